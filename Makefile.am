@@ -1,0 +1,33 @@
+# One make for the whole tree: each folder's local.mk adds to the lists below.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)
+AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
+AM_CXXFLAGS = -std=gnu++17 -pthread $(WARN_CXXFLAGS)
+
+pkgconfigdir = $(libdir)/pkgconfig
+
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+include_HEADERS =
+pkginclude_HEADERS =
+pkgconfig_DATA =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+TESTS =
+EXTRA_DIST = LICENSE README.md dev
+
+include include/local.mk
+include libctftrace/local.mk
+include preload/local.mk
+include libctfread/local.mk
+include tools/local.mk
+include examples/local.mk
+include tests/local.mk
+include docs/local.mk

@@ -1,0 +1,112 @@
+/* The rule language that picks events: `app:*, -app:noisy, http:request[path ~ "/api*" && id !=
+ * 0]`. Nothing here allocates or locks, and a parsed list holds no pointers, so it can be copied
+ * into shared memory and used in a signal handler. */
+#ifndef LIBCTFTRACE_BASE_RULES_H
+#define LIBCTFTRACE_BASE_RULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+  RULES_MAX = 64,        /* Rules in a list. */
+  RULES_MAX_NODES = 128, /* Comparisons and operators in all of its conditions. */
+  RULES_MAX_TEXT = 2048, /* Bytes of its text. */
+};
+
+enum rule_value_kind { RULE_ABSENT, RULE_SIGNED, RULE_UNSIGNED, RULE_FLOAT, RULE_TEXT };
+
+/* A field's value as a condition sees it. An enumeration is a number that also has a text. */
+struct rule_value {
+  enum rule_value_kind kind;
+  union {
+    int64_t i;
+    uint64_t u;
+    double f;
+  };
+  const char *text; /* NULL where there is none; it need not end in a NUL. */
+  size_t length;
+};
+
+enum rule_op {
+  RULE_OR,
+  RULE_AND,
+  RULE_NOT, /* Over the nodes `left` and `right`. */
+  RULE_EQ,
+  RULE_NE,
+  RULE_LT,
+  RULE_LE,
+  RULE_GT,
+  RULE_GE,
+  RULE_GLOB,
+  RULE_NOT_GLOB,
+  RULE_BITS,
+};
+
+/* An operator, or the comparison of a field with a literal. Texts are offsets into `strings`. */
+struct rule_node {
+  uint8_t op;   /* enum rule_op */
+  uint8_t kind; /* enum rule_value_kind of the literal */
+  uint8_t left, right;
+  uint16_t field;  /* The field's name; dots reach into structures. */
+  uint16_t column; /* Where that name stands in the source text, from 1. */
+  union {
+    int64_t i;
+    uint64_t u;
+    double f;
+    uint16_t text;
+  };
+};
+
+struct rule {
+  uint16_t pattern; /* Offset into `strings`. */
+  uint16_t column;
+  bool exclude;
+  /* Its condition is the nodes [first_node, first_node + node_count); the last is the root. */
+  uint8_t first_node, node_count;
+};
+
+struct rules {
+  uint16_t count, node_count, strings_used;
+  struct rule rule[RULES_MAX];
+  struct rule_node node[RULES_MAX_NODES];
+  char strings[RULES_MAX_TEXT + RULES_MAX + 2 * RULES_MAX_NODES];
+};
+
+struct rules_error {
+  unsigned column;    /* From 1. */
+  const char *reason; /* A static text: the cause and the way out. */
+};
+
+/* Returns false and fills `error` where the text is not a list of rules. A list that starts with
+ * `-` gets a leading `*` rule, whose column is 0. */
+bool rules_parse(struct rules *rules, const char *text, struct rules_error *error);
+
+/* Whether a rule's pattern matches a name. A scope's name matches its _begin and _end events. */
+bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name);
+
+/* The rules that bear on one event class: work this out once a class, not once an event. */
+struct rule_choice {
+  bool otherwise;       /* The verdict when no condition holds. */
+  uint64_t conditional; /* Bit i: the condition of rule i can overrule that. 0 in most classes. */
+};
+struct rule_choice rules_choose(const struct rules *rules, const char *event_name);
+
+/* Gives the value of the field that node `node` names, in the event at hand. */
+typedef struct rule_value rule_field_reader(void *event, unsigned node);
+
+/* The verdict for one event. Every comparison with an absent field is false. */
+bool rules_accept(const struct rules *rules, struct rule_choice choice, rule_field_reader *read,
+                  void *event);
+
+static inline bool rule_node_compares(const struct rule_node *node) {
+  return node->op >= RULE_EQ;
+}
+
+/* Whether `text` matches a pattern with `*`, `?` and backslash escapes. */
+bool glob_matches(const char *pattern, const char *text, size_t length);
+
+/* The edit distance of two names, for "did you mean". */
+unsigned name_distance(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,90 @@
+"""What the Python tests and benchmarks share: paths, scratch folders, running and compiling."""
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build")).resolve()
+CORPUS = SOURCE.parent / "shared/corpus"
+CTFTRACE = BUILD / "tools/ctftrace"
+LIBRARY_DIR = BUILD / "libctftrace/.libs"
+PRELOAD = BUILD / "preload/.libs/libctfpreload.so"
+CC = shlex.split(os.environ.get("CC", "gcc"))
+CXX = shlex.split(os.environ.get("CXX", "g++"))
+# The sanitizer flags of the build, which programs linked against it need too.
+SANITIZE = shlex.split(os.environ.get("TEST_CFLAGS", ""))
+LINK = [f"-L{LIBRARY_DIR}", f"-Wl,-rpath,{LIBRARY_DIR}", "-lctftrace"]
+
+
+def environment(extra=None):
+    """The caller's environment without tracer settings, plus `extra`."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("CTFTRACE_")}
+    return kept | {k: str(v) for k, v in (extra or {}).items()}
+
+
+def run(*command, env=None, status=0, timeout=120, text=True, **options):
+    """Runs a command and fails unless it exits with `status` (None takes any)."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("stderr", subprocess.PIPE)
+    done = subprocess.run([str(part) for part in command], env=environment(env), timeout=timeout,
+                          errors="replace" if text else None, check=False, **options)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{shlex.join(map(str, command))}: status {done.returncode}, "
+                             f"not {status}\n{(done.stderr or '')[-3000:]}")
+    return done
+
+
+def ctftrace(*arguments, **options):
+    return run(CTFTRACE, *arguments, **options)
+
+
+def events(trace, *flags, **options):
+    """The events of a trace as `ctftrace print` gives them, one dictionary each."""
+    printed = ctftrace("print", "--format", "jsonl", *flags, trace, **options).stdout
+    return [json.loads(line) for line in printed.split("\n") if line]
+
+
+def compile_program(source, output, *flags, link=LINK, compiler=None):
+    """Builds one C or C++ file against the libraries of the build tree."""
+    is_c = Path(source).suffix == ".c"
+    run(*(compiler or (CC if is_c else CXX)), "-std=gnu11" if is_c else "-std=gnu++17", "-O2", "-g",
+        "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}/include", *SANITIZE, source, "-o", output,
+        *flags, *link)
+    return output
+
+
+def wait_for(condition, what, timeout=30):
+    """Polls until `condition` gives a true value, and returns that value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"timed out waiting for {what}")
+        time.sleep(0.01)
+    return value
+
+
+class Case(unittest.TestCase):
+    """A test with a scratch folder, `self.dir`, and processes that end with it."""
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="ctftrace-test-")
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name)
+        self.trace = self.dir / "trace"
+
+    def start(self, *command, env=None, **options):
+        options.setdefault("stdin", subprocess.PIPE)
+        options.setdefault("stdout", subprocess.PIPE)
+        options.setdefault("stderr", subprocess.PIPE)
+        process = subprocess.Popen([str(part) for part in command], env=environment(env),
+                                   errors="replace", **options)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process

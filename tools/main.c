@@ -1,0 +1,43 @@
+/* The `ctftrace` command: picks a command from the table and runs it. */
+#include "config.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/command.h"
+
+#define COMMAND_ADDRESS(name) &command_##name,
+static const struct command *const commands[] = {COMMANDS(COMMAND_ADDRESS)};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static void print_help(FILE *out) {
+  fputs("usage: ctftrace COMMAND [ARGUMENTS]\n\n", out);
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    if (commands[i])
+      fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+  fputs("\nExample:\n"
+        "  ctftrace record -o trace --stacks -- make -j2\n"
+        "  ctftrace report trace\n\n"
+        "`ctftrace COMMAND --help` has each command's flags and examples.\n",
+        out);
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return EXIT_USAGE;
+  }
+  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+    print_help(stdout);
+    return EXIT_GOOD;
+  }
+  if (!strcmp(argv[1], "--version")) {
+    puts(PACKAGE_STRING);
+    return EXIT_GOOD;
+  }
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    if (commands[i] && !strcmp(argv[1], commands[i]->name))
+      return commands[i]->run(argc - 1, argv + 1);
+  fprintf(stderr, "ctftrace: %s: no such command; try `ctftrace --help`\n", argv[1]);
+  return EXIT_USAGE;
+}
