@@ -1,0 +1,15 @@
+/* The one way in which a traced program hears from us: a line on its standard error. */
+#ifndef LIBCTFTRACE_BASE_LOG_H
+#define LIBCTFTRACE_BASE_LOG_H
+
+/* Writes "ctftrace: ...\n" with the formats of text.h; control characters become `?`. */
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+
+/* The text of a negative errno. */
+const char *error_text(int error);
+
+/* Lets the runtime carry the lines of a thread that cannot reach standard error. */
+extern void (*log_carrier)(const char *line);
+void log_write(const char *line);
+
+#endif

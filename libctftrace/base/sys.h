@@ -1,0 +1,48 @@
+/* System calls as a guest makes them: past any wrapper, with errno left alone, never a
+ * cancellation point, and only where the host's seccomp filters allow. Errors are -errno. */
+#ifndef LIBCTFTRACE_BASE_SYS_H
+#define LIBCTFTRACE_BASE_SYS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+long sys_call6(long number, long a, long b, long c, long d, long e, long f);
+#define SYS_PAD_(number, a, b, c, d, e, f, ...) \
+  sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define sys_call(...) SYS_PAD_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* Memory. Those that return a pointer return NULL on failure. */
+size_t page_size(void);
+void *sys_map(void *at, size_t size, int protection, int flags, int fd, uint64_t offset);
+void *sys_remap(void *old, size_t old_size, size_t size, int flags, void *at);
+void *pages_alloc(size_t size);       /* Zeroed, and resident only once touched. */
+void *pages_alloc_wiped(size_t size); /* The same, and zeroed again in a forked child. */
+void pages_free(void *pages, size_t size);
+
+/* Files. Descriptors close on exec. */
+int sys_open(int dir, const char *path, int flags, int mode);
+void sys_close(int *fd); /* Leaves -1; does nothing to a negative one. */
+int64_t sys_file_size(int fd);
+int sys_truncate(int fd, uint64_t size);
+int sys_rename(int dir, const char *from, const char *to, bool replace);
+/* Writes all of `parts`, which it may change. Past the file size limit: -EFBIG, and no signal. */
+int sys_write_at(int fd, struct iovec *parts, int count, uint64_t offset);
+long sys_read_file(int dir, const char *path, void *bytes, size_t size);
+/* Calls `visit` for each name but . and .., until it returns false. */
+int sys_list(int dir, const char *path, bool (*visit)(int dir, const char *name, void *context),
+             void *context);
+uint64_t sys_limit(int resource); /* The soft limit; UINT64_MAX where there is none. */
+
+/* Threads. The futexes work across processes. */
+void futex_wait(uint32_t *word, uint32_t value, uint64_t timeout_ns);
+void futex_wake(uint32_t *word);
+/* Blocks all signals but those that a fault raises, and returns the old mask. */
+uint64_t signals_block(void);
+void signals_restore(uint64_t mask);
+
+void sys_random(void *bytes, size_t size);
+
+#endif

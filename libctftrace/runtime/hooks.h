@@ -1,0 +1,71 @@
+/* What the preload library may ask of the runtime. The two are built and installed together, so
+ * these names are exported under a private version and may change. All of them keep errno. */
+#ifndef LIBCTFTRACE_RUNTIME_HOOKS_H
+#define LIBCTFTRACE_RUNTIME_HOOKS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include <ctftrace/inline.h>
+
+struct sock_fprog;
+
+/* The preload library defines this; the runtime then records without being asked. */
+CTFTRACE_API extern const char ctftrace_preloaded;
+
+/* While the runtime itself calls libc, the thread is muted: its events are ignored, and wrappers
+ * with side effects (threads, signals, the environment) must only forward. */
+#define THREAD_MUTED ((uintptr_t)1)
+static inline bool thread_is_muted(void) {
+  return ctftrace_thread.busy == THREAD_MUTED;
+}
+
+/* Before a thread is created; then either on failure, or first thing in the new thread. */
+CTFTRACE_API void ctftrace_hook_thread_expected(void);
+CTFTRACE_API void ctftrace_hook_thread_failed(void);
+CTFTRACE_API void ctftrace_hook_thread_started(void);
+/* After any thread's name has changed. */
+CTFTRACE_API void ctftrace_hook_thread_renamed(void);
+
+/* In the child of a fork that runs no atfork handlers. */
+CTFTRACE_API void ctftrace_hook_forked(void);
+/* Just before vfork, or a clone that shares memory and this thread's TLS. Until the parent goes on,
+ * events land in its ring with the child's pid as their tid, and the hooks below that end or
+ * change the process do nothing. */
+CTFTRACE_API void ctftrace_hook_vfork(void);
+
+/* Before _exit; and before an exec that is expected to work, and after it if it did not. A failed
+ * one costs a new trace folder, so the wrapper first rules out a missing file. */
+CTFTRACE_API void ctftrace_hook_exit(void);
+CTFTRACE_API void ctftrace_hook_exec(void);
+CTFTRACE_API void ctftrace_hook_exec_failed(void);
+
+/* The one variable, "NAME=/absolute/path", that a child needs beside LD_PRELOAD to join this
+ * recording. NULL where children are not followed, or nothing is being recorded. */
+CTFTRACE_API const char *ctftrace_hook_child_variable(void);
+/* Notes that a child could not be followed, for the summary of `ctftrace record`. */
+CTFTRACE_API void ctftrace_hook_untraced(const char *program, const char *why);
+
+/* Around a call that needs the process to have no thread of ours: unshare, setns. */
+CTFTRACE_API void ctftrace_hook_step_aside(void);
+CTFTRACE_API void ctftrace_hook_step_back(void);
+/* Before the process gives up its access to files: chroot, pivot_root, set*id, Landlock. */
+CTFTRACE_API void ctftrace_hook_settle(void);
+/* Before a seccomp filter is installed; NULL is strict mode. From then on the runtime makes only
+ * the system calls that the filter allows. `filter` is the host's pointer, and may be bad. */
+CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter);
+/* Whether every such filter lets this system call through; ask before making one of your own. */
+CTFTRACE_API bool ctftrace_hook_may_call(long number);
+
+/* Takes a sigaction() call for a signal that the flight recorder handles, so that the program
+ * sees only its own handlers. Returns false where the caller should go on to libc. */
+CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *action,
+                                          struct sigaction *old);
+
+/* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
+CTFTRACE_API bool ctftrace_hook_all_locks(void);
+
+/* Records the objects that have been loaded since the last call. */
+CTFTRACE_API void ctftrace_hook_modules_changed(void);
+
+#endif

@@ -1,0 +1,17 @@
+/* Facts about the process that outlive its rings. The drain writes them as the `state` stream. */
+#ifndef LIBCTFTRACE_RUNTIME_NOTES_H
+#define LIBCTFTRACE_RUNTIME_NOTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { STACK_MAX_FRAMES = 128, BUILD_ID_MAX = 64 };
+
+/* Both are safe in a signal handler and with the process lock held, and return false where there
+ * is no room. */
+bool note_stack(uint32_t id, void *const *frames, size_t count);
+bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
+                 size_t build_id_size, const char *path);
+
+#endif

@@ -1,0 +1,21 @@
+/* Call stacks: each distinct one is stored once, as a note, and events carry its number. */
+#ifndef LIBCTFTRACE_RUNTIME_STACKS_H
+#define LIBCTFTRACE_RUNTIME_STACKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Loads the unwinder. Called, muted, only where dlopen is safe; says why where it fails. */
+bool stacks_prepare(void);
+
+/* Forgets what was stored: a new buffer file has begun, after a start or a fork. */
+void stacks_reset(void);
+
+/* The number of the stack from the return address `caller` outwards, or 0. Safe in a signal
+ * handler and inside malloc. Before stacks_prepare() the stack is `caller` alone. */
+uint32_t stack_of_caller(const void *caller);
+
+/* The same for the code that a signal interrupted. */
+uint32_t stack_of_context(void *ucontext);
+
+#endif
