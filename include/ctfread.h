@@ -1,0 +1,190 @@
+/* libctfread: reads CTF 1.6, 1.8 and 2 traces of any producer, merged by time.
+ *
+ *   struct ctfread *reader = ctfread_open("trace", NULL);
+ *   const struct ctfread_item *item;
+ *   while ((item = ctfread_next(reader)))
+ *     if (item->kind == CTFREAD_EVENT)
+ *       puts(item->name);
+ *   ctfread_close(reader);
+ *
+ * Whatever goes wrong, from a missing folder to one bad packet, comes as a CTFREAD_DAMAGE item, and
+ * reading goes on with what is left. One thread at a time may use a reader. */
+#ifndef CTFREAD_H
+#define CTFREAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct ctfread;       /* A reader of all traces under one path. */
+struct ctfread_trace; /* One folder with a metadata file. */
+struct ctfread_class; /* What the events of one name and layout share. */
+struct ctfread_type;
+
+/* Values */
+
+enum ctfread_kind {
+  CTFREAD_NULL,     /* A missing field, or an optional one that is absent. */
+  CTFREAD_UNSIGNED, /* u; enumerations too, see ctfread_label() */
+  CTFREAD_SIGNED,   /* i */
+  CTFREAD_BOOL,     /* u, 0 or 1 */
+  CTFREAD_FLOAT,    /* f */
+  CTFREAD_STRING,   /* `count` bytes at `text`, meant as UTF-8; no NUL need follow */
+  CTFREAD_BLOB,     /* `count` bytes at `bytes` */
+  CTFREAD_WIDE,     /* An integer of over 64 bits: `count` bytes at `bytes`, highest first */
+  CTFREAD_STRUCT,   /* `count` values at `members` */
+  CTFREAD_VARIANT,  /* The chosen option is members[0], and its index is `count` */
+  CTFREAD_ARRAY,    /* `count` elements, see ctfread_element() */
+};
+
+struct ctfread_value {
+  union {
+    uint64_t u;
+    int64_t i;
+    double f;
+    const char *text;
+    const uint8_t *bytes;
+    const struct ctfread_value *members;
+  };
+  const struct ctfread_type *type;
+  uint32_t count;
+  uint16_t kind; /* enum ctfread_kind */
+  uint16_t reserved;
+};
+
+/* Element `index`, which must be below array->count. */
+struct ctfread_value ctfread_element(const struct ctfread_value *array, size_t index);
+
+/* The name of a structure's member or of a variant's option; NULL where there is none. */
+const char *ctfread_member_name(const struct ctfread_value *value, size_t index);
+
+/* The member that `path` names, or NULL. Dots reach into structures and through variants. */
+const struct ctfread_value *ctfread_member(const struct ctfread_value *value, const char *path);
+
+/* An enumeration's nth label for this value (ranges may overlap), or NULL. */
+const char *ctfread_label(const struct ctfread_value *value, size_t nth);
+
+/* Items */
+
+/* The parts of a packet and of an event, in the order in which they are stored. */
+enum ctfread_scope {
+  CTFREAD_PACKET_HEADER,
+  CTFREAD_PACKET_CONTEXT,
+  CTFREAD_EVENT_HEADER,
+  CTFREAD_STREAM_CONTEXT, /* The context of every event of a stream. */
+  CTFREAD_EVENT_CONTEXT,  /* The context of one class of events. */
+  CTFREAD_PAYLOAD,
+  CTFREAD_SCOPES,
+};
+
+enum ctfread_item_kind {
+  CTFREAD_EVENT,
+  CTFREAD_DISCARDED,    /* The tracer dropped `count` events between time_ns and end_ns. */
+  CTFREAD_LOST_PACKETS, /* `count` packets are absent between time_ns and end_ns. */
+  CTFREAD_DAMAGE,       /* Something is unreadable or invalid; see `message`. */
+  CTFREAD_WARNING,      /* Worth telling, but nothing is damaged; see `message`. */
+  CTFREAD_PACKET,       /* With CTFREAD_WITH_PACKETS: a packet from time_ns to end_ns begins. */
+  CTFREAD_STATE,        /* With CTFREAD_WITH_STATE: an event of that stream before the window. */
+};
+
+/* An item and its values last until the next call of ctfread_next(). Classes, traces and names last
+ * as long as the reader. Later versions may add members at the end. */
+struct ctfread_item {
+  enum ctfread_item_kind kind;
+  bool has_time;
+  int64_t time_ns; /* Since the clock's origin, which is the Unix epoch as a rule. */
+  uint64_t cycles; /* The same moment, as the clock counted it. */
+  const char *name;
+  const struct ctfread_class *event_class;
+  /* Dense over the reader, from 0: for the caller's own table of what it knows about a class. */
+  size_t class_index;
+  const struct ctfread_trace *trace; /* NULL in damage that belongs to no trace. */
+  size_t stream_index;               /* Dense over the reader. Rotated files are one stream. */
+  const char *file;
+  /* Structures, NULL where the trace has no such part. scope[CTFREAD_PAYLOAD]->members[i] is the
+   * quick way to a field, with i from ctfread_class_member(). */
+  const struct ctfread_value *scope[CTFREAD_SCOPES];
+  uint64_t count;
+  int64_t end_ns;
+  const char *message; /* Names the file, the line or offset, and the cause. */
+};
+
+/* The field that `path` names in the payload, or else in a context; or NULL. */
+const struct ctfread_value *ctfread_field(const struct ctfread_item *event, const char *path);
+
+/* The process and thread of an event, wherever its producer put them; -1 if it did not. */
+int64_t ctfread_pid(const struct ctfread_item *event);
+int64_t ctfread_tid(const struct ctfread_item *event);
+
+/* Reading */
+
+enum ctfread_flag {
+  CTFREAD_STRICT = 1 << 0,       /* What the specification forbids is damage, even if readable. */
+  CTFREAD_BY_STREAM = 1 << 1,    /* One stream after another, not merged by time. Faster. */
+  CTFREAD_WITH_PACKETS = 1 << 2, /* Give CTFREAD_PACKET items. */
+  CTFREAD_WITH_STATE = 1 << 3,   /* A window does not hide earlier stacks and modules. */
+  CTFREAD_FOLLOW = 1 << 4,       /* Files may grow: a cut-off end waits for ctfread_refresh(). */
+  CTFREAD_SEPARATE = 1 << 5,     /* Join no streams across traces, so snapshots repeat events. */
+};
+
+struct ctfread_options {
+  size_t size; /* sizeof(struct ctfread_options) */
+  unsigned flags;
+  const void *key; /* The content of the key file, for encrypted packets. It is copied. */
+  size_t key_size;
+};
+
+/* `path` is a trace's folder, its metadata file, or any folder above traces. `options` may be NULL.
+ * Returns NULL only when memory runs out. */
+struct ctfread *ctfread_open(const char *path, const struct ctfread_options *options);
+void ctfread_close(struct ctfread *reader);
+
+/* The next item, or NULL at the end. */
+const struct ctfread_item *ctfread_next(struct ctfread *reader);
+
+/* The times of the first and of the last event; false if no event has a time. Either pointer may be
+ * NULL. It reads only the ends of each stream, and does not move the reader. */
+bool ctfread_span(struct ctfread *reader, int64_t *first_ns, int64_t *last_ns);
+
+/* Starts again, and gives only what lies from `begin_ns` through `end_ns`. */
+void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns);
+
+/* After the end: looks for new packets, files and traces. Returns whether more may yet come. */
+bool ctfread_refresh(struct ctfread *reader);
+
+/* How many bytes of the stream files lie behind the reader, and how many there are. */
+void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *total);
+
+/* Traces and classes */
+
+size_t ctfread_trace_count(const struct ctfread *reader);
+const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index);
+size_t ctfread_trace_index(const struct ctfread_trace *trace);
+const char *ctfread_trace_path(const struct ctfread_trace *trace);
+
+/* The index of the first trace of the same process image: its snapshots all give the same. */
+size_t ctfread_trace_process(const struct ctfread_trace *trace);
+
+/* An entry of the trace's environment (a string or an integer), or NULL. Such a string does end in
+ * a NUL. */
+const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name);
+
+/* Only ctfread_refresh() adds classes. */
+size_t ctfread_class_count(const struct ctfread *reader);
+const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index);
+const char *ctfread_class_name(const struct ctfread_class *event_class);
+
+/* Where a field stands among the members of a scope, or -1. */
+int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
+                         const char *name);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,222 @@
+/* What a trace's metadata says, the same for CTF 1.6, 1.8 and 2. In a finished model aliases are
+ * gone, every location is absolute, and special fields are known by their role, not their name. */
+#ifndef LIBCTFREAD_MODEL_MODEL_H
+#define LIBCTFREAD_MODEL_MODEL_H
+
+#include "ctfread.h"
+#include "libctfread/model/pool.h"
+
+enum {
+  MODEL_MAX_DEPTH = 100,       /* Types within types. */
+  MODEL_MAX_FIELDS = 1 << 16,  /* In one scope, with aliases written out. */
+  MODEL_MAX_BITS = 1 << 16,    /* Of one number. */
+  MODEL_MAX_ALIGN = 1 << 30,   /* Bits. */
+  MODEL_MAX_TEXT = 64 << 20,   /* Bytes of a metadata file. */
+  MODEL_MAX_MEMORY = 256 << 20 /* Bytes that one model may take. */
+};
+
+#define CTF_PACKET_MAGIC 0xC1FC1FC1u
+
+enum ctf_version { CTF_1_6, CTF_1_8, CTF_2 };
+
+enum type_kind {
+  TYPE_INTEGER, /* With `mappings`, an enumeration. */
+  TYPE_BOOL,
+  TYPE_FLOAT,
+  TYPE_STRING, /* Ends in a NUL. */
+  TYPE_STRUCT,
+  TYPE_VARIANT,
+  TYPE_OPTIONAL,
+  TYPE_ARRAY, /* Also sequences, blobs, and strings that have a length. */
+};
+
+enum text_encoding { TEXT_NONE, TEXT_UTF8, TEXT_UTF16BE, TEXT_UTF16LE, TEXT_UTF32BE, TEXT_UTF32LE };
+
+enum array_length {
+  LENGTH_FIXED,  /* `length` */
+  LENGTH_FIELD,  /* The field at `location` */
+  LENGTH_INLINE, /* CTF 1.6: an integer of type `length_type` comes first */
+};
+
+/* A type has a set of these, as bits: ROLE_BIT(ROLE_MAGIC). */
+enum role {
+  ROLE_MAGIC,
+  ROLE_UUID, /* On an array of 16 bytes. All others are on integers. */
+  ROLE_STREAM_CLASS,
+  ROLE_STREAM_INSTANCE,
+  ROLE_PACKET_SIZE,
+  ROLE_CONTENT_SIZE,
+  ROLE_TIME, /* Of a packet's beginning, or of an event. */
+  ROLE_END_TIME,
+  ROLE_DISCARDED,
+  ROLE_SEQUENCE,
+  ROLE_SEQUENCE_BITS, /* CTF 1.6: how many bits of the sequence number count. */
+  ROLE_EVENT_CLASS,
+  ROLE_COUNT,
+};
+#define ROLE_BIT(role) (1u << (role))
+
+/* Inclusive. The bounds of a signed integer's range are int64_t in disguise. */
+struct range {
+  uint64_t low, high;
+};
+
+struct mapping {
+  const char *label; /* Several mappings may have the same one. */
+  struct range range;
+};
+
+struct member {
+  const char *name;    /* As users see it: without TSDL's leading underscore. May be "" in CTF 2. */
+  const char *written; /* As the metadata spells it. */
+  const struct ctfread_type *type;
+  const struct range *ranges; /* Of a variant's option: the selector values that choose it. */
+  size_t range_count;
+};
+
+/* Where a length or a selector is. `path` has the `name` of one structure member after another,
+ * from the root of `scope`; arrays, variants and optionals on the way take no step. */
+struct location {
+  enum ctfread_scope scope;
+  const char *const *path;
+  size_t length;
+  const struct ctfread_type *target;
+};
+
+struct clock_class {
+  const char *name, *description; /* The description may be NULL. */
+  bool has_uuid, absolute;        /* Absolute: its origin is the Unix epoch. */
+  uint8_t uuid[16];
+  uint64_t frequency, precision;
+  int64_t offset_seconds, offset_cycles;
+  struct clock_class *next;
+};
+
+struct reference;
+
+struct ctfread_type {
+  enum type_kind kind;
+  uint32_t align; /* Bits. 1 for variants and optionals, which leave it to what they hold. */
+  unsigned roles;
+
+  /* Integers, booleans and floats. */
+  uint32_t bits;
+  uint32_t mantissa_digits; /* As FLT_MANT_DIG; the exponent has the other bits. */
+  uint8_t base;             /* 2, 8, 10 or 16 */
+  bool is_signed, big_endian;
+  bool native_order;    /* Until the model is finished: `big_endian` is to be the trace's. */
+  bool reversed_bits;   /* CTF 2: the bit order is not the usual one of its byte order. */
+  bool variable_length; /* CTF 2: LEB128; `bits` is 64. */
+  bool is_enum;
+  bool is_bit_map;    /* CTF 2: the ranges of `mappings` are of bit indexes. */
+  uint32_t unit_bits; /* CTF 1.6 `T name:bits`: it does not cross a unit of this size. */
+  const struct mapping *mappings;
+  size_t mapping_count;
+  const struct clock_class *clock;
+
+  /* Strings, characters, and arrays of bytes that are read as a string. */
+  enum text_encoding encoding;
+
+  /* Structures and variants. */
+  const struct member *members;
+  size_t member_count;
+
+  /* Arrays and optionals. */
+  const struct ctfread_type *element;
+  enum array_length length_kind;
+  uint64_t length;
+  const struct ctfread_type *length_type;
+  bool is_blob;
+  const struct range *ranges; /* The values of an integer selector that make an optional present. */
+  size_t range_count;
+
+  /* Variants, optionals and LENGTH_FIELD arrays. */
+  struct location location;
+  const struct reference *reference; /* The location as the metadata gave it. */
+
+  /* Worked out by type_finish(). */
+  uint32_t depth, weight; /* Levels of types, and types in all. */
+  uint32_t slots;         /* Values that it decodes into besides its own. */
+  uint64_t min_bits;
+  bool has_reference;
+  const void *identity; /* What copies of one structure share. */
+};
+
+struct plan;
+
+struct ctfread_class {
+  const char *name;
+  uint64_t id;
+  size_t index; /* ctfread_item.class_index */
+  const struct stream_class *stream;
+  const struct ctfread_type *context, *payload; /* Structures, or NULL. */
+  bool has_log_level;
+  int64_t log_level;
+  const char *emf_uri; /* May be NULL. */
+  unsigned line;
+  int stack_member, missing_member; /* `stack` and `missing_fields` in `context`, or -1. */
+  const struct plan *plan;
+  struct ctfread_class *next;
+};
+
+/* Where every event of a stream class has some number: a member of a scope, or member -1. */
+struct member_place {
+  enum ctfread_scope scope;
+  int member;
+};
+
+struct stream_class {
+  uint64_t id;
+  const struct model *model;
+  const struct ctfread_type *packet_context, *event_header, *event_context; /* May be NULL. */
+  const struct clock_class *clock; /* NULL where nothing has a time. */
+  /* CTF 1.6: it follows an event header whose id has all bits set. Its missing_fields bitmap is not
+   * a member, since its length depends on the event. */
+  const struct ctfread_type *extended_header;
+  struct ctfread_class **classes; /* Sorted by id. */
+  size_t class_count;
+  struct member_place pid, tid;
+  unsigned line;
+  const struct plan *context_plan, *header_plan, *extended_plan;
+  struct ctfread_class *declared; /* A list, while the model is built. */
+  struct stream_class *next;
+};
+
+struct env_entry {
+  const char *name;
+  struct ctfread_value value;
+  struct env_entry *next;
+};
+
+struct model {
+  enum ctf_version version; /* In CTF 1.6 packet sizes count bytes, in the others bits. */
+  bool big_endian, has_uuid;
+  uint8_t uuid[16];
+  const struct ctfread_type *packet_header; /* May be NULL. */
+  struct env_entry *env;                    /* Lists, in the metadata's order... */
+  struct clock_class *clocks;
+  struct stream_class *streams;
+  struct stream_class **streams_by_id; /* ...and sorted. */
+  size_t stream_count;
+  const struct plan *header_plan;
+  uint32_t event_slots; /* The most values that the plan of a class needs. */
+  const char *flaw;     /* The first breach of the specification that does not hinder reading. */
+  struct pool pool;
+};
+
+/* The type of one scope of a class's events, or NULL. */
+const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
+                                       enum ctfread_scope scope);
+
+/* The index of a member of a structure (which may be NULL), or -1. */
+int type_member(const struct ctfread_type *type, const char *name);
+
+const struct ctfread_value *model_env(const struct model *model, const char *name);
+const struct stream_class *model_stream(const struct model *model, uint64_t id);
+const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id);
+
+static inline bool range_holds(struct range range, uint64_t value) {
+  return value - range.low <= range.high - range.low; /* Right for signed ranges too. */
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Memory that is given out in pieces and freed at once. */
+#ifndef LIBCTFREAD_MODEL_POOL_H
+#define LIBCTFREAD_MODEL_POOL_H
+
+#include <stddef.h>
+
+struct pool_block;
+struct pool {
+  struct pool_block *blocks;
+  size_t used;  /* Of the newest block. */
+  size_t total; /* Bytes given out. */
+};
+
+/* Zeroed memory, or NULL. */
+void *pool_take(struct pool *pool, size_t size);
+void pool_free(struct pool *pool);
+
+#endif

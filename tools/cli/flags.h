@@ -1,0 +1,34 @@
+/* A command's flags and operands, and its --help, from one table. */
+#ifndef TOOLS_CLI_FLAGS_H
+#define TOOLS_CLI_FLAGS_H
+
+#include <stdbool.h>
+
+struct flag {
+  const char *name;     /* "format", for --format; NULL ends a table. */
+  char letter;          /* 'e', for -e; or 0. */
+  const char *argument; /* Its name in the help; NULL for a switch; "[=X]" if it is optional. */
+  const char *help;
+  /* Gets the argument, or "" where there is none. It stays as it is if the flag is absent. */
+  const char **value;
+  bool repeats; /* Several uses are joined with commas. Otherwise the last one wins. */
+};
+
+struct usage {
+  const char *synopsis;    /* "print [FLAGS] DIR" */
+  const char *description; /* Lines that each end in a newline, as in `examples`. */
+  const char *examples;
+  const struct flag *flags;
+  int min_operands, max_operands; /* A maximum of -1 is none. */
+  bool operand_ends_flags;        /* For a command line to run, or for rules that start with `-`. */
+};
+
+/* Fills in the flags' values, moves the operands to argv[0], argv[1]... with a NULL after them, and
+ * returns their number. Exits after --help, and with EXIT_USAGE after a wrong call. */
+int parse_flags(const struct usage *usage, int argc, char **argv);
+
+/* The index of `value` in `choices`, which ends in NULL; or exits with EXIT_USAGE and lists them.
+ * `flag` is for that message: "--format". */
+int parse_choice(const char *flag, const char *value, const char *const *choices);
+
+#endif
