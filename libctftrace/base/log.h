@@ -2,6 +2,8 @@
 #ifndef LIBCTFTRACE_BASE_LOG_H
 #define LIBCTFTRACE_BASE_LOG_H
 
+enum { LOG_LINE_MAX = 640 };
+
 /* Writes "ctftrace: ...\n" with the formats of text.h; control characters become `?`. */
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 

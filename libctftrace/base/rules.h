@@ -82,10 +82,14 @@ struct rules_error {
  * `-` gets a leading `*` rule, whose column is 0. */
 bool rules_parse(struct rules *rules, const char *text, struct rules_error *error);
 
+/* The length of "db:query" in "db:query_begin" or "db:query_end"; 0 for other names. */
+size_t scope_name_length(const char *event_name);
+
 /* Whether a rule's pattern matches a name. A scope's name matches its _begin and _end events. */
 bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name);
 
-/* The rules that bear on one event class: work this out once a class, not once an event. */
+/* The rules that bear on one event class: work this out once a class, not once an event. The last
+ * rule that matches the name decides, but `-name[condition]` only takes away what meets it. */
 struct rule_choice {
   bool otherwise;       /* The verdict when no condition holds. */
   uint64_t conditional; /* Bit i: the condition of rule i can overrule that. 0 in most classes. */

@@ -39,6 +39,7 @@ uint64_t sys_limit(int resource); /* The soft limit; UINT64_MAX where there is n
 /* Threads. The futexes work across processes. */
 void futex_wait(uint32_t *word, uint32_t value, uint64_t timeout_ns);
 void futex_wake(uint32_t *word);
+#define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal)-1))
 /* Blocks all signals but those that a fault raises, and returns the old mask. */
 uint64_t signals_block(void);
 void signals_restore(uint64_t mask);

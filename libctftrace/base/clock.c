@@ -1,0 +1,85 @@
+/* Picks and calibrates the trace clock. */
+#include "libctftrace/base/clock.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+
+#include "libctftrace/base/log.h"
+#include "libctftrace/base/settings.h"
+#include "libctftrace/base/sys.h"
+
+#if defined(__x86_64__) || defined(__i386__)
+#define COUNTER_SOURCE "tsc\n"
+#elif defined(__aarch64__)
+#define COUNTER_SOURCE "arch_sys_counter\n"
+#endif
+
+static uint64_t read_clock(clockid_t id) {
+  struct timespec now = {0};
+  clock_gettime(id, &now);
+  return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+uint64_t monotonic_ns(void) {
+  return read_clock(CLOCK_MONOTONIC);
+}
+
+static bool wants_cycles(int choice) {
+#ifdef COUNTER_SOURCE
+  char source[32] = {0};
+  if (choice != CLOCK_CHOICE_AUTO)
+    return choice == CLOCK_CHOICE_CYCLES;
+  sys_read_file(AT_FDCWD, "/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                source, sizeof source - 1);
+  return !strcmp(source, COUNTER_SOURCE);
+#else
+  if (choice == CLOCK_CHOICE_CYCLES)
+    log_line("CTFTRACE_CLOCK=tsc: this machine has no cycle counter; using the monotonic clock");
+  return false;
+#endif
+}
+
+void clock_start(struct trace_clock *clock, int choice) {
+  *clock = (struct trace_clock){.counts_cycles = wants_cycles(choice)};
+  clock->frequency = clock->counts_cycles ? 0 : SECOND;
+  clock->origin = clock_read_pair(clock);
+  sys_random(clock->uuid, sizeof clock->uuid);
+}
+
+/* An interrupt may fall between two reads, so the tightest of a few tries is kept. */
+struct clock_pair clock_read_pair(const struct trace_clock *clock) {
+  struct clock_pair best = {0};
+  uint64_t tightest = UINT64_MAX;
+  for (int i = 0; i < 8; i++) {
+    uint64_t before = monotonic_ns(), cycles = clock->counts_cycles ? ctftrace_cycles_() : 0;
+    uint64_t wall = read_clock(CLOCK_REALTIME), gap = monotonic_ns() - before;
+    if (gap < tightest) {
+      tightest = gap;
+      uint64_t middle = before + gap / 2;
+      best = (struct clock_pair){clock->counts_cycles ? cycles : middle, middle, wall};
+    }
+  }
+  return best;
+}
+
+uint64_t clock_frequency(struct trace_clock *clock) {
+  uint64_t fixed = __atomic_load_n(&clock->frequency, __ATOMIC_RELAXED);
+  if (fixed)
+    return fixed;
+  struct clock_pair now = clock_read_pair(clock);
+  if (now.ticks <= clock->origin.ticks || now.monotonic_ns <= clock->origin.monotonic_ns)
+    return SECOND;
+  uint64_t window = now.monotonic_ns - clock->origin.monotonic_ns;
+  uint64_t measured =
+      (uint64_t)((double)(now.ticks - clock->origin.ticks) / (double)window * 1e9) + 1;
+  if (window >= SECOND && !__atomic_compare_exchange_n(&clock->frequency, &fixed, measured, false,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    return fixed;
+  return measured;
+}
+
+uint64_t ticks_to_ns(uint64_t ticks, uint64_t frequency) {
+  return ticks / frequency * SECOND +
+         (uint64_t)((double)(ticks % frequency) * 1e9 / (double)frequency);
+}

@@ -1,0 +1,44 @@
+/* The trace clock: the cycle counter where the kernel trusts it, else the monotonic clock. */
+#ifndef LIBCTFTRACE_BASE_CLOCK_H
+#define LIBCTFTRACE_BASE_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <ctftrace/inline.h>
+
+#define MILLISECOND 1000000ULL
+#define SECOND 1000000000ULL
+
+/* One moment on three clocks. */
+struct clock_pair {
+  uint64_t ticks, monotonic_ns, wall_ns;
+};
+
+/* Shared by all processes of a recording, so that their events keep their order. */
+struct trace_clock {
+  struct clock_pair origin;
+  uint64_t frequency; /* 0 until the recording is a second old; then fixed for good. */
+  uint8_t uuid[16];
+  uint32_t counts_cycles, unused;
+};
+
+/* `choice` is an enum clock_choice. Takes a few microseconds: nothing here sleeps. */
+void clock_start(struct trace_clock *clock, int choice);
+
+uint64_t monotonic_ns(void);
+
+static inline uint64_t clock_ticks(bool counts_cycles) {
+  return counts_cycles ? ctftrace_cycles_() : monotonic_ns();
+}
+
+struct clock_pair clock_read_pair(const struct trace_clock *clock);
+
+/* Ticks a second. In the first second this is measured over the time so far, which places every
+ * event so far to within the error of one reading. */
+uint64_t clock_frequency(struct trace_clock *clock);
+
+/* Works for any sizes whose result fits. */
+uint64_t ticks_to_ns(uint64_t ticks, uint64_t frequency);
+
+#endif

@@ -1,0 +1,20 @@
+/* The host's seccomp filters, run here first, so that no call of ours can get it killed. */
+#ifndef LIBCTFTRACE_BASE_SANDBOX_H
+#define LIBCTFTRACE_BASE_SANDBOX_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+
+extern unsigned sandbox_filter_count;
+
+static inline bool sandbox_is_on(void) {
+  return __atomic_load_n(&sandbox_filter_count, __ATOMIC_ACQUIRE) != 0;
+}
+
+/* Adds a filter, whose code must stay in place. NULL forbids every call. */
+void sandbox_add(const struct sock_filter *code, unsigned length);
+
+/* Whether the call would go through. */
+bool sandbox_allows(long number, const long arguments[6]);
+
+#endif
