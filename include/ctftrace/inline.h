@@ -171,9 +171,10 @@ CTFTRACE_INLINE_ unsigned char *ctftrace_open_(struct ctftrace_record *record, c
         record->word = word | ticks << CTFTRACE_WORD_TICKS_SHIFT;
         record->commit = commit;
         record->time = time;
-        if (!commit || !(packet + used + header_size))
+        unsigned char *payload = packet + used + header_size;
+        if (!commit || !payload) /* Spares the caller both tests. */
           __builtin_unreachable();
-        return packet + used + header_size;
+        return payload;
       }
     }
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

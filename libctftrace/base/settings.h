@@ -35,12 +35,13 @@ struct settings {
   uint64_t buffer, wait_ns, max_size, snapshot_interval_ns;
   uint64_t snapshot_signals; /* A SIGNAL_BIT for each. */
   uint32_t packet_limit;     /* The most event bytes in a packet, or 0; for datagrams. */
+  uint32_t packing; /* What `record` does to each packet, in its own code; 0 for nothing. */
   uint8_t flight, snapshot_on_crash, snapshot_on_exit;
   uint8_t context; /* enum context_field */
   uint8_t clock;   /* enum clock_choice */
   uint8_t header;  /* enum header_choice */
   uint8_t follow, all_locks;
-  uint8_t unused[76];
+  uint8_t unused[72];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];

@@ -1,0 +1,25 @@
+/* The head of a packet as it goes on the wire; metadata.c declares the same fields. */
+#ifndef LIBCTFTRACE_CTF_PACKET_H
+#define LIBCTFTRACE_CTF_PACKET_H
+
+#include <stdint.h>
+
+#define CTF_MAGIC 0xC1FC1FC1
+
+/* In the machine's byte order. Its size is a multiple of 8, so aligned events can follow. */
+struct packet_head {
+  /* trace.packet.header */
+  uint32_t magic;
+  uint8_t uuid[16];
+  uint32_t stream_id;
+  uint64_t stream_instance_id;
+  /* stream.packet.context */
+  uint64_t timestamp_begin, timestamp_end;
+  uint64_t content_size, packet_size; /* In bits, with this head. */
+  uint64_t packet_seq_num, events_discarded;
+  uint32_t cpu_id, tid;
+  char thread_name[16];
+};
+_Static_assert(sizeof(struct packet_head) == 104, "the head has no padding");
+
+#endif
