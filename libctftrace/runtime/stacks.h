@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Loads the unwinder. Called, muted, only where dlopen is safe; says why where it fails. */
+/* Loads the unwinder, or says once why it cannot. Called, muted, only where dlopen is safe: never
+ * with the process lock held, which a constructor in another thread may be waiting for. */
 bool stacks_prepare(void);
 
 /* Forgets what was stored: a new buffer file has begun, after a start or a fork. */

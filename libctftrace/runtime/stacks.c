@@ -1,0 +1,116 @@
+/* Gives each distinct stack a number. A stack is known by a 64-bit hash alone: among as many as
+ * the table holds, two share one in fewer than one of 200 million runs. */
+#include "libctftrace/runtime/stacks.h"
+
+#include "libctftrace/base/log.h"
+#include "libctftrace/runtime/lock.h"
+#include "libctftrace/runtime/notes.h"
+#include "libctftrace/runtime/table.h"
+#include "libctftrace/runtime/unwind/steps.h"
+#include "libctftrace/runtime/unwind/walk.h"
+
+/* A quarter of the table is kept for the callers that stand in for stacks past the limit. */
+enum { MAX_ENTRIES = 1 << 18, MAX_STACKS = MAX_ENTRIES / 4 * 3 };
+
+struct stack {
+  table_key hash;
+  uint32_t id;
+  uint32_t noted_in; /* A buffer_number. */
+};
+
+static struct table *stacks;
+static uint32_t last_id;
+/* Counts buffer files, so that a reset need not touch the table. */
+static uint32_t buffer_number = 1;
+/* The buffer file in which whole stacks, and then callers too, have run out of room. */
+static uint32_t stacks_full_in, callers_full_in;
+
+static bool is_current(const uint32_t *number) {
+  /* Pairs with the release in store(): the note comes before any event that names it. */
+  return __atomic_load_n(number, __ATOMIC_ACQUIRE) ==
+         __atomic_load_n(&buffer_number, __ATOMIC_RELAXED);
+}
+
+static uint32_t noted_id(uint64_t hash) {
+  const struct stack *stack = table_find(&stacks, sizeof *stack, hash);
+  return stack && is_current(&stack->noted_in) ? stack->id : 0;
+}
+
+static uint32_t *full_in(const struct walk *walk) {
+  return walk->max_frames > 1 ? &stacks_full_in : &callers_full_in;
+}
+
+static void run_out_of_room(const struct walk *walk) {
+  if (!is_current(&stacks_full_in))
+    log_line("no room for more than %u distinct call stacks; new ones are cut to their caller. "
+             "Ask for stacks on fewer events",
+             last_id);
+  __atomic_store_n(full_in(walk), buffer_number, __ATOMIC_RELAXED);
+}
+
+/* Walks again to get the frames, so that the usual path needs no room for them. */
+static uint32_t store(const struct walk *walk) {
+  static void *frames[STACK_MAX_FRAMES];
+  size_t count;
+  struct stack fresh = {.hash = walk_frames(walk, frames, &count), .id = last_id + 1};
+  if (!count)
+    return 0;
+  struct stack *stack = table_find(&stacks, sizeof *stack, fresh.hash);
+  if (stack && is_current(&stack->noted_in))
+    return stack->id;
+  if (!stack && (count == 1 || last_id < MAX_STACKS)) {
+    last_id++;
+    stack = table_add(&stacks, &fresh, sizeof fresh, MAX_ENTRIES);
+  }
+  if (!stack || !note_stack(stack->id, frames, count)) {
+    run_out_of_room(walk);
+    return 0;
+  }
+  __atomic_store_n(&stack->noted_in, buffer_number, __ATOMIC_RELEASE);
+  return stack->id;
+}
+
+static inline uint32_t find_or_store(const struct walk *walk) {
+  uint32_t id = noted_id(walk_hash(walk));
+  if (id || is_current(full_in(walk)))
+    return id;
+  process_lock();
+  id = store(walk);
+  process_unlock();
+  return id;
+}
+
+/* Inlined, as the frame that a walk starts from must stay as it is meanwhile. */
+static inline __attribute__((always_inline)) uint32_t id_of(struct walk *walk) {
+  uint32_t id = find_or_store(walk);
+  if (id)
+    return id;
+  walk->max_frames = 1;
+  return find_or_store(walk);
+}
+
+uint32_t stack_of_caller(const void *caller) {
+  struct walk walk = {.caller = (uintptr_t)caller, .max_frames = STACK_MAX_FRAMES};
+  FRAME_HERE(walk.start);
+  return caller ? id_of(&walk) : 0;
+}
+
+uint32_t stack_of_context(void *ucontext) {
+  const ucontext_t *context = ucontext;
+  struct walk walk = {FRAME_OF(context->uc_mcontext), .max_frames = STACK_MAX_FRAMES};
+  return walk.start.sp ? id_of(&walk) : 0;
+}
+
+void stacks_reset(void) {
+  __atomic_add_fetch(&buffer_number, 1, __ATOMIC_RELEASE);
+}
+
+bool stacks_prepare(void) {
+  static bool tried;
+  if (!__atomic_exchange_n(&tried, true, __ATOMIC_RELAXED)) {
+    const char *obstacle = steps_prepare();
+    if (obstacle)
+      log_line("call stacks hold only the caller: %s", obstacle);
+  }
+  return steps_ready();
+}

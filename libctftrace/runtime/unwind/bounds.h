@@ -1,0 +1,19 @@
+/* Which stack memory can be read. Wrong unwind tables, guesses and damaged frames lead anywhere. */
+#ifndef LIBCTFTRACE_RUNTIME_UNWIND_BOUNDS_H
+#define LIBCTFTRACE_RUNTIME_UNWIND_BOUNDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Readable from `low` up to, and without, `high`. */
+struct bounds {
+  uintptr_t low, high;
+};
+
+/* What is known around the running function's own stack pointer. */
+struct bounds bounds_at(uintptr_t sp);
+
+/* Bounds that take in the word at `address`, or empty ones where it cannot be read. */
+struct bounds bounds_moved(struct bounds known, uintptr_t address);
+
+#endif
