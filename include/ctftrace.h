@@ -1,0 +1,136 @@
+/* ctftrace: events from C11 and C++17, written as CTF. Link with `pkg-config --libs ctftrace`, and
+ * run the program under `ctftrace record` or with CTFTRACE_OUTPUT=DIR.
+ *
+ *   TRACE_EVENT(http, request, (u32, id), (string, path));    once, in any header
+ *   TRACE(http, request, req->id, req->path);                 wherever it happens
+ *
+ * Arguments are type-checked, and are not evaluated while their event is off. Every macro but
+ * TRACE_PRINTF is safe in a signal handler. None changes errno.
+ *
+ * Field kinds, and what is passed for each:
+ *
+ *   u8 u16 u32 u64 i8 i16 i32 i64    an integer; in C++ also an enum class
+ *   x8 x16 x32 x64, ptr              the same in hexadecimal; any pointer
+ *   f32 f64 long_double, bool        a number
+ *   ubits(N) ibits(N)                an integer of 1 to 64 bits, packed on the next bit
+ *   bitfield(KIND, N)                the same, but placed as a C bitfield of that unit
+ *   be16 be32 be64 le16 le32 le64    an integer that is in that byte order already, as sin_port is
+ *   string, ascii                    a C string; in C++ also a std::string or std::string_view
+ *   bounded_string(N)                the same, cut at N bytes
+ *   chars(N)                         the same, in exactly N bytes
+ *   sized_string                     a pointer to text, and its length
+ *   bytes                            a pointer, and a size
+ *   enumeration(NAME)                an integer; see TRACE_ENUM
+ *   structure(NAME)                  a pointer; see TRACE_STRUCT and TRACE_C_STRUCT
+ *   array(KIND, N)                   a pointer to N values
+ *   sequence(KIND)                   a pointer, and a count
+ *   optional(KIND)                   a pointer to a number; in C++ also a std::optional
+ *
+ * These change another kind, and take what it takes:
+ *
+ *   hex(KIND) octal(KIND) binary(KIND)       the base in which readers show it
+ *   big_endian(KIND) little_endian(KIND)     converted to that byte order
+ *   aligned(KIND, BYTES)                     on a multiple of 1, 2, 4 or 8 bytes
+ *
+ * N is any constant expression. A field that is given a NULL pointer is marked as missing.
+ *
+ * -DCTFTRACE_DISABLE compiles every macro away, and no library is needed.
+ * -DCTFTRACE_NO_SHORT_NAMES leaves only the names that start with CTFTRACE. */
+#ifndef CTFTRACE_H
+#define CTFTRACE_H
+
+#include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
+#include "ctftrace/dynamic.h" /* Events that are declared at run time. */
+#include "ctftrace/expand.h"
+#include "ctftrace/inline.h"
+
+/* clang-format off */
+
+/* TRACE_EVENT(provider, name, (kind, field)...);
+ * Declares the event provider:name, with up to 32 fields, outside any function or class. */
+#define CTFTRACE_EVENT(provider, ...) \
+  CTFTRACE_EVENT_(, CTFTRACE_OUT_OF_LINE_, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+                  ctftrace_event_##provider##__##__VA_ARGS__, ())
+
+/* TRACE(provider, name, value...);
+ * Writes a declared event. */
+#define CTFTRACE(provider, ...) CTFTRACE_TRACE_(ctftrace_event_##provider##__##__VA_ARGS__, )
+
+/* if (TRACE_ENABLED(provider, name)) ...
+ * Whether a declared event is on, for preparation that costs more than an argument can hold. */
+#define CTFTRACE_ENABLED(provider, name) CTFTRACE_ENABLED_(ctftrace_event_##provider##__##name)
+
+/* TRACE_INSTANT(provider, name, (kind, field, value)...);
+ * Declares an event and writes it, in one place. */
+#define CTFTRACE_INSTANT(provider, ...) \
+  do { \
+    CTFTRACE_HERE_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ()) \
+  } while (0)
+
+/* TRACE_SCOPE(provider, name, (kind, field, value)...);
+ * Writes name_begin with the fields now, and name_end with a `duration` in nanoseconds when the
+ * enclosing block is left. It is a declaration. */
+#define CTFTRACE_SCOPE(provider, ...) \
+  CTFTRACE_SCOPE_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+
+/* TRACE_BEGIN(provider, name, (kind, field, value)...);  TRACE_END(provider, name);
+ * The same two events, for a span that is not a block. Both must run on one thread. */
+#define CTFTRACE_BEGIN(provider, ...) \
+  CTFTRACE_BEGIN_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+#define CTFTRACE_END(provider, name) CTFTRACE_END_(#provider ":_" #name)
+
+/* TRACE_COUNTER(provider, name, number);
+ * Writes an event whose one field, `value`, is an i64, a u64 or an f64 as the number's type asks. */
+#define CTFTRACE_COUNTER(provider, name, ...) CTFTRACE_COUNTER_(#provider ":_" #name, __VA_ARGS__)
+
+/* TRACE_PRINTF(format, argument...);
+ * Writes ctftrace:printf, with the text in the field `message`. */
+#define CTFTRACE_PRINTF(...) CTFTRACE_PRINTF_(__VA_ARGS__)
+
+/* TRACE_ENUM(name, kind, (label), (label, value), (label, first, last)...);
+ * Declares the kind enumeration(name) over an integer kind. A label is a name or a string literal.
+ * One with no value follows the label before it, and the first is 0. */
+#define CTFTRACE_ENUM(name, ...) CTFTRACE_ENUM_(, name, CTFTRACE_KIND_##__VA_ARGS__, )
+
+/* TRACE_STRUCT(name, (kind, field)...);
+ * Declares the kind structure(name), and the C type `struct trace_name` that holds its values. A
+ * field that takes a pointer and a length has the members `field` and `field_length`. */
+#define CTFTRACE_STRUCT(...) CTFTRACE_STRUCT_(, trace_##__VA_ARGS__, ())
+
+/* TRACE_C_STRUCT(name, type, (kind, member)...);
+ * Declares the kind structure(name) for a type that exists. With all its members listed, it is
+ * recorded as it lies in memory: naturally aligned, but without the padding at its end. */
+#define CTFTRACE_C_STRUCT(...) CTFTRACE_C_STRUCT_(, trace_##__VA_ARGS__, ())
+
+/* As a struct's last member, TRACE_HEADER_END lets TRACE_HEADER_SIZEOF give that recorded size. */
+#define CTFTRACE_HEADER_END char end_field
+#define CTFTRACE_HEADER_SIZEOF(type) offsetof(__typeof__(type), end_field)
+
+/* For wrappers of other functions: a TRACE_EVENT whose serializer is inlined, so that the event
+ * belongs to the caller of the function that writes it. */
+#define CTFTRACE_WRAPPER_EVENT(provider, ...) \
+  CTFTRACE_EVENT_(, CTFTRACE_ALWAYS_IN_LINE_, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+                  ctftrace_event_##provider##__##__VA_ARGS__, ())
+
+/* clang-format on */
+
+#define CTFTRACE_TRACE CTFTRACE
+
+#ifndef CTFTRACE_NO_SHORT_NAMES
+#define TRACE_EVENT CTFTRACE_EVENT
+#define TRACE CTFTRACE
+#define TRACE_ENABLED CTFTRACE_ENABLED
+#define TRACE_INSTANT CTFTRACE_INSTANT
+#define TRACE_SCOPE CTFTRACE_SCOPE
+#define TRACE_BEGIN CTFTRACE_BEGIN
+#define TRACE_END CTFTRACE_END
+#define TRACE_COUNTER CTFTRACE_COUNTER
+#define TRACE_PRINTF CTFTRACE_PRINTF
+#define TRACE_ENUM CTFTRACE_ENUM
+#define TRACE_STRUCT CTFTRACE_STRUCT
+#define TRACE_C_STRUCT CTFTRACE_C_STRUCT
+#define TRACE_HEADER_END CTFTRACE_HEADER_END
+#define TRACE_HEADER_SIZEOF CTFTRACE_HEADER_SIZEOF
+#endif
+
+#endif

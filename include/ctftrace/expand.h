@@ -1,0 +1,296 @@
+/* What the macros of ctftrace.h expand to. With the details folded away,
+ *
+ *   TRACE_EVENT(http, request, (u32, id), (string, path));
+ *   TRACE(http, request, 7, "/");
+ *
+ * becomes this, where `id` stands for ctftrace_event_http__request:
+ *
+ *   static const struct {...} declared_id = {MAGIC "http:_request ctft_id ctft_path", {formats}};
+ *   static ctftrace_site site_id = &declared_id;
+ *   static noinline void id(uint32_t ctft_id, const char *ctft_path, ctftrace_site *site) {
+ *     size = 4 + strlen(ctft_path) + 1;
+ *     if ((payload = ctftrace_open_(...))) {
+ *       put ctft_id; put ctft_path;
+ *       ctftrace_close_(...);
+ *     }
+ *   }
+ *
+ *   if (ctftrace_on_(&site_id))
+ *     id(7, "/", &site_id);
+ *
+ * The serializer is not inlined, so that an event that is off makes its caller save no register. */
+#ifndef CTFTRACE_EXPAND_H
+#define CTFTRACE_EXPAND_H
+
+#include "fields.h"
+#include "labels.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Formats a text, and writes it as the one field of the event at `site`. */
+CTFTRACE_API void ctftrace_printf(ctftrace_site *site, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#ifdef __cplusplus
+}
+#endif
+
+/* An open scope. `end` is NULL where its end is not to be written. */
+struct ctftrace_scope {
+  ctftrace_site *end;
+  uint64_t ticks;
+};
+
+/* clang-format off */
+#define CTFTRACE_UNUSED_ __attribute__((unused))
+#define CTFTRACE_OUT_OF_LINE_ __attribute__((noinline, unused, no_instrument_function))
+#define CTFTRACE_ALWAYS_IN_LINE_ inline __attribute__((always_inline, unused))
+/* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
+#define CTFTRACE_CHECK_(formats) \
+  CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
+  CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
+
+#define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
+#define CTFTRACE_CONTENT_(words, ...) {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
+#define CTFTRACE_DATA_(name, words, ...) \
+  static const struct { \
+    char text[sizeof words]; \
+    struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
+  } name CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(words, __VA_ARGS__);
+
+#ifndef CTFTRACE_DISABLE
+
+#define CTFTRACE_ON_(site) ctftrace_on_(site)
+#define CTFTRACE_CALL_(...) __VA_ARGS__
+#define CTFTRACE_KEEP_(...) __VA_ARGS__
+
+/* Writes the variables that the rows name, and leaves the event's time, or 0, in `time`. */
+#define CTFTRACE_SERIALIZE_(site, caller, time, ...) \
+  struct ctftrace_cursor ctftrace_to[1]; \
+  struct ctftrace_record ctftrace_pending; \
+  uint32_t ctftrace_missing = 0, ctftrace_bit CTFTRACE_UNUSED_ = 1; \
+  uint64_t ctftrace_scratch[CTFTRACE_SCRATCH / 8]; \
+  ctftrace_rewind_(ctftrace_to, 0, 0); \
+  CTFTRACE_ALL_(CTFTRACE_MEASURE_, __VA_ARGS__) \
+  const size_t ctftrace_size = ctftrace_to->at; \
+  unsigned char *const ctftrace_payload = ctftrace_open_(&ctftrace_pending, site, ctftrace_size, \
+      ctftrace_missing, (unsigned char *)ctftrace_scratch, caller); \
+  if (ctftrace_payload) { \
+    ctftrace_rewind_(ctftrace_to, ctftrace_payload, 1); \
+    CTFTRACE_ALL_(CTFTRACE_WRITE_, __VA_ARGS__) \
+    time ctftrace_close_(&ctftrace_pending, site, ctftrace_written_(ctftrace_payload, ctftrace_size), \
+                         ctftrace_size, ctftrace_missing, caller); \
+  }
+
+/* An empty payload has no byte that the compiler could take for uninitialized. */
+CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *payload, size_t size) {
+  return __builtin_constant_p(size) && !size ? (const unsigned char *)"" : payload;
+}
+
+#define CTFTRACE_FILE_SITE_(site, words, ...) \
+  CTFTRACE_DATA_(declared_##site, words, __VA_ARGS__) \
+  static ctftrace_site site[1] CTFTRACE_UNUSED_ = {&declared_##site};
+
+#ifdef __cplusplus
+#define CTFTRACE_LOCAL_SITE_(name, words, ...) \
+  struct place_of_##name { \
+    typedef ::ctftrace_detail::declaration<sizeof words, CTFTRACE_COUNT_(, __VA_ARGS__) + 1> type; \
+    static constexpr type declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
+  }; \
+  ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
+#else
+#define CTFTRACE_LOCAL_SITE_ CTFTRACE_FILE_SITE_
+#endif
+
+#else /* Only the checks stay, and the arguments count as used. */
+
+#define CTFTRACE_ON_(site) 0
+#define CTFTRACE_CALL_(...) (void)0
+#define CTFTRACE_KEEP_(...)
+#define CTFTRACE_SERIALIZE_(...)
+#define CTFTRACE_FILE_SITE_(site, ...) enum { site };
+#define CTFTRACE_LOCAL_SITE_(...)
+#undef CTFTRACE_OUT_OF_LINE_
+#define CTFTRACE_OUT_OF_LINE_ inline CTFTRACE_UNUSED_
+
+#endif
+
+/* A tail call would give the event the wrong caller. */
+#define CTFTRACE_NO_TAIL_CALL_ __asm__ __volatile__("")
+#define CTFTRACE_SITE_OF_(site) CTFTRACE_IF_(CTFTRACE_KEEP_(CTFTRACE_YES_), site, 0)
+
+/* TRACE_EVENT, TRACE and TRACE_ENABLED */
+
+#define CTFTRACE_EVENT_(e, inlining, title, id, ...) \
+  CTFTRACE_EVENT_OF_(inlining, title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
+#define CTFTRACE_EVENT_OF_(inlining, title, id, ...) \
+  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
+  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  static inlining void id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
+                          ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
+    CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), , __VA_ARGS__) \
+  } \
+  CTFTRACE_CHECK_TITLE_(title); \
+  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+#define CTFTRACE_CHECK_TITLE_(title) \
+  CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")
+
+#define CTFTRACE_TRACE_(id, ...) \
+  do { \
+    if (CTFTRACE_ON_(site_of_##id)) { \
+      CTFTRACE_STRICT_(id(__VA_ARGS__ CTFTRACE_SITE_OF_(site_of_##id));) \
+      CTFTRACE_NO_TAIL_CALL_; \
+    } \
+  } while (0)
+#define CTFTRACE_ENABLED_(id) ((void)site_of_##id, CTFTRACE_ON_(site_of_##id))
+
+/* Events that are declared where they are used. These leave their time in `ctftrace_time`. */
+
+#define CTFTRACE_HERE_(e, title, id, ...) \
+  CTFTRACE_HERE_OF_(title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
+#define CTFTRACE_HERE_OF_(title, ...) \
+  uint64_t ctftrace_time CTFTRACE_UNUSED_ = 0; \
+  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
+  CTFTRACE_CHECK_TITLE_(title); \
+  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__)); \
+  CTFTRACE_LOCAL_SITE_(ctftrace_local, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  if (CTFTRACE_ON_(ctftrace_local)) { CTFTRACE_WRITE_HERE_(__VA_ARGS__) }
+
+#ifdef __cplusplus
+/* The site is an argument, as the linker may merge this function with another file's. */
+#define CTFTRACE_WRITE_HERE_(...) \
+  struct ctftrace_serializer { \
+    static __attribute__((noinline, no_instrument_function)) uint64_t \
+    write(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
+      CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), return, __VA_ARGS__) \
+      return 0; \
+    } \
+  }; \
+  ctftrace_time = ctftrace_serializer::write(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, __VA_ARGS__) \
+                                             CTFTRACE_SITE_OF_(ctftrace_local)); \
+  CTFTRACE_NO_TAIL_CALL_;
+#else
+#define CTFTRACE_WRITE_HERE_(...) \
+  CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
+  CTFTRACE_SERIALIZE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__)
+#endif
+
+#define CTFTRACE_COUNTER_(title, ...) \
+  do { \
+    typedef CTFTRACE_COUNTER_TYPE_((__VA_ARGS__)) ctftrace_counter; \
+    CTFTRACE_HERE_OF_(title, (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, ctftrace_counter, \
+        (64 | CTFTRACE_COUNTER_FORMAT_(ctftrace_counter)), 0, 0, __VA_ARGS__), ()) \
+  } while (0)
+
+#define CTFTRACE_ONE_FIELD_SITE_(site, title, field, format) \
+  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_MAGIC_ title " " field, (~, ~, ~, ~, ~, format, 0, 0, ~), ())
+
+#define CTFTRACE_PRINTF_(...) \
+  do { \
+    CTFTRACE_ONE_FIELD_SITE_(ctftrace_local, "ctftrace:_printf", "message", CTFTRACE_F_STRING_) \
+    if (CTFTRACE_ON_(ctftrace_local)) { \
+      CTFTRACE_CALL_(ctftrace_printf(ctftrace_local, __VA_ARGS__)); \
+      CTFTRACE_NO_TAIL_CALL_; \
+      CTFTRACE_IF_(CTFTRACE_KEEP_(CTFTRACE_YES_), , (void)sizeof(ctftrace_check_format_(__VA_ARGS__));) \
+    } \
+  } while (0)
+int ctftrace_check_format_(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Spans. One whose _begin is off, or was not written, is still timed. */
+
+#define CTFTRACE_END_SITE_(title) CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, title "_end", "duration", 64)
+#define CTFTRACE_SPAN_(e, title, ...) \
+  CTFTRACE_END_SITE_(title) CTFTRACE_HERE_(e, title "_begin", e##__VA_ARGS__)
+#define CTFTRACE_SPAN_TICKS_ (ctftrace_time ? ctftrace_time : ctftrace_now())
+
+#define CTFTRACE_BEGIN_(e, title, ...) \
+  do { \
+    CTFTRACE_SPAN_(e, title, e##__VA_ARGS__) \
+    if (CTFTRACE_ON_(ctftrace_end)) { \
+      CTFTRACE_CALL_(ctftrace_span_begin(ctftrace_end, CTFTRACE_SPAN_TICKS_)); \
+    } \
+  } while (0)
+#define CTFTRACE_END_(title) \
+  do { \
+    CTFTRACE_END_SITE_(title) \
+    if (CTFTRACE_ON_(ctftrace_end)) { \
+      CTFTRACE_CALL_(ctftrace_span_end(ctftrace_end)); \
+      CTFTRACE_NO_TAIL_CALL_; \
+    } \
+  } while (0)
+
+#define CTFTRACE_SCOPE_(e, title, ...) \
+  struct ctftrace_scope CTFTRACE_JOIN_(ctftrace_scope_, __COUNTER__) \
+      __attribute__((unused CTFTRACE_KEEP_(, cleanup(ctftrace_leave_scope_)))) = __extension__({ \
+    struct ctftrace_scope ctftrace_opened = {0, 0}; \
+    CTFTRACE_SPAN_(e, title, e##__VA_ARGS__) \
+    if (CTFTRACE_ON_(ctftrace_end)) { \
+      CTFTRACE_CALL_(ctftrace_opened.end = ctftrace_end, ctftrace_opened.ticks = CTFTRACE_SPAN_TICKS_); \
+    } \
+    ctftrace_opened; \
+  })
+
+CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
+  if (CTFTRACE_UNLIKELY_(scope->end)) {
+    ctftrace_scope_end(scope->end, scope->ticks);
+    CTFTRACE_NO_TAIL_CALL_;
+  }
+}
+
+/* TRACE_ENUM */
+
+#define CTFTRACE_ENUM_(e, name, kind, ...) \
+  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_ENUM_OPENED_, CTFTRACE_ENUM_OF_NO_KIND_) \
+  (name, CTFTRACE_LABELS_(e, e##__VA_ARGS__), CTFTRACE_OPEN_ kind)
+#define CTFTRACE_ENUM_OF_NO_KIND_(...) \
+  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) CTFTRACE_CHECK_(0)
+#define CTFTRACE_ENUM_OPENED_(...) CTFTRACE_ENUM_OF_(__VA_ARGS__)
+#define CTFTRACE_ENUM_OF_(name, labels, shape, codec, type, format, ...) \
+  typedef type ctftrace_enum_type_##name; \
+  enum { ctftrace_enum_format_##name = CTFTRACE_FORMAT_ENUM_(format) }; \
+  CTFTRACE_KEEP_(static const struct ctftrace_label ctftrace_enum_##name[] CTFTRACE_UNUSED_ = { \
+      CTFTRACE_RUN_(CTFTRACE_ENTRY_A labels) {0, 0, 0, 0}};) \
+  static inline CTFTRACE_UNUSED_ void ctftrace_check_enum_##name(void) { \
+    enum { \
+      ctftrace_top = (CTFTRACE_BITS_(ctftrace_enum_format_##name) - 1) & 63, \
+      ctftrace_signed = !!(ctftrace_enum_format_##name & CTFTRACE_F_SIGNED_) \
+    }; \
+    CTFTRACE_ASSERT_(CTFTRACE_IF_(CTFTRACE_IS_LIST_ labels, 1, 0), "ctftrace: " #name " has no label"); \
+    CTFTRACE_ASSERT_(1 CTFTRACE_RUN_(CTFTRACE_FITS_A labels), \
+                     "ctftrace: a value of " #name " does not fit its kind, or a range runs backwards"); \
+  } \
+  CTFTRACE_CHECK_(ctftrace_enum_format_##name)
+
+/* TRACE_STRUCT and TRACE_C_STRUCT. `id` is trace_NAME. */
+
+#define CTFTRACE_STRUCT_(e, id, ...) \
+  CTFTRACE_NEW_STRUCT_(id, CTFTRACE_ROWS_(e, CTFTRACE_MEMBER, e##__VA_ARGS__))
+#define CTFTRACE_NEW_STRUCT_(id, ...) \
+  struct id { CTFTRACE_ALL_(CTFTRACE_MEMBER_, __VA_ARGS__) }; \
+  CTFTRACE_STRUCT_OF_(id, struct id, __VA_ARGS__)
+#define CTFTRACE_C_STRUCT_(e, id, type, ...) \
+  CTFTRACE_STRUCT_OF_(id, type, CTFTRACE_ROWS_(e, CTFTRACE_NATURAL, e##__VA_ARGS__))
+#define CTFTRACE_STRUCT_OF_(id, type, ...) \
+  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
+  typedef type ctftrace_type_##id; \
+  enum { \
+    ctftrace_members_##id = 0 CTFTRACE_ALL_(CTFTRACE_OR_MEMBER_, __VA_ARGS__), \
+    ctftrace_format_##id = CTFTRACE_FORMAT_STRUCT_(+ctftrace_members_##id) \
+  }; \
+  CTFTRACE_KEEP_(CTFTRACE_DATA_(ctftrace_struct_##id, CTFTRACE_TEXT_OF_("", __VA_ARGS__), __VA_ARGS__)) \
+  CTFTRACE_FOLDED_ CTFTRACE_UNUSED_ void ctftrace_put_##id(struct ctftrace_cursor *ctftrace_to, \
+      const void *ctftrace_value, size_t ctftrace_size CTFTRACE_UNUSED_, uint32_t ctftrace_format) { \
+    const ctftrace_type_##id *ctftrace_from = (const ctftrace_type_##id *)ctftrace_value; \
+    ctftrace_enter_(ctftrace_to, ctftrace_format); \
+    CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_PUT_MEMBER_, __VA_ARGS__)) \
+    ctftrace_leave_(ctftrace_to, ctftrace_format); \
+  } \
+  CTFTRACE_ASSERT_(CTFTRACE_COUNT_(, __VA_ARGS__), "ctftrace: a structure needs a field"); \
+  CTFTRACE_ASSERT_(!((0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__)) & CTFTRACE_F_OPTIONAL_), \
+                   "ctftrace: only an event's own fields can be optional"); \
+  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+/* clang-format on */
+
+#endif

@@ -1,0 +1,117 @@
+/* What differs between C and C++: the types of arguments, and where a site is kept. */
+#ifndef CTFTRACE_LANGUAGE_H
+#define CTFTRACE_LANGUAGE_H
+
+#include "each.h"
+#include "text.h"
+
+#ifdef __cplusplus
+
+extern "C++" {
+namespace ctftrace_detail {
+
+template <bool> struct only_if {};
+template <> struct only_if<true> { typedef int type; };
+template <class T> T &made_up();
+template <class T> T copy_of(T);
+template <class T> int accepts(T);
+
+/* A number, which may also be given as an `enum class`. */
+template <class T> struct number {
+  T value;
+  number() = default;
+  number(T given) : value(given) {}
+  template <class From, typename only_if<__is_enum(From)>::type = 0>
+  number(From given) : value(static_cast<T>(given)) {}
+  template <class From, typename only_if<__is_class(From)>::type = 0,
+            class = decltype(accepts<T>(made_up<const From>()))>
+  number(const From &given) : value(given) {}
+};
+
+/* A C string, or anything with data() and size(), such as std::string and std::string_view. */
+struct string {
+  const char *text;
+  size_t length;
+  string() = default;
+  string(const char *given) : text(given), length(CTFTRACE_TO_NUL_) {}
+  template <class From, class = decltype(accepts<const char *>(made_up<const From>().data()))>
+  string(const From &given)
+      : text(given.size() ? given.data() : ""), length(static_cast<size_t>(given.size())) {}
+};
+
+/* A pointer that may be null, or a std::optional. */
+template <class T> struct optional {
+  T value;
+  bool present;
+  optional(const T *given) : value(given ? *given : T()), present(given) {}
+  template <class From, class = decltype(made_up<const From>().has_value())>
+  optional(const From &given)
+      : value(given.has_value() ? number<T>(*given).value : T()), present(given.has_value()) {}
+  operator const T *() const { return present ? &value : nullptr; }
+};
+
+int64_t counter_of(int64_t);
+template <class T> auto counter_of(const T &given) -> decltype(given + int64_t());
+template <class T> struct counter { typedef double type; };
+template <> struct counter<long> { typedef int64_t type; };
+template <> struct counter<long long> { typedef int64_t type; };
+template <> struct counter<unsigned long> { typedef uint64_t type; };
+template <> struct counter<unsigned long long> { typedef uint64_t type; };
+
+template <size_t text_size, size_t count> struct declaration {
+  char text[text_size];
+  ctftrace_field fields[count];
+};
+
+/* A static variable in an inline function would be a unique symbol, which keeps a plugin from ever
+ * being unloaded. These are private to their file. */
+namespace {
+template <class Place> struct site {
+  static constexpr auto declared = Place::declared();
+  static inline ctftrace_site pointer = &declared;
+};
+} // namespace
+
+} // namespace ctftrace_detail
+}
+
+#define CTFTRACE_ASSERT_ static_assert
+#define CTFTRACE_ZERO_ {}
+#define CTFTRACE_NUMBER_TYPE_(type) ::ctftrace_detail::number<type>
+#define CTFTRACE_OPTIONAL_TYPE_(type) ::ctftrace_detail::optional<type>
+#define CTFTRACE_STRING_TYPE_ ::ctftrace_detail::string
+#define CTFTRACE_STRING_TEXT_(given) given.text
+#define CTFTRACE_STRING_LENGTH_(given) given.length
+#define CTFTRACE_MEMBER_SIZE_(member) sizeof(::ctftrace_detail::copy_of(member))
+#define CTFTRACE_COUNTER_TYPE_(given) \
+  typename ::ctftrace_detail::counter<decltype(::ctftrace_detail::counter_of(given))>::type
+#define CTFTRACE_COUNTER_FORMAT_(type) \
+  (type(0.5) > 0 ? CTFTRACE_F_FLOAT_ : type(-1) < type(1) ? CTFTRACE_F_SIGNED_ : 0)
+#define CTFTRACE_STRICT_(...) __VA_ARGS__
+
+#else
+
+#define CTFTRACE_ASSERT_ _Static_assert
+#define CTFTRACE_ZERO_ 0
+#define CTFTRACE_NUMBER_TYPE_(type) type
+#define CTFTRACE_OPTIONAL_TYPE_(type) type const *
+#define CTFTRACE_STRING_TYPE_ const char *
+#define CTFTRACE_STRING_TEXT_(given) given
+#define CTFTRACE_STRING_LENGTH_(given) CTFTRACE_TO_NUL_
+#define CTFTRACE_MEMBER_SIZE_(member) sizeof((void)0, member)
+#define CTFTRACE_COUNTER_TYPE_(given)                                                            \
+  __typeof__(_Generic((given) + (int64_t)0, float : 0.0, double : 0.0, long double : 0.0,        \
+                      unsigned long : (uint64_t)0, unsigned long long : (uint64_t)0, default     \
+                      : (int64_t)0))
+#define CTFTRACE_COUNTER_FORMAT_(type) \
+  _Generic((type)0, double : CTFTRACE_F_FLOAT_, int64_t : CTFTRACE_F_SIGNED_, default : 0)
+/* C only warns of an argument of the wrong type, and the trace would hold nonsense. */
+#define CTFTRACE_STRICT_(...)                                       \
+  CTFTRACE_PRAGMA_(GCC diagnostic push)                             \
+  CTFTRACE_PRAGMA_(GCC diagnostic error "-Wint-conversion")         \
+  CTFTRACE_PRAGMA_(GCC diagnostic error "-Wincompatible-pointer-types") \
+  __VA_ARGS__ CTFTRACE_PRAGMA_(GCC diagnostic pop)
+
+#endif
+
+#endif

@@ -1,0 +1,134 @@
+/* Puts strings in a payload. Another thread may change a string between measuring and writing, and
+ * a NUL in the wrong place would shift every later event. So a field always takes the size that was
+ * measured, each byte is checked after its only read, and a NUL becomes CTFTRACE_SUBSTITUTE. */
+#ifndef CTFTRACE_TEXT_H
+#define CTFTRACE_TEXT_H
+
+#include "cursor.h"
+
+#define CTFTRACE_SUBSTITUTE 0x1a /* ASCII's SUB */
+#define CTFTRACE_TO_NUL_ SIZE_MAX /* In place of a length. */
+
+typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t ctftrace_8_bytes_ __attribute__((aligned(1), may_alias));
+typedef uint32_t ctftrace_4_bytes_ __attribute__((aligned(1), may_alias));
+
+CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
+  ctftrace_16_bytes_ bytes = *(const volatile ctftrace_16_bytes_ *)from;
+  *(ctftrace_16_bytes_ *)to = bytes | ((ctftrace_16_bytes_)(bytes == 0) & CTFTRACE_SUBSTITUTE);
+}
+
+CTFTRACE_INLINE_ uint64_t ctftrace_without_nul_(uint64_t bytes) {
+  const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+  return bytes | (~(((bytes & low) + low) | bytes | low) >> 7) * CTFTRACE_SUBSTITUTE;
+}
+
+/* Copies `length` bytes and ends them. The first and the last piece overlap, so that nothing is
+ * read outside the string. */
+static __attribute__((unused, noinline, no_instrument_function)) void
+ctftrace_copy_any_string_(unsigned char *to, const char *from, size_t length) {
+  if (length >= 16) {
+    for (size_t i = 0; i < length - 16; i += 16)
+      ctftrace_copy_16_(to + i, from + i);
+    ctftrace_copy_16_(to + length - 16, from + length - 16);
+  } else if (length >= 8) {
+    *(ctftrace_8_bytes_ *)to = ctftrace_without_nul_(*(const volatile ctftrace_8_bytes_ *)from);
+    *(ctftrace_8_bytes_ *)(to + length - 8) =
+        ctftrace_without_nul_(*(const volatile ctftrace_8_bytes_ *)(from + length - 8));
+  } else if (length >= 4) {
+    uint64_t last = *(const volatile ctftrace_4_bytes_ *)(from + length - 4);
+    uint64_t both = ctftrace_without_nul_(*(const volatile ctftrace_4_bytes_ *)from | last << 32);
+    *(ctftrace_4_bytes_ *)to = (uint32_t)both;
+    *(ctftrace_4_bytes_ *)(to + length - 4) = (uint32_t)(both >> 32);
+  } else {
+    for (size_t i = 0; i < length; i++) {
+      unsigned char byte = ((const volatile unsigned char *)from)[i];
+      to[i] = byte ? byte : CTFTRACE_SUBSTITUTE;
+    }
+  }
+  to[length] = 0;
+}
+
+CTFTRACE_FOLDED_ void ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
+  ctftrace_copy_any_string_(to, from, length);
+}
+
+/* The length of a string that is cut at `limit` bytes, but not inside a UTF-8 character. */
+static inline __attribute__((no_instrument_function)) size_t
+ctftrace_bounded_length_(const char *text, size_t length, size_t limit) {
+  if (length == CTFTRACE_TO_NUL_) {
+    /* The compiler must not judge the limit by the size of the caller's array. */
+    __asm__("" : "+r"(text));
+    const char *end = (const char *)__builtin_memchr(text, 0, limit);
+    length = end ? (size_t)(end - text) : limit;
+  }
+  if (length < limit)
+    return length;
+  for (size_t tail = 1; tail <= 3 && tail <= limit; tail++) {
+    unsigned char byte = (unsigned char)text[limit - tail];
+    if ((byte & 0xc0) != 0x80)
+      return byte >= (unsigned char)(0xff00 >> (tail + 1)) ? limit - tail : limit;
+  }
+  return limit;
+}
+
+CTFTRACE_FOLDED_ size_t ctftrace_string_length_(const char *text, size_t length, size_t limit) {
+  if (CTFTRACE_UNLIKELY_(!text))
+    return 0;
+  if (limit)
+    return ctftrace_bounded_length_(text, length, limit);
+  return length == CTFTRACE_TO_NUL_ ? __builtin_strlen(text) : length;
+}
+
+/* A `limit` of 0 is none. The strings inside a structure or an array have no place to keep their
+ * lengths: they share their field's tally, and the last one takes what is left of it. */
+CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const char *text,
+                                           size_t length, size_t limit) {
+  size_t taken = cursor->tally.bytes;
+  ctftrace_end_bits_(cursor);
+  if (!cursor->writing) {
+    taken = ctftrace_string_length_(text, length, limit);
+    cursor->tally.bytes += taken;
+    cursor->tally.strings++;
+  } else if (!cursor->depth) {
+    ctftrace_copy_string_(cursor->payload + cursor->at, text, taken);
+  } else {
+    unsigned char *to = cursor->payload + cursor->at;
+    length = ctftrace_string_length_(text, length, limit);
+    length = length < taken ? length : taken;
+    taken = --cursor->tally.strings ? length : taken;
+    ctftrace_copy_any_string_(to, text, length);
+    for (; length < taken; length++)
+      to[length] = CTFTRACE_SUBSTITUTE;
+    to[taken] = 0;
+    cursor->tally.bytes -= taken;
+  }
+  cursor->at += taken + 1;
+  cursor->known = 8;
+}
+
+CTFTRACE_FOLDED_ void ctftrace_put_sized_string_(struct ctftrace_cursor *cursor, const char *text,
+                                                 size_t length) {
+  ctftrace_put_string_(cursor, text, ctftrace_fitting_(cursor, text ? length : 0, 1), 0);
+}
+
+/* The codec of a string in an array or a sequence. */
+CTFTRACE_FOLDED_ void ctftrace_put_string_item_(struct ctftrace_cursor *cursor, const void *value,
+                                                size_t size, uint32_t format) {
+  const char *text = value ? *(const char *const volatile *)value : (const char *)0;
+  (void)size, (void)format;
+  cursor->depth++;
+  ctftrace_put_string_(cursor, text, CTFTRACE_TO_NUL_, 0);
+  cursor->depth--;
+}
+
+/* Text in exactly `size` bytes, filled up with NULs. */
+CTFTRACE_FOLDED_ void ctftrace_put_chars_(struct ctftrace_cursor *cursor, const char *text,
+                                          size_t length, size_t size) {
+  length = cursor->writing ? ctftrace_string_length_(text, length, size) : 0;
+  __asm__("" : "+r"(text));
+  ctftrace_put_bytes_(cursor, text, length);
+  ctftrace_put_bytes_(cursor, (const char *)0, size - length);
+}
+
+#endif
