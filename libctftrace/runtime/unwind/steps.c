@@ -191,8 +191,10 @@ static enum step_kind kind_of(struct step step) {
     return STEP_END;
   if (step.sp.base != BASE_SP)
     return STEP_CALL;
+  /* On x86, only a signal frame keeps the stack pointer at a fixed place. Elsewhere it passes for a
+   * call, which at worst names the instruction before the interrupted one. */
   if (step.sp.stored)
-    return STEP_SIGNAL;
+    return DWARF_LINK < 0 ? STEP_SIGNAL : STEP_CALL;
   bool fp_kept = step.fp.base == BASE_FP && !step.fp.stored && !step.fp.offset;
   return is_saved_in_frame(step.address, step.sp) &&
                  (fp_kept || is_saved_in_frame(step.fp, step.sp))

@@ -16,6 +16,8 @@ enum {
   MAX_PLACES = 1 << 18, /* Steps from further addresses are worked out at each use. */
   MAX_OWN_FRAMES = 16,
   MAX_GUESSED_FRAME = 256 << 10,
+  /* Only one walk in so many corrects the usual callers, or threads would fight over them. */
+  TEACHING_PERIOD = 251,
 };
 
 /* What is known about one code address. */
@@ -23,9 +25,11 @@ struct place {
   table_key at;
   const struct module *module;
   struct step step;
+  struct place *usual_caller; /* A guess that saves a search, and lets the processor run ahead. */
 };
 
 static struct table *places;
+static __thread unsigned walks __attribute__((tls_model("initial-exec")));
 
 /* A place is rewritten only once its module is gone, and so when no other thread can be using it:
  * one that runs the new module's code fails to confirm the old one, and waits for the lock. */
@@ -49,7 +53,7 @@ static void learn(struct place *place) {
 /* Generated code comes and goes, so its addresses stay out of the table. */
 __attribute__((noinline)) static void find_slowly(struct place *place, uintptr_t at,
                                                   bool interrupted) {
-  *place = (struct place){at, module_at(at), {.kind = STEP_END}};
+  *place = (struct place){at, module_at(at), {.kind = STEP_END}, NULL};
   if (!steps_ready())
     return;
   if (place->module)
@@ -63,25 +67,36 @@ __attribute__((noinline)) static void find_slowly(struct place *place, uintptr_t
 struct walker {
   struct frame frame;
   struct bounds bounds;
-  bool interrupted;               /* The frame is not at a call. */
+  bool interrupted; /* The frame is not at a call. */
+  bool teaching;
+  struct place *place;            /* Of the frame before, until find_place() moves it on. */
   const struct module *confirmed; /* The last one, other than a permanent one, found in place. */
 };
 
-INLINE const struct place *find_place(struct walker *walker, struct place *spare) {
+INLINE bool still_holds(struct walker *walker, const struct place *place) {
+  /* Pairs with the release in learn(). */
+  const struct module *module = __atomic_load_n(&place->module, __ATOMIC_ACQUIRE);
+  if (__builtin_expect(module->permanent, 1) || module == walker->confirmed)
+    return true;
+  if (!module_is_at(module, walker->frame.at))
+    return false;
+  walker->confirmed = module;
+  return true;
+}
+
+INLINE const struct step *find_place(struct walker *walker, struct place *spare) {
   uintptr_t at = walker->frame.at;
-  const struct place *place = table_find(&places, sizeof *place, at);
-  if (__builtin_expect(place != NULL, 1)) {
-    /* Pairs with the release in learn(). */
-    const struct module *module = __atomic_load_n(&place->module, __ATOMIC_ACQUIRE);
-    if (__builtin_expect(module->permanent, 1) || module == walker->confirmed)
-      return place;
-    if (module_is_at(module, at)) {
-      walker->confirmed = module;
-      return place;
-    }
+  struct place **usual = &walker->place->usual_caller;
+  struct place *guess = __atomic_load_n(usual, __ATOMIC_ACQUIRE), *place = guess;
+  if (__builtin_expect(!guess || guess->at != at || !still_holds(walker, guess), 0)) {
+    place = table_find(&places, sizeof *place, at);
+    if (!place || !still_holds(walker, place))
+      find_slowly(place = spare, at, walker->interrupted);
+    else if (!guess || walker->teaching)
+      __atomic_store_n(usual, place, __ATOMIC_RELEASE);
   }
-  find_slowly(spare, at, walker->interrupted);
-  return spare;
+  walker->place = place;
+  return &place->step;
 }
 
 INLINE bool evaluate(struct walker *walker, struct source source, uintptr_t caller_sp,
@@ -139,7 +154,7 @@ INLINE bool take_step(struct walker *walker, const struct step *step) {
 
 INLINE bool reach_caller(struct walker *walker, uintptr_t caller, struct place *spare) {
   for (int skipped = 0; skipped < MAX_OWN_FRAMES; skipped++) {
-    if (!take_step(walker, &find_place(walker, spare)->step))
+    if (!take_step(walker, find_place(walker, spare)))
       return false;
     if (walker->frame.at == caller - 1)
       return true;
@@ -148,9 +163,13 @@ INLINE bool reach_caller(struct walker *walker, uintptr_t caller, struct place *
 }
 
 INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
-  struct place spare;
-  struct walker walker = {walk->start, bounds_at(walk->caller ? walk->start.sp : (uintptr_t)&spare),
-                          .interrupted = !walk->caller};
+  struct place spare = {0};
+  struct bounds bounds = bounds_at(walk->caller ? walk->start.sp : (uintptr_t)&spare);
+  struct walker walker = {walk->start,
+                          {bounds.low, bounds.high},
+                          .interrupted = !walk->caller,
+                          .teaching = ++walks % TEACHING_PERIOD == 0,
+                          .place = &spare};
   size_t left = walk->max_frames;
   if (walk->caller &&
       (left == 1 || !steps_ready() || !reach_caller(&walker, walk->caller, &spare))) {
@@ -158,16 +177,17 @@ INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
     left = 1;
   }
   uint64_t hash = 1;
-  const struct place *place;
+  const struct step *step;
   do {
-    place = find_place(&walker, &spare);
-    hash = hash_add(hash_add(hash, walker.frame.at), (uintptr_t)place->module);
+    step = find_place(&walker, &spare);
+    const struct module *module = walker.place->module;
+    hash = hash_add(hash, walker.frame.at ^ hash_add(0, (uintptr_t)module));
     if (frames) {
-      if (!module_names_rightly(place->module ? module_at(walker.frame.at) : NULL))
+      if (!module_names_rightly(module ? module_at(walker.frame.at) : NULL))
         break;
       frames[(*count)++] = (void *)(walker.frame.at + 1);
     }
-  } while (--left && take_step(&walker, &place->step));
+  } while (--left && take_step(&walker, step));
   return hash | 1;
 }
 
