@@ -42,7 +42,9 @@ static bool replace_in(const struct object *library, const struct import *import
   const ElfW(Sym) *symbols = (const ElfW(Sym) *)address_of(library, DT_SYMTAB);
   const char *names = (const char *)address_of(library, DT_STRTAB);
   uintptr_t at = address_of(library, table), end = at + value_of(library, table_size);
-  for (; at < end; at += has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel))) {
+  if (!symbols || !names)
+    return false;
+  for (; at && at < end; at += has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel))) {
     const ElfW(Rel) *relocation = (const ElfW(Rel) *)at;
     const char *name = names + symbols[SYMBOL_OF(relocation->r_info)].st_name;
     for (const struct import *import = imports; import->name; import++)

@@ -16,8 +16,8 @@ enum {
   MAX_PLACES = 1 << 18, /* Steps from further addresses are worked out at each use. */
   MAX_OWN_FRAMES = 16,
   MAX_GUESSED_FRAME = 256 << 10,
-  /* Only one walk in so many corrects the usual callers, or threads would fight over them. */
-  TEACHING_PERIOD = 251,
+  /* Only one wrong guess in so many is corrected, or threads would fight over the guesses. */
+  CORRECTION_PERIOD = 4093,
 };
 
 /* What is known about one code address. */
@@ -29,7 +29,7 @@ struct place {
 };
 
 static struct table *places;
-static __thread unsigned walks __attribute__((tls_model("initial-exec")));
+static __thread unsigned wrong_guesses __attribute__((tls_model("initial-exec")));
 
 /* A place is rewritten only once its module is gone, and so when no other thread can be using it:
  * one that runs the new module's code fails to confirm the old one, and waits for the lock. */
@@ -67,8 +67,7 @@ __attribute__((noinline)) static void find_slowly(struct place *place, uintptr_t
 struct walker {
   struct frame frame;
   struct bounds bounds;
-  bool interrupted; /* The frame is not at a call. */
-  bool teaching;
+  bool interrupted;               /* The frame is not at a call. */
   struct place *place;            /* Of the frame before, until find_place() moves it on. */
   const struct module *confirmed; /* The last one, other than a permanent one, found in place. */
 };
@@ -92,7 +91,7 @@ INLINE const struct step *find_place(struct walker *walker, struct place *spare)
     place = table_find(&places, sizeof *place, at);
     if (!place || !still_holds(walker, place))
       find_slowly(place = spare, at, walker->interrupted);
-    else if (!guess || walker->teaching)
+    else if (!guess || ++wrong_guesses % CORRECTION_PERIOD == 0)
       __atomic_store_n(usual, place, __ATOMIC_RELEASE);
   }
   walker->place = place;
