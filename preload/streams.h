@@ -1,0 +1,15 @@
+/* What the wrappers of stdio and of popen share. */
+#ifndef PRELOAD_STREAMS_H
+#define PRELOAD_STREAMS_H
+
+#include <stdio.h>
+
+/* glibc's mark on a stream that has a descriptor; part of its ABI. */
+#define STREAM_IS_FILE 0x2000
+
+/* As fileno(), which would set errno for a stream in memory. */
+static inline int descriptor_of(const FILE *stream) {
+  return stream && stream->_flags & STREAM_IS_FILE && stream->_fileno >= 0 ? stream->_fileno : -1;
+}
+
+#endif
