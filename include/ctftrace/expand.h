@@ -152,11 +152,16 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_HERE_OF_(title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
 #define CTFTRACE_HERE_OF_(title, ...) \
   uint64_t ctftrace_time CTFTRACE_UNUSED_ = 0; \
-  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_CHECK_TITLE_(title); \
-  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__)); \
-  CTFTRACE_LOCAL_SITE_(ctftrace_local, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  CTFTRACE_SITE_HERE_(ctftrace_local, title, __VA_ARGS__); \
   if (CTFTRACE_ON_(ctftrace_local)) { CTFTRACE_WRITE_HERE_(__VA_ARGS__) }
+#define CTFTRACE_SITE_HERE_(site, title, ...) \
+  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
+  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  CTFTRACE_CHECK_TITLE_(title); \
+  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+#define CTFTRACE_WRITE_INLINE_(site, caller, time, ...) \
+  CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
+  CTFTRACE_SERIALIZE_(site, caller, time, __VA_ARGS__)
 
 #ifdef __cplusplus
 /* The site is an argument, as the linker may merge this function with another file's. */
@@ -172,10 +177,20 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
                                              CTFTRACE_SITE_OF_(ctftrace_local)); \
   CTFTRACE_NO_TAIL_CALL_;
 #else
-#define CTFTRACE_WRITE_HERE_(...) \
-  CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
-  CTFTRACE_SERIALIZE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__)
+#define CTFTRACE_WRITE_HERE_(...) CTFTRACE_WRITE_INLINE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__)
 #endif
+
+/* TRACE_INSTANT in two halves, for C wrappers that test ctftrace_on_(site) before the real call.
+ * Both end in the same `name, (kind, field, value)...`, and only the second evaluates it. */
+#define CTFTRACE_WRAPPER_SITE(site, provider, ...) \
+  CTFTRACE_WRAPPER_SITE_(, site, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+#define CTFTRACE_WRAPPER_SITE_(e, site, title, id, ...) \
+  CTFTRACE_SITE_HERE_(site, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
+#define CTFTRACE_WRAPPER_WRITE(site, caller, ...) CTFTRACE_WRAPPER_WRITE_(, site, caller, _##__VA_ARGS__, ())
+#define CTFTRACE_WRAPPER_WRITE_(e, site, caller, id, ...) \
+  do { \
+    CTFTRACE_WRITE_INLINE_(site, caller, , CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
+  } while (0)
 
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \
