@@ -164,11 +164,8 @@ INLINE bool reach_caller(struct walker *walker, uintptr_t caller, struct place *
 INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
   struct place spare = {0};
   struct bounds bounds = bounds_at(walk->caller ? walk->start.sp : (uintptr_t)&spare);
-  struct walker walker = {walk->start,
-                          {bounds.low, bounds.high},
-                          .interrupted = !walk->caller,
-                          .teaching = ++walks % TEACHING_PERIOD == 0,
-                          .place = &spare};
+  struct walker walker = {
+      walk->start, {bounds.low, bounds.high}, .interrupted = !walk->caller, .place = &spare};
   size_t left = walk->max_frames;
   if (walk->caller &&
       (left == 1 || !steps_ready() || !reach_caller(&walker, walk->caller, &spare))) {

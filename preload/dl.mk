@@ -1,0 +1,1 @@
+DL_SOURCES = preload/dl.c
