@@ -10,11 +10,25 @@
 #include "libctftrace/base/rules.h"
 #include "libctftrace/base/text.h"
 
-enum { DESCRIPTION_MAX_NAME = 256 }; /* "provider:name" and its NUL. */
+enum {
+  DESCRIPTION_MAX_NAME = 256, /* "provider:name" and its NUL. */
+  DESCRIPTION_MAX_DEPTH = 8,  /* Of structures inside structures. */
+};
 
 /* Appends the description of the declaration that a new site points at: a text with no NUL inside
  * and no pointers, equal for equal classes. Returns false where it is not valid. */
 bool description_flatten(const void *declaration, struct text *out);
+
+/* Appends a declaration, and so the start of a site, for an event that is declared at run time.
+ * Returns the offset of its description there, or 0 and the cause and its place in `fields`. */
+size_t description_parse(const char *name, const char *fields, struct text *out,
+                         const char **reason, const char **where);
+
+/* Calls `visit` for each declaration in a module's memory or file. No pointer is followed, so an
+ * outline lacks the insides of named types: use it only with description_name(), _fields() and
+ * _signature(). */
+void description_scan(const void *bytes, size_t size,
+                      void (*visit)(const char *outline, void *context), void *context);
 
 /* Whether a text from a buffer file, which may be damaged, is safe to pass to the rest. */
 bool description_valid(const char *description);
@@ -27,17 +41,31 @@ unsigned description_alignment(const char *description);
 /* Appends the payload's type in CTF 1.8: `struct { ... } align(N)`. */
 void description_metadata(const char *description, struct text *out);
 
-/* Calls `visit` with the name of each field that a condition can test: "size", "peer.port". */
+/* Appends the fields for people to read: `(u32, id), (string, path)`. */
+void description_signature(const char *description, struct text *out);
+
+/* Calls `visit` with the name of each field that a condition can test: "size", "peer.port". For a
+ * structure in an outline that is "peer.*". */
 void description_fields(const char *description, void (*visit)(const char *name, void *context),
                         void *context);
 
 /* Where a field is, worked out once so that reading it is cheap. */
 struct field_place {
-  /* A whole, native-order integer at a fixed place has `size` 1, 2, 4 or 8; other fields 0. */
+  /* A whole, native-order integer without labels at a fixed place has `size` 1, 2, 4 or 8;
+   * other fields 0. */
   uint8_t size;
   bool is_signed;
   uint8_t index; /* Of the top-level field, which is its bit in `missing`. */
   uint32_t offset;
+
+  /* The rest is for description_read(). */
+  uint32_t field; /* Its place in the description. */
+  uint32_t format, count;
+  uint8_t spare; /* It starts this many bits before `offset`. */
+  /* `offset` counts from the end of this many strings, each of which follows a gap of fixed size.
+   * With more than `gaps` holds, the payload has to be walked. */
+  uint8_t strings;
+  uint16_t gaps[3];
 };
 
 bool description_find(const char *description, const char *name, struct field_place *place);

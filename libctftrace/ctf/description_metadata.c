@@ -1,0 +1,200 @@
+/* Spells a description in CTF 1.8. It moves the serializers' own cursor over the fields, so the two
+ * cannot disagree on where a field lies. */
+#include <string.h>
+
+#include "libctftrace/ctf/field.h"
+
+struct spelling {
+  struct text *out;
+  struct ctftrace_cursor cursor;
+};
+
+static void add_struct(struct spelling *spelling, struct span fields, unsigned alignment);
+
+static void add_indent(struct spelling *spelling, unsigned extra) {
+  for (unsigned i = 0; i < spelling->cursor.depth + extra; i++)
+    text_add(spelling->out, "\t");
+}
+
+/* Readers take one `_` off a name, so that no name is a keyword; but it turns these into some. */
+static void add_name(struct text *out, struct span name) {
+  bool bare =
+      span_is(name, "Bool", 4) || span_is(name, "Complex", 7) || span_is(name, "Imaginary", 9);
+  text_format(out, "%s%.*s", bare ? "" : "_", span_size(name), name.at);
+}
+
+/* Adds the name of a field of our own, with as many `_` after it as set it apart from the user's.
+ */
+static void add_free_name(struct text *out, struct span fields, struct span stem,
+                          const char *suffix) {
+  text_add(out, "_");
+  size_t begin = out->length;
+  text_format(out, "%.*s%s", span_size(stem), stem.at, suffix);
+  while (!out->failed && fields_have(fields, out->bytes + begin, out->length - begin))
+    text_add(out, "_");
+}
+
+static void add_order(struct text *out, uint32_t format) {
+  if (format & (CTFTRACE_F_BIG_ | CTFTRACE_F_LITTLE_))
+    text_format(out, "byte_order = %s; ", format & CTFTRACE_F_BIG_ ? "be" : "le");
+}
+
+static void add_integer(struct text *out, uint32_t format, unsigned alignment) {
+  static const unsigned bases[] = {10, 16, 8, 2};
+  text_format(out, "integer { size = %u; align = %u; signed = %s; ", CTFTRACE_BITS_(format),
+              alignment, format & CTFTRACE_F_SIGNED_ ? "true" : "false");
+  add_order(out, format);
+  if (format & CTFTRACE_F_BASE_)
+    text_format(out, "base = %u; ", bases[(format & CTFTRACE_F_BASE_) / CTFTRACE_F_HEX_]);
+  text_add(out, format & CTFTRACE_F_TEXT_ ? "encoding = UTF8; }" : "}");
+}
+
+static void add_float(struct text *out, uint32_t format, unsigned alignment) {
+  bool wide = CTFTRACE_BITS_(format) == 64;
+  text_format(out, "floating_point { exp_dig = %d; mant_dig = %d; align = %u; ", wide ? 11 : 8,
+              wide ? 53 : 24, alignment);
+  add_order(out, format);
+  text_add(out, "}");
+}
+
+static void add_label_text(struct text *out, struct span text) {
+  text_add(out, "\"");
+  for (const char *at = text.at; at < text.end; at++) {
+    unsigned char byte = *at;
+    if (byte < ' ' || byte == 0x7f)
+      text_format(out, "\\%u%u%u", byte >> 6, byte >> 3 & 7, byte & 7);
+    else
+      text_format(out, "%s%c", byte == '"' || byte == '\\' ? "\\" : "", byte);
+  }
+  text_add(out, "\"");
+}
+
+static void add_label_value(struct text *out, uint32_t format, uint64_t value) {
+  bool negative = format & CTFTRACE_F_SIGNED_ && (int64_t)value < 0;
+  text_format(out, "%s%llu", negative ? "-" : "", (unsigned long long)(negative ? -value : value));
+}
+
+static void add_enum(struct text *out, const struct field *field, unsigned alignment) {
+  struct span labels = field->body;
+  text_add(out, "enum : ");
+  add_integer(out, field->format, alignment);
+  text_add(out, " { ");
+  for (struct label label; label_next(&labels, &label);) {
+    add_label_text(out, label.text);
+    text_add(out, " = ");
+    add_label_value(out, field->format, label.low);
+    if (label.high != label.low) {
+      text_add(out, " ... ");
+      add_label_value(out, field->format, label.high);
+    }
+    text_add(out, span_size(labels) ? ", " : " }");
+  }
+}
+
+/* Fills the last byte of a run of bits. After a sequence of bits only alignment can do that. */
+static void add_padding(struct spelling *spelling, struct span fields, unsigned *paddings) {
+  static const char stem[] = "padding";
+  struct ctftrace_cursor *cursor = &spelling->cursor;
+  if (cursor->known >= 8 && !cursor->spare)
+    return;
+  add_indent(spelling, 2);
+  if (cursor->known >= 8)
+    add_integer(spelling->out, cursor->spare | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_),
+                1);
+  else
+    text_add(spelling->out, "struct { } align(8)");
+  char number[12] = "";
+  if (++*paddings > 1)
+    format_into(number, sizeof number, "%u", *paddings);
+  text_add(spelling->out, " ");
+  add_free_name(spelling->out, fields, (struct span){stem, stem + sizeof stem - 1}, number);
+  text_add(spelling->out, ";\n");
+  ctftrace_end_bits_(cursor);
+}
+
+static void add_length(struct spelling *spelling, struct span fields, const struct field *field) {
+  uint32_t format = ctftrace_length_format_(&spelling->cursor, field->format);
+  add_indent(spelling, 2);
+  add_integer(spelling->out, format, ctftrace_place_(&spelling->cursor, format));
+  text_add(spelling->out, " ");
+  add_free_name(spelling->out, fields, field->name, "_length");
+  text_add(spelling->out, ";\n");
+  ctftrace_put_bytes_(&spelling->cursor, NULL, CTFTRACE_BITS_(format) / 8);
+}
+
+/* Passes over `count` numbers, of which the first has been placed. */
+static void pass_numbers(struct ctftrace_cursor *cursor, uint32_t format, uint32_t count,
+                         unsigned alignment) {
+  unsigned bits = CTFTRACE_BITS_(format), stride = bits > alignment ? bits : alignment;
+  if (format & CTFTRACE_F_PACKED_)
+    ctftrace_put_bits_(cursor, 0, bits * count);
+  else
+    ctftrace_put_bytes_(cursor, NULL, ((size_t)stride * (count - 1) + bits) / 8);
+}
+
+static void add_type(struct spelling *spelling, const struct field *field) {
+  struct ctftrace_cursor *cursor = &spelling->cursor;
+  uint32_t format = field->format;
+  unsigned alignment = ctftrace_place_(cursor, format);
+  if (format & CTFTRACE_F_STRUCT_) {
+    ctftrace_enter_(cursor, format);
+    add_struct(spelling, field->body, alignment);
+    ctftrace_leave_(cursor, format);
+    return;
+  }
+  if (format & CTFTRACE_F_STRING_) {
+    text_add(spelling->out, format & CTFTRACE_F_TEXT_ ? "string { encoding = ASCII; }" : "string");
+    cursor->known = 8;
+    return;
+  }
+  /* Packed elements follow each other on the next bit, however the first was placed. */
+  if (format & CTFTRACE_F_PACKED_ && format & (CTFTRACE_F_ARRAY_ | CTFTRACE_F_SEQUENCE_))
+    alignment = 1;
+  if (format & CTFTRACE_F_FLOAT_)
+    add_float(spelling->out, format, alignment);
+  else if (format & CTFTRACE_F_ENUM_)
+    add_enum(spelling->out, field, alignment);
+  else
+    add_integer(spelling->out, format, alignment);
+  pass_numbers(cursor, format, format & CTFTRACE_F_ARRAY_ ? field->count : 1, alignment);
+}
+
+static void add_field(struct spelling *spelling, struct span fields, const struct field *field) {
+  if (field->format & CTFTRACE_F_SEQUENCE_)
+    add_length(spelling, fields, field);
+  add_indent(spelling, 2);
+  add_type(spelling, field);
+  text_add(spelling->out, " ");
+  add_name(spelling->out, field->name);
+  if (field->format & CTFTRACE_F_ARRAY_)
+    text_format(spelling->out, "[%u]", field->count);
+  if (field->format & CTFTRACE_F_SEQUENCE_) {
+    text_add(spelling->out, "[");
+    add_free_name(spelling->out, fields, field->name, "_length");
+    text_add(spelling->out, "]");
+    ctftrace_end_sequence_(&spelling->cursor, field->format);
+  }
+  text_add(spelling->out, ";\n");
+}
+
+static void add_struct(struct spelling *spelling, struct span fields, unsigned alignment) {
+  const uint32_t packed_array = CTFTRACE_F_PACKED_ | CTFTRACE_F_ARRAY_;
+  struct span rest = fields;
+  unsigned paddings = 0;
+  text_add(spelling->out, "struct {\n");
+  for (struct field field; field_next(&rest, &field);) {
+    if ((field.format & packed_array) == packed_array &&
+        ctftrace_is_big_(field.format) != spelling->cursor.big)
+      add_padding(spelling, fields, &paddings);
+    add_field(spelling, fields, &field);
+  }
+  add_padding(spelling, fields, &paddings);
+  add_indent(spelling, 1);
+  text_format(spelling->out, "} align(%u)", alignment);
+}
+
+void description_metadata(const char *description, struct text *out) {
+  struct spelling spelling = {.out = out};
+  ctftrace_rewind_(&spelling.cursor, NULL, 0);
+  add_struct(&spelling, fields_of(description), 8 * description_alignment(description));
+}

@@ -1,0 +1,76 @@
+/* The text of a description, for the files that make and read one. Numbers are fixed-width hex.
+ *
+ *   description = NAME " " field...
+ *   field       = FORMAT(8) COUNT(8) SIZE(8) body NAME " "       SIZE is that of the body
+ *   body        = field... in a structure; label... in an enumeration
+ *   label       = LOW(16) HIGH(16) SIZE(8) TEXT
+ *
+ * Formats are those of ctftrace/declaration.h. */
+#ifndef LIBCTFTRACE_CTF_FIELD_H
+#define LIBCTFTRACE_CTF_FIELD_H
+
+#include <ctftrace/kinds.h>
+#include <ctftrace/text.h>
+
+#include "libctftrace/ctf/description.h"
+
+/* In place of CTFTRACE_MAGIC_, it starts a declaration that holds a finished description. */
+#define DESCRIPTION_MAGIC "\4described"
+
+enum { FIELD_MAX_NAME = 255 };
+
+struct span {
+  const char *at, *end;
+};
+
+struct field {
+  const char *start;
+  uint32_t format, count;
+  struct span body, name;
+};
+
+struct label {
+  uint64_t low, high;
+  struct span text;
+};
+
+static inline int span_size(struct span span) {
+  return (int)(span.end - span.at);
+}
+
+static inline bool span_is(struct span span, const char *text, size_t length) {
+  return (size_t)span_size(span) == length && !__builtin_memcmp(span.at, text, length);
+}
+
+static inline bool field_is_chars(uint32_t format) {
+  return (format & (CTFTRACE_F_NOT_NUMBER_ | CTFTRACE_F_TEXT_)) == CTFTRACE_F_TEXT_;
+}
+
+/* Reading. Each takes one item off a list, and returns false at its end or where it is damaged. */
+
+struct span fields_of(const char *description);
+bool field_next(struct span *fields, struct field *field);
+bool label_next(struct span *labels, struct label *label);
+
+bool fields_have(struct span fields, const char *name, size_t length);
+bool label_fits(uint32_t format, uint64_t low, uint64_t high);
+bool event_name_valid(const char *name, size_t length);
+
+/* Writing: field_begin(), the body, field_end(). */
+
+size_t field_begin(struct text *out);
+/* A byte that no CTF name may hold is written as `_XX`. */
+void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct span name);
+
+/* Adds a label from its source text, which starts with a name or with a string literal. */
+void label_add(struct text *out, const char *source, uint64_t low, uint64_t high);
+const char *label_source_end(const char *source); /* NULL where a quote is left open. */
+
+/* Adds the body of a bool or of a long double, and returns the format that then describes it. */
+uint32_t field_add_builtin(struct text *out, uint32_t format);
+
+/* The kinds without arguments, by name and by format. */
+bool kind_by_name(struct span name, uint32_t *format);
+const char *kind_by_format(uint32_t format);
+
+#endif
