@@ -14,7 +14,11 @@ static THREAD_LOCAL unsigned nesting;
 
 FORWARDED(pid_t, vfork, (void));
 
-static __attribute__((used)) void *before_vfork(void *return_address) {
+/* Not static, or link-time optimization might rename them. */
+void *before_vfork(void *return_address);
+void *after_vfork(pid_t ret);
+
+__attribute__((used)) void *before_vfork(void *return_address) {
   unsigned level = nesting++;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   return_addresses[level % MAX_NESTING] = return_address;
@@ -23,7 +27,7 @@ static __attribute__((used)) void *before_vfork(void *return_address) {
   return (void *)NEXT(vfork);
 }
 
-static __attribute__((used)) void *after_vfork(pid_t ret) {
+__attribute__((used)) void *after_vfork(pid_t ret) {
   void *caller = return_addresses[(nesting - 1) % MAX_NESTING];
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   if (ret) {

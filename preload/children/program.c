@@ -18,6 +18,12 @@
 #define MAX_SCRIPTS 4
 #define DEFAULT_PATH "/bin:/usr/bin"
 
+#ifdef SYS_getuid32
+enum { GET_USER = SYS_getuid32, GET_GROUP = SYS_getgid32 };
+#else
+enum { GET_USER = SYS_getuid, GET_GROUP = SYS_getgid };
+#endif
+
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 static char own_path[PATH_MAX];
@@ -114,8 +120,9 @@ static struct verdict inspect_elf(int fd, const ElfW(Ehdr) * header, const char 
 }
 
 static bool gains_privilege(const struct statx *status) {
-  bool changes_user = status->stx_mode & S_ISUID && status->stx_uid != guest_call(SYS_getuid);
-  bool changes_group = status->stx_mode & S_ISGID && status->stx_gid != guest_call(SYS_getgid);
+  bool changes_user = status->stx_mode & S_ISUID && status->stx_uid != (uid_t)guest_call(GET_USER);
+  bool changes_group =
+      status->stx_mode & S_ISGID && status->stx_gid != (gid_t)guest_call(GET_GROUP);
   return (changes_user || changes_group) && guest_call(SYS_prctl, PR_GET_NO_NEW_PRIVS) != 1;
 }
 

@@ -56,20 +56,10 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
 #define CALLER __builtin_return_address(0)
 
 /* TRACE_INSTANT in three steps, so that a wrapper can ask before its call and write after it. */
-#define DECLARE_SITE(event, ...) SITE_NAMED(QUOTE(PROVIDER) ":_" #event, ROWS(__VA_ARGS__))
+#define DECLARE_SITE(...) SITE_OF(PROVIDER, __VA_ARGS__)
+#define SITE_OF(provider, ...) CTFTRACE_WRAPPER_SITE(site, provider, __VA_ARGS__)
 #define SITE_IS_ON() ctftrace_on_(site)
-#define WRITE_SITE(caller, ...) WRITE_ROWS(caller, ROWS(__VA_ARGS__))
-#define ROWS(...) CTFTRACE_ROWS_(, CTFTRACE_GIVEN, __VA_ARGS__, ())
-#define SITE_NAMED(title, ...)                  \
-  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__)
-#define WRITE_ROWS(caller, ...)                      \
-  do {                                               \
-    CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)      \
-    CTFTRACE_SERIALIZE_(site, caller, , __VA_ARGS__) \
-  } while (0)
-#define QUOTE(name) QUOTE_AS_IS(name)
-#define QUOTE_AS_IS(name) #name
+#define WRITE_SITE(caller, ...) CTFTRACE_WRAPPER_WRITE(site, caller, unnamed, __VA_ARGS__)
 
 /* Writes an event that needs no clock before the call. */
 #define RECORD_FOR(caller, event, ...) \

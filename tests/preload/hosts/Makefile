@@ -1,0 +1,48 @@
+# Builds the host programs into $(O). "make check" runs them untraced.
+O ?= build
+CFLAGS ?= -O2 -g -Wall -Wextra
+CXXFLAGS ?= $(CFLAGS)
+COMMON = -D_GNU_SOURCE -pthread
+RUNPATH = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/plugins'
+
+HOSTS := $(addprefix $(O)/,$(basename $(wildcard *.c *.cc)))
+# These sources are built a second time, with -DPLUGIN, as their own library.
+WITH_PLUGIN := c_loads_cxx ctor_atexit dlclose_loop dlopen_deepbind dlopen_runpath \
+  cxx_plugin_new own_allocator preload_chain
+
+all: $(HOSTS)
+
+$(WITH_PLUGIN:%=$(O)/%): $(O)/%: $(O)/plugins/lib%.so
+$(WITH_PLUGIN:%=$(O)/%): private EXTRA = $(RUNPATH) -ldl
+$(O)/ctor_atexit: private EXTRA += -L$(O)/plugins -lctor_atexit
+$(O)/own_allocator: private EXTRA += -L$(O)/plugins -lown_allocator
+$(O)/c_loads_cxx $(O)/cxx_plugin_new: private EXTRA += -fno-exceptions -Wl,--as-needed
+$(O)/address_sanitizer: private EXTRA = -fsanitize=address
+$(O)/thread_sanitizer: private EXTRA = -fsanitize=thread
+$(O)/before_main: private EXTRA = -fno-plt -fno-pie -no-pie -Wl,-z,now
+$(O)/fortify: private EXTRA = -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+
+$(O)/%: %.c host.h | $(O)/plugins
+	$(CC) $(COMMON) $(CFLAGS) -o $@ $< $(EXTRA)
+$(O)/%: %.cc host.h | $(O)/plugins
+	$(CXX) $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA)
+$(O)/plugins/lib%.so: %.c host.h | $(O)/plugins
+	$(CC) $(COMMON) $(CFLAGS) -DPLUGIN -fPIC -shared -o $@ $<
+$(O)/plugins/lib%.so: %.cc host.h | $(O)/plugins
+	$(CXX) $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $<
+$(O)/plugins:
+	mkdir -p $@
+
+check: all
+	@failed=0; for host in $(abspath $(HOSTS)); do \
+	  scratch=$$(mktemp -d); \
+	  out=$$(cd $$scratch && timeout 3 $$host </dev/null); rc=$$?; \
+	  rm -rf $$scratch; \
+	  echo $$host rc=$$rc $$out; \
+	  [ $$rc = 0 ] || [ $$rc = 77 ] || failed=1; \
+	done; exit $$failed
+
+clean:
+	rm -rf $(O)
+
+.PHONY: all check clean

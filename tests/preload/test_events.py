@@ -1,0 +1,202 @@
+"""The events hold what the calls did, and docs/preload.md lists exactly those that there are."""
+import errno
+import os
+import re
+import shutil
+import signal
+import tempfile
+import unittest
+from collections import Counter
+from pathlib import Path
+
+from harness import PRELOAD, SOURCE, ctftrace, events, run
+from tracing import build, fields_of, traced, unsanitized
+
+HOLD_NS = 20_000_000
+JEMALLOC = next(Path("/usr/lib").glob("**/libjemalloc.so.2"), None)
+
+
+def documented():
+    """Maps each event in the manual to its fields."""
+    found, provider = {}, None
+    for line in (SOURCE / "docs/preload.md").read_text().split("\n"):
+        if line.startswith("## "):
+            provider = line[3:] if line.startswith("## libc_") else None
+        elif provider and line.startswith("| `"):
+            names, fields = (re.findall(r"`(\w+)`", cell) for cell in line.split("|")[1:3])
+            found |= {f"{provider}:{name}": fields for name in names}
+    return found
+
+
+def number(value):
+    return int(value, 0) if isinstance(value, str) else value
+
+
+@unsanitized
+class Events(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory(prefix="ctftrace-events-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.dir = Path(folder.name)
+        cls.calls = cls.trace(build("calls.c", cls.dir, "-U_FORTIFY_SOURCE", "-fno-builtin"))[0]
+        cls.memory = cls.trace(build("memory.cc", cls.dir, "-no-pie"))[0]
+        cls.waits, cls.waits_said = cls.trace(build("waits.c", cls.dir))
+        cls.all_locks = cls.trace(cls.dir / "waits", env={"CTFTRACE_LOCKS": "all"})[0]
+        cls.family = cls.trace(build("family.c", cls.dir, "-finstrument-functions", "-no-pie"),
+                               status=42)[0]
+
+    @classmethod
+    def trace(cls, program, **options):
+        work = Path(tempfile.mkdtemp(dir=cls.dir))
+        said = traced("record", work / "trace", program, cwd=work, **options).stdout
+        return events(work / "trace"), said
+
+    def assert_has(self, recorded, name, **wanted):
+        seen = fields_of(recorded, name)
+        self.assertTrue(any(wanted.items() <= fields.items() for fields in seen),
+                        f"no {name} with {wanted} among {seen[:20]}")
+
+    def test_the_manual_lists_the_events_of_the_library(self):
+        listed = set(re.findall(r"\blibc_\w+:\w+", ctftrace("list", PRELOAD).stdout))
+        self.assertEqual(listed, set(documented()))
+
+    def test_each_event_in_the_manual_is_recorded_with_its_fields(self):
+        seen = {}
+        for event in self.calls + self.memory + self.all_locks + self.family:
+            seen.setdefault(event["name"], []).append(list(event["fields"]))
+        for name, fields in documented().items():
+            self.assertIn(fields, seen.get(name, []), name)
+
+    def test_the_library_exports_only_names_of_the_system(self):
+        def exported(library):
+            table = run("nm", "-D", "--defined-only", "--without-symbol-versions", library).stdout
+            return {line.split()[2] for line in table.splitlines() if line.split()[1] != "A"}
+
+        system = re.findall(r"=> (\S+/lib(?:c|stdc\+\+)\.so\S*)", run("ldd", self.dir / "memory").stdout)
+        own = exported(PRELOAD).difference(*map(exported, system))
+        self.assertEqual(own, {"ctftrace_preloaded", "__asan_default_options", "__gmon_start__"})
+
+    def test_fortified_and_large_file_variants_report_under_the_plain_name(self):
+        def names(recorded):
+            return Counter(e["name"] for e in recorded if e["name"].startswith(("libc_io", "libc_net")))
+
+        (self.dir / "variants").mkdir()
+        program = build("calls.c", self.dir / "variants", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2",
+                        "-D_FILE_OFFSET_BITS=64", "-fno-builtin", "-fno-plt")
+        self.assertIn("__read_chk", run("nm", "-D", program).stdout)
+        self.assertEqual(names(self.trace(program)[0]), names(self.calls))
+
+    def test_file_events_hold_arguments_result_and_error(self):
+        has = self.assert_has
+        has(self.calls, "libc_io:open", path="data", flags=os.O_RDWR | os.O_CREAT, mode=0o640, ret=3)
+        has(self.calls, "libc_io:open", path="missing", ret=-1, error=errno.ENOENT)
+        has(self.calls, "libc_io:pread", fd=3, count=5, offset=18, ret=2, error=0)
+        has(self.calls, "libc_io:sendfile", in_fd=3, out_fd=4, ret=2)
+        has(self.calls, "libc_io:fcntl", fd=3, arg=30, ret=30)
+        has(self.calls, "libc_io:rename", path="a", new_path="c", ret=0)
+        has(self.calls, "libc_io:fopen", path="text", mode="we",
+            flags=os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_CLOEXEC)
+        has(self.calls, "libc_io:fwrite", size=2, nmemb=4, ret=4)
+        has(self.calls, "libc_io:inherited", fd=0, path="/dev/null")
+
+    def test_socket_events_name_their_peer(self):
+        self.assert_has(self.calls, "libc_net:getaddrinfo", node="127.0.0.1", address="127.0.0.1:0")
+        for name in "connect", "accept", "accept4":
+            self.assertRegex(fields_of(self.calls, f"libc_net:{name}")[0]["address"],
+                             r"^127\.0\.0\.1:[1-9]\d*$")
+        for name in "sendto", "sendmsg", "recvfrom", "recvmsg":
+            self.assert_has(self.calls, f"libc_net:{name}", address="socket")
+        self.assert_has(self.calls, "libc_net:recvmmsg", bytes=3, ret=1)
+
+    @unittest.skipUnless(shutil.which("strace"), "needs strace")
+    def test_descriptor_calls_agree_with_strace(self):
+        same = {"stdio_read": "read", "stdio_write": "write", "pread": "pread64",
+                "pwrite": "pwrite64", "send": "sendto", "recv": "recvfrom"}
+        calls = {*same.values(), "readv", "writev", "preadv", "pwritev", "preadv2", "pwritev2",
+                 "sendfile", "copy_file_range", "splice", "sendmsg", "recvmsg", "fsync", "dup",
+                 "dup3", "ftruncate", "bind", "connect", "accept4", "shutdown"}
+        work = Path(tempfile.mkdtemp(dir=self.dir))
+        if run("strace", "-o", work / "log", self.dir / "calls", cwd=work, status=None).returncode:
+            self.skipTest("strace may not trace here")
+        from_main = (work / "log").read_text().partition('"data"')[2]
+        theirs = [(call, int(ret)) for call, ret in re.findall(r"^(\w+)\(.*= (-?\d+)", from_main, re.M)]
+        ours = [(same.get(name := e["name"].split(":")[1], name), e["fields"].get("ret"))
+                for e in self.calls]
+        ours = [entry for entry in ours if entry[0] in calls]
+        self.assertGreater(len(ours), 40)
+        self.assertEqual(ours, [entry for entry in theirs if entry[0] in calls])
+
+    def check_each_block_once(self, recorded):
+        blocks = [(e["name"][9:], e["fields"]["size"]) for e in recorded
+                  if e["name"].startswith("libc_mem") and 9000 < e["fields"].get("size", 0) < 9016]
+        self.assertEqual(blocks, [
+            ("malloc", 9001), ("realloc", 9002), ("calloc", 9003), ("reallocarray", 9004),
+            ("posix_memalign", 9005), ("aligned_alloc", 9006), ("memalign", 9007), ("valloc", 9008),
+            ("pvalloc", 9009), *(("new", size) for size in range(9011, 9016))])
+        objects = [e for e in recorded if e["name"][9:] in ("new", "delete", "malloc", "free")]
+        objects = objects[[e["name"] for e in objects].index("libc_mem:new"):][:10]
+        self.assertEqual([e["name"][9:] for e in objects], ["new", "delete"] * 5)
+        self.assertEqual([e["fields"]["ptr"] for e in objects[::2]],
+                         [e["fields"]["ptr"] for e in objects[1::2]])
+
+    def test_each_block_gives_one_event(self):
+        self.check_each_block_once(self.memory)
+
+    @unittest.skipUnless(JEMALLOC, "needs jemalloc")
+    def test_each_block_gives_one_event_under_jemalloc(self):
+        self.check_each_block_once(self.trace(self.dir / "memory", env={"LD_PRELOAD": JEMALLOC})[0])
+
+    def test_a_failed_allocation_keeps_its_whole_size(self):
+        self.assert_has(self.memory, "libc_mem:malloc", size=2**64 - 9011, error=errno.ENOMEM)
+
+    def test_new_and_delete_belong_to_their_caller(self):
+        traced("record", self.dir / "callers", self.dir / "memory",
+               env={"CTFTRACE_CONTEXT": "caller", "CTFTRACE_EVENTS": "libc_mem:new, libc_mem:delete"})
+        callers = re.findall(r"caller = (0x\w+)", run("babeltrace2", self.dir / "callers").stdout)
+        named = run("addr2line", "-f", "-e", self.dir / "memory", *callers).stdout.split("\n")[:-1:2]
+        self.assertEqual(named, ["allocate_objects"] * 10)
+
+    def test_only_lock_calls_that_waited_are_recorded(self):
+        for name in ("pthread_mutex_lock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",
+                     "sem_wait", "mtx_lock", "pthread_spin_lock", ):
+            waits = fields_of(self.waits, f"libc_lock:{name}")
+            self.assertEqual(len(waits), 1, name)
+            self.assertGreater(waits[0]["duration"], 0.9 * HOLD_NS, name)
+            self.assertGreater(len(fields_of(self.all_locks, f"libc_lock:{name}")), 100, name)
+        self.assertEqual(number(fields_of(self.waits, "libc_lock:pthread_mutex_lock")[0]["lock"]),
+                         int(self.waits_said))
+        self.assertEqual(fields_of(self.waits, "libc_lock:pthread_mutex_unlock"), [])
+        self.assertEqual([f["error"] for f in fields_of(self.waits, "libc_lock:futex")],
+                         [errno.ETIMEDOUT])
+
+    def test_each_thread_starts_and_ends_even_if_cancelled(self):
+        def threads(name):
+            return sorted(e["tid"] for e in self.waits if e["name"] == f"libc_thread:{name}")
+
+        self.assertEqual(len(set(threads("start"))), 8)
+        self.assertEqual(threads("start"), threads("end"))
+
+    def test_process_events_tell_how_each_child_ended(self):
+        has = self.assert_has
+        has(self.family, "libc_proc:wait", ret=fields_of(self.family, "libc_proc:fork")[0]["ret"],
+            status=1 << 8)
+        has(self.family, "libc_proc:wait4", status=signal.SIGKILL)
+        has(self.family, "libc_proc:waitpid", status=5 << 8)
+        spawned = fields_of(self.family, "libc_proc:posix_spawn")[0]
+        self.assertEqual(spawned["command"], "sh -c exit 7")
+        has(self.family, "libc_proc:waitid", ret=spawned["pid"], status=7 << 8)
+        has(self.family, "libc_proc:exit", status=42)
+        self.assertEqual(fields_of(self.family, "libc_proc:execv"),
+                         [{"path": "missing", "command": "sh -c exit 7", "error": errno.ENOENT}])
+
+    def test_a_vfork_child_writes_under_its_own_pid(self):
+        child, parent = (e for e in self.family if e["name"] == "libc_proc:vfork")
+        self.assertEqual((child["fields"]["ret"], child["tid"]), (0, parent["fields"]["ret"]))
+        self.assertEqual(parent["tid"], parent["pid"])
+
+    def test_instrumented_functions_give_their_address(self):
+        main = re.search(r"(\w+) T main$", run("nm", self.dir / "family").stdout, re.M)[1]
+        for name, index in ("entry", 0), ("exit", -1):
+            self.assertEqual(number(fields_of(self.family, f"libc_func:{name}")[index]["function"]),
+                             int(main, 16))

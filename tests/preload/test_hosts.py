@@ -1,0 +1,88 @@
+"""Every awkward program in hosts/ ends as it does untraced, and each of its markers is recorded."""
+import ctypes
+import os
+import re
+import resource
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import Case, ctftrace, run
+from tracing import HERE, traced, unsanitized
+
+HOSTS = HERE / "hosts"
+MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
+EXIT_SKIP = 77
+PR_SET_CHILD_SUBREAPER = 36
+# Its plugin binds straight to libc, where no preloaded library can see it.
+VISIBLE_MARKERS = {"dlopen_deepbind": 50}
+# These upset an unwinder most, so they also run with call stacks.
+WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_range_reuse",
+               "coroutines", "crash_handler", "cxx_exceptions", "dlclose_loop", "first_fd_is_3",
+               "fork_in_phdr_walk", "own_allocator", "seccomp_allowlist", "small_stacks",
+               "vfork_exec"]
+# These set handlers or end abruptly, which the flight recorder must not change.
+IN_FLIGHT = ["crash_handler", "own_handlers", "signal_functions", "sigwait_all", "underscore_exit"]
+
+
+def end_orphans():
+    """Ends what a host left behind. This process adopts all of that, and nothing else."""
+    children = Path(f"/proc/self/task/{os.getpid()}/children")
+    while pids := children.read_text().split():
+        for pid in map(int, pids):
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+@unsanitized
+class Hosts(Case):
+    @classmethod
+    def setUpClass(cls):
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        folder = tempfile.TemporaryDirectory(prefix="ctftrace-hosts-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.built = Path(folder.name)
+
+    def run_host(self, name, mode, env):
+        """Returns the number of markers that the host says it made."""
+        run("make", "-s", "-C", HOSTS, f"O={self.built}", self.built / name, env={"MAKEFLAGS": ""})
+        # A file, since an orphan would keep a pipe open.
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            try:
+                status = traced(mode, self.trace, self.built / name, env=env, cwd=self.dir,
+                                stdout=log, stderr=log, status=None, timeout=60).returncode
+            finally:
+                end_orphans()
+            log.seek(0)
+            output = log.read()
+        if status == EXIT_SKIP:
+            self.skipTest(output.strip().split("\n")[0])
+        made = re.search(r"^markers=(\d+)\nok$", output, re.M)
+        self.assertTrue(status == 0 and made, f"harmed, status {status}: {output[-2000:]}")
+        return int(made[1])
+
+    def check_host(self, name, mode, env):
+        made = self.run_host(name, mode, env)
+        if env.get("CTFTRACE_MODE") == "flight":
+            ctftrace("check", self.trace)
+            return
+        if mode == "preload" and any(self.trace.glob("*/.unfinished")):
+            ctftrace("recover", self.trace)
+        read = run("babeltrace2", self.trace, text=False, stderr=subprocess.DEVNULL).stdout
+        self.assertEqual(len(MARKER.findall(read)), VISIBLE_MARKERS.get(name, made))
+
+
+def add_test(name, mode, suffix="", **env):
+    setattr(Hosts, f"test_{name}_is_unharmed_under_{mode}{suffix}",
+            lambda self: self.check_host(name, mode, env))
+
+
+for host in sorted(source.stem for source in HOSTS.iterdir() if source.suffix in (".c", ".cc")):
+    add_test(host, "preload")
+    add_test(host, "record")
+for host in WITH_STACKS:
+    add_test(host, "record", "_with_stacks", CTFTRACE_STACKS="*")
+for host in IN_FLIGHT:
+    add_test(host, "preload", "_in_flight", CTFTRACE_MODE="flight")

@@ -1,0 +1,33 @@
+"""What the preload tests share: the two ways to trace a command."""
+import json
+import unittest
+
+from harness import CTFTRACE, PRELOAD, SANITIZE, SOURCE, compile_program, ctftrace, run
+
+HERE = SOURCE / "tests/preload"
+# A library built with a sanitizer cannot be preloaded into programs built without it.
+unsanitized = unittest.skipIf(any("address" in flag or "thread" in flag for flag in SANITIZE),
+                              "a sanitized library cannot be preloaded")
+
+
+def traced(mode, trace, *command, env=None, **options):
+    """Runs a command under "record", or under "preload" alone."""
+    if mode == "record":
+        return run(CTFTRACE, "record", "-o", trace, "--", *command, env=env, **options)
+    return run(*command, env={"LD_PRELOAD": PRELOAD, "CTFTRACE_OUTPUT": trace} | (env or {}),
+               **options)
+
+
+def build(name, folder, *flags):
+    """Builds one of programs/, which know of no tracer."""
+    source = HERE / "programs" / name
+    return compile_program(source, folder / source.stem, f"-I{SOURCE}", *flags, link=[])
+
+
+def losses(trace):
+    info = json.loads(ctftrace("info", "--json", trace).stdout)
+    return info["discarded"] + info["lost_packets"]
+
+
+def fields_of(events, name):
+    return [event["fields"] for event in events if event["name"] == name]
