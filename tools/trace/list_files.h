@@ -1,0 +1,17 @@
+/* Finds the declared events in the files of a program. Each call passes outlines, as
+ * description_scan() does, and returns whether it could read every file. */
+#ifndef TOOLS_TRACE_LIST_FILES_H
+#define TOOLS_TRACE_LIST_FILES_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef void outline_visitor(const char *outline, void *context);
+
+/* An ELF file, and the libraries that it needs. Exits where `path` itself cannot be read. */
+bool scan_program(const char *path, outline_visitor *visit, void *context);
+
+/* The objects that a process has loaded. Exits where there is no such process. */
+bool scan_process(pid_t pid, outline_visitor *visit, void *context);
+
+#endif
