@@ -49,7 +49,7 @@
 /* TRACE_EVENT(provider, name, (kind, field)...);
  * Declares the event provider:name, with up to 32 fields, outside any function or class. */
 #define CTFTRACE_EVENT(provider, ...) \
-  CTFTRACE_EVENT_(, CTFTRACE_OUT_OF_LINE_, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+  CTFTRACE_EVENT_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
                   ctftrace_event_##provider##__##__VA_ARGS__, ())
 
 /* TRACE(provider, name, value...);
@@ -105,12 +105,6 @@
 /* As a struct's last member, TRACE_HEADER_END lets TRACE_HEADER_SIZEOF give that recorded size. */
 #define CTFTRACE_HEADER_END char end_field
 #define CTFTRACE_HEADER_SIZEOF(type) offsetof(__typeof__(type), end_field)
-
-/* For wrappers of other functions: a TRACE_EVENT whose serializer is inlined, so that the event
- * belongs to the caller of the function that writes it. */
-#define CTFTRACE_WRAPPER_EVENT(provider, ...) \
-  CTFTRACE_EVENT_(, CTFTRACE_ALWAYS_IN_LINE_, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
-                  ctftrace_event_##provider##__##__VA_ARGS__, ())
 
 /* clang-format on */
 

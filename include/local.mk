@@ -3,4 +3,4 @@ pkginclude_HEADERS += include/ctftrace/control.h include/ctftrace/cursor.h \
   include/ctftrace/declaration.h include/ctftrace/dynamic.h include/ctftrace/each.h \
   include/ctftrace/expand.h include/ctftrace/fields.h include/ctftrace/inline.h \
   include/ctftrace/kinds.h include/ctftrace/labels.h include/ctftrace/language.h \
-  include/ctftrace/shapes.h include/ctftrace/text.h
+  include/ctftrace/quick.h include/ctftrace/shapes.h include/ctftrace/text.h

@@ -18,12 +18,14 @@
  *   if (ctftrace_on_(&site_id))
  *     id(7, "/", &site_id);
  *
- * The serializer is not inlined, so that an event that is off makes its caller save no register. */
+ * The serializer is not inlined, so that an event that is off makes its caller save no register.
+ * Where quick.h applies it is two functions, of which the first tries the usual case. */
 #ifndef CTFTRACE_EXPAND_H
 #define CTFTRACE_EXPAND_H
 
 #include "fields.h"
 #include "labels.h"
+#include "quick.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,7 +48,6 @@ struct ctftrace_scope {
 /* clang-format off */
 #define CTFTRACE_UNUSED_ __attribute__((unused))
 #define CTFTRACE_OUT_OF_LINE_ __attribute__((noinline, unused, no_instrument_function))
-#define CTFTRACE_ALWAYS_IN_LINE_ inline __attribute__((always_inline, unused))
 /* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
 #define CTFTRACE_CHECK_(formats) \
   CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
@@ -66,17 +67,21 @@ struct ctftrace_scope {
 #define CTFTRACE_CALL_(...) __VA_ARGS__
 #define CTFTRACE_KEEP_(...) __VA_ARGS__
 
-/* Writes the variables that the rows name, and leaves the event's time, or 0, in `time`. */
-#define CTFTRACE_SERIALIZE_(site, caller, time, ...) \
+/* Writes the variables that the rows name. `time` takes the event's time: `return`, or `x =`. */
+#define CTFTRACE_SERIALIZE_(...) CTFTRACE_SERIALIZE_AFTER_(0, __VA_ARGS__)
+/* Once the inline path has been `tried` and found shut, a small payload goes straight to the library. */
+#define CTFTRACE_SERIALIZE_AFTER_(tried, site, caller, time, ...) \
   struct ctftrace_cursor ctftrace_to[1]; \
-  struct ctftrace_record ctftrace_pending; \
+  struct ctftrace_record ctftrace_pending = {0, 0, 0}; \
   uint32_t ctftrace_missing = 0, ctftrace_bit CTFTRACE_UNUSED_ = 1; \
   uint64_t ctftrace_scratch[CTFTRACE_SCRATCH / 8]; \
   ctftrace_rewind_(ctftrace_to, 0, 0); \
   CTFTRACE_ALL_(CTFTRACE_MEASURE_, __VA_ARGS__) \
   const size_t ctftrace_size = ctftrace_to->at; \
-  unsigned char *const ctftrace_payload = ctftrace_open_(&ctftrace_pending, site, ctftrace_size, \
-      ctftrace_missing, (unsigned char *)ctftrace_scratch, caller); \
+  unsigned char *const ctftrace_payload = tried && ctftrace_size <= CTFTRACE_SCRATCH \
+      ? (unsigned char *)ctftrace_scratch \
+      : ctftrace_open_(&ctftrace_pending, site, ctftrace_size, ctftrace_missing, \
+                       (unsigned char *)ctftrace_scratch, caller); \
   if (ctftrace_payload) { \
     ctftrace_rewind_(ctftrace_to, ctftrace_payload, 1); \
     CTFTRACE_ALL_(CTFTRACE_WRITE_, __VA_ARGS__) \
@@ -121,17 +126,38 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #define CTFTRACE_NO_TAIL_CALL_ __asm__ __volatile__("")
 #define CTFTRACE_SITE_OF_(site) CTFTRACE_IF_(CTFTRACE_KEEP_(CTFTRACE_YES_), site, 0)
 
+/* Defines the function `id`, which returns the event's time. The site is an argument, as the linker
+ * may merge one that lies in an inline function with another file's. */
+#define CTFTRACE_SERIALIZER_(id, ...) \
+  CTFTRACE_IF_(CTFTRACE_NOT_QUICK_(__VA_ARGS__), CTFTRACE_ONE_STAGE_, CTFTRACE_TWO_STAGES_)(id, __VA_ARGS__)
+#define CTFTRACE_ONE_STAGE_(id, ...) \
+  static CTFTRACE_OUT_OF_LINE_ uint64_t id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
+                                           ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
+    CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), return, __VA_ARGS__) \
+    return 0; \
+  }
+#define CTFTRACE_TWO_STAGES_(id, ...) \
+  static CTFTRACE_OUT_OF_LINE_ uint64_t full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
+                                                  ctftrace_site *ctftrace_here, const void *ctftrace_caller) { \
+    CTFTRACE_SERIALIZE_AFTER_(CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), 0, 1), ctftrace_here, \
+                              ctftrace_caller, return, __VA_ARGS__) \
+    return 0; \
+  } \
+  static CTFTRACE_OUT_OF_LINE_ uint64_t id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
+                                           ctftrace_site *ctftrace_here) { \
+    CTFTRACE_TRY_QUICKLY_(return, __VA_ARGS__) \
+    return full_##id(CTFTRACE_ALL_(CTFTRACE_VARIABLE_, __VA_ARGS__) ctftrace_here, \
+                     __builtin_return_address(0)); \
+  }
+
 /* TRACE_EVENT, TRACE and TRACE_ENABLED */
 
-#define CTFTRACE_EVENT_(e, inlining, title, id, ...) \
-  CTFTRACE_EVENT_OF_(inlining, title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
-#define CTFTRACE_EVENT_OF_(inlining, title, id, ...) \
+#define CTFTRACE_EVENT_(e, title, id, ...) \
+  CTFTRACE_EVENT_OF_(title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
+#define CTFTRACE_EVENT_OF_(title, id, ...) \
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
   CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
-  static inlining void id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
-                          ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
-    CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), , __VA_ARGS__) \
-  } \
+  CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
 #define CTFTRACE_CHECK_TITLE_(title) \
@@ -159,38 +185,26 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
-#define CTFTRACE_WRITE_INLINE_(site, caller, time, ...) \
-  CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
-  CTFTRACE_SERIALIZE_(site, caller, time, __VA_ARGS__)
 
 #ifdef __cplusplus
-/* The site is an argument, as the linker may merge this function with another file's. */
 #define CTFTRACE_WRITE_HERE_(...) \
-  struct ctftrace_serializer { \
-    static __attribute__((noinline, no_instrument_function)) uint64_t \
-    write(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
-      CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), return, __VA_ARGS__) \
-      return 0; \
-    } \
-  }; \
-  ctftrace_time = ctftrace_serializer::write(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, __VA_ARGS__) \
+  struct ctftrace_serializer { CTFTRACE_SERIALIZER_(ctftrace_function, __VA_ARGS__) }; \
+  ctftrace_time = ctftrace_serializer::ctftrace_function(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, __VA_ARGS__) \
                                              CTFTRACE_SITE_OF_(ctftrace_local)); \
   CTFTRACE_NO_TAIL_CALL_;
 #else
-#define CTFTRACE_WRITE_HERE_(...) CTFTRACE_WRITE_INLINE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__)
+/* C has no local functions. Inline, a first try gains only where there is a string. */
+#define CTFTRACE_WRITE_HERE_(...) \
+  CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
+  CTFTRACE_IF_(CTFTRACE_NOT_QUICK_(__VA_ARGS__), CTFTRACE_DROP_, \
+               CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), CTFTRACE_TRY_HERE_, CTFTRACE_DROP_))(__VA_ARGS__) \
+  { CTFTRACE_SERIALIZE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__) }
+#define CTFTRACE_TRY_HERE_(...) \
+  ctftrace_site *const ctftrace_here = ctftrace_local; \
+  int ctftrace_done = 0; \
+  CTFTRACE_TRY_QUICKLY_(ctftrace_done = 1; ctftrace_time =, __VA_ARGS__) \
+  if (!ctftrace_done)
 #endif
-
-/* TRACE_INSTANT in two halves, for C wrappers that test ctftrace_on_(site) before the real call.
- * Both end in the same `name, (kind, field, value)...`, and only the second evaluates it. */
-#define CTFTRACE_WRAPPER_SITE(site, provider, ...) \
-  CTFTRACE_WRAPPER_SITE_(, site, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
-#define CTFTRACE_WRAPPER_SITE_(e, site, title, id, ...) \
-  CTFTRACE_SITE_HERE_(site, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
-#define CTFTRACE_WRAPPER_WRITE(site, caller, ...) CTFTRACE_WRAPPER_WRITE_(, site, caller, _##__VA_ARGS__, ())
-#define CTFTRACE_WRAPPER_WRITE_(e, site, caller, id, ...) \
-  do { \
-    CTFTRACE_WRITE_INLINE_(site, caller, , CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
-  } while (0)
 
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \

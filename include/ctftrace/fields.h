@@ -107,15 +107,18 @@
 #define CTFTRACE_PARAMETER_ONE_(type, v) type v __attribute__((unused)),
 #define CTFTRACE_PARAMETER_PAIR_(type, v) \
   CTFTRACE_PARAMETER_ONE_(type, v) CTFTRACE_PARAMETER_ONE_(size_t, length_##v)
+#define CTFTRACE_VARIABLE_(verdict, v, shape, ...) CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(v,)
 #define CTFTRACE_ARGUMENT_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(__VA_ARGS__,)
 
 #define CTFTRACE_LOCAL_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_BY_ARGUMENT_(CTFTRACE_LOCAL, shape, type, v, __VA_ARGS__)
 #define CTFTRACE_LOCAL_NONE_(...)
+/* The commas may be those of a compound literal, so the compiler has to count the values. */
 #define CTFTRACE_LOCAL_ONE_(type, v, ...) \
-  CTFTRACE_ASSERT_(sizeof(((void (*)(type))0)(__VA_ARGS__), 1), ""); \
-  type v __attribute__((unused)) = (__VA_ARGS__);
+  type given_##v[] = {__VA_ARGS__}; \
+  CTFTRACE_ASSERT_(sizeof given_##v == sizeof(type), "ctftrace: this kind takes one value"); \
+  type v __attribute__((unused)) = given_##v[0];
 #define CTFTRACE_LOCAL_PAIR_(type, v, pointer, length) \
   type v __attribute__((unused)) = (pointer); size_t length_##v __attribute__((unused)) = (length);
 

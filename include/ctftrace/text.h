@@ -12,34 +12,38 @@
 typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t ctftrace_8_bytes_ __attribute__((aligned(1), may_alias));
 typedef uint32_t ctftrace_4_bytes_ __attribute__((aligned(1), may_alias));
+typedef uint64_t ctftrace_halves_ __attribute__((vector_size(16)));
+
+CTFTRACE_INLINE_ ctftrace_halves_ ctftrace_without_nul_(ctftrace_halves_ halves) {
+  ctftrace_16_bytes_ bytes = (ctftrace_16_bytes_)halves;
+  return (ctftrace_halves_)(bytes | ((ctftrace_16_bytes_)(bytes == 0) & CTFTRACE_SUBSTITUTE));
+}
 
 CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
   ctftrace_16_bytes_ bytes = *(const volatile ctftrace_16_bytes_ *)from;
-  *(ctftrace_16_bytes_ *)to = bytes | ((ctftrace_16_bytes_)(bytes == 0) & CTFTRACE_SUBSTITUTE);
-}
-
-CTFTRACE_INLINE_ uint64_t ctftrace_without_nul_(uint64_t bytes) {
-  const uint64_t low = 0x7f7f7f7f7f7f7f7f;
-  return bytes | (~(((bytes & low) + low) | bytes | low) >> 7) * CTFTRACE_SUBSTITUTE;
+  *(ctftrace_16_bytes_ *)to = (ctftrace_16_bytes_)ctftrace_without_nul_((ctftrace_halves_)bytes);
 }
 
 /* Copies `length` bytes and ends them. The first and the last piece overlap, so that nothing is
  * read outside the string. */
 static __attribute__((unused, noinline, no_instrument_function)) void
-ctftrace_copy_any_string_(unsigned char *to, const char *from, size_t length) {
+ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
   if (length >= 16) {
     for (size_t i = 0; i < length - 16; i += 16)
       ctftrace_copy_16_(to + i, from + i);
     ctftrace_copy_16_(to + length - 16, from + length - 16);
   } else if (length >= 8) {
-    *(ctftrace_8_bytes_ *)to = ctftrace_without_nul_(*(const volatile ctftrace_8_bytes_ *)from);
-    *(ctftrace_8_bytes_ *)(to + length - 8) =
-        ctftrace_without_nul_(*(const volatile ctftrace_8_bytes_ *)(from + length - 8));
+    ctftrace_halves_ ends = {*(const volatile ctftrace_8_bytes_ *)from,
+                             *(const volatile ctftrace_8_bytes_ *)(from + length - 8)};
+    ends = ctftrace_without_nul_(ends);
+    *(ctftrace_8_bytes_ *)to = ends[0];
+    *(ctftrace_8_bytes_ *)(to + length - 8) = ends[1];
   } else if (length >= 4) {
-    uint64_t last = *(const volatile ctftrace_4_bytes_ *)(from + length - 4);
-    uint64_t both = ctftrace_without_nul_(*(const volatile ctftrace_4_bytes_ *)from | last << 32);
-    *(ctftrace_4_bytes_ *)to = (uint32_t)both;
-    *(ctftrace_4_bytes_ *)(to + length - 4) = (uint32_t)(both >> 32);
+    ctftrace_halves_ ends = {*(const volatile ctftrace_4_bytes_ *)from,
+                             *(const volatile ctftrace_4_bytes_ *)(from + length - 4)};
+    ends = ctftrace_without_nul_(ends);
+    *(ctftrace_4_bytes_ *)to = (uint32_t)ends[0];
+    *(ctftrace_4_bytes_ *)(to + length - 4) = (uint32_t)ends[1];
   } else {
     for (size_t i = 0; i < length; i++) {
       unsigned char byte = ((const volatile unsigned char *)from)[i];
@@ -47,10 +51,6 @@ ctftrace_copy_any_string_(unsigned char *to, const char *from, size_t length) {
     }
   }
   to[length] = 0;
-}
-
-CTFTRACE_FOLDED_ void ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
-  ctftrace_copy_any_string_(to, from, length);
 }
 
 /* The length of a string that is cut at `limit` bytes, but not inside a UTF-8 character. */
@@ -97,7 +97,7 @@ CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const
     length = ctftrace_string_length_(text, length, limit);
     length = length < taken ? length : taken;
     taken = --cursor->tally.strings ? length : taken;
-    ctftrace_copy_any_string_(to, text, length);
+    ctftrace_copy_string_(to, text, length);
     for (; length < taken; length++)
       to[length] = CTFTRACE_SUBSTITUTE;
     to[taken] = 0;

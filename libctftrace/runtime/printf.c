@@ -17,7 +17,7 @@ static void write_message(ctftrace_site *site, const char *text, size_t length,
   unsigned char *payload = ctftrace_open_(&record, site, size, 0, (unsigned char *)scratch, caller);
   if (!payload)
     return;
-  ctftrace_copy_any_string_(payload, text ? text : "", text ? length : 0);
+  ctftrace_copy_string_(payload, text ? text : "", text ? length : 0);
   ctftrace_close_(&record, site, payload, size, 0, caller);
 }
 
