@@ -25,7 +25,7 @@
 /* A string in two registers. It was read once, so no other thread can change what is written. */
 struct ctftrace_short {
   ctftrace_16_bytes_ low, high;
-  size_t length;
+  unsigned ends; /* Its lowest bit that is set marks the end. */
 };
 
 CTFTRACE_INLINE_ unsigned ctftrace_nul_bits_(ctftrace_16_bytes_ bytes) {
@@ -50,23 +50,29 @@ CTFTRACE_INLINE_ int ctftrace_load_short_(struct ctftrace_short *string, ctftrac
     ends |= 1U << length;
   if (CTFTRACE_UNLIKELY_(!ends))
     return 0;
-  string->length = (unsigned)__builtin_ctz(ends);
-  return CTFTRACE_LIKELY_((length == CTFTRACE_TO_NUL_ || string->length == length) &&
-                          (!limit || string->length < limit));
+  string->ends = ends;
+  size_t found = (unsigned)__builtin_ctz(ends);
+  return CTFTRACE_LIKELY_((length == CTFTRACE_TO_NUL_ || found == length) &&
+                          (!limit || found < limit));
 }
 
 /* What lands after the string is overwritten by what follows it, or is never published. */
 CTFTRACE_INLINE_ void ctftrace_put_short_(struct ctftrace_cursor *cursor,
                                           const struct ctftrace_short *string, size_t length) {
   ctftrace_end_bits_(cursor);
+  size_t size = CTFTRACE_SHORT_;
   if (cursor->writing) {
     unsigned char *to = cursor->payload + cursor->at;
+    uint64_t ends = string->ends;
+    /* Counting is quicker after the clock has been read than before. */
+    __asm__ __volatile__("" : "+r"(ends));
+    size = (size_t)__builtin_ctzll(ends) + 1;
     *(ctftrace_16_bytes_ *)to = string->low;
     *(ctftrace_16_bytes_ *)(to + 16) = string->high;
     if (!__builtin_constant_p(length) || length != CTFTRACE_TO_NUL_)
-      to[string->length] = 0;
+      to[size - 1] = 0;
   }
-  cursor->at += cursor->writing ? string->length + 1 : CTFTRACE_SHORT_;
+  cursor->at += size;
   cursor->known = 8;
 }
 #endif
