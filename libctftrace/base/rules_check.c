@@ -54,7 +54,7 @@ void rules_check_field(struct rules_check *check, const char *name) {
       if (!rule_node_compares(&rules->node[i]))
         continue;
       const char *wanted = rules->strings + rules->node[i].field;
-      check->field[i].exact |= !strcmp(wanted, name);
+      check->field[i].exact |= glob_matches(name, wanted, strlen(wanted));
       offer(&check->field[i], wanted, name);
     }
   }
@@ -88,4 +88,11 @@ bool rules_check_report(const struct rules_check *check, const char *source) {
                *nearest ? "; the nearest is " : "", nearest);
   }
   return fields_exist;
+}
+
+bool rules_need_checking(const struct rules *rules) {
+  for (unsigned i = 0; i < rules->count; i++)
+    if (rules->rule[i].node_count || strcmp(rules->strings + rules->rule[i].pattern, "*") != 0)
+      return true;
+  return false;
 }

@@ -17,7 +17,10 @@ struct rules_check {
   struct nearest_name event[RULES_MAX], field[RULES_MAX_NODES];
 };
 
-/* Each event that exists, followed by each of its fields. */
+/* False for lists such as `*`, in which nothing can be misspelt. */
+bool rules_need_checking(const struct rules *rules);
+
+/* Each event that exists, followed by each of its fields: "size", or "peer.*" for any inside. */
 void rules_check_event(struct rules_check *check, const char *name);
 void rules_check_field(struct rules_check *check, const char *name);
 

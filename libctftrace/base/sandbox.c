@@ -23,15 +23,18 @@ enum { MAX_FILTERS = 32 };
 static struct {
   const struct sock_filter *code;
   unsigned length;
+  bool all_threads;
 } filters[MAX_FILTERS];
 unsigned sandbox_filter_count;
+__thread bool sandbox_spares_thread;
 
-void sandbox_add(const struct sock_filter *code, unsigned length) {
+void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threads) {
   unsigned count = sandbox_filter_count;
   if (count == MAX_FILTERS) {
     filters[0].length = 0;
     return;
   }
+  filters[count].all_threads = all_threads;
   filters[count].code = code;
   filters[count].length = code ? length : 0;
   __atomic_store_n(&sandbox_filter_count, count + 1, __ATOMIC_RELEASE);
@@ -136,6 +139,9 @@ bool sandbox_allows(long number, const long arguments[6]) {
   for (int i = 0; i < 6; i++)
     call.args[i] = (unsigned long)arguments[i];
   unsigned count = __atomic_load_n(&sandbox_filter_count, __ATOMIC_ACQUIRE);
+  /* A filter for all threads brings the earlier ones along. */
+  while (sandbox_spares_thread && count && !filters[count - 1].all_threads)
+    count--;
   for (unsigned i = 0; i < count; i++) {
     uint32_t action = run(filters[i].code, filters[i].length, &call) & SECCOMP_RET_ACTION_FULL;
     if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)

@@ -7,12 +7,16 @@
 
 extern unsigned sandbox_filter_count;
 
+/* Set in a thread of ours that is older than the filters, for as long as none is for all threads.
+ */
+extern __thread bool sandbox_spares_thread __attribute__((tls_model("initial-exec")));
+
 static inline bool sandbox_is_on(void) {
   return __atomic_load_n(&sandbox_filter_count, __ATOMIC_ACQUIRE) != 0;
 }
 
 /* Adds a filter, whose code must stay in place. NULL forbids every call. */
-void sandbox_add(const struct sock_filter *code, unsigned length);
+void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threads);
 
 /* Whether the call would go through. */
 bool sandbox_allows(long number, const long arguments[6]);

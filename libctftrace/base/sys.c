@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
@@ -240,4 +241,25 @@ void sys_random(void *bytes, size_t size) {
     state = state * 6364136223846793005ULL + 1442695040888963407ULL;
     ((unsigned char *)bytes)[i] = state >> 56;
   }
+}
+
+uint32_t sys_user(void) {
+#ifdef SYS_geteuid32
+  return sys_call(SYS_geteuid32);
+#else
+  return sys_call(SYS_geteuid);
+#endif
+}
+
+int sys_make_directories(const char *path) {
+  char parent[PATH_MAX / 2];
+  long error = sys_call(SYS_mkdirat, AT_FDCWD, path, 0777);
+  if (error == -ENOENT && strlen(path) < sizeof parent) {
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+      *(char *)mempcpy(parent, path, slash - path) = 0;
+      sys_call(SYS_mkdirat, AT_FDCWD, parent, 0777);
+    }
+    error = sys_call(SYS_mkdirat, AT_FDCWD, path, 0777);
+  }
+  return error == -EEXIST ? 0 : (int)error;
 }

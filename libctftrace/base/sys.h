@@ -31,10 +31,12 @@ int sys_rename(int dir, const char *from, const char *to, bool replace);
 /* Writes all of `parts`, which it may change. Past the file size limit: -EFBIG, and no signal. */
 int sys_write_at(int fd, struct iovec *parts, int count, uint64_t offset);
 long sys_read_file(int dir, const char *path, void *bytes, size_t size);
+int sys_make_directories(const char *path);
 /* Calls `visit` for each name but . and .., until it returns false. */
 int sys_list(int dir, const char *path, bool (*visit)(int dir, const char *name, void *context),
              void *context);
 uint64_t sys_limit(int resource); /* The soft limit; UINT64_MAX where there is none. */
+uint32_t sys_user(void);
 
 /* Threads. The futexes work across processes. */
 void futex_wait(uint32_t *word, uint32_t value, uint64_t timeout_ns);

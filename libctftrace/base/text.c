@@ -130,3 +130,40 @@ bool format_into(char *array, size_t size, const char *format, ...) {
   va_end(arguments);
   return !text.failed;
 }
+
+/* The length of the printable UTF-8 character at `at`, or 0. */
+static size_t printable_length(const unsigned char *at) {
+  if (*at < 0x80)
+    return *at >= ' ' && *at != 0x7f;
+  size_t length = *at >= 0xf5 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 0;
+  uint32_t code = *at & (0xff >> (length + 1));
+  for (size_t i = 1; i < length; i++) {
+    if ((at[i] & 0xc0) != 0x80)
+      return 0;
+    code = code << 6 | (at[i] & 0x3f);
+  }
+  static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
+  return code >= least[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
+}
+
+void text_add_quoted(struct text *text, const char *string) {
+  text_add(text, "\"");
+  while (*string) {
+    size_t length = printable_length((const unsigned char *)string);
+    text_add(text, *string == '"' || *string == '\\' ? "\\" : "");
+    text_add_bytes(text, length ? string : "?", length ? length : 1);
+    string += length ? length : 1;
+  }
+  text_add(text, "\"");
+}
+
+void text_add_file_name(struct text *text, const char *name) {
+  const char *end = name + strnlen(name, 100);
+  text_add(text, *name ? "" : "program");
+  for (const char *at = name; at < end;) {
+    size_t length = printable_length((const unsigned char *)at);
+    bool plain = length && !strchr("/\\ \"'`$*?<>|&;:", *at) && (at > name || !strchr(".-", *at));
+    text_add_bytes(text, plain ? at : "_", plain ? length : 1);
+    at += plain ? length : 1;
+  }
+}

@@ -23,6 +23,11 @@ void text_cut(struct text *text, size_t length);
 void text_add_bytes(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
 
+/* Any bytes as a string literal of valid, printable UTF-8; others become `?`. */
+void text_add_quoted(struct text *text, const char *string);
+/* Any bytes as at most about 100 of a visible file name that a shell takes unquoted. */
+void text_add_file_name(struct text *text, const char *name);
+
 /* Knows %s %.*s %c %d %u %x and %%, with a zero-padded width, and the sizes l, ll and z. */
 __attribute__((format(printf, 2, 3))) void text_format(struct text *text, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void text_vformat(struct text *text, const char *format,

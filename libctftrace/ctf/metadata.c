@@ -1,0 +1,155 @@
+/* Writes metadata in the spellings that babeltrace 1.5, babeltrace2 and Trace Compass all read. */
+#include "libctftrace/ctf/metadata.h"
+
+#include <string.h>
+#include <uuid/uuid.h>
+
+#include "libctftrace/base/clock.h"
+#include "libctftrace/base/settings.h"
+#include "libctftrace/base/sys.h"
+#include "libctftrace/ctf/description.h"
+
+/* uuid_generate() would reseed the host's random(), and may open files. */
+static void uuid_from_seed(uint8_t uuid[16], const uint8_t seed[16]) {
+  static const uuid_t space = "ctftrace-uuid-1";
+  uuid_generate_sha1(uuid, space, (const char *)seed, 16);
+}
+
+void uuid_make(uint8_t uuid[16]) {
+  uint8_t seed[16];
+  sys_random(seed, sizeof seed);
+  uuid_from_seed(uuid, seed);
+}
+
+void clock_uuid_text(const uint8_t seed[16], char text[37]) {
+  uuid_t uuid;
+  uuid_from_seed(uuid, seed);
+  uuid_unparse_lower(uuid, text);
+}
+
+void metadata_start(struct text *out, const uint8_t uuid[16]) {
+  char uuid_text[37];
+  uuid_unparse_lower(uuid, uuid_text);
+  text_add(out, "/* CTF 1.8 */\n\n");
+  for (unsigned bits = 8; bits <= 64; bits *= 2)
+    text_format(out, "typealias integer { size = %u; align = 8; signed = false; } := uint%u_t;\n",
+                bits, bits);
+  text_format(
+      out,
+      "typealias integer { size = 5; align = 1; signed = false; } := uint5_t;\n"
+      "typealias integer { size = 64; align = 8; signed = false; base = 16; } := address_t;\n"
+      "\ntrace {\n"
+      "\tmajor = 1;\n\tminor = 8;\n\tuuid = \"%s\";\n\tbyte_order = %s;\n"
+      "\tpacket.header := struct {\n"
+      "\t\tuint32_t magic;\n\t\tuint8_t uuid[16];\n"
+      "\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n"
+      "\t};\n};\n"
+      "\nenv {\n"
+      "\tdomain = \"ust\";\n\ttracer_name = \"ctftrace\";\n"
+      "\ttracer_major = 1;\n\ttracer_minor = 0;\n",
+      uuid_text, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be");
+}
+
+void metadata_text_entry(struct text *out, const char *name, const char *value) {
+  text_format(out, "\t%s = ", name);
+  text_add_quoted(out, value);
+  text_add(out, ";\n");
+}
+
+void metadata_number_entry(struct text *out, const char *name, uint64_t value) {
+  text_format(out, "\t%s = %llu;\n", name, (unsigned long long)value);
+}
+
+void metadata_clock(struct text *out, const struct metadata_clock *clock) {
+  char uuid[37];
+  clock_uuid_text(clock->seed, uuid);
+  uint64_t elapsed = ticks_to_ns(clock->ticks, clock->frequency);
+  uint64_t zero_ns = clock->wall_ns > elapsed ? clock->wall_ns - elapsed : 0;
+  text_format(out,
+              "};\n\nclock {\n\tname = monotonic;\n\tuuid = \"%s\";\n\tdescription = \"%s\";\n"
+              "\tfreq = %llu;\n\toffset_s = %llu;\n\toffset = %llu;\n\tabsolute = true;\n};\n\n",
+              uuid, clock->counts_cycles ? "Cycle counter" : "CLOCK_MONOTONIC",
+              (unsigned long long)clock->frequency, (unsigned long long)(zero_ns / SECOND),
+              (unsigned long long)((double)(zero_ns % SECOND) * (double)clock->frequency / 1e9));
+  static const unsigned sizes[] = {27, 32, 64};
+  for (int i = 0; i < 3; i++)
+    text_format(out,
+                "typealias integer { size = %u; align = %u; signed = false; "
+                "map = clock.monotonic.value; } := time%u_t;\n",
+                sizes[i], sizes[i] % 8 ? 1 : 8, sizes[i]);
+  text_add(out,
+           "\nstruct packet_context {\n"
+           "\ttime64_t timestamp_begin;\n\ttime64_t timestamp_end;\n"
+           "\tuint64_t content_size;\n\tuint64_t packet_size;\n"
+           "\tuint64_t packet_seq_num;\n\tuint64_t events_discarded;\n"
+           "\tuint32_t cpu_id;\n\tuint32_t _vtid;\n"
+           "\tinteger { size = 8; align = 8; signed = false; encoding = UTF8; } _thread_name[16];\n"
+           "};\n");
+}
+
+void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned,
+                     unsigned context) {
+  static const char *const fields[] = {"uint32_t _pid", "uint32_t _tid", "uint32_t _cpu",
+                                       "address_t _caller", "uint32_t _payload_size"};
+  unsigned id_bits = large ? 16 : 5, escape = (1U << id_bits) - 1;
+  text_format(out,
+              "\nstream {\n\tid = %u;\n\tpacket.context := struct packet_context;\n"
+              "\tevent.header := struct {\n"
+              "\t\tenum : uint%u_t { compact = 0 ... %u, extended = %u } id;\n"
+              "\t\tvariant <id> {\n"
+              "\t\t\tstruct { time%u_t timestamp; } compact;\n"
+              "\t\t\tstruct { uint32_t id; time64_t timestamp; } extended;\n"
+              "\t\t} v;\n"
+              "\t} align(%u);\n",
+              stream, id_bits, escape - 1, escape, large ? 32 : 27, aligned ? 64 : 8);
+  text_add(out, context ? "\tevent.context := struct {\n" : "");
+  for (unsigned bit = 0; bit < sizeof fields / sizeof *fields; bit++)
+    if (context & 1U << bit)
+      text_format(out, "\t\t%s;\n", fields[bit]);
+  text_add(out, context ? "\t};\n};\n" : "};\n");
+}
+
+void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
+                    bool has_missing, bool has_stack) {
+  char name[DESCRIPTION_MAX_NAME];
+  description_name(description, name);
+  text_add(out, "\nevent {\n");
+  metadata_text_entry(out, "name", name);
+  text_format(out, "\tid = %u;\n\tstream_id = %u;\n", id, stream);
+  if (has_missing || has_stack)
+    text_format(out, "\tcontext := struct { %s%s};\n",
+                has_missing ? "uint32_t _missing_fields; " : "",
+                has_stack ? "uint32_t _stack; " : "");
+  text_add(out, "\tfields := ");
+  description_metadata(description, out);
+  text_add(out, ";\n};\n");
+}
+
+void metadata_state_stream(struct text *out) {
+  text_format(out,
+              "\nstream {\n\tid = %u;\n\tpacket.context := struct packet_context;\n"
+              "\tevent.header := struct { uint8_t id; time64_t timestamp; };\n};\n"
+              "\nevent {\n\tname = \"ctftrace:stack\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _id; uint16_t _frames_length; "
+              "address_t _frames[_frames_length]; };\n};\n"
+              "\nevent {\n\tname = \"ctftrace:module\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { address_t _start; address_t _end; address_t _bias; "
+              "string _build_id; string _path; };\n};\n",
+              STATE_STREAM, STATE_STACK, STATE_STREAM, STATE_MODULE, STATE_STREAM);
+}
+
+void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl) {
+  struct __attribute__((packed)) {
+    uint32_t magic;
+    uint8_t uuid[16];
+    uint32_t checksum, content_size, packet_size;
+    uint8_t compression, encryption, checksum_scheme, major, minor;
+  } head = {.magic = 0x75D11D57, .major = 1, .minor = 8};
+  memcpy(head.uuid, uuid, sizeof head.uuid);
+  for (size_t at = 0, size; at < tsdl->length; at += size) {
+    size = tsdl->length - at < 65536 - sizeof head ? tsdl->length - at : 65536 - sizeof head;
+    head.content_size = head.packet_size = 8 * (sizeof head + size);
+    text_add_bytes(out, &head, sizeof head);
+    text_add_bytes(out, tsdl->bytes + at, size);
+  }
+}

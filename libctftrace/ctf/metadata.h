@@ -1,0 +1,42 @@
+/* The metadata of a trace, in CTF 1.8. */
+#ifndef LIBCTFTRACE_CTF_METADATA_H
+#define LIBCTFTRACE_CTF_METADATA_H
+
+#include <stdint.h>
+
+#include "libctftrace/base/text.h"
+
+enum { STATE_STREAM = 8 };
+enum state_event { STATE_STACK, STATE_MODULE };
+
+static inline uint32_t stream_class_id(unsigned channel, bool large) {
+  return channel * 2 + large;
+}
+
+/* Fresh random bytes, as a UUID. */
+void uuid_make(uint8_t uuid[16]);
+
+struct metadata_clock {
+  const uint8_t *seed; /* 16 bytes, equal for equal clocks. */
+  uint64_t frequency;
+  uint64_t ticks, wall_ns; /* One moment. */
+  bool counts_cycles;
+};
+void clock_uuid_text(const uint8_t seed[16], char text[37]);
+
+/* In this order: the start, entries of the environment, the clock, then streams and events. */
+void metadata_start(struct text *out, const uint8_t uuid[16]);
+void metadata_text_entry(struct text *out, const char *name, const char *value);
+void metadata_number_entry(struct text *out, const char *name, uint64_t value);
+void metadata_clock(struct text *out, const struct metadata_clock *clock);
+
+/* `context` is a set of enum context_field. */
+void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned, unsigned context);
+void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
+                    bool has_missing, bool has_stack);
+void metadata_state_stream(struct text *out);
+
+/* Wraps the text in metadata packets. */
+void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl);
+
+#endif

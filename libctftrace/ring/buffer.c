@@ -1,0 +1,202 @@
+/* Maps the parts of a buffer file, and reserves their memory. */
+#include "libctftrace/ring/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/ipc.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "libctftrace/base/sys.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+static void *map_part(int fd, unsigned char *whole, uint64_t offset, size_t size, void *at) {
+  if (whole)
+    return sys_remap(whole + offset, 0, size, MREMAP_MAYMOVE | (at ? MREMAP_FIXED : 0), at);
+  return sys_map(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | (at ? MAP_FIXED : 0), fd, offset);
+}
+
+static bool map_page(struct area *area, int fd, unsigned char *whole, uint64_t offset) {
+  *area = (struct area){map_part(fd, whole, offset, page_size(), NULL), page_size()};
+  return area->bytes;
+}
+
+/* Each part starts as one page. It grows through mremap, which still works after setuid, in a
+ * chroot, and with no descriptor to spare. */
+bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void *head) {
+  const struct geometry *geometry = &buffer->geometry;
+  buffer->rings = pages_alloc(geometry->ring_limit * sizeof *buffer->rings);
+  return buffer->rings && map_page(&buffer->catalog_read, fd, whole, geometry->catalog_offset) &&
+         (!head || map_page(&buffer->catalog_write, fd, whole, geometry->catalog_offset)) &&
+         map_page(&buffer->next_ring, fd, whole, geometry->rings_offset) &&
+         (buffer->header = map_part(fd, whole, 0, HEAD_SIZE, head));
+}
+
+bool area_grow(struct buffer *buffer, struct area *area, size_t size) {
+  if (size <= area->size)
+    return true;
+  size = round_up(size, LAYOUT_ALIGN);
+  ADD(buffer->remapping, 1);
+  unsigned char *bytes = sys_remap(area->bytes, area->size, size, MREMAP_MAYMOVE, NULL);
+  if (bytes)
+    *area = (struct area){bytes, size};
+  ADD(buffer->remapping, -1);
+  return bytes;
+}
+
+/* Splits the first `size` bytes off the one-page area, which moves on by as much. */
+static unsigned char *take(struct area *page, size_t size) {
+  unsigned char *bytes =
+      sys_remap(page->bytes, page->size, size + page->size, MREMAP_MAYMOVE, NULL);
+  if (bytes)
+    page->bytes = bytes + size;
+  return bytes;
+}
+
+static bool skip(struct area *page, size_t size) {
+  for (; size; size -= LAYOUT_ALIGN) {
+    unsigned char *passed = take(page, LAYOUT_ALIGN);
+    if (!passed)
+      return false;
+    pages_free(passed, LAYOUT_ALIGN);
+  }
+  return true;
+}
+
+static struct area *map_ring(struct buffer *buffer) {
+  const struct geometry *geometry = &buffer->geometry;
+  uint32_t index = buffer->rings_mapped;
+  if (index == geometry->ring_limit)
+    return NULL;
+  struct area *ring = &buffer->rings[index];
+  if (buffer->whole) {
+    *ring = (struct area){buffer->whole + geometry->rings_offset + index * geometry->ring_stride,
+                          geometry->ring_stride};
+  } else {
+    if (!buffer->next_ring.bytes)
+      return NULL;
+    *ring = (struct area){take(&buffer->next_ring, geometry->ring_stride), geometry->ring_stride};
+  }
+  if (!ring->bytes && buffer->catalog_write.bytes) {
+    size_t size = round_up(geometry->data_offset + 2 * geometry->block_size, LAYOUT_ALIGN);
+    *ring = (struct area){take(&buffer->next_ring, size), size};
+    if (ring->bytes && !skip(&buffer->next_ring, geometry->ring_stride - size)) {
+      pages_free(buffer->next_ring.bytes, buffer->next_ring.size);
+      buffer->next_ring.bytes = NULL;
+    }
+  }
+  if (!ring->bytes)
+    return NULL;
+  STORE_RELEASE(buffer->rings_mapped, index + 1);
+  return ring;
+}
+
+struct area *buffer_map_ring(struct buffer *buffer) {
+  ADD(buffer->remapping, 1);
+  struct area *ring = map_ring(buffer);
+  ADD(buffer->remapping, -1);
+  return ring;
+}
+
+uint32_t buffer_ring_count(struct buffer *buffer) {
+  uint32_t ready = LOAD_ACQUIRE(buffer->header->ring_count);
+  bool outside = buffer->fd >= 0 || buffer->whole;
+  while (outside && buffer->rings_mapped < ready && buffer_map_ring(buffer))
+    continue;
+  return smaller(ready, LOAD_ACQUIRE(buffer->rings_mapped));
+}
+
+bool buffer_reserve(struct buffer *buffer, void *bytes, size_t size) {
+  uintptr_t first = (uintptr_t)bytes / page_size() * page_size(), end = (uintptr_t)bytes + size;
+  long error = sys_call(SYS_madvise, first, end - first, MADV_POPULATE_WRITE);
+  /* Before Linux 5.14. A wake-up makes the kernel fetch the page, and fails where it cannot. */
+  if (error == -EINVAL || error == -ENOSYS)
+    for (error = 0; error >= 0 && first < end; first += page_size())
+      error = sys_call(SYS_futex, first, FUTEX_WAKE, 1);
+  if (error < 0)
+    return false;
+  ADD(buffer->header->reserved, size);
+  return true;
+}
+
+bool buffer_reserve_slots(struct buffer *buffer, uint32_t count) {
+  uint64_t size = round_up(count * sizeof(struct ctftrace_slot), page_size());
+  if (size <= buffer->head_reserved)
+    return true;
+  if (!buffer_reserve(buffer, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
+                      size - buffer->head_reserved))
+    return false;
+  buffer->head_reserved = size;
+  return true;
+}
+
+void buffer_unmap(struct buffer *buffer, bool and_rings) {
+  if (!buffer->whole) {
+    for (uint32_t i = 0; and_rings && i < buffer->rings_mapped; i++)
+      pages_free(buffer->rings[i].bytes, buffer->rings[i].size);
+    pages_free(buffer->catalog_read.bytes, buffer->catalog_read.size);
+    pages_free(buffer->catalog_write.bytes, buffer->catalog_write.size);
+    pages_free(buffer->next_ring.bytes, buffer->next_ring.size);
+  }
+  pages_free(buffer->rings, buffer->geometry.ring_limit * sizeof *buffer->rings);
+  buffer->catalog_read = buffer->catalog_write = buffer->next_ring = (struct area){0};
+  buffer->rings = NULL;
+  STORE(buffer->rings_mapped, 0);
+}
+
+void buffer_remove(const struct buffer *buffer, int shared_dir) {
+  char path[96];
+  if (buffer->backing == BACKING_SYSV)
+    sys_call(SYS_shmctl, buffer->segment, IPC_RMID, NULL);
+  if (buffer->backing != BACKING_FILE || !buffer->name[0])
+    return;
+  format_into(path, sizeof path, "%s%s", shared_dir < 0 ? SHARED_MEMORY_DIR "/" : "", buffer->name);
+  sys_call(SYS_unlinkat, shared_dir, path, 0);
+}
+
+/* These locks belong to the open file, which a mapping keeps open: so the owner's outlives its
+ * descriptor, and ends with the process image. Pids would say nothing across exec and containers.
+ */
+int lock_byte(int fd, int command, int byte) {
+  struct flock64 lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+#ifdef SYS_fcntl64
+  long error = sys_call(SYS_fcntl64, fd, command, &lock);
+#else
+  long error = sys_call(SYS_fcntl, fd, command, &lock);
+#endif
+  return error ? (int)error : command == F_OFD_GETLK && lock.l_type != F_UNLCK ? -EAGAIN : 0;
+}
+
+int segment_key(uint64_t directory_id, unsigned variant) {
+  return (int)(0x40000000 | (directory_id & 0x3ffff000) | (variant & 0xfff));
+}
+
+void *segment_attach(int segment) {
+  long address = sys_call(SYS_shmat, segment, NULL, 0);
+  return address < 0 && address > -4096 ? NULL : (void *)address;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+  return hash ^ hash >> 29;
+}
+
+uint64_t directory_id(const char *path) {
+  struct statx status = {0};
+  uint64_t id = 1;
+  if (sys_call(SYS_statx, AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0) {
+    while (*path)
+      id = mix(id, (unsigned char)*path++);
+    return id | 1;
+  }
+  id = mix(id, status.stx_ino);
+  /* Inode numbers are soon used again, and a container's mounts get new device numbers. */
+  if (status.stx_mask & STATX_BTIME)
+    return mix(mix(id, status.stx_btime.tv_sec), status.stx_btime.tv_nsec) | 1;
+  return mix(mix(id, status.stx_dev_major), status.stx_dev_minor) | 1;
+}

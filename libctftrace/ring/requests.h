@@ -1,0 +1,40 @@
+/* What a process, or the `ctftrace` command, asks of a buffer: new rules, a flush, a snapshot. */
+#ifndef LIBCTFTRACE_RING_REQUESTS_H
+#define LIBCTFTRACE_RING_REQUESTS_H
+
+#include "libctftrace/ring/layout.h"
+
+void bell_ring(struct bell *bell);
+/* A drain takes a ticket, works, and sleeps unless the bell has rung since. */
+uint32_t bell_ticket(const struct bell *bell);
+void bell_sleep(struct bell *bell, uint32_t ticket, uint64_t timeout_ns);
+
+/* Whether a request counter has been answered up to `ticket`. */
+static inline bool served(const uint32_t *done, uint32_t ticket) {
+  return (int32_t)(__atomic_load_n(done, __ATOMIC_ACQUIRE) - ticket) >= 0;
+}
+
+/* Copies text that another process may be changing; the copy always ends in a NUL. */
+void copy_shared_text(char *to, const char *from, size_t size);
+
+/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then ring the bell. */
+uint32_t request_snapshot(struct buffer_header *header, const char *cause);
+uint32_t request_flush(struct buffer_header *header);
+
+/* Copies the rules in force, and returns their generation. */
+uint32_t rules_in_force(const struct buffer_header *header, char text[RULES_MAX_TEXT]);
+
+/* Room to work out a change of rules in. */
+struct rules_change {
+  char old[RULES_MAX_TEXT], text[RULES_MAX_TEXT + 1];
+  struct rules parsed;
+};
+
+/* Puts `more`, which must parse, after the rules in force. It holds for every event that starts
+ * after the return. -E2BIG: the whole is past the limits, and the old rules stay. */
+int rules_append(struct buffer_header *header, const char *more, struct rules_change *change);
+
+/* Sends each site to ctftrace_resolve() at its next hit. */
+void slots_make_stale(struct buffer_header *header);
+
+#endif

@@ -1,0 +1,317 @@
+/* The writing side of a ring, and the reason for each of its barriers.
+ *
+ * The writer publishes four things, and reader.c holds the other half of each:
+ *
+ *   commit   Released after an event's bytes. Without that, the drain copies half an event.
+ *   turn     Released after a packet's fields, when it opens and when it closes. The reader loads
+ *            it again after `commit`, which may by then belong to the next packet.
+ *   rebases  Raised, then a fence, before `base` is overwritten. Without that, a slow reader adds
+ *            the ticks of an old commit word to a new base.
+ *   oldest   Raised, then a fence, before a block or a packet's fields are used again. A snapshot
+ *            copies, fences, and loads it. Without that, it keeps bytes that changed under it.
+ *
+ * The drain releases `tail` after it has read a packet, and the writer acquires it before reuse.
+ * tests/model/ring.pml checks all five under weak ordering. */
+#include "libctftrace/ring/writer.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "libctftrace/base/sys.h"
+
+enum {
+  WINDOW = 1 << 27,     /* The range of the shortest timestamp. */
+  FIRST_RESERVE = 8192, /* Most threads write little. */
+  FREE_RESERVE = 65536, /* A ring may have this much whatever the budget. */
+};
+
+static size_t writer_size(const struct geometry *geometry) {
+  return sizeof(struct ring_writer) + geometry->block_count * sizeof(uint64_t);
+}
+
+struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel) {
+  const struct geometry *geometry = &buffer->geometry;
+  uint32_t index = LOAD(buffer->header->ring_count);
+  /* An earlier try may have mapped this ring, and then found no memory for it. */
+  struct area *mapping =
+      index < buffer->rings_mapped ? &buffer->rings[index] : buffer_map_ring(buffer);
+  uint32_t capacity = geometry->block_size * geometry->block_count;
+  uint32_t reserved = smaller(FIRST_RESERVE, capacity);
+  if (!mapping || !buffer_reserve(buffer, mapping->bytes, geometry->data_offset + reserved))
+    return NULL;
+  struct ring_writer *writer = pages_alloc(writer_size(geometry));
+  if (!writer)
+    return NULL;
+  const struct settings *settings = &buffer->header->settings;
+  *writer = (struct ring_writer){
+      .ring = (struct ring *)mapping->bytes,
+      .buffer = buffer,
+      .geometry = *geometry,
+      .mapping = *mapping,
+      .data = mapping->bytes + geometry->data_offset,
+      .capacity = smaller(capacity, mapping->size - geometry->data_offset),
+      .reserved = reserved,
+      .packet_limit = settings->packet_limit ? settings->packet_limit : BLOCK_MAX,
+      .flight = settings->flight,
+      .aligned = channel & CHANNEL_ALIGNED,
+  };
+  writer->ring->channel = channel;
+  writer->ring->reserved = reserved;
+  STORE_RELEASE(buffer->header->ring_count, index + 1);
+  return writer;
+}
+
+void ring_writer_retire(struct ring_writer *writer) {
+  sys_map(writer->mapping.bytes, writer->mapping.size, PROT_READ | PROT_WRITE,
+          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+void ring_writer_free(struct ring_writer *writer) {
+  pages_free(writer->mapping.bytes, writer->mapping.size);
+  pages_free(writer, writer_size(&writer->geometry));
+}
+
+/* Memory is reserved from the start of the data, and doubles up to a block at a time. */
+static bool reserve_to(struct ring_writer *writer, uint64_t end) {
+  uint32_t have = writer->reserved;
+  if (end <= have)
+    return true;
+  uint64_t step = smaller(have, writer->geometry.block_size - have % writer->geometry.block_size);
+  end = smaller(round_up(larger(end, have + step), 4096), writer->capacity);
+  if (end > FREE_RESERVE &&
+      LOAD(writer->buffer->header->reserved) + (end - have) > writer->buffer->budget)
+    return false;
+  if (!buffer_reserve(writer->buffer, writer->data + have, end - have))
+    return false;
+  writer->reserved = end;
+  STORE(writer->ring->reserved, end);
+  return true;
+}
+
+void ring_reserve_all(struct ring_writer *writer) {
+  while (writer->reserved < writer->capacity && reserve_to(writer, writer->reserved + 1))
+    continue;
+}
+
+/* The inline code adds a header to `room`, and stores 8 bytes for it. */
+static void set_room(struct ring_writer *writer) {
+  uint32_t begin = writer->open.packet - writer->data;
+  writer->open.room = smaller(writer->packet_end, writer->reserved) - begin - 8;
+}
+
+bool ring_extend(struct ring_writer *writer, size_t size) {
+  if (!writer->open.commit)
+    return false;
+  uint64_t end = writer->open.packet - writer->data + word_bytes(LOAD(writer->ring->commit)) +
+                 size + EVENT_OVERHEAD + 8;
+  if (end > writer->packet_end || !reserve_to(writer, end))
+    return false;
+  set_room(writer);
+  return true;
+}
+
+static struct ring_packet *current_packet(const struct ring_writer *writer) {
+  return &writer->ring->packets[writer->packets % writer->geometry.packet_slots];
+}
+
+static void close_packet(struct ring_writer *writer, uint32_t size, uint32_t events,
+                         uint64_t time) {
+  struct ring_packet *packet = current_packet(writer);
+  STORE(packet->size, size);
+  STORE(packet->events, events);
+  STORE(packet->time_end, time);
+  STORE(packet->discarded, LOAD(writer->ring->discarded));
+  writer->next = round_up(writer->open.packet - writer->data + size, 8);
+  writer->events += events;
+  writer->last_time = time;
+  writer->open = (struct ctftrace_writer){0};
+  STORE_RELEASE(writer->ring->turn, 2 * ++writer->packets);
+}
+
+static uint64_t base_of(const struct ring *ring, uint64_t word) {
+  return LOAD(ring->base[!!(word & WORD_BASE_BIT)]);
+}
+
+void ring_close_packet(struct ring_writer *writer) {
+  if (!writer->open.commit)
+    return;
+  uint64_t word = LOAD(writer->ring->commit);
+  close_packet(writer, word_bytes(word), word_events(word),
+               base_of(writer->ring, word) + (word >> CTFTRACE_WORD_TICKS_SHIFT));
+}
+
+void ring_close_with_event(struct ring_writer *writer) {
+  close_packet(writer, writer->event_end, 1, writer->event_time);
+}
+
+/* The lowest free blocks, so that memory follows the drain's backlog and not the ring's size. */
+static int64_t free_blocks(const struct ring_writer *writer, uint32_t count, uint64_t tail) {
+  uint32_t run = 0;
+  for (uint32_t block = 0; block < writer->capacity / writer->geometry.block_size; block++) {
+    run = writer->used_until[block] <= tail ? run + 1 : 0;
+    if (run == count)
+      return block + 1 - count;
+  }
+  return -1;
+}
+
+static bool snapshot_needs_the_rest(struct ring_writer *writer) {
+  const struct buffer_header *header = writer->buffer->header;
+  uint32_t copied = LOAD(header->snapshot_copied);
+  if (copied == LOAD(header->snapshot_requested) || copied != writer->snapshot_seen)
+    writer->blocks_since_snapshot = 0;
+  writer->snapshot_seen = copied;
+  return writer->blocks_since_snapshot > writer->reserved / writer->geometry.block_size / 2;
+}
+
+/* In flight mode: the blocks after the current one, which are the oldest. */
+static int64_t oldest_blocks(struct ring_writer *writer, uint32_t count, size_t size) {
+  uint32_t block_size = writer->geometry.block_size, begin = writer->block_end;
+  if (!writer->impatient && snapshot_needs_the_rest(writer))
+    return -1;
+  writer->blocks_since_snapshot += count;
+  bool fits = begin + count * block_size <= writer->capacity && reserve_to(writer, begin + size);
+  return fits ? begin / block_size : 0;
+}
+
+/* Finds where a packet of at least `size` bytes can begin, and sets `next` and `block_end`. */
+static bool find_space(struct ring_writer *writer, size_t size, uint64_t tail, uint64_t *oldest) {
+  uint32_t block_size = writer->geometry.block_size, count = (size + block_size - 1) / block_size;
+  if (writer->next + size <= writer->block_end && reserve_to(writer, writer->next + size))
+    return true;
+  int64_t first =
+      writer->flight ? oldest_blocks(writer, count, size) : free_blocks(writer, count, tail);
+  if (first < 0 || !reserve_to(writer, first * block_size + size))
+    return false;
+  for (uint32_t block = first; block < first + count; block++)
+    *oldest = larger(*oldest, writer->used_until[block]);
+  writer->next = first * block_size;
+  writer->block_end = writer->next + count * block_size;
+  return true;
+}
+
+bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
+                      const struct packet_owner *owner) {
+  struct ring *ring = writer->ring;
+  uint64_t number = writer->packets, slots = writer->geometry.packet_slots;
+  uint64_t tail = LOAD_ACQUIRE(ring->tail);
+  uint64_t oldest = larger(LOAD(ring->oldest), number < slots ? 0 : number + 1 - slots);
+  size += EVENT_OVERHEAD + 8;
+  if ((!writer->flight && number - tail >= slots) || !find_space(writer, size, tail, &oldest))
+    return false;
+  STORE(ring->oldest, oldest);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+
+  uint32_t begin = writer->next, block_size = writer->geometry.block_size;
+  /* Later events of a packet stay in its first block, and within the commit word's range. */
+  writer->packet_end = smaller(round_up(begin + 1, block_size), begin + writer->packet_limit);
+  for (uint32_t block = begin / block_size; block <= (begin + size - 1) / block_size; block++)
+    writer->used_until[block] = number + 1;
+  if (large && !writer->large)
+    STORE(ring->first_large, number);
+  writer->large = large;
+  writer->tid = owner->tid;
+
+  now = larger(now, writer->last_time);
+  struct ring_packet *packet = current_packet(writer);
+  *packet = (struct ring_packet){.discarded = LOAD(ring->discarded),
+                                 .time_begin = now,
+                                 .events_before = writer->events,
+                                 .begin = begin,
+                                 .tid = owner->tid,
+                                 .cpu = owner->cpu,
+                                 .large = large};
+  memcpy(packet->thread_name, owner->name, sizeof packet->thread_name);
+  STORE(ring->base[0], now);
+  STORE_RELEASE(ring->commit, 0);
+  STORE_RELEASE(ring->turn, 2 * number + 1);
+
+  writer->open = (struct ctftrace_writer){.commit = &ring->commit,
+                                          .packet = writer->data + begin,
+                                          .base = now,
+                                          .window = WINDOW,
+                                          .id_limit = large ? 65535 : 31,
+                                          .id_bits = large ? 16 : 5,
+                                          .header_size = large ? 6 : 4};
+  writer->packet_end = larger(writer->packet_end, begin + 8);
+  set_room(writer);
+  return true;
+}
+
+void ring_rename(struct ring_writer *writer, const char name[16]) {
+  for (int i = 0; writer->open.commit && i < 16; i++)
+    STORE(current_packet(writer)->thread_name[i], name[i]);
+}
+
+void ring_export(const struct ring_writer *writer, struct ctftrace_writer *to) {
+  to->commit = writer->open.commit;
+  to->packet = writer->open.packet;
+  to->base = ring_base(writer);
+  to->room = writer->open.room;
+  to->id_limit = writer->open.id_limit;
+  to->id_bits = writer->open.id_bits;
+  to->header_size = writer->open.header_size;
+}
+
+bool ring_needs_drain(const struct ring_writer *writer) {
+  uint64_t tail = LOAD(writer->ring->tail), slots = writer->geometry.packet_slots;
+  if (writer->flight || writer->packets <= tail)
+    return false;
+  /* The small packets of short threads are left to gather. */
+  uint32_t begin = LOAD(writer->ring->packets[tail % slots].begin);
+  uint32_t block_size = writer->geometry.block_size;
+  return writer->packets - tail >= smaller(slots / 4, 32) || !writer->open.commit ||
+         begin / block_size != (writer->open.packet - writer->data) / block_size;
+}
+
+void ring_wait(struct ring_writer *writer, uint32_t seen, uint64_t timeout_ns) {
+  /* The kernel compares `progress` after this store; ring_wake() orders its side. */
+  __atomic_store_n(&writer->ring->waiting, 1, __ATOMIC_SEQ_CST);
+  futex_wait(&writer->ring->progress, seen, timeout_ns);
+}
+
+static unsigned char *write_extended_header(const struct ring_writer *writer, unsigned char *at,
+                                            uint32_t id, uint64_t time) {
+  uint64_t escape = ctftrace_header_(&writer->open, writer->open.id_limit, 0);
+  memcpy(at, &escape, 2);
+  at = mempcpy(at + (writer->large ? 2 : 1), &id, sizeof id);
+  return mempcpy(at, &time, sizeof time);
+}
+
+unsigned char *ring_begin(struct ring_writer *writer, uint32_t id, uint64_t now) {
+  struct ring *ring = writer->ring;
+  uint64_t word = LOAD(ring->commit), base = base_of(ring, word);
+  uint64_t last = base + (word >> CTFTRACE_WORD_TICKS_SHIFT);
+  now = larger(now, last);
+  if (now - base >= WINDOW) {
+    word ^= WORD_BASE_BIT;
+    base = now;
+    STORE(ring->rebases, LOAD(ring->rebases) + 1);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    STORE(ring->base[!!(word & WORD_BASE_BIT)], base);
+  }
+  writer->event_time = now;
+  writer->event_word = word;
+  writer->event_base = base;
+
+  unsigned char *at = writer->open.packet + word_bytes(word);
+  while (writer->aligned && (uintptr_t)at % 8)
+    *at++ = 0;
+  if (id >= writer->open.id_limit || now - last >= (writer->large ? 1ULL << 32 : WINDOW))
+    return write_extended_header(writer, at, id, now);
+  uint64_t header = ctftrace_header_(&writer->open, id, now);
+  memcpy(at, &header, sizeof header);
+  return at + writer->open.header_size;
+}
+
+bool ring_commit(struct ring_writer *writer, const unsigned char *end) {
+  uint64_t word = writer->event_word;
+  writer->event_end = end - writer->open.packet;
+  if (writer->event_end > writer->open.room)
+    return false;
+  word = (word & WORD_BASE_BIT) | (word_events(word) + 1ULL) << CTFTRACE_WORD_EVENTS_SHIFT |
+         writer->event_end | (writer->event_time - writer->event_base) << CTFTRACE_WORD_TICKS_SHIFT;
+  STORE_RELEASE(writer->ring->commit, word);
+  writer->open.base = writer->event_base;
+  return true;
+}
