@@ -1,0 +1,80 @@
+/* The drain turns one process's buffer into its trace. The consumer thread, `ctftrace record` and
+ * recovery all drive this one. It uses no malloc, and trusts nothing in the buffer. */
+#ifndef LIBCTFTRACE_DRAIN_DRAIN_H
+#define LIBCTFTRACE_DRAIN_DRAIN_H
+
+#include "libctftrace/drain/outlet.h"
+#include "libctftrace/ring/buffer.h"
+#include "libctftrace/ring/recording.h"
+
+/* Marks a trace that is not complete. A drain that is at work holds a lock on it. */
+#define UNFINISHED_FILE ".unfinished"
+
+/* The cause of a snapshot where nobody saw how the process ended. */
+#define DIED_UNSEEN "the process was killed, or ended without exit()"
+
+/* A trace's folder, or a snapshot's. */
+struct folder {
+  int fd, unfinished_fd;
+  char name[NAME_SIZE + 64];
+  uint8_t uuid[16];
+  uint32_t snapshot; /* Its number, or 0. */
+  char cause[CAUSE_SIZE];
+  /* What the metadata on disk covers. */
+  uint64_t classes; /* UINT64_MAX: it stays as it is. */
+  uint64_t frequency;
+};
+
+struct drain {
+  /* From the driver. */
+  struct buffer *buffer;
+  const char *output;          /* The directory. */
+  struct recording *recording; /* NULL in a recovery. */
+  struct outlet *outlet;
+  bool keeps_files; /* Stream files stay open, and so outlast a drop of privileges. */
+
+  struct buffer_header *header;
+  struct trace_clock clock;
+  uint64_t max_size;
+  bool flight;
+  int output_fd, shared_fd;
+  int *stream_fds; /* Each + 1: the state stream's, then the rings'. */
+  struct folder folder;
+  struct text scratch, packed;
+  uint64_t next_flush_ns, unpruned;
+  uint32_t snapshot_ticket; /* The request that is being served. */
+  int error;
+  bool complained, damaged;
+  uint64_t unwritten; /* After a finish that failed: events that are still in the buffer. */
+  uint64_t snapshot_events;
+};
+
+/* Call once the driver's fields are set, and the rest zeroed. */
+void drain_init(struct drain *drain);
+
+/* Writes full packets, serves requests, and about once a second flushes the rest. Returns the
+ * nanoseconds until it should be called again. */
+uint64_t drain_step(struct drain *drain);
+
+/* Writes everything that is committed. */
+int drain_flush(struct drain *drain);
+
+/* Writes the rings' contents as a trace of their own. */
+int drain_snapshot(struct drain *drain, const char *cause);
+
+/* Completes the trace, or writes the last snapshot, and removes the buffer. `death` says how a
+ * process ended that could not say so itself. On failure the buffer stays, for a recovery. */
+int drain_finish(struct drain *drain, const char *death);
+
+/* Opens the directories now, while the process can still reach them. */
+void drain_settle(struct drain *drain);
+/* Closes every descriptor; the next call opens what it needs again. */
+void drain_park(struct drain *drain);
+/* Frees its memory. It closes nothing: after fork the descriptors are not this process's. */
+void drain_free(struct drain *drain);
+
+/* Finishes the traces of dead processes that recorded into `output`, as far as that takes no
+ * outlet. Returns how many buffers are still alive. */
+unsigned orphans_finish(const char *output, uint64_t directory_id, const char *own_name);
+
+#endif
