@@ -24,5 +24,5 @@ CTFTRACE_CODECS
 CTFTRACE_SYMBOLS
 CTFTRACE_REQUIRE([CHECK], [check], [check])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile libctftrace/ctftrace.pc])
 AC_OUTPUT

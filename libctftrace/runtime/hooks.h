@@ -53,7 +53,7 @@ CTFTRACE_API void ctftrace_hook_step_back(void);
 CTFTRACE_API void ctftrace_hook_settle(void);
 /* Before a seccomp filter is installed; NULL is strict mode. From then on the runtime makes only
  * the system calls that the filter allows. `filter` is the host's pointer, and may be bad. */
-CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter);
+CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads);
 /* Whether every such filter lets this system call through; ask before making one of your own. */
 CTFTRACE_API bool ctftrace_hook_may_call(long number);
 

@@ -3,7 +3,24 @@
 #ifndef LIBCTFTRACE_RUNTIME_LOCK_H
 #define LIBCTFTRACE_RUNTIME_LOCK_H
 
+#include <stdint.h>
+
 void process_lock(void);
 void process_unlock(void);
+
+/* The same kind of lock, held around starting and stopping. Take it before the process lock. Its
+ * holder may call libc; the process lock's holder may not, as libc's own locks come first. */
+void control_lock(void);
+void control_unlock(void);
+
+/* Memory that a forked child finds zeroed, however it was forked. */
+struct fork_wiped {
+  uint32_t locks[2];
+  uint32_t ready; /* The runtime's state is this process's own. */
+};
+extern struct fork_wiped *fork_wiped;
+
+/* Zeroes it by hand, for kernels and emulators that do not. */
+void fork_wipe(void);
 
 #endif

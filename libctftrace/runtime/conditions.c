@@ -1,0 +1,166 @@
+/* Evaluates the conditions of rules; see conditions.h. */
+#include "libctftrace/runtime/conditions.h"
+
+#include "libctftrace/base/sys.h"
+#include "libctftrace/ctf/description.h"
+#include "libctftrace/ring/requests.h"
+#include "libctftrace/runtime/registry.h"
+
+/* Finds the range of values that passes one comparison. */
+static bool range_of(const struct rule_node *node, bool is_signed, uint64_t *low, uint64_t *span) {
+  uint64_t least = is_signed ? (uint64_t)INT64_MIN : 0, most = least - 1, value = node->u;
+  bool fits = node->kind == RULE_SIGNED ? is_signed : !is_signed || node->i >= 0;
+  if ((node->kind != RULE_SIGNED && node->kind != RULE_UNSIGNED) || !fits)
+    return false;
+  switch (node->op) {
+  case RULE_EQ:
+    *low = value, *span = 0;
+    return true;
+  case RULE_NE:
+    *low = value + 1, *span = UINT64_MAX - 1;
+    return true;
+  case RULE_GE:
+    *low = value, *span = most - value;
+    return true;
+  case RULE_GT:
+    *low = value + 1, *span = most - value - 1;
+    return value != most;
+  case RULE_LE:
+    *low = least, *span = value - least;
+    return true;
+  case RULE_LT:
+    *low = least, *span = value - least - 1;
+    return value != least;
+  default:
+    return false;
+  }
+}
+
+/* Looks for a comparison that the whole condition needs: one under nothing but &&. */
+static bool find_test(const struct rules *rules, unsigned index, const char *description,
+                      struct sieve *test) {
+  const struct rule_node *node = &rules->node[index];
+  struct field_place place;
+  if (node->op == RULE_AND)
+    return find_test(rules, node->left, description, test) ||
+           find_test(rules, node->right, description, test);
+  if (!rule_node_compares(node) ||
+      !description_find(description, rules->strings + node->field, &place) || !place.size ||
+      place.offset >= CTFTRACE_SCRATCH || !range_of(node, place.is_signed, &test->low, &test->span))
+    return false;
+  test->place = place.offset << 8 | place.is_signed << 7 | place.size;
+  return true;
+}
+
+void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
+               const char *description) {
+  struct sieve test = {0};
+  if (rules && !choice.otherwise && choice.conditional) {
+    const struct rule *rule = &rules->rule[__builtin_ctzll(choice.conditional)];
+    find_test(rules, rule->first_node + rule->node_count - 1, description, &test);
+  }
+  uint32_t sequence = LOAD(sieve->sequence) | 1;
+  STORE(sieve->sequence, sequence);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  STORE(sieve->place, test.place);
+  STORE(sieve->low, test.low);
+  STORE(sieve->span, test.span);
+  STORE_RELEASE(sieve->sequence, sequence + 1);
+}
+
+/* A list of rules as it bears on one class. */
+struct binding {
+  struct rule_choice choice;
+  bool present[RULES_MAX_NODES];
+  struct field_place places[RULES_MAX_NODES];
+};
+
+enum { BINDINGS = 32 };
+
+struct bound_list {
+  const struct event_class *bound[BINDINGS];
+  struct rules rules;
+  struct binding bindings[BINDINGS];
+};
+
+/* Large, but only the pages in use take memory. */
+struct conditions {
+  uint32_t epoch, generation;
+  char text[RULES_MAX_TEXT];
+  struct bound_list events, triggers;
+};
+
+struct conditions *conditions_create(void) {
+  return pages_alloc(sizeof(struct conditions));
+}
+
+static void renew(struct bound_list *list, const char *text) {
+  struct rules_error error;
+  memset(list->bound, 0, sizeof list->bound);
+  if (!rules_parse(&list->rules, text, &error))
+    list->rules.count = 0;
+}
+
+static void bind(const struct rules *rules, const struct event_class *class,
+                 struct binding *binding) {
+  char name[DESCRIPTION_MAX_NAME];
+  description_name(class->description, name);
+  binding->choice = rules_choose(rules, name);
+  for (unsigned i = 0; i < rules->node_count; i++)
+    binding->present[i] =
+        rule_node_compares(&rules->node[i]) &&
+        description_find(class->description, rules->strings + rules->node[i].field,
+                         &binding->places[i]);
+}
+
+struct reading {
+  const struct event_values *event;
+  const struct binding *binding;
+};
+
+static struct rule_value read_field(void *context, unsigned node) {
+  const struct reading *reading = context;
+  const struct event_values *event = reading->event;
+  const struct field_place *place = &reading->binding->places[node];
+  if (!reading->binding->present[node] || event->missing >> place->index & 1)
+    return (struct rule_value){.kind = RULE_ABSENT};
+  if (!place->size)
+    return description_read(event->class->description, place, event->payload, event->size);
+  return (struct rule_value){
+      .kind = place->is_signed ? RULE_SIGNED : RULE_UNSIGNED,
+      .u = load_integer(event->payload + place->offset, place->size, place->is_signed)};
+}
+
+static bool accepts(struct bound_list *list, const struct event_values *event) {
+  unsigned index = event->class->index % BINDINGS;
+  struct binding *binding = &list->bindings[index];
+  if (list->bound[index] != event->class) {
+    /* A signal handler may jump out of this, so the entry counts only once it is whole. */
+    list->bound[index] = NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    bind(&list->rules, event->class, binding);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    list->bound[index] = event->class;
+  }
+  return rules_accept(&list->rules, binding->choice, read_field, &(struct reading){event, binding});
+}
+
+enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event) {
+  if (!*conditions && !(*conditions = conditions_create()))
+    return VERDICT_WRITE; /* Too many events are better than a silent loss. */
+  struct conditions *own = *conditions;
+  uint32_t epoch = LOAD(process.epoch), plan = LOAD(event->class->plan);
+  if (own->epoch != epoch || own->generation != LOAD(process.header->rules_generation)) {
+    own->epoch = 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    copy_shared_text(own->text, process.header->settings.triggers, sizeof own->text);
+    renew(&own->triggers, own->text);
+    own->generation = rules_in_force(process.header, own->text);
+    renew(&own->events, own->text);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    own->epoch = epoch;
+  }
+  if (plan & PLAN_TRIGGER && accepts(&own->triggers, event))
+    return VERDICT_TRIGGER;
+  return !(plan & PLAN_CONDITION) || accepts(&own->events, event) ? VERDICT_WRITE : VERDICT_REJECT;
+}

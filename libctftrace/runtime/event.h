@@ -1,0 +1,11 @@
+/* The library's way of writing an event. */
+#ifndef LIBCTFTRACE_RUNTIME_EVENT_H
+#define LIBCTFTRACE_RUNTIME_EVENT_H
+
+#include <ctftrace/inline.h>
+
+/* `time` is a reading of the clock just taken, or 0. Returns the event's time, or 0. */
+uint64_t event_write(ctftrace_site *site, const void *payload, size_t size, uint32_t missing,
+                     const void *caller, uint64_t time);
+
+#endif

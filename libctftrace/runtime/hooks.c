@@ -1,0 +1,177 @@
+/* What the preload library asks of the runtime; see hooks.h. */
+#include "libctftrace/runtime/hooks.h"
+
+#include <linux/futex.h>
+
+#include "libctftrace/base/log.h"
+#include "libctftrace/base/sandbox.h"
+#include "libctftrace/base/sys.h"
+#include "libctftrace/ring/requests.h"
+#include "libctftrace/runtime/consumer.h"
+#include "libctftrace/runtime/identity.h"
+#include "libctftrace/runtime/loader/peek.h"
+#include "libctftrace/runtime/registry.h"
+#include "libctftrace/runtime/room.h"
+#include "libctftrace/runtime/session.h"
+
+void ctftrace_hook_thread_expected(void) {
+  process_check();
+  threads_expect(1);
+}
+
+void ctftrace_hook_thread_failed(void) {
+  threads_expect(-1);
+}
+
+void ctftrace_hook_thread_started(void) {
+  thread_arrived();
+}
+
+void ctftrace_hook_thread_renamed(void) {
+  threads_renamed();
+}
+
+void ctftrace_hook_forked(void) {
+  process_after_fork();
+}
+
+void ctftrace_hook_vfork(void) {
+  process_check();
+  struct thread *thread = thread_is_muted() ? NULL : thread_get();
+  if (thread) {
+    thread->borrowed = true;
+    STORE(thread->inline_writer->window, 0);
+  }
+}
+
+void ctftrace_hook_exit(void) {
+  process_finish(ENDING_EXIT, "exit");
+}
+
+static THREAD_LOCAL bool finished_for_exec;
+
+void ctftrace_hook_exec(void) {
+  finished_for_exec = process_is_own() && LOAD(process.phase) == PHASE_RECORDING;
+  process_finish(ENDING_EXIT, "exec");
+}
+
+/* The trace is complete and its buffer has no name any more, so the process begins another. */
+void ctftrace_hook_exec_failed(void) {
+  static char rules[RULES_MAX_TEXT];
+  if (!finished_for_exec)
+    return;
+  finished_for_exec = false;
+  control_lock();
+  if (LOAD(process.header->finished) && !process.external) {
+    process_lock();
+    rules_in_force(process.header, rules);
+    buffer_end();
+    buffer_begin(rules, false);
+    process_unlock();
+  } else {
+    STORE(process.header->ending, ENDING_NONE);
+    phase_set(PHASE_RECORDING);
+  }
+  control_unlock();
+}
+
+const char *ctftrace_hook_child_variable(void) {
+  process_check();
+  return session_child_variable();
+}
+
+void ctftrace_hook_untraced(const char *program, const char *why) {
+  if (process.recording)
+    recording_note_untraced(process.recording, program, why);
+}
+
+static THREAD_LOCAL bool stepped_aside;
+
+void ctftrace_hook_step_aside(void) {
+  stepped_aside = consumer_pause();
+}
+
+void ctftrace_hook_step_back(void) {
+  if (stepped_aside)
+    consumer_start();
+  stepped_aside = false;
+}
+
+void ctftrace_hook_settle(void) {
+  if (process_is_own() && is_recording() && !process.external && !thread_is_muted())
+    drain_request_flush();
+}
+
+static bool allows(long number, long a, long b, long c) {
+  return !sandbox_is_on() || sandbox_allows(number, (long[6]){a, b, c});
+}
+
+bool ctftrace_hook_may_call(long number) {
+  return allows(number, 0, 0, 0);
+}
+
+/* Takes now what the filter may forbid asking for later. */
+static void stock_up(void) {
+  struct thread *thread = thread_get();
+  if (!thread)
+    return;
+  process_lock();
+  registry_stock();
+  struct lane *lane = thread->lanes;
+  if (route_open(&lane->routes[0], 0))
+    ring_reserve_all(lane->routes[0].writer);
+  if (!lane->conditions)
+    lane->conditions = conditions_create();
+  process_unlock();
+}
+
+/* Returns NULL where the kernel will refuse it anyway. */
+static struct sock_filter *copy_filter(const struct sock_fprog *filter, unsigned *length) {
+  struct sock_fprog program;
+  if (peek(&program, (uintptr_t)filter, sizeof program) != sizeof program || !program.len ||
+      program.len > BPF_MAXINSNS)
+    return NULL;
+  size_t size = program.len * sizeof(struct sock_filter);
+  process_lock();
+  struct sock_filter *code = arena_alloc(&process.arena, size);
+  process_unlock();
+  *length = program.len;
+  return code && peek(code, (uintptr_t)program.filter, size) == size ? code : NULL;
+}
+
+/* Strict mode allows four calls and no clock, so the thread's trace ends here. */
+static void enter_strict_mode(void) {
+  const char *why = "strict seccomp leaves no clock, so a thread's later events are not recorded";
+  recording_note_untraced(process.recording, program_name(), why);
+  if (!process.external)
+    log_line("%s", why);
+  consumer_pause();
+  mute();
+}
+
+void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
+  process_check();
+  if (thread_is_muted() || !process_is_own())
+    return;
+  unsigned length = 0;
+  struct sock_filter *code = filter ? copy_filter(filter, &length) : NULL;
+  if (filter && !code)
+    return;
+  if (is_recording()) {
+    stock_up();
+    ctftrace_hook_settle();
+    /* The consumer could not even sleep, or end, under a filter that forbids those calls. */
+    if (all_threads)
+      consumer_pause();
+    if (!filter)
+      enter_strict_mode();
+  }
+  /* Outside the lock, whose release restores the signal mask: the filter may forbid that. */
+  sandbox_add(code, length, all_threads);
+  if (is_recording() && !allows(SYS_futex, (long)&process.bell->rung, FUTEX_WAKE, 1))
+    STORE(process.header->silent, 1);
+}
+
+bool ctftrace_hook_all_locks(void) {
+  return is_recording() && process.header->settings.all_locks;
+}

@@ -1,0 +1,16 @@
+/* Who this process is, found out in ways that work before libc has started. */
+#ifndef LIBCTFTRACE_RUNTIME_IDENTITY_H
+#define LIBCTFTRACE_RUNTIME_IDENTITY_H
+
+#include "libctftrace/ring/layout.h"
+
+bool is_preloaded(void);
+const char *program_name(void);
+const char *const *program_environment(void);
+
+/* Puts "NAME=value", which must stay in place, into the environment. */
+void environment_put(char *entry);
+
+void identity_fill(struct process_info *info, bool forked);
+
+#endif

@@ -1,0 +1,22 @@
+/* Finds or makes the recording that this process belongs to. */
+#ifndef LIBCTFTRACE_RUNTIME_SESSION_H
+#define LIBCTFTRACE_RUNTIME_SESSION_H
+
+#include <stddef.h>
+
+/* At the runtime's start, under the process lock: as the environment says. */
+void session_begin_if_asked(void);
+/* For ctftrace_start_with(), under the control lock. */
+int session_begin(const char *directory, const char *const *settings);
+void session_end(void);
+/* The last process to leave a recording that no child has heard of removes its file. */
+void session_tidy(int output_fd);
+
+/* From a safe place: the line on a terminal, warnings about rules, the variable for children. */
+void session_announce(void);
+/* Rules from ctftrace_enable() that wait for a recording. */
+int session_defer_rules(const char *rules);
+const char *session_child_variable(void);
+void session_name_page(char *name, size_t size);
+
+#endif
