@@ -1,0 +1,25 @@
+/* tcp://HOST:PORT and udp://HOST:PORT?rate=SIZE&datagram=SIZE */
+#ifndef TOOLS_NET_ENDPOINT_H
+#define TOOLS_NET_ENDPOINT_H
+
+#include <netdb.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { ADDRESS_TEXT_SIZE = 96 };
+
+struct endpoint {
+  const char *url;
+  bool is_udp;
+  struct addrinfo *addresses; /* At least one; for freeaddrinfo(). */
+  uint64_t rate, datagram;    /* Bytes a second, and the most in one datagram. */
+};
+
+/* Parses and resolves. Only a listener may leave the port to the system, as 0. Returns an enum
+ * exit_status, after its message. */
+int endpoint_parse(const char *url, bool listens, struct endpoint *endpoint);
+
+/* "127.0.0.1:5000" or "[::1]:5000" */
+const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]);
+
+#endif

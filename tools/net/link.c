@@ -1,0 +1,340 @@
+/* The sender's queue and socket; see link.h. */
+#include "tools/net/link.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "tools/cli/message.h"
+
+enum {
+  RETRY_MS = 200,
+  GREETING_MS = 5000,
+  SILENCE_MS = 30000, /* Without an answer from its machine, a connection counts as broken. */
+  BUSY_MS = 1,
+  CONNECTING_MS = 10,
+  IDLE_MS = 200,
+  BURST_BYTES = 64 << 10, /* Well within a receiver's socket buffer. */
+};
+
+struct message {
+  TAILQ_ENTRY(message) place;
+  struct frame frame; /* With the offset of its next piece. */
+  enum urgency urgency;
+  uint64_t ticket;     /* 0 for a further copy. */
+  uint64_t last_frame; /* How many frames its connection had carried with its last one. */
+  uint8_t bytes[];
+};
+TAILQ_HEAD(message_list, message);
+
+struct link {
+  struct link_state state;
+  struct endpoint endpoint;
+  const struct addrinfo *address;
+  bool has_key;
+  uint8_t key[KEY_SIZE];
+  struct signer signer;
+  void (*on_connect)(void *);
+  void *argument;
+  struct message_list waiting, unconfirmed;
+
+  int fd;
+  uint64_t due_ms; /* For the next attempt to connect, or for the greeting of this one. */
+  uint64_t frames, refused_packets; /* On this connection. */
+  uint8_t reply[REPLY_SIZE], out[FRAME_MAX];
+  size_t reply_size, out_at, out_size;
+  int64_t allowance; /* UDP: the bytes that the rate lets out now. */
+  uint64_t allowance_ms;
+};
+
+/* The queue */
+
+static size_t footprint(size_t size) {
+  return sizeof(struct message) + size;
+}
+
+bool link_has_room(const struct link *link, size_t size, enum urgency urgency) {
+  size_t limit = urgency == LINK_PLAIN ? LINK_QUEUE_MAX : 2 * LINK_QUEUE_MAX;
+  return size <= MESSAGE_MAX && link->state.queued + footprint(size) <= limit;
+}
+
+bool link_add(struct link *link, const struct frame *frame, enum urgency urgency) {
+  struct message *message =
+      link_has_room(link, frame->size, urgency) ? malloc(footprint(frame->size)) : NULL;
+  if (!message)
+    return false;
+  *message = (struct message){.frame = *frame, .urgency = urgency};
+  message->frame.total = frame->size;
+  message->frame.stride = (link->endpoint.is_udp ? link->endpoint.datagram : FRAME_MAX) -
+                          frame_overhead(strlen(frame->name), link->has_key);
+  if (frame->size)
+    memcpy(message->bytes, frame->data, frame->size);
+  if (urgency <= LINK_VITAL)
+    message->ticket = ++link->state.added;
+  link->state.queued += footprint(frame->size);
+  if (urgency == LINK_AHEAD)
+    TAILQ_INSERT_HEAD(&link->waiting, message, place);
+  else
+    TAILQ_INSERT_TAIL(&link->waiting, message, place);
+  return true;
+}
+
+static void discard(struct link *link, struct message_list *list, struct message *message) {
+  TAILQ_REMOVE(list, message, place);
+  link->state.queued -= footprint(message->frame.total);
+  free(message);
+}
+
+static void settle(struct link *link, struct message_list *list, struct message *message) {
+  if (message->ticket)
+    link->state.settled = message->ticket;
+  link->state.progress_ms = now_ms();
+  discard(link, list, message);
+}
+
+/* Puts what may not have arrived back in front of what has not been sent. */
+static void rewind_queue(struct link *link) {
+  TAILQ_CONCAT(&link->unconfirmed, &link->waiting, place);
+  TAILQ_CONCAT(&link->waiting, &link->unconfirmed, place);
+  for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
+    next = TAILQ_NEXT(message, place);
+    message->frame.offset = 0;
+    if (!message->ticket)
+      discard(link, &link->waiting, message);
+  }
+}
+
+void link_shed(struct link *link, bool all) {
+  if (all)
+    rewind_queue(link);
+  for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
+    next = TAILQ_NEXT(message, place);
+    if (all || (message->urgency == LINK_PLAIN && !message->frame.offset)) {
+      link->state.lost_packets += message->ticket && message->frame.kind == FRAME_PACKET;
+      discard(link, &link->waiting, message);
+    }
+  }
+}
+
+/* Puts the next piece of the first message into `out`. */
+static void frame_next(struct link *link) {
+  struct message *message = TAILQ_FIRST(&link->waiting);
+  struct frame *frame = &message->frame;
+  uint32_t rest = frame->total - frame->offset;
+  frame->size = rest < frame->stride ? rest : frame->stride;
+  frame->data = message->bytes + frame->offset;
+  link->out_size = frame_write(frame, &link->signer, link->out);
+  link->out_at = 0;
+  frame->offset += frame->size;
+  message->last_frame = ++link->frames;
+  if (frame->offset < frame->total)
+    return;
+  if (link->endpoint.is_udp) {
+    settle(link, &link->waiting, message);
+    return;
+  }
+  TAILQ_REMOVE(&link->waiting, message, place);
+  TAILQ_INSERT_TAIL(&link->unconfirmed, message, place);
+}
+
+/* The socket */
+
+static void hang_up(struct link *link, const char *trouble) {
+  if (link->fd >= 0)
+    close(link->fd);
+  if (!link->state.trouble)
+    warning("%s: %s; trying again", link->endpoint.url, trouble);
+  if (link->state.connected)
+    rewind_queue(link);
+  link->fd = -1;
+  link->state.connected = false;
+  link->state.trouble = trouble;
+  link->frames = link->refused_packets = link->reply_size = link->out_at = link->out_size = 0;
+  link->due_ms = now_ms() + RETRY_MS;
+  link->address = link->address->ai_next ? link->address->ai_next : link->endpoint.addresses;
+}
+
+/* Another address of the same name is tried at once, and without a word. */
+static void fail(struct link *link, int error) {
+  if (link->state.connected || !link->address->ai_next) {
+    hang_up(link, strerror(error));
+    return;
+  }
+  if (link->fd >= 0)
+    close(link->fd);
+  link->fd = -1;
+  link->due_ms = link->reply_size = 0;
+  link->address = link->address->ai_next;
+}
+
+static void dial(struct link *link) {
+  const struct addrinfo *to = link->address;
+  link->fd = socket(to->ai_family, to->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (link->fd < 0 ||
+      (connect(link->fd, to->ai_addr, to->ai_addrlen) != 0 && errno != EINPROGRESS)) {
+    fail(link, errno);
+  } else if (link->endpoint.is_udp) {
+    link->state.connected = true;
+  } else {
+    setsockopt(link->fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){SILENCE_MS}, sizeof(int));
+    setsockopt(link->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    link->due_ms = now_ms() + GREETING_MS;
+  }
+}
+
+static void on_greeting(struct link *link, const uint64_t challenge[2]) {
+  const struct frame hello = {.kind = FRAME_HELLO, .stride = FRAME_MAX};
+  link->signer = signer_for(link->has_key ? link->key : NULL, challenge);
+  link->out_size = frame_write(&hello, &link->signer, link->out);
+  link->frames = 1;
+  link->state.connected = true;
+  link->on_connect(link->argument);
+}
+
+static void on_taken(struct link *link, uint64_t frames, uint64_t refused_packets) {
+  struct message *next, *message = TAILQ_FIRST(&link->unconfirmed);
+  for (; message && message->last_frame <= frames; message = next) {
+    next = TAILQ_NEXT(message, place);
+    settle(link, &link->unconfirmed, message);
+  }
+  if (refused_packets > link->refused_packets) {
+    link->state.lost_packets += refused_packets - link->refused_packets;
+    link->state.trouble = "the receiver could not store them; see its messages";
+    link->refused_packets = refused_packets;
+  }
+}
+
+static void on_reply(struct link *link) {
+  struct reply reply;
+  bool valid = reply_read(link->reply, &reply);
+  link->reply_size = 0;
+  if (valid && reply.kind == REPLY_GREETING && !link->state.connected)
+    on_greeting(link, reply.value);
+  else if (valid && reply.kind == REPLY_TAKEN && link->state.connected)
+    on_taken(link, reply.value[0], reply.value[1]);
+  else if (valid && reply.kind == REPLY_REFUSAL && reply.value[0] > ACCEPTED &&
+           reply.value[0] < REFUSALS)
+    hang_up(link, refusal_texts[reply.value[0]]);
+  else
+    hang_up(link, refusal_texts[REFUSED_PROTOCOL]);
+}
+
+/* It is bounded, so that a peer that never stops talking cannot hold the drain. */
+static void read_replies(struct link *link) {
+  for (int i = 0; i < 1024 && link->fd >= 0; i++) {
+    ssize_t size = recv(link->fd, link->reply + link->reply_size, REPLY_SIZE - link->reply_size, 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+      return;
+    if (size <= 0)
+      fail(link, size ? errno : ECONNRESET);
+    else if ((link->reply_size += size) == REPLY_SIZE)
+      on_reply(link);
+  }
+}
+
+static bool has_output(const struct link *link) {
+  return link->state.connected && (link->out_at < link->out_size || !TAILQ_EMPTY(&link->waiting));
+}
+
+/* Any failure shows in read_replies() too, after the receiver's reason for it. */
+static void write_stream(struct link *link) {
+  while (has_output(link)) {
+    if (link->out_at == link->out_size)
+      frame_next(link);
+    ssize_t size =
+        send(link->fd, link->out + link->out_at, link->out_size - link->out_at, MSG_NOSIGNAL);
+    if (size < 0)
+      return;
+    link->out_at += size;
+  }
+}
+
+static void refill_allowance(struct link *link) {
+  uint64_t now = now_ms(), passed = now - link->allowance_ms;
+  int64_t most = BURST_BYTES + link->endpoint.rate / 500;
+  link->allowance += link->endpoint.rate * (passed < 1000 ? passed : 1000) / 1000;
+  link->allowance = link->allowance < most ? link->allowance : most;
+  link->allowance_ms = now;
+}
+
+static void write_datagrams(struct link *link) {
+  refill_allowance(link);
+  while (has_output(link) && link->allowance > 0) {
+    if (link->out_at == link->out_size)
+      frame_next(link);
+    ssize_t size = send(link->fd, link->out, link->out_size, 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOBUFS))
+      return;
+    /* An error tells of an earlier datagram, as a rule, and keeps this one from being sent. */
+    if (size < 0) {
+      if (!link->state.trouble)
+        warning("%s: %s; is `ctftrace receive` running there?", link->endpoint.url,
+                strerror(errno));
+      link->state.trouble = strerror(errno);
+      send(link->fd, link->out, link->out_size, 0);
+    }
+    link->allowance -= (int64_t)link->out_size;
+    link->out_at = link->out_size;
+  }
+}
+
+unsigned link_work(struct link *link) {
+  if (link->fd >= 0 && !link->state.connected)
+    read_replies(link);
+  if (link->fd >= 0 && !link->state.connected && now_ms() >= link->due_ms)
+    fail(link, ETIMEDOUT);
+  while (link->fd < 0 && now_ms() >= link->due_ms)
+    dial(link);
+  if (!link->state.connected)
+    return link->fd < 0 ? RETRY_MS : CONNECTING_MS;
+  if (link->endpoint.is_udp) {
+    write_datagrams(link);
+  } else {
+    read_replies(link);
+    write_stream(link);
+  }
+  return has_output(link) ? BUSY_MS : IDLE_MS;
+}
+
+void link_wait(struct link *link) {
+  bool writes = has_output(link);
+  struct pollfd watched = {link->endpoint.is_udp ? -1 : link->fd, POLLIN | (writes ? POLLOUT : 0),
+                           0};
+  poll(&watched, 1, writes ? BUSY_MS : CONNECTING_MS);
+  link_work(link);
+}
+
+struct link *link_open(const struct endpoint *endpoint, const uint8_t *key,
+                       void (*on_connect)(void *), void *argument) {
+  struct link *link = must_have(calloc(1, sizeof *link));
+  link->endpoint = *endpoint;
+  link->address = endpoint->addresses;
+  link->on_connect = on_connect;
+  link->argument = argument;
+  link->fd = -1;
+  link->has_key = key;
+  if (key)
+    memcpy(link->key, key, KEY_SIZE);
+  link->signer = signer_for(key, (const uint64_t[2]){0});
+  TAILQ_INIT(&link->waiting);
+  TAILQ_INIT(&link->unconfirmed);
+  return link;
+}
+
+const struct link_state *link_state(const struct link *link) {
+  return &link->state;
+}
+
+void link_close(struct link *link) {
+  link_shed(link, true);
+  if (link->fd >= 0)
+    close(link->fd);
+  freeaddrinfo(link->endpoint.addresses);
+  explicit_bzero(link, sizeof *link);
+  free(link);
+}

@@ -1,0 +1,22 @@
+/* Turns what a drain would write into messages, and decides what is repeated and what given up. */
+#ifndef TOOLS_NET_SENDER_H
+#define TOOLS_NET_SENDER_H
+
+#include "libctftrace/drain/outlet.h"
+#include "tools/net/endpoint.h"
+
+struct sender;
+
+/* It takes over the endpoint. `key` may be NULL. `outlet` packs the packets that end streams. */
+struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
+                           struct outlet *outlet);
+
+/* As `send` in struct outlet. What finds no room is counted as lost. */
+void sender_take(struct sender *sender, const uint8_t uuid[16], const char *folder,
+                 const char *file, const void *bytes, size_t size);
+
+/* As outlet_work() and outlet_close(). */
+unsigned sender_work(struct sender *sender);
+int sender_close(struct sender *sender);
+
+#endif

@@ -1,0 +1,331 @@
+/* Writes received traces, within a limit, so that they are valid after any ending of the receiver.
+ * `.received` in a trace's folder holds its UUID, by which a later run goes on with it. */
+#include "tools/net/store.h"
+
+#include <byteswap.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "libctftrace/ctf/packet.h"
+#include "tools/cli/message.h"
+#include "tools/convert/files.h"
+
+enum {
+  FILE_COST = 4096,     /* What a file or folder takes besides its bytes. */
+  KEEP_FREE = 16 << 20, /* Of the file system. */
+  NUMBERED_NAMES = 100,
+  NUMBER_SLACK = 32,
+  FOLDER_SIZE = FRAME_NAME_MAX + 32,
+};
+#define METADATA_MAGIC 0x75D11D57u
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
+
+struct store {
+  const char *path;
+  int root;
+  uint64_t used, max_size;
+  uint64_t known_free; /* What may be written before the file system is asked again. */
+  void *traces;        /* A tree, by UUID. */
+  bool has_complained;
+};
+
+bool packet_facts(const uint8_t *bytes, size_t size, const uint8_t uuid[16],
+                  struct packet_facts *facts) {
+  struct packet_head head;
+  if (size < sizeof head)
+    return false;
+  memcpy(&head, bytes, sizeof head);
+  if (head.magic == bswap_32(CTF_MAGIC)) {
+    head.content_size = bswap_64(head.content_size);
+    head.packet_size = bswap_64(head.packet_size);
+    head.packet_seq_num = bswap_64(head.packet_seq_num);
+  } else if (head.magic != CTF_MAGIC) {
+    return false;
+  }
+  *facts = (struct packet_facts){head.packet_size / 8, head.packet_seq_num};
+  return memcmp(head.uuid, uuid, sizeof head.uuid) == 0 && head.packet_size % 8 == 0 &&
+         head.content_size >= 8 * sizeof head && head.content_size <= head.packet_size &&
+         head.packet_seq_num < UINT64_MAX;
+}
+
+bool is_stream_name(const char *name) {
+  return name[0] && !strchr(".-", name[0]) && !name[strspn(name, NAME_CHARACTERS)] &&
+         strcasecmp(name, "metadata") != 0;
+}
+
+/* Files */
+
+static const char *path_of(const char *folder, const char *file, char path[PATH_MAX]) {
+  snprintf(path, PATH_MAX, "%s/%s", folder, file);
+  return path;
+}
+
+static int open_in(const struct store *store, const char *folder, const char *file, int flags) {
+  char path[PATH_MAX];
+  return openat(store->root, path_of(folder, file, path), flags | O_CLOEXEC | O_NOFOLLOW, 0666);
+}
+
+static void remove_in(const struct store *store, const char *folder, const char *file) {
+  char path[PATH_MAX];
+  unlinkat(store->root, path_of(folder, file, path), 0);
+}
+
+static uint64_t size_in(const struct store *store, const char *folder, const char *file) {
+  char path[PATH_MAX];
+  struct stat status;
+  return fstatat(store->root, path_of(folder, file, path), &status, AT_SYMLINK_NOFOLLOW) == 0
+             ? status.st_size
+             : 0;
+}
+
+static bool refuse(struct store *store, const char *cause) {
+  if (!store->has_complained)
+    complain("%s: %s; what cannot be stored is counted as lost", store->path, cause);
+  store->has_complained = true;
+  return false;
+}
+
+static bool reserve(struct store *store, uint64_t size) {
+  if (store->used + size > store->max_size)
+    return refuse(store, "it has reached --max-size");
+  if (size > store->known_free) {
+    struct statvfs disk;
+    uint64_t available = fstatvfs(store->root, &disk) == 0 && disk.f_blocks
+                             ? (uint64_t)disk.f_bavail * disk.f_frsize
+                             : UINT64_MAX;
+    if (available < size + KEEP_FREE)
+      return refuse(store, "its file system is almost full");
+    store->known_free = size + KEEP_FREE / 4;
+  }
+  store->known_free -= size;
+  store->used += size;
+  return true;
+}
+
+static bool replace_file(struct store *store, const char *folder, const char *file,
+                         const void *bytes, size_t size) {
+  char from[PATH_MAX], to[PATH_MAX];
+  int fd = open_in(store, folder, ".new", O_WRONLY | O_CREAT | O_TRUNC);
+  bool done = fd >= 0 && write_all(fd, bytes, size);
+  done = (fd < 0 || close(fd) == 0) && done &&
+         renameat(store->root, path_of(folder, ".new", from), store->root,
+                  path_of(folder, file, to)) == 0;
+  if (!done) {
+    refuse(store, strerror(errno));
+    remove_in(store, folder, ".new");
+  }
+  return done;
+}
+
+/* Traces */
+
+static int compare_uuids(const void *a, const void *b) {
+  return memcmp(a, b, 16);
+}
+
+struct stored_trace *store_find(struct store *store, const uint8_t uuid[16]) {
+  struct stored_trace **found = tfind(uuid, &store->traces, compare_uuids);
+  return found ? *found : NULL;
+}
+
+static struct stored_trace *remember(struct store *store, const uint8_t uuid[16],
+                                     const char *folder) {
+  size_t size = strlen(folder) + 1;
+  struct stored_trace *trace = must_have(calloc(1, sizeof *trace + size));
+  memcpy(trace->uuid, uuid, sizeof trace->uuid);
+  memcpy(trace->folder, folder, size);
+  trace->marker = -1;
+  must_have(tsearch(trace, &store->traces, compare_uuids));
+  return trace;
+}
+
+/* False if another receiver is writing it. */
+static bool begin_writing(struct store *store, struct stored_trace *trace) {
+  if (trace->marker >= 0)
+    return true;
+  trace->marker = open_in(store, trace->folder, ".unfinished", O_RDWR | O_CREAT);
+  /* Readers take the lock for an instant, to see whether anybody is writing. */
+  for (int tries = 0; trace->marker >= 0 && tries < 5; tries++) {
+    if (flock(trace->marker, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+      return true;
+    usleep(1000);
+  }
+  if (trace->marker >= 0)
+    close(trace->marker);
+  trace->marker = -1;
+  return false;
+}
+
+void store_finish(struct store *store, struct stored_trace *trace) {
+  if (trace->marker < 0)
+    return;
+  remove_in(store, trace->folder, ".unfinished");
+  close(trace->marker);
+  trace->marker = -1;
+}
+
+/* The sender's text only suggests the name. One that is taken gets a number. */
+static bool make_folder(struct store *store, const struct frame *message,
+                        char folder[FOLDER_SIZE]) {
+  size_t length = snprintf(folder, FOLDER_SIZE, "%s", message->name[0] ? message->name : "trace");
+  for (size_t i = 0; i < length; i++)
+    if (!strchr(NAME_CHARACTERS, folder[i]) || (i == 0 && strchr(".-", folder[i])))
+      folder[i] = '_';
+  if (strcasecmp(folder, "metadata") == 0) /* Or our own folder would pass for a trace. */
+    folder[0] = '_';
+  for (unsigned number = 2; mkdirat(store->root, folder, 0777) != 0; number++) {
+    if (errno != EEXIST || number > NUMBERED_NAMES + 1)
+      return refuse(store, strerror(errno));
+    unsigned long long suffix = number;
+    if (number > NUMBERED_NAMES)
+      memcpy(&suffix, message->uuid, sizeof suffix);
+    snprintf(folder + length, FOLDER_SIZE - length, ".%llu", suffix);
+  }
+  return true;
+}
+
+static bool is_metadata(const struct frame *message) {
+  uint32_t magic = 0;
+  if (message->size >= sizeof magic + sizeof message->uuid)
+    memcpy(&magic, message->data, sizeof magic);
+  return (magic == METADATA_MAGIC || magic == bswap_32(METADATA_MAGIC)) &&
+         memcmp(message->data + sizeof magic, message->uuid, sizeof message->uuid) == 0;
+}
+
+bool store_metadata(struct store *store, const struct frame *message) {
+  struct stored_trace *trace = store_find(store, message->uuid);
+  uint64_t old_size = trace ? size_in(store, trace->folder, "metadata") : 0;
+  if (!is_metadata(message) || !message->generation)
+    return false;
+  /* Where an earlier run wrote the file, size tells which is newer: only a number may get shorter.
+   */
+  if (trace && (trace->generation ? message->generation <= trace->generation
+                                  : message->size + NUMBER_SLACK < old_size))
+    return true;
+  if (!reserve(store, (trace ? 0 : 3 * FILE_COST) +
+                          (message->size > old_size ? message->size - old_size : 0)))
+    return false;
+  if (!trace) {
+    char folder[FOLDER_SIZE];
+    if (!make_folder(store, message, folder) ||
+        !replace_file(store, folder, ".received", message->uuid, sizeof message->uuid))
+      return false;
+    trace = remember(store, message->uuid, folder);
+  }
+  if (!begin_writing(store, trace) ||
+      !replace_file(store, trace->folder, "metadata", message->data, message->size))
+    return false;
+  trace->generation = message->generation;
+  return true;
+}
+
+/* Streams */
+
+bool store_resume(struct store *store, struct stored_trace *trace, const char *stream,
+                  uint64_t *next) {
+  int fd = begin_writing(store, trace) ? open_in(store, trace->folder, stream, O_RDWR) : -1;
+  if (fd < 0)
+    return false;
+  uint64_t size = size_in(store, trace->folder, stream), whole = 0;
+  uint8_t head[sizeof(struct packet_head)];
+  struct packet_facts facts;
+  while (pread(fd, head, sizeof head, (off_t)whole) == sizeof head &&
+         packet_facts(head, sizeof head, trace->uuid, &facts) && facts.size <= size - whole) {
+    whole += facts.size;
+    *next = facts.sequence + 1;
+  }
+  if (whole < size && ftruncate(fd, (off_t)whole) != 0)
+    refuse(store, strerror(errno));
+  close(fd);
+  return whole > 0;
+}
+
+bool store_packet(struct store *store, struct stored_trace *trace, const char *stream,
+                  const void *bytes, size_t size, enum packet_place place) {
+  bool is_paid_for = place == PLACE_LAST && size <= FILE_COST;
+  if (!is_paid_for && !reserve(store, size + (place == PLACE_FIRST ? 2 * FILE_COST : 0)))
+    return false;
+  int fd =
+      begin_writing(store, trace) ? open_in(store, trace->folder, stream, O_WRONLY | O_CREAT) : -1;
+  off_t end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+  bool done = end >= 0 && write_all(fd, bytes, size);
+  if (!done) {
+    refuse(store, strerror(errno));
+    if (end >= 0 && ftruncate(fd, end) == 0 && !is_paid_for)
+      store->used -= size;
+  }
+  if (fd >= 0)
+    close(fd);
+  return done;
+}
+
+/* Starting */
+
+static DIR *list_folder(const struct store *store, const char *folder) {
+  int fd = openat(store->root, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+  return fd < 0 ? NULL : fdopendir(fd);
+}
+
+/* Counts a trace of an earlier run, and cuts off what that run left half written. */
+static void adopt(struct store *store, const char *folder) {
+  uint8_t uuid[16];
+  char path[PATH_MAX];
+  int fd = open_in(store, folder, ".received", O_RDONLY);
+  bool is_ours = fd >= 0 && read(fd, uuid, sizeof uuid) == sizeof uuid && !store_find(store, uuid);
+  if (fd >= 0)
+    close(fd);
+  DIR *files = is_ours ? list_folder(store, folder) : NULL;
+  if (!files)
+    return;
+  struct stored_trace *trace = remember(store, uuid, folder);
+  bool was_cut_off = faccessat(store->root, path_of(folder, ".unfinished", path), F_OK, 0) == 0 &&
+                     begin_writing(store, trace);
+  for (const struct dirent *file; (file = readdir(files));) {
+    uint64_t next;
+    if (was_cut_off && is_stream_name(file->d_name))
+      store_resume(store, trace, file->d_name, &next);
+    store->used += FILE_COST + (file->d_name[0] == '.' ? 0 : size_in(store, folder, file->d_name));
+  }
+  closedir(files);
+  store_finish(store, trace);
+}
+
+struct store *store_open(const char *path, uint64_t max_size) {
+  int root = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+  if (root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0) {
+    complain("%s: cannot write there: %s", path, strerror(errno));
+  } else if (faccessat(root, "metadata", F_OK, 0) == 0) {
+    complain(
+        "%s: it is a trace, and readers find no trace inside another; name a folder for traces",
+        path);
+  } else {
+    struct store *store = must_have(malloc(sizeof *store));
+    *store = (struct store){.path = path, .root = root, .max_size = max_size};
+    DIR *folders = list_folder(store, ".");
+    for (const struct dirent *folder; folders && (folder = readdir(folders));)
+      if (folder->d_name[0] != '.')
+        adopt(store, folder->d_name);
+    if (folders)
+      closedir(folders);
+    return store;
+  }
+  if (root >= 0)
+    close(root);
+  return NULL;
+}
+
+void store_close(struct store *store) {
+  tdestroy(store->traces, free);
+  close(store->root);
+  free(store);
+}
