@@ -12,10 +12,10 @@
 /* The kernel grants these only to a process with one thread. */
 #define NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)
 
-static void before_seccomp(bool is_strict, bool is_filter, long filter) {
+static void before_seccomp(bool is_strict, bool is_filter, long filter, bool all_threads) {
   /* libseccomp finds out what the kernel offers with a NULL filter, which installs nothing. */
   if (is_strict || (is_filter && filter))
-    ctftrace_hook_seccomp(is_strict ? NULL : (const struct sock_fprog *)filter);
+    ctftrace_hook_seccomp(is_strict ? NULL : (const struct sock_fprog *)filter, all_threads);
 }
 
 bool before_confinement(long number, long a, long b, long c) {
@@ -31,11 +31,11 @@ bool before_confinement(long number, long a, long b, long c) {
     return true;
   case SYS_prctl:
     if ((int)a == PR_SET_SECCOMP)
-      before_seccomp(b == SECCOMP_MODE_STRICT, b == SECCOMP_MODE_FILTER, c);
+      before_seccomp(b == SECCOMP_MODE_STRICT, b == SECCOMP_MODE_FILTER, c, false);
     return (int)a == PR_SET_NAME;
   case SYS_seccomp:
     before_seccomp((int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c,
-                   (int)a == SECCOMP_SET_MODE_FILTER, c);
+                   (int)a == SECCOMP_SET_MODE_FILTER, c, b & SECCOMP_FILTER_FLAG_TSYNC);
     return false;
   case SYS_setuid:
   case SYS_setreuid:

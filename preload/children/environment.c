@@ -153,7 +153,8 @@ static void correct_own_list(bool follow) {
 
 /* For the children that libc starts by itself, as wordexp() does. */
 __attribute__((constructor)) static void prepare_own_environment(void) {
-  correct_own_list(should_follow(FIT_LOADS));
+  if (library_path())
+    correct_own_list(true);
 }
 
 static void add_quoted(struct text *text, const char *word) {
@@ -167,7 +168,7 @@ static void add_quoted(struct text *text, const char *word) {
  * threads may read it. So a first shell sets them and becomes a second. */
 const char *child_command(const char *command, struct scratch *scratch) {
   scratch->mapped = NULL;
-  if (!command || thread_is_muted())
+  if (!command || thread_is_muted() || !ctftrace_hook_child_variable())
     return command;
   bool follow = should_follow(inspect_program(&(struct program){AT_FDCWD, SHELL, 0, false}));
   correct_own_list(follow);

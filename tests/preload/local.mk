@@ -1,0 +1,8 @@
+TESTS += \
+  tests/preload/test_children.py \
+  tests/preload/test_events.py \
+  tests/preload/test_hosts.py \
+  tests/preload/test_programs.py
+EXTRA_DIST += tests/preload/hosts tests/preload/programs tests/preload/tracing.py \
+  tests/preload/test_children.py tests/preload/test_events.py tests/preload/test_hosts.py \
+  tests/preload/test_programs.py

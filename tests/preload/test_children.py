@@ -49,7 +49,7 @@ class Children(Case):
         self.assertEqual(self.programs().count("true"), 2)
 
     def test_following_can_be_turned_off(self):
-        script = "import os; os.system('env'); os.execve('/usr/bin/env', ['env'], {})"
+        script = "import os; os.system('/bin/true'); os.execv('/usr/bin/env', ['env'])"
         for mode in "preload", "record":
             said = traced(mode, self.trace, "/usr/bin/python3", "-c", script, cwd=self.dir,
                           env={"CTFTRACE_FOLLOW": "off"}).stdout

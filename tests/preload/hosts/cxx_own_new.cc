@@ -32,6 +32,7 @@ extern "C" void exercise() {
   CHECK(live == before + 4);
   delete text;
   delete number;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): a failed check ends the process.
   delete[] array;
   CHECK(live == before);
   mark(100);

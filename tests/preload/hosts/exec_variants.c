@@ -29,9 +29,10 @@ static void replace(int way, char *self, char **args, char **env) {
 }
 
 int main(int argc, char **argv) {
+  const char *list = getenv("LD_PRELOAD");
   mark(10);
   if (argc > 1)
-    return !getenv("KEPT") || !strstr(getenv("LD_PRELOAD"), "libm.so.6");
+    return !getenv("KEPT") || !list || !strstr(list, "libm.so.6");
   static char *env[1000] = {"KEPT=1", "LD_PRELOAD=libm.so.6"};
   char *args[] = {argv[0], "child", NULL};
   pid_t pid;

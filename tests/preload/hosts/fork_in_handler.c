@@ -8,6 +8,7 @@ static volatile sig_atomic_t forks, is_child;
 static void handle(int signal) {
   if (is_child || forks == 20 || signal != SIGALRM)
     return;
+  // NOLINTNEXTLINE(bugprone-signal-handler): _Fork is made for handlers.
   pid_t pid = _Fork();
   if (pid == 0)
     is_child = 1;

@@ -28,8 +28,10 @@ static void *wait_while_cancelled(void *arg) {
 
 static void check_mutexes(int protocol) {
   make(PTHREAD_MUTEX_ERRORCHECK, PTHREAD_MUTEX_STALLED, protocol);
-  CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_lock(&mutex) == EDEADLK);
-  CHECK(pthread_mutex_unlock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == EPERM);
+  CHECK(pthread_mutex_lock(&mutex) == 0);
+  CHECK(pthread_mutex_lock(&mutex) == EDEADLK);
+  CHECK(pthread_mutex_unlock(&mutex) == 0);
+  CHECK(pthread_mutex_unlock(&mutex) == EPERM);
   make(PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_STALLED, protocol);
   CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_lock(&mutex) == 0);
   CHECK(pthread_mutex_unlock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
