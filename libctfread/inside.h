@@ -31,6 +31,9 @@ const struct model *trace_model(const struct ctfread_trace *trace);
 /* Whether ctftrace recorded it, so that `stack`, `missing_fields` and `state` mean what we mean. */
 bool trace_is_ours(const struct ctfread_trace *trace);
 
+/* Whether its recording stopped short, so that it needs `ctftrace recover`. */
+bool trace_is_abandoned(const struct ctfread_trace *trace);
+
 /* The id of an event's call stack, or 0. */
 static inline uint64_t event_stack(const struct ctfread_item *event) {
   int member = event->event_class->stack_member;

@@ -81,6 +81,8 @@ struct location {
   const char *const *path;
   size_t length;
   const struct ctfread_type *target;
+  /* For the decoder: the first `shared` names lead to a structure that also holds the user. */
+  size_t shared;
 };
 
 struct clock_class {
@@ -132,21 +134,23 @@ struct ctfread_type {
 
   /* Variants, optionals and LENGTH_FIELD arrays. */
   struct location location;
-  const struct reference *reference; /* The location as the metadata gave it. */
+  struct reference *reference; /* The location as the metadata gave it. */
 
   /* Worked out by type_finish(). */
   uint32_t depth, weight; /* Levels of types, and types in all. */
   uint32_t slots;         /* Values that it decodes into besides its own. */
   uint64_t min_bits;
   bool has_reference;
+  unsigned inner_roles; /* Its own roles, and those of all that it holds. */
   const void *identity; /* What copies of one structure share. */
 };
 
 struct plan;
+struct short_header;
 
 struct ctfread_class {
+  uint64_t id; /* First, here and in a stream class: both are sorted and searched by it. */
   const char *name;
-  uint64_t id;
   size_t index; /* ctfread_item.class_index */
   const struct stream_class *stream;
   const struct ctfread_type *context, *payload; /* Structures, or NULL. */
@@ -170,6 +174,7 @@ struct stream_class {
   const struct model *model;
   const struct ctfread_type *packet_context, *event_header, *event_context; /* May be NULL. */
   const struct clock_class *clock; /* NULL where nothing has a time. */
+  bool timeless; /* CTF 1.6: its headers have timestamps, as they must, but these mean nothing. */
   /* CTF 1.6: it follows an event header whose id has all bits set. Its missing_fields bitmap is not
    * a member, since its length depends on the event. */
   const struct ctfread_type *extended_header;
@@ -178,6 +183,7 @@ struct stream_class {
   struct member_place pid, tid;
   unsigned line;
   const struct plan *context_plan, *header_plan, *extended_plan;
+  const struct short_header *short_header;
   struct ctfread_class *declared; /* A list, while the model is built. */
   struct stream_class *next;
 };
@@ -191,6 +197,7 @@ struct env_entry {
 struct model {
   enum ctf_version version; /* In CTF 1.6 packet sizes count bytes, in the others bits. */
   bool big_endian, has_uuid;
+  bool ours; /* ctftrace wrote it. */
   uint8_t uuid[16];
   const struct ctfread_type *packet_header; /* May be NULL. */
   struct env_entry *env;                    /* Lists, in the metadata's order... */
@@ -211,6 +218,10 @@ const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
 /* The index of a member of a structure (which may be NULL), or -1. */
 int type_member(const struct ctfread_type *type, const char *name);
 
+/* Whether the environment's tracer_name starts with `prefix`. */
+bool model_tracer_is(const struct model *model, const char *prefix);
+
+const struct ctfread_value *env_find(const struct env_entry *env, const char *name);
 const struct ctfread_value *model_env(const struct model *model, const char *name);
 const struct stream_class *model_stream(const struct model *model, uint64_t id);
 const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id);

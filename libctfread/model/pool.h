@@ -13,6 +13,8 @@ struct pool {
 
 /* Zeroed memory, or NULL. */
 void *pool_take(struct pool *pool, size_t size);
+/* Takes back all pieces, but keeps a little memory for the next ones. */
+void pool_reset(struct pool *pool);
 void pool_free(struct pool *pool);
 
 #endif

@@ -1,0 +1,53 @@
+/* Runs plans over the bytes of a packet. */
+#ifndef LIBCTFREAD_DECODE_DECODER_H
+#define LIBCTFREAD_DECODE_DECODER_H
+
+#include "libctfread/decode/number.h"
+#include "libctfread/decode/plan.h"
+
+enum { DECODE_MAX_MEMORY = 256 << 20 }; /* For the bytes of one event, and for its values. */
+
+enum decode_status {
+  DECODE_DONE,
+  DECODE_SHORT, /* It needs bits past `limit`. */
+  DECODE_FAULT, /* See `fault`. */
+};
+
+/* The fields with a role that a plan has met. */
+struct roles_seen {
+  unsigned roles;
+  uint64_t value[ROLE_COUNT];
+  uint8_t bits[ROLE_COUNT];
+  uint8_t uuid[16];
+};
+
+/* Positions count bits from the start of the packet, to which alignment refers. */
+struct decoder {
+  uintptr_t origin; /* Where that start would be; only the bytes from `at` on need be in memory. */
+  uint64_t at;
+  uint64_t limit; /* The end of what is in memory, and at most `end`. */
+  uint64_t end;   /* The end of the packet's content. */
+  uint64_t clock;
+  struct roles_seen seen;
+  struct pool *pool; /* For the elements of arrays and the like. */
+  const char *fault;
+  struct ctfread_value *frames[FRAME_ELEMENT];
+};
+
+/* Decodes into decoder->frames[frame], which has plan->slots values. */
+enum decode_status decode(struct decoder *decoder, const struct plan *plan, unsigned frame);
+
+/* A clock's value once its low bits are replaced: if they are lower now, they have wrapped. */
+static inline uint64_t clock_updated(uint64_t clock, uint64_t low, uint64_t mask) {
+  return clock + ((low - clock) & mask);
+}
+
+/* text.c: UTF-16 or UTF-32 up to the first NUL as UTF-8, in at most 2 * size bytes. Returns how
+ * many. */
+size_t text_to_utf8(enum text_encoding encoding, const uint8_t *bytes, size_t size, char *out);
+
+static inline unsigned text_unit_size(enum text_encoding encoding) {
+  return encoding >= TEXT_UTF32BE ? 4 : encoding >= TEXT_UTF16BE ? 2 : 1;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* From the bytes of a metadata file to a model. */
+#ifndef LIBCTFREAD_METADATA_H
+#define LIBCTFREAD_METADATA_H
+
+#include "libctfread/model/builder.h"
+
+/* Returns NULL and fills `fault` where the metadata is unusable. */
+struct model *model_load(const uint8_t *bytes, size_t size, char fault[FAULT_SIZE]);
+void model_free(struct model *model);
+
+/* The front ends. A NUL follows `text`. */
+void parse_tsdl(struct builder *builder, const char *text, size_t size);
+void parse_fragments(struct builder *builder, const char *text, size_t size);
+
+#endif

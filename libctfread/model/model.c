@@ -1,0 +1,60 @@
+/* Look-ups in a finished model. */
+#include "libctfread/model/model.h"
+
+#include <string.h>
+
+const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
+                                       enum ctfread_scope scope) {
+  const struct stream_class *stream = event_class->stream;
+  const struct ctfread_type *types[CTFREAD_SCOPES] = {
+      stream->model->packet_header, stream->packet_context, stream->event_header,
+      stream->event_context,        event_class->context,   event_class->payload};
+  return (unsigned)scope < CTFREAD_SCOPES ? types[scope] : NULL;
+}
+
+int type_member(const struct ctfread_type *type, const char *name) {
+  for (size_t i = 0; type && i < type->member_count; i++)
+    if (!strcmp(type->members[i].name, name))
+      return (int)i;
+  return -1;
+}
+
+const struct ctfread_value *env_find(const struct env_entry *env, const char *name) {
+  for (const struct env_entry *entry = env; entry; entry = entry->next)
+    if (!strcmp(entry->name, name))
+      return &entry->value;
+  return NULL;
+}
+
+const struct ctfread_value *model_env(const struct model *model, const char *name) {
+  return env_find(model->env, name);
+}
+
+bool model_tracer_is(const struct model *model, const char *prefix) {
+  const struct ctfread_value *name = model_env(model, "tracer_name");
+  return name && name->kind == CTFREAD_STRING && !strncmp(name->text, prefix, strlen(prefix));
+}
+
+/* Both kinds of class start with their id, so one search serves both. */
+static const void *find_by_id(const void *const *sorted, size_t count, uint64_t id) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    uint64_t found = *(const uint64_t *)sorted[middle];
+    if (found == id)
+      return sorted[middle];
+    if (found < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return NULL;
+}
+
+const struct stream_class *model_stream(const struct model *model, uint64_t id) {
+  return find_by_id((const void *const *)model->streams_by_id, model->stream_count, id);
+}
+
+const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id) {
+  return find_by_id((const void *const *)stream->classes, stream->class_count, id);
+}

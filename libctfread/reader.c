@@ -1,0 +1,232 @@
+/* The reader: opens traces, and merges their streams by time with a heap. */
+#include <stdlib.h>
+
+#include "libctfread/codec/unpack.h"
+#include "libctfread/metadata.h"
+#include "libctfread/stream/cursor.h"
+
+/* All windows together take about WINDOWS bytes. The largest still fits a processor's cache. */
+enum { WINDOWS = 16 << 20, SMALLEST_WINDOW = 1 << 10, LARGEST_WINDOW = 64 << 10 };
+
+static void size_windows(struct ctfread *reader) {
+  size_t at_once = reader->flags & CTFREAD_BY_STREAM ? 1 : reader->streams.count + 1;
+  size_t share = WINDOWS / at_once;
+  reader->window_size = share > LARGEST_WINDOW    ? LARGEST_WINDOW
+                        : share < SMALLEST_WINDOW ? SMALLEST_WINDOW
+                                                  : share;
+}
+
+static void look_around(struct ctfread *reader) {
+  discover(reader);
+  size_windows(reader);
+  if (reader->heap_capacity > reader->streams.count)
+    return;
+  struct heap_entry *heap = reallocarray(reader->heap, reader->streams.count + 1, sizeof *heap);
+  reader->out_of_memory |= !heap;
+  if (heap) {
+    reader->heap = heap;
+    reader->heap_capacity = reader->streams.count + 1;
+  }
+}
+
+struct ctfread *ctfread_open(const char *path, const struct ctfread_options *options) {
+  struct ctfread_options known = {0};
+  if (options)
+    memcpy(&known, options, options->size < sizeof known ? options->size : sizeof known);
+  struct ctfread *reader = calloc(1, sizeof *reader);
+  if (!reader)
+    return NULL;
+  reader->flags = known.flags;
+  reader->begin_ns = INT64_MIN;
+  reader->end_ns = INT64_MAX;
+  reader->notices_end = &reader->notices;
+  reader->path = folder_meant(reader, path);
+  if (known.key && (reader->key = reader_take(reader, known.key_size))) {
+    memcpy(reader->key, known.key, known.key_size);
+    reader->key_size = known.key_size;
+  }
+  look_around(reader);
+  if (!reader->out_of_memory)
+    return reader;
+  ctfread_close(reader);
+  return NULL;
+}
+
+static void drop_cursors(struct ctfread *reader) {
+  for (size_t i = 0; i < reader->streams.count; i++) {
+    struct stream *stream = reader->streams.items[i];
+    if (stream->cursor)
+      cursor_rest(stream->cursor);
+    free(stream->cursor);
+    stream->cursor = NULL;
+  }
+  reader->heap_count = reader->next_stream = 0;
+  reader->top_given = false;
+}
+
+void ctfread_close(struct ctfread *reader) {
+  if (!reader)
+    return;
+  drop_cursors(reader);
+  for (size_t i = 0; i < reader->models.count; i++)
+    model_free(reader->models.items[i]);
+  for (size_t i = 0; i < reader->corrections.count; i++)
+    free(((struct correction *)reader->corrections.items[i])->anchors);
+  if (reader->key)
+    explicit_bzero(reader->key, reader->key_size);
+  unpacker_free(reader->unpacker);
+  store_free(&reader->event);
+  names_free(&reader->names);
+  pool_free(&reader->pool);
+  free(reader->heap);
+  free(reader);
+}
+
+static inline bool precedes(struct heap_entry a, struct heap_entry b) {
+  if (__builtin_expect(a.time_ns == b.time_ns, 0))
+    return a.cursor->item.stream_index < b.cursor->item.stream_index;
+  return a.time_ns < b.time_ns;
+}
+
+static inline void replace_top(struct ctfread *reader, struct heap_entry entry) {
+  struct heap_entry *heap = reader->heap;
+  size_t at = 0;
+  for (size_t child = 1; child < reader->heap_count; child = 2 * at + 1) {
+    child += child + 1 < reader->heap_count && precedes(heap[child + 1], heap[child]);
+    if (precedes(entry, heap[child]))
+      break;
+    heap[at] = heap[child];
+    at = child;
+  }
+  heap[at] = entry;
+}
+
+static void push(struct ctfread *reader, struct cursor *cursor) {
+  struct heap_entry entry = {cursor->item.time_ns, cursor};
+  size_t at = reader->heap_count++;
+  for (; at && precedes(entry, reader->heap[(at - 1) / 2]); at = (at - 1) / 2)
+    reader->heap[at] = reader->heap[(at - 1) / 2];
+  reader->heap[at] = entry;
+}
+
+static struct cursor *new_cursor(struct ctfread *reader, const struct stream *stream) {
+  struct cursor *cursor = malloc(sizeof *cursor);
+  reader->out_of_memory |= !cursor;
+  if (!cursor)
+    return NULL;
+  const struct stream_file *file = stream->files.items[0];
+  cursor_start(cursor, reader, stream, &reader->event);
+  cursor->begin_ns = reader->begin_ns;
+  cursor->end_ns = reader->end_ns;
+  cursor->keeps_state = (reader->flags & CTFREAD_WITH_STATE) && file->has_first &&
+                        file->trace->model->ours && file->first.stream->id == STATE_STREAM_CLASS;
+  cursor->seeking = reader->begin_ns != INT64_MIN && !cursor->keeps_state;
+  return cursor;
+}
+
+/* Lets streams into the heap: all at once, or one when the last is done. */
+static void admit_streams(struct ctfread *reader) {
+  while (reader->next_stream < reader->streams.count && !reader->out_of_memory &&
+         !(reader->heap_count && (reader->flags & CTFREAD_BY_STREAM))) {
+    struct stream *stream = reader->streams.items[reader->next_stream++];
+    if (!stream->cursor && !(stream->cursor = new_cursor(reader, stream)))
+      return;
+    if (cursor_advance(stream->cursor))
+      push(reader, stream->cursor);
+    else
+      cursor_rest(stream->cursor);
+  }
+}
+
+static __attribute__((noinline)) void retire_top(struct ctfread *reader) {
+  cursor_rest(reader->heap[0].cursor);
+  if (--reader->heap_count)
+    replace_top(reader, reader->heap[reader->heap_count]);
+}
+
+static __attribute__((noinline)) const struct ctfread_item *at_the_end(struct ctfread *reader) {
+  static const struct ctfread_item failure = {.kind = CTFREAD_DAMAGE, .message = "out of memory"};
+  if (!reader->out_of_memory || reader->told_of_memory)
+    return NULL;
+  reader->told_of_memory = true;
+  return &failure;
+}
+
+const struct ctfread_item *ctfread_next(struct ctfread *reader) {
+  if (reader->notices)
+    return take_notice(reader);
+  for (;;) {
+    if (reader->top_given) {
+      struct cursor *top = reader->heap[0].cursor;
+      if (cursor_advance(top))
+        replace_top(reader, (struct heap_entry){top->item.time_ns, top});
+      else
+        retire_top(reader);
+    }
+    if (!reader->heap_count)
+      admit_streams(reader);
+    reader->top_given = reader->heap_count;
+    if (!reader->top_given)
+      return at_the_end(reader);
+    if (cursor_complete(reader->heap[0].cursor))
+      return &reader->heap[0].cursor->item;
+  }
+}
+
+void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns) {
+  drop_cursors(reader);
+  reader->begin_ns = begin_ns;
+  reader->end_ns = end_ns;
+}
+
+bool ctfread_refresh(struct ctfread *reader) {
+  if (reader->heap_count)
+    return true;
+  look_around(reader);
+  reader->next_stream = 0;
+  for (size_t i = 0; i < reader->corrections.count; i++)
+    correction_load(reader->corrections.items[i]);
+  bool may_come = !reader->traces.count;
+  for (size_t i = 0; i < reader->traces.count; i++) {
+    const struct ctfread_trace *trace = reader->traces.items[i];
+    may_come |= trace->live || !trace_is_ours(trace);
+  }
+  return may_come && !reader->out_of_memory;
+}
+
+void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *total) {
+  *total = reader->total_bytes;
+  *done = 0;
+  for (size_t i = 0; i < reader->streams.count; i++) {
+    const struct stream *stream = reader->streams.items[i];
+    const struct cursor *cursor = stream->cursor;
+    for (size_t file = 0; cursor && file < cursor->file_index; file++)
+      *done += ((const struct stream_file *)stream->files.items[file])->size;
+    if (cursor)
+      *done += cursor->events_end && !cursor->plain ? cursor->head.packet.offset + cursor->decoder.at / 8
+                                  : cursor->next_offset;
+  }
+}
+
+const struct ctfread_value *ctfread_field(const struct ctfread_item *event, const char *path) {
+  static const enum ctfread_scope order[] = {CTFREAD_PAYLOAD, CTFREAD_EVENT_CONTEXT,
+                                             CTFREAD_STREAM_CONTEXT, CTFREAD_PACKET_CONTEXT};
+  const struct ctfread_value *field = NULL;
+  for (size_t i = 0; !field && i < sizeof order / sizeof *order; i++)
+    field = ctfread_member(event->scope[order[i]], path);
+  return field;
+}
+
+static int64_t number_in(const struct ctfread_item *event, struct member_place place,
+                         int64_t otherwise) {
+  return place.member < 0 ? otherwise : event->scope[place.scope]->members[place.member].i;
+}
+
+int64_t ctfread_pid(const struct ctfread_item *event) {
+  int64_t pid = event->trace ? event->trace->pid : -1;
+  return event->event_class ? number_in(event, event->event_class->stream->pid, pid) : pid;
+}
+
+int64_t ctfread_tid(const struct ctfread_item *event) {
+  return event->event_class ? number_in(event, event->event_class->stream->tid, -1) : -1;
+}

@@ -1,0 +1,172 @@
+/* Joins the files that are pieces of one stream, and leaves out those that are no streams. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "libctfread/stream/head.h"
+
+static bool matches_any(const char *name, const char *const *patterns) {
+  while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+    patterns++;
+  return *patterns;
+}
+
+static bool is_text(struct window *window) {
+  size_t size = window->file->size < 1024 ? window->file->size : 1024;
+  const uint8_t *bytes = window_load(window, 0, size, size);
+  for (size_t i = 0; bytes && i < size; i++)
+    if ((bytes[i] < ' ' && (bytes[i] < '\t' || bytes[i] > '\r')) || bytes[i] == 0xc1)
+      return false;
+  return bytes;
+}
+
+/* A damaged stream must never pass for a stray file, so that takes some proof. */
+static bool is_stray(struct window *window, enum head_status status) {
+  static const char *const documents[] = {"readme*", "license*",  "notes",     "*.txt",  "*.md",
+                                          "*.json",  "*.html",    "*.csv",     "*.sh",   "*.py",
+                                          "*.yaml",  "*.expect", "metadata?*", NULL};
+  static const char *const binaries[] = {"metadata?*", "thumbs.db", "desktop.ini", "*.png", "*.pdf",
+                                         "*.zip",      "*.tar*",    "*.tgz",       NULL};
+  const char *name = strrchr(window->file->path, '/') + 1;
+  if (!has_magic(window->file->trace->model))
+    return matches_any(name, documents) && is_text(window);
+  if (status != HEAD_FOREIGN && status != HEAD_CUT_OFF)
+    return false;
+  return (status == HEAD_FOREIGN && matches_any(name, binaries)) ||
+         (!strcasestr(name, "stream") && !strcasestr(name, "chan") && is_text(window));
+}
+
+/* Whether the file can join a stream now. */
+static bool examine(struct window *window, struct head *head, struct stream_file *file) {
+  window_switch(window, file);
+  enum head_status status = head_read(head, window, 0, 0, 0);
+  if (is_stray(window, status)) {
+    reader_notice(window->reader, CTFREAD_WARNING, file->trace, "%s: not a stream; skipped",
+                  file->path);
+    file->placed = true;
+    return false;
+  }
+  if (status == HEAD_CUT_OFF && may_grow(window->reader, file->trace))
+    return false;
+  file->placed = true;
+  file->has_first = status == HEAD_GOOD || head_find(head, window, 1, file->size);
+  file->first = head->packet;
+  file->first.header = file->first.context = NULL;
+  return true;
+}
+
+static int order(uint64_t a, uint64_t b) {
+  return (a > b) - (a < b);
+}
+
+/* Pieces of one stream get the same name. It stays empty where the packets do not tell. */
+static void name_stream(const struct ctfread *reader, const struct stream_file *file, char *name) {
+  const struct packet *first = &file->first;
+  const struct ctfread_trace *trace = file->trace;
+  if (!file->has_first || !packet_has(first, ROLE_STREAM_INSTANCE))
+    return;
+  name += sprintf(name, "%" PRIu64 " %" PRIu64 " ", first->stream->id,
+                  first->value[ROLE_STREAM_INSTANCE]);
+  bool joins = !(reader->flags & CTFREAD_SEPARATE);
+  if (joins && trace->snapshot)
+    sprintf(name, "process %zu", trace->process);
+  else if (joins && trace->model->has_uuid)
+    for (int i = 0; i < 16; i++)
+      name += sprintf(name, "%02x", trace->model->uuid[i]);
+  else
+    sprintf(name, "trace %zu", trace->index);
+}
+
+struct candidate {
+  struct stream_file *file;
+  size_t found; /* Its place in the walk, which sorts by name. */
+  char name[96];
+};
+
+static int compare_candidates(const void *left, const void *right) {
+  const struct candidate *a = left, *b = right;
+  const struct packet *first = &a->file->first, *second = &b->file->first;
+  int result = strcmp(a->name, b->name);
+  if (!result && *a->name) {
+    result = order(a->file->trace->snapshot, b->file->trace->snapshot);
+    if (!result)
+      result = order(first->begin_cycles, second->begin_cycles);
+    if (!result)
+      result = order(first->value[ROLE_SEQUENCE], second->value[ROLE_SEQUENCE]);
+  }
+  return result ? result : order(a->found, b->found);
+}
+
+/* Some producers give every stream the same instance id; those must stay apart. */
+static bool continues(const struct stream_file *last, const struct stream_file *file) {
+  const struct packet *before = &last->first, *first = &file->first;
+  if (file->trace->snapshot)
+    return true;
+  if (!packet_has(first, ROLE_SEQUENCE))
+    return false;
+  if (first->value[ROLE_SEQUENCE] != before->value[ROLE_SEQUENCE])
+    return first->begin_cycles >= before->begin_cycles;
+  return file->trace != last->trace && first->begin_cycles == before->begin_cycles;
+}
+
+static void join_stream(struct ctfread *reader, struct candidate *candidate, struct stream **by_place) {
+  const char *name = candidate->name;
+  struct stream *stream = *name ? names_find(&reader->names, &reader->streams, name) : NULL;
+  if (!stream || !continues(stream->files.items[stream->files.count - 1], candidate->file)) {
+    stream = by_place[candidate->found] = reader_take(reader, sizeof *stream);
+    if (!stream || (*name && !reader_name(reader, &reader->streams, reader_text(reader, "%s", name), stream)))
+      return;
+  }
+  list_add(reader, &stream->files, candidate->file);
+}
+
+/* Streams are numbered in the order of their files' names, whatever the sorting did. */
+static void join_streams(struct ctfread *reader, struct candidate *candidates, size_t count) {
+  struct stream **by_place = calloc(count, sizeof(void *));
+  reader->out_of_memory |= !by_place;
+  qsort(candidates, count, sizeof *candidates, compare_candidates);
+  for (size_t i = 0; i < count && by_place && !reader->out_of_memory; i++)
+    join_stream(reader, &candidates[i], by_place);
+  for (size_t i = 0; i < count && by_place && !reader->out_of_memory; i++)
+    if (by_place[i]) {
+      by_place[i]->index = reader->streams.count;
+      list_add(reader, &reader->streams, by_place[i]);
+    }
+  free(by_place);
+}
+
+/* Without `candidates`, it only counts the files that there may be. */
+static size_t examine_files(struct ctfread *reader, struct candidate *candidates) {
+  struct window window = {.reader = reader};
+  struct head head = {0};
+  size_t count = 0;
+  for (size_t i = 0; i < reader->traces.count; i++) {
+    const struct ctfread_trace *trace = reader->traces.items[i];
+    for (size_t j = 0; trace->model && j < trace->files.count; j++) {
+      struct stream_file *file = trace->files.items[j];
+      if (file->placed || !file->size || (candidates && !examine(&window, &head, file)))
+        continue;
+      if (candidates) {
+        candidates[count] = (struct candidate){.file = file, .found = count};
+        name_stream(reader, file, candidates[count].name);
+      }
+      count++;
+    }
+  }
+  head_free(&head);
+  window_free(&window);
+  return count;
+}
+
+void place_files(struct ctfread *reader) {
+  size_t count = examine_files(reader, NULL);
+  if (!count)
+    return;
+  struct candidate *candidates = calloc(count, sizeof *candidates);
+  reader->out_of_memory |= !candidates;
+  count = candidates ? examine_files(reader, candidates) : 0;
+  if (count)
+    join_streams(reader, candidates, count);
+  free(candidates);
+}

@@ -1,0 +1,85 @@
+/* A place in a stream. It holds the stream's next item; of an event, only the header is decoded
+ * until the event's turn comes. */
+#ifndef LIBCTFREAD_STREAM_CURSOR_H
+#define LIBCTFREAD_STREAM_CURSOR_H
+
+#include "libctfread/stream/head.h"
+
+/* Items that are due before the next event, in this order. */
+enum due { DUE_DAMAGE = 1, DUE_LOST = 2, DUE_DISCARDED = 4, DUE_PACKET = 8 };
+
+/* What is remembered of the packet before. */
+struct last_packet {
+  bool known;
+  const struct stream_file *file;
+  uint64_t stream_id, instance, sequence, discarded, begin_cycles, end_cycles;
+  int64_t end_ns;
+};
+
+struct cursor {
+  struct ctfread_item item; /* First, so that an item leads back to its cursor. */
+  struct decoder decoder;
+  unsigned due;
+
+  /* The packet at hand. Positions are those of the decoder. */
+  const struct stream_class *stream_class;
+  const struct short_header *short_header; /* If the event before had one. */
+  uint64_t events_end;          /* No event starts here or later; 0 between packets. */
+  uint64_t events_read;         /* In it so far. */
+  uint64_t events_known;        /* So many of its first events came in an earlier snapshot. */
+  bool checks_time;
+  uint64_t latest_cycles;       /* If so, no event may be later... */
+  uint64_t earliest_cycles;     /* ...or earlier. */
+  uint64_t event_at, event_clock; /* Where the event at hand starts, and the clock before it. */
+  uint64_t missing_at;          /* CTF 1.6: where its missing_fields bitmap is, or 0. */
+  int64_t begin_ns, end_ns;     /* The times that are wanted. */
+  struct timeline timeline;
+  struct frame_store header, *event;
+  uint8_t *plain; /* Its unpacked bytes, if it was packed. */
+  bool cut_off;   /* The file ends before its content does. */
+
+  struct ctfread *reader;
+  const struct stream *stream;
+  size_t file_index;
+  uint64_t next_offset; /* Of the next packet in that file. */
+  bool seeking;         /* No packet within the wanted times has been met yet. */
+  bool keeps_state; /* Events before those times come as CTFREAD_STATE. */
+  bool past_end;
+  struct window window;
+  struct head head;
+  struct last_packet last;
+  uint64_t lost, discarded;
+  int64_t loss_begin_ns, packet_begin_ns, packet_end_ns;
+  char *message;
+};
+
+/* packets.c */
+
+void cursor_start(struct cursor *cursor, struct ctfread *reader, const struct stream *stream,
+                  struct frame_store *event);
+/* Lets go of its buffers. It keeps its place, and can go on if the files grow. */
+void cursor_rest(struct cursor *cursor);
+/* Enters the next packet or makes an item due; false at the end of the stream. */
+bool cursor_next_packet(struct cursor *cursor);
+/* Makes a CTFREAD_DAMAGE item due. */
+void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* losses.c: compares the packet just read with the one before. False if it is an old one again. */
+bool cursor_account(struct cursor *cursor);
+
+/* events.c */
+
+/* Moves to the next item; false at the end. */
+bool cursor_advance(struct cursor *cursor);
+/* Decodes the rest of the item. False if the caller is not to see it. */
+bool cursor_complete(struct cursor *cursor);
+
+/* seek.c: moves to a packet near the first that may hold wanted times, and not after it. */
+void cursor_seek(struct cursor *cursor);
+
+static inline const struct stream_file *cursor_file(const struct cursor *cursor) {
+  return cursor->stream->files.items[cursor->file_index];
+}
+
+#endif

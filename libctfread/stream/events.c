@@ -1,0 +1,294 @@
+/* Moves a cursor from event to event. */
+#include <inttypes.h>
+
+#include "libctfread/stream/cursor.h"
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+static uint64_t event_offset(const struct cursor *cursor) {
+  return cursor->head.packet.offset + (cursor->plain ? 0 : cursor->event_at / 8);
+}
+
+/* Nothing tells where the next event starts, so the rest of the packet goes with this one. */
+static bool give_up(struct cursor *cursor, const char *cause) {
+  const char *name = cursor->item.name;
+  cursor_damage(cursor, event_offset(cursor), "%s%s%s%s; the rest of the packet is skipped",
+                name ? "event " : "", name ? name : "", name ? ": " : "", cause);
+  cursor->events_end = 0;
+  return false;
+}
+
+/* Brings more of the packet into memory, from the start of the event at hand. */
+static bool widen(struct cursor *cursor) {
+  struct decoder *d = &cursor->decoder;
+  struct window *window = &cursor->window;
+  if (d->limit == d->end) {
+    cursor->events_end = 0;
+    return !cursor->cut_off && give_up(cursor, "it runs past the end of the packet's content");
+  }
+  uint64_t start = cursor->head.packet.offset, first = cursor->event_at / 8;
+  uint64_t size = 2 * (d->limit / 8 - first) + 1, left = (d->end + 7) / 8 - first;
+  if (size > DECODE_MAX_MEMORY)
+    return give_up(cursor, "it is over the limit of 128 MiB");
+  const uint8_t *bytes =
+      window_load(window, start + first, size < left ? size : left, cursor->reader->window_size);
+  if (!bytes) {
+    cursor_damage(cursor, start + first, "%m");
+    cursor->events_end = 0;
+    return false;
+  }
+  d->origin = (uintptr_t)bytes - (uintptr_t)first;
+  d->limit = 8 * (window->offset + window->length - start);
+  if (d->limit > d->end)
+    d->limit = d->end;
+  return true;
+}
+
+static enum decode_status find_class(struct cursor *cursor) {
+  const struct stream_class *stream = cursor->stream_class;
+  struct decoder *d = &cursor->decoder;
+  uint64_t id = d->seen.value[ROLE_EVENT_CLASS];
+  if (!(d->seen.roles & ROLE_BIT(ROLE_EVENT_CLASS))) {
+    d->fault = "an event has no id, and its stream has several kinds";
+    if (stream->class_count > 1 && stream->model->version != CTF_2)
+      return DECODE_FAULT;
+    id = stream->class_count == 1 ? stream->classes[0]->id : 0;
+  }
+  cursor->item.event_class = stream_event_class(stream, id);
+  d->seen.value[ROLE_EVENT_CLASS] = id;
+  d->fault = NULL;
+  return cursor->item.event_class ? DECODE_DONE : DECODE_FAULT;
+}
+
+static size_t count_members(const struct ctfread_type *type) {
+  return type ? type->member_count : 0;
+}
+
+/* CTF 1.6: the extended header, and after it a bit for each field. */
+static enum decode_status decode_extension(struct cursor *cursor) {
+  struct decoder *d = &cursor->decoder;
+  d->clock = cursor->event_clock;
+  enum decode_status status = decode(d, cursor->stream_class->extended_plan, FRAME_EVENT_HEADER);
+  if (status || (status = find_class(cursor)))
+    return status;
+  const struct ctfread_class *event_class = cursor->item.event_class;
+  cursor->missing_at = d->at;
+  d->at += count_members(event_class->context) + count_members(event_class->payload);
+  return d->at > d->limit ? DECODE_SHORT : DECODE_DONE;
+}
+
+static enum decode_status decode_header(struct cursor *cursor) {
+  const struct stream_class *stream = cursor->stream_class;
+  struct decoder *d = &cursor->decoder;
+  d->at = cursor->event_at;
+  d->clock = cursor->event_clock;
+  d->seen.roles = 0;
+  d->pool = &cursor->header.pool;
+  if (RARELY(d->pool->total))
+    pool_reset(d->pool);
+  cursor->missing_at = 0;
+  enum decode_status status = decode(d, stream->header_plan, FRAME_EVENT_HEADER);
+  if (status)
+    return status;
+  if (stream->extended_plan && (d->seen.roles & ROLE_BIT(ROLE_EVENT_CLASS)) &&
+      d->seen.value[ROLE_EVENT_CLASS] == low_bits(d->seen.bits[ROLE_EVENT_CLASS]))
+    return decode_extension(cursor);
+  return find_class(cursor);
+}
+
+static bool read_header_in_full(struct cursor *cursor) {
+  const struct decoder *d = &cursor->decoder;
+  cursor->item.name = NULL;
+  enum decode_status status;
+  while ((status = decode_header(cursor)) == DECODE_SHORT)
+    if (!widen(cursor))
+      return false;
+  if (status && !d->fault)
+    cursor_damage(cursor, event_offset(cursor),
+                  "an event has the id %" PRIu64 ", which the metadata does not declare; "
+                  "the rest of the packet is skipped",
+                  d->seen.value[ROLE_EVENT_CLASS]);
+  return !status || give_up(cursor, d->fault);
+}
+
+/* The usual header, from one load. The values around its two numbers are still those that the plan
+ * left for the last such header. */
+static inline bool read_short_header(struct cursor *cursor) {
+  const struct short_header *shape = cursor->short_header;
+  struct decoder *d = &cursor->decoder;
+  if (!shape)
+    return false;
+  uint64_t at = (d->at + shape->padding) & ~shape->padding;
+  if (RARELY(at + shape->bits > d->limit))
+    return false;
+  const uint8_t *bytes = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
+  uint64_t id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
+  uint64_t time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
+  if (RARELY(id >= shape->id_count || !shape->classes[id]))
+    return false;
+  cursor->item.event_class = shape->classes[id];
+  cursor->header.values[shape->id.slot].u = id;
+  cursor->header.values[shape->time.slot].u = time;
+  d->clock = clock_updated(d->clock, time, shape->time.mask);
+  d->at = at + shape->bits;
+  return true;
+}
+
+static __attribute__((noinline)) bool read_other_header(struct cursor *cursor) {
+  const struct short_header *shape = cursor->stream_class->short_header;
+  cursor->short_header = NULL;
+  if (!read_header_in_full(cursor))
+    return false;
+  if (shape && !cursor->missing_at && cursor->header.values[shape->id.slot].u < shape->id_count)
+    cursor->short_header = shape;
+  return true;
+}
+
+static __attribute__((noinline)) void report_disorder(struct cursor *cursor) {
+  bool early = cursor->decoder.clock < cursor->earliest_cycles;
+  cursor_damage(cursor, event_offset(cursor), "event %s: %s", cursor->item.name,
+                early ? "time runs backwards" : "it is later than the end of its packet");
+  cursor->checks_time = false; /* One report for a packet is enough. */
+  cursor->earliest_cycles = 0;
+}
+
+static inline bool read_header(struct cursor *cursor) {
+  struct ctfread_item *item = &cursor->item;
+  const struct decoder *d = &cursor->decoder;
+  cursor->event_at = d->at;
+  cursor->event_clock = d->clock;
+  if (!read_short_header(cursor) && !read_other_header(cursor))
+    return false;
+  item->kind = CTFREAD_EVENT;
+  item->name = item->event_class->name;
+  item->class_index = item->event_class->index;
+  if (!item->has_time)
+    return true;
+  item->cycles = d->clock;
+  item->time_ns = timeline_ns(&cursor->timeline, d->clock);
+  if (cursor->checks_time) {
+    if (RARELY(d->clock < cursor->earliest_cycles || d->clock > cursor->latest_cycles))
+      report_disorder(cursor);
+    else
+      cursor->earliest_cycles = d->clock;
+  }
+  return true;
+}
+
+static void give_due(struct cursor *cursor) {
+  struct ctfread_item *item = &cursor->item;
+  enum due first = cursor->due & -cursor->due;
+  cursor->due &= ~first;
+  item->name = NULL;
+  item->event_class = NULL;
+  item->scope[CTFREAD_STREAM_CONTEXT] = item->scope[CTFREAD_EVENT_CONTEXT] = NULL;
+  item->scope[CTFREAD_PAYLOAD] = NULL;
+  if (first == DUE_DAMAGE) {
+    item->kind = CTFREAD_DAMAGE;
+    item->message = cursor->message ? cursor->message : "out of memory";
+    return;
+  }
+  item->kind = first == DUE_LOST        ? CTFREAD_LOST_PACKETS
+               : first == DUE_DISCARDED ? CTFREAD_DISCARDED
+                                        : CTFREAD_PACKET;
+  item->count = first == DUE_LOST ? cursor->lost : cursor->discarded;
+  item->cycles = cursor->head.packet.begin_cycles;
+  item->time_ns = first == DUE_PACKET ? cursor->packet_begin_ns : cursor->loss_begin_ns;
+  item->end_ns = first == DUE_LOST ? cursor->packet_begin_ns : cursor->packet_end_ns;
+}
+
+static __attribute__((noinline)) bool advance_slowly(struct cursor *cursor) {
+  for (;;) {
+    if (cursor->due) {
+      give_due(cursor);
+      return true;
+    }
+    if (cursor->decoder.at < cursor->events_end) {
+      if (read_header(cursor))
+        return true;
+    } else if (!cursor_next_packet(cursor)) {
+      return false;
+    }
+  }
+}
+
+bool cursor_advance(struct cursor *cursor) {
+  if (!cursor->due && cursor->decoder.at < cursor->events_end && read_header(cursor))
+    return true;
+  return advance_slowly(cursor);
+}
+
+static inline enum decode_status decode_body(struct cursor *cursor) {
+  struct decoder *d = &cursor->decoder;
+  d->pool = &cursor->event->pool;
+  if (RARELY(d->pool->total))
+    pool_reset(d->pool);
+  return decode(d, cursor->item.event_class->plan, FRAME_EVENT);
+}
+
+/* The header's values may point into the window, so it is decoded again once that has moved. */
+static __attribute__((noinline)) bool retry_body(struct cursor *cursor, enum decode_status status) {
+  while (status == DECODE_SHORT) {
+    if (!widen(cursor))
+      return false;
+    status = decode_header(cursor);
+    if (!status)
+      status = decode_body(cursor);
+  }
+  const char *fault = cursor->decoder.fault;
+  return !status || give_up(cursor, fault ? fault : "the file changed while it was read");
+}
+
+static void mark_missing(struct cursor *cursor) {
+  const struct ctfread_item *item = &cursor->item;
+  const struct decoder *d = &cursor->decoder;
+  uint64_t at = cursor->missing_at, declared = 0;
+  int member = item->event_class->missing_member;
+  if (member >= 0)
+    declared = item->scope[CTFREAD_EVENT_CONTEXT]->members[member].u;
+  for (int scope = CTFREAD_EVENT_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++)
+    for (size_t i = 0; item->scope[scope] && i < item->scope[scope]->count; i++) {
+      struct ctfread_value *field = (struct ctfread_value *)&item->scope[scope]->members[i];
+      bool missing = scope == CTFREAD_PAYLOAD && i < 64 && (declared >> i & 1);
+      if (cursor->missing_at) {
+        const uint8_t *byte = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
+        missing |= load_bits(byte, at++ % 8, 1, cursor->stream_class->model->big_endian);
+      }
+      if (missing)
+        field->kind = CTFREAD_NULL;
+    }
+}
+
+static __attribute__((noinline)) bool keep_unwanted(struct cursor *cursor) {
+  struct ctfread_item *item = &cursor->item;
+  if (cursor->events_read <= cursor->events_known)
+    return false;
+  if (item->time_ns > cursor->end_ns) {
+    cursor->past_end = true;
+    cursor->events_end = 0;
+    return false;
+  }
+  item->kind = CTFREAD_STATE;
+  return cursor->keeps_state;
+}
+
+bool cursor_complete(struct cursor *cursor) {
+  struct ctfread_item *item = &cursor->item;
+  if (item->kind != CTFREAD_EVENT)
+    return true;
+  enum decode_status status = decode_body(cursor);
+  if (RARELY(status) && !retry_body(cursor, status))
+    return false;
+  if (RARELY(cursor->decoder.at == cursor->event_at))
+    return give_up(cursor, "it takes no space, so the packet would never end");
+  const struct ctfread_class *event_class = item->event_class;
+  const int32_t *root = event_class->plan->root;
+  for (int scope = CTFREAD_STREAM_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++)
+    item->scope[scope] = root[scope] < 0 ? NULL : &cursor->event->values[root[scope]];
+  if (RARELY(event_class->missing_member >= 0 || cursor->missing_at))
+    mark_missing(cursor);
+  if (RARELY(++cursor->events_read <= cursor->events_known || item->time_ns < cursor->begin_ns ||
+             item->time_ns > cursor->end_ns))
+    return keep_unwanted(cursor);
+  return true;
+}

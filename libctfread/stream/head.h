@@ -1,0 +1,34 @@
+/* The head of a packet: its header and its context. */
+#ifndef LIBCTFREAD_STREAM_HEAD_H
+#define LIBCTFREAD_STREAM_HEAD_H
+
+#include "libctfread/stream/window.h"
+
+enum head_status {
+  HEAD_GOOD,       /* The packet itself may still run past the end of the file. */
+  HEAD_CUT_OFF,    /* The file ends within the head. */
+  HEAD_FOREIGN,    /* The magic number is wrong. */
+  HEAD_BAD,
+  HEAD_UNREADABLE, /* See errno. */
+};
+
+struct head {
+  struct packet packet;
+  const char *fault; /* Unless it is good. */
+  uint8_t *bytes;    /* Its own copy, since its values outlast the window's content. */
+  size_t capacity;
+  struct frame_store header, context;
+};
+
+/* `clock` is the stream's clock so far, and `ahead` as for window_load(). */
+enum head_status head_read(struct head *head, struct window *window, uint64_t offset,
+                           uint64_t clock, size_t ahead);
+void head_free(struct head *head);
+
+/* Whether packets can be recognized in the middle of a file. */
+bool has_magic(const struct model *model);
+
+/* Reads the first good head that starts in [from, to), by its magic number. */
+bool head_find(struct head *head, struct window *window, uint64_t from, uint64_t to);
+
+#endif

@@ -1,0 +1,109 @@
+/* What one packet after another tells: lost packets, discarded events, repeats and disorder. */
+#include "libctfread/stream/cursor.h"
+
+/* How far a counter went on. One that went back gives 0, unless it is narrow and so has wrapped. */
+static uint64_t advance_of(const struct packet *packet, enum role role, uint64_t before) {
+  if (packet->bits[role] == 64 && packet->value[role] < before)
+    return 0;
+  return (packet->value[role] - before) & low_bits(packet->bits[role]);
+}
+
+/* Released versions of these tracers stamp some events just outside their packet. Early LTTng does
+ * not give its name, but numbers its processors. */
+static bool has_loose_bounds(const struct stream_class *stream) {
+  const struct model *model = stream->model;
+  return model_tracer_is(model, "lttng") || model_tracer_is(model, "barectf") ||
+         (!model_env(model, "tracer_name") && type_member(stream->packet_context, "cpu_id") >= 0);
+}
+
+static const char *breach_of_order(const struct packet *packet, const struct last_packet *last) {
+  if (packet->stream->id != last->stream_id || packet->value[ROLE_STREAM_INSTANCE] != last->instance)
+    return "the packet is of another stream than the one before it";
+  if (packet_has(packet, ROLE_SEQUENCE) && !advance_of(packet, ROLE_SEQUENCE, last->sequence))
+    return "the packet's sequence number is not above that of the one before it";
+  if (packet->bits[ROLE_DISCARDED] == 64 && packet->value[ROLE_DISCARDED] < last->discarded)
+    return "the count of discarded events goes down";
+  if (packet_has(packet, ROLE_TIME) && packet->begin_cycles < last->begin_cycles)
+    return "the packet begins earlier than the one before it";
+  return NULL;
+}
+
+static void check_strictly(struct cursor *cursor, bool follows) {
+  const struct packet *packet = &cursor->head.packet;
+  const char *breach = follows ? breach_of_order(packet, &cursor->last) : NULL;
+  if (!follows)
+    cursor->earliest_cycles = 0;
+  cursor->latest_cycles = UINT64_MAX;
+  if (!has_loose_bounds(packet->stream)) {
+    if (packet->end_cycles < packet->begin_cycles)
+      breach = "the packet ends before it begins";
+    else if (follows && packet_has(packet, ROLE_TIME) && packet->begin_cycles < cursor->last.end_cycles)
+      breach = "the packet begins before the one before it ends";
+    if (packet->begin_cycles > cursor->earliest_cycles)
+      cursor->earliest_cycles = packet->begin_cycles;
+    if (packet_has(packet, ROLE_END_TIME))
+      cursor->latest_cycles = packet->end_cycles;
+  }
+  if (breach)
+    cursor_damage(cursor, packet->offset, "%s", breach);
+}
+
+static void count_losses(struct cursor *cursor, bool follows) {
+  const struct packet *packet = &cursor->head.packet;
+  const struct last_packet *last = &cursor->last;
+  uint64_t steps = follows ? advance_of(packet, ROLE_SEQUENCE, last->sequence) : 0;
+  cursor->lost = steps > 1 ? steps - 1 : 0;
+  cursor->discarded = advance_of(packet, ROLE_DISCARDED, last->discarded);
+  /* A piece of another tracer's stream starts with the count of all the pieces before it. */
+  bool is_piece = packet->value[ROLE_SEQUENCE] && !packet->stream->model->ours;
+  if (!last->known && (is_piece || (cursor->seeking && (packet->offset || cursor->file_index))))
+    cursor->discarded = 0;
+  cursor->loss_begin_ns = last->known ? last->end_ns : cursor->packet_begin_ns;
+  if (cursor->loss_begin_ns > cursor->end_ns)
+    return;
+  if (cursor->lost && cursor->packet_begin_ns >= cursor->begin_ns)
+    cursor->due |= DUE_LOST;
+  if (cursor->discarded && cursor->packet_end_ns >= cursor->begin_ns)
+    cursor->due |= DUE_DISCARDED;
+}
+
+/* Snapshots overlap: a later one may hold packets again, the last of them with more events. */
+static bool is_repeat(const struct cursor *cursor) {
+  const struct packet *packet = &cursor->head.packet;
+  const struct stream_file *file = cursor_file(cursor);
+  return cursor->last.known && cursor->last.file->trace != file->trace &&
+         packet_has(packet, ROLE_SEQUENCE) && packet->value[ROLE_SEQUENCE] <= cursor->last.sequence &&
+         (file->trace->snapshot || packet->begin_cycles <= cursor->last.begin_cycles);
+}
+
+bool cursor_account(struct cursor *cursor) {
+  const struct packet *packet = &cursor->head.packet;
+  const struct stream_file *file = cursor_file(cursor);
+  struct last_packet *last = &cursor->last;
+  bool repeats = is_repeat(cursor);
+  if (repeats && packet->value[ROLE_SEQUENCE] < last->sequence)
+    return false;
+  if (!repeats)
+    cursor->events_known = 0;
+  else if (cursor->events_read > cursor->events_known)
+    cursor->events_known = cursor->events_read;
+  cursor->events_read = 0;
+  /* What a ring overwrote between two snapshots is not lost: nobody asked for it. */
+  bool new_snapshot = last->known && file->trace->snapshot && last->file->trace != file->trace;
+  bool follows = last->known && !repeats && !new_snapshot;
+  cursor->checks_time = cursor->reader->flags & CTFREAD_STRICT;
+  if (cursor->checks_time)
+    check_strictly(cursor, follows);
+  count_losses(cursor, follows);
+  uint64_t discarded = packet->value[ROLE_DISCARDED];
+  *last = (struct last_packet){.known = true,
+                               .file = file,
+                               .stream_id = packet->stream->id,
+                               .instance = packet->value[ROLE_STREAM_INSTANCE],
+                               .sequence = packet->value[ROLE_SEQUENCE],
+                               .discarded = repeats && last->discarded > discarded ? last->discarded : discarded,
+                               .begin_cycles = packet->begin_cycles,
+                               .end_cycles = packet->end_cycles,
+                               .end_ns = cursor->packet_end_ns};
+  return true;
+}

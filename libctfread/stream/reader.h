@@ -1,0 +1,124 @@
+/* What a reader consists of: traces, their files, and the streams that these make up. */
+#ifndef LIBCTFREAD_STREAM_READER_H
+#define LIBCTFREAD_STREAM_READER_H
+
+#include <sys/stat.h>
+
+#include "libctfread/decode/decoder.h"
+#include "libctfread/inside.h"
+#include "libctfread/model/names.h"
+#include "libctfread/stream/timeline.h"
+
+/* A growing array of pointers. */
+struct list {
+  void **items;
+  size_t count, capacity;
+};
+
+struct ctfread_trace {
+  const char *path;
+  size_t index, process;
+  const struct model *model; /* NULL while the metadata is unusable. */
+  const struct env_entry *env;
+  struct stat metadata; /* As it was when last read. */
+  bool unfinished;      /* It has the marker file of a recording... */
+  bool live;            /* ...and a drain holds its lock. */
+  bool settled;         /* Nothing more will be added to it. */
+  int64_t pid;
+  uint64_t snapshot;             /* Its number, or 0. */
+  struct correction *correction; /* May be NULL. */
+  struct list files;
+  struct list parts; /* Of a merged trace: a trace for each process, with no files of its own. */
+};
+
+struct stream_file {
+  const char *path;
+  struct ctfread_trace *trace;
+  uint64_t size;
+  bool placed; /* It is part of a stream, or known to be none. */
+  bool has_first;
+  struct packet first; /* Its first packet, without `header` and `context`. */
+};
+
+/* Files that follow each other in time: one stream's rotated files, or its snapshots. */
+struct stream {
+  size_t index;
+  struct list files;
+  struct cursor *cursor;
+};
+
+/* Room for the values of a frame. */
+struct frame_store {
+  struct ctfread_value *values;
+  size_t capacity;
+  struct pool pool;
+};
+
+struct heap_entry {
+  int64_t time_ns;
+  struct cursor *cursor;
+};
+
+struct notice;
+struct unpacker;
+
+struct ctfread {
+  unsigned flags;
+  const char *path;
+  void *key;
+  size_t key_size;
+  struct unpacker *unpacker;
+  struct pool pool;
+  struct names names;
+  bool out_of_memory, told_of_memory;
+
+  struct list traces, models, classes, streams, corrections;
+  size_t open_files;
+  size_t window_size; /* How much a stream reads at once. */
+  uint64_t total_bytes;
+  int64_t begin_ns, end_ns;
+  struct frame_store event; /* One event is decoded whole at a time. */
+
+  struct heap_entry *heap; /* The streams that have an item, by its time. */
+  size_t heap_count, heap_capacity;
+  size_t next_stream; /* The first that has not joined the heap. */
+  bool top_given;     /* The caller has the item of heap[0]. */
+
+  struct notice *notices, **notices_end;
+  struct ctfread_item notice_item;
+};
+
+/* support.c: where memory runs out these set reader->out_of_memory, which ends all reading. */
+
+void *reader_take(struct ctfread *reader, size_t size);
+/* A text that lasts as long as the reader; "" if memory ran out. */
+const char *reader_text(struct ctfread *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+bool list_add(struct ctfread *reader, struct list *list, const void *item);
+bool reader_name(struct ctfread *reader, const void *owner, const char *name, const void *value);
+bool store_reserve(struct ctfread *reader, struct frame_store *store, size_t slots);
+void store_free(struct frame_store *store);
+
+/* Queues a CTFREAD_DAMAGE or CTFREAD_WARNING item, unless the same was queued before. */
+void reader_notice(struct ctfread *reader, enum ctfread_item_kind kind,
+                   const struct ctfread_trace *trace, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+const struct ctfread_item *take_notice(struct ctfread *reader);
+
+/* discover.c: finds the traces and files that are new, and the sizes of all. */
+void discover(struct ctfread *reader);
+/* A path to any file of a trace means its folder. */
+const char *folder_meant(struct ctfread *reader, const char *path);
+
+/* trace.c: reads the metadata if it has changed. */
+void trace_load(struct ctfread *reader, struct ctfread_trace *trace);
+
+/* chain.c: makes new files part of a stream. */
+void place_files(struct ctfread *reader);
+
+/* Whether a file's end may be cut off only because it is being written. */
+static inline bool may_grow(const struct ctfread *reader, const struct ctfread_trace *trace) {
+  return trace->live || ((reader->flags & CTFREAD_FOLLOW) && !trace->model->ours);
+}
+
+#endif

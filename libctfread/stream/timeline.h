@@ -1,0 +1,52 @@
+/* From a clock's cycles to nanoseconds, with no division for each event. */
+#ifndef LIBCTFREAD_STREAM_TIMELINE_H
+#define LIBCTFREAD_STREAM_TIMELINE_H
+
+#include "libctfread/model/model.h"
+
+enum { NS_PER_SECOND = 1000000000 };
+
+/* Readings of the counter and the wall clock, which a long recording leaves beside its traces. */
+struct correction {
+  const char *path;
+  struct anchor {
+    uint64_t cycles;
+    int64_t ns;
+  } * anchors;
+  size_t count;
+};
+
+/* Reads the file again. An absent one gives no anchors. */
+void correction_load(struct correction *correction);
+
+/* The straight line that holds for the cycles from `from` on, for `span` of them. */
+struct timeline {
+  uint64_t from, span;
+  uint64_t base_ns;         /* At `from`. Unsigned, so that absurd clocks wrap around. */
+  uint64_t whole, fraction; /* Nanoseconds a cycle; the fraction is of 2^64, rounded up. */
+  const struct clock_class *clock;
+  const struct correction *correction;
+};
+
+void timeline_start(struct timeline *line, const struct clock_class *clock,
+                    const struct correction *correction);
+void timeline_move(struct timeline *line, uint64_t cycles);
+
+static inline uint64_t multiply_high(uint64_t a, uint64_t b) {
+#ifdef __SIZEOF_INT128__
+  return (unsigned __int128)a * b >> 64;
+#else
+  uint64_t middle = (a >> 32) * (uint32_t)b + ((uint64_t)(uint32_t)a * (uint32_t)b >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) +
+         (((uint32_t)middle + (uint32_t)a * (b >> 32)) >> 32);
+#endif
+}
+
+static inline int64_t timeline_ns(struct timeline *line, uint64_t cycles) {
+  if (__builtin_expect(cycles - line->from >= line->span, 0))
+    timeline_move(line, cycles);
+  cycles -= line->from;
+  return (int64_t)(line->base_ns + cycles * line->whole + multiply_high(cycles, line->fraction));
+}
+
+#endif

@@ -1,0 +1,215 @@
+/* Loads a trace's metadata, and answers questions about traces and classes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "libctfread/metadata.h"
+#include "libctfread/stream/reader.h"
+
+static uint64_t env_number(const struct ctfread_trace *trace, const char *name,
+                           uint64_t otherwise) {
+  const struct ctfread_value *value = ctfread_trace_env(trace, name);
+  return value && value->kind != CTFREAD_STRING ? value->u : otherwise;
+}
+
+static void find_process(struct ctfread *reader, struct ctfread_trace *trace) {
+  trace->pid = (int64_t)env_number(trace, "vpid", env_number(trace, "pid", UINT64_MAX));
+  const struct ctfread_value *id = ctfread_trace_env(trace, "process_id");
+  if (!trace->model->ours || !id || id->kind != CTFREAD_STRING)
+    return;
+  trace->snapshot = env_number(trace, "snapshot", 0);
+  const struct ctfread_trace *first = names_find(&reader->names, &reader->models, id->text);
+  if (first)
+    trace->process = first->process;
+  else
+    reader_name(reader, &reader->models, id->text, trace);
+}
+
+/* The file lies beside the trace's folder, or within it. */
+static void find_correction(struct ctfread *reader, struct ctfread_trace *trace) {
+  const struct clock_class *clock = trace->model->clocks;
+  if (!trace->model->ours || !clock || !clock->has_uuid || trace->correction)
+    return;
+  char uuid[40], *end = uuid;
+  for (int i = 0; i < 16; i++)
+    end += sprintf(end, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", clock->uuid[i]);
+  for (int beside = 0; beside < 2; beside++) {
+    char path[PATH_MAX], real[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.clock-%s", trace->path, beside ? "../" : "", uuid);
+    if (access(path, F_OK) != 0 || !realpath(path, real))
+      continue;
+    trace->correction = names_find(&reader->names, &reader->corrections, real);
+    if (trace->correction || !(trace->correction = reader_take(reader, sizeof *trace->correction)))
+      return;
+    trace->correction->path = reader_text(reader, "%s", real);
+    if (list_add(reader, &reader->corrections, trace->correction) &&
+        reader_name(reader, &reader->corrections, trace->correction->path, trace->correction))
+      correction_load(trace->correction);
+    return;
+  }
+}
+
+static bool add_parts(struct ctfread *reader, struct ctfread_trace *trace, size_t count) {
+  while (trace->parts.count < count) {
+    struct ctfread_trace *part = reader_take(reader, sizeof *part);
+    if (!part)
+      return false;
+    *part = (struct ctfread_trace){.path = trace->path, .model = trace->model, .settled = true};
+    part->index = part->process = reader->traces.count;
+    if (!list_add(reader, &trace->parts, part) || !list_add(reader, &reader->traces, part))
+      return false;
+  }
+  return true;
+}
+
+/* `convert --merge` keeps each process's environment under keys like process_3_hostname. */
+static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
+  uint64_t count = env_number(trace, "merged_processes", 0), entries = 0;
+  for (const struct env_entry *entry = trace->env; count && entry; entry = entry->next)
+    entries++;
+  if (!count || count > entries + UINT16_MAX || trace->parts.count || !add_parts(reader, trace, count))
+    return;
+  for (const struct env_entry *entry = trace->env; entry; entry = entry->next) {
+    char *key;
+    if (strncmp(entry->name, "process_", 8) != 0)
+      continue;
+    uint64_t index = strtoull(entry->name + 8, &key, 10);
+    struct env_entry *copy = index < count && *key == '_' ? reader_take(reader, sizeof *copy) : NULL;
+    if (!copy)
+      continue;
+    struct ctfread_trace *part = trace->parts.items[index];
+    *copy = (struct env_entry){key + 1, entry->value, (struct env_entry *)part->env};
+    part->env = copy;
+  }
+  for (size_t i = 0; i < count; i++) {
+    struct ctfread_trace *part = trace->parts.items[i];
+    part->pid = (int64_t)env_number(part, "vpid", UINT64_MAX);
+  }
+}
+
+static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct model *model) {
+  if (!list_add(reader, &reader->models, model)) {
+    model_free(model);
+    return;
+  }
+  trace->model = model;
+  trace->env = model->env;
+  for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
+    for (size_t i = 0; i < stream->class_count; i++) {
+      stream->classes[i]->index = reader->classes.count;
+      list_add(reader, &reader->classes, stream->classes[i]);
+    }
+  store_reserve(reader, &reader->event, model->event_slots);
+  find_process(reader, trace);
+  split_merged(reader, trace);
+  if (model->flaw)
+    reader_notice(reader, reader->flags & CTFREAD_STRICT ? CTFREAD_DAMAGE : CTFREAD_WARNING, trace,
+                  "%s/metadata: %s", trace->path, model->flaw);
+}
+
+static struct model *read_model(int fd, size_t size, char fault[FAULT_SIZE]) {
+  if (size > MODEL_MAX_TEXT) {
+    snprintf(fault, FAULT_SIZE, "the file is over the limit of %d MiB", MODEL_MAX_TEXT >> 20);
+    return NULL;
+  }
+  uint8_t *bytes = malloc(size + 1);
+  size_t done = 0;
+  ssize_t got = bytes ? 1 : -1;
+  while (got > 0 && done < size && (got = read(fd, bytes + done, size - done)) > 0)
+    done += got;
+  struct model *model = got < 0 ? NULL : model_load(bytes, done, fault);
+  if (got < 0)
+    snprintf(fault, FAULT_SIZE, "%m");
+  free(bytes);
+  return model;
+}
+
+static bool is_same(const struct stat *a, const struct stat *b) {
+  return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+         a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static void load_metadata(struct ctfread *reader, struct ctfread_trace *trace) {
+  char path[PATH_MAX], fault[FAULT_SIZE];
+  snprintf(path, sizeof path, "%s/metadata", trace->path);
+  struct stat status;
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0 || fstat(fd, &status) != 0) {
+    reader_notice(reader, CTFREAD_DAMAGE, trace, "%s: %m", path);
+  } else if (!trace->model || !is_same(&status, &trace->metadata)) {
+    struct model *model = read_model(fd, status.st_size, fault);
+    /* Other tracers append to it, so a follower gives it until the next look to become whole. */
+    bool may_mend = (reader->flags & CTFREAD_FOLLOW) && !is_same(&status, &trace->metadata);
+    if (model)
+      adopt(reader, trace, model);
+    else if (!may_mend)
+      reader_notice(reader, CTFREAD_DAMAGE, trace, "%s: %s", path, fault);
+    trace->metadata = status;
+  }
+  if (fd >= 0)
+    close(fd);
+}
+
+void trace_load(struct ctfread *reader, struct ctfread_trace *trace) {
+  load_metadata(reader, trace);
+  if (!trace->model)
+    return;
+  find_correction(reader, trace);
+  trace->settled = trace->model->ours && !trace->unfinished;
+}
+
+const struct model *trace_model(const struct ctfread_trace *trace) {
+  return trace->model;
+}
+
+bool trace_is_ours(const struct ctfread_trace *trace) {
+  return trace->model && trace->model->ours;
+}
+
+bool trace_is_abandoned(const struct ctfread_trace *trace) {
+  return trace->unfinished && !trace->live;
+}
+
+size_t ctfread_trace_count(const struct ctfread *reader) {
+  return reader->traces.count;
+}
+
+const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index) {
+  return index < reader->traces.count ? reader->traces.items[index] : NULL;
+}
+
+size_t ctfread_trace_index(const struct ctfread_trace *trace) {
+  return trace->index;
+}
+
+const char *ctfread_trace_path(const struct ctfread_trace *trace) {
+  return trace->path;
+}
+
+size_t ctfread_trace_process(const struct ctfread_trace *trace) {
+  return trace->process;
+}
+
+const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name) {
+  return env_find(trace->env, name);
+}
+
+size_t ctfread_class_count(const struct ctfread *reader) {
+  return reader->classes.count;
+}
+
+const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index) {
+  return index < reader->classes.count ? reader->classes.items[index] : NULL;
+}
+
+const char *ctfread_class_name(const struct ctfread_class *event_class) {
+  return event_class->name;
+}
+
+int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
+                         const char *name) {
+  return type_member(class_scope(event_class, scope), name);
+}
