@@ -1,0 +1,18 @@
+/* Applies the rules of -e to events that are read. */
+#ifndef TOOLS_CLI_FILTER_H
+#define TOOLS_CLI_FILTER_H
+
+#include "ctfread.h"
+
+struct filter;
+
+/* Exits with a message where the text is not a list of rules. */
+struct filter *filter_new(const char *text);
+void filter_free(struct filter *filter);
+
+/* Warns of rules that match no event. Exits if a condition names a field that does not exist. */
+void filter_check(const struct filter *filter, const struct ctfread *reader);
+
+bool filter_accepts(struct filter *filter, const struct ctfread_item *event);
+
+#endif
