@@ -1,0 +1,65 @@
+include libctfread/codec/local.mk
+
+# The command links this too, so that it can reach the model, which is not exported.
+noinst_LTLIBRARIES += libctfread/libreader.la
+libctfread_libreader_la_SOURCES = \
+  libctfread/inside.h \
+  libctfread/metadata.c libctfread/metadata.h \
+  libctfread/reader.c \
+  libctfread/model/builder.c libctfread/model/builder.h \
+  libctfread/model/finish.c \
+  libctfread/model/model.c libctfread/model/model.h \
+  libctfread/model/names.c libctfread/model/names.h \
+  libctfread/model/pool.c libctfread/model/pool.h \
+  libctfread/model/resolve.c \
+  libctfread/model/utf8.h \
+  libctfread/tsdl/attributes.c \
+  libctfread/tsdl/blocks.c \
+  libctfread/tsdl/compounds.c \
+  libctfread/tsdl/declarations.c \
+  libctfread/tsdl/lexer.c libctfread/tsdl/lexer.h \
+  libctfread/tsdl/parser.h \
+  libctfread/tsdl/proposal.c \
+  libctfread/tsdl/roles.c \
+  libctfread/tsdl/scalars.c \
+  libctfread/tsdl/tsdl.c \
+  libctfread/json/field_class.c \
+  libctfread/json/fragment.h \
+  libctfread/json/fragments.c \
+  libctfread/json/property.c \
+  libctfread/decode/decoder.c libctfread/decode/decoder.h \
+  libctfread/decode/number.c libctfread/decode/number.h \
+  libctfread/decode/plan.c libctfread/decode/plan.h \
+  libctfread/decode/short_header.c \
+  libctfread/decode/text.c \
+  libctfread/decode/value.c \
+  libctfread/stream/chain.c \
+  libctfread/stream/cursor.h \
+  libctfread/stream/discover.c \
+  libctfread/stream/events.c \
+  libctfread/stream/head.c libctfread/stream/head.h \
+  libctfread/stream/losses.c \
+  libctfread/stream/packets.c \
+  libctfread/stream/reader.h \
+  libctfread/stream/seek.c \
+  libctfread/stream/support.c \
+  libctfread/stream/timeline.c libctfread/stream/timeline.h \
+  libctfread/stream/trace.c \
+  libctfread/stream/window.c libctfread/stream/window.h
+libctfread_libreader_la_CPPFLAGS = $(AM_CPPFLAGS) $(JSON_CFLAGS)
+libctfread_libreader_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
+libctfread_libreader_la_LIBADD = libctfread/codec/libcodec.la $(JSON_LIBS) -lm
+
+lib_LTLIBRARIES += libctfread/libctfread.la
+libctfread_libctfread_la_SOURCES =
+libctfread_libctfread_la_LIBADD = libctfread/libreader.la
+libctfread_libctfread_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+  -Wl,--version-script=$(top_srcdir)/libctfread/libctfread.sym
+EXTRA_libctfread_libctfread_la_DEPENDENCIES = libctfread/libctfread.sym
+
+include_HEADERS += include/ctfread.h
+pkgconfig_DATA += libctfread/ctfread.pc
+EXTRA_DIST += libctfread/libctfread.sym
+
+check_PROGRAMS += libctfread/example/sum_field
+libctfread_example_sum_field_LDADD = libctfread/libctfread.la

@@ -203,8 +203,9 @@ void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *to
     for (size_t file = 0; cursor && file < cursor->file_index; file++)
       *done += ((const struct stream_file *)stream->files.items[file])->size;
     if (cursor)
-      *done += cursor->events_end && !cursor->plain ? cursor->head.packet.offset + cursor->decoder.at / 8
-                                  : cursor->next_offset;
+      *done += cursor->events_end && !cursor->plain
+                   ? cursor->head.packet.offset + cursor->decoder.at / 8
+                   : cursor->next_offset;
   }
 }
 

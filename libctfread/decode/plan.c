@@ -124,8 +124,8 @@ static enum step_code array_code(const struct ctfread_type *type) {
   const struct ctfread_type *element = type->element;
   if (type->is_blob || type->encoding)
     return STEP_BYTES;
-  bool is_number = element->kind == TYPE_INTEGER || element->kind == TYPE_BOOL ||
-                   element->kind == TYPE_FLOAT;
+  bool is_number =
+      element->kind == TYPE_INTEGER || element->kind == TYPE_BOOL || element->kind == TYPE_FLOAT;
   return is_number && element->bits <= 64 && !element->variable_length && !element->roles
              ? STEP_PACKED
              : STEP_ARRAY;

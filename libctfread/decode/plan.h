@@ -49,7 +49,7 @@ struct step {
   uint8_t frame; /* STEP_ARRAY: that of its elements. */
   uint32_t slot;
   uint32_t bits;
-  uint32_t padding; /* The alignment less one. */
+  uint32_t padding;           /* The alignment less one. */
   struct ctfread_value value; /* What the slot gets, but for the content. */
   union {
     struct {

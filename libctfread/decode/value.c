@@ -50,7 +50,8 @@ const char *ctfread_label(const struct ctfread_value *value, size_t nth) {
     return NULL;
   const struct ctfread_type *type = value->type;
   const char *last = NULL;
-  for (const struct mapping *each = type->mappings; each && each < type->mappings + type->mapping_count; each++) {
+  for (const struct mapping *each = type->mappings;
+       each && each < type->mappings + type->mapping_count; each++) {
     if (each->label == last || !maps(type, each, value->u))
       continue;
     last = each->label;

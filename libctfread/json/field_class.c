@@ -68,7 +68,8 @@ static void read_bit_array(struct builder *b, json_object *object, struct ctfrea
     build_fail(b, "`length` must be from 1 to the limit of %d bits", MODEL_MAX_BITS);
   type->bits = bits;
   type->base = type->kind == TYPE_INTEGER ? 16 : 10;
-  type->big_endian = as_choice(b, required_text(b, object, "byte-order"), "byte-order", byte_orders);
+  type->big_endian =
+      as_choice(b, required_text(b, object, "byte-order"), "byte-order", byte_orders);
   const char *bit_order = text_or(b, object, "bit-order", bit_orders[type->big_endian]);
   type->reversed_bits = as_choice(b, bit_order, "bit-order", bit_orders) != type->big_endian;
   type->align = build_alignment(b, unsigned_or(b, object, "alignment", 1));
@@ -119,10 +120,13 @@ static void read_float(struct builder *b, json_object *object, struct ctfread_ty
 }
 
 static struct reference *read_location(struct builder *b, json_object *owner, const char *key) {
-  static const char *const origins[] = {
-      "packet-header",       "packet-context",
-      "event-record-header", "event-record-common-context",
-      "event-record-specific-context", "event-record-payload", NULL};
+  static const char *const origins[] = {"packet-header",
+                                        "packet-context",
+                                        "event-record-header",
+                                        "event-record-common-context",
+                                        "event-record-specific-context",
+                                        "event-record-payload",
+                                        NULL};
   json_object *object = required_property(b, owner, key, json_type_object);
   json_object *path = required_property(b, object, "path", json_type_array);
   check_keys(b, object, "origin path ", "");
@@ -142,7 +146,8 @@ static struct reference *read_location(struct builder *b, json_object *owner, co
   reference->absolute = has_property(object, "origin");
   if (reference->absolute)
     reference->scope = as_choice(b, required_text(b, object, "origin"), "origin", origins);
-  if (!length || !json_object_array_get_idx(path, length - 1) || (reference->absolute && reference->up))
+  if (!length || !json_object_array_get_idx(path, length - 1) ||
+      (reference->absolute && reference->up))
     build_fail(b, "the `path` of `%s` must end in a name, and stay within its origin", key);
   reference->names = names;
   reference->text = names[reference->count - 1];
@@ -151,9 +156,11 @@ static struct reference *read_location(struct builder *b, json_object *owner, co
 }
 
 static void read_string(struct builder *b, json_object *object, struct ctfread_type *type) {
-  static const char *const names[] = {"utf-8", "utf-16be", "utf-16le", "utf-32be", "utf-32le", NULL};
+  static const char *const names[] = {"utf-8",    "utf-16be", "utf-16le",
+                                      "utf-32be", "utf-32le", NULL};
   type->align = 8;
-  type->encoding = TEXT_UTF8 + as_choice(b, text_or(b, object, "encoding", "utf-8"), "encoding", names);
+  type->encoding =
+      TEXT_UTF8 + as_choice(b, text_or(b, object, "encoding", "utf-8"), "encoding", names);
 }
 
 static void read_length(struct builder *b, json_object *object, struct ctfread_type *type) {
@@ -201,8 +208,9 @@ static struct member read_member(struct builder *b, json_object *object,
   if (has_property(object, "name") && !build_name(b, owner, member.name, owner))
     build_fail(b, "there are two fields named `%s`", member.name);
   if (is_option)
-    member.ranges = as_ranges(b, required_property(b, object, "selector-field-ranges", json_type_array),
-                              "selector-field-ranges", ANY_SIGN, &member.range_count);
+    member.ranges =
+        as_ranges(b, required_property(b, object, "selector-field-ranges", json_type_array),
+                  "selector-field-ranges", ANY_SIGN, &member.range_count);
   return member;
 }
 
@@ -287,7 +295,8 @@ const struct ctfread_type *optional_field_class(struct builder *b, json_object *
     return NULL;
   if (!json_object_is_type(value, json_type_string))
     return read_field_class(b, checked(b, value, key, json_type_object));
-  const struct ctfread_type *type = names_find(&b->names, &alias_names, json_object_get_string(value));
+  const struct ctfread_type *type =
+      names_find(&b->names, &alias_names, json_object_get_string(value));
   if (!type)
     build_fail(b, "the field class alias `%s` is not declared", json_object_get_string(value));
   return type;

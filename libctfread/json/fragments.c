@@ -43,7 +43,8 @@ static void read_environment(struct builder *b, json_object *environment) {
     else if (json_object_get_int64(checked(b, each.val, each.key, json_type_int)) < 0)
       value = (struct ctfread_value){.kind = CTFREAD_SIGNED, .i = json_object_get_int64(each.val)};
     else
-      value = (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = json_object_get_uint64(each.val)};
+      value =
+          (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = json_object_get_uint64(each.val)};
     build_env(b, each.key, value);
   }
 }
@@ -72,7 +73,8 @@ static void read_origin(struct builder *b, json_object *fragment, struct clock_c
     required_text(b, origin, "uid");
     return;
   }
-  as_choice(b, required_text(b, fragment, "origin"), "origin", (const char *[]){"unix-epoch", NULL});
+  as_choice(b, required_text(b, fragment, "origin"), "origin",
+            (const char *[]){"unix-epoch", NULL});
   clock->absolute = true;
 }
 
@@ -209,7 +211,8 @@ static void parse_record(struct sequence *s, const char *text, size_t size) {
     if (error == json_tokener_error_depth)
       build_fail(s->b, "types nest deeper than the limit of %d", MODEL_MAX_DEPTH);
     build_fail(s->b, "not JSON: %s",
-               error == json_tokener_continue ? "the fragment is cut off" : json_tokener_error_desc(error));
+               error == json_tokener_continue ? "the fragment is cut off"
+                                              : json_tokener_error_desc(error));
   }
   read_fragment(s, s->fragment);
 }

@@ -4,10 +4,11 @@
 #include "libctfread/json/fragment.h"
 
 json_object *checked(struct builder *b, json_object *value, const char *key, json_type type) {
-  static const char *const names[] = {
-      [json_type_boolean] = "a boolean", [json_type_int] = "an integer",
-      [json_type_object] = "an object",  [json_type_array] = "an array",
-      [json_type_string] = "a string"};
+  static const char *const names[] = {[json_type_boolean] = "a boolean",
+                                      [json_type_int] = "an integer",
+                                      [json_type_object] = "an object",
+                                      [json_type_array] = "an array",
+                                      [json_type_string] = "a string"};
   if (!json_object_is_type(value, type))
     build_fail(b, "`%s` must be %s", key, names[type]);
   return value;

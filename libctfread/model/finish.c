@@ -15,9 +15,9 @@ static const unsigned roles_of_scope[CTFREAD_SCOPES] = {
     [CTFREAD_EVENT_HEADER] = ROLE_BIT(ROLE_TIME) | ROLE_BIT(ROLE_EVENT_CLASS),
 };
 
-static const char *const scope_names[CTFREAD_SCOPES] = {
-    "packet header",          "packet context", "event header",
-    "stream's event context", "event context",  "event payload"};
+static const char *const scope_names[CTFREAD_SCOPES] = {"packet header", "packet context",
+                                                        "event header",  "stream's event context",
+                                                        "event context", "event payload"};
 
 static bool has_role(const struct ctfread_type *type, enum role role) {
   return type && (type->inner_roles & ROLE_BIT(role));

@@ -86,7 +86,8 @@ static void follow_from(struct resolver *r, size_t start) {
       next += names_option;
       continue;
     }
-    size_t index = i < start ? level->member : (size_t)find_member(r, level->type, reference->names[next++]);
+    size_t index =
+        i < start ? level->member : (size_t)find_member(r, level->type, reference->names[next++]);
     if (index > level->member)
       break;
     r->path[length++] = members[index].name;

@@ -23,8 +23,8 @@ static bool is_text(struct window *window) {
 
 /* A damaged stream must never pass for a stray file, so that takes some proof. */
 static bool is_stray(struct window *window, enum head_status status) {
-  static const char *const documents[] = {"readme*", "license*",  "notes",     "*.txt",  "*.md",
-                                          "*.json",  "*.html",    "*.csv",     "*.sh",   "*.py",
+  static const char *const documents[] = {"readme*", "license*", "notes",      "*.txt", "*.md",
+                                          "*.json",  "*.html",   "*.csv",      "*.sh",  "*.py",
                                           "*.yaml",  "*.expect", "metadata?*", NULL};
   static const char *const binaries[] = {"metadata?*", "thumbs.db", "desktop.ini", "*.png", "*.pdf",
                                          "*.zip",      "*.tar*",    "*.tgz",       NULL};
@@ -37,10 +37,36 @@ static bool is_stray(struct window *window, enum head_status status) {
          (!strcasestr(name, "stream") && !strcasestr(name, "chan") && is_text(window));
 }
 
+/* Traces that were put together by hand may have metadata from another run of the same program.
+ * Where no packet at all has its UUID, they are read as babeltrace2 reads them. */
+static void allow_other_uuid(struct window *window, struct head *head,
+                             struct ctfread_trace *trace) {
+  if (trace->model->ours || trace->model->version != CTF_1_8)
+    return;
+  memcpy(trace->other_uuid, head->uuid, sizeof trace->other_uuid);
+  for (size_t i = 0; i < trace->files.count; i++) {
+    window_switch(window, trace->files.items[i]);
+    if (head_find(head, window, 0, window->file->size))
+      return;
+  }
+  trace->has_other_uuid = true;
+  reader_notice(window->reader, CTFREAD_WARNING, trace,
+                "%s: no packet has the UUID that the metadata gives", trace->path);
+}
+
+static enum head_status read_first(struct window *window, struct head *head,
+                                   const struct stream_file *file) {
+  window_switch(window, file);
+  return head_read(head, window, 0, 0, 0);
+}
+
 /* Whether the file can join a stream now. */
 static bool examine(struct window *window, struct head *head, struct stream_file *file) {
-  window_switch(window, file);
-  enum head_status status = head_read(head, window, 0, 0, 0);
+  enum head_status status = read_first(window, head, file);
+  if (status == HEAD_OTHER_UUID && !file->trace->has_other_uuid) {
+    allow_other_uuid(window, head, file->trace);
+    status = read_first(window, head, file);
+  }
   if (is_stray(window, status)) {
     reader_notice(window->reader, CTFREAD_WARNING, file->trace, "%s: not a stream; skipped",
                   file->path);
@@ -110,12 +136,14 @@ static bool continues(const struct stream_file *last, const struct stream_file *
   return file->trace != last->trace && first->begin_cycles == before->begin_cycles;
 }
 
-static void join_stream(struct ctfread *reader, struct candidate *candidate, struct stream **by_place) {
+static void join_stream(struct ctfread *reader, struct candidate *candidate,
+                        struct stream **by_place) {
   const char *name = candidate->name;
   struct stream *stream = *name ? names_find(&reader->names, &reader->streams, name) : NULL;
   if (!stream || !continues(stream->files.items[stream->files.count - 1], candidate->file)) {
     stream = by_place[candidate->found] = reader_take(reader, sizeof *stream);
-    if (!stream || (*name && !reader_name(reader, &reader->streams, reader_text(reader, "%s", name), stream)))
+    if (!stream ||
+        (*name && !reader_name(reader, &reader->streams, reader_text(reader, "%s", name), stream)))
       return;
   }
   list_add(reader, &stream->files, candidate->file);

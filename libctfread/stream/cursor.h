@@ -16,6 +16,12 @@ struct last_packet {
   int64_t end_ns;
 };
 
+/* How far earlier traces of the stream have come: the last packet that had events, and how many. */
+struct reached {
+  const struct ctfread_trace *trace;
+  uint64_t sequence, begin_cycles, events;
+};
+
 struct cursor {
   struct ctfread_item item; /* First, so that an item leads back to its cursor. */
   struct decoder decoder;
@@ -24,15 +30,15 @@ struct cursor {
   /* The packet at hand. Positions are those of the decoder. */
   const struct stream_class *stream_class;
   const struct short_header *short_header; /* If the event before had one. */
-  uint64_t events_end;          /* No event starts here or later; 0 between packets. */
-  uint64_t events_read;         /* In it so far. */
-  uint64_t events_known;        /* So many of its first events came in an earlier snapshot. */
+  uint64_t events_end;                     /* No event starts here or later; 0 between packets. */
+  uint64_t events_read;                    /* In it so far. */
+  uint64_t events_known; /* So many of its first events came in an earlier snapshot. */
   bool checks_time;
-  uint64_t latest_cycles;       /* If so, no event may be later... */
-  uint64_t earliest_cycles;     /* ...or earlier. */
+  uint64_t latest_cycles;         /* If so, no event may be later... */
+  uint64_t earliest_cycles;       /* ...or earlier. */
   uint64_t event_at, event_clock; /* Where the event at hand starts, and the clock before it. */
-  uint64_t missing_at;          /* CTF 1.6: where its missing_fields bitmap is, or 0. */
-  int64_t begin_ns, end_ns;     /* The times that are wanted. */
+  uint64_t missing_at;            /* CTF 1.6: where its missing_fields bitmap is, or 0. */
+  int64_t begin_ns, end_ns;       /* The times that are wanted. */
   struct timeline timeline;
   struct frame_store header, *event;
   uint8_t *plain; /* Its unpacked bytes, if it was packed. */
@@ -43,11 +49,12 @@ struct cursor {
   size_t file_index;
   uint64_t next_offset; /* Of the next packet in that file. */
   bool seeking;         /* No packet within the wanted times has been met yet. */
-  bool keeps_state; /* Events before those times come as CTFREAD_STATE. */
+  bool keeps_state;     /* Events before those times come as CTFREAD_STATE. */
   bool past_end;
   struct window window;
   struct head head;
   struct last_packet last;
+  struct reached reached;
   uint64_t lost, discarded;
   int64_t loss_begin_ns, packet_begin_ns, packet_end_ns;
   char *message;

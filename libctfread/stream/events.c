@@ -11,7 +11,7 @@ static uint64_t event_offset(const struct cursor *cursor) {
 
 /* Nothing tells where the next event starts, so the rest of the packet goes with this one. */
 static bool give_up(struct cursor *cursor, const char *cause) {
-  const char *name = cursor->item.name;
+  const char *name = cursor->item.name && *cursor->item.name ? cursor->item.name : NULL;
   cursor_damage(cursor, event_offset(cursor), "%s%s%s%s; the rest of the packet is skipped",
                 name ? "event " : "", name ? name : "", name ? ": " : "", cause);
   cursor->events_end = 0;

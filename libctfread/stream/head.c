@@ -31,12 +31,15 @@ static enum head_status decode_scope(struct head *head, struct window *window, s
 }
 
 static enum head_status decode_head(struct head *head, struct window *window, struct decoder *d) {
-  const struct model *model = window->file->trace->model;
+  const struct ctfread_trace *trace = window->file->trace;
+  const struct model *model = trace->model;
   enum head_status status = decode_scope(head, window, d, model->header_plan, FRAME_PACKET_HEADER);
   if (status)
     return status;
-  if (has_seen(d, ROLE_UUID) && model->has_uuid && memcmp(d->seen.uuid, model->uuid, 16) != 0)
-    return refuse(head, HEAD_BAD, "the packet has the UUID of another trace");
+  memcpy(head->uuid, d->seen.uuid, 16);
+  if (has_seen(d, ROLE_UUID) && model->has_uuid &&
+      memcmp(head->uuid, trace->has_other_uuid ? trace->other_uuid : model->uuid, 16) != 0)
+    return refuse(head, HEAD_OTHER_UUID, "the packet has the UUID of another trace");
   const struct stream_class *stream = model->stream_count == 1 && !has_seen(d, ROLE_STREAM_CLASS)
                                           ? model->streams
                                           : model_stream(model, d->seen.value[ROLE_STREAM_CLASS]);
@@ -104,8 +107,10 @@ enum head_status head_read(struct head *head, struct window *window, uint64_t of
     const uint8_t *bytes = window_load(window, offset, size, ahead);
     if (!bytes || !copy_bytes(head, bytes, size))
       return refuse(head, HEAD_UNREADABLE, "the file cannot be read");
-    struct decoder d = {
-        .origin = (uintptr_t)head->bytes, .limit = 8 * (uint64_t)size, .end = 8 * left, .clock = clock};
+    struct decoder d = {.origin = (uintptr_t)head->bytes,
+                        .limit = 8 * (uint64_t)size,
+                        .end = 8 * left,
+                        .clock = clock};
     enum head_status status = decode_head(head, window, &d);
     if (status == HEAD_CUT_OFF && size < left)
       continue;

@@ -5,9 +5,10 @@
 #include "libctfread/stream/window.h"
 
 enum head_status {
-  HEAD_GOOD,       /* The packet itself may still run past the end of the file. */
-  HEAD_CUT_OFF,    /* The file ends within the head. */
-  HEAD_FOREIGN,    /* The magic number is wrong. */
+  HEAD_GOOD,    /* The packet itself may still run past the end of the file. */
+  HEAD_CUT_OFF, /* The file ends within the head. */
+  HEAD_FOREIGN, /* The magic number is wrong. */
+  HEAD_OTHER_UUID,
   HEAD_BAD,
   HEAD_UNREADABLE, /* See errno. */
 };
@@ -17,6 +18,7 @@ struct head {
   const char *fault; /* Unless it is good. */
   uint8_t *bytes;    /* Its own copy, since its values outlast the window's content. */
   size_t capacity;
+  uint8_t uuid[16];
   struct frame_store header, context;
 };
 

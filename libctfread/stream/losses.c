@@ -8,7 +8,8 @@ static uint64_t advance_of(const struct packet *packet, enum role role, uint64_t
   return (packet->value[role] - before) & low_bits(packet->bits[role]);
 }
 
-/* Released versions of these tracers stamp some events just outside their packet. Early LTTng does
+/* Released versions of these tracers stamp some events just outside their packet, or give two
+ * packets one number. Early LTTng does
  * not give its name, but numbers its processors. */
 static bool has_loose_bounds(const struct stream_class *stream) {
   const struct model *model = stream->model;
@@ -17,11 +18,16 @@ static bool has_loose_bounds(const struct stream_class *stream) {
 }
 
 static const char *breach_of_order(const struct packet *packet, const struct last_packet *last) {
-  if (packet->stream->id != last->stream_id || packet->value[ROLE_STREAM_INSTANCE] != last->instance)
+  if (packet->stream->id != last->stream_id ||
+      packet->value[ROLE_STREAM_INSTANCE] != last->instance)
     return "the packet is of another stream than the one before it";
-  if (packet_has(packet, ROLE_SEQUENCE) && !advance_of(packet, ROLE_SEQUENCE, last->sequence))
+  bool may_repeat = packet->value[ROLE_SEQUENCE] == last->sequence &&
+                    packet->begin_cycles > last->begin_cycles && has_loose_bounds(packet->stream);
+  if (packet_has(packet, ROLE_SEQUENCE) && !advance_of(packet, ROLE_SEQUENCE, last->sequence) &&
+      !may_repeat)
     return "the packet's sequence number is not above that of the one before it";
-  if (packet->bits[ROLE_DISCARDED] == 64 && packet->value[ROLE_DISCARDED] < last->discarded)
+  if (packet->bits[ROLE_DISCARDED] == 64 && packet->value[ROLE_DISCARDED] < last->discarded &&
+      !last->file->trace->snapshot)
     return "the count of discarded events goes down";
   if (packet_has(packet, ROLE_TIME) && packet->begin_cycles < last->begin_cycles)
     return "the packet begins earlier than the one before it";
@@ -37,7 +43,8 @@ static void check_strictly(struct cursor *cursor, bool follows) {
   if (!has_loose_bounds(packet->stream)) {
     if (packet->end_cycles < packet->begin_cycles)
       breach = "the packet ends before it begins";
-    else if (follows && packet_has(packet, ROLE_TIME) && packet->begin_cycles < cursor->last.end_cycles)
+    else if (follows && packet_has(packet, ROLE_TIME) &&
+             packet->begin_cycles < cursor->last.end_cycles)
       breach = "the packet begins before the one before it ends";
     if (packet->begin_cycles > cursor->earliest_cycles)
       cursor->earliest_cycles = packet->begin_cycles;
@@ -70,24 +77,25 @@ static void count_losses(struct cursor *cursor, bool follows) {
 /* Snapshots overlap: a later one may hold packets again, the last of them with more events. */
 static bool is_repeat(const struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
-  const struct stream_file *file = cursor_file(cursor);
-  return cursor->last.known && cursor->last.file->trace != file->trace &&
-         packet_has(packet, ROLE_SEQUENCE) && packet->value[ROLE_SEQUENCE] <= cursor->last.sequence &&
-         (file->trace->snapshot || packet->begin_cycles <= cursor->last.begin_cycles);
+  const struct ctfread_trace *trace = cursor_file(cursor)->trace;
+  const struct reached *reached = &cursor->reached;
+  return reached->trace && reached->trace != trace && packet_has(packet, ROLE_SEQUENCE) &&
+         packet->value[ROLE_SEQUENCE] <= reached->sequence &&
+         (trace->snapshot || packet->begin_cycles <= reached->begin_cycles);
 }
 
 bool cursor_account(struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
   const struct stream_file *file = cursor_file(cursor);
   struct last_packet *last = &cursor->last;
+  if (last->known && cursor->events_read > cursor->events_known)
+    cursor->reached = (struct reached){last->file->trace, last->sequence, last->begin_cycles,
+                                       cursor->events_read};
   bool repeats = is_repeat(cursor);
-  if (repeats && packet->value[ROLE_SEQUENCE] < last->sequence)
-    return false;
-  if (!repeats)
-    cursor->events_known = 0;
-  else if (cursor->events_read > cursor->events_known)
-    cursor->events_known = cursor->events_read;
   cursor->events_read = 0;
+  cursor->events_known = repeats ? cursor->reached.events : 0;
+  if (repeats && packet->value[ROLE_SEQUENCE] < cursor->reached.sequence)
+    return false;
   /* What a ring overwrote between two snapshots is not lost: nobody asked for it. */
   bool new_snapshot = last->known && file->trace->snapshot && last->file->trace != file->trace;
   bool follows = last->known && !repeats && !new_snapshot;
@@ -96,12 +104,15 @@ bool cursor_account(struct cursor *cursor) {
     check_strictly(cursor, follows);
   count_losses(cursor, follows);
   uint64_t discarded = packet->value[ROLE_DISCARDED];
+  if (packet->bits[ROLE_DISCARDED] == 64 && last->discarded > discarded &&
+      (repeats || file->trace->snapshot))
+    discarded = last->discarded;
   *last = (struct last_packet){.known = true,
                                .file = file,
                                .stream_id = packet->stream->id,
                                .instance = packet->value[ROLE_STREAM_INSTANCE],
                                .sequence = packet->value[ROLE_SEQUENCE],
-                               .discarded = repeats && last->discarded > discarded ? last->discarded : discarded,
+                               .discarded = discarded,
                                .begin_cycles = packet->begin_cycles,
                                .end_cycles = packet->end_cycles,
                                .end_ns = cursor->packet_end_ns};

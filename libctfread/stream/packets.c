@@ -56,7 +56,8 @@ void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, .
 static uint64_t next_good_packet(struct cursor *cursor, uint64_t offset) {
   struct head other = {0};
   uint64_t size = cursor_file(cursor)->size;
-  uint64_t found = head_find(&other, &cursor->window, offset + 1, size) ? other.packet.offset : size;
+  uint64_t found =
+      head_find(&other, &cursor->window, offset + 1, size) ? other.packet.offset : size;
   head_free(&other);
   return found;
 }
@@ -98,7 +99,8 @@ static bool unpack(struct cursor *cursor) {
   const char *fault = "it is over the limit of 256 MiB";
   if (size <= DECODE_MAX_MEMORY) {
     const uint8_t *bytes = window_load(&cursor->window, packet->offset, size, reader->window_size);
-    fault = bytes ? packet_unpack(&reader->unpacker, reader->key, reader->key_size, packet, bytes, &plain)
+    fault = bytes ? packet_unpack(&reader->unpacker, reader->key, reader->key_size, packet, bytes,
+                                  &plain)
                   : strerror(errno);
   }
   if (fault) {
@@ -141,7 +143,8 @@ static void adopt_packet(struct cursor *cursor) {
   cursor->packet_begin_ns = cursor->packet_end_ns = INT64_MIN;
   if (!stream->clock)
     return;
-  cursor->packet_begin_ns = cursor->packet_end_ns = timeline_ns(&cursor->timeline, packet->begin_cycles);
+  cursor->packet_begin_ns = cursor->packet_end_ns =
+      timeline_ns(&cursor->timeline, packet->begin_cycles);
   if (packet->end_cycles > packet->begin_cycles)
     cursor->packet_end_ns = timeline_ns(&cursor->timeline, packet->end_cycles);
 }
@@ -169,8 +172,8 @@ static void enter_events(struct cursor *cursor) {
 
 static bool ends_too_early(const struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
-  return cursor->seeking && packet_has(packet, ROLE_END_TIME) && packet->end_cycles >= packet->begin_cycles &&
-         cursor->packet_end_ns < cursor->begin_ns;
+  return cursor->seeking && packet_has(packet, ROLE_END_TIME) &&
+         packet->end_cycles >= packet->begin_cycles && cursor->packet_end_ns < cursor->begin_ns;
 }
 
 static void enter_packet(struct cursor *cursor) {
@@ -193,9 +196,9 @@ static bool read_packet(struct cursor *cursor) {
   cursor->item.file = file->path;
   cursor->item.trace = file->trace;
   bool restarts = file->trace->model->version == CTF_2; /* Its clock does, with each packet. */
-  enum head_status status =
-      head_read(&cursor->head, &cursor->window, cursor->next_offset,
-                restarts ? 0 : cursor->decoder.clock, cursor->seeking ? 0 : cursor->reader->window_size);
+  enum head_status status = head_read(&cursor->head, &cursor->window, cursor->next_offset,
+                                      restarts ? 0 : cursor->decoder.clock,
+                                      cursor->seeking ? 0 : cursor->reader->window_size);
   bool overruns = status == HEAD_GOOD && packet->size > file->size - packet->offset;
   bool is_last = cursor->file_index + 1 == cursor->stream->files.count;
   if ((overruns || status == HEAD_CUT_OFF) && is_last && may_grow(cursor->reader, file->trace))

@@ -24,6 +24,8 @@ struct ctfread_trace {
   bool unfinished;      /* It has the marker file of a recording... */
   bool live;            /* ...and a drain holds its lock. */
   bool settled;         /* Nothing more will be added to it. */
+  bool has_other_uuid;  /* All its packets have this one, and not that of its metadata: */
+  uint8_t other_uuid[16];
   int64_t pid;
   uint64_t snapshot;             /* Its number, or 0. */
   struct correction *correction; /* May be NULL. */

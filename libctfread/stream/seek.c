@@ -41,7 +41,8 @@ static bool lies_before(const struct cursor *cursor, const struct stream_file *f
                         const struct packet *packet) {
   struct timeline line;
   timeline_start(&line, packet->stream->clock, file->trace->correction);
-  uint64_t last = packet->end_cycles > packet->begin_cycles ? packet->end_cycles : packet->begin_cycles;
+  uint64_t last =
+      packet->end_cycles > packet->begin_cycles ? packet->end_cycles : packet->begin_cycles;
   return timeline_ns(&line, last) < cursor->begin_ns;
 }
 
@@ -117,7 +118,8 @@ bool ctfread_span(struct ctfread *reader, int64_t *first_ns, int64_t *last_ns) {
   struct frame_store event = {0};
   bool found = false;
   size_t window_size = reader->window_size;
-  for (size_t i = 0; i < reader->streams.count && store_reserve(reader, &event, reader->event.capacity); i++) {
+  for (size_t i = 0;
+       i < reader->streams.count && store_reserve(reader, &event, reader->event.capacity); i++) {
     struct cursor cursor;
     cursor_start(&cursor, reader, reader->streams.items[i], &event);
     reader->window_size = 4096; /* Little more than one event is wanted. */

@@ -63,8 +63,9 @@ static void move_uncorrected(struct timeline *line, uint64_t cycles) {
   uint64_t offset = (uint64_t)clock->offset_cycles;
   line->from = cycles - cycles % clock->frequency;
   line->span = line->fraction ? clock->frequency : UINT64_MAX - line->from;
-  line->base_ns = (uint64_t)clock->offset_seconds * NS_PER_SECOND + nominal_ns(line, line->from) +
-                  (clock->offset_cycles < 0 ? -nominal_ns(line, -offset) : nominal_ns(line, offset));
+  line->base_ns =
+      (uint64_t)clock->offset_seconds * NS_PER_SECOND + nominal_ns(line, line->from) +
+      (clock->offset_cycles < 0 ? -nominal_ns(line, -offset) : nominal_ns(line, offset));
 }
 
 static void move_corrected(struct timeline *line, uint64_t cycles) {

@@ -70,14 +70,16 @@ static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
   uint64_t count = env_number(trace, "merged_processes", 0), entries = 0;
   for (const struct env_entry *entry = trace->env; count && entry; entry = entry->next)
     entries++;
-  if (!count || count > entries + UINT16_MAX || trace->parts.count || !add_parts(reader, trace, count))
+  if (!count || count > entries + UINT16_MAX || trace->parts.count ||
+      !add_parts(reader, trace, count))
     return;
   for (const struct env_entry *entry = trace->env; entry; entry = entry->next) {
     char *key;
     if (strncmp(entry->name, "process_", 8) != 0)
       continue;
     uint64_t index = strtoull(entry->name + 8, &key, 10);
-    struct env_entry *copy = index < count && *key == '_' ? reader_take(reader, sizeof *copy) : NULL;
+    struct env_entry *copy =
+        index < count && *key == '_' ? reader_take(reader, sizeof *copy) : NULL;
     if (!copy)
       continue;
     struct ctfread_trace *part = trace->parts.items[index];
@@ -163,6 +165,10 @@ void trace_load(struct ctfread *reader, struct ctfread_trace *trace) {
 
 const struct model *trace_model(const struct ctfread_trace *trace) {
   return trace->model;
+}
+
+const struct env_entry *trace_env(const struct ctfread_trace *trace) {
+  return trace->env;
 }
 
 bool trace_is_ours(const struct ctfread_trace *trace) {

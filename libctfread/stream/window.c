@@ -34,7 +34,8 @@ void window_free(struct window *window) {
 /* It also shrinks again, once a large event has passed. */
 static bool reserve(struct window *window, size_t size) {
   size_t usual = window->reader->window_size;
-  if (window->data && size <= window->capacity && window->capacity <= 4 * (size > usual ? size : usual))
+  if (window->data && size <= window->capacity &&
+      window->capacity <= 4 * (size > usual ? size : usual))
     return true;
   free(window->data);
   window->data = malloc(size + LOAD_SLACK);
@@ -67,7 +68,8 @@ static bool fill(struct window *window, size_t size) {
 }
 
 const uint8_t *window_load(struct window *window, uint64_t offset, size_t size, size_t ahead) {
-  if (window->length && offset >= window->offset && offset + size <= window->offset + window->length)
+  if (window->length && offset >= window->offset &&
+      offset + size <= window->offset + window->length)
     return window->data + (offset - window->offset);
   uint64_t left = window->file->size - offset;
   size_t wanted = ahead < size ? size : ahead < left ? ahead : left;

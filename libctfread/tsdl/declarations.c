@@ -54,10 +54,9 @@ static bool is_c_type(const char *word) {
 }
 
 bool is_keyword(const char *word) {
-  static const char *const words[] = {"align",  "callsite",       "clock",     "enum",    "env",
-                                      "event",  "floating_point", "integer",   "stream",  "string",
-                                      "struct", "trace",          "typealias", "typedef", "variant",
-                                      NULL};
+  static const char *const words[] = {
+      "align",  "callsite", "clock",  "enum",  "env",       "event",   "floating_point", "integer",
+      "stream", "string",   "struct", "trace", "typealias", "typedef", "variant",        NULL};
   return is_c_type(word) || is_among(word, words);
 }
 

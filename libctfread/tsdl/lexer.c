@@ -136,8 +136,8 @@ static const char *scan_word(struct lexer *lexer) {
 }
 
 static const char *scan_sign(struct lexer *lexer) {
-  static const char *const signs[] = {";", "=", "{", "}", ":=", ",", "...", ".", "[", "]",
-                                      "(", ")", "<", ">", ":",  "*", "+",   "-"};
+  static const char *const signs[] = {";", "=", "{", "}", ":=", ",", "...", ".", "[",
+                                      "]", "(", ")", "<", ">",  ":", "*",   "+", "-"};
   for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
     if (*lexer->at == *signs[i] && starts(lexer, signs[i])) {
       lexer->at += strlen(signs[i]);

@@ -31,12 +31,13 @@ static uint8_t value_base(struct parser *p, const struct attribute *attribute) {
   static const struct {
     const char *word;
     uint8_t base;
-  } bases[] = {{"decimal", 10},     {"dec", 10}, {"d", 10}, {"i", 10},     {"u", 10}, {"x", 16},
-               {"hexadecimal", 16}, {"hex", 16}, {"X", 16}, {"p", 16},     {"o", 8},  {"oct", 8},
+  } bases[] = {{"decimal", 10},     {"dec", 10}, {"d", 10}, {"i", 10},    {"u", 10}, {"x", 16},
+               {"hexadecimal", 16}, {"hex", 16}, {"X", 16}, {"p", 16},    {"o", 8},  {"oct", 8},
                {"octal", 8},        {"bin", 2},  {"b", 2},  {"binary", 2}};
   for (size_t i = 0; i < sizeof bases / sizeof *bases; i++)
-    if (attribute->kind == VALUE_WORDS ? !strcmp(attribute->text, bases[i].word)
-                                       : attribute->magnitude == bases[i].base && !attribute->negative)
+    if (attribute->kind == VALUE_WORDS
+            ? !strcmp(attribute->text, bases[i].word)
+            : attribute->magnitude == bases[i].base && !attribute->negative)
       return bases[i].base;
   refuse_value(p, attribute, "2, 8, 10, 16 or a name for one, such as hex");
 }
@@ -225,7 +226,8 @@ const struct ctfread_type *parse_enum(struct parser *p) {
     container = parse_type(p);
   if (name && !token_is(&lexer->token, "{"))
     return known_name(p, NAMES_ENUM, name);
-  const struct ctfread_type *type = parse_enumerators(p, container ? container : default_container(p));
+  const struct ctfread_type *type =
+      parse_enumerators(p, container ? container : default_container(p));
   if (name)
     define_name(p, NAMES_ENUM, name, type);
   return type;

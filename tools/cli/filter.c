@@ -44,7 +44,8 @@ static void offer_fields(struct rules_check *check, const struct ctfread_type *t
   for (size_t i = 0; type && i < type->member_count; i++) {
     const struct member *member = &type->members[i];
     char path[256];
-    if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", member->name) >= sizeof path)
+    if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", member->name) >=
+        sizeof path)
       continue;
     rules_check_field(check, path);
     offer_fields(check, member->type, path);

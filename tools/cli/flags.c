@@ -68,7 +68,8 @@ static const struct flag *find_flag(const struct line *line, const char *typed,
                                     const char **attached) {
   size_t length = strcspn(typed + 2, "=");
   for (const struct flag *flag = line->usage->flags; flag && flag->name; flag++) {
-    if (typed[1] == '-' && strlen(flag->name) == length && !strncmp(flag->name, typed + 2, length)) {
+    if (typed[1] == '-' && strlen(flag->name) == length &&
+        !strncmp(flag->name, typed + 2, length)) {
       *attached = typed[2 + length] ? typed + 3 + length : NULL;
       return flag;
     }
@@ -137,7 +138,10 @@ int parse_choice(const char *flag, const char *value, const char *const *choices
     if (!strcasecmp(value, choices[i]))
       return i;
     size_t used = strlen(list);
-    snprintf(list + used, sizeof list - used, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ",
+    snprintf(list + used, sizeof list - used, "%s%s",
+             !i               ? ""
+             : choices[i + 1] ? ", "
+                              : " or ",
              choices[i]);
   }
   die(EXIT_USAGE, "%s %s: no such choice; use %s", flag, value, list);

@@ -12,7 +12,8 @@ enum { BILLION = 1000000000, DAY = 24 * 3600 };
 /* A time beyond what 64 bits hold is before or after everything. */
 static int64_t join(int64_t seconds, int64_t ns) {
   int64_t result;
-  if (__builtin_mul_overflow(seconds, BILLION, &result) || __builtin_add_overflow(result, ns, &result))
+  if (__builtin_mul_overflow(seconds, BILLION, &result) ||
+      __builtin_add_overflow(result, ns, &result))
     return seconds < 0 ? INT64_MIN : INT64_MAX;
   return result;
 }

@@ -70,6 +70,8 @@ void out_float(struct output *out, float value);
 void out_json_double(struct output *out, double value);
 /* RFC 3339 in UTC: 2024-05-01T12:00:00.000000000Z */
 void out_time(struct output *out, int64_t ns);
+/* In the local time zone: 2024-05-01 14:00:00.000000000 */
+void out_local_time(struct output *out, int64_t ns);
 
 /* Users' text (escape.c) */
 

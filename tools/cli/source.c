@@ -44,7 +44,8 @@ static void set_window(struct source *source, struct moment begin, struct moment
   int64_t first_ns = 0, last_ns = 0;
   bool needs_last = begin.kind == MOMENT_BEFORE_END || end.kind == MOMENT_BEFORE_END;
   if (!ctfread_span(source->reader, &first_ns, needs_last ? &last_ns : NULL) &&
-      !((source->flags & CTFREAD_FOLLOW) && begin.kind == MOMENT_ABSOLUTE && end.kind == MOMENT_ABSOLUTE)) {
+      !((source->flags & CTFREAD_FOLLOW) && begin.kind == MOMENT_ABSOLUTE &&
+        end.kind == MOMENT_ABSOLUTE)) {
     warning("no event has a time, so --begin and --end are not applied");
     return;
   }
@@ -121,7 +122,8 @@ static void show_progress(struct source *source) {
   progress_show(done, total);
 }
 
-static const struct ctfread_item *as_state(struct source *source, const struct ctfread_item *event) {
+static const struct ctfread_item *as_state(struct source *source,
+                                           const struct ctfread_item *event) {
   if (!(source->flags & CTFREAD_WITH_STATE) || !trace_is_ours(event->trace) ||
       event->event_class->stream->id != STATE_STREAM_CLASS)
     return NULL;

@@ -26,9 +26,10 @@ struct filter;
 
 struct source {
   struct ctfread *reader;
-  uint64_t damage;                        /* Reports so far. */
-  uint64_t discarded, lost_packets;       /* Sums so far. */
-  bool hide_progress;                     /* Set it while events go to the terminal. */
+  uint64_t damage;                  /* Reports so far. */
+  uint64_t discarded, lost_packets; /* Sums so far. */
+  int64_t begin_ns, end_ns;         /* The window; INT64_MIN and INT64_MAX where it is open. */
+  bool hide_progress;               /* Set it while events go to the terminal. */
   void (*before_message)(void *argument); /* May be set, to flush output first. */
   void *argument;
   struct filter *filter;

@@ -29,7 +29,7 @@ static void out_in_base(struct output *out, const struct ctfread_value *value) {
     out_format(out, "%#llo", (unsigned long long)bits);
   } else if (type->base == 2) {
     out_text(out, "0b");
-    for (unsigned bit = type->variable_length ? 64 - __builtin_clzll(bits | 1) : type->bits; bit--;)
+    for (int bit = type->variable_length ? 64 - __builtin_clzll(bits | 1) : (int)type->bits; bit--;)
       out_char(out, (char)('0' + (bits >> bit & 1)));
   } else if (value->kind == CTFREAD_SIGNED) {
     out_signed(out, value->i);

@@ -1,4 +1,3 @@
-include libctfread/codec/local.mk
 
 # What `record` and `receive` share with `convert`.
 noinst_LTLIBRARIES += tools/convert/libpack.la

@@ -47,7 +47,8 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
     out_text_time(out, event->time_ns);
   out_snippet(out, author_of(printer, event));
   out_snippet(out, &layout->name);
-  for (const struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
+  for (const struct column *column = layout->columns; column < layout->columns + layout->count;
+       column++) {
     out_snippet(out, &column->label);
     out_text_value(out, value_in(event, column));
   }

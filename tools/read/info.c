@@ -153,16 +153,19 @@ static void text_totals(struct output *out, const struct summary *summary) {
   if (total->discarded && summary->trace_count && trace_is_ours(summary->traces[0].trace))
     out_text(out, "         To lose fewer, record with a larger --buffer, or a longer --wait.\n");
   if (summary->faults)
-    out_format(out, "Faults   %" PRIu64 "; these figures are of what could be read\n", summary->faults);
+    out_format(out, "Faults   %" PRIu64 "; these figures are of what could be read\n",
+               summary->faults);
 }
 
 static void write_text(struct output *out, const struct summary *summary, bool all) {
   text_totals(out, summary);
   text_heading(out, "processes", summary->trace_count);
-  for (size_t i = 0; i < summary->trace_count && !is_cut_short(out, i, summary->trace_count, all); i++)
+  for (size_t i = 0; i < summary->trace_count && !is_cut_short(out, i, summary->trace_count, all);
+       i++)
     text_process(out, &summary->traces[i]);
   text_heading(out, "streams", summary->stream_count);
-  for (size_t i = 0; i < summary->stream_count && !is_cut_short(out, i, summary->stream_count, all); i++) {
+  for (size_t i = 0; i < summary->stream_count && !is_cut_short(out, i, summary->stream_count, all);
+       i++) {
     text_row(out, summary->streams[i].tally.events, summary->streams[i].file);
     text_losses(out, &summary->streams[i].tally, ": ");
   }
@@ -182,7 +185,8 @@ static int run_info(int argc, char **argv) {
                                {0}};
   const struct usage usage = {
       .synopsis = "info [FLAGS] DIR",
-      .description = "Shows the processes, streams, event counts, time span and losses under DIR.\n",
+      .description =
+          "Shows the processes, streams, event counts, time span and losses under DIR.\n",
       .examples = "ctftrace info trace\n"
                   "ctftrace info --json trace | jq .discarded\n",
       .flags = flags,

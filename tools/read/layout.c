@@ -1,6 +1,7 @@
 /* Prepares the text that many events share: names, labels and authors, escaped and coloured. */
 #include <stdlib.h>
 
+#include "libctfread/codec/scheme.h"
 #include "libctfread/inside.h"
 #include "tools/cli/message.h"
 #include "tools/read/printer.h"
@@ -52,6 +53,13 @@ static struct snippet label_snippet(struct printer *printer, const char *name, b
 
 static bool is_place(struct member_place place, enum ctfread_scope scope, int member) {
   return place.scope == scope && place.member == member;
+}
+
+static bool is_codec_field(const char *name) {
+  for (int i = 0; i < CODEC_FIELDS; i++)
+    if (!strcmp(name, codec_field_names[i]))
+      return true;
+  return false;
 }
 
 /* What only steers the decoding, or is shown in another way, is left out. */

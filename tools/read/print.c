@@ -10,7 +10,8 @@
 #include "tools/read/printer.h"
 #include "tools/report/symbols.h"
 
-/* A process that execs leaves a moment in which no trace is live, so one idle look is not enough. */
+/* A process that execs leaves a moment in which no trace is live, so one idle look is not enough.
+ */
 enum { FOLLOW_INTERVAL_MS = 100, IDLE_LOOKS_TO_END = 5 };
 
 static void flush_output(void *printer) {
@@ -63,7 +64,8 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
   source_open(&source, path, typed, CTFREAD_WITH_STATE | (follows ? CTFREAD_FOLLOW : 0));
   out_open(&printer->out, NULL);
   out_open_memory(&printer->scratch);
-  source.hide_progress = follows || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0; /* A terminal or pager. */
+  source.hide_progress =
+      follows || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0; /* A terminal or pager. */
   source.before_message = flush_output;
   source.argument = printer;
   if (printer->format != FORMAT_TEXT)
