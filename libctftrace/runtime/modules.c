@@ -12,6 +12,7 @@
 #include "libctftrace/runtime/loader/changes.h"
 #include "libctftrace/runtime/loader/peek.h"
 #include "libctftrace/runtime/lock.h"
+#include "libctftrace/runtime/process.h"
 #include "libctftrace/runtime/table.h"
 
 enum { MAX_MODULES = 32768, ARENA_STEP = 32 << 10 };
@@ -31,19 +32,12 @@ static bool overflowed;
 /* Blocks of memory that a walk found in no object, where there is no cheaper way to ask. */
 static uintptr_t outside[HAVE_FIND_OBJECT ? 1 : 1024];
 
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-
-static bool holds(const struct module *module, uintptr_t address) {
-  return address >= module->object.start && address < module->object.end;
-}
-
 static bool overlap(const struct object *a, const struct object *b) {
   return a->start < b->end && b->start < a->end;
 }
 
 static bool is_noted(const struct module *module) {
-  return LOAD(module->noted_in) == LOAD(buffer_number);
+  return LOAD_ACQUIRE(module->noted_in) == LOAD_ACQUIRE(buffer_number);
 }
 
 static void note(struct module *module) {
@@ -51,7 +45,7 @@ static void note(struct module *module) {
   if (!is_noted(module) && buffer_number &&
       note_module(object->start, object->end, object->bias, object->build_id, object->build_id_size,
                   module->path))
-    STORE(module->noted_in, buffer_number);
+    STORE_RELEASE(module->noted_in, buffer_number);
 }
 
 static void *allocate(size_t size) {
@@ -62,8 +56,8 @@ static void *allocate(size_t size) {
     unsigned char *pages = pages_alloc(ARENA_STEP);
     if (!pages)
       return NULL;
-    STORE(arena, pages);
-    STORE(used, 0);
+    STORE_RELEASE(arena, pages);
+    STORE_RELEASE(used, 0);
   }
   used += size;
   return arena + used - size;
@@ -79,7 +73,7 @@ static struct module *new_record(const struct object *object, const char *name, 
       log_line("no room to record more than %zu loaded objects; stacks end where they reach "
                "later ones",
                count);
-    STORE(overflowed, true);
+    STORE_RELEASE(overflowed, true);
     return NULL;
   }
   count++;
@@ -89,7 +83,7 @@ static struct module *new_record(const struct object *object, const char *name, 
   module->path = path_size ? memcpy(texts + name_size, path, path_size) : module->name;
   while (*modules_end)
     modules_end = &(*modules_end)->next;
-  STORE(*modules_end, module);
+  STORE_RELEASE(*modules_end, module);
   return module;
 }
 
@@ -105,25 +99,25 @@ static struct module *record_for(const struct object *object, const char *name, 
 
 static struct module *last_record_of(const struct link_map *entry) {
   struct by_entry *found = table_find(&by_entry, sizeof *found, (uintptr_t)entry);
-  return found ? LOAD(found->module) : NULL;
+  return found ? LOAD_ACQUIRE(found->module) : NULL;
 }
 
 static void set_loaded(struct module *module, const struct listed *entry) {
   for (struct module *other = modules; other; other = other->next)
     if (other != module && overlap(&other->object, &module->object)) {
-      STORE(other->loaded, false);
-      STORE(other->noted_in, 0);
+      STORE_RELEASE(other->loaded, false);
+      STORE_RELEASE(other->noted_in, 0);
     }
   module->entry = *entry;
   module->reported_loaded |= adopting;
-  STORE(module->loaded, true);
-  STORE(module->permanent, module->permanent || entry->permanent);
+  STORE_RELEASE(module->loaded, true);
+  STORE_RELEASE(module->permanent, module->permanent || entry->permanent);
   memset(outside, 0, sizeof outside);
 
   struct by_entry fresh = {(uintptr_t)entry->at, module};
   struct by_entry *found = table_find(&by_entry, sizeof fresh, fresh.entry);
   if (found)
-    STORE(found->module, module);
+    STORE_RELEASE(found->module, module);
   else
     table_add(&by_entry, &fresh, sizeof fresh, 4 * MAX_MODULES);
 }
@@ -177,7 +171,7 @@ static void walk_list(void) {
   }
   for (struct module *module = modules; whole && module; module = module->next)
     if (module->seen_in != walk_number && !module->permanent)
-      STORE(module->loaded, false);
+      STORE_RELEASE(module->loaded, false);
   adopting = false;
 }
 
@@ -212,7 +206,7 @@ static bool look_up(uintptr_t address, struct module **module) {
   if (_dl_find_object((void *)address, &found) != 0)
     return true;
   *module = last_record_of(found.dlfo_link_map);
-  return *module && LOAD((*module)->loaded) && matches(*module, &found);
+  return *module && LOAD_ACQUIRE((*module)->loaded) && matches(*module, &found);
 }
 
 static struct module *look_again(uintptr_t address) {
@@ -227,7 +221,7 @@ static struct module *look_again(uintptr_t address) {
 #else
 /* Here only a walk of the list shows an unload. */
 static bool is_current(const struct module *module, uintptr_t address) {
-  return holds(module, address);
+  return module_holds(module, address);
 }
 
 static uintptr_t *outside_slot(uintptr_t address) {
@@ -235,17 +229,17 @@ static uintptr_t *outside_slot(uintptr_t address) {
 }
 
 static bool look_up(uintptr_t address, struct module **module) {
-  for (*module = LOAD(modules); *module; *module = LOAD((*module)->next))
-    if (holds(*module, address) && LOAD((*module)->loaded))
+  for (*module = LOAD_ACQUIRE(modules); *module; *module = LOAD_ACQUIRE((*module)->next))
+    if (module_holds(*module, address) && LOAD_ACQUIRE((*module)->loaded))
       return true;
-  return LOAD(*outside_slot(address)) == peek_block_of(address);
+  return LOAD_ACQUIRE(*outside_slot(address)) == peek_block_of(address);
 }
 
 static struct module *look_again(uintptr_t address) {
   struct module *module;
   walk_list();
   if (!look_up(address, &module))
-    STORE(*outside_slot(address), peek_block_of(address));
+    STORE_RELEASE(*outside_slot(address), peek_block_of(address));
   return module;
 }
 #endif
@@ -263,12 +257,12 @@ struct module *module_at(uintptr_t address) {
 }
 
 bool module_is_at(const struct module *module, uintptr_t address) {
-  return holds(module, address) && LOAD(module->loaded) && is_noted(module) &&
+  return module_holds(module, address) && LOAD_ACQUIRE(module->loaded) && is_noted(module) &&
          is_current(module, address);
 }
 
 bool module_names_rightly(const struct module *module) {
-  return module ? is_noted(module) : !LOAD(overflowed);
+  return module ? is_noted(module) : !LOAD_ACQUIRE(overflowed);
 }
 
 void modules_reset(void) {
@@ -293,6 +287,9 @@ void modules_adopt_new(void) {
 }
 
 void ctftrace_hook_modules_changed(void) {
+  /* The child of a raw clone would otherwise write into its parent's buffer. */
+  if (is_recording())
+    process_check();
   modules_note_all();
 }
 
@@ -300,7 +297,7 @@ void ctftrace_hook_module_starts(const void *address) {
   struct module *module;
   if (look_up((uintptr_t)address, &module))
     return;
-  modules_note_all();
+  ctftrace_hook_modules_changed();
   module_at((uintptr_t)address);
 }
 

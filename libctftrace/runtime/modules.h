@@ -29,6 +29,10 @@ struct module {
   struct module *next;
 };
 
+static inline bool module_holds(const struct module *module, uintptr_t address) {
+  return module && address >= module->object.start && address < module->object.end;
+}
+
 /* The module that holds an address now, noted if there is room; or NULL. */
 struct module *module_at(uintptr_t address);
 /* Whether module_at() would give this record, with nothing to do. */

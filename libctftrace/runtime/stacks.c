@@ -3,14 +3,21 @@
 #include "libctftrace/runtime/stacks.h"
 
 #include "libctftrace/base/log.h"
+#include "libctftrace/runtime/hooks.h"
 #include "libctftrace/runtime/lock.h"
+#include "libctftrace/runtime/modules.h"
 #include "libctftrace/runtime/notes.h"
+#include "libctftrace/runtime/process.h"
 #include "libctftrace/runtime/table.h"
 #include "libctftrace/runtime/unwind/steps.h"
 #include "libctftrace/runtime/unwind/walk.h"
 
 /* A quarter of the table is kept for the callers that stand in for stacks past the limit. */
 enum { MAX_ENTRIES = 1 << 18, MAX_STACKS = MAX_ENTRIES / 4 * 3 };
+/* 32 MiB of notes, which leaves the rings half of a container's shared memory. */
+enum { MAX_FRAMES_NOTED = 4 << 20 };
+
+#pragma weak ctftrace_preloaded
 
 struct stack {
   table_key hash;
@@ -20,6 +27,7 @@ struct stack {
 
 static struct table *stacks;
 static uint32_t last_id;
+static size_t frames_noted;
 /* Counts buffer files, so that a reset need not touch the table. */
 static uint32_t buffer_number = 1;
 /* The buffer file in which whole stacks, and then callers too, have run out of room. */
@@ -41,11 +49,26 @@ static uint32_t *full_in(const struct walk *walk) {
 }
 
 static void run_out_of_room(const struct walk *walk) {
-  if (!is_current(&stacks_full_in))
+  if (is_recording() && !is_current(&stacks_full_in))
     log_line("no room for more than %u distinct call stacks; new ones are cut to their caller. "
              "Ask for stacks on fewer events",
              last_id);
   __atomic_store_n(full_in(walk), buffer_number, __ATOMIC_RELAXED);
+}
+
+/* Wrappers stand between the program's frames, as where a thread starts; untraced, they would not.
+ * Without the preload library, the runtime may be part of the program itself. */
+static size_t without_our_own(void **frames, size_t count) {
+  if (!&ctftrace_preloaded || !count)
+    return count;
+  const struct module *preload = module_at((uintptr_t)&ctftrace_preloaded);
+  const struct module *runtime = module_at((uintptr_t)&stacks);
+  size_t kept = 1;
+  for (size_t i = 1; i < count; i++)
+    if (!module_holds(preload, (uintptr_t)frames[i]) &&
+        !module_holds(runtime, (uintptr_t)frames[i]))
+      frames[kept++] = frames[i];
+  return kept;
 }
 
 /* Walks again to get the frames, so that the usual path needs no room for them. */
@@ -58,14 +81,17 @@ static uint32_t store(const struct walk *walk) {
   struct stack *stack = table_find(&stacks, sizeof *stack, fresh.hash);
   if (stack && is_current(&stack->noted_in))
     return stack->id;
+  count = without_our_own(frames, count);
   if (!stack && (count == 1 || last_id < MAX_STACKS)) {
     last_id++;
     stack = table_add(&stacks, &fresh, sizeof fresh, MAX_ENTRIES);
   }
-  if (!stack || !note_stack(stack->id, frames, count)) {
+  if (!stack || (count > 1 && frames_noted > MAX_FRAMES_NOTED) ||
+      !note_stack(stack->id, frames, count)) {
     run_out_of_room(walk);
     return 0;
   }
+  frames_noted += count;
   __atomic_store_n(&stack->noted_in, buffer_number, __ATOMIC_RELEASE);
   return stack->id;
 }
@@ -102,6 +128,7 @@ uint32_t stack_of_context(void *ucontext) {
 }
 
 void stacks_reset(void) {
+  frames_noted = 0;
   __atomic_add_fetch(&buffer_number, 1, __ATOMIC_RELEASE);
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "libctftrace/base/sys.h"
-#include "libctftrace/runtime/hooks.h"
+#include "libctftrace/runtime/process.h"
 #include "libctftrace/runtime/unwind/imports.h"
 #include "libctftrace/runtime/unwind/machine.h"
 
@@ -86,10 +86,9 @@ bool shelter_run(void (*job)(void)) {
   if (held)
     *held = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   int saved_errno = errno;
-  uintptr_t busy = ctftrace_thread.busy;
-  ctftrace_thread.busy = THREAD_MUTED;
+  uintptr_t busy = mute();
   shelter_call(stack + STACK_SIZE, job);
-  ctftrace_thread.busy = busy;
+  unmute(busy);
   errno = saved_errno;
   held = NULL;
   return true;
