@@ -31,6 +31,9 @@ const struct model *trace_model(const struct ctfread_trace *trace);
 /* Its environment; that of one process, if it is part of a merged trace. */
 const struct env_entry *trace_env(const struct ctfread_trace *trace);
 
+/* The file of readings by which its clock is corrected, or NULL. */
+const char *trace_correction_path(const struct ctfread_trace *trace);
+
 /* Whether ctftrace recorded it, so that `stack`, `missing_fields` and `state` mean what we mean. */
 bool trace_is_ours(const struct ctfread_trace *trace);
 

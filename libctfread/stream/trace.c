@@ -171,6 +171,10 @@ const struct env_entry *trace_env(const struct ctfread_trace *trace) {
   return trace->env;
 }
 
+const char *trace_correction_path(const struct ctfread_trace *trace) {
+  return trace->correction ? trace->correction->path : NULL;
+}
+
 bool trace_is_ours(const struct ctfread_trace *trace) {
   return trace->model && trace->model->ours;
 }

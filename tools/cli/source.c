@@ -13,7 +13,7 @@
 #include "tools/cli/progress.h"
 #include "tools/command.h"
 
-enum { MAX_KEY_FILE = 64 << 10, MAX_REPORTS = 100, PROGRESS_EVERY = 1 << 16 };
+enum { MAX_KEY_FILE = 64 << 10, MAX_REPORTS = 100, MAX_REPEATS = 3, PROGRESS_EVERY = 1 << 16 };
 
 void *read_key_file(const char *path, size_t *size) {
   FILE *file = fopen(path, "re");
@@ -103,13 +103,27 @@ void source_open(struct source *source, const char *path, const struct source_fl
     set_window(source, begin, end);
 }
 
+/* A wrong key, say, fails every packet in the same words, but for the place and the numbers. */
+static bool is_worth_showing(struct source *source, const char *message) {
+  const char *place = strstr(message, ": offset ");
+  uint64_t cause = 0;
+  for (const char *c = place ? place : message; *c; c++)
+    if (!place || *c < '0' || *c > '9')
+      cause = cause * 131 + (uint8_t)*c;
+  source->repeats = cause == source->cause ? source->repeats + 1 : 0;
+  source->cause = cause;
+  bool worth = source->repeats < MAX_REPEATS && source->shown < MAX_REPORTS;
+  source->shown += worth;
+  return worth;
+}
+
 static void report(struct source *source, const struct ctfread_item *item) {
   source->damage += item->kind == CTFREAD_DAMAGE;
   if (source->before_message)
     source->before_message(source->argument);
   if (item->kind == CTFREAD_WARNING)
     warning("%s", item->message);
-  else if (source->damage <= MAX_REPORTS)
+  else if (is_worth_showing(source, item->message))
     complain("%s", item->message);
 }
 
@@ -153,8 +167,8 @@ const struct ctfread_item *source_next(struct source *source) {
 
 int source_close(struct source *source) {
   progress_clear();
-  if (source->damage > MAX_REPORTS)
-    complain("%" PRIu64 " more faults are not shown", source->damage - MAX_REPORTS);
+  if (source->damage > source->shown)
+    complain("%" PRIu64 " more faults are not shown", source->damage - source->shown);
   ctfread_close(source->reader);
   filter_free(source->filter);
   source->reader = NULL;

@@ -34,6 +34,8 @@ struct source {
   void *argument;
   struct filter *filter;
   unsigned flags, countdown;
+  uint64_t shown, cause,
+      repeats; /* Reports; a hash of the last one's cause, and how often it came. */
 };
 
 /* `flags` are of enum ctfread_flag. Exits with a message after a wrong flag, or where no trace can
