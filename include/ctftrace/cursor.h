@@ -6,10 +6,14 @@
 #include "declaration.h"
 #include "inline.h"
 
+/* FOLDED code is inlined to melt away; SHARED code stands once in each file. Unoptimized, both are
+ * plain functions that take no room unless they are used. */
 #ifdef __OPTIMIZE__
 #define CTFTRACE_FOLDED_ CTFTRACE_INLINE_
+#define CTFTRACE_SHARED_ __attribute__((noinline, unused, no_instrument_function))
 #else
 #define CTFTRACE_FOLDED_ static inline __attribute__((no_instrument_function))
+#define CTFTRACE_SHARED_ inline __attribute__((no_instrument_function))
 #endif
 
 #define CTFTRACE_NATIVE_BIG_ (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -51,8 +55,7 @@ CTFTRACE_FOLDED_ void ctftrace_rewind_(struct ctftrace_cursor *cursor, unsigned 
 CTFTRACE_FOLDED_ void ctftrace_end_bits_(struct ctftrace_cursor *cursor) {
   cursor->spare = 0;
   cursor->big = CTFTRACE_NATIVE_BIG_;
-  if (cursor->known < 8)
-    cursor->known = 8;
+  cursor->known = (cursor->known + 7) & ~7U;
 }
 
 /* Moves to a multiple of `mask` + 1 bytes, and returns that alignment in bits. */

@@ -48,6 +48,11 @@ struct ctftrace_scope {
 /* clang-format off */
 #define CTFTRACE_UNUSED_ __attribute__((unused))
 #define CTFTRACE_OUT_OF_LINE_ __attribute__((noinline, unused, no_instrument_function))
+#ifdef __clang__
+#define CTFTRACE_NO_CLONE_
+#else
+#define CTFTRACE_NO_CLONE_ __attribute__((noclone)) /* Cloning only takes time. */
+#endif
 /* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
 #define CTFTRACE_CHECK_(formats) \
   CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
@@ -68,9 +73,9 @@ struct ctftrace_scope {
 #define CTFTRACE_KEEP_(...) __VA_ARGS__
 
 /* Writes the variables that the rows name. `time` takes the event's time: `return`, or `x =`. */
-#define CTFTRACE_SERIALIZE_(...) CTFTRACE_SERIALIZE_AFTER_(0, __VA_ARGS__)
-/* Once the inline path has been `tried` and found shut, a small payload goes straight to the library. */
-#define CTFTRACE_SERIALIZE_AFTER_(tried, site, caller, time, ...) \
+#define CTFTRACE_SERIALIZE_(...) CTFTRACE_SERIALIZE_WITH_(0, __VA_ARGS__)
+/* `shut`: the payload is small, and a first try has found the inline path shut. */
+#define CTFTRACE_SERIALIZE_WITH_(shut, site, caller, time, ...) \
   struct ctftrace_cursor ctftrace_to[1]; \
   struct ctftrace_record ctftrace_pending = {0, 0, 0}; \
   uint32_t ctftrace_missing = 0, ctftrace_bit CTFTRACE_UNUSED_ = 1; \
@@ -78,8 +83,7 @@ struct ctftrace_scope {
   ctftrace_rewind_(ctftrace_to, 0, 0); \
   CTFTRACE_ALL_(CTFTRACE_MEASURE_, __VA_ARGS__) \
   const size_t ctftrace_size = ctftrace_to->at; \
-  unsigned char *const ctftrace_payload = tried && ctftrace_size <= CTFTRACE_SCRATCH \
-      ? (unsigned char *)ctftrace_scratch \
+  unsigned char *const ctftrace_payload = (shut) ? (unsigned char *)ctftrace_scratch \
       : ctftrace_open_(&ctftrace_pending, site, ctftrace_size, ctftrace_missing, \
                        (unsigned char *)ctftrace_scratch, caller); \
   if (ctftrace_payload) { \
@@ -137,10 +141,11 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
     return 0; \
   }
 #define CTFTRACE_TWO_STAGES_(id, ...) \
-  static CTFTRACE_OUT_OF_LINE_ uint64_t full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
+  static CTFTRACE_OUT_OF_LINE_ CTFTRACE_NO_CLONE_ uint64_t full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
                                                   ctftrace_site *ctftrace_here, const void *ctftrace_caller) { \
-    CTFTRACE_SERIALIZE_AFTER_(CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), 0, 1), ctftrace_here, \
-                              ctftrace_caller, return, __VA_ARGS__) \
+    CTFTRACE_SERIALIZE_WITH_( \
+        CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), 0, CTFTRACE_QUICK_SIZE_(__VA_ARGS__) <= CTFTRACE_SCRATCH), \
+        ctftrace_here, ctftrace_caller, return, __VA_ARGS__) \
     return 0; \
   } \
   static CTFTRACE_OUT_OF_LINE_ uint64_t id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \

@@ -1,4 +1,4 @@
-/* A first try for the commonest events: those of numbers and short strings, up to CTFTRACE_SCRATCH
+/* A first try for the commonest events: those of plain numbers and short strings, up to CTFTRACE_SCRATCH
  * bytes. It calls nothing, so it needs no stack frame. Where it fails it has written nothing, and
  * the full serializer takes over. */
 #ifndef CTFTRACE_QUICK_H
@@ -56,24 +56,18 @@ CTFTRACE_INLINE_ int ctftrace_load_short_(struct ctftrace_short *string, ctftrac
                           (!limit || found < limit));
 }
 
-/* What lands after the string is overwritten by what follows it, or is never published. */
-CTFTRACE_INLINE_ void ctftrace_put_short_(struct ctftrace_cursor *cursor,
-                                          const struct ctftrace_short *string, size_t length) {
-  ctftrace_end_bits_(cursor);
-  size_t size = CTFTRACE_SHORT_;
-  if (cursor->writing) {
-    unsigned char *to = cursor->payload + cursor->at;
-    uint64_t ends = string->ends;
-    /* Counting is quicker after the clock has been read than before. */
-    __asm__ __volatile__("" : "+r"(ends));
-    size = (size_t)__builtin_ctzll(ends) + 1;
-    *(ctftrace_16_bytes_ *)to = string->low;
-    *(ctftrace_16_bytes_ *)(to + 16) = string->high;
-    if (!__builtin_constant_p(length) || length != CTFTRACE_TO_NUL_)
-      to[size - 1] = 0;
-  }
-  cursor->at += size;
-  cursor->known = 8;
+/* Returns the size. What lands after it is overwritten by what follows, or is never published. */
+CTFTRACE_INLINE_ size_t ctftrace_store_short_(unsigned char *to,
+                                              const struct ctftrace_short *string, size_t length) {
+  uint64_t ends = string->ends;
+  /* Counting is quicker after the clock has been read than before. */
+  __asm__ __volatile__("" : "+r"(ends));
+  size_t found = (size_t)__builtin_ctzll(ends);
+  *(ctftrace_16_bytes_ *)to = string->low;
+  *(ctftrace_16_bytes_ *)(to + 16) = string->high;
+  if (!__builtin_constant_p(length) || length != CTFTRACE_TO_NUL_)
+    to[found] = 0;
+  return found + 1;
 }
 #endif
 
@@ -85,44 +79,51 @@ CTFTRACE_INLINE_ void ctftrace_put_short_(struct ctftrace_cursor *cursor,
 #define CTFTRACE_NOT_QUICK_(...) ~, ~
 #endif
 #define CTFTRACE_HAS_SHORT_(...) CTFTRACE_IS_ANY_(CTFTRACE_ALL_(CTFTRACE_IF_SHORT_, __VA_ARGS__))
+#define CTFTRACE_VALUE_IS_QUICK_ ~, ~
 #define CTFTRACE_IS_ANY_(lists) CTFTRACE_IS_LIST_ lists
 #define CTFTRACE_IF_SLOW_(verdict, v, shape, ...) \
-  CTFTRACE_IF_(shape##_IS_NUMBER_, , CTFTRACE_IF_(shape##_IS_SHORT_, , ()))
+  CTFTRACE_IF_(shape##_IS_QUICK_, , CTFTRACE_IF_(shape##_IS_SHORT_, , ()))
 #define CTFTRACE_IF_SHORT_(verdict, v, shape, ...) CTFTRACE_IF_(shape##_IS_SHORT_, (), )
 
-#define CTFTRACE_QUICK_MEASURE_(verdict, v, shape, codec, type, format, count, ...) \
-  CTFTRACE_IF_(shape##_IS_SHORT_, CTFTRACE_SHORT_LOAD_, shape##_PUT_)(codec, type, format, count, v)
-#define CTFTRACE_QUICK_WRITE_(verdict, v, shape, codec, type, format, count, ...) \
-  CTFTRACE_IF_(shape##_IS_SHORT_, CTFTRACE_SHORT_PUT_, shape##_PUT_)(codec, type, format, count, v)
-#define CTFTRACE_SHORT_LOAD_(codec, type, format, count, v) \
+/* The most room that the rows can take, or too much if one is packed, aligned or converted. */
+#define CTFTRACE_QUICK_SIZE_(...) (0 CTFTRACE_ALL_(CTFTRACE_QUICK_SIZE_OF_, __VA_ARGS__))
+#define CTFTRACE_QUICK_SIZE_OF_(verdict, v, shape, codec, type, format, ...) + \
+  CTFTRACE_IF_(shape##_IS_SHORT_, CTFTRACE_SHORT_, \
+               (CTFTRACE_IS_PLAIN_(format) ? sizeof(type) : CTFTRACE_SCRATCH + 1))
+
+#define CTFTRACE_QUICK_LOAD_(verdict, v, shape, codec, type, format, count, ...) \
+  CTFTRACE_IF_(shape##_IS_SHORT_, CTFTRACE_LOAD_SHORT_, CTFTRACE_DROP_)(v, count)
+#define CTFTRACE_LOAD_SHORT_(v, limit) \
   struct ctftrace_short short_##v; \
   if (!ctftrace_load_short_(&short_##v, ctftrace_here, CTFTRACE_STRING_TEXT_(v), \
-                            CTFTRACE_STRING_LENGTH_(v), count)) \
-    break; \
-  CTFTRACE_SHORT_PUT_(codec, type, format, count, v)
-#define CTFTRACE_SHORT_PUT_(codec, type, format, count, v) \
-  ctftrace_put_short_(ctftrace_to, &short_##v, CTFTRACE_STRING_LENGTH_(v));
+                            CTFTRACE_STRING_LENGTH_(v), limit)) \
+    break;
+
+#define CTFTRACE_QUICK_STORE_(verdict, v, shape, codec, type, ...) \
+  CTFTRACE_IF_(shape##_IS_SHORT_, CTFTRACE_STORE_SHORT_, CTFTRACE_STORE_NUMBER_)(v, type)
+#define CTFTRACE_STORE_SHORT_(v, type) ctftrace_at += \
+  ctftrace_store_short_(ctftrace_payload + ctftrace_at, &short_##v, CTFTRACE_STRING_LENGTH_(v));
+#define CTFTRACE_STORE_NUMBER_(v, type) \
+  __builtin_memcpy(ctftrace_payload + ctftrace_at, &v, sizeof(type)); \
+  ctftrace_at += sizeof(type);
 
 /* Tries the site `ctftrace_here`, and on success passes the event's time to `done`. It asks for the
  * most room that the strings can take, and gives back the rest. */
 #define CTFTRACE_TRY_QUICKLY_(done, ...) \
-  do { \
-    struct ctftrace_cursor ctftrace_to[1]; \
-    struct ctftrace_record ctftrace_pending; \
-    ctftrace_rewind_(ctftrace_to, 0, 0); \
-    CTFTRACE_ALL_(CTFTRACE_QUICK_MEASURE_, __VA_ARGS__) \
-    const size_t ctftrace_most = ctftrace_to->at; \
-    if (ctftrace_most > CTFTRACE_SCRATCH) \
-      break; \
-    unsigned char *const ctftrace_payload = \
-        ctftrace_open_(&ctftrace_pending, ctftrace_here, ctftrace_most, 0, 0, 0); \
-    if (CTFTRACE_UNLIKELY_(!ctftrace_pending.commit)) \
-      break; \
-    ctftrace_rewind_(ctftrace_to, ctftrace_payload, 1); \
-    CTFTRACE_ALL_(CTFTRACE_QUICK_WRITE_, __VA_ARGS__) \
-    ctftrace_pending.word -= ctftrace_most - ctftrace_to->at; \
-    done ctftrace_close_(&ctftrace_pending, ctftrace_here, ctftrace_payload, 0, 0, 0); \
-  } while (0);
+  enum { ctftrace_most = CTFTRACE_QUICK_SIZE_(__VA_ARGS__) }; \
+  if (ctftrace_most <= CTFTRACE_SCRATCH) \
+    do { \
+      struct ctftrace_record ctftrace_pending; \
+      size_t ctftrace_at = 0; \
+      CTFTRACE_ALL_(CTFTRACE_QUICK_LOAD_, __VA_ARGS__) \
+      unsigned char *const ctftrace_payload = \
+          ctftrace_open_(&ctftrace_pending, ctftrace_here, ctftrace_most, 0, 0, 0); \
+      if (CTFTRACE_UNLIKELY_(!ctftrace_pending.commit)) \
+        break; \
+      CTFTRACE_ALL_(CTFTRACE_QUICK_STORE_, __VA_ARGS__) \
+      ctftrace_pending.word -= ctftrace_most - ctftrace_at; \
+      done ctftrace_close_(&ctftrace_pending, ctftrace_here, ctftrace_payload, 0, 0, 0); \
+    } while (0);
 /* clang-format on */
 
 #endif

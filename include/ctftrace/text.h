@@ -26,8 +26,7 @@ CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
 
 /* Copies `length` bytes and ends them. The first and the last piece overlap, so that nothing is
  * read outside the string. */
-static __attribute__((unused, noinline, no_instrument_function)) void
-ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
+static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
   if (length >= 16) {
     for (size_t i = 0; i < length - 16; i += 16)
       ctftrace_copy_16_(to + i, from + i);
@@ -54,8 +53,7 @@ ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
 }
 
 /* The length of a string that is cut at `limit` bytes, but not inside a UTF-8 character. */
-static inline __attribute__((no_instrument_function)) size_t
-ctftrace_bounded_length_(const char *text, size_t length, size_t limit) {
+static CTFTRACE_SHARED_ size_t ctftrace_bounded_length_(const char *text, size_t length, size_t limit) {
   if (length == CTFTRACE_TO_NUL_) {
     /* The compiler must not judge the limit by the size of the caller's array. */
     __asm__("" : "+r"(text));
@@ -80,12 +78,25 @@ CTFTRACE_FOLDED_ size_t ctftrace_string_length_(const char *text, size_t length,
   return length == CTFTRACE_TO_NUL_ ? __builtin_strlen(text) : length;
 }
 
-/* A `limit` of 0 is none. The strings inside a structure or an array have no place to keep their
- * lengths: they share their field's tally, and the last one takes what is left of it. */
+/* The strings inside a structure or an array have no place to keep their lengths: they share their
+ * field's tally, and the last one takes all that is `left` of it. Returns how much this one took. */
+static CTFTRACE_SHARED_ size_t ctftrace_copy_from_tally_(unsigned char *to, const char *text,
+                                                         size_t length, size_t limit, size_t left,
+                                                         int is_last) {
+  length = ctftrace_string_length_(text, length, limit);
+  length = length < left ? length : left;
+  ctftrace_copy_string_(to, text, length);
+  if (is_last && length < left) {
+    __builtin_memset(to + length, CTFTRACE_SUBSTITUTE, left - length);
+    to[left] = 0;
+  }
+  return is_last ? left : length;
+}
+
+/* A `limit` of 0 is none. */
 CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const char *text,
                                            size_t length, size_t limit) {
   size_t taken = cursor->tally.bytes;
-  ctftrace_end_bits_(cursor);
   if (!cursor->writing) {
     taken = ctftrace_string_length_(text, length, limit);
     cursor->tally.bytes += taken;
@@ -93,18 +104,13 @@ CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const
   } else if (!cursor->depth) {
     ctftrace_copy_string_(cursor->payload + cursor->at, text, taken);
   } else {
-    unsigned char *to = cursor->payload + cursor->at;
-    length = ctftrace_string_length_(text, length, limit);
-    length = length < taken ? length : taken;
-    taken = --cursor->tally.strings ? length : taken;
-    ctftrace_copy_string_(to, text, length);
-    for (; length < taken; length++)
-      to[length] = CTFTRACE_SUBSTITUTE;
-    to[taken] = 0;
+    taken = ctftrace_copy_from_tally_(cursor->payload + cursor->at, text, length, limit, taken,
+                                      !--cursor->tally.strings);
     cursor->tally.bytes -= taken;
   }
   cursor->at += taken + 1;
   cursor->known = 8;
+  ctftrace_end_bits_(cursor);
 }
 
 CTFTRACE_FOLDED_ void ctftrace_put_sized_string_(struct ctftrace_cursor *cursor, const char *text,
