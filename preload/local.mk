@@ -25,6 +25,8 @@ preload_libctfpreload_la_SOURCES = $(DL_SOURCES) \
   preload/support/guest.c preload/support/guest.h \
   preload/support/objects.c preload/support/objects.h \
   preload/support/plugins.c preload/support/plugins.h \
+  preload/support/relocated.c preload/support/relocated.h \
+  preload/support/sanitizers.c \
   preload/support/wrap.c preload/support/wrap.h \
   preload/syscall.c \
   preload/threads.c \

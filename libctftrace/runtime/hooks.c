@@ -1,7 +1,11 @@
 /* What the preload library asks of the runtime; see hooks.h. */
 #include "libctftrace/runtime/hooks.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "libctftrace/base/log.h"
 #include "libctftrace/base/sandbox.h"
@@ -78,6 +82,15 @@ void ctftrace_hook_exec_failed(void) {
 const char *ctftrace_hook_child_variable(void) {
   process_check();
   return session_child_variable();
+}
+
+bool ctftrace_hook_child_can_record(void) {
+  const char *variable = ctftrace_hook_child_variable();
+  if (!variable ||
+      sys_call(SYS_faccessat, AT_FDCWD, strchr(variable, '=') + 1, R_OK | W_OK) != -EACCES)
+    return true;
+  return !process.external &&
+         !sys_call(SYS_faccessat, AT_FDCWD, process.recording->settings.output, W_OK | X_OK);
 }
 
 void ctftrace_hook_untraced(const char *program, const char *why) {

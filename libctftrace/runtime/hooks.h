@@ -43,6 +43,8 @@ CTFTRACE_API void ctftrace_hook_exec_failed(void);
 /* The one variable, "NAME=/absolute/path", that a child needs beside LD_PRELOAD to join this
  * recording. NULL where children are not followed, or nothing is being recorded. */
 CTFTRACE_API const char *ctftrace_hook_child_variable(void);
+/* Whether a new program could open what that variable names, or else record beside it. */
+CTFTRACE_API bool ctftrace_hook_child_can_record(void);
 /* Notes that a child could not be followed, for the summary of `ctftrace record`. */
 CTFTRACE_API void ctftrace_hook_untraced(const char *program, const char *why);
 

@@ -65,7 +65,7 @@ static bool needs_are_in_reach(const struct link_map *object) {
   return true;
 }
 
-bool library_is_in_reach(void) {
+static bool library_is_in_reach(void) {
   return library_path() && is_in_reach(own_path) && needs_are_in_reach(own_object());
 }
 
@@ -175,6 +175,14 @@ static struct verdict inspect_descriptor(int fd) {
   return verdict.fit == FIT_MISSING ? loads : verdict;
 }
 
+static struct verdict inspect_access(struct verdict so_far) {
+  if (!library_is_in_reach())
+    return (struct verdict){FIT_REJECTS, "it may not read libctfpreload.so, or has another root"};
+  if (!ctftrace_hook_child_can_record())
+    return (struct verdict){FIT_REJECTS, "it runs as another user"};
+  return so_far;
+}
+
 enum fit inspect_program(const struct program *program) {
   const char *path = program->path;
   struct verdict verdict;
@@ -186,9 +194,8 @@ enum fit inspect_program(const struct program *program) {
     verdict = inspect_in_path(path);
   else
     verdict = inspect_file(program->dirfd, path, 0);
-  if ((verdict.fit == FIT_LOADS || verdict.fit == FIT_IGNORES) && !library_is_in_reach())
-    verdict =
-        (struct verdict){FIT_REJECTS, "it may not read libctfpreload.so, or has another root"};
+  if (verdict.fit == FIT_LOADS || verdict.fit == FIT_IGNORES)
+    verdict = inspect_access(verdict);
   if (verdict.why && ctftrace_hook_child_variable())
     ctftrace_hook_untraced(string_after(!can_probe(), path), verdict.why);
   return verdict.fit;

@@ -25,7 +25,4 @@ enum fit inspect_program(const struct program *program);
 /* This library's absolute path, or NULL where LD_PRELOAD cannot spell it. */
 const char *library_path(void);
 
-/* Whether a new program could still open this library and all that it needs. */
-bool library_is_in_reach(void);
-
 #endif

@@ -21,10 +21,3 @@ void *bind_next(void **next, const char *name) {
   __atomic_store_n(next, function, __ATOMIC_RELAXED);
   return function;
 }
-
-/* A shared AddressSanitizer ends the program unless it is the first library, lest another one
- * take its calls away. We pass them all on, so the check may go. */
-CTFTRACE_API const char *__asan_default_options(void);
-const char *__asan_default_options(void) {
-  return "verify_asan_link_order=0";
-}

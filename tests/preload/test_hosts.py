@@ -4,7 +4,6 @@ import os
 import re
 import resource
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -68,9 +67,9 @@ class Hosts(Case):
         if env.get("CTFTRACE_MODE") == "flight":
             ctftrace("check", self.trace)
             return
-        if mode == "preload" and any(self.trace.glob("*/.unfinished")):
+        if mode == "preload":
             ctftrace("recover", self.trace)
-        read = run("babeltrace2", self.trace, text=False, stderr=subprocess.DEVNULL).stdout
+        read = run("babeltrace2", self.trace, text=False).stdout
         self.assertEqual(len(MARKER.findall(read)), VISIBLE_MARKERS.get(name, made))
 
 

@@ -19,6 +19,6 @@ int main(void) {
   CHECK(dup2(saved, 2) == 2 && status == 0);
   if (read(ends[0], said, sizeof said - 1) > 0)
     fputs(said, stderr);
-  CHECK(!strstr(said, "ld.so") && !strstr(said, "error while loading"));
+  CHECK(!*said);
   return report(100);
 }
