@@ -52,29 +52,40 @@ static void grow(struct catalog *catalog) {
   }
 }
 
+/* The slot that holds a key, or else the free one where it belongs. */
+static uint32_t *slot_of(const struct catalog *catalog, const void *key, size_t key_size,
+                         uint32_t hash) {
+  size_t mask = catalog->slot_count - 1, at = hash & mask;
+  for (; catalog->slots[at]; at = (at + 1) & mask) {
+    const void *record = catalog->records[catalog->slots[at] - 1];
+    const struct head *head = head_of(record);
+    if (head->hash == hash && head->key_size == key_size &&
+        !memcmp(catalog_key(record), key, key_size))
+      break;
+  }
+  return &catalog->slots[at];
+}
+
+void *catalog_find(const struct catalog *catalog, const void *key, size_t key_size) {
+  uint32_t slot = catalog->count ? *slot_of(catalog, key, key_size, hash_bytes(key, key_size)) : 0;
+  return slot ? catalog->records[slot - 1] : NULL;
+}
+
 void *catalog_get(struct catalog *catalog, const void *key, size_t key_size, size_t record_size,
                   bool *fresh) {
   if (catalog->count * 2 >= catalog->slot_count)
     grow(catalog);
+  uint32_t hash = hash_bytes(key, key_size), *slot = slot_of(catalog, key, key_size, hash);
   if (fresh)
-    *fresh = false;
-  uint32_t hash = hash_bytes(key, key_size);
-  size_t mask = catalog->slot_count - 1, at = hash & mask;
-  for (; catalog->slots[at]; at = (at + 1) & mask) {
-    void *record = catalog->records[catalog->slots[at] - 1];
-    const struct head *head = head_of(record);
-    if (head->hash == hash && head->key_size == key_size &&
-        !memcmp(catalog_key(record), key, key_size))
-      return record;
-  }
+    *fresh = !*slot;
+  if (*slot)
+    return catalog->records[*slot - 1];
   record_size = (record_size + 7) & ~(size_t)7;
   struct head *head = must_have(calloc(1, sizeof *head + record_size + key_size + 1));
   *head = (struct head){hash, catalog->count, key_size, record_size};
   memcpy((char *)(head + 1) + record_size, key, key_size);
   catalog->records[catalog->count++] = head + 1;
-  catalog->slots[at] = catalog->count;
-  if (fresh)
-    *fresh = true;
+  *slot = catalog->count;
   return head + 1;
 }
 

@@ -19,6 +19,8 @@ struct catalog {
 void *catalog_get(struct catalog *catalog, const void *key, size_t key_size, size_t record_size,
                   bool *fresh);
 
+void *catalog_find(const struct catalog *catalog, const void *key, size_t key_size); /* Or NULL. */
+
 /* The catalog's one copy of a text, so that equal texts have equal addresses. */
 const char *catalog_text(struct catalog *catalog, const char *text, size_t length);
 

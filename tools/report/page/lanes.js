@@ -1,0 +1,80 @@
+// The timeline's model: threads in the order of the process tree, and their spans by depth.
+/* global data, text */
+/* exported buildLanes, firstEndingAfter */
+'use strict';
+
+const DEPTH_MAX = 32;
+const UNFOLDED_MAX = 8; // With more threads than this, they start as one row each.
+
+function toSpan([, start, duration, category, name, subject]) {
+  return {
+    start,
+    end: start + duration,
+    category: data.categories[category],
+    name: text(name),
+    subject: text(subject),
+  };
+}
+
+// Puts each span in the row below those that are still open at its middle. The middle, because a
+// duration and a time stamp come from different readings of the clock.
+function stackSpans(spans) {
+  const rows = [];
+  const open = [];
+  spans.sort((a, b) => a.start - b.start || b.end - a.end);
+  for (const span of spans) {
+    while (open.length && open[open.length - 1].end <= (span.start + span.end) / 2) open.pop();
+    if (open.length < DEPTH_MAX) (rows[open.length] = rows[open.length] || []).push(span);
+    open.push(span);
+  }
+  return rows;
+}
+
+// Children follow their parent, and each process's main thread leads its others.
+function inTreeOrder(lanes) {
+  const processes = new Map();
+  for (const lane of [...lanes].sort((a, b) => a.process - b.process || a.start - b.start)) {
+    if (!processes.has(lane.process)) processes.set(lane.process, { lanes: [], children: [] });
+    processes.get(lane.process).lanes[lane.tid === lane.pid ? 'unshift' : 'push'](lane);
+  }
+  const roots = [];
+  const byPid = new Map();
+  for (const process of processes.values()) {
+    const parent = byPid.get(process.lanes[0].parent);
+    (parent ? parent.children : roots).push(process);
+    byPid.set(process.lanes[0].pid, process);
+  }
+  const visit = (depth) => (process) => {
+    process.lanes.forEach((lane, i) => Object.assign(lane, { depth: depth + (i > 0), leads: !i }));
+    return process.lanes.concat(process.children.flatMap(visit(depth + 1)));
+  };
+  return roots.flatMap(visit(0));
+}
+
+function buildLanes() {
+  const lanes = data.lanes.map((lane) => Object.assign({}, lane, {
+    name: text(lane.name), command: text(lane.command), spans: [], instants: [],
+  }));
+  for (const span of data.spans) lanes[span[0]].spans.push(toSpan(span));
+  for (const instant of data.instants) lanes[instant[0]].instants.push(toSpan(instant));
+  for (const lane of lanes) {
+    lane.rows = stackSpans(lane.spans);
+    lane.instants.sort((a, b) => a.start - b.start);
+    // The folded row shows where the thread was held up: calls, but not the scopes around them.
+    lane.calls = stackSpans(lane.spans.filter(
+      (span) => span.category !== 'scope' && span.category !== 'function'))[0] || [];
+    lane.unfolded = lanes.length <= UNFOLDED_MAX;
+  }
+  return inTreeOrder(lanes);
+}
+
+// The index of the first span of a row that ends at or after `time`.
+function firstEndingAfter(row, time) {
+  let low = 0;
+  for (let high = row.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (row[middle].end < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

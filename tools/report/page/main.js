@@ -1,0 +1,46 @@
+// Puts the page together.
+/* global data, text, byId, element, format, Timeline, FlameGraph, Table */
+/* exported timeline, flameGraph */
+'use strict';
+
+function writeHeader() {
+  document.title = `${text(data.title)} - ctftrace`;
+  byId('title').textContent = byId('title').title = text(data.title);
+  const began = data.begin.slice(0, 19).replace('T', ' ');
+  byId('recorded').textContent = `ctftrace report, ${began} UTC`;
+  const totals = [['Duration', format.time(data.duration)],
+    ['Processes', format.count(data.processes)], ['Events', format.count(data.events)]];
+  if (data.allocations) {
+    totals.push(['Allocations', format.count(data.allocations)],
+      ['Peak heap', format.bytes(data.peak)], ['Never freed', format.bytes(data.leaked)]);
+  }
+  for (const [name, value] of totals) {
+    byId('totals').append(element('div', '', element('dt', '', name), element('dd', '', value)));
+  }
+}
+
+function writeNotes() {
+  for (const note of data.notes) {
+    const place = byId(note.inexact ? 'doubts' : 'notes');
+    place.hidden = false;
+    place.append(element('p', '', note.inexact ? element('b', '', 'Inexact: ') : '', note.text));
+  }
+}
+
+function writeContents() {
+  for (const section of document.querySelectorAll('section:not([hidden])')) {
+    const link = element('a', '', section.querySelector('h2').textContent);
+    link.href = `#${section.id}`;
+    byId('contents').append(link);
+  }
+}
+
+writeHeader();
+writeNotes();
+byId('tables').append(
+  ...data.sections.map(({ name, title, table }) => new Table(table).section(name, title)));
+byId('timeline').hidden = !data.lanes.length;
+byId('flame').hidden = !FlameGraph.weights().length;
+writeContents();
+const flameGraph = byId('flame').hidden ? null : new FlameGraph();
+const timeline = byId('timeline').hidden ? null : new Timeline();
