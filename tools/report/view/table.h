@@ -29,11 +29,11 @@ struct cell {
   bool present;
   union {
     uint64_t number;
-    long double real;
     const char *text;
     const struct stack *stack;
     struct table *table; /* The cell owns it. */
   };
+  long double real;
 };
 
 struct table {
