@@ -76,18 +76,23 @@ static bool report_fields(const struct rules_check *check, const struct rule *ru
   return true;
 }
 
+bool rules_check_fields(const struct rules_check *check, const char *source) {
+  bool exist = true;
+  for (unsigned i = 0; i < check->rules->count; i++)
+    if (check->event[i].exact)
+      exist &= report_fields(check, &check->rules->rule[i], source);
+  return exist;
+}
+
 bool rules_check_report(const struct rules_check *check, const char *source) {
   const struct rules *rules = check->rules;
-  bool fields_exist = true;
   for (unsigned i = 0; i < rules->count; i++) {
     const char *pattern = rules->strings + rules->rule[i].pattern, *nearest = check->event[i].name;
-    if (check->event[i].exact)
-      fields_exist &= report_fields(check, &rules->rule[i], source);
-    else if (strcmp(pattern, "*") != 0)
+    if (!check->event[i].exact && strcmp(pattern, "*") != 0)
       log_line("%s: warning: %s matches no event so far%s%s", source, pattern,
                *nearest ? "; the nearest is " : "", nearest);
   }
-  return fields_exist;
+  return rules_check_fields(check, source);
 }
 
 bool rules_need_checking(const struct rules *rules) {

@@ -27,5 +27,7 @@ void rules_check_field(struct rules_check *check, const char *name);
 /* Logs a line, which starts with `source`, for each rule that matches no event and each field that
  * no matched event has. Returns false if there was such a field. */
 bool rules_check_report(const struct rules_check *check, const char *source);
+/* The fields alone. */
+bool rules_check_fields(const struct rules_check *check, const char *source);
 
 #endif

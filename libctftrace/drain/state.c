@@ -36,6 +36,7 @@ int state_write(struct drain *drain, struct stream *stream) {
     if (error)
       return error;
     stream->cursor.packet = offset;
+    stream->cursor.events_total += packet.events;
     stream_save(stream);
     if (!packet.events)
       break;

@@ -1,0 +1,20 @@
+include tools/trace/list.mk
+
+tools_ctftrace_SOURCES += $(LIST_SOURCES) \
+  tools/trace/amounts.h \
+  tools/trace/catalog_of.c tools/trace/catalog_of.h \
+  tools/trace/enable.c \
+  tools/trace/ps.c \
+  tools/trace/record/child.c tools/trace/record/child.h \
+  tools/trace/record/program.c tools/trace/record/program.h \
+  tools/trace/record/record.c \
+  tools/trace/record/summary.c tools/trace/record/summary.h \
+  tools/trace/record/tree.c tools/trace/record/tree.h \
+  tools/trace/recover/image.c tools/trace/recover/image.h \
+  tools/trace/recover/recover.c \
+  tools/trace/recover/repair.c tools/trace/recover/repair.h \
+  tools/trace/snapshot.c \
+  tools/trace/target.c tools/trace/target.h \
+  tools/trace/orphans.c tools/trace/orphans.h
+
+tools_ctftrace_LDADD += libctftrace/libdrain.la $(DW_LIBS)

@@ -1,0 +1,34 @@
+/* Runs the command so that its terminal, signals and exit status are as they would be without us.
+ */
+#ifndef TOOLS_TRACE_RECORD_CHILD_H
+#define TOOLS_TRACE_RECORD_CHILD_H
+
+#include <sys/types.h>
+
+#include "libctftrace/ring/layout.h"
+
+struct child {
+  pid_t pid;
+  int status;
+  bool ended, failed_to_start;
+  bool interrupted; /* We were asked to stop. */
+  bool reaped;      /* The last child_poll() saw some process end. */
+  uint64_t ended_ns;
+};
+
+enum child_state {
+  CHILD_RUNNING,
+  CHILD_LEFT_OTHERS, /* It has ended, and daemons have not. */
+  CHILD_ALL_ENDED,
+  CHILD_GIVEN_UP,
+};
+
+/* `preload` may be NULL. Any signal that we get rings the bell. */
+void child_start(struct child *child, const char *path, char **argv, const char *preload,
+                 const char *page_path, struct bell *bell);
+enum child_state child_poll(struct child *child);
+
+/* Returns the command's exit status, or dies of its signal. */
+int child_exit_alike(const struct child *child);
+
+#endif

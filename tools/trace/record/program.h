@@ -1,0 +1,21 @@
+/* Finds the command and the preload library, and sees whether the two can go together. */
+#ifndef TOOLS_TRACE_RECORD_PROGRAM_H
+#define TOOLS_TRACE_RECORD_PROGRAM_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct program {
+  char path[PATH_MAX];
+  bool is_readable_elf;
+  bool rejects_preload;  /* Its loader would complain. */
+  const char *why_blind; /* Why the preload library cannot see into it, or NULL. */
+};
+
+/* Exits as a shell does where the command is missing (127) or cannot be run (126). */
+void program_find(struct program *program, const char *name);
+
+/* A path for LD_PRELOAD: beside this command, installed or in its build tree. Exits if absent. */
+const char *preload_find(void);
+
+#endif
