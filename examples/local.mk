@@ -5,3 +5,5 @@ EXAMPLE_LDFLAGS = -no-install
 noinst_PROGRAMS += examples/hello
 examples_hello_LDADD = $(EXAMPLE_LIBS)
 examples_hello_LDFLAGS = $(EXAMPLE_LDFLAGS)
+
+include examples/types.mk

@@ -12,7 +12,7 @@ tests_support_libunit_la_SOURCES = tests/support/unit.c tests/support/unit.h
 tests_support_libunit_la_LIBADD = $(CHECK_LIBS)
 UNIT_LIBS = tests/support/libunit.la
 
-EXTRA_DIST += tests/support/tap.py tests/support/harness.py tests/bench
+EXTRA_DIST += tests/support/tap.py tests/support/harness.py tests/support/need.sh tests/bench
 
 include tests/tracer/local.mk
 include tests/types/local.mk

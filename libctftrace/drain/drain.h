@@ -7,7 +7,7 @@
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/ring/recording.h"
 
-/* Marks a trace that is not complete. A drain that is at work holds a lock on it. */
+/* Marks a trace that is not complete, and names its buffer. A drain at work holds a lock on it. */
 #define UNFINISHED_FILE ".unfinished"
 
 /* The cause of a snapshot where nobody saw how the process ended. */

@@ -70,8 +70,11 @@ int folder_open(struct drain *drain) {
     return folder->fd < 0 ? folder->fd : 0;
   folder->unfinished_fd =
       sys_open(folder->fd, UNFINISHED_FILE, O_RDWR | O_CREAT | O_NOFOLLOW, 0666);
-  if (folder->unfinished_fd >= 0)
-    sys_call(SYS_flock, folder->unfinished_fd, LOCK_EX);
+  if (folder->unfinished_fd < 0)
+    return 0;
+  sys_call(SYS_flock, folder->unfinished_fd, LOCK_EX);
+  char *buffer = drain->buffer->name;
+  sys_write_at(folder->unfinished_fd, &(struct iovec){buffer, strlen(buffer)}, 1, 0);
   return 0;
 }
 
