@@ -65,7 +65,7 @@ class Folded(Case):
         self.assertEqual(by_last_frame(folded(trace, "--weight", "bytes"))["churn"], 64_000)
         self.assertEqual(by_last_frame(folded(trace, "-w", "peak")), {"hoard": 10**6})
         stack = {weight: stack for stack, weight in folded(trace, "-w", "leaked").items()}[2100]
-        self.assertRegex(stack, r"^heap;.*;main;leak;inlined_leak$")
+        self.assertRegex(stack, r"^heap;main;leak;inlined_leak$")
 
     def test_waits_end_in_their_lock(self):
         stacks = folded(record(self.dir, build("locks.c", self.dir)), "--weight", "wait")

@@ -25,6 +25,7 @@ struct process {
   int64_t start_ns, end_ns;
   enum { END_UNKNOWN, END_EXITED, END_KILLED } end;
   int end_code; /* The exit code or the signal. */
+  const struct stack *crashed_in;
   uint64_t allocations, peak_bytes;
   struct image *image; /* The latest; NULL until it has a trace of its own. */
   struct descriptors descriptors;
@@ -73,7 +74,7 @@ struct memory {
   size_t use_count;
   uint64_t live_bytes, peak_bytes, peaks;
   int64_t peak_ns;
-  uint64_t frees, failures, mappings, mapped_bytes, mapped_files;
+  uint64_t failures, mappings, mapped_bytes, mapped_files;
   uint64_t missed_frees, missed_allocations, cut_short;
 };
 

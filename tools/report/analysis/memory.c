@@ -104,7 +104,7 @@ static void free_block(struct memory *memory, const struct event *event, uint64_
   }
   struct heap_use *use = release(memory, image, entry->value);
   use->short_lived += event->stream->last_allocated == address && entry->value & BLOCK_COUNTS;
-  memory->frees++;
+
   map_remove(&image->blocks, entry);
 }
 

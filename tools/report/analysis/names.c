@@ -45,12 +45,24 @@ static bool matches(struct span pattern, const char *name) {
   return name && !fnmatch(glob, name, FNM_EXTMATCH);
 }
 
+/* Wrappers of malloc that many programs share, from gnulib, libiberty, GLib and OpenSSL. */
+static bool is_common_wrapper(const char *function) {
+  static const char *const wrappers[] = {
+      "xmalloc",       "xcalloc",  "xrealloc",  "xzalloc",       "xnmalloc",      "xnrealloc",
+      "xreallocarray", "xstrdup",  "xstrndup",  "xmemdup",       "g_malloc",      "g_malloc0",
+      "g_realloc",     "g_strdup", "g_strndup", "CRYPTO_malloc", "CRYPTO_zalloc", "CRYPTO_realloc"};
+  for (size_t i = 0; function && i < sizeof wrappers / sizeof *wrappers; i++)
+    if (!strcmp(function, wrappers[i]))
+      return true;
+  return false;
+}
+
 static bool is_skipped(const char *patterns, const struct frame *frame) {
   for (struct span list = span_of(patterns ?: ""), pattern; span_next_item(&list, &pattern);)
     if (matches(pattern, frame->function) ||
         (frame->module && matches(pattern, basename(frame->module))))
       return true;
-  return false;
+  return is_common_wrapper(frame->function);
 }
 
 const struct frame *stack_site(const struct analysis *analysis, const struct stack *stack,

@@ -199,6 +199,7 @@ void on_crash(struct analysis *analysis, struct event *event) {
   struct process *process = thread_of(analysis, event)->process;
   process->end = END_KILLED;
   process->end_code = (int)number(event, F_signal);
+  process->crashed_in = symbols_stack(analysis->symbols, event->item);
 }
 
 void on_wait(struct analysis *analysis, struct event *event) {

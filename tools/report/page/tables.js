@@ -22,12 +22,14 @@ function compareCells(a, b, type) {
 
 class Table {
   constructor({ columns, rows, total }) {
-    this.columns = columns.map(([title, type], index) => ({
+    this.allColumns = columns.map(([title, type, folded], index) => ({
       title,
       type,
+      folded,
       index,
       classes: hasDetails(type) || WIDE_TITLES.includes(title) ? `${type} wide` : type,
     })).filter(({ index }) => rows.some((row) => row[index] !== null));
+    this.columns = this.allColumns.filter(({ folded }) => !folded);
     this.rows = rows;
     this.total = total;
     this.limit = FIRST_ROWS;
@@ -117,7 +119,7 @@ class Table {
     }
     const cell = element('td');
     cell.colSpan = this.columns.length;
-    for (const { title, type, index, classes } of this.columns) {
+    for (const { title, type, index, classes } of this.allColumns) {
       const value = row[index];
       if (value === null || classes === type) continue;
       const lines = type === 'stack' ? value[1] : [value];

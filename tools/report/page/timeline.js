@@ -198,7 +198,8 @@ class Timeline {
         top + ROW - 3, 2);
     });
     pen.globalAlpha = 1;
-    if (lane.leads) this.drawCommand(pen, lane.command, left, width, top + ROW / 2);
+    const command = lane.command.replace(/^\/\S*\//, '');
+    if (lane.leads) this.drawCommand(pen, command, left, width, top + ROW / 2);
     pen.fillStyle = colour('event');
     for (const instant of lane.instants) {
       if (instant.start >= this.from) pen.fillRect(this.x(instant.start) - 1, top + 1, 2, 5);

@@ -77,8 +77,10 @@ static bool is_standard_module(const char *path) {
 
 static bool is_standard_name(const char *mangled) {
   static const char *const spaces[] = {"St", "Sa", "Sb", "Ss", "9__gnu_cxx", NULL};
-  return !strncmp(mangled, "_Z", 2) &&
-         starts_with_any(mangled + 2 + strspn(mangled + 2, "ZNKVRO"), spaces);
+  static const char *const whole[] = {"_Znw", "_Zna", NULL}; /* operator new */
+  return !strcmp(mangled, "_start") || starts_with_any(mangled, whole) ||
+         (!strncmp(mangled, "_Z", 2) &&
+          starts_with_any(mangled + 2 + strspn(mangled + 2, "ZNKVRO"), spaces));
 }
 
 static bool is_standard_file(const char *path) {

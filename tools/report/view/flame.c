@@ -34,9 +34,19 @@ static struct flame_node *add_frame(struct builder *builder, struct flame_node *
   return child_of(builder, parent, label->pointer);
 }
 
+/* Leaves out the frames that start a program or a thread, unless there are no others. */
+static size_t own_depth(const struct stack *stack) {
+  for (size_t depth = stack->depth; depth; depth--)
+    for (const struct frame *frame = place_frame(stack->places[depth - 1]); frame;
+         frame = frame->outer)
+      if (!frame->standard)
+        return depth;
+  return stack->depth;
+}
+
 static struct flame_node *add_stack(struct builder *builder, const struct stack *stack) {
   struct flame_node *node = child_of(builder, NULL, shared(builder, stack->program));
-  for (size_t i = stack->depth; i--;)
+  for (size_t i = own_depth(stack); i--;)
     node = add_frame(builder, node, place_frame(stack->places[i]));
   return node;
 }

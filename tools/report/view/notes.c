@@ -56,14 +56,14 @@ static void note_memory(struct report *report) {
   if (memory->failures)
     REMARK("%s failed.", several(report, memory->failures, "allocation"));
   if (memory->mappings)
-    REMARK("Not in the heap's figures: %s of memory, %" PRIu64 " KiB in all.",
-           several(report, memory->mappings, "direct mapping"), memory->mapped_bytes / 1024);
+    REMARK("Not in the heap's figures: %s of memory, %.1f MiB in all.",
+           several(report, memory->mappings, "direct mapping"), memory->mapped_bytes / 1048576.0);
 }
 
 static void note_files(struct report *report) {
   const struct analysis *analysis = report->analysis;
   if (analysis->unknown_descriptors)
-    REMARK("The trace does not show the opening of %s; they go by number.",
+    REMARK("The trace does not show the opening of %s, as when libc reads a file for itself.",
            several(report, analysis->unknown_descriptors, "descriptor"));
   if (analysis->memory.mapped_files)
     REMARK("Not seen: reads and writes through %s.",

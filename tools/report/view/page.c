@@ -117,7 +117,9 @@ static void put_table(struct page *page, struct table *table, size_t rows) {
   for (size_t i = 0, count = 0; i < table->width; i++)
     if (table->columns[i].shown) {
       json_comma(json, count++);
-      out_format(json, "[\"%s\",\"%s\"]", table->columns[i].title, types[table->columns[i].type]);
+      const struct column *column = &table->columns[i];
+      bool folded = column->type == CELL_STACK && column->shown == IN_PAGE;
+      out_format(json, "[\"%s\",\"%s\",%d]", column->title, types[column->type], folded);
     }
   out_text(json, "],\"rows\":[");
   for (size_t row = 0; row < table->count && row < rows; row++) {

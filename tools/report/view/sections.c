@@ -24,6 +24,7 @@ static const struct column process_columns[] = {
     {"signal", "signal", CELL_ID, IN_JSON_ONLY},
     {"name", "name", CELL_TEXT, IN_JSON_ONLY},
     {"command", "command", CELL_TEXT, IN_TEXT},
+    {"crashed_in", "crashed in", CELL_STACK, IN_PAGE},
     {0},
 };
 
@@ -47,7 +48,7 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
             text_cell(status_of(analysis, process)),
             id_cell(process->end == END_EXITED ? process->end_code : -1),
             id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
-            text_cell(process_command(process)));
+            text_cell(process_command(process)), stack_cell(process->crashed_in));
   }
 }
 

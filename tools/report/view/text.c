@@ -173,6 +173,21 @@ static void put_title(struct writer *writer) {
   out_char(writer->out, '\n');
 }
 
+static void put_crashes(struct output *out, struct analysis *analysis) {
+  for (size_t i = 0, shown = 0; i < analysis->processes.count && shown < ROWS_LEAST; i++) {
+    const struct process *process = analysis->processes.records[i];
+    if (!process->crashed_in || !process_counts(analysis, process))
+      continue;
+    out_colour(out, COLOUR_ALERT);
+    out_format(out, "Process %lld crashed", (long long)process->pid);
+    out_colour(out, COLOUR_OFF);
+    out_text(out, " in ");
+    out_stack(out, analysis, process->crashed_in);
+    out_char(out, '\n');
+    shown++;
+  }
+}
+
 static void put_notes(struct output *out, struct report *report) {
   report_gather_notes(report);
   if (report->note_count)
@@ -198,6 +213,7 @@ void write_text(struct output *out, struct report *report, size_t rows) {
   if (!rows)
     rows = report->chosen ? ROWS_IF_CHOSEN : rows_that_fit(&writer);
   put_title(&writer);
+  put_crashes(out, report->analysis);
   for (int id = 0; id < SECTIONS; id++)
     if (is_shown(report, id))
       put_section(&writer, id, rows);

@@ -1,7 +1,7 @@
 /* Writes figures with their units, and stacks and waiters in one line. */
 #include "tools/report/view/words.h"
 
-enum { CALLERS_SHOWN = 4 };
+enum { CALLERS_SHOWN = 3 };
 
 void out_count(struct output *out, uint64_t count) {
   if (count < 1000) {
@@ -48,34 +48,33 @@ static bool skip_prefix(const char **at, const char *prefix) {
   return found;
 }
 
-void out_short_name(struct output *out, const char *function) {
+/* The length of the next piece of a name. An operator is one piece, with the brackets in it. */
+static size_t piece_length(const char *at) {
+  size_t word = strlen("operator");
+  if (strncmp(at, "operator", word) != 0)
+    return 1;
+  size_t sign = strncmp(at + word, "()", 2) ? strspn(at + word, "<>=- ") : 2;
+  return word + (sign < 3 ? sign : 3);
+}
+
+/* A C++ name without its parameters and template arguments. */
+static void out_short_name(struct output *out, const char *function) {
   char name[256];
   size_t length = 0, depth = 0;
   for (const char *at = function; *at && length < sizeof name - 16;) {
-    const char *start = at;
-    if (skip_prefix(&at, "(anonymous namespace)::") || (!depth && skip_prefix(&at, " const")))
+    if (skip_prefix(&at, "(anonymous namespace)::") ||
+        (at > function && at[-1] == ')' && skip_prefix(&at, " const")))
       continue;
-    if (skip_prefix(&at, "operator")) {
-      /* Its brackets are its name. */
-      if (!skip_prefix(&at, "()"))
-        for (int i = 0; i < 3 && *at && strchr("<>=- ", *at); i++)
-          at++;
-    } else if (*at == '<' || *at == '(') {
+    size_t size = piece_length(at);
+    if (*at == '<' || *at == '(')
       depth++;
-      at++;
-      continue;
-    } else if ((*at == '>' || *at == ')') && depth) {
-      depth--;
-      at++;
-      continue;
-    } else if (*at++ == ' ' && !depth) {
+    else if (depth)
+      depth -= *at == '>' || *at == ')';
+    else if (*at == ' ')
       length = 0; /* That was the type that it returns. */
-      continue;
-    }
-    if (!depth) {
-      memcpy(name + length, start, at - start);
-      length += at - start;
-    }
+    else
+      length = (char *)mempcpy(name + length, at, size) - name;
+    at += size;
   }
   if (length)
     out_safe(out, name, length);
@@ -83,16 +82,13 @@ void out_short_name(struct output *out, const char *function) {
     out_safe_text(out, function);
 }
 
-static void out_function(struct output *out, struct analysis *analysis, const struct frame *frame) {
-  if (frame->function)
-    out_short_name(out, frame->function);
-  else
-    out_safe_text(out, frame_label(analysis, frame));
-}
-
 static void out_site(struct output *out, struct analysis *analysis, const struct frame *frame) {
-  out_function(out, analysis, frame);
-  if (frame->function && (frame->file || frame->module)) {
+  if (!frame->function) {
+    out_safe_text(out, frame_label(analysis, frame));
+    return;
+  }
+  out_short_name(out, frame->function);
+  if (frame->file || frame->module) {
     out_text(out, " (");
     out_safe_text(out, basename(frame->file ?: frame->module));
     if (frame->file)
@@ -101,17 +97,35 @@ static void out_site(struct output *out, struct analysis *analysis, const struct
   }
 }
 
-static void out_stack(struct output *out, struct analysis *analysis, const struct stack *stack) {
+/* The next frame outwards that is the program's own, or NULL. `main` is the last. */
+static const struct frame *next_caller(const struct stack *stack, const struct frame *frame,
+                                       size_t *place) {
+  if (frame->function && !strcmp(frame->function, "main"))
+    return NULL;
+  while (frame->outer || ++*place < stack->depth) {
+    frame = frame->outer ?: place_frame(stack->places[*place]);
+    if (!frame->standard)
+      return frame;
+  }
+  return NULL;
+}
+
+/* Offsets say little in one line, so dots stand for callers with no name, and for recursion. */
+void out_stack(struct output *out, struct analysis *analysis, const struct stack *stack) {
   size_t place;
   const struct frame *frame = stack_site(analysis, stack, &place);
   out_site(out, analysis, frame);
-  for (int shown = 0; shown < CALLERS_SHOWN && (frame->outer || ++place < stack->depth);) {
-    frame = frame->outer ?: place_frame(stack->places[place]);
-    if (!frame->standard) {
-      out_text(out, " < ");
-      out_function(out, analysis, frame);
-      shown++;
+  const char *previous = frame->function;
+  bool gap = false;
+  for (int shown = 0; shown < CALLERS_SHOWN && (frame = next_caller(stack, frame, &place));) {
+    if (!frame->function || frame->function == previous) {
+      gap = true;
+      continue;
     }
+    out_text(out, gap ? " < .. < " : " < ");
+    out_short_name(out, previous = frame->function);
+    gap = false;
+    shown++;
   }
 }
 
