@@ -2,12 +2,15 @@
 #include "tools/convert/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "tools/cli/message.h"
 
 bool write_all(int fd, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
@@ -17,6 +20,24 @@ bool write_all(int fd, const void *bytes, size_t size) {
     done += written > 0 ? written : 0;
   }
   return true;
+}
+
+bool copy_file(const char *from, const char *to) {
+  int in = open(from, O_RDONLY | O_CLOEXEC);
+  if (in < 0)
+    return false;
+  int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  char bytes[4096];
+  ssize_t size = -1;
+  while (out >= 0 && (size = read(in, bytes, sizeof bytes)) > 0 && write_all(out, bytes, size))
+    continue;
+  close(in);
+  return out >= 0 && close(out) == 0 && size == 0;
+}
+
+char *path_join(const char *folder, const char *name) {
+  char *path;
+  return must_have(asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path);
 }
 
 bool make_folders(const char *path) {

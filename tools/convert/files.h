@@ -7,6 +7,12 @@
 
 bool write_all(int fd, const void *bytes, size_t size);
 
+/* "FOLDER/NAME", to be freed. */
+char *path_join(const char *folder, const char *name);
+
+/* `to` must be new. */
+bool copy_file(const char *from, const char *to);
+
 /* As `mkdir -p`. */
 bool make_folders(const char *path);
 

@@ -9,4 +9,5 @@ tools_net_libnet_la_SOURCES = \
   tools/net/store.c tools/net/store.h \
   tools/net/wire.c tools/net/wire.h
 
-tools_ctftrace_LDADD += tools/net/libnet.la tools/convert/libpack.la libctfread/codec/libcodec.la
+tools_ctftrace_SOURCES += tools/net/receive.c
+tools_ctftrace_LDADD += tools/net/libnet.la tools/convert/libpack.la

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctfread/inside.h"
+#include "libctftrace/ctf/metadata.h"
 #include "tools/cli/message.h"
 #include "tools/command.h"
 #include "tools/convert/pack.h"
@@ -50,7 +50,7 @@ static void declare_packed_events(const char *tsdl, struct text *out) {
     text_format(out,
                 "\nevent {\n\tname = \"" PACKED_EVENT_NAME "\";\n\tid = %u;\n\tstream_id = %u;\n"
                 "\tfields := struct { uint32_t _size; uint8_t _data[_size]; };\n};\n",
-                stream == STATE_STREAM_CLASS ? PACKED_STATE_ID : PACKED_ID, stream);
+                stream == STATE_STREAM ? PACKED_STATE_ID : PACKED_ID, stream);
   }
 }
 
@@ -84,7 +84,8 @@ static int pack_metadata(struct outlet *outlet, const char *tsdl, struct text *o
 static void add_wrapper(const struct packing_outlet *self, const struct packet_head *head,
                         uint32_t size, struct text *out) {
   static const uint8_t zeros[WRAPPER_MAX];
-  bool is_state = head->stream_id == STATE_STREAM_CLASS, is_large = head->stream_id & 1;
+  bool is_state = head->stream_id == STATE_STREAM,
+       is_large = head->stream_id & stream_class_id(0, true);
   if (is_state)
     text_add_bytes(out, &(uint8_t){PACKED_STATE_ID}, 1);
   else if (is_large)

@@ -32,7 +32,7 @@ struct sent_stream {
 struct sent_trace {
   LIST_ENTRY(sent_trace) place;
   struct frame metadata; /* It owns its data. */
-  bool metadata_is_queued, has_news, ended;
+  bool is_snapshot, metadata_is_queued, has_news, ended;
   uint64_t messages;
   uint64_t end_ticket;
   unsigned quick_repeats;
@@ -159,11 +159,19 @@ static void take_packet(struct sender *self, struct sent_trace *trace, const cha
     want_repeats(self, trace);
   }
   memcpy(&stream->newest, bytes, sizeof stream->newest);
+  if (trace->is_snapshot && size <= MESSAGE_MAX)
+    keep(&stream->last, packet);
   queue_packet(self, trace, &packet);
 }
 
-/* One more packet, an empty one, lets a reader count those that were lost at the very end. */
+/* One more packet, an empty one, lets a reader count those that were lost at the very end. The next
+ * snapshot goes on with the same numbers, so a snapshot repeats its last packet instead. */
 static void end_stream(struct sender *self, struct sent_trace *trace, struct sent_stream *stream) {
+  if (stream->last.data) {
+    stream->last.flags |= FRAME_LAST;
+    link_add(self->link, &stream->last, LINK_REPEAT);
+    return;
+  }
   struct packet_head head = stream->newest;
   head.timestamp_begin = head.timestamp_end;
   head.content_size = head.packet_size = 8 * sizeof head;
@@ -205,6 +213,7 @@ void sender_take(struct sender *self, const uint8_t uuid[16], const char *folder
     end_trace(self, trace);
   } else if (strcmp(file, "metadata") == 0) {
     const char *slash = strrchr(folder, '/');
+    trace->is_snapshot = strstr(folder, "-snapshot-");
     trace->metadata.generation++;
     keep(&trace->metadata,
          new_message(trace, FRAME_METADATA, slash ? slash + 1 : folder, bytes, size));
@@ -229,7 +238,7 @@ static void on_connect(void *argument) {
 static void repeat(struct sender *self, struct sent_trace *trace) {
   for (struct sent_stream *stream = trace->streams; stream; stream = stream->next) {
     link_add(self->link, &stream->first, LINK_AHEAD);
-    if (stream->last.data)
+    if (trace->ended && stream->last.data)
       link_add(self->link, &stream->last, LINK_REPEAT);
   }
   if (trace->metadata.generation)
