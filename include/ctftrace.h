@@ -39,6 +39,11 @@
 #ifndef CTFTRACE_H
 #define CTFTRACE_H
 
+/* Otherwise gcc follows each error with a hundred lines on the macros that it came through. */
+#if !defined(__clang__) && !defined(CTFTRACE_SHOW_MACROS)
+#pragma GCC system_header
+#endif
+
 #include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
 #include "ctftrace/dynamic.h" /* Events that are declared at run time. */
 #include "ctftrace/expand.h"

@@ -54,9 +54,11 @@ struct ctftrace_scope {
 #define CTFTRACE_NO_CLONE_ __attribute__((noclone)) /* Cloning only takes time. */
 #endif
 /* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
-#define CTFTRACE_CHECK_(formats) \
-  CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
-  CTFTRACE_ASSERT_(!((formats) & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
+#define CTFTRACE_CHECK_(id, formats) \
+  enum { formats_of_##id = formats }; \
+  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
+  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
+#define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
 
 #define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
 #define CTFTRACE_CONTENT_(words, ...) {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
@@ -164,7 +166,7 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
-  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+  CTFTRACE_CHECK_(id, CTFTRACE_FORMATS_(__VA_ARGS__))
 #define CTFTRACE_CHECK_TITLE_(title) \
   CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")
 
@@ -189,7 +191,7 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
   CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
-  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+  CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
 
 #ifdef __cplusplus
 #define CTFTRACE_WRITE_HERE_(...) \
@@ -294,7 +296,7 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
   CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_ENUM_OPENED_, CTFTRACE_ENUM_OF_NO_KIND_) \
   (name, CTFTRACE_LABELS_(e, e##__VA_ARGS__), CTFTRACE_OPEN_ kind)
 #define CTFTRACE_ENUM_OF_NO_KIND_(...) \
-  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) CTFTRACE_CHECK_(0)
+  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) CTFTRACE_ASSERT_(1, "")
 #define CTFTRACE_ENUM_OPENED_(...) CTFTRACE_ENUM_OF_(__VA_ARGS__)
 #define CTFTRACE_ENUM_OF_(name, labels, shape, codec, type, format, ...) \
   typedef type ctftrace_enum_type_##name; \
@@ -307,10 +309,11 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
       ctftrace_signed = !!(ctftrace_enum_format_##name & CTFTRACE_F_SIGNED_) \
     }; \
     CTFTRACE_ASSERT_(CTFTRACE_IF_(CTFTRACE_IS_LIST_ labels, 1, 0), "ctftrace: " #name " has no label"); \
-    CTFTRACE_ASSERT_(1 CTFTRACE_RUN_(CTFTRACE_FITS_A labels), \
+    enum { ctftrace_fit = 1 CTFTRACE_RUN_(CTFTRACE_FITS_A labels) }; \
+    CTFTRACE_ASSERT_(ctftrace_fit == 1, \
                      "ctftrace: a value of " #name " does not fit its kind, or a range runs backwards"); \
   } \
-  CTFTRACE_CHECK_(ctftrace_enum_format_##name)
+  CTFTRACE_CHECK_(ctftrace_enum_##name, ctftrace_enum_format_##name)
 
 /* TRACE_STRUCT and TRACE_C_STRUCT. `id` is trace_NAME. */
 
@@ -337,9 +340,9 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
     ctftrace_leave_(ctftrace_to, ctftrace_format); \
   } \
   CTFTRACE_ASSERT_(CTFTRACE_COUNT_(, __VA_ARGS__), "ctftrace: a structure needs a field"); \
-  CTFTRACE_ASSERT_(!((0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__)) & CTFTRACE_F_OPTIONAL_), \
-                   "ctftrace: only an event's own fields can be optional"); \
-  CTFTRACE_CHECK_(0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+  CTFTRACE_CHECK_(ctftrace_struct_##id, CTFTRACE_FORMATS_(__VA_ARGS__)); \
+  CTFTRACE_ASSERT_(!(formats_of_ctftrace_struct_##id & CTFTRACE_F_OPTIONAL_), \
+                   "ctftrace: only an event's own fields can be optional")
 /* clang-format on */
 
 #endif

@@ -38,7 +38,9 @@
 #define CTFTRACE_BIASED_(value) ((uint64_t)(value) + ((uint64_t)ctftrace_signed << ctftrace_top))
 #define CTFTRACE_FITS_(text, values, low, high) \
   && !(CTFTRACE_BIASED_(high) >> ctftrace_top >> 1) \
-  && !(CTFTRACE_BIASED_(low) > CTFTRACE_BIASED_(high))
+  && CTFTRACE_RANK_(low) <= CTFTRACE_RANK_(high)
+/* Signed again, as comparing an unsigned number with 0 draws a warning. */
+#define CTFTRACE_RANK_(value) (int64_t)(CTFTRACE_BIASED_(value) ^ (uint64_t)1 << 63)
 
 /* Only a macro with a parameter for each label can drop the commas and leave the names alone. */
 #define CTFTRACE_LABELS_(e, ...) CTFTRACE_LABELS_1_(e, e##__VA_ARGS__ \

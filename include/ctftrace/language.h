@@ -43,6 +43,7 @@ struct string {
 template <class T> struct optional {
   T value;
   bool present;
+  optional() = default;
   optional(const T *given) : value(given ? *given : T()), present(given) {}
   template <class From, class = decltype(made_up<const From>().has_value())>
   optional(const From &given)

@@ -44,7 +44,10 @@ static void add_integer(struct text *out, uint32_t format, unsigned alignment) {
   text_format(out, "integer { size = %u; align = %u; signed = %s; ", CTFTRACE_BITS_(format),
               alignment, format & CTFTRACE_F_SIGNED_ ? "true" : "false");
   add_order(out, format);
-  if (format & CTFTRACE_F_BASE_)
+  /* babeltrace2 2.0 prints 0 for every hexadecimal integer of 61 to 63 bits. */
+  bool misprinted = (format & CTFTRACE_F_BASE_) == CTFTRACE_F_HEX_ && CTFTRACE_BITS_(format) > 60 &&
+                    CTFTRACE_BITS_(format) < 64;
+  if (format & CTFTRACE_F_BASE_ && !misprinted)
     text_format(out, "base = %u; ", bases[(format & CTFTRACE_F_BASE_) / CTFTRACE_F_HEX_]);
   text_add(out, format & CTFTRACE_F_TEXT_ ? "encoding = UTF8; }" : "}");
 }
@@ -91,25 +94,35 @@ static void add_enum(struct text *out, const struct field *field, unsigned align
   }
 }
 
-/* Fills the last byte of a run of bits. After a sequence of bits only alignment can do that. */
-static void add_padding(struct spelling *spelling, struct span fields, unsigned *paddings) {
+/* Whether a packed field cannot state its own alignment: elements follow each other on the next
+ * bit, and babeltrace 1.5 aborts on an aligned integer of 24, 40, 48 or 56 bits. */
+static bool is_never_aligned(uint32_t format) {
+  unsigned bits = CTFTRACE_BITS_(format);
+  return format & CTFTRACE_F_PACKED_ && (format & (CTFTRACE_F_ARRAY_ | CTFTRACE_F_SEQUENCE_) ||
+                                         (bits % 8 == 0 && bits & (bits - 1)));
+}
+
+/* Fills up to a multiple of `alignment` bits. An empty structure does that where the number of bits
+ * is not known, as after a sequence of them. */
+static void add_padding(struct spelling *spelling, struct span fields, unsigned alignment,
+                        unsigned *paddings) {
   static const char stem[] = "padding";
   struct ctftrace_cursor *cursor = &spelling->cursor;
-  if (cursor->known >= 8 && !cursor->spare)
+  bool counted = alignment == 8 && cursor->known >= 8;
+  if (alignment == 1 || (counted && !cursor->spare))
     return;
   add_indent(spelling, 2);
-  if (cursor->known >= 8)
+  if (counted)
     add_integer(spelling->out, cursor->spare | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_),
                 1);
   else
-    text_add(spelling->out, "struct { } align(8)");
+    text_format(spelling->out, "struct { } align(%u)", alignment);
   char number[12] = "";
   if (++*paddings > 1)
     format_into(number, sizeof number, "%u", *paddings);
   text_add(spelling->out, " ");
   add_free_name(spelling->out, fields, (struct span){stem, stem + sizeof stem - 1}, number);
   text_add(spelling->out, ";\n");
-  ctftrace_end_bits_(cursor);
 }
 
 static void add_length(struct spelling *spelling, struct span fields, const struct field *field) {
@@ -147,8 +160,7 @@ static void add_type(struct spelling *spelling, const struct field *field) {
     cursor->known = 8;
     return;
   }
-  /* Packed elements follow each other on the next bit, however the first was placed. */
-  if (format & CTFTRACE_F_PACKED_ && format & (CTFTRACE_F_ARRAY_ | CTFTRACE_F_SEQUENCE_))
+  if (is_never_aligned(format))
     alignment = 1;
   if (format & CTFTRACE_F_FLOAT_)
     add_float(spelling->out, format, alignment);
@@ -178,17 +190,16 @@ static void add_field(struct spelling *spelling, struct span fields, const struc
 }
 
 static void add_struct(struct spelling *spelling, struct span fields, unsigned alignment) {
-  const uint32_t packed_array = CTFTRACE_F_PACKED_ | CTFTRACE_F_ARRAY_;
   struct span rest = fields;
   unsigned paddings = 0;
   text_add(spelling->out, "struct {\n");
   for (struct field field; field_next(&rest, &field);) {
-    if ((field.format & packed_array) == packed_array &&
-        ctftrace_is_big_(field.format) != spelling->cursor.big)
-      add_padding(spelling, fields, &paddings);
+    struct ctftrace_cursor ahead = spelling->cursor;
+    if (is_never_aligned(field.format) && !(field.format & CTFTRACE_F_SEQUENCE_))
+      add_padding(spelling, fields, ctftrace_place_(&ahead, field.format), &paddings);
     add_field(spelling, fields, &field);
   }
-  add_padding(spelling, fields, &paddings);
+  add_padding(spelling, fields, 8, &paddings);
   add_indent(spelling, 1);
   text_format(spelling->out, "} align(%u)", alignment);
 }

@@ -41,7 +41,9 @@ def parse_value(tokens):
 def read(reader, trace):
     """(name, payload, contexts) for each event. A word on standard error is a failure."""
     done = run(reader, trace)
-    assert not done.stderr, f"{reader}: {done.stderr[:2000]}"
+    # babeltrace 1.5 remarks on each value that has no label, which CTF allows.
+    complaints = re.sub(r"\[warning\] Unknown value \S+ in enum.\n", "", done.stderr)
+    assert not complaints, f"{reader}: {complaints[:2000]}"
     events = []
     for line in done.stdout.split("\n")[:-1]:
         name, rest = re.search(r"(\S+): (\{.*)", line).groups()

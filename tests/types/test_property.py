@@ -85,16 +85,18 @@ class Property(Case):
                 self.assertEqual(fields.normal(payload), fields.expected(value),
                                  f"{reader}: {fields.at_run_time}")
 
-    def check(self, seed, write, suffix, *flags, compiler=None):
+    def check(self, seed, write, suffix, *flags):
         program = Program(seed)
         source = self.dir / f"program{suffix}"
         source.write_text(write(program))
         binary = compile_program(source, self.dir / "program", "-g0", "-Wall", "-Wextra", "-Werror",
-                                 *flags, compiler=compiler)
+                                 "-DCTFTRACE_SHOW_MACROS", *flags)
         record(binary, trace=self.trace)
         self.assert_holds(self.trace, program.events)
         rules, passing = program.conditions()
-        self.assertEqual(record(binary, trace=self.dir / "picked", events=rules).stderr, "")
+        warnings = record(binary, trace=self.dir / "picked", events=rules).stderr
+        if write is Program.with_macros:  # Other events do not exist yet when the rules are read.
+            self.assertEqual(warnings, "")
         self.assert_holds(self.dir / "picked", passing)
 
     def test_values_from_c_macros_are_read_back(self):

@@ -1,0 +1,91 @@
+"""A wrong declaration or use fails to compile, with a short message that names the cause."""
+import re
+import shutil
+
+from harness import SOURCE, Case, run
+
+THIRTY_THREE = ", ".join(f"(u8, f{i})" for i in range(33))
+DECLARED = "TRACE_EVENT(a, b, (u32, id), (string, path));\n"
+COMPILERS = {"gcc": "-xc", "clang": "-xc", "g++": "-xc++", "clang++": "-xc++"}
+# Lines of output. clang adds up to six notes on macros to each message, whatever a header does.
+SHORT, WITH_NOTES, CLANG_FACTOR = 5, 25, 4
+
+
+def function(statement):
+    return f"{DECLARED}void f(int *p) {{ {statement}; }}"
+
+
+class Misuse(Case):
+    def refused(self, text, words, lines=WITH_NOTES, errors=1, flags=(), compilers=COMPILERS):
+        (self.dir / "wrong.c").write_text(f"#include <ctftrace.h>\n{text}\n")
+        for compiler in filter(shutil.which, compilers):
+            with self.subTest(compiler=compiler, text=text):
+                said = run(compiler, COMPILERS[compiler], "-std=c++17" if "++" in compiler else "-std=c11",
+                           "-fsyntax-only", f"-I{SOURCE}/include", *flags, "wrong.c", cwd=self.dir,
+                           status=1, env={"LC_ALL": "C"}).stderr
+                found = re.findall(r"error: (.*)", said)
+                self.assertRegex(found[0], words, said)
+                self.assertLessEqual(len(found), errors, said)
+                self.assertLessEqual(said.count("\n"), lines * (CLANG_FACTOR if "clang" in compiler else 1), said)
+                self.assertRegex(said, r"wrong\.c:[23]")
+
+    def test_a_stray_or_missing_comma_gives_one_short_error(self):
+        for fields in ["(u32, id),", "(u32, id),, (u8, x)", "(u32, id) (u8, x)", "(u32 id)",
+                       "(u32, id,)", "u32"]:
+            self.refused(f"TRACE_EVENT(a, b, {fields});", r"a field is \(kind, name\)", SHORT)
+
+    def test_an_unknown_kind_is_named(self):
+        self.refused("TRACE_EVENT(a, b, (u33, id));", "u33 is not a field kind", SHORT)
+        self.refused("TRACE_STRUCT(s, (array(int, 2), id), (u8, x));", r"array\(int, 2\) is not", SHORT)
+        self.refused("TRACE_ENUM(e, (a), (b));", "needs an integer kind|pasting", errors=2)
+
+    def test_a_33rd_field_is_refused(self):
+        self.refused(f"TRACE_EVENT(a, b, {THIRTY_THREE});", "more than 32 fields", SHORT)
+
+    def test_impossible_numbers_are_refused(self):
+        for kind in ["ubits(0)", "ibits(65)", "bitfield(u8, 9)", "array(u8, 0)", "aligned(u8, 3)"]:
+            self.refused(f"TRACE_EVENT(a, b, ({kind}, x));", "bad width, length or alignment")
+
+    def test_kinds_that_do_not_combine_are_refused(self):
+        for kind in ["hex(f32)", "big_endian(string)", "array(bytes, 2)", "sequence(optional(u8))"]:
+            self.refused(f"TRACE_EVENT(a, b, ({kind}, x));", "do not combine")
+        self.refused("TRACE_STRUCT(s, (optional(u8), x));", "only an event.*s own fields")
+
+    def test_two_fields_with_one_name_are_refused(self):
+        self.refused("TRACE_EVENT(a, b, (u8, twice), (u8, twice));", "twice")
+
+    def test_labels_must_fit_their_kind(self):
+        for kind, label in [("u8", "x, 256"), ("u8", "x, -1"), ("ibits(3)", "x, 4"), ("i8", "x, 1, -1")]:
+            self.refused(f"TRACE_ENUM(e, {kind}, ({label}));", "does not fit its kind")
+
+    def test_a_member_of_another_size_is_refused(self):
+        self.refused("struct s { uint64_t n; }; TRACE_C_STRUCT(s, struct s, (u32, n));",
+                     "member n has another size")
+        self.refused("struct s { char n[3]; }; TRACE_C_STRUCT(s, struct s, (chars(4), n));",
+                     "array n has another size")
+
+    def test_wrong_arguments_are_errors_even_when_tracing_is_compiled_away(self):
+        for flags in [], ["-DCTFTRACE_DISABLE"]:
+            for arguments in ["1, 2", "p, \"\"", "1, p", "1, SIZE_MAX"]:
+                self.refused(function(f"TRACE(a, b, {arguments})"), "conver|pointer|no matching", flags=flags)
+
+    def test_the_number_of_arguments_is_checked(self):
+        for arguments in ["1", "1, \"\", 3"]:
+            self.refused(function(f"TRACE(a, b, {arguments})"), "argument|conver|pointer|no matching",
+                         errors=2)
+
+    def test_an_undeclared_event_is_named(self):
+        self.refused(function("TRACE(a, misspelt)"), "a__misspelt", errors=3)
+        self.refused(function("(void)TRACE_ENABLED(a, misspelt)"), "a__misspelt", errors=2)
+
+    def test_an_instant_event_checks_its_values(self):
+        self.refused(function("TRACE_INSTANT(a, c, (u8, x))"), "needs its value", SHORT)
+        self.refused(function("TRACE_INSTANT(a, c, (u8, x, 1, 2))"), "one value|matching|too many")
+        self.refused(function("TRACE_SCOPE(a, c, (string, x, 1))"), "conver|pointer")
+
+    def test_printf_formats_are_checked(self):
+        self.refused(function('TRACE_PRINTF("%s", 1)'), "format", flags=["-Werror=format"])
+
+    def test_short_names_can_be_hidden(self):
+        self.refused("CTFTRACE_EVENT(a, b);\nint f(void) { CTFTRACE(a, b); return TRACE_ENABLED(a, b); }",
+                     "TRACE_ENABLED|'a'", errors=4, flags=["-DCTFTRACE_NO_SHORT_NAMES", "-Werror"])
