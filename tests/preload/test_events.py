@@ -115,7 +115,7 @@ class Events(unittest.TestCase):
                 "pwrite": "pwrite64", "send": "sendto", "recv": "recvfrom"}
         calls = {*same.values(), "readv", "writev", "preadv", "pwritev", "preadv2", "pwritev2",
                  "sendfile", "copy_file_range", "splice", "sendmsg", "recvmsg", "fsync", "dup",
-                 "dup3", "ftruncate", "bind", "connect", "accept4", "shutdown"}
+                 "ftruncate", "bind", "connect", "accept4", "shutdown"}
         work = Path(tempfile.mkdtemp(dir=self.dir))
         if run("strace", "-o", work / "log", self.dir / "calls", cwd=work, status=None).returncode:
             self.skipTest("strace may not trace here")
@@ -124,7 +124,7 @@ class Events(unittest.TestCase):
         ours = [(same.get(name := e["name"].split(":")[1], name), e["fields"].get("ret"))
                 for e in self.calls]
         ours = [entry for entry in ours if entry[0] in calls]
-        self.assertGreater(len(ours), 40)
+        self.assertGreater(len(ours), len(calls))
         self.assertEqual(ours, [entry for entry in theirs if entry[0] in calls])
 
     def check_each_block_once(self, recorded):

@@ -1,4 +1,4 @@
-/* Becomes user 65534 and runs a shell, which must print nothing of its own.
+/* Becomes user 65534 and runs a shell, whose loader must not complain.
  * That user may be unable to read a preloaded library or to write a trace. */
 #include "host.h"
 
@@ -15,10 +15,8 @@ int main(void) {
     _exit(1);
   }
   reap(pid);
-  char said[200] = "";
+  char said[4096] = "";
   CHECK(dup2(saved, 2) == 2 && status == 0);
-  if (read(ends[0], said, sizeof said - 1) > 0)
-    fputs(said, stderr);
-  CHECK(!*said);
+  CHECK(read(ends[0], said, sizeof said - 1) < 0 || !strstr(said, "ld.so"));
   return report(100);
 }

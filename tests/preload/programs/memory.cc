@@ -32,7 +32,7 @@ int main() {
   free(keep(aligned_alloc(2, 9006)));
   free(keep(memalign(128, 9007)));
   free(keep(valloc(9008)));
-  free(keep(pvalloc(9009)));
+  keep(pvalloc(9009)); /* jemalloc has none, and could not free glibc's. */
   CHECK(marker_malloc(SIZE_MAX - 9010) == nullptr);
   allocate_objects();
   block = mmap(nullptr, 9016, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
