@@ -14,31 +14,34 @@ extern void *__libc_stack_end __attribute__((visibility("default")));
 
 static __thread struct bounds own __attribute__((tls_model("initial-exec")));
 
-/* glibc puts a thread's descriptor just above its stack. */
-static uintptr_t top_of_own_stack(void) {
-  bool is_first_thread = sys_call(SYS_gettid) == sys_call(SYS_getpid);
-  uintptr_t top = is_first_thread ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
-  return peek_block_of(top) + PEEK_BLOCK;
+static uintptr_t top_of_first_stack(void) {
+  return peek_block_of((uintptr_t)__libc_stack_end) + PEEK_BLOCK;
 }
 
-/* The guard page stops this short of a neighbouring stack. */
-static void extend_down_to(uintptr_t address) {
+/* glibc puts any other thread's descriptor just above its stack. */
+static uintptr_t top_of_own_stack(void) {
+  if (sys_call(SYS_gettid) == sys_call(SYS_getpid))
+    return top_of_first_stack();
+  return peek_block_of((uintptr_t)pthread_self()) + PEEK_BLOCK;
+}
+
+/* A guard page stops this short of a neighbouring stack. The first stack has no neighbour so near,
+ * which helps where a seccomp filter forbids the test. */
+static bool can_extend_below(uintptr_t low) {
+  enum peek_answer answer = peek_readable(low - 1);
+  return answer == PEEK_YES || (answer == PEEK_UNKNOWN && own.high == top_of_first_stack());
+}
+
+static bool own_stack_has(uintptr_t sp) {
   if (!own.high) {
     uintptr_t top = top_of_own_stack();
     own.low = top;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     own.high = top;
   }
-  uintptr_t low = own.low;
-  while (address < low && low - address <= MAX_GROWTH && peek_readable(low - 1) == PEEK_YES)
-    low -= PEEK_BLOCK;
-  own.low = low;
-}
-
-static bool own_stack_has(uintptr_t address) {
-  if (!own.high || address < own.low)
-    extend_down_to(address);
-  return address >= own.low && address < own.high;
+  for (uintptr_t low = own.low; sp < low && low - sp <= MAX_GROWTH && can_extend_below(low);)
+    own.low = low -= PEEK_BLOCK;
+  return sp >= own.low && sp < own.high;
 }
 
 static struct bounds block_around(uintptr_t address) {
