@@ -5,8 +5,8 @@
  *   commit   Released after an event's bytes. Without that, the drain copies half an event.
  *   turn     Released after a packet's fields, when it opens and when it closes. The reader loads
  *            it again after `commit`, which may by then belong to the next packet.
- *   rebases  Raised, then a fence, before `base` is overwritten. Without that, a slow reader adds
- *            the ticks of an old commit word to a new base.
+ *   rebases  Released, then a fence, before `base` is overwritten. Without that, a slow reader
+ *            adds the ticks of an old commit word to a new base.
  *   oldest   Raised, then a fence, before a block or a packet's fields are used again. A snapshot
  *            copies, fences, and loads it. Without that, it keeps bytes that changed under it.
  *
@@ -286,7 +286,7 @@ unsigned char *ring_begin(struct ring_writer *writer, uint32_t id, uint64_t now)
   if (now - base >= WINDOW) {
     word ^= WORD_BASE_BIT;
     base = now;
-    STORE(ring->rebases, LOAD(ring->rebases) + 1);
+    STORE_RELEASE(ring->rebases, LOAD(ring->rebases) + 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
     STORE(ring->base[!!(word & WORD_BASE_BIT)], base);
   }
