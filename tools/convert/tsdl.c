@@ -279,7 +279,8 @@ static void print_stream(struct printer *p, const struct out_stream_class *strea
   } else {
     print_scope(p, "packet.context", stream->packet_context, stream->clock);
     print_event_header(p, stream);
-    print_scope(p, "event.context", stream->event_context, NULL);
+    if (stream->classes) /* babeltrace2 2.0 aborts on a sequence there that no event uses. */
+      print_scope(p, "event.context", stream->event_context, NULL);
   }
   out_text(out, "};\n");
 }
