@@ -287,7 +287,8 @@ class Merging(Converting):
         for name in "multi-domains", "session-rotation", "seq-2-streams-lost-in-2", "ev-disc-no-ts-begin-end", "no-packet-context":
             trace = CORPUS / f"pass/bt-{name}"
             merged = self.convert(trace, "--merge")
-            lines = re.sub(r',"context":{"process_index":0}|,"process_index":\d+(,"procname":".*?")?', "", printed(merged))
+            lines = re.sub(r',?"process_index":\d+,"source_stream":\d+(,"procname":".*?")?', "", printed(merged))
+            lines = lines.replace(',"context":{}', "")
             self.assertEqual((sorted(lines.splitlines()), losses(merged)),
                              (sorted(printed(trace).splitlines()), losses(trace)), name)
             self.assertEqual(babeltrace(merged).stdout.count("\n"), info(trace)["events"])

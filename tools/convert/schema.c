@@ -133,6 +133,9 @@ static void add_identity(struct pool *pool, struct shape *context,
                             .next = index->next};
   else
     shape_insert(context, shape_number(pool, "process_index", 32, FROM_GIVEN, GIVEN_PROCESS), NULL);
+  if (!shape_member(context, "source_stream"))
+    shape_insert(context, shape_number(pool, "source_stream", 32, FROM_GIVEN, GIVEN_SOURCE_STREAM),
+                 NULL);
   const struct ctfread_value *pid = ctfread_trace_env(trace, "vpid"),
                              *name = ctfread_trace_env(trace, "procname");
   if (pid && pid->kind != CTFREAD_STRING && !shape_member(context, "vpid"))

@@ -8,6 +8,7 @@
 /* Values that the converter supplies. The first ones are those of enum role. */
 enum given {
   GIVEN_PROCESS = ROLE_COUNT,
+  GIVEN_SOURCE_STREAM,
   GIVEN_PID,
   GIVEN_PROCESS_NAME,
   GIVEN_MISSING,

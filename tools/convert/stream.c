@@ -39,6 +39,7 @@ void stream_start_packet(struct out_stream *stream, const struct ctfread_item *i
   give(&encoder, ROLE_STREAM_INSTANCE, stream->instance);
   give(&encoder, ROLE_SEQUENCE_BITS, 64);
   give(&encoder, GIVEN_PROCESS, stream->process);
+  give(&encoder, GIVEN_SOURCE_STREAM, item->stream_index);
   give(&encoder, GIVEN_PID, pid ? pid->u : 0);
   encoder.given[ROLE_UUID] =
       (struct ctfread_value){.bytes = stream->schema->uuid, .count = sizeof stream->schema->uuid};
