@@ -26,6 +26,10 @@ static inline bool packet_has(const struct packet *packet, enum role role) {
 /* The packet of an event or of a CTFREAD_PACKET item. */
 const struct packet *item_packet(const struct ctfread_item *item);
 
+/* For a CTFREAD_STRICT reader with no window that wants no values: checks events that follow this
+ * one in its stream, and returns how many it found sound. Those are not given as items. */
+uint64_t pass_sound_events(const struct ctfread_item *event);
+
 const struct model *trace_model(const struct ctfread_trace *trace);
 
 /* Its environment; that of one process, if it is part of a merged trace. */

@@ -30,6 +30,7 @@ libctfread_libreader_la_SOURCES = \
   libctfread/decode/decoder.c libctfread/decode/decoder.h \
   libctfread/decode/number.c libctfread/decode/number.h \
   libctfread/decode/plan.c libctfread/decode/plan.h \
+  libctfread/decode/runs.c libctfread/decode/runs.h \
   libctfread/decode/short_header.c \
   libctfread/decode/text.c \
   libctfread/decode/value.c \

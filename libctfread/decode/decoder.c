@@ -204,7 +204,7 @@ static enum decode_status read_array(struct job *job, const struct step *step,
   }
   if (__builtin_mul_overflow(length, value->type->element->min_bits, &least) ||
       least > d->end - d->at)
-    return fault(d, "an array runs past the end of the packet's content");
+    return DECODE_OVERRUN;
   if (length > UINT32_MAX)
     return fault(d, "an array has more than the limit of 2^32 - 1 elements");
   value->count = length;

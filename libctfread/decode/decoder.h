@@ -9,8 +9,9 @@ enum { DECODE_MAX_MEMORY = 256 << 20 }; /* For the bytes of one event, and for i
 
 enum decode_status {
   DECODE_DONE,
-  DECODE_SHORT, /* It needs bits past `limit`. */
-  DECODE_FAULT, /* See `fault`. */
+  DECODE_SHORT,   /* It needs bits past `limit`. */
+  DECODE_OVERRUN, /* It would need bits past `end`, so more in memory cannot help. */
+  DECODE_FAULT,   /* See `fault`. */
 };
 
 /* The fields with a role that a plan has met. */

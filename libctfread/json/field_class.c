@@ -46,8 +46,10 @@ static void read_mappings(struct builder *b, json_object *object, struct ctfread
   json_object_object_foreachC(object, each) {
     const char *label = build_text(b, each.key);
     size_t range_count;
-    const struct range *ranges =
-        as_ranges(b, each.val, label, type->is_signed ? ONLY_SIGNED : ONLY_UNSIGNED, &range_count);
+    unsigned unfit = 0;
+    const struct range *ranges = as_ranges(b, each.val, label, &unfit, &range_count);
+    if (unfit & (type->is_signed ? FITS_SIGNED : FITS_UNSIGNED))
+      build_fail(b, "a range of `%s` does not fit the signedness of its integer", label);
     for (size_t i = 0; i < range_count; i++) {
       if (type->is_bit_map && ranges[i].high >= type->bits)
         build_fail(b, "the flag `%s` has a bit beyond the field's length", label);
@@ -210,7 +212,7 @@ static struct member read_member(struct builder *b, json_object *object,
   if (is_option)
     member.ranges =
         as_ranges(b, required_property(b, object, "selector-field-ranges", json_type_array),
-                  "selector-field-ranges", ANY_SIGN, &member.range_count);
+                  "selector-field-ranges", &owner->reference->unfit, &member.range_count);
   return member;
 }
 
@@ -242,7 +244,8 @@ static void read_optional(struct builder *b, json_object *object, struct ctfread
   type->element = required_field_class(b, object, "field-class");
   json_object *ranges = optional_property(b, object, "selector-field-ranges", json_type_array);
   if (ranges)
-    type->ranges = as_ranges(b, ranges, "selector-field-ranges", ANY_SIGN, &type->range_count);
+    type->ranges =
+        as_ranges(b, ranges, "selector-field-ranges", &type->reference->unfit, &type->range_count);
 }
 
 #define BITS "length byte-order bit-order alignment "

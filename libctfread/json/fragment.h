@@ -27,9 +27,9 @@ const char *required_text(struct builder *b, json_object *object, const char *ke
 /* The index of a text among `choices`, which ends in NULL. */
 int as_choice(struct builder *b, const char *text, const char *key, const char *const *choices);
 
-enum signedness { ANY_SIGN, ONLY_UNSIGNED, ONLY_SIGNED };
-const struct range *as_ranges(struct builder *b, json_object *set, const char *key,
-                              enum signedness sign, size_t *count);
+/* Adds to `*unfit` the signedness that they do not fit. */
+const struct range *as_ranges(struct builder *b, json_object *set, const char *key, unsigned *unfit,
+                              size_t *count);
 
 /* Checks `attributes` and `extensions`, and that every other key is in the lists, which have a
  * space after each key. */

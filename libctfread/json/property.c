@@ -63,7 +63,7 @@ int as_choice(struct builder *b, const char *text, const char *key, const char *
 }
 
 static struct range as_range(struct builder *b, json_object *pair, const char *key,
-                             enum signedness sign) {
+                             unsigned *unfit) {
   if (!json_object_is_type(pair, json_type_array) || json_object_array_length(pair) != 2)
     build_fail(b, "each range of `%s` must be an array of two integers", key);
   uint64_t bound[2];
@@ -72,22 +72,21 @@ static struct range as_range(struct builder *b, json_object *pair, const char *k
     json_object *value = checked(b, json_object_array_get_idx(pair, i), key, json_type_int);
     negative[i] = json_object_get_int64(value) < 0;
     bound[i] = negative[i] ? (uint64_t)json_object_get_int64(value) : json_object_get_uint64(value);
-    if (negative[i] ? sign == ONLY_UNSIGNED : sign == ONLY_SIGNED && bound[i] > INT64_MAX)
-      build_fail(b, "a range of `%s` does not fit the signedness of its integer", key);
+    *unfit |= negative[i] ? FITS_UNSIGNED : bound[i] > INT64_MAX ? FITS_SIGNED : 0;
   }
   if (negative[0] == negative[1] ? bound[0] > bound[1] : negative[1])
     build_fail(b, "a range of `%s` ends before it begins", key);
   return (struct range){bound[0], bound[1]};
 }
 
-const struct range *as_ranges(struct builder *b, json_object *set, const char *key,
-                              enum signedness sign, size_t *count) {
+const struct range *as_ranges(struct builder *b, json_object *set, const char *key, unsigned *unfit,
+                              size_t *count) {
   *count = json_object_array_length(checked(b, set, key, json_type_array));
   if (!*count)
     build_fail(b, "`%s` has no range", key);
   struct range *ranges = build_take(b, *count * sizeof *ranges);
   for (size_t i = 0; i < *count; i++)
-    ranges[i] = as_range(b, json_object_array_get_idx(set, i), key, sign);
+    ranges[i] = as_range(b, json_object_array_get_idx(set, i), key, unfit);
   return ranges;
 }
 

@@ -10,6 +10,9 @@
 
 enum { FAULT_SIZE = 400 };
 
+/* As bits: the integers that some ranges fit. */
+enum signedness { FITS_UNSIGNED = 1, FITS_SIGNED = 2 };
+
 /* A location as the metadata gives it. */
 struct reference {
   bool absolute;
@@ -20,7 +23,8 @@ struct reference {
   size_t count;
   const char *text; /* For messages. */
   unsigned line;
-  bool used; /* Some scope holds it. */
+  unsigned unfit; /* CTF 2: the signedness that its user's ranges do not fit. */
+  bool used;      /* Some scope holds it. */
   struct reference *next;
 };
 

@@ -146,6 +146,7 @@ struct ctfread_type {
 };
 
 struct plan;
+struct run_plan;
 struct short_header;
 
 struct ctfread_class {
@@ -160,6 +161,7 @@ struct ctfread_class {
   unsigned line;
   int stack_member, missing_member; /* `stack` and `missing_fields` in `context`, or -1. */
   const struct plan *plan;
+  const struct run_plan *runs; /* A faster way to the same values, or NULL. */
   struct ctfread_class *next;
 };
 

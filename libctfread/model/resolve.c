@@ -205,6 +205,8 @@ static void check_options_apart(struct resolver *r, const struct ctfread_type *v
 
 static void check_target(struct resolver *r, struct ctfread_type *type, struct member *members) {
   const struct ctfread_type *target = type->location.target;
+  if (r->reference->unfit & (target->is_signed ? FITS_SIGNED : FITS_UNSIGNED))
+    refuse(r, "has a signedness that the selector ranges do not fit");
   if (type->kind == TYPE_OPTIONAL) {
     if ((target->kind == TYPE_BOOL) != !type->range_count)
       refuse(r, "needs ranges if it is an integer, and none if it is a boolean");

@@ -33,6 +33,7 @@ struct cursor {
   uint64_t events_end;                     /* No event starts here or later; 0 between packets. */
   uint64_t events_read;                    /* In it so far. */
   uint64_t events_known; /* So many of its first events came in an earlier snapshot. */
+  bool may_use_runs;
   bool checks_time;
   uint64_t latest_cycles;         /* If so, no event may be later... */
   uint64_t earliest_cycles;       /* ...or earlier. */

@@ -1,6 +1,7 @@
 /* Moves a cursor from event to event. */
 #include <inttypes.h>
 
+#include "libctfread/decode/runs.h"
 #include "libctfread/stream/cursor.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -18,11 +19,15 @@ static bool give_up(struct cursor *cursor, const char *cause) {
   return false;
 }
 
+static bool needs_more(enum decode_status status) {
+  return status == DECODE_SHORT || status == DECODE_OVERRUN;
+}
+
 /* Brings more of the packet into memory, from the start of the event at hand. */
-static bool widen(struct cursor *cursor) {
+static bool widen(struct cursor *cursor, enum decode_status status) {
   struct decoder *d = &cursor->decoder;
   struct window *window = &cursor->window;
-  if (d->limit == d->end) {
+  if (status == DECODE_OVERRUN || d->limit == d->end) {
     cursor->events_end = 0;
     return !cursor->cut_off && give_up(cursor, "it runs past the end of the packet's content");
   }
@@ -100,8 +105,8 @@ static bool read_header_in_full(struct cursor *cursor) {
   const struct decoder *d = &cursor->decoder;
   cursor->item.name = NULL;
   enum decode_status status;
-  while ((status = decode_header(cursor)) == DECODE_SHORT)
-    if (!widen(cursor))
+  while (needs_more(status = decode_header(cursor)))
+    if (!widen(cursor, status))
       return false;
   if (status && !d->fault)
     cursor_damage(cursor, event_offset(cursor),
@@ -111,26 +116,35 @@ static bool read_header_in_full(struct cursor *cursor) {
   return !status || give_up(cursor, d->fault);
 }
 
-/* The usual header, from one load. The values around its two numbers are still those that the plan
- * left for the last such header. */
+struct short_values {
+  uint64_t id, time, end;
+};
+
+/* The class of the event at `at`, if it has the usual header and that is in memory. */
+static inline const struct ctfread_class *peek_short_header(const struct short_header *shape,
+                                                            const struct decoder *d, uint64_t at,
+                                                            struct short_values *found) {
+  at = (at + shape->padding) & ~shape->padding;
+  found->end = at + shape->bits;
+  if (RARELY(found->end > d->limit))
+    return NULL;
+  const uint8_t *bytes = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
+  found->id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
+  found->time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
+  return RARELY(found->id >= shape->id_count) ? NULL : shape->classes[found->id];
+}
+
+/* The values around its two numbers are still those that the plan left for the last such header. */
 static inline bool read_short_header(struct cursor *cursor) {
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
-  if (!shape)
+  struct short_values found;
+  if (!shape || !(cursor->item.event_class = peek_short_header(shape, d, d->at, &found)))
     return false;
-  uint64_t at = (d->at + shape->padding) & ~shape->padding;
-  if (RARELY(at + shape->bits > d->limit))
-    return false;
-  const uint8_t *bytes = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
-  uint64_t id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
-  uint64_t time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
-  if (RARELY(id >= shape->id_count || !shape->classes[id]))
-    return false;
-  cursor->item.event_class = shape->classes[id];
-  cursor->header.values[shape->id.slot].u = id;
-  cursor->header.values[shape->time.slot].u = time;
-  d->clock = clock_updated(d->clock, time, shape->time.mask);
-  d->at = at + shape->bits;
+  d->clock = clock_updated(d->clock, found.time, shape->time.mask);
+  d->at = found.end;
+  cursor->header.values[shape->id.slot].u = found.id;
+  cursor->header.values[shape->time.slot].u = found.time;
   return true;
 }
 
@@ -141,6 +155,9 @@ static __attribute__((noinline)) bool read_other_header(struct cursor *cursor) {
     return false;
   if (shape && !cursor->missing_at && cursor->header.values[shape->id.slot].u < shape->id_count)
     cursor->short_header = shape;
+  /* The values of runs are the class's own, and a look at a stream's ends must not change them. */
+  cursor->may_use_runs = !cursor->missing_at && cursor->decoder.at > cursor->event_at &&
+                         cursor->event == &cursor->reader->event;
   return true;
 }
 
@@ -152,12 +169,12 @@ static __attribute__((noinline)) void report_disorder(struct cursor *cursor) {
   cursor->earliest_cycles = 0;
 }
 
-static inline bool read_header(struct cursor *cursor) {
+static inline __attribute__((always_inline)) bool read_header(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
   const struct decoder *d = &cursor->decoder;
   cursor->event_at = d->at;
   cursor->event_clock = d->clock;
-  if (!read_short_header(cursor) && !read_other_header(cursor))
+  if (RARELY(!read_short_header(cursor)) && !read_other_header(cursor))
     return false;
   item->kind = CTFREAD_EVENT;
   item->name = item->event_class->name;
@@ -218,7 +235,7 @@ bool cursor_advance(struct cursor *cursor) {
   return advance_slowly(cursor);
 }
 
-static inline enum decode_status decode_body(struct cursor *cursor) {
+static enum decode_status decode_body(struct cursor *cursor) {
   struct decoder *d = &cursor->decoder;
   d->pool = &cursor->event->pool;
   if (RARELY(d->pool->total))
@@ -227,9 +244,9 @@ static inline enum decode_status decode_body(struct cursor *cursor) {
 }
 
 /* The header's values may point into the window, so it is decoded again once that has moved. */
-static __attribute__((noinline)) bool retry_body(struct cursor *cursor, enum decode_status status) {
-  while (status == DECODE_SHORT) {
-    if (!widen(cursor))
+static bool retry_body(struct cursor *cursor, enum decode_status status) {
+  while (needs_more(status)) {
+    if (!widen(cursor, status))
       return false;
     status = decode_header(cursor);
     if (!status)
@@ -272,23 +289,63 @@ static __attribute__((noinline)) bool keep_unwanted(struct cursor *cursor) {
   return cursor->keeps_state;
 }
 
-bool cursor_complete(struct cursor *cursor) {
+static __attribute__((noinline)) bool read_body_in_full(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
-  if (item->kind != CTFREAD_EVENT)
-    return true;
   enum decode_status status = decode_body(cursor);
-  if (RARELY(status) && !retry_body(cursor, status))
+  if (status && !retry_body(cursor, status))
     return false;
-  if (RARELY(cursor->decoder.at == cursor->event_at))
-    return give_up(cursor, "it takes no space, so the packet would never end");
-  const struct ctfread_class *event_class = item->event_class;
-  const int32_t *root = event_class->plan->root;
+  if (cursor->decoder.at == cursor->event_at)
+    return give_up(cursor, "an event takes no space, so the packet would never end");
+  const int32_t *root = item->event_class->plan->root;
   for (int scope = CTFREAD_STREAM_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++)
     item->scope[scope] = root[scope] < 0 ? NULL : &cursor->event->values[root[scope]];
-  if (RARELY(event_class->missing_member >= 0 || cursor->missing_at))
+  if (item->event_class->missing_member >= 0 || cursor->missing_at)
     mark_missing(cursor);
+  return true;
+}
+
+bool cursor_complete(struct cursor *cursor) {
+  struct ctfread_item *item = &cursor->item;
+  if (RARELY(item->kind != CTFREAD_EVENT))
+    return true;
+  const struct run_plan *runs = item->event_class->runs;
+  struct decoder *d = &cursor->decoder;
+  uint64_t end =
+      runs && cursor->may_use_runs ? decode_runs(runs, d->origin, d->at, d->limit, true) : 0;
+  if (end) {
+    d->at = end;
+    memcpy(&item->scope[CTFREAD_STREAM_CONTEXT], runs->roots, sizeof runs->roots);
+  } else if (!read_body_in_full(cursor)) {
+    return false;
+  }
   if (RARELY(++cursor->events_read <= cursor->events_known || item->time_ns < cursor->begin_ns ||
              item->time_ns > cursor->end_ns))
     return keep_unwanted(cursor);
   return true;
+}
+
+/* It stops before whatever is unusual or wrong, and leaves that to the functions above. */
+uint64_t pass_sound_events(const struct ctfread_item *event) {
+  struct cursor *cursor = (struct cursor *)event;
+  const struct short_header *shape = cursor->short_header;
+  struct decoder *d = &cursor->decoder;
+  if (!shape || !cursor->checks_time || cursor->due)
+    return 0;
+  uint64_t at = d->at, clock = d->clock, count = 0;
+  for (; at < cursor->events_end; count++) {
+    struct short_values found;
+    const struct ctfread_class *event_class = peek_short_header(shape, d, at, &found);
+    if (RARELY(!event_class || !event_class->runs))
+      break;
+    uint64_t time = clock_updated(clock, found.time, shape->time.mask);
+    uint64_t end = decode_runs(event_class->runs, d->origin, found.end, d->limit, false);
+    if (RARELY(!end || time < clock || time > cursor->latest_cycles))
+      break;
+    at = end;
+    clock = time;
+  }
+  d->at = at;
+  d->clock = cursor->earliest_cycles = clock;
+  cursor->events_read += count;
+  return count;
 }

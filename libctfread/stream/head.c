@@ -25,7 +25,9 @@ static enum head_status decode_scope(struct head *head, struct window *window, s
   enum decode_status status = decode(d, plan, frame);
   if (has_seen(d, ROLE_MAGIC) && d->seen.value[ROLE_MAGIC] != CTF_PACKET_MAGIC)
     return refuse(head, HEAD_FOREIGN, "the packet has a wrong magic number");
-  if (status == DECODE_SHORT)
+  if (status == DECODE_OVERRUN)
+    d->end = d->limit;
+  if (status == DECODE_SHORT || status == DECODE_OVERRUN)
     return refuse(head, HEAD_CUT_OFF, "the file ends within a packet's header or context");
   return status ? refuse(head, HEAD_BAD, d->fault) : HEAD_GOOD;
 }
@@ -112,7 +114,7 @@ enum head_status head_read(struct head *head, struct window *window, uint64_t of
                         .end = 8 * left,
                         .clock = clock};
     enum head_status status = decode_head(head, window, &d);
-    if (status == HEAD_CUT_OFF && size < left)
+    if (status == HEAD_CUT_OFF && d.limit < d.end)
       continue;
     if (status)
       return status;

@@ -47,7 +47,7 @@ def race_on_lttng(scratch: Path) -> None:
         return
     program = compile_program(HERE / "malloc_loop.c", scratch / "malloc_loop", link=[])
     with lttng_daemon.daemon(scratch) as daemon, daemon.session("lttng_ust_libc:*") as trace:
-        run(program, 1_000_000, env=daemon.env | {"LD_PRELOAD": "liblttng-ust-libc-wrapper.so.1"})
+        run(program, env=daemon.env | {"LD_PRELOAD": "liblttng-ust-libc-wrapper.so.1"})
         daemon.command("stop")
         race("LTTng's malloc trace", trace)
 

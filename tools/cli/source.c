@@ -165,6 +165,12 @@ const struct ctfread_item *source_next(struct source *source) {
   return NULL;
 }
 
+uint64_t source_pass(struct source *source, const struct ctfread_item *event) {
+  uint64_t count = pass_sound_events(event);
+  source->countdown = count < source->countdown ? source->countdown - count : 0;
+  return count;
+}
+
 int source_close(struct source *source) {
   progress_clear();
   if (source->damage > source->shown)

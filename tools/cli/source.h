@@ -48,6 +48,9 @@ void source_open(struct source *source, const char *path, const struct source_fl
  * as CTFREAD_STATE items. */
 const struct ctfread_item *source_next(struct source *source);
 
+/* As pass_sound_events(), with progress. */
+uint64_t source_pass(struct source *source, const struct ctfread_item *event);
+
 /* Returns EXIT_GOOD, or EXIT_FAILED if there was damage. */
 int source_close(struct source *source);
 

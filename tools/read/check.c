@@ -15,7 +15,8 @@ static int check_trace(const char *path, const struct source_flags *typed) {
   source_open(&source, path, typed, CTFREAD_STRICT | CTFREAD_BY_STREAM | CTFREAD_WITH_PACKETS);
   uint64_t events = 0, packets = 0;
   for (const struct ctfread_item *item; (item = source_next(&source));) {
-    events += item->kind == CTFREAD_EVENT;
+    if (item->kind == CTFREAD_EVENT)
+      events += 1 + source_pass(&source, item);
     packets += item->kind == CTFREAD_PACKET;
   }
   int status = source_close(&source);
