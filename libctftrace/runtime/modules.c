@@ -28,7 +28,7 @@ static struct table *by_entry;
 static uint32_t buffer_number; /* 0 until there is a buffer file. */
 static uint32_t walk_number;
 static bool adopting = true; /* What the first walk finds was not loaded while we watched. */
-static bool overflowed;
+static bool overflowed, met_rpath;
 /* Blocks of memory that a walk found in no object, where there is no cheaper way to ask. */
 static uintptr_t outside[HAVE_FIND_OBJECT ? 1 : 1024];
 
@@ -108,7 +108,9 @@ static void set_loaded(struct module *module, const struct listed *entry) {
       STORE_RELEASE(other->loaded, false);
       STORE_RELEASE(other->noted_in, 0);
     }
-  module->entry = *entry;
+  module->entry = entry->copy;
+  STORE_RELEASE(met_rpath, met_rpath || module->object.has_rpath);
+  STORE_RELEASE(module->in_first_name_space, entry->in_first_name_space);
   module->reported_loaded |= adopting;
   STORE_RELEASE(module->loaded, true);
   STORE_RELEASE(module->permanent, module->permanent || entry->permanent);
@@ -151,12 +153,13 @@ static struct module *learn(const struct listed *entry) {
 
 static void meet(const struct listed *entry) {
   struct module *module = last_record_of(entry->at);
-  const struct link_map *now = &entry->copy, *before = module ? &module->entry.copy : NULL;
+  const struct link_map *now = &entry->copy, *before = module ? &module->entry : NULL;
   if (!module || !module->loaded || before->l_addr != now->l_addr || before->l_ld != now->l_ld ||
       before->l_name != now->l_name)
     module = learn(entry);
   if (module) {
     module->seen_in = walk_number;
+    STORE_RELEASE(module->in_first_name_space, entry->in_first_name_space);
     note(module);
   }
 }
@@ -263,6 +266,10 @@ bool module_is_at(const struct module *module, uintptr_t address) {
 
 bool module_names_rightly(const struct module *module) {
   return module ? is_noted(module) : !LOAD_ACQUIRE(overflowed);
+}
+
+bool modules_met_rpath(void) {
+  return LOAD_ACQUIRE(met_rpath);
 }
 
 void modules_reset(void) {

@@ -20,10 +20,11 @@ void modules_note_address(const void *address);
 struct module {
   bool permanent;
   bool loaded;
-  bool reported_loaded; /* What libc_dl last said. */
-  uint32_t noted_in;    /* The buffer file where it is the latest note for its addresses. */
-  uint32_t seen_in;     /* The last walk of the loader's list that met it. */
-  struct listed entry;
+  bool in_first_name_space; /* As far as the last walk has shown. */
+  bool reported_loaded;     /* What libc_dl last said. */
+  uint32_t noted_in;        /* The buffer file where it is the latest note for its addresses. */
+  uint32_t seen_in;         /* The last walk of the loader's list that met it. */
+  struct link_map entry;    /* The loader's, as it was when the object was read. */
   struct object object;
   const char *name, *path;
   struct module *next;
@@ -39,6 +40,9 @@ struct module *module_at(uintptr_t address);
 bool module_is_at(const struct module *module, uintptr_t address);
 /* Whether the trace gives this address to no other module than `module`, which may be NULL. */
 bool module_names_rightly(const struct module *module);
+
+/* Whether any object so far has had an RPATH. */
+bool modules_met_rpath(void);
 
 /* Learns of objects that the runtime itself has loaded, and keeps them out of libc_dl. */
 void modules_adopt_new(void);

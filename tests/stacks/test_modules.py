@@ -63,8 +63,7 @@ class Record(Case):
         self.assertEqual(len(trace.named("libc_dl:load")), 20)
         self.assertEqual(len(trace.named("libc_dl:unload")), 20)
 
-    def test_stacks_stay_right_while_threads_swap_plugins_under_signals_and_forks(self):
-        self.record(loads(linked=True), "storm", *twins(), linked=True)
+    def check_storm(self):
         harness.ctftrace("recover", self.trace)
         traces = self.traces()
         for number, name in (1, "alpha"), (2, "omega"):
@@ -73,6 +72,16 @@ class Record(Case):
                              {("leaf", name, "enter", "use", "churn")})
         self.assertEqual([functions(stack) for trace in traces for stack in trace.marks(3)],
                          [["leaf", "storm", "main"]] * 40)
+
+    def test_stacks_stay_right_while_threads_swap_plugins_under_signals_and_forks(self):
+        for linked in False, True:
+            self.record(loads(linked), "storm", *twins(), linked=linked,
+                        env={"CTFTRACE_EVENTS": "test:*, libc_mem:malloc[size > 77000]"})
+            self.check_storm()
+
+    def test_an_inherited_seccomp_filter_meets_no_unusual_call(self):
+        self.record(loads(), "confine", loads(linked=True), "storm", *twins(), linked=True)
+        self.check_storm()
 
 
 class Events(Case):

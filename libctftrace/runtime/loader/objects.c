@@ -26,10 +26,12 @@ static const struct name_space *first_name_space(void) {
 }
 
 /* dlopen appends to the list, so all entries up to the loader's own came with the program. */
-static bool visit_list(const struct r_debug *list, bool permanent,
+static bool visit_list(const struct r_debug *list, bool is_first,
                        void (*visit)(const struct listed *entry)) {
   const struct link_map *previous = NULL;
-  struct listed entry = {.at = __atomic_load_n(&list->r_map, __ATOMIC_ACQUIRE)};
+  bool permanent = is_first && list->r_ldbase;
+  struct listed entry = {.at = __atomic_load_n(&list->r_map, __ATOMIC_ACQUIRE),
+                         .in_first_name_space = is_first};
   for (size_t count = 0; entry.at; count++) {
     entry.permanent = permanent;
     if (permanent)
@@ -51,7 +53,7 @@ bool objects_visit(void (*visit)(const struct listed *entry)) {
   bool whole = true;
   for (const struct name_space *space = first; space;
        space = space->debug.r_version >= 2 ? space->next : NULL)
-    whole &= visit_list(&space->debug, space == first && space->debug.r_ldbase, visit);
+    whole &= visit_list(&space->debug, space == first, visit);
   return whole;
 }
 
@@ -81,6 +83,21 @@ static void find_build_id(struct object *object, const ElfW(Phdr) * segment) {
       return;
     }
     at = round_up(value + note.n_descsz, unit);
+  }
+}
+
+static void read_search_tags(struct object *object) {
+  static ElfW(Dyn) tags[64];
+  size_t size = sizeof tags;
+  for (uintptr_t at = object->dynamic; at && size == sizeof tags; at += size) {
+    size = peek(tags, at, sizeof tags);
+    for (const ElfW(Dyn) *tag = tags; tag < tags + size / sizeof *tags; tag++) {
+      if (tag->d_tag == DT_NULL)
+        return;
+      object->has_rpath |= tag->d_tag == DT_RPATH;
+      object->has_own_search |=
+          tag->d_tag == DT_RUNPATH || (tag->d_tag == DT_FLAGS_1 && tag->d_un.d_val & DF_1_NODEFLIB);
+    }
   }
 }
 
@@ -124,7 +141,10 @@ static bool read_segments(struct object *object, const struct link_map *entry, u
   *object = (struct object){.bias = entry->l_addr};
   for (size_t i = 0; i < count; i++)
     add_segment(object, &segments[i]);
-  return object->end && object->dynamic == (uintptr_t)entry->l_ld;
+  if (!object->end || object->dynamic != (uintptr_t)entry->l_ld)
+    return false;
+  read_search_tags(object);
+  return true;
 }
 
 static bool read_from_start(struct object *object, const struct link_map *entry, uintptr_t start) {

@@ -22,6 +22,7 @@
 struct listed {
   const struct link_map *at;
   struct link_map copy;
+  bool in_first_name_space;
   bool permanent; /* Surely loaded with the program, so never unloaded. */
 };
 
@@ -37,6 +38,8 @@ struct object {
   uintptr_t build_id_at;
   size_t build_id_size;
   unsigned char build_id[BUILD_ID_MAX];
+  bool has_own_search;   /* RUNPATH or NODEFLIB steer its own calls of dlopen. */
+  bool has_rpath;        /* RPATH also steers those of the objects that it has loaded. */
   uint64_t headers_hash; /* Tells builds apart that have no id. */
 };
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "libctftrace/base/sys.h"
 
@@ -31,10 +32,11 @@ probe_and_copy(unsigned char *to, uintptr_t from, size_t size) {
   return done;
 }
 
+/* Another thread could unmap a page between a probe and the copy, so the kernel copies where it
+ * can. But a filter inherited through exec cannot be read, and many kill for process_vm_readv. */
 size_t peek(void *to, uintptr_t from, size_t size) {
-  if (&__libc_single_threaded && __libc_single_threaded)
+  if ((&__libc_single_threaded && __libc_single_threaded) || sys_call(SYS_prctl, PR_GET_SECCOMP))
     return probe_and_copy(to, from, size);
-  /* Another thread could unmap the page between a probe and the copy. */
   struct iovec local = {to, size}, remote = {(void *)from, size};
   long copied = sys_call(SYS_process_vm_readv, sys_call(SYS_gettid), &local, 1, &remote, 1, 0);
   if (copied == -EFAULT)

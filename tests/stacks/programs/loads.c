@@ -2,9 +2,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <iconv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,10 +82,26 @@ static void converter(char **arguments) {
   CHECK(iconv_open("ISO-8859-5", "UTF-8") != (iconv_t)-1);
 }
 
+/* Runs a command under a filter that it cannot know of. */
+static void confine(char **command) {
+  struct sock_filter code[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){5, code}) == 0);
+  CHECK(execv(command[0], command) == 0);
+}
+
 static atomic_bool stop;
 
+/* A handler must not call malloc. */
 static void on_timer(int signal) {
+#ifdef LINKED
   leaf(5);
+#endif
 }
 
 static void *churn(void *path) {
@@ -92,8 +113,7 @@ static void *churn(void *path) {
   return NULL;
 }
 
-/* Threads swap plugins while handlers interrupt the loader and children inherit its locks.
- * Only for -DLINKED: a handler must not call malloc. */
+/* Threads swap plugins while handlers interrupt the loader and children inherit its locks. */
 static void storm(char **paths) {
   pthread_t threads[2];
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART}, NULL);
@@ -117,4 +137,4 @@ static void storm(char **paths) {
 }
 
 MAIN(SCENE(in_turn), SCENE(rebuilt), SCENE(then_chdir), SCENE(in_name_space), SCENE(search),
-     SCENE(converter), SCENE(storm))
+     SCENE(converter), SCENE(confine), SCENE(storm))
