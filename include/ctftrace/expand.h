@@ -107,8 +107,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #ifdef __cplusplus
 #define CTFTRACE_LOCAL_SITE_(name, words, ...) \
   struct place_of_##name { \
-    typedef ::ctftrace_detail::declaration<sizeof words, CTFTRACE_COUNT_(, __VA_ARGS__) + 1> type; \
-    static constexpr type declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
+    static constexpr ::ctftrace_detail::declaration<sizeof words, CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
+    declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
   }; \
   ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
 #else

@@ -1,0 +1,12 @@
+check_PROGRAMS += tests/types/cases tests/types/description_test
+tests_types_cases_SOURCES = tests/types/programs/cases.c
+tests_types_cases_LDADD = $(EXAMPLE_LIBS)
+tests_types_cases_LDFLAGS = $(EXAMPLE_LDFLAGS)
+tests_types_description_test_LDADD = $(UNIT_LIBS) libctftrace/libdrain.la libctftrace/libbase.la
+
+types_python = tests/types/test_builds.py tests/types/test_list.py tests/types/test_misuse.py \
+  tests/types/test_property.py tests/types/test_values.py
+TESTS += tests/types/description_test $(types_python)
+EXTRA_DIST += $(types_python) tests/types/random_kinds.py tests/types/stock.py \
+  tests/types/programs/cxx.h tests/types/programs/cxx_main.cc tests/types/programs/cxx_other.cc \
+  tests/types/programs/every_macro.c tests/types/programs/plugin_host.c
