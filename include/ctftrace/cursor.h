@@ -19,6 +19,8 @@
 #define CTFTRACE_NATIVE_BIG_ (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 /* A size that no ring takes, so the event is counted as lost. Adding to it cannot overflow. */
 #define CTFTRACE_TOO_LARGE_ (SIZE_MAX / 4)
+/* Of one field. Where size_t has 32 bits, the sum of 32 such fields must still fit. */
+#define CTFTRACE_MOST_BYTES_ (SIZE_MAX / 64 < INT32_MAX ? SIZE_MAX / 64 : (size_t)INT32_MAX)
 /* Whether the payload holds a value just as the program does, on the next byte. */
 #define CTFTRACE_IS_PLAIN_(format) \
   (!((format) &                    \
@@ -185,9 +187,10 @@ CTFTRACE_FOLDED_ uint32_t ctftrace_length_format_(const struct ctftrace_cursor *
 /* Returns `count`; or 0 if so many elements could never be written, and the event is lost. */
 CTFTRACE_FOLDED_ size_t ctftrace_fitting_(struct ctftrace_cursor *cursor, size_t count,
                                           size_t size) {
-  if (cursor->writing || CTFTRACE_LIKELY_(count <= INT32_MAX / size))
+  if (CTFTRACE_LIKELY_(count <= CTFTRACE_MOST_BYTES_ / size))
     return count;
-  cursor->at = CTFTRACE_TOO_LARGE_;
+  if (!cursor->writing)
+    cursor->at = CTFTRACE_TOO_LARGE_;
   return 0;
 }
 

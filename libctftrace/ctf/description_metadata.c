@@ -16,22 +16,39 @@ static void add_indent(struct spelling *spelling, unsigned extra) {
     text_add(spelling->out, "\t");
 }
 
-/* Readers take one `_` off a name, so that no name is a keyword; but it turns these into some. */
-static void add_name(struct text *out, struct span name) {
-  bool bare =
-      span_is(name, "Bool", 4) || span_is(name, "Complex", 7) || span_is(name, "Imaginary", 9);
-  text_format(out, "%s%.*s", bare ? "" : "_", span_size(name), name.at);
+/* Readers take one `_` off each name, so with that in front no name is a keyword. Appends more until
+ * the name that starts at `begin` is none of the user's, with or without it. */
+static void set_apart(struct text *out, struct span fields, size_t begin) {
+  while (!out->failed && (fields_have(fields, out->bytes + begin, out->length - begin) ||
+                          fields_have(fields, out->bytes + begin + 1, out->length - begin - 1)))
+    text_add(out, "_");
 }
 
-/* Adds the name of a field of our own, with as many `_` after it as set it apart from the user's.
- */
-static void add_free_name(struct text *out, struct span fields, struct span stem,
-                          const char *suffix) {
-  text_add(out, "_");
+static unsigned count_fields(struct span fields) {
+  unsigned count = 0;
+  for (struct field field; field_next(&fields, &field);)
+    count++;
+  return count;
+}
+
+/* Adds a field's name, or with a `suffix` that of a field of our own. */
+static void add_name(struct text *out, struct span fields, const struct field *field,
+                     const char *suffix) {
+  struct span name = field->name, earlier = {fields.at, field->start};
   size_t begin = out->length;
-  text_format(out, "%.*s%s", span_size(stem), stem.at, suffix);
-  while (!out->failed && fields_have(fields, out->bytes + begin, out->length - begin))
-    text_add(out, "_");
+  text_format(out, "_%.*s", span_size(name), name.at);
+  /* babeltrace2 2.0 takes `a` after `_a` for a duplicate. Its index sets it apart. */
+  bool clashes = !out->failed && fields_have(earlier, out->bytes + begin, out->length - begin);
+  if (clashes)
+    text_format(out, "_%u", count_fields(earlier));
+  text_add(out, suffix);
+  if (clashes || *suffix) {
+    set_apart(out, fields, begin);
+  } else if (!out->failed && (span_is(name, "Bool", 4) || span_is(name, "Complex", 7) ||
+             span_is(name, "Imaginary", 9))) {
+    text_cut(out, begin); /* These would become keywords. */
+    text_add_bytes(out, name.at, span_size(name));
+  }
 }
 
 static void add_order(struct text *out, uint32_t format) {
@@ -106,7 +123,6 @@ static bool is_never_aligned(uint32_t format) {
  * is not known, as after a sequence of them. */
 static void add_padding(struct spelling *spelling, struct span fields, unsigned alignment,
                         unsigned *paddings) {
-  static const char stem[] = "padding";
   struct ctftrace_cursor *cursor = &spelling->cursor;
   bool counted = alignment == 8 && cursor->known >= 8;
   if (alignment == 1 || (counted && !cursor->spare))
@@ -117,11 +133,11 @@ static void add_padding(struct spelling *spelling, struct span fields, unsigned 
                 1);
   else
     text_format(spelling->out, "struct { } align(%u)", alignment);
-  char number[12] = "";
+  size_t begin = spelling->out->length + 1;
+  text_add(spelling->out, " _padding");
   if (++*paddings > 1)
-    format_into(number, sizeof number, "%u", *paddings);
-  text_add(spelling->out, " ");
-  add_free_name(spelling->out, fields, (struct span){stem, stem + sizeof stem - 1}, number);
+    text_format(spelling->out, "%u", *paddings);
+  set_apart(spelling->out, fields, begin);
   text_add(spelling->out, ";\n");
 }
 
@@ -130,7 +146,7 @@ static void add_length(struct spelling *spelling, struct span fields, const stru
   add_indent(spelling, 2);
   add_integer(spelling->out, format, ctftrace_place_(&spelling->cursor, format));
   text_add(spelling->out, " ");
-  add_free_name(spelling->out, fields, field->name, "_length");
+  add_name(spelling->out, fields, field, "_length");
   text_add(spelling->out, ";\n");
   ctftrace_put_bytes_(&spelling->cursor, NULL, CTFTRACE_BITS_(format) / 8);
 }
@@ -177,12 +193,12 @@ static void add_field(struct spelling *spelling, struct span fields, const struc
   add_indent(spelling, 2);
   add_type(spelling, field);
   text_add(spelling->out, " ");
-  add_name(spelling->out, field->name);
+  add_name(spelling->out, fields, field, "");
   if (field->format & CTFTRACE_F_ARRAY_)
     text_format(spelling->out, "[%u]", field->count);
   if (field->format & CTFTRACE_F_SEQUENCE_) {
     text_add(spelling->out, "[");
-    add_free_name(spelling->out, fields, field->name, "_length");
+    add_name(spelling->out, fields, field, "_length");
     text_add(spelling->out, "]");
     ctftrace_end_sequence_(&spelling->cursor, field->format);
   }

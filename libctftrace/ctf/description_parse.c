@@ -88,6 +88,8 @@ static void parse_labels(struct parser *parser, uint32_t format) {
   do {
     expect(parser, '(');
     const char *source = parser->at, *end = label_source_end(source);
+    while (end && *source == '"' && end[strspn(end, " ")] == '"')
+      end = label_source_end(end + strspn(end, " "));
     if (!end || end == source) {
       fail_at(parser, source, "a label is a name, or a text in quotes");
       return;

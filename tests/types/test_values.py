@@ -61,10 +61,16 @@ class Values(Case):
         self.case("wide")
         self.assertEqual(list(payloads(self.trace)[0][1].values()), list(range(32)))
 
-    def test_keywords_and_clashing_names_keep_their_values(self):
+    def test_keywords_clashing_names_and_odd_labels_keep_their_values(self):
         self.case("odd_names")
-        for reader in READERS:
-            self.assertEqual(payloads(self.trace, reader)[0] if reader == "babeltrace2" else None, None) if False else None
+        (name, fields), *labelled = payloads(self.trace)
+        self.assertEqual((name, fields), ("struct:enum", {
+            "event": 1, "typealias": 2, "Bool": 3, "a": 4, "_a": 5, "__b": 6, "_b_6": 7, "b_7": 8,
+            "gr_c3_b6_c3_9fe": 9, "data_length_": 1, "data": [1], "data_length": 10, "padding": 7,
+            "padding_": 0}))
+        self.assertEqual([fields["label"][0][0] for _, fields in labelled],
+                         [r"say \"hi\"", r"back\\slash", "} ; /* é", "a, b (c)", "EINTR", r"tab\tline\n"])
+        self.assertIn('"say "hi"" : container = 0', run("babeltrace", self.trace).stdout)
 
     def test_arguments_are_evaluated_once_and_only_while_the_event_is_on(self):
         self.assertEqual(run(CASES, "lazy").stdout, "0 0\n")
