@@ -179,7 +179,7 @@ static struct verdict inspect_access(struct verdict so_far) {
   if (!library_is_in_reach())
     return (struct verdict){FIT_REJECTS, "it may not read libctfpreload.so, or has another root"};
   if (!ctftrace_hook_child_can_record())
-    return (struct verdict){FIT_REJECTS, "it runs as another user"};
+    return (struct verdict){FIT_REJECTS, "it runs as another user, or cannot see the recording"};
   return so_far;
 }
 
