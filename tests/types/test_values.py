@@ -87,7 +87,8 @@ class Values(Case):
         starts = [int(line, 16) for line in self.case("callers", context="caller").split()]
         sizes = {name: int(size, 16) for size, name in
                  re.findall(r"(\w+) t (calls_\w+)$", run("nm", "-S", CASES).stdout, re.M)}
-        callers = [context["caller"] for _, _, context in read("babeltrace2", self.trace)]
+        callers = [context["caller"] for name, _, context in read("babeltrace2", self.trace)
+                   if name != "ctftrace:module"]
         for name, start, caller in zip(("declared", "printf", "instant"), starts, callers, strict=True):
             self.assertIn(caller - start, range(1, sizes[f"calls_{name}"] + 1), name)
 
@@ -143,6 +144,6 @@ class Values(Case):
 
     def test_70000_classes_work(self):
         self.case("classes", 70000)
-        printed = run("babeltrace2", self.trace).stdout
+        printed = run("babeltrace", self.trace).stdout  # babeltrace2 needs half a minute for them.
         self.assertEqual(re.findall(r"many:e(\d+):.* n = (\d+)", printed),
                          [(str(i), str(i)) for i in range(70000)])
