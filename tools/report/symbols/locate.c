@@ -95,7 +95,7 @@ static bool is_same(const struct search *search, int fd, const struct stat *stat
   Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
   const void *id = NULL;
   ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : -1;
-  bool same = size == (ssize_t)search->id_size && (!size || !memcmp(id, search->id, size));
+  bool same = size == (ssize_t)search->id_size && (!id || !memcmp(id, search->id, size));
   elf_end(elf);
   /* With no build id, the only proof is that nothing has touched the file since. */
   int64_t touched_ns = status->st_ctim.tv_sec * 1000000000LL + status->st_ctim.tv_nsec;
