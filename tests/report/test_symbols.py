@@ -60,13 +60,13 @@ class Symbols(Case):
         self.assertIn("inlined_leak", run("addr2line", "-fe", self.dir / "whole", hex(offset - 1)).stdout)
 
     def test_a_separate_debug_file_is_found_by_link_or_by_build_id(self):
-        trace = self.recorded("-Wl,--build-id=0xabcdef0123")
+        trace = self.recorded("-Wl,--build-id=0xabcdef0123456789")
         debug = self.dir / "heap.debug"
         run("objcopy", "--only-keep-debug", self.program, debug)
         run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", self.program)
         self.assert_named(report(trace))
         (self.dir / "store/.build-id/ab").mkdir(parents=True)
-        debug.rename(self.dir / "store/.build-id/ab/cdef0123.debug")
+        debug.rename(self.dir / "store/.build-id/ab/cdef0123456789.debug")
         self.assert_named(report(trace, "--symbols", self.dir / "store"))
         self.program.unlink()
         self.assert_named(report(trace, "--symbols", self.dir / "store"))
@@ -102,13 +102,13 @@ class Symbols(Case):
         self.assertRegex(ctftrace("report", trace).stdout, r" shop::leak \(names.cc:\d+\) < main\n")
 
     def test_a_debuginfod_server_is_asked_only_with_the_flag(self):
-        trace = self.recorded("-Wl,--build-id=0xabcdef0123")
+        trace = self.recorded("-Wl,--build-id=0xabcdef0123456789")
         whole, asked = self.program.read_bytes(), []
 
         class Server(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
                 asked.append(self.path)
-                body = whole if "abcdef0123" in self.path else b""
+                body = whole if "abcdef0123456789" in self.path else b""
                 self.send_response(200 if body else 404)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()

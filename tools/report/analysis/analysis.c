@@ -25,11 +25,23 @@ void analysis_open(struct analysis *analysis, const char *path,
     ctfread_seek(source->reader, INT64_MIN, source->end_ns);
 }
 
+/* The stream that a packet's events were recorded in. `convert --merge` deals the packets of many
+ * streams out to a few files, and notes in each where it came from. */
+static struct stream *enter_packet(struct analysis *analysis, const struct ctfread_item *item) {
+  const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
+  const struct ctfread_value *source = context ? ctfread_member(context, "source_stream") : NULL;
+  const uint64_t key[] = {ctfread_trace_process(item->trace), is_integer(source),
+                          is_integer(source) ? source->u : item->stream_index};
+  analysis->current =
+      grow_to_hold(analysis->current, &analysis->current_count, item->stream_index, sizeof(void *));
+  return analysis->current[item->stream_index] =
+             catalog_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
+}
+
 static struct stream *stream_of(struct analysis *analysis, const struct ctfread_item *item) {
-  if (item->stream_index >= analysis->stream_count)
-    analysis->streams = grow_to_hold(analysis->streams, &analysis->stream_count, item->stream_index,
-                                     sizeof *analysis->streams);
-  return &analysis->streams[item->stream_index];
+  bool known =
+      item->stream_index < analysis->current_count && analysis->current[item->stream_index];
+  return known ? analysis->current[item->stream_index] : enter_packet(analysis, item);
 }
 
 static const struct event_class_use *use_of(struct analysis *analysis,
@@ -107,7 +119,7 @@ static void take_event(struct analysis *analysis, const struct ctfread_item *ite
 }
 
 static void take_packet(struct analysis *analysis, const struct ctfread_item *item) {
-  struct stream *stream = stream_of(analysis, item);
+  struct stream *stream = enter_packet(analysis, item);
   const struct packet *packet = item_packet(item);
   /* Number 0 is the empty packet that starts every stream. */
   if (!stream->begun && trace_is_ours(item->trace) && packet->value[ROLE_SEQUENCE] > 1)
@@ -146,21 +158,14 @@ int analysis_close(struct analysis *analysis) {
   processes_free(analysis);
   for (size_t i = 0; i < analysis->scopes.count; i++)
     spread_free(&((struct scope *)analysis->scopes.records[i])->durations);
-  struct catalog *catalogs[] = {&analysis->texts,
-                                &analysis->processes,
-                                &analysis->threads,
-                                &analysis->files,
-                                &analysis->locks,
-                                &analysis->waiters,
-                                &analysis->scopes,
-                                &analysis->scope_paths,
-                                &analysis->counters,
-                                &analysis->tallies,
-                                NULL};
+  struct catalog *catalogs[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,
+                                &analysis->files,   &analysis->locks,       &analysis->waiters,
+                                &analysis->scopes,  &analysis->scope_paths, &analysis->counters,
+                                &analysis->tallies, &analysis->streams,     NULL};
   for (struct catalog **catalog = catalogs; *catalog; catalog++)
     catalog_free(*catalog);
   free(analysis->memory.uses);
-  free(analysis->streams);
+  free(analysis->current);
   free(analysis->classes);
   symbols_free(analysis->symbols);
   return source_close(&analysis->source);

@@ -197,9 +197,10 @@ struct analysis {
 
   struct map living; /* The latest process of each pid, by pid plus one. */
   struct image **images;
-  struct stream *streams;
+  struct catalog streams;
+  struct stream **current; /* For each stream of the reader. */
   struct event_class_use *classes;
-  size_t image_count, stream_count, class_count;
+  size_t image_count, current_count, class_count;
   bool in_window;
 };
 

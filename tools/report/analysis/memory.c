@@ -74,7 +74,7 @@ void on_allocate(struct analysis *analysis, struct event *event) {
   if (image->blocks.count == known) {
     /* Its free is not in the trace, or is a realloc in another thread that has yet to return. */
     release(memory, image, entry->value);
-    map_put(&image->displaced, address)->value = event->item->stream_index;
+    map_put(&image->displaced, address)->pointer = event->stream;
     memory->missed_frees++;
   }
   entry->value = size << SIZE_SHIFT | (event->counts ? BLOCK_COUNTS : 0) | index;
@@ -115,7 +115,7 @@ void on_free(struct analysis *analysis, struct event *event) {
 void on_reallocate(struct analysis *analysis, struct event *event) {
   uint64_t old = number(event, F_in_ptr);
   struct map_entry *displaced = map_find(&event->image->displaced, old);
-  if (displaced && displaced->value != event->item->stream_index) {
+  if (displaced && displaced->pointer != event->stream) {
     map_remove(&event->image->displaced, displaced);
     analysis->memory.missed_frees--;
   } else if (number(event, F_ptr) || !asked_size(event)) {

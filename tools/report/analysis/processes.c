@@ -106,7 +106,7 @@ struct thread *thread_of(struct analysis *analysis, const struct event *event) {
   if (thread && thread->tid == tid)
     return thread;
   /* With no thread ids, only a stream keeps its scopes apart from another's. */
-  const uint64_t key[] = {(uintptr_t)event->image, tid, tid < 0 ? event->item->stream_index : 0};
+  const uint64_t key[] = {(uintptr_t)event->image, tid, tid < 0 ? (uintptr_t)event->stream : 0};
   bool fresh;
   thread = catalog_get(&analysis->threads, key, sizeof key, sizeof *thread, &fresh);
   if (fresh)

@@ -3,6 +3,7 @@
 #include "tools/report/symbols/binary.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/cli/message.h"
@@ -225,22 +226,35 @@ static const char *die_name(Dwarf_Die *die, const char *symbol) {
   return plain && !(symbol && !strncmp(symbol, "_Z", 2)) ? plain : symbol;
 }
 
-static void set_call_site(struct frame *frame, Dwarf_Die *inlined) {
+/* A compiler may record a path from the folder that it ran in. */
+static const char *whole_path(struct binary *binary, Dwarf_Die *unit, const char *path) {
+  const char *folder = die_text(unit, DW_AT_comp_dir);
+  char *whole;
+  if (!path || *path == '/' || !folder || *folder != '/' ||
+      asprintf(&whole, "%s/%s", folder, path) < 0)
+    return path;
+  path = catalog_text(&binary->shelf->names, whole, strlen(whole));
+  free(whole);
+  return path;
+}
+
+static void set_call_site(struct binary *binary, struct frame *frame, Dwarf_Die *inlined) {
   Dwarf_Die unit;
   Dwarf_Files *files;
   Dwarf_Word file, line;
   if (die_number(inlined, DW_AT_call_file, &file) && die_number(inlined, DW_AT_call_line, &line) &&
       dwarf_diecu(inlined, &unit, NULL, NULL) && !dwarf_getsrcfiles(&unit, &files, NULL)) {
-    frame->file = dwarf_filesrc(files, file, NULL, NULL);
+    frame->file = whole_path(binary, &unit, dwarf_filesrc(files, file, NULL, NULL));
     frame->line = line;
   }
 }
 
-static void set_line(struct frame *frame, Dwarf_Die *unit, Dwarf_Addr address) {
+static void set_line(struct binary *binary, struct frame *frame, Dwarf_Die *unit,
+                     Dwarf_Addr address) {
   Dwarf_Line *line = dwarf_getsrc_die(unit, address);
   int number;
   if (line && !dwarf_lineno(line, &number) && number > 0) {
-    frame->file = dwarf_linesrc(line, NULL, NULL);
+    frame->file = whole_path(binary, unit, dwarf_linesrc(line, NULL, NULL));
     frame->line = number;
   }
 }
@@ -263,7 +277,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
          depth++) {
       struct frame *outer = must_have(malloc(sizeof *outer));
       *outer = *frame;
-      set_call_site(outer, &inlined);
+      set_call_site(binary, outer, &inlined);
       name_frame(binary, outer, name);
       frame->outer = outer;
       scope = inlined;
@@ -271,7 +285,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
     }
   }
   if (unit)
-    set_line(frame, &unit->die, address);
+    set_line(binary, frame, &unit->die, address);
   name_frame(binary, frame, name);
 }
 

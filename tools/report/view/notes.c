@@ -31,8 +31,8 @@ static void note_losses(struct report *report) {
     DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
           several(report, source->lost_packets, "packet"));
   if (analysis->wrapped_streams)
-    DOUBT("The oldest events of %s are gone, as a ring wrapped or a size cap was reached: the "
-          "figures cover only what is left.",
+    DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
+          "trace was cut: the figures cover only what is left.",
           several(report, analysis->wrapped_streams, "stream"));
   if (source->damage)
     DOUBT("The trace is damaged, and what could not be read is left out. See `ctftrace check`.");
