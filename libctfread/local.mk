@@ -6,6 +6,7 @@ libctfread_libreader_la_SOURCES = \
   libctfread/inside.h \
   libctfread/metadata.c libctfread/metadata.h \
   libctfread/reader.c \
+  libctfread/salvage.c libctfread/salvage.h \
   libctfread/model/builder.c libctfread/model/builder.h \
   libctfread/model/finish.c \
   libctfread/model/model.c libctfread/model/model.h \

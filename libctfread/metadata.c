@@ -179,6 +179,37 @@ struct model *model_load(const uint8_t *bytes, size_t size, char fault[FAULT_SIZ
   return NULL;
 }
 
+/* The end of the last packet that lies whole within `size` bytes, and is not filled up with zeros.
+ */
+static size_t whole_packets(const uint8_t *bytes, size_t size) {
+  struct metadata m = {.bytes = bytes, .size = size};
+  size_t at = 0;
+  bool in_packets = starts_with_magic(&m, METADATA_MAGIC);
+  while (in_packets && size - at >= HEADER_1_8 && word_at(&m, at) == METADATA_MAGIC) {
+    size_t content = word_at(&m, at + AT_CONTENT_SIZE) / 8;
+    size_t packet = word_at(&m, at + AT_PACKET_SIZE) / 8;
+    if (content < HEADER_1_8 || content > packet || packet > size - at || !bytes[at + content - 1])
+      break;
+    at += packet;
+  }
+  return at;
+}
+
+struct model *model_load_whole_part(const uint8_t *bytes, size_t *size) {
+  enum { MOST_STEPS_BACK = 16 }; /* A declaration may begin some packets before the cut. */
+  char fault[FAULT_SIZE];
+  size_t whole = whole_packets(bytes, *size);
+  for (int steps = 0; whole && whole < *size && steps < MOST_STEPS_BACK; steps++) {
+    struct model *model = model_load(bytes, whole, fault);
+    if (model) {
+      *size = whole;
+      return model;
+    }
+    whole = whole_packets(bytes, whole - 1);
+  }
+  return NULL;
+}
+
 void model_free(struct model *model) {
   if (model)
     pool_free(&model->pool);

@@ -213,7 +213,7 @@ static enum decode_status read_array(struct job *job, const struct step *step,
   return step->code == STEP_PACKED ? read_packed(d, value) : read_elements(job, step, value);
 }
 
-static void note_roles(struct decoder *d, const struct ctfread_value *value) {
+static void note_roles(struct decoder *d, const struct ctfread_value *value, uint64_t end) {
   const struct ctfread_type *type = value->type;
   d->seen.roles |= type->roles;
   if (type->kind == TYPE_ARRAY) {
@@ -223,8 +223,11 @@ static void note_roles(struct decoder *d, const struct ctfread_value *value) {
   }
   unsigned bits = type->variable_length ? value->count : type->bits;
   for (unsigned roles = type->roles; roles; roles &= roles - 1) {
-    d->seen.value[__builtin_ctz(roles)] = value->u;
-    d->seen.bits[__builtin_ctz(roles)] = bits;
+    int role = __builtin_ctz(roles);
+    d->seen.value[role] = value->u;
+    d->seen.bits[role] = bits;
+    d->seen.end[role] = end;
+    d->seen.type[role] = type;
   }
   if (type->roles & ROLE_BIT(ROLE_TIME))
     d->clock = clock_updated(d->clock, value->u, low_bits(bits));
@@ -325,7 +328,7 @@ static enum decode_status run(struct job *job, const struct step *step,
       next = job->steps + step->after;
       break;
     case STEP_ROLES:
-      note_roles(d, value);
+      note_roles(d, value, at);
       break;
     case STEP_STRING:
       if (step->value.type->encoding <= TEXT_UTF8) {

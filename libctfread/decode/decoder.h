@@ -20,6 +20,8 @@ struct roles_seen {
   uint64_t value[ROLE_COUNT];
   uint8_t bits[ROLE_COUNT];
   uint8_t uuid[16];
+  uint64_t end[ROLE_COUNT]; /* Where each lies and how, for a repair to write it anew. */
+  const struct ctfread_type *type[ROLE_COUNT];
 };
 
 /* Positions count bits from the start of the packet, to which alignment refers. */

@@ -43,7 +43,7 @@ static void allow_other_uuid(struct window *window, struct head *head,
                              struct ctfread_trace *trace) {
   if (trace->model->ours || trace->model->version != CTF_1_8)
     return;
-  memcpy(trace->other_uuid, head->uuid, sizeof trace->other_uuid);
+  memcpy(trace->other_uuid, head->seen.uuid, sizeof trace->other_uuid);
   for (size_t i = 0; i < trace->files.count; i++) {
     window_switch(window, trace->files.items[i]);
     if (head_find(head, window, 0, window->file->size))
@@ -70,7 +70,7 @@ static bool examine(struct window *window, struct head *head, struct stream_file
   if (is_stray(window, status)) {
     reader_notice(window->reader, CTFREAD_WARNING, file->trace, "%s: not a stream; skipped",
                   file->path);
-    file->placed = true;
+    file->placed = file->is_stray = true;
     return false;
   }
   if (status == HEAD_CUT_OFF && may_grow(window->reader, file->trace))

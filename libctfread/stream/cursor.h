@@ -34,8 +34,8 @@ struct cursor {
   uint64_t events_read;                    /* In it so far. */
   uint64_t events_known; /* So many of its first events came in an earlier snapshot. */
   bool may_use_runs;
-  bool checks_time;
-  uint64_t latest_cycles;         /* If so, no event may be later... */
+  bool reports_time;              /* That an event breaks these bounds: */
+  uint64_t latest_cycles;         /* none is to be later... */
   uint64_t earliest_cycles;       /* ...or earlier. */
   uint64_t event_at, event_clock; /* Where the event at hand starts, and the clock before it. */
   uint64_t missing_at;            /* CTF 1.6: where its missing_fields bitmap is, or 0. */
@@ -75,6 +75,7 @@ void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, .
 
 /* losses.c: compares the packet just read with the one before. False if it is an old one again. */
 bool cursor_account(struct cursor *cursor);
+bool has_loose_bounds(const struct stream_class *stream);
 
 /* events.c */
 

@@ -161,12 +161,30 @@ static __attribute__((noinline)) bool read_other_header(struct cursor *cursor) {
   return true;
 }
 
-static __attribute__((noinline)) void report_disorder(struct cursor *cursor) {
+static bool is_only_zeros(const struct cursor *cursor) {
+  const struct decoder *d = &cursor->decoder;
+  uint64_t end = d->at + 64 < d->limit ? d->at + 64 : d->limit;
+  for (uint64_t byte = (cursor->event_at + 7) / 8; byte < end / 8; byte++)
+    if (*(const uint8_t *)(d->origin + (uintptr_t)byte))
+      return false;
+  return true;
+}
+
+/* Zeros, which a file system leaves after a crash, decode as events: only their time betrays them.
+ */
+static __attribute__((noinline)) bool bear_disorder(struct cursor *cursor) {
   bool early = cursor->decoder.clock < cursor->earliest_cycles;
-  cursor_damage(cursor, event_offset(cursor), "event %s: %s", cursor->item.name,
-                early ? "time runs backwards" : "it is later than the end of its packet");
-  cursor->checks_time = false; /* One report for a packet is enough. */
-  cursor->earliest_cycles = 0;
+  if (is_only_zeros(cursor)) {
+    cursor->item.name = NULL;
+    cursor->decoder.clock = cursor->event_clock;
+    return give_up(cursor, "zeros stand where events should");
+  }
+  if (cursor->reports_time && (early || !has_loose_bounds(cursor->stream_class))) {
+    cursor_damage(cursor, event_offset(cursor), "event %s: %s", cursor->item.name,
+                  early ? "time runs backwards" : "it is later than the end of its packet");
+    cursor->reports_time = false; /* One report for a packet is enough. */
+  }
+  return true;
 }
 
 static inline __attribute__((always_inline)) bool read_header(struct cursor *cursor) {
@@ -181,14 +199,11 @@ static inline __attribute__((always_inline)) bool read_header(struct cursor *cur
   item->class_index = item->event_class->index;
   if (!item->has_time)
     return true;
-  item->cycles = d->clock;
+  if (RARELY(d->clock < cursor->earliest_cycles || d->clock > cursor->latest_cycles) &&
+      !bear_disorder(cursor))
+    return false;
+  item->cycles = cursor->earliest_cycles = d->clock;
   item->time_ns = timeline_ns(&cursor->timeline, d->clock);
-  if (cursor->checks_time) {
-    if (RARELY(d->clock < cursor->earliest_cycles || d->clock > cursor->latest_cycles))
-      report_disorder(cursor);
-    else
-      cursor->earliest_cycles = d->clock;
-  }
   return true;
 }
 
@@ -329,7 +344,7 @@ uint64_t pass_sound_events(const struct ctfread_item *event) {
   struct cursor *cursor = (struct cursor *)event;
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
-  if (!shape || !cursor->checks_time || cursor->due)
+  if (!shape || cursor->due)
     return 0;
   uint64_t at = d->at, clock = d->clock, count = 0;
   for (; at < cursor->events_end; count++) {

@@ -38,9 +38,8 @@ static enum head_status decode_head(struct head *head, struct window *window, st
   enum head_status status = decode_scope(head, window, d, model->header_plan, FRAME_PACKET_HEADER);
   if (status)
     return status;
-  memcpy(head->uuid, d->seen.uuid, 16);
   if (has_seen(d, ROLE_UUID) && model->has_uuid &&
-      memcmp(head->uuid, trace->has_other_uuid ? trace->other_uuid : model->uuid, 16) != 0)
+      memcmp(d->seen.uuid, trace->has_other_uuid ? trace->other_uuid : model->uuid, 16) != 0)
     return refuse(head, HEAD_OTHER_UUID, "the packet has the UUID of another trace");
   const struct stream_class *stream = model->stream_count == 1 && !has_seen(d, ROLE_STREAM_CLASS)
                                           ? model->streams
@@ -114,6 +113,7 @@ enum head_status head_read(struct head *head, struct window *window, uint64_t of
                         .end = 8 * left,
                         .clock = clock};
     enum head_status status = decode_head(head, window, &d);
+    head->seen = d.seen;
     if (status == HEAD_CUT_OFF && d.limit < d.end)
       continue;
     if (status)

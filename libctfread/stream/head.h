@@ -18,7 +18,7 @@ struct head {
   const char *fault; /* Unless it is good. */
   uint8_t *bytes;    /* Its own copy, since its values outlast the window's content. */
   size_t capacity;
-  uint8_t uuid[16];
+  struct roles_seen seen;
   struct frame_store header, context;
 };
 

@@ -11,7 +11,7 @@ static uint64_t advance_of(const struct packet *packet, enum role role, uint64_t
 /* Released versions of these tracers stamp some events just outside their packet, or give two
  * packets one number. Early LTTng does
  * not give its name, but numbers its processors. */
-static bool has_loose_bounds(const struct stream_class *stream) {
+bool has_loose_bounds(const struct stream_class *stream) {
   const struct model *model = stream->model;
   return model_tracer_is(model, "lttng") || model_tracer_is(model, "barectf") ||
          (!model_env(model, "tracer_name") && type_member(stream->packet_context, "cpu_id") >= 0);
@@ -37,22 +37,25 @@ static const char *breach_of_order(const struct packet *packet, const struct las
 static void check_strictly(struct cursor *cursor, bool follows) {
   const struct packet *packet = &cursor->head.packet;
   const char *breach = follows ? breach_of_order(packet, &cursor->last) : NULL;
-  if (!follows)
-    cursor->earliest_cycles = 0;
-  cursor->latest_cycles = UINT64_MAX;
   if (!has_loose_bounds(packet->stream)) {
     if (packet->end_cycles < packet->begin_cycles)
       breach = "the packet ends before it begins";
     else if (follows && packet_has(packet, ROLE_TIME) &&
              packet->begin_cycles < cursor->last.end_cycles)
       breach = "the packet begins before the one before it ends";
-    if (packet->begin_cycles > cursor->earliest_cycles)
-      cursor->earliest_cycles = packet->begin_cycles;
-    if (packet_has(packet, ROLE_END_TIME))
-      cursor->latest_cycles = packet->end_cycles;
   }
   if (breach)
     cursor_damage(cursor, packet->offset, "%s", breach);
+}
+
+static void set_bounds(struct cursor *cursor, bool follows) {
+  const struct packet *packet = &cursor->head.packet;
+  bool has_end = packet_has(packet, ROLE_END_TIME) && packet->end_cycles >= packet->begin_cycles;
+  cursor->latest_cycles = has_end ? packet->end_cycles : UINT64_MAX;
+  if (!follows || (packet->stream->model->version == CTF_2 && !packet_has(packet, ROLE_TIME)))
+    cursor->earliest_cycles = 0;
+  if (packet->begin_cycles > cursor->earliest_cycles && !has_loose_bounds(packet->stream))
+    cursor->earliest_cycles = packet->begin_cycles;
 }
 
 static void count_losses(struct cursor *cursor, bool follows) {
@@ -99,8 +102,9 @@ bool cursor_account(struct cursor *cursor) {
   /* What a ring overwrote between two snapshots is not lost: nobody asked for it. */
   bool new_snapshot = last->known && file->trace->snapshot && last->file->trace != file->trace;
   bool follows = last->known && !repeats && !new_snapshot;
-  cursor->checks_time = cursor->reader->flags & CTFREAD_STRICT;
-  if (cursor->checks_time)
+  set_bounds(cursor, follows);
+  cursor->reports_time = cursor->reader->flags & CTFREAD_STRICT;
+  if (cursor->reports_time)
     check_strictly(cursor, follows);
   count_losses(cursor, follows);
   uint64_t discarded = packet->value[ROLE_DISCARDED];

@@ -20,11 +20,12 @@ struct ctfread_trace {
   size_t index, process;
   const struct model *model; /* NULL while the metadata is unusable. */
   const struct env_entry *env;
-  struct stat metadata; /* As it was when last read. */
-  bool unfinished;      /* It has the marker file of a recording... */
-  bool live;            /* ...and a drain holds its lock. */
-  bool settled;         /* Nothing more will be added to it. */
-  bool has_other_uuid;  /* All its packets have this one, and not that of its metadata: */
+  struct stat metadata;  /* As it was when last read. */
+  size_t whole_metadata; /* If that is cut off: the bytes of it that the model is from. */
+  bool unfinished;       /* It has the marker file of a recording... */
+  bool live;             /* ...and a drain holds its lock. */
+  bool settled;          /* Nothing more will be added to it. */
+  bool has_other_uuid;   /* All its packets have this one, and not that of its metadata: */
   uint8_t other_uuid[16];
   int64_t pid;
   uint64_t snapshot;             /* Its number, or 0. */
@@ -38,7 +39,7 @@ struct stream_file {
   struct ctfread_trace *trace;
   uint64_t size;
   bool placed; /* It is part of a stream, or known to be none. */
-  bool has_first;
+  bool is_stray, has_first;
   struct packet first; /* Its first packet, without `header` and `context`. */
 };
 

@@ -112,7 +112,8 @@ static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct mo
                   "%s/metadata: %s", trace->path, model->flaw);
 }
 
-static struct model *read_model(int fd, size_t size, char fault[FAULT_SIZE]) {
+/* It may give both a model and a fault, and then `*whole` says how much of the file was used. */
+static struct model *read_model(int fd, size_t size, char fault[FAULT_SIZE], size_t *whole) {
   if (size > MODEL_MAX_TEXT) {
     snprintf(fault, FAULT_SIZE, "the file is over the limit of %d MiB", MODEL_MAX_TEXT >> 20);
     return NULL;
@@ -125,6 +126,8 @@ static struct model *read_model(int fd, size_t size, char fault[FAULT_SIZE]) {
   struct model *model = got < 0 ? NULL : model_load(bytes, done, fault);
   if (got < 0)
     snprintf(fault, FAULT_SIZE, "%m");
+  else if (!model && (model = model_load_whole_part(bytes, &done)))
+    *whole = done;
   free(bytes);
   return model;
 }
@@ -142,12 +145,13 @@ static void load_metadata(struct ctfread *reader, struct ctfread_trace *trace) {
   if (fd < 0 || fstat(fd, &status) != 0) {
     reader_notice(reader, CTFREAD_DAMAGE, trace, "%s: %m", path);
   } else if (!trace->model || !is_same(&status, &trace->metadata)) {
-    struct model *model = read_model(fd, status.st_size, fault);
+    trace->whole_metadata = 0;
+    struct model *model = read_model(fd, status.st_size, fault, &trace->whole_metadata);
     /* Other tracers append to it, so a follower gives it until the next look to become whole. */
     bool may_mend = (reader->flags & CTFREAD_FOLLOW) && !is_same(&status, &trace->metadata);
     if (model)
       adopt(reader, trace, model);
-    else if (!may_mend)
+    if ((!model || trace->whole_metadata) && !may_mend)
       reader_notice(reader, CTFREAD_DAMAGE, trace, "%s: %s", path, fault);
     trace->metadata = status;
   }

@@ -67,6 +67,12 @@ def packets(*groups, **options):
     return b"".join(packet(group, number, **options) for number, group in enumerate(groups))
 
 
+def in_packets(text, order="<", sizes=40):
+    pieces = [text[at:at + sizes].encode() for at in range(0, len(text), sizes)]
+    return b"".join(struct.pack(f"{order}I16sIII5B", 0x75D11D57, UUID, 0, 8 * (37 + len(piece)),
+                                8 * (40 + len(piece)), 0, 0, 0, 1, 8) + piece + bytes(3) for piece in pieces)
+
+
 def fragments(*parts):
     """CTF 2 metadata: a preamble, and then these."""
     return "".join(f"\x1e{json.dumps(part, indent=1)}\n"
@@ -91,8 +97,7 @@ def one_record(**members):
 
 def keep_as_seed(folder, metadata, stream):
     """Gives fuzz/run the traces of the tests to start from."""
-    for target, seed in (("ctf2" if b"\x1e" in metadata[:50] else "tsdl", metadata),
-                         ("decoder", metadata + b"@@@@" + stream[:1024])):
+    for target, seed in (("metadata", metadata), ("decoder", metadata + b"@@@@" + stream[:1024])):
         if len(seed) < 4096:
             (Path(folder) / target / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 

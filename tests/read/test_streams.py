@@ -112,6 +112,7 @@ class Damage(Case):
                 (THREE[:-3], [1, 2, 3, 4, 5], 2 * SIZE, "cut off"),
                 (THREE[:2 * SIZE + 30], [1, 2, 3, 4], 2 * SIZE, "file ends"),
                 (THREE + bytes(5000), [1, 2, 3, 4, 5, 6], 3 * SIZE, "zeros"),
+                (THREE[:-14] + bytes(14), [1, 2, 3, 4, 5], 3 * SIZE - 14, "zeros"),
                 (patched(THREE, 0, b"\1"), [3, 4, 5, 6], 0, "magic"),
                 (patched(THREE, 5, b"\x77"), [3, 4, 5, 6], 0, "UUID"),
                 (patched(THREE, SIZE + 20, b"\7"), [1, 2, 5, 6], SIZE, "does not declare"),

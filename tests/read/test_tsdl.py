@@ -3,7 +3,7 @@ import math
 import random
 import struct
 
-from craft import INTEGERS, MAGIC, UUID, UUID_TEXT, bare, one_event, write
+from craft import INTEGERS, MAGIC, UUID, UUID_TEXT, bare, in_packets, one_event, write
 from harness import Case, ctftrace, events
 
 
@@ -118,12 +118,6 @@ class Scopes(Reading):
               u8 G[env.size]; }}; }};"""
         read, = self.fields(metadata, bytes(range(1, 7)) + bytes(22))
         self.assertEqual([len(read[name]) for name in "ABCDEFG"], [1, 2, 3, 4, 5, 6, 1])
-
-
-def in_packets(text, order="<", sizes=40):
-    pieces = [text[at:at + sizes].encode() for at in range(0, len(text), sizes)]
-    return b"".join(struct.pack(f"{order}I16sIII5B", 0x75D11D57, UUID, 0, 8 * (37 + len(piece)),
-                                8 * (40 + len(piece)), 0, 0, 0, 1, 8) + piece + bytes(3) for piece in pieces)
 
 
 class Files(Reading):

@@ -12,6 +12,7 @@
 #include "tools/cli/moment.h"
 #include "tools/cli/progress.h"
 #include "tools/command.h"
+#include "tools/trace/orphans.h"
 
 enum { MAX_KEY_FILE = 64 << 10, MAX_REPORTS = 100, MAX_REPEATS = 3, PROGRESS_EVERY = 1 << 16 };
 
@@ -56,7 +57,7 @@ static void set_window(struct source *source, struct moment begin, struct moment
   ctfread_seek(source->reader, source->begin_ns, source->end_ns);
 }
 
-static struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags) {
+struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags) {
   struct ctfread_options options = {.size = sizeof options, .flags = flags};
   void *key = key_file ? read_key_file(key_file, &options.key_size) : NULL;
   options.key = key;
@@ -79,7 +80,7 @@ static void warn_of_abandoned(const struct ctfread *reader, const char *path) {
   for (size_t i = 0; i < ctfread_trace_count(reader); i++)
     count += trace_is_abandoned(ctfread_trace_at(reader, i));
   if (count)
-    warning("%s: %zu process%s died while recording; `ctftrace recover %s` adds the last events",
+    warning("%s: %zu process%s died while recording; `ctftrace recover %s` finishes the trace",
             path, count, count > 1 ? "es" : "", path);
 }
 
@@ -91,7 +92,8 @@ void source_open(struct source *source, const char *path, const struct source_fl
   if (typed->events && *typed->events)
     source->filter = filter_new(typed->events);
   source->reader = open_reader(path, typed->key_file, flags);
-  warn_of_abandoned(source->reader, path);
+  if (!warn_of_orphans(path))
+    warn_of_abandoned(source->reader, path);
   if (!has_usable_trace(source->reader) && !(flags & CTFREAD_FOLLOW)) {
     source_next(source);
     source_close(source);

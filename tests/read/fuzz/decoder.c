@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libctfread/inside.h"
+#include "libctfread/salvage.h"
 #include "tests/read/fuzz/fuzz.h"
 
 static char folder[] = "trace-XXXXXX", metadata_path[64], stream_path[64];
@@ -63,6 +64,19 @@ static uint64_t count_events(struct ctfread *reader, bool passes) {
   return count;
 }
 
+static void check_pieces(const struct salvage *salvage, void *argument) {
+  (void)argument;
+  uint64_t end = 0;
+  for (const struct piece *piece = salvage->pieces;
+       piece && piece < salvage->pieces + salvage->count; piece++) {
+    if (piece->offset < end || piece->head_size > piece->size)
+      abort();
+    end = piece->offset + piece->size;
+  }
+  if (end > salvage->size)
+    abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const uint8_t *mark = memmem(data, size, "@@@@", 4);
   if (!mark)
@@ -83,6 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ctfread_seek(reader, first / 2 + last / 2, last);
     count_events(reader, false);
   }
+  salvage_traces(reader, check_pieces, NULL);
   ctfread_close(reader);
   return 0;
 }

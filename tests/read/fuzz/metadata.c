@@ -1,4 +1,4 @@
-/* Fuzzes the metadata parsers, through to the plans. The seeds decide which parser gets the work.
+/* Fuzzes the metadata parsers of all versions, through to the plans.
  */
 #include <stdlib.h>
 
