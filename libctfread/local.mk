@@ -65,3 +65,6 @@ EXTRA_DIST += libctfread/libctfread.sym
 
 check_PROGRAMS += libctfread/example/sum_field
 libctfread_example_sum_field_LDADD = libctfread/libctfread.la
+
+dist_man_MANS += libctfread/man/ctfread.3 libctfread/man/ctfread_field.3 \
+  libctfread/man/ctfread_trace_at.3
