@@ -90,8 +90,8 @@ WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void
   if (routine && is_plain_copy(flags) && !thread_is_muted()) {
     routine = run_copy;
     argument = &start;
-  } else if ((flags & (CLONE_VFORK | CLONE_SETTLS)) == CLONE_VFORK && !thread_is_muted()) {
-    ctftrace_hook_vfork();
+  } else if (!(flags & CLONE_SETTLS) && !thread_is_muted()) {
+    (flags & CLONE_VFORK ? ctftrace_hook_vfork : ctftrace_hook_share_thread)();
   }
   RETURN_TIMED(clone,
                NEXT(clone)(routine, stack, signed_flags, argument, parent_tid, tls, child_tid), ret,

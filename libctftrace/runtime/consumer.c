@@ -11,6 +11,7 @@
 #include "libctftrace/base/sys.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/ring/requests.h"
+#include "libctftrace/runtime/identity.h"
 #include "libctftrace/runtime/process.h"
 #include "libctftrace/runtime/session.h"
 
@@ -187,6 +188,9 @@ static void reap(void) {
 void consumer_start(void) {
   /* libc makes the calls for a new thread, and no filter can be asked about those. */
   if (LOAD(process.phase) != PHASE_RECORDING || process.external || sandbox_is_on())
+    return;
+  /* A sanitizer would count our thread, and then complain or die in a forked child. */
+  if (is_preloaded() && has_sanitizer())
     return;
   int saved_errno = errno;
   control_lock();

@@ -42,8 +42,19 @@ static bool was_abandoned(uintptr_t mark, uintptr_t here) {
   return here + LEAST_SIGNAL_FRAME - mark < OTHER_STACK;
 }
 
+/* Tasks that share TLS race for lanes. The first one's mark is at the mercy of the inline code. */
+static struct lane *shared_lane_enter(struct thread *thread, uintptr_t here) {
+  for (struct lane *lane = thread->lanes + 1; lane < thread->lanes + LANES; lane++)
+    if (__atomic_compare_exchange_n(&lane->busy, &(uintptr_t){0}, here, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED))
+      return lane;
+  return NULL;
+}
+
 /* Takes the first free lane; NULL where handlers are nested too deeply. */
 static struct lane *lane_enter(struct thread *thread, uintptr_t here) {
+  if (CTFTRACE_UNLIKELY_(thread->shared))
+    return shared_lane_enter(thread, here);
   for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
     uintptr_t *mark = busy_mark(thread, lane);
     if (CTFTRACE_LIKELY_(!*mark) || was_abandoned(*mark, here)) {
@@ -64,8 +75,7 @@ static void lane_leave(struct thread *thread, struct lane *lane) {
        exported->header_size != writer->open.header_size))
     thread_export(thread);
   lane->reserved = NULL;
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  *busy_mark(thread, lane) = 0;
+  STORE_RELEASE(*busy_mark(thread, lane), 0);
 }
 
 static bool count_lost(void) {
@@ -99,8 +109,8 @@ static uint32_t writing_tid(struct thread *thread) {
   if (CTFTRACE_LIKELY_(!thread->borrowed))
     return thread->tid;
   long tid = sys_call(SYS_gettid);
-  thread->borrowed = tid > 0 && (uint32_t)tid != thread->tid;
-  return thread->borrowed ? tid : thread->tid;
+  thread->borrowed = thread->shared || (tid > 0 && (uint32_t)tid != thread->tid);
+  return tid > 0 ? tid : thread->tid;
 }
 
 enum { CONTEXT_MAX = 32 };

@@ -48,6 +48,18 @@ void ctftrace_hook_vfork(void) {
   }
 }
 
+void ctftrace_hook_share_thread(void) {
+  ctftrace_hook_vfork();
+  /* Under the locks, so that no other thread is between two takes of one. */
+  control_lock();
+  process_lock();
+  tls_is_shared = true;
+  process_unlock();
+  control_unlock();
+  if (this_thread)
+    this_thread->shared = true;
+}
+
 void ctftrace_hook_exit(void) {
   process_finish(ENDING_EXIT, "exit");
 }

@@ -34,6 +34,9 @@ CTFTRACE_API void ctftrace_hook_forked(void);
  * change the process do nothing. */
 CTFTRACE_API void ctftrace_hook_vfork(void);
 
+/* Before a clone that shares this thread's TLS and runs beside it. Slows the thread for good. */
+CTFTRACE_API void ctftrace_hook_share_thread(void);
+
 /* Before _exit; and before an exec that is expected to work, and after it if it did not. A failed
  * one costs a new trace folder, so the wrapper first rules out a missing file. */
 CTFTRACE_API void ctftrace_hook_exit(void);

@@ -27,6 +27,16 @@ static bool libc_has_started(void) {
   return environ || *program_invocation_name;
 }
 
+extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
+
+bool has_sanitizer(void) {
+  return __sanitizer_print_stack_trace;
+}
+
+bool sanitizer_is_starting(void) {
+  return has_sanitizer() && !libc_has_started();
+}
+
 const char *program_name(void) {
   const char *path = libc_has_started() ? program_invocation_name : first_arguments()[0];
   const char *slash = path ? strrchr(path, '/') : NULL;

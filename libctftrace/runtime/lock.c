@@ -29,8 +29,13 @@ static uint32_t *lock_word(enum lock lock) {
   return &fork_wiped->locks[lock];
 }
 
+/* Where two tasks share TLS, `depths` does not say which of them holds a lock. */
+bool tls_is_shared;
+static long holders[2];
+
 static void take(enum lock lock) {
-  if (depths[lock]) {
+  long self = tls_is_shared ? sys_call(SYS_gettid) : 0;
+  if (depths[lock] && __atomic_load_n(&holders[lock], __ATOMIC_RELAXED) == self) {
     depths[lock]++;
     return;
   }
@@ -42,6 +47,7 @@ static void take(enum lock lock) {
     while (__atomic_exchange_n(word, WANTED, __ATOMIC_ACQUIRE) != FREE)
       futex_wait(word, WANTED, 10 * MILLISECOND);
   depths[lock] = 1;
+  __atomic_store_n(&holders[lock], self, __ATOMIC_RELAXED);
   masks[lock] = mask;
 }
 
@@ -49,6 +55,7 @@ static void give(enum lock lock) {
   if (!depths[lock] || --depths[lock])
     return;
   uint64_t mask = masks[lock];
+  __atomic_store_n(&holders[lock], 0, __ATOMIC_RELAXED);
   if (__atomic_exchange_n(&fork_wiped->locks[lock], FREE, __ATOMIC_RELEASE) == WANTED)
     futex_wake(&fork_wiped->locks[lock]);
   signals_restore(mask);

@@ -3,6 +3,7 @@
 #ifndef LIBCTFTRACE_RUNTIME_LOCK_H
 #define LIBCTFTRACE_RUNTIME_LOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 void process_lock(void);
@@ -12,6 +13,9 @@ void process_unlock(void);
  * holder may call libc; the process lock's holder may not, as libc's own locks come first. */
 void control_lock(void);
 void control_unlock(void);
+
+/* Set, under both locks, before a clone that shares its parent's TLS. */
+extern bool tls_is_shared;
 
 /* Memory that a forked child finds zeroed, however it was forked. */
 struct fork_wiped {

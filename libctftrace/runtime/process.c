@@ -142,6 +142,8 @@ static void begin_in_child(void) {
 }
 
 void process_wake(void) {
+  if (sanitizer_is_starting())
+    return;
   int saved_errno = errno;
   process_lock();
   if (!fork_wiped->ready) {

@@ -150,8 +150,9 @@ void session_announce(void) {
   uintptr_t busy = mute();
   spelling_check_settings();
   unmute(busy);
+  static char copy[sizeof variable]; /* The program may write over its environment. */
   if (*page_path)
-    environment_put(variable);
+    environment_put(memcpy(copy, variable, strlen(variable) + 1));
 }
 
 int session_defer_rules(const char *rules) {

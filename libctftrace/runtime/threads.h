@@ -35,6 +35,7 @@ struct thread {
   uint32_t tid;
   bool exiting;
   bool borrowed; /* A vfork child may be running in its place. */
+  bool shared;   /* A clone with its TLS may be running beside it. */
   uint32_t names_seen;
   uint64_t name_read_ns;
   char name[16];
