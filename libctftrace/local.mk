@@ -56,6 +56,7 @@ libctftrace_libctftrace_la_SOURCES = $(TYPES_RUNTIME_SOURCES) $(STACKS_SOURCES) 
   libctftrace/runtime/process.c libctftrace/runtime/process.h \
   libctftrace/runtime/registry.c libctftrace/runtime/registry.h \
   libctftrace/runtime/room.c libctftrace/runtime/room.h \
+  libctftrace/runtime/sanitizer.h \
   libctftrace/runtime/session.c libctftrace/runtime/session.h \
   libctftrace/runtime/signals.c libctftrace/runtime/signals.h \
   libctftrace/runtime/spans.c \

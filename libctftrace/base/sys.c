@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -251,15 +252,41 @@ uint32_t sys_user(void) {
 #endif
 }
 
+/* A host's umask may take away what we need to go on with our own files. */
+static void grant_owner(int dir, const char *path, unsigned needed) {
+  struct statx status = {0};
+  if (sys_call(SYS_statx, dir, path, AT_EMPTY_PATH, STATX_MODE, &status) != 0 ||
+      (status.stx_mode & needed) == needed)
+    return;
+  if (*path)
+    sys_call(SYS_fchmodat, dir, path, (status.stx_mode | needed) & 07777);
+  else
+    sys_call(SYS_fchmod, dir, (status.stx_mode | needed) & 07777);
+}
+
+int sys_create(int dir, const char *name, int flags) {
+  int fd = sys_open(dir, name, flags | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0666);
+  if (fd >= 0)
+    grant_owner(fd, "", 0600);
+  return fd;
+}
+
+int sys_make_directory(int dir, const char *path) {
+  int error = (int)sys_call(SYS_mkdirat, dir, path, 0777);
+  if (!error)
+    grant_owner(dir, path, 0700);
+  return error;
+}
+
 int sys_make_directories(const char *path) {
   char parent[PATH_MAX / 2];
-  long error = sys_call(SYS_mkdirat, AT_FDCWD, path, 0777);
+  long error = sys_make_directory(AT_FDCWD, path);
   if (error == -ENOENT && strlen(path) < sizeof parent) {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
       *(char *)mempcpy(parent, path, slash - path) = 0;
-      sys_call(SYS_mkdirat, AT_FDCWD, parent, 0777);
+      sys_make_directory(AT_FDCWD, parent);
     }
-    error = sys_call(SYS_mkdirat, AT_FDCWD, path, 0777);
+    error = sys_make_directory(AT_FDCWD, path);
   }
   return error == -EEXIST ? 0 : (int)error;
 }

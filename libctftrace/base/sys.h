@@ -31,6 +31,9 @@ int sys_rename(int dir, const char *from, const char *to, bool replace);
 /* Writes all of `parts`, which it may change. Past the file size limit: -EFBIG, and no signal. */
 int sys_write_at(int fd, struct iovec *parts, int count, uint64_t offset);
 long sys_read_file(int dir, const char *path, void *bytes, size_t size);
+/* What these three make, its owner can read and write whatever the umask. */
+int sys_create(int dir, const char *name, int flags);
+int sys_make_directory(int dir, const char *path);
 int sys_make_directories(const char *path);
 /* Calls `visit` for each name but . and .., until it returns false. */
 int sys_list(int dir, const char *path, bool (*visit)(int dir, const char *name, void *context),

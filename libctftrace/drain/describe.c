@@ -112,7 +112,7 @@ static int store(struct drain *drain, const struct folder *folder, const struct 
   if (drain_sends(drain))
     return drain->outlet->send(drain->outlet, folder->uuid, folder->name, "metadata", file->bytes,
                                file->length);
-  int fd = sys_open(folder->fd, ".metadata", O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0666);
+  int fd = sys_create(folder->fd, ".metadata", O_WRONLY | O_TRUNC);
   if (fd < 0)
     return fd;
   int error = sys_write_at(fd, &(struct iovec){file->bytes, file->length}, 1, 0);
@@ -192,7 +192,7 @@ static void note_pair(struct drain *drain, struct clock_pair now) {
   for (int i = !!last; i < 2; i++)
     text_format(&text, "%llu %llu\n", (unsigned long long)(i ? now : *origin).ticks,
                 (unsigned long long)(i ? now : *origin).wall_ns);
-  int fd = sys_open(drain->output_fd, name, O_WRONLY | O_CREAT | O_NOFOLLOW, 0666);
+  int fd = sys_create(drain->output_fd, name, O_WRONLY);
   int64_t size = sys_file_size(fd);
   if (size >= 0 && sys_write_at(fd, &(struct iovec){lines, text.length}, 1, size))
     sys_truncate(fd, size);

@@ -37,8 +37,7 @@ static int make_folder(struct drain *drain) {
     if (tried && !drain_sends(drain))
       sys_call(SYS_unlinkat, drain->output_fd, folder->name, AT_REMOVEDIR);
     memcpy(header->folder, folder->name, sizeof header->folder);
-    long error =
-        drain_sends(drain) ? 0 : sys_call(SYS_mkdirat, drain->output_fd, folder->name, 0777);
+    long error = drain_sends(drain) ? 0 : sys_make_directory(drain->output_fd, folder->name);
     if (error != -EEXIST) {
       STORE_RELEASE(header->folder_made, !error);
       return (int)error;
@@ -63,13 +62,12 @@ int folder_open(struct drain *drain) {
   if (drain_sends(drain))
     return 0;
 
-  if (sys_call(SYS_mkdirat, drain->output_fd, folder->name, 0777) == 0)
+  if (sys_make_directory(drain->output_fd, folder->name) == 0)
     folder->frequency = 0; /* Someone removed it, and its metadata too. */
   folder->fd = sys_open(drain->output_fd, folder->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
   if (folder->fd < 0 || drain->header->finished)
     return folder->fd < 0 ? folder->fd : 0;
-  folder->unfinished_fd =
-      sys_open(folder->fd, UNFINISHED_FILE, O_RDWR | O_CREAT | O_NOFOLLOW, 0666);
+  folder->unfinished_fd = sys_create(folder->fd, UNFINISHED_FILE, O_RDWR);
   if (folder->unfinished_fd < 0)
     return 0;
   sys_call(SYS_flock, folder->unfinished_fd, LOCK_EX);

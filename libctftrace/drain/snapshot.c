@@ -114,7 +114,7 @@ static int store(struct drain *drain, struct folder *folder, const struct ring_c
   memcpy(&id, drain->header->process.id, sizeof id);
   format_into(hidden, sizeof hidden, ".snapshot-%016llx", (unsigned long long)id);
   folder_remove(drain->output_fd, hidden);
-  error = (int)sys_call(SYS_mkdirat, drain->output_fd, hidden, 0777);
+  error = sys_make_directory(drain->output_fd, hidden);
   if (error)
     return error;
   folder->fd = sys_open(drain->output_fd, hidden, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);

@@ -58,11 +58,11 @@ static void next_part(struct stream *stream) {
   stream_save(stream);
 }
 
-static int open_file(struct stream *stream, int create) {
+static int open_file(struct stream *stream, bool create) {
   char name[48];
   file_name(stream, name);
-  stream->fd =
-      sys_open(stream->folder->fd, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | create, 0666);
+  stream->fd = create ? sys_create(stream->folder->fd, name, O_WRONLY | O_TRUNC)
+                      : sys_open(stream->folder->fd, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0);
   return stream->fd < 0 ? stream->fd : 0;
 }
 
@@ -76,7 +76,7 @@ static int remove_file(struct stream *stream) {
 int stream_mend(struct drain *drain, struct stream *stream) {
   if (drain_sends(drain))
     return 0;
-  int error = stream->fd < 0 ? open_file(stream, 0) : 0;
+  int error = stream->fd < 0 ? open_file(stream, false) : 0;
   if (error && error != -ENOENT)
     return error;
   uint64_t size = error ? 0 : larger(sys_file_size(stream->fd), 0),
@@ -102,7 +102,7 @@ static int write_to_file(struct drain *drain, struct stream *stream, struct iove
     next_part(stream);
   int error = stream->fd < 0 && cursor->file_size ? stream_mend(drain, stream) : 0;
   if (!error && stream->fd < 0)
-    error = open_file(stream, O_CREAT | O_TRUNC);
+    error = open_file(stream, true);
   if (error)
     return error;
   error = sys_write_at(stream->fd, parts, count, cursor->file_size);

@@ -13,6 +13,7 @@
 #include "libctftrace/ring/requests.h"
 #include "libctftrace/runtime/identity.h"
 #include "libctftrace/runtime/process.h"
+#include "libctftrace/runtime/sanitizer.h"
 #include "libctftrace/runtime/session.h"
 
 #ifndef SYS_close_range
@@ -190,7 +191,7 @@ void consumer_start(void) {
   if (LOAD(process.phase) != PHASE_RECORDING || process.external || sandbox_is_on())
     return;
   /* A sanitizer would count our thread, and then complain or die in a forked child. */
-  if (is_preloaded() && has_sanitizer())
+  if (has_sanitizer() && !BUILT_WITH_SANITIZER && (is_preloaded() || __tsan_acquire))
     return;
   int saved_errno = errno;
   control_lock();

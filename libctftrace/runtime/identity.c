@@ -9,6 +9,7 @@
 
 #include "libctftrace/base/sys.h"
 #include "libctftrace/runtime/process.h"
+#include "libctftrace/runtime/sanitizer.h"
 
 #pragma weak ctftrace_preloaded
 extern void *__libc_stack_end;
@@ -25,12 +26,6 @@ static char **first_arguments(void) {
 /* A sanitizer, or the loader itself, may allocate before libc has set up its variables. */
 static bool libc_has_started(void) {
   return environ || *program_invocation_name;
-}
-
-extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
-
-bool has_sanitizer(void) {
-  return __sanitizer_print_stack_trace;
 }
 
 bool sanitizer_is_starting(void) {

@@ -5,8 +5,8 @@
 #include "libctftrace/ring/layout.h"
 
 bool is_preloaded(void);
-bool has_sanitizer(void);
-/* Until then its stand-ins for libc's functions, which we would call, lead nowhere. */
+/* While a sanitizer starts, its stand-ins for libc's functions, which we would call, lead nowhere.
+ */
 bool sanitizer_is_starting(void);
 const char *program_name(void);
 const char *const *program_environment(void);

@@ -5,6 +5,8 @@
 
 #include "libctftrace/base/clock.h"
 #include "libctftrace/base/sys.h"
+#include "libctftrace/runtime/identity.h"
+#include "libctftrace/runtime/sanitizer.h"
 
 enum lock { PROCESS, CONTROL };
 enum { FREE, HELD, WANTED };
@@ -49,11 +51,15 @@ static void take(enum lock lock) {
   depths[lock] = 1;
   __atomic_store_n(&holders[lock], self, __ATOMIC_RELAXED);
   masks[lock] = mask;
+  if (!sanitizer_is_starting())
+    sanitizer_note_taken(&masks[lock]);
 }
 
 static void give(enum lock lock) {
   if (!depths[lock] || --depths[lock])
     return;
+  if (!sanitizer_is_starting())
+    sanitizer_note_given(&masks[lock]);
   uint64_t mask = masks[lock];
   __atomic_store_n(&holders[lock], 0, __ATOMIC_RELAXED);
   if (__atomic_exchange_n(&fork_wiped->locks[lock], FREE, __ATOMIC_RELEASE) == WANTED)

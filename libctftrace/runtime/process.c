@@ -100,10 +100,10 @@ int buffer_begin(const char *rules, bool forked) {
   buffer_publish(&process.buffer);
   consumer_prepare(forked);
   ADD(process.epoch, 1);
-  phase_set(PHASE_RECORDING);
-
   modules_reset();
   stacks_reset();
+  phase_set(PHASE_RECORDING);
+
   if (needs_modules(settings))
     modules_note_all();
   ADD(recording->registrations, 1);

@@ -1,0 +1,14 @@
+check_PROGRAMS += tests/tracer/programs/puppet tests/tracer/programs/storm
+tests_tracer_programs_puppet_SOURCES = tests/tracer/programs/puppet.c tests/tracer/programs/events.h
+tests_tracer_programs_puppet_LDADD = $(EXAMPLE_LIBS)
+tests_tracer_programs_puppet_LDFLAGS = $(EXAMPLE_LDFLAGS)
+tests_tracer_programs_storm_LDADD = $(EXAMPLE_LIBS)
+tests_tracer_programs_storm_LDFLAGS = $(EXAMPLE_LDFLAGS)
+
+check_PROGRAMS += tests/tracer/test_rules
+tests_tracer_test_rules_LDADD = libctftrace/libdrain.la libctftrace/libbase.la $(UNIT_LIBS)
+
+TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_flight.py tests/tracer/test_limits.py \
+  tests/tracer/test_settings.py
+TESTS += $(TRACER_TESTS) tests/tracer/test_rules
+EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py

@@ -1,0 +1,133 @@
+"""Runs the programs of tests/tracer/programs, and reads their numbered events back.
+
+SUBJECT_DIR names another build tree for them, and EMULATOR a command that runs its programs.
+"""
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import BUILD, SANITIZE, Case, ctftrace, run
+
+EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
+PROGRAMS = Path(os.environ.get("SUBJECT_DIR", BUILD)) / "tests/tracer/programs"
+PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
+STORM = [*EMULATOR, PROGRAMS / "storm"]
+NUMBER = re.compile(r"test:number.* thread ?= ?(\d+),? n ?= ?(\d+)")
+SHARED_MEMORY = Path("/dev/shm")
+
+native_only = unittest.skipIf(EMULATOR, "an emulator has threads and signals of its own")
+unsanitized = unittest.skipIf(SANITIZE, "a sanitizer has threads, handlers and memory of its own")
+
+
+def read(trace, reader="babeltrace2", quiet=True):
+    """The text of a trace. With `quiet`, a word on standard error is a failure."""
+    done = ctftrace("print", trace) if reader == "ctftrace" else run(reader, trace)
+    assert not (quiet and done.stderr), f"{reader}: {done.stderr[:2000]}"
+    return done.stdout
+
+
+def numbers(text):
+    """The numbers of each thread, in the order of the text."""
+    threads = {}
+    for thread, n in NUMBER.findall(text):
+        threads.setdefault(thread, []).append(int(n))
+    return {int(thread): found for thread, found in threads.items()}
+
+
+def info(trace, status=0):
+    return json.loads(ctftrace("info", "--json", trace, status=status).stdout)
+
+
+def folders(trace, pattern="*"):
+    found = [path for path in Path(trace).glob(pattern) if not path.name.startswith(".")]
+    return sorted(found, key=lambda path: [int(n) for n in re.findall(r"\d+", path.name)])
+
+
+def snapshots(trace):
+    return folders(trace, "*-snapshot-*")
+
+
+def buffers(pid):
+    return list(SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*"))
+
+
+def disk_use(trace):
+    total = 0
+    for path in Path(trace).glob("*/*"):
+        try:
+            total += path.stat().st_size
+        except FileNotFoundError:
+            pass  # Deleted under the size cap meanwhile.
+    return total
+
+
+class Puppet:
+    """A running puppet: calling it gives a command, and returns the answer."""
+
+    def __init__(self, process):
+        self.process = process
+        self.pid = self("pid")
+
+    def __call__(self, command):
+        self.tell(command)
+        answer = self.process.stdout.readline()
+        assert answer, f"{command}: no answer: {self.process.stderr.read()}"
+        return int(answer) if answer.strip().lstrip("-").isdigit() else answer.strip()
+
+    def tell(self, command):
+        self.process.stdin.write(command + "\n")
+        self.process.stdin.flush()
+
+    def end(self, status=0):
+        """Lets it exit, and returns its standard error."""
+        errors = self.process.communicate(timeout=60)[1]
+        assert self.process.returncode == status, f"status {self.process.returncode}: {errors}"
+        return errors
+
+
+class TracerCase(Case):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(self.free_buffers)
+
+    def free_buffers(self):
+        if self.trace.is_dir() and list(SHARED_MEMORY.glob("ctftrace-*")):
+            ctftrace("recover", self.trace, status=None)
+
+    def settings(self, **settings):
+        """`buffer="4K"` is CTFTRACE_BUFFER=4K, and so on; the output is self.trace."""
+        chosen = {"output": self.trace} | settings
+        return {f"CTFTRACE_{name.upper()}": value for name, value in chosen.items() if value is not None}
+
+    def puppet(self, *commands, status=0, env=None, **settings):
+        """Runs a puppet to its end. `answers` has what each command gave."""
+        done = run(*PUPPET, *commands, env=self.settings(**settings) | (env or {}), status=status, cwd=self.dir)
+        done.answers = [int(word) for word in done.stdout.split() if word.lstrip("-").isdigit()]
+        return done
+
+    def serve(self, *commands, under=(), env=None, **settings):
+        process = self.start(*under, *PUPPET, *commands, "serve", cwd=self.dir,
+                             env=self.settings(**settings) | (env or {}))
+        for _ in commands:
+            process.stdout.readline()
+        return Puppet(process)
+
+    def assert_counts_up(self, found, count=None, first=0):
+        """Compares without a diff of millions of numbers."""
+        wanted = range(first, first + (len(found) if count is None else count))
+        wrong = next((pair for pair in zip(found, wanted) if pair[0] != pair[1]), None)
+        self.assertIsNone(wrong, "(found, wanted)")
+        self.assertEqual(len(found), len(wanted))
+
+    def in_own_mounts(self, script, **options):
+        """Runs a shell script that may mount file systems which nobody else sees."""
+        unshare = ["unshare", "--mount", "--ipc"] + (["--map-root-user"] if os.geteuid() else [])
+        if not shutil.which("unshare") or subprocess.run(
+                [*unshare, "mount", "-t", "tmpfs", "none", self.dir], capture_output=True, check=False).returncode:
+            self.skipTest("mount namespaces are not allowed here")
+        return run(*unshare, "sh", "-ec", script, cwd=self.dir, **options)
