@@ -7,4 +7,5 @@ TRANSPORT_TESTS = \
   tests/transport/test_convert.py \
   tests/transport/test_network.py
 TESTS += $(TRANSPORT_TESTS)
-EXTRA_DIST += $(TRANSPORT_TESTS) tests/transport/frames.py tests/transport/traces.py
+EXTRA_DIST += $(TRANSPORT_TESTS) tests/transport/frames.py tests/transport/traces.py \
+  tests/transport/fuzz

@@ -108,6 +108,25 @@ class Formats(Converting):
             b"\xfe\x01\x02\x03" + b"\x09a\0c\x08xyz" + struct.pack(">d", 0.1)))
         self.assertEqual(events(self.trace)[0]["fields"]["rows"][0]["s"], "a")
 
+    def test_the_inputs_own_header_fields_are_kept_or_named(self):
+        metadata = PRELUDE.replace("t64 timestamp;", "t64 timestamp; integer { size = 8; align = 32; } n;").replace(
+            "byte_order = le;", "byte_order = le; packet.header := struct { u8 m; };")
+        trace = self.write(metadata + """event { name = e; id = 0; fields := struct {
+            u8 a[stream.event.header.n]; u8 b[trace.packet.header.m]; }; };
+            event { name = f; id = 1; };""", struct.pack("<B3xIQ4BIQB", 1, 0, 5, 2, 7, 8, 9, 1, 6, 0))
+        self.assert_round_trips(trace, ["ctf-1.8", "ctf-2"])
+        self.convert(trace, "--to", "ctf-1.6", status=1)
+        self.assertIn("field `a` depends on", self.done.stderr)
+        self.convert(trace, "--to", "ctf-1.6", "-e", "f")
+        self.assertIn("header field `m`", self.done.stderr)
+
+    def test_a_stream_that_is_one_huge_packet_is_split(self):
+        stream = b"".join(struct.pack("<IQ", 0, i) + b"x" * (1 << 20) + b"\0" for i in range(20))
+        result = self.convert(self.write(PRELUDE + "event { name = e; fields := struct { string s; }; };", stream))
+        ctftrace("check", result)
+        self.assertEqual((result / "stream").read_bytes().count(UUID), 2)
+        self.assertEqual(info(result)["events"], 20)
+
     def test_what_only_ctf_2_holds_is_kept_there_and_refused_elsewhere_by_name(self):
         place = {"selector-field-location": {"path": ["first"]}}
         option = {"name": "x", "selector-field-ranges": [[1, 1]], "field-class": ctf2_integer()}

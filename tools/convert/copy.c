@@ -129,16 +129,30 @@ static void start_packet(struct copier *self, const struct ctfread_item *item) {
   self->discarded = packet->value[ROLE_DISCARDED];
 }
 
+/* Some tracers write a whole stream as one packet. Ours stay whole, for snapshots to match up. */
+static void split_if_huge(struct copier *self, const struct ctfread_item *event, uint64_t time) {
+  enum { HUGE_PACKET = 16 << 20 };
+  struct out_stream *stream = &self->stream;
+  if (bits_size(&stream->packet) < HUGE_PACKET || !stream->has_events ||
+      trace_is_ours(event->trace))
+    return;
+  stream->end = stream->time;
+  stream_start_packet(stream, event, time, item_packet(event)->end_cycles);
+}
+
 void copy_traces(struct job *job) {
   struct copier self = {.job = job};
   open_traces(&self);
   for (const struct ctfread_item *item; (item = job_next(job));) {
     if (item->file != self.file || item_packet(item)->offset != self.offset)
       start_packet(&self, item);
-    if (item_is_event(item))
-      job_add_event(job, &self.stream, item, item->has_time ? item->cycles : 0);
-    else if (item->kind == CTFREAD_DISCARDED && self.counts_anew)
+    if (item_is_event(item)) {
+      uint64_t time = item->has_time ? item->cycles : 0;
+      split_if_huge(&self, item, time);
+      job_add_event(job, &self.stream, item, time);
+    } else if (item->kind == CTFREAD_DISCARDED && self.counts_anew) {
       self.stream.discarded = item->count;
+    }
   }
   stream_close(&self.stream);
   for (struct copied_trace *trace = self.traces; trace < self.traces + self.trace_count; trace++) {

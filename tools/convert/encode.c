@@ -215,7 +215,7 @@ static bool selects_zero(const struct range *ranges, size_t count) {
 bool encode_zeros(struct bits *out, const struct shape *shape) {
   const struct ctfread_type *type = &shape->type;
   const struct shape *part = shape->first;
-  bool done = !type->location.length || type->location.scope == CTFREAD_STREAM_CONTEXT;
+  bool done = !type->location.length || type->location.scope >= CTFREAD_EVENT_HEADER;
   bits_align(out, type->align);
   switch (type->kind) {
   case TYPE_STRUCT:

@@ -85,7 +85,9 @@ static void print_number(struct output *out, const struct ctfread_type *type) {
 
 static void print_location(struct output *out, const char *key, const struct location *location) {
   static const char *const origins[CTFREAD_SCOPES] = {
+      [CTFREAD_PACKET_HEADER] = "packet-header",
       [CTFREAD_PACKET_CONTEXT] = "packet-context",
+      [CTFREAD_EVENT_HEADER] = "event-record-header",
       [CTFREAD_STREAM_CONTEXT] = "event-record-common-context",
       [CTFREAD_EVENT_CONTEXT] = "event-record-specific-context",
       [CTFREAD_PAYLOAD] = "event-record-payload"};
@@ -214,7 +216,8 @@ static void print_header_member(struct output *out, unsigned bits, enum role rol
   out_char(out, '}');
 }
 
-static void print_event_header(struct output *out, enum header_type type) {
+static void print_event_header(struct output *out, const struct out_stream_class *stream) {
+  enum header_type type = stream->header;
   static const char structure[] = "{\"type\": \"structure\", \"member-classes\": [";
   struct header_bits bits = header_bits(type);
   unsigned escape = (1u << bits.id) - 1;
@@ -237,7 +240,9 @@ static void print_event_header(struct output *out, enum header_type type) {
     print_header_member(out, 64, ROLE_TIME);
     out_text(out, "]}}]}}");
   }
-  out_text(out, "], \"minimum-alignment\": 8}");
+  out_text(out, stream->header_fields->first ? ", " : "");
+  print_parts(out, stream->header_fields);
+  out_text(out, ", \"minimum-alignment\": 8}");
 }
 
 /* CTF 2 has no place for these, so they go where babeltrace2 looks for them. */
@@ -266,7 +271,7 @@ static void print_stream(struct output *out, const struct out_stream_class *stre
   if (stream->clock)
     print_property(out, "default-clock-class-id", stream->clock->name);
   print_scope(out, "packet-context", stream->packet_context);
-  print_event_header(out, stream->header);
+  print_event_header(out, stream);
   print_scope(out, "event-record-common-context", stream->event_context);
   out_text(out, "}\n");
   for (const struct out_class *event = stream->classes; event; event = event->next) {

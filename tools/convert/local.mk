@@ -20,3 +20,5 @@ tools_ctftrace_SOURCES += \
   tools/convert/staging.c tools/convert/staging.h \
   tools/convert/stream.c tools/convert/stream.h \
   tools/convert/tsdl.c
+
+dist_man_MANS += tools/convert/man/ctftrace-convert.1

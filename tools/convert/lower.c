@@ -58,7 +58,9 @@ static bool passes_only_structures(const struct ctfread_type *type, const struct
 /* Relative where that is unambiguous, since every reader takes those. */
 static const char *tsdl_reference(struct walk *walk, const struct location *location) {
   static const char *const roots[CTFREAD_SCOPES] = {
+      [CTFREAD_PACKET_HEADER] = "trace.packet.header",
       [CTFREAD_PACKET_CONTEXT] = "stream.packet.context",
+      [CTFREAD_EVENT_HEADER] = "stream.event.header",
       [CTFREAD_STREAM_CONTEXT] = "stream.event.context",
       [CTFREAD_EVENT_CONTEXT] = "event.context",
       [CTFREAD_PAYLOAD] = "event.fields"};
@@ -80,7 +82,7 @@ static void lower_location(struct walk *walk, struct shape *shape) {
   const struct ctfread_type *root = walk->lowering->scopes[location->scope];
   int top = type_member(root, location->path[0]);
   if (top < 0 || is_omitted(walk, location->scope, &root->members[top]))
-    refuse(walk, "depends on a header that the conversion replaces: a layout");
+    refuse(walk, "depends on a field of the input's own headers");
   else if (walk->to_tsdl)
     shape->reference = tsdl_reference(walk, location);
 }
@@ -95,7 +97,7 @@ static void lower_number(struct walk *walk, struct ctfread_type *type) {
   if (type->kind == TYPE_FLOAT) {
     unsigned exponent = type->bits - type->mantissa_digits;
     if (exponent > 64 - DBL_MANT_DIG || type->mantissa_digits > DBL_MANT_DIG)
-      refuse(walk, "is more exact than a double: a number");
+      refuse(walk, "has more digits than a double");
     type->bits = exponent <= 32 - FLT_MANT_DIG && type->mantissa_digits <= FLT_MANT_DIG ? 32 : 64;
     type->mantissa_digits = type->bits == 32 ? FLT_MANT_DIG : DBL_MANT_DIG;
   }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "libctfread/codec/unpack.h"
+#include "libctftrace/base/values.h"
 #include "tools/cli/message.h"
 #include "tools/command.h"
 #include "tools/convert/spelling.h"
@@ -37,8 +38,18 @@ static bool is_codec_field(const char *name) {
   return false;
 }
 
+/* Whether it is, or holds, a field that TSDL would take for one of our own in a header. */
+static bool has_header_name(const char *name, const struct ctfread_type *type) {
+  bool found = span_is(span_of(name), "magic|uuid|stream_id|stream_instance_id|id|timestamp|v");
+  for (size_t i = 0; !found && i < type->member_count; i++)
+    found = has_header_name(type->members[i].name, type->members[i].type);
+  return found;
+}
+
 static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scope,
                         const struct member *member) {
+  if (scope == CTFREAD_PACKET_HEADER || scope == CTFREAD_EVENT_HEADER)
+    return member->type->inner_roles || has_header_name(member->name, member->type);
   if (scope == CTFREAD_EVENT_CONTEXT) /* The proposal has this in the extended header. */
     return lowering->target == CTF_1_6 && member->type->kind == TYPE_INTEGER &&
            strcmp(member->name, "missing_fields") == 0;
@@ -47,19 +58,55 @@ static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scop
           (context_is_coded(lowering->scopes[scope]) && is_codec_field(member->name)));
 }
 
+/* The input's own fields in its headers go behind ours. The proposal's headers are fixed, and a
+ * merged trace has one packet header for all. */
 static struct lowering lowering_for(const struct schema *schema, struct pool *pool,
-                                    const struct stream_class *stream) {
-  return (struct lowering){.target = schema->target->version,
-                           .pool = pool,
-                           .omits = is_left_out,
-                           .scopes = {[CTFREAD_PACKET_CONTEXT] = stream->packet_context,
-                                      [CTFREAD_STREAM_CONTEXT] = stream->event_context}};
+                                    const struct model *model, const struct stream_class *stream) {
+  struct lowering lowering = {
+      .target = schema->target->version, .pool = pool, .omits = is_left_out};
+  bool keeps_headers = lowering.target != CTF_1_6 && model->version != CTF_1_6;
+  if (keeps_headers && !schema->is_merged)
+    lowering.scopes[CTFREAD_PACKET_HEADER] = model->packet_header;
+  if (stream) {
+    lowering.scopes[CTFREAD_PACKET_CONTEXT] = stream->packet_context;
+    lowering.scopes[CTFREAD_EVENT_HEADER] = keeps_headers ? stream->event_header : NULL;
+    lowering.scopes[CTFREAD_STREAM_CONTEXT] = stream->event_context;
+  }
+  return lowering;
+}
+
+/* The first field of a header that holds data and is not in `kept`, or NULL. An enumeration there
+ * only chooses the header's form. */
+static const char *dropped_field(const struct ctfread_type *header, const struct shape *kept) {
+  for (size_t i = 0; header && i < header->member_count; i++) {
+    const struct member *member = &header->members[i];
+    const struct shape *ours = kept ? shape_member(kept, member->name) : NULL;
+    if (member->type->roles || member->type->is_enum || (ours && ours->origin == FROM_MEMBER))
+      continue;
+    const char *name = member->type->kind == TYPE_STRUCT || member->type->kind == TYPE_VARIANT
+                           ? dropped_field(member->type, NULL)
+                           : member->name;
+    if (name)
+      return name;
+  }
+  return NULL;
+}
+
+static void warn_of_dropped_fields(const struct schema *schema,
+                                   const struct out_stream_class *stream) {
+  static bool has_warned;
+  const struct model *model = stream->source->model;
+  const char *name = dropped_field(model->packet_header, schema->packet_header);
+  if (!name && model->version != CTF_1_6)
+    name = dropped_field(stream->source->event_header, stream->header_fields);
+  if (name && !has_warned)
+    warning("the header field `%s` has no place in the output's headers, and is left out", name);
+  has_warned |= name != NULL;
 }
 
 static _Noreturn void refuse(const struct ctfread_item *item, const char *subject,
                              const struct lowering *lowering) {
-  const char *way_out =
-      item->kind == CTFREAD_PACKET || !subject ? "" : "leave the event out with -e, or ";
+  const char *way_out = subject ? "leave the event out with -e, or " : "";
   die(EXIT_FAILED, "%s: %s: %s; %stry --to %s", ctfread_trace_path(item->trace),
       subject ? subject : "a stream's context", lowering->refusal, way_out,
       lowering->target == CTF_1_6 ? "ctf-1.8" : "ctf-2");
@@ -198,6 +245,11 @@ static struct out_stream_class *lower_stream(const struct schema *schema, struct
   stream->header = header_for(schema, source);
   stream->classes_end = &stream->classes;
   stream->packet_context = shape_of_scope(lowering, CTFREAD_PACKET_CONTEXT);
+  stream->header_fields = shape_of_scope(lowering, CTFREAD_EVENT_HEADER);
+  stream->header_align =
+      stream->header_fields->type.align > 8 ? stream->header_fields->type.align : 8;
+  stream->header_fields->type.align =
+      1; /* They are the end of a structure, not one of their own. */
   stream->event_context = shape_of_scope(lowering, CTFREAD_STREAM_CONTEXT);
   add_counters(schema, lowering, stream->packet_context, roles_for(schema, source));
   if (schema->is_merged)
@@ -249,6 +301,7 @@ static struct out_stream_class *add_stream(struct schema *schema, struct out_str
     id = (id + 1) & UINT32_MAX;
   stream->id = id;
   stream->source = source;
+  warn_of_dropped_fields(schema, stream);
   struct out_stream_class **end = &schema->streams;
   while (*end)
     end = &(*end)->next;
@@ -262,6 +315,7 @@ static bool wraps_packets(const struct schema *schema) {
 static bool streams_match(const struct out_stream_class *a, const struct out_stream_class *b) {
   return a->is_state == b->is_state && a->clock == b->clock &&
          shape_equal(a->packet_context, b->packet_context) &&
+         shape_equal(a->header_fields, b->header_fields) &&
          shape_equal(a->event_context, b->event_context);
 }
 
@@ -273,7 +327,7 @@ struct out_stream_class *schema_stream(struct schema *schema, const struct ctfre
   if (stream)
     return stream;
   struct pool scratch = {0};
-  struct lowering lowering = lowering_for(schema, &scratch, source);
+  struct lowering lowering = lowering_for(schema, &scratch, source->model, source);
   const struct out_stream_class *wanted = lower_stream(schema, &lowering, source, item->trace);
   if (lowering.refusal[0])
     refuse(item, NULL, &lowering);
@@ -326,7 +380,7 @@ struct out_class *schema_class(struct schema *schema, struct out_stream_class *s
   if (found)
     return found;
   struct pool scratch = {0};
-  struct lowering lowering = lowering_for(schema, &scratch, source->stream);
+  struct lowering lowering = lowering_for(schema, &scratch, source->stream->model, source->stream);
   const struct out_class *wanted = lower_class(&lowering, source);
   if (lowering.refusal[0])
     refuse(event, source->name, &lowering);
@@ -356,8 +410,7 @@ const struct out_class *schema_twin(struct schema *schema, struct out_stream_cla
 
 /* Schemas */
 
-static void start_schema(struct schema *schema, const struct target *target, const uint8_t *uuid,
-                         bool has_instances) {
+static void start_schema(struct schema *schema, const struct target *target, const uint8_t *uuid) {
   *schema = (struct schema){.target = target};
   if (uuid) {
     memcpy(schema->uuid, uuid, sizeof schema->uuid);
@@ -366,20 +419,25 @@ static void start_schema(struct schema *schema, const struct target *target, con
     schema->uuid[6] = 0x40 | (schema->uuid[6] & 0x0f); /* RFC 4122: version 4, variant 1. */
     schema->uuid[8] = 0x80 | (schema->uuid[8] & 0x3f);
   }
+}
+
+static void set_packet_header(struct schema *schema, struct shape *header, bool has_instances) {
   struct pool *pool = &schema->pool;
-  struct shape *header = schema->packet_header = shape_structure(pool);
-  shape_insert(header, shape_number(pool, "magic", 32, FROM_GIVEN, ROLE_MAGIC), NULL);
-  shape_insert(header, shape_bytes(pool, "uuid", sizeof schema->uuid, FROM_GIVEN, ROLE_UUID), NULL);
-  shape_insert(header, shape_number(pool, "stream_id", 32, FROM_GIVEN, ROLE_STREAM_CLASS), NULL);
-  if (has_instances && target->version != CTF_1_6)
+  const struct shape *theirs = header->first;
+  shape_insert(header, shape_number(pool, "magic", 32, FROM_GIVEN, ROLE_MAGIC), theirs);
+  shape_insert(header, shape_bytes(pool, "uuid", sizeof schema->uuid, FROM_GIVEN, ROLE_UUID),
+               theirs);
+  shape_insert(header, shape_number(pool, "stream_id", 32, FROM_GIVEN, ROLE_STREAM_CLASS), theirs);
+  if (has_instances && schema->target->version != CTF_1_6)
     shape_insert(header,
                  shape_number(pool, "stream_instance_id", 64, FROM_GIVEN, ROLE_STREAM_INSTANCE),
-                 NULL);
+                 theirs);
+  schema->packet_header = header;
 }
 
 /* What the target cannot hold is left out here, and refused only if the input then uses it. */
 static void declare_stream(struct schema *schema, const struct stream_class *source) {
-  struct lowering lowering = lowering_for(schema, &schema->pool, source);
+  struct lowering lowering = lowering_for(schema, &schema->pool, source->model, source);
   struct out_stream_class *stream = lower_stream(schema, &lowering, source, NULL);
   if (lowering.refusal[0])
     return;
@@ -402,8 +460,12 @@ void schema_for_trace(struct schema *schema, const struct target *target,
   unsigned roles = model->packet_header ? model->packet_header->inner_roles : 0;
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     roles |= stream->packet_context ? stream->packet_context->inner_roles : 0;
-  start_schema(schema, target, model->has_uuid ? model->uuid : NULL,
-               roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
+  start_schema(schema, target, model->has_uuid ? model->uuid : NULL);
+  struct lowering lowering = lowering_for(schema, &schema->pool, model, NULL);
+  set_packet_header(schema, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
+                    roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
+  if (lowering.refusal[0])
+    die(EXIT_FAILED, "a packet header: %s; try --to ctf-2", lowering.refusal);
   schema->env = model->env;
   for (const struct clock_class *clock = model->clocks; clock; clock = clock->next)
     add_clock(schema, *clock);
@@ -412,7 +474,8 @@ void schema_for_trace(struct schema *schema, const struct target *target,
 }
 
 void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds) {
-  start_schema(schema, target, NULL, true);
+  start_schema(schema, target, NULL);
+  set_packet_header(schema, shape_structure(&schema->pool), true);
   schema->is_merged = true;
   add_clock(schema, (struct clock_class){.name = "merged",
                                          .absolute = true,

@@ -39,6 +39,8 @@ struct out_stream_class {
   bool is_state;
   const struct clock_class *clock; /* One of the schema's, or NULL. */
   enum header_type header;
+  struct shape *header_fields; /* The input's own, which end the event header. */
+  uint32_t header_align;
   struct shape *packet_context, *event_context;
   struct out_class *classes, **classes_end;
   const struct out_class *packed; /* The wrapper of packed data, or NULL. */

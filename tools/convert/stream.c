@@ -26,8 +26,8 @@ static void check_fault(const struct encoder *encoder, const struct ctfread_item
 void stream_start_packet(struct out_stream *stream, const struct ctfread_item *item, uint64_t begin,
                          uint64_t end) {
   stream_end_packet(stream);
-  const struct ctfread_value *scopes[CTFREAD_SCOPES] = {[CTFREAD_PACKET_CONTEXT] =
-                                                            item_packet(item)->context};
+  const struct ctfread_value *scopes[CTFREAD_SCOPES] = {item_packet(item)->header,
+                                                        item_packet(item)->context};
   const struct ctfread_value *pid = NULL, *name = NULL;
   if (stream->schema->is_merged) {
     pid = ctfread_trace_env(item->trace, "vpid");
@@ -80,7 +80,7 @@ static bool put_header(const struct out_stream *stream, struct bits *out, uint32
   uint32_t escape = (1u << bits.id) - 1;
   bool is_extended =
       must_extend || id >= escape || time < stream->time || (time - stream->time) >> bits.time;
-  bits_align(out, 8);
+  bits_align(out, stream->stream_class->header_align);
   if (type == HEADER_ID_ONLY) {
     bits_put(out, id, 32, false);
   } else if (is_proposal(stream)) {
@@ -157,6 +157,7 @@ void stream_add_event(struct out_stream *stream, struct out_class *event_class,
   if (put_header(stream, encoder.out, written->id, time, lacks && is_proposal(stream)) &&
       is_proposal(stream))
     put_bitmap(encoder.out, written, event);
+  encode_scope(&encoder, stream->stream_class->header_fields, CTFREAD_EVENT_HEADER);
   encode_scope(&encoder, stream->stream_class->event_context, CTFREAD_STREAM_CONTEXT);
   encode_scope(&encoder, written->context, CTFREAD_EVENT_CONTEXT);
   encode_scope(&encoder, written->payload, CTFREAD_PAYLOAD);
@@ -178,7 +179,8 @@ static struct packed pack_events(struct out_stream *stream) {
   const struct out_class *wrapper = stream->stream_class->packed;
   if (wrapper) {
     put_header(stream, &wrapped, wrapper->id, stream->begin, true);
-    if (!encode_zeros(&wrapped, stream->stream_class->event_context))
+    if (!encode_zeros(&wrapped, stream->stream_class->header_fields) ||
+        !encode_zeros(&wrapped, stream->stream_class->event_context))
       die(EXIT_FAILED, "the events' context has no valid form that is all zeros, so they cannot be "
                        "compressed or encrypted; --checksum works");
     bits_align(&wrapped, 8);

@@ -242,23 +242,27 @@ static void print_clock(const struct printer *p, const struct clock_class *clock
 
 static void print_event_header(struct printer *p, const struct out_stream_class *stream) {
   const char *long_id = unsigned_name(p, 32, NULL);
-  if (stream->header == HEADER_ID_ONLY) {
-    out_format(&p->body, "\tevent.header := struct { %s id; };\n", long_id);
-    return;
-  }
   struct header_bits bits = header_bits(stream->header);
   unsigned escape = (1u << bits.id) - 1;
-  const char *id = unsigned_name(p, bits.id, NULL),
-             *time = unsigned_name(p, bits.time, stream->clock);
-  out_format(&p->body,
-             "\tevent.header := struct {\n"
-             "\t\tenum : %s { compact = 0 ... %u, extended = %u } id;\n"
-             "\t\tvariant <id> {\n"
-             "\t\t\tstruct { %s timestamp; } compact;\n"
-             "\t\t\tstruct { %s id; %s timestamp; } extended;\n"
-             "\t\t} v;\n"
-             "\t} align(8);\n",
-             id, escape - 1, escape, time, long_id, unsigned_name(p, 64, stream->clock));
+  out_text(&p->body, "\tevent.header := struct {\n");
+  if (stream->header == HEADER_ID_ONLY) {
+    out_format(&p->body, "\t\t%s id;\n", long_id);
+  } else {
+    const char *id = unsigned_name(p, bits.id, NULL);
+    const char *time = unsigned_name(p, bits.time, stream->clock);
+    out_format(&p->body,
+               "\t\tenum : %s { compact = 0 ... %u, extended = %u } id;\n"
+               "\t\tvariant <id> {\n"
+               "\t\t\tstruct { %s timestamp; } compact;\n"
+               "\t\t\tstruct { %s id; %s timestamp; } extended;\n"
+               "\t\t} v;\n",
+               id, escape - 1, escape, time, long_id, unsigned_name(p, 64, stream->clock));
+  }
+  p->indent++;
+  for (const struct shape *field = stream->header_fields->first; field; field = field->next)
+    print_field(p, field, NULL);
+  p->indent--;
+  out_text(&p->body, "\t} align(8);\n");
 }
 
 static void print_stream(struct printer *p, const struct out_stream_class *stream) {

@@ -271,6 +271,11 @@ static void write_datagrams(struct link *link) {
     if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOBUFS))
       return;
     /* An error tells of an earlier datagram, as a rule, and keeps this one from being sent. */
+    if (size < 0 && link->address->ai_next) { /* The receiver may be at the name's next address. */
+      link->state.connected = false;
+      fail(link, errno);
+      return;
+    }
     if (size < 0) {
       if (!link->state.trouble)
         warning("%s: %s; is `ctftrace receive` running there?", link->endpoint.url,
@@ -298,7 +303,7 @@ unsigned link_work(struct link *link) {
     read_replies(link);
     write_stream(link);
   }
-  return has_output(link) ? BUSY_MS : IDLE_MS;
+  return has_output(link) || !link->state.connected ? BUSY_MS : IDLE_MS;
 }
 
 void link_wait(struct link *link) {

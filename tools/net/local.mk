@@ -11,3 +11,5 @@ tools_net_libnet_la_SOURCES = \
 
 tools_ctftrace_SOURCES += tools/net/receive.c
 tools_ctftrace_LDADD += tools/net/libnet.la tools/convert/libpack.la
+
+dist_man_MANS += tools/net/man/ctftrace-receive.1

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -21,7 +22,8 @@
 enum {
   MAX_LISTENERS = 8, /* One name may have several addresses. */
   MOST_SENDERS = 10000,
-  HELLO_MS = 5000, /* A connection that stays silent for this long gives up its place. */
+  HELLO_MS = 5000,  /* A connection that stays silent for this long gives up its place. */
+  KEEPALIVE_S = 60, /* So does one whose machine has vanished, soon after this. */
   TICK_MS = 100,
   SOCKET_BUFFER = 8 << 20,
   TURN = 256, /* Datagrams or connections that one socket gives before the others have a turn. */
@@ -107,6 +109,8 @@ static void accept_senders(struct receiver *self, int listener) {
     struct reply greeting = {.kind = REPLY_GREETING};
     random_fill(greeting.value, sizeof greeting.value);
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_S}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){KEEPALIVE_S / 6}, sizeof(int));
     send_reply(fd, greeting);
     struct connection *connection = must_have(calloc(1, sizeof *connection));
     connection->fd = fd;

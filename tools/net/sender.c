@@ -16,6 +16,7 @@ enum {
   QUICK_REPEATS = 4, /* Over UDP, after each change... */
   QUICK_REPEAT_MS = 50,
   SLOW_REPEAT_MS = 1000, /* ...and then while packets flow. */
+  STATE_REPEATS = 2,
   /* A full queue may hold up the drain for this long, and for a tenth of the time after that. */
   PATIENCE_MS = 1000,
   CLOSE_STALL_MS = 2000, /* At the end: how long to wait for any progress, */
@@ -134,7 +135,7 @@ static void wait_for_room(struct sender *self, size_t size) {
 static void queue_packet(struct sender *self, struct sent_trace *trace,
                          const struct frame *packet) {
   /* Without `state`, the stacks of all later events would be lost too. */
-  bool is_vital = packet->flags || strcmp(packet->name, "state") == 0;
+  bool is_state = strcmp(packet->name, "state") == 0, is_vital = packet->flags || is_state;
   if (!is_vital)
     wait_for_room(self, packet->size);
   self->packets++;
@@ -142,6 +143,9 @@ static void queue_packet(struct sender *self, struct sent_trace *trace,
   if (!queue_metadata(self, trace) ||
       !link_add(self->link, packet, is_vital ? LINK_VITAL : LINK_PLAIN))
     self->dropped++;
+  else if (is_state && self->is_udp && !packet->flags)
+    for (int i = 0; i < STATE_REPEATS; i++)
+      link_add(self->link, packet, LINK_REPEAT);
 }
 
 static void take_packet(struct sender *self, struct sent_trace *trace, const char *file,
