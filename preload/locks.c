@@ -12,7 +12,7 @@
 #define MUTEX_IS_SPECIAL (16 | 32 | 64)
 
 #define LOCK (ptr, lock, (const void *)lock)
-#define DEADLINE (const struct timespec *, deadline)
+#define DEADLINE (const struct deadline *, deadline)
 #define CLOCK (clockid_t, clock)
 
 static bool all_locks;
@@ -51,7 +51,12 @@ enum attempt {
   MUST_WAIT,  /* Or the call is about to fail. */
 };
 
-static bool is_valid(clockid_t clock, const struct timespec *deadline) {
+/* The timespec of these symbols. On 32-bit machines ours is wider, like that of their twins. */
+struct deadline {
+  long tv_sec, tv_nsec;
+};
+
+static bool is_valid(clockid_t clock, const struct deadline *deadline) {
   return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
          (unsigned long)deadline->tv_nsec < 1000000000;
 }
