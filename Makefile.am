@@ -1,7 +1,7 @@
 # One make for the whole tree: each folder's local.mk adds to the lists below.
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)
+AM_CPPFLAGS = -D_GNU_SOURCE $(WIDE_CPPFLAGS) -I$(top_srcdir)/include -I$(top_srcdir)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
 AM_CXXFLAGS = -std=gnu++17 -pthread $(WARN_CXXFLAGS)
 
@@ -21,13 +21,16 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE README.md dev
+EXTRA_DIST = LICENSE README.md dev .ci .clang-format .clang-tidy
 
 include include/local.mk
 include libctftrace/local.mk
 include preload/local.mk
+if TOOLS
 include libctfread/local.mk
 include tools/local.mk
+endif
 include examples/local.mk
 include tests/local.mk
 include docs/local.mk
+include packaging/local.mk

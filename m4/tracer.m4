@@ -4,10 +4,9 @@ AC_DEFUN([CTFTRACE_TRACER], [
   CTFTRACE_REQUIRE([UUID], [uuid], [uuid-dev])
   CTFTRACE_REQUIRE([UNWIND], [libunwind], [libunwind-dev])
 
-  # The way from the command to the libraries, which holds when the whole prefix is moved.
-  ctftrace_lib=$(test "x$prefix" = xNONE && prefix=$ac_default_prefix
-    test "x$exec_prefix" = xNONE && exec_prefix=$prefix
-    eval "bin=\"$bindir\" lib=\"$libdir\""; eval "bin=\"$bin\" lib=\"$lib\""
-    realpath -sm --relative-to="$bin" "$lib")
-  AC_DEFINE_UNQUOTED([BIN_TO_LIB], ["${ctftrace_lib:-../lib}"], [The library folder, from the command's.])
+  # Files past 2 GiB and dates past 2038. These are flags and not lines of config.h, because
+  # every file must agree on them.
+  AC_CHECK_SIZEOF([long])
+  AS_IF([test "$ac_cv_sizeof_long" -lt 8], [WIDE_CPPFLAGS="-D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64"])
+  AC_SUBST([WIDE_CPPFLAGS])
 ])
