@@ -1,0 +1,59 @@
+"""What ./cross checks besides the core tests: that the target is really another machine, and that
+all field kinds, the preload library, stacks and a drain of another word size work with it."""
+import os
+import re
+import unittest
+from pathlib import Path
+
+from harness import BUILD, ctftrace, events, run
+from subjects import EMULATOR, STORM, TracerCase, folders, info, read
+
+TARGET = os.environ["TARGET"]
+SUBJECTS = Path(os.environ["SUBJECT_DIR"])
+HELLO = [*EMULATOR, SUBJECTS / "examples/hello"]
+
+dynamic = unittest.skipIf(TARGET == "static", "a static program loads no library")
+
+
+class Foreign(TracerCase):
+    def test_the_trace_has_the_byte_order_and_the_clock_of_the_target(self):
+        run(*HELLO, env=self.settings())
+        metadata = (folders(self.trace)[0] / "metadata").read_bytes()
+        self.assertIn(b"byte_order = be" if TARGET == "s390x" else b"byte_order = le", metadata)
+        frequency = int(re.search(rb"freq = (\d+)", metadata)[1])
+        if TARGET in ("aarch64", "s390x"):
+            self.assertEqual(frequency == 10**9, TARGET == "s390x")
+
+    def test_every_kind_of_field_reads_as_it_does_from_this_machine(self):
+        def payloads(*program):
+            trace = self.dir / str(len(list(self.dir.iterdir())))
+            run(*program, env=self.settings(output=trace))
+            self.assertEqual(read(trace).count("\n"), len(events(trace)))
+            return [(event["name"], event["fields"]) for event in events(trace)]
+
+        expected = payloads(BUILD / "examples/types")
+        self.assertTrue(expected)
+        self.assertEqual(payloads(*EMULATOR, SUBJECTS / "examples/types"), expected)
+
+    @dynamic
+    def test_the_preload_library_records_calls_of_libc(self):
+        preload = f"LD_PRELOAD={SUBJECTS}/preload/.libs/libctfpreload.so"
+        launcher = [*EMULATOR, "-E", preload] if EMULATOR else ["env", preload]
+        run(*launcher, SUBJECTS / "tests/tracer/programs/puppet", "pid", env=self.settings(stacks="*"))
+        mallocs = events(self.trace, "-e", "libc_mem:malloc")
+        self.assertTrue(mallocs)
+        self.assertTrue(all(event["fields"]["size"] and event["fields"]["ptr"] for event in mallocs))
+
+    @dynamic
+    def test_a_stack_leads_through_main(self):
+        run(*HELLO, env=self.settings(stacks="http:request"))
+        stack = events(self.trace, "-e", "http:request")[0]["stack"]
+        functions = [frame["function"] for frame in stack]
+        self.assertIn("main", functions[:-1])
+
+    @unittest.skipIf(EMULATOR, "the command and the program need one clock and one byte order")
+    def test_the_command_of_this_machine_drains_it(self):
+        ctftrace("record", "-o", self.trace, "--buffer", "64K", "--wait", "forever", *STORM, 4, 100_000)
+        totals = info(self.trace)
+        self.assertEqual((totals["events"], totals["discarded"]), (400_000, 0))
+        ctftrace("check", self.trace)
