@@ -175,7 +175,25 @@ static struct verdict inspect_descriptor(int fd) {
   return verdict.fit == FIT_MISSING ? loads : verdict;
 }
 
+/* A filter lasts across exec, but our knowledge of it does not. These are the calls that a traced
+ * program makes from its start to its end, beyond those of the loader. */
+static bool filter_allows_tracing(void) {
+  static const short calls[] = {
+      SYS_clone,      SYS_close_range, SYS_faccessat,  SYS_fchmod,    SYS_fcntl,
+      SYS_flock,      SYS_fstatfs,     SYS_ftruncate,  SYS_futex,     SYS_getcwd,
+      SYS_getdents64, SYS_getpid,      SYS_getppid,    SYS_getrandom, SYS_gettid,
+      SYS_lseek,      SYS_madvise,     SYS_mkdirat,    SYS_mremap,    SYS_prctl,
+      SYS_preadv,     SYS_pwritev,     SYS_readlinkat, SYS_renameat2, SYS_rt_sigprocmask,
+      SYS_shmctl,     SYS_statx,       SYS_tgkill,     SYS_uname,     SYS_unlinkat};
+  for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+    if (!ctftrace_hook_may_call(calls[i]))
+      return false;
+  return true;
+}
+
 static struct verdict inspect_access(struct verdict so_far) {
+  if (!filter_allows_tracing())
+    return (struct verdict){FIT_REJECTS, "its seccomp filter forbids calls that tracing needs"};
   if (!library_is_in_reach())
     return (struct verdict){FIT_REJECTS, "it may not read libctfpreload.so, or has another root"};
   if (!ctftrace_hook_child_can_record())

@@ -3,13 +3,17 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "preload/support/objects.h"
 #include "preload/support/wrap.h"
 
 /* No page is smaller, so one probe answers for all of such a block. */
 #define BLOCK ((uintptr_t)4096)
 #define KERNEL_SIGSET_SIZE (_NSIG / 8)
+#define POPULATE_READ 22 /* MADV_POPULATE_READ, which older headers lack. */
 
 FORWARDED(long, syscall, (long, ...));
 FORWARDED(void *, mmap, (void *, size_t, int, int, int, long));
@@ -38,14 +42,27 @@ void guest_unmap(void *pages, size_t size) {
   guest_call(SYS_munmap, pages, size);
 }
 
-/* `known` is the last block that was found readable. The kernel reads the new signal mask before
- * it rejects the operation, so this call changes nothing and tells EFAULT from EINVAL. */
+static bool under_valgrind;
+
+__attribute__((constructor(101))) static void look_for_valgrind(void) {
+  const struct link_map *object = first_object();
+  while (object && strncmp(base_name(object->l_name), "vgpreload_core", 14) != 0)
+    object = object->l_next;
+  under_valgrind = object;
+}
+
+/* The kernel reads the new signal mask before it rejects the operation, so that call changes
+ * nothing and tells EFAULT from EINVAL. Valgrind would print a warning for it. */
+static bool block_is_readable(uintptr_t block) {
+  if (under_valgrind)
+    return !guest_call(SYS_madvise, block & -(uintptr_t)getpagesize(), 1, POPULATE_READ);
+  return guest_call(SYS_rt_sigprocmask, -1, block, NULL, KERNEL_SIGSET_SIZE) == -EINVAL;
+}
+
+/* `known` is the last block that was found readable. */
 static bool probe(const void *address, uintptr_t *known) {
   uintptr_t block = (uintptr_t)address & ~(BLOCK - 1);
-  if (!block)
-    return false;
-  if (block != *known &&
-      guest_call(SYS_rt_sigprocmask, -1, block, NULL, KERNEL_SIGSET_SIZE) != -EINVAL)
+  if (!block || (block != *known && !block_is_readable(block)))
     return false;
   *known = block;
   return true;
