@@ -93,6 +93,15 @@ class Files(Case):
         self.assertIn("1 program that left no trace", notes(result))
 
 
+class Crashes(Case):
+    def test_a_flight_recording_says_where_its_process_crashed(self):
+        source = self.dir / "fall.c"
+        source.write_text("int *volatile nowhere;\nint main(void) {\n  return *nowhere;\n}\n")
+        trace = record(self.dir, build(source, self.dir), flags=("--flight",), status=None)
+        self.assertEqual(report(trace)["processes"][0]["status"], "SIGSEGV")
+        self.assertRegex(ctftrace("report", trace).stdout, r"crashed in main \(fall.c:3\)")
+
+
 class Locks(Case):
     def test_waits_are_counted_by_named_lock_apart_from_idle_ones(self):
         trace = record(self.dir, build("locks.c", self.dir))

@@ -99,6 +99,7 @@ class Symbols(Case):
         sites = by("bytes", report(trace)["memory"]["sites"])
         self.assertEqual(sites[4000]["function"], "shop::Cart::reserve(int)")
         self.assertEqual(sites[200]["function"], "void shop::leak<double>()")
+        self.assertEqual([site["leaked_bytes"] for site in report(trace)["leaks"]], [200])
         self.assertRegex(ctftrace("report", trace).stdout, r" shop::leak \(names.cc:\d+\) < main\n")
 
     def test_a_debuginfod_server_is_asked_only_with_the_flag(self):

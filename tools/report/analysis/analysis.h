@@ -227,6 +227,9 @@ bool memory_has_stacks(const struct memory *memory);
 const struct frame *stack_site(const struct analysis *analysis, const struct stack *stack,
                                size_t *place);
 
+/* Whether the C or C++ library allocated for itself here, as it does a stream's buffer. */
+bool is_library_own(const struct analysis *analysis, const struct stack *stack);
+
 /* A frame's function, or else its module and offset. */
 const char *frame_label(struct analysis *analysis, const struct frame *frame);
 

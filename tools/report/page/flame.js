@@ -17,9 +17,11 @@ const WEIGHTS = [
 ];
 
 function buildTree({ total, nodes }) {
-  const all = [{ name: 'all', total, children: [], parent: null }];
-  for (const [parent, name, weight] of nodes) {
-    const node = { name: text(name), total: weight, children: [], parent: all[parent] };
+  const all = [{ name: 'all', label: 'all', total, children: [], parent: null }];
+  for (const [parent, name, weight, label] of nodes) {
+    const node = {
+      name: text(name), label: text(label), total: weight, children: [], parent: all[parent],
+    };
     node.parent.children.push(node);
     all.push(node);
   }
@@ -94,8 +96,8 @@ class FlameGraph {
       pen.globalAlpha = above || (sought && !matches(node)) ? 0.45 : 1;
       pen.fillStyle = matches(node) ? colour('file') : frameColour(node.name);
       pen.fillRect(left, top, Math.max(room - 1, 0.7), FRAME_HEIGHT - 1);
-      const full = `${node.name}  ${this.describe(node.total)}`;
-      const label = full.length * pen.letterWidth < room - 8 ? full : node.name;
+      const full = `${node.label}  ${this.describe(node.total)}`;
+      const label = full.length * pen.letterWidth < room - 8 ? full : node.label;
       drawLabel(pen, label, left + 4, top + FRAME_HEIGHT / 2, room - 8);
     }
     const matched = (node) => (matches(node) ? node.total

@@ -298,6 +298,7 @@ class Timeline {
       .sort((a, b) => a - b);
     const drag = (event) => {
       const [left, right] = edges(event);
+      hideTip();
       box.hidden = false;
       box.style.left = `${left}px`;
       box.style.width = `${right - left}px`;

@@ -31,7 +31,9 @@ static struct flame_node *add_frame(struct builder *builder, struct flame_node *
   struct map_entry *label = map_put(&builder->labels, (uintptr_t)frame);
   if (!label->pointer)
     label->pointer = (void *)shared(builder, frame_label(builder->analysis, frame));
-  return child_of(builder, parent, label->pointer);
+  struct flame_node *node = child_of(builder, parent, label->pointer);
+  node->is_function = frame->function;
+  return node;
 }
 
 /* Leaves out the frames that start a program or a thread, unless there are no others. */
@@ -84,8 +86,10 @@ static void add_waits(struct builder *builder) {
 }
 
 static struct flame_node *add_path(struct builder *builder, const struct scope_path *path) {
-  return child_of(builder, path->parent ? add_path(builder, path->parent) : NULL,
-                  shared(builder, path->scope->name));
+  struct flame_node *node = child_of(builder, path->parent ? add_path(builder, path->parent) : NULL,
+                                     shared(builder, path->scope->name));
+  node->is_function = path->scope->is_function;
+  return node;
 }
 
 static void add_scopes(struct builder *builder) {

@@ -20,6 +20,7 @@ extern const char *const weight_names[WEIGHTS + 1]; /* NULL ends it. */
 struct flame_node {
   struct flame_node *parent; /* NULL in a root. */
   const char *name;
+  bool is_function;
   uint64_t self[WEIGHTS];
 };
 

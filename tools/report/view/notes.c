@@ -40,6 +40,19 @@ static void note_losses(struct report *report) {
     DOUBT("Only the events that --events picks were read.");
 }
 
+static void note_library_own(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < analysis->memory.use_count; i++) {
+    const struct heap_use *use = &analysis->memory.uses[i];
+    if (use->leaked && is_library_own(analysis, use->stack))
+      bytes += use->leaked_bytes;
+  }
+  if (bytes)
+    REMARK("Of the leaked bytes, the C and C++ libraries keep %.1f KiB for themselves.",
+           bytes / 1024.0);
+}
+
 static void note_memory(struct report *report) {
   const struct memory *memory = &report->analysis->memory;
   if (memory->missed_frees)
@@ -53,6 +66,7 @@ static void note_memory(struct report *report) {
           several(report, memory->cut_short, "process"));
   if (report->heap.allocations && !memory_has_stacks(memory))
     REMARK("Allocations have no stacks. Record with --stacks to see their call sites.");
+  note_library_own(report);
   if (memory->failures)
     REMARK("%s failed.", several(report, memory->failures, "allocation"));
   if (memory->mappings)

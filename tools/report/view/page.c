@@ -288,8 +288,8 @@ static void put_timeline(struct page *page, const struct timeline *timeline) {
 
 /* Flame graphs */
 
-/* The heaviest nodes, each [parent or 0, name, total], numbered from 1. A parent is never lighter
- * than its child and comes before it, so it is kept whenever the child is. */
+/* The heaviest nodes, each [parent or 0, name, total, label], numbered from 1. A parent is never
+ * lighter than its child and comes before it, so it is kept whenever the child is. */
 static void put_flame(struct page *page, const struct catalog *nodes, enum weight weight) {
   uint64_t *totals = must_have(calloc(nodes->count + 1, sizeof *totals)), all = 0;
   for (size_t i = nodes->count; i--;) {
@@ -306,7 +306,13 @@ static void put_flame(struct page *page, const struct catalog *nodes, enum weigh
     json_comma(&page->json, numbers[i] - 1);
     out_format(&page->json, "[%u,", node->parent ? numbers[catalog_index(node->parent)] : 0);
     put_text(page, node->name);
-    out_format(&page->json, ",%" PRIu64 "]", totals[i]);
+    out_format(&page->json, ",%" PRIu64 ",", totals[i]);
+    if (node->is_function)
+      out_short_name(&page->scratch, node->name);
+    else
+      out_text(&page->scratch, node->name);
+    put_scratch(page);
+    out_char(&page->json, ']');
   }
   out_text(&page->json, "]}");
   free(numbers);

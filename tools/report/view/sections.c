@@ -95,7 +95,7 @@ static void fill_files(struct analysis *analysis, struct table *table) {
   {"function", "function", CELL_TEXT, IN_JSON_ONLY},                                               \
   {"file", "file", CELL_TEXT, IN_JSON_ONLY},                                                       \
   {"line", "line", CELL_ID, IN_JSON_ONLY},                                                         \
-  {"stack", "call site < its heaviest callers", CELL_STACK, IN_TEXT},                              \
+  {"stack", "call site < callers", CELL_STACK, IN_TEXT},                              \
   {0}
 /* clang-format on */
 
@@ -151,7 +151,8 @@ static void fill_sites(struct analysis *analysis, struct table *table, bool leak
   struct catalog sites = {0};
   for (size_t i = 0; i < analysis->memory.use_count; i++) {
     const struct heap_use *use = &analysis->memory.uses[i];
-    if (leaks ? !use->leaked : !use->allocations && !use->peak_bytes)
+    if (leaks ? !use->leaked || is_library_own(analysis, use->stack)
+              : !use->allocations && !use->peak_bytes)
       continue;
     struct site *site = site_of(analysis, &sites, use->stack);
     add_use(&site->sum, use);

@@ -6,7 +6,7 @@
 #include "tools/report/view/words.h"
 
 enum { SCREEN_LINES = 48, NOTE_LINES = 4, ROWS_LEAST = 3, ROWS_MOST = 10, ROWS_IF_CHOSEN = 20 };
-enum { INNER_WIDTH_MAX = 40, LAST_WIDTH_LEAST = 24, TITLE_WIDTH = 60 };
+enum { INNER_WIDTH_MAX = 40, LAST_WIDTH_LEAST = 12, TITLE_WIDTH = 60 };
 
 struct writer {
   struct output *out;

@@ -57,8 +57,7 @@ static size_t piece_length(const char *at) {
   return word + (sign < 3 ? sign : 3);
 }
 
-/* A C++ name without its parameters and template arguments. */
-static void out_short_name(struct output *out, const char *function) {
+void out_short_name(struct output *out, const char *function) {
   char name[256];
   size_t length = 0, depth = 0;
   for (const char *at = function; *at && length < sizeof name - 16;) {

@@ -11,6 +11,9 @@ bool is_whole(long double value);
 /* Whole numbers in full, and others to six digits. */
 void out_real(struct output *out, long double value);
 
+/* A C++ name without its parameters and template arguments. */
+void out_short_name(struct output *out, const char *function);
+
 /* Its call site and a few callers: "parse (json.c:12) < load < main". */
 void out_stack(struct output *out, struct analysis *analysis, const struct stack *stack);
 
