@@ -96,10 +96,14 @@ class Files(Case):
 class Crashes(Case):
     def test_a_flight_recording_says_where_its_process_crashed(self):
         source = self.dir / "fall.c"
-        source.write_text("int *volatile nowhere;\nint main(void) {\n  return *nowhere;\n}\n")
+        source.write_text("int *volatile nowhere;\nint main(void) {\n  *nowhere = 1;\n}\n")
         trace = record(self.dir, build(source, self.dir), flags=("--flight",), status=None)
         self.assertEqual(report(trace)["processes"][0]["status"], "SIGSEGV")
         self.assertRegex(ctftrace("report", trace).stdout, r"crashed in main \(fall.c:3\)")
+
+    def test_a_flight_recording_of_a_killed_command_has_its_signal(self):
+        trace = record(self.dir, "sh", "-c", "kill -9 $$", flags=("--flight",), status=None)
+        self.assertEqual(pick(report(trace)["processes"][0], "status signal"), ("SIGKILL", 9))
 
 
 class Locks(Case):

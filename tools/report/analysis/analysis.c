@@ -151,6 +151,7 @@ void analysis_run(struct analysis *analysis) {
     struct thread *thread = analysis->threads.records[i];
     scopes_abandon(analysis, thread, thread->process->end_ns);
   }
+  processes_finish(analysis);
   memory_finish(analysis);
 }
 

@@ -95,6 +95,7 @@ const char *lasting_text(struct analysis *analysis, const struct ctfread_value *
 struct image *image_of(struct analysis *analysis, const struct ctfread_item *item, int64_t time_ns);
 struct thread *thread_of(struct analysis *analysis, const struct event *event);
 event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
+void processes_finish(struct analysis *analysis);
 void processes_free(struct analysis *analysis);
 
 /* descriptors.c */

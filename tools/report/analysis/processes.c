@@ -217,6 +217,27 @@ void on_wait(struct analysis *analysis, struct event *event) {
     symbols_forget(analysis->symbols, child->image->trace);
 }
 
+/* The signal in "killed by SIGKILL", or 0. */
+static int killer_in(const struct ctfread_value *cause) {
+  static const char prefix[] = "killed by ";
+  if (!cause || cause->kind != CTFREAD_STRING || strncmp(cause->text, prefix, strlen(prefix)) != 0)
+    return 0;
+  return parse_signal(span_of(cause->text + strlen(prefix)));
+}
+
+/* The command's own parent is `ctftrace record`, which tells of a kill in the environment. */
+void processes_finish(struct analysis *analysis) {
+  const struct ctfread *reader = analysis->source.reader;
+  for (size_t i = 0; i < ctfread_trace_count(reader) && !analysis->typed->source.end; i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
+    size_t index = ctfread_trace_process(trace);
+    int signal = killer_in(ctfread_trace_env(trace, "snapshot_cause")
+                               ?: ctfread_trace_env(trace, "end_cause"));
+    if (signal && index < analysis->image_count && analysis->images[index])
+      end_process(analysis, analysis->images[index]->process, W_EXITCODE(0, signal));
+  }
+}
+
 void processes_free(struct analysis *analysis) {
   for (size_t i = 0; i < analysis->processes.count; i++)
     descriptors_free(&((struct process *)analysis->processes.records[i])->descriptors);
