@@ -16,10 +16,6 @@ static enum decode_status fault(struct decoder *d, const char *cause) {
   return DECODE_FAULT;
 }
 
-static inline const uint8_t *byte_at(const struct decoder *d, uint64_t at) {
-  return (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
-}
-
 static inline uint64_t aligned(uint64_t at, uint64_t padding) {
   return (at + padding) & ~padding;
 }

@@ -37,6 +37,10 @@ struct decoder {
   struct ctfread_value *frames[FRAME_ELEMENT];
 };
 
+static inline const uint8_t *byte_at(const struct decoder *d, uint64_t at) {
+  return (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
+}
+
 /* Decodes into decoder->frames[frame], which has plan->slots values. */
 enum decode_status decode(struct decoder *decoder, const struct plan *plan, unsigned frame);
 

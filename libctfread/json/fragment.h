@@ -2,7 +2,7 @@
 #ifndef LIBCTFREAD_JSON_FRAGMENT_H
 #define LIBCTFREAD_JSON_FRAGMENT_H
 
-#include <json.h>
+#include <json-c/json.h>
 
 #include "libctfread/model/builder.h"
 

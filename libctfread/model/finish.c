@@ -99,6 +99,19 @@ static struct member_place find_place(const struct stream_class *stream, const c
   return (struct member_place){.member = -1};
 }
 
+static void find_declared(struct builder *builder, struct ctfread_class *event_class) {
+  const struct ctfread_type *payload = event_class->payload;
+  uint32_t declared[64];
+  size_t count = 0;
+  for (size_t i = 0; payload && i < payload->member_count && count < 64; i++) {
+    build_spend(builder, payload->member_count);
+    if (!member_is_added(payload, i))
+      declared[count++] = i;
+  }
+  event_class->declared = build_copy(builder, declared, count * sizeof *declared);
+  event_class->declared_count = count;
+}
+
 static void finish_stream(struct builder *builder, const struct ctfread_type **scopes,
                           struct stream_class *stream) {
   finish_scope(builder, scopes, CTFREAD_PACKET_CONTEXT, &stream->packet_context, stream->line);
@@ -119,6 +132,8 @@ static void finish_stream(struct builder *builder, const struct ctfread_type **s
     finish_scope(builder, scopes, CTFREAD_PAYLOAD, &each->payload, each->line);
     each->stack_member = ours ? integer_member(each->context, "stack") : -1;
     each->missing_member = integer_member(each->context, "missing_fields");
+    if (each->missing_member >= 0)
+      find_declared(builder, each);
   }
 }
 

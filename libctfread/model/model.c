@@ -19,6 +19,39 @@ int type_member(const struct ctfread_type *type, const char *name) {
   return -1;
 }
 
+static bool is_padding(const struct member *member) {
+  const struct ctfread_type *type = member->type;
+  bool fills = type->kind == TYPE_STRUCT ? !type->member_count : type->bits && type->bits < 8;
+  return fills && !strncmp(member->name, "padding", 7) &&
+         !member->name[7 + strspn(member->name + 7, "0123456789_")];
+}
+
+static bool is_length_of(const struct member *member, const struct member *sequence) {
+  const struct location *location = &sequence->type->location;
+  size_t length = strlen(sequence->name);
+  return sequence->type->kind == TYPE_ARRAY && location->length == 1 &&
+         !strcmp(location->path[0], member->name) &&
+         !strncmp(member->name, sequence->name, length) &&
+         !strncmp(member->name + length, "_length", 7);
+}
+
+bool member_is_added(const struct ctfread_type *payload, size_t index) {
+  const struct member *member = &payload->members[index];
+  const struct member *next = member + 1, *end = payload->members + payload->member_count;
+  if (next < end && is_padding(next))
+    next++;
+  if (next < end && is_length_of(member, next))
+    return true;
+  if (!is_padding(member))
+    return false;
+  /* Where a declared field has that name, the added one has an underscore more. */
+  size_t length = strlen(member->name);
+  for (const struct member *other = payload->members; other < end; other++)
+    if (!strncmp(other->name, member->name, length) && !strcmp(other->name + length, "_"))
+      return false;
+  return true;
+}
+
 const struct ctfread_value *env_find(const struct env_entry *env, const char *name) {
   for (const struct env_entry *entry = env; entry; entry = entry->next)
     if (!strcmp(entry->name, name))

@@ -160,6 +160,8 @@ struct ctfread_class {
   const char *emf_uri; /* May be NULL. */
   unsigned line;
   int stack_member, missing_member; /* `stack` and `missing_fields` in `context`, or -1. */
+  const uint32_t *declared; /* With `missing_fields`: the payload's member for each of its bits. */
+  size_t declared_count;
   const struct plan *plan;
   const struct run_plan *runs; /* A faster way to the same values, or NULL. */
   struct ctfread_class *next;
@@ -219,6 +221,9 @@ const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
 
 /* The index of a member of a structure (which may be NULL), or -1. */
 int type_member(const struct ctfread_type *type, const char *name);
+
+/* Whether a payload's member is a length or padding that ctftrace adds to the declared fields. */
+bool member_is_added(const struct ctfread_type *payload, size_t index);
 
 /* Whether the environment's tracer_name starts with `prefix`. */
 bool model_tracer_is(const struct model *model, const char *prefix);

@@ -15,7 +15,7 @@ struct pool_block {
 };
 
 static struct pool_block *add_block(struct pool *pool, size_t needed) {
-  size_t size = pool->total / 4 + SMALLEST_BLOCK;
+  size_t size = pool->total / 8 + SMALLEST_BLOCK;
   if (size > LARGEST_BLOCK)
     size = LARGEST_BLOCK;
   if (size < needed)

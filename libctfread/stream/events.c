@@ -128,7 +128,7 @@ static inline const struct ctfread_class *peek_short_header(const struct short_h
   found->end = at + shape->bits;
   if (RARELY(found->end > d->limit))
     return NULL;
-  const uint8_t *bytes = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
+  const uint8_t *bytes = byte_at(d, at);
   found->id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
   found->time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
   return RARELY(found->id >= shape->id_count) ? NULL : shape->classes[found->id];
@@ -165,7 +165,7 @@ static bool is_only_zeros(const struct cursor *cursor) {
   const struct decoder *d = &cursor->decoder;
   uint64_t end = d->at + 64 < d->limit ? d->at + 64 : d->limit;
   for (uint64_t byte = (cursor->event_at + 7) / 8; byte < end / 8; byte++)
-    if (*(const uint8_t *)(d->origin + (uintptr_t)byte))
+    if (*byte_at(d, 8 * byte))
       return false;
   return true;
 }
@@ -271,24 +271,28 @@ static bool retry_body(struct cursor *cursor, enum decode_status status) {
   return !status || give_up(cursor, fault ? fault : "the file changed while it was read");
 }
 
-static void mark_missing(struct cursor *cursor) {
-  const struct ctfread_item *item = &cursor->item;
-  const struct decoder *d = &cursor->decoder;
-  uint64_t at = cursor->missing_at, declared = 0;
-  int member = item->event_class->missing_member;
-  if (member >= 0)
-    declared = item->scope[CTFREAD_EVENT_CONTEXT]->members[member].u;
-  for (int scope = CTFREAD_EVENT_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++)
-    for (size_t i = 0; item->scope[scope] && i < item->scope[scope]->count; i++) {
-      struct ctfread_value *field = (struct ctfread_value *)&item->scope[scope]->members[i];
-      bool missing = scope == CTFREAD_PAYLOAD && i < 64 && (declared >> i & 1);
-      if (cursor->missing_at) {
-        const uint8_t *byte = (const uint8_t *)(d->origin + (uintptr_t)(at / 8));
-        missing |= load_bits(byte, at++ % 8, 1, cursor->stream_class->model->big_endian);
-      }
-      if (missing)
-        field->kind = CTFREAD_NULL;
-    }
+static void mark_missing(const struct ctfread_value *structure, size_t member) {
+  ((struct ctfread_value *)structure->members)[member].kind = CTFREAD_NULL;
+}
+
+static void apply_missing_fields(const struct ctfread_item *event) {
+  const struct ctfread_class *event_class = event->event_class;
+  uint64_t bits = event->scope[CTFREAD_EVENT_CONTEXT]->members[event_class->missing_member].u;
+  for (size_t i = 0; i < event_class->declared_count; i++)
+    if (bits >> i & 1)
+      mark_missing(event->scope[CTFREAD_PAYLOAD], event_class->declared[i]);
+}
+
+/* CTF 1.6 */
+static void apply_bitmap(const struct cursor *cursor) {
+  uint64_t at = cursor->missing_at;
+  for (int scope = CTFREAD_EVENT_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++) {
+    const struct ctfread_value *structure = cursor->item.scope[scope];
+    for (size_t i = 0; structure && i < structure->count; i++, at++)
+      if (load_bits(byte_at(&cursor->decoder, at), at % 8, 1,
+                    cursor->stream_class->model->big_endian))
+        mark_missing(structure, i);
+  }
 }
 
 static __attribute__((noinline)) bool keep_unwanted(struct cursor *cursor) {
@@ -314,8 +318,10 @@ static __attribute__((noinline)) bool read_body_in_full(struct cursor *cursor) {
   const int32_t *root = item->event_class->plan->root;
   for (int scope = CTFREAD_STREAM_CONTEXT; scope <= CTFREAD_PAYLOAD; scope++)
     item->scope[scope] = root[scope] < 0 ? NULL : &cursor->event->values[root[scope]];
-  if (item->event_class->missing_member >= 0 || cursor->missing_at)
-    mark_missing(cursor);
+  if (item->event_class->missing_member >= 0)
+    apply_missing_fields(item);
+  if (cursor->missing_at)
+    apply_bitmap(cursor);
   return true;
 }
 

@@ -79,7 +79,7 @@ const struct ctfread_type *parse_integer(struct parser *p);
 const struct ctfread_type *parse_float(struct parser *p);
 const struct ctfread_type *parse_string(struct parser *p);
 const struct ctfread_type *parse_enum(struct parser *p);
-struct ctfread_type *plain_integer(struct parser *p, uint32_t bits);
+const struct ctfread_type *plain_integer(struct parser *p, uint32_t bits);
 /* The clock of this name, which may be declared later. */
 struct clock_class *named_clock(struct parser *p, const char *name);
 

@@ -1,4 +1,5 @@
 /* Integers, floats, strings and enumerations. */
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -86,27 +87,35 @@ static void take_integer(struct parser *p, const struct attribute *attribute, vo
     take_layout(p, attribute, type);
 }
 
-static struct ctfread_type *new_number(struct parser *p, enum type_kind kind) {
-  struct ctfread_type *type = type_new(p->builder, kind);
-  type->native_order = true;
-  type->align = 0;
-  return type;
+static struct ctfread_type new_number(enum type_kind kind) {
+  return (struct ctfread_type){.kind = kind, .base = 10, .native_order = true};
 }
 
-static struct ctfread_type *finish_number(struct parser *p, struct ctfread_type *type) {
+/* Tracers spell out the same few integers for every field, so equal ones share their memory. */
+static const struct ctfread_type *finish_number(struct parser *p, struct ctfread_type *type) {
+  enum { KEY_SIZE = 96 };
   if (!type->align)
     type->align = type->bits % 8 ? 1 : 8;
-  return type_finish(p->builder, type);
+  char *key = build_scratch(p->builder, KEY_SIZE);
+  snprintf(key, KEY_SIZE, "%u %u %u %u %d%d%d%u %p", type->bits, type->mantissa_digits, type->align,
+           type->base, type->is_signed, type->big_endian, type->native_order, type->encoding,
+           (const void *)type->clock);
+  const struct ctfread_type *shared = names_find(&p->builder->names, p, key);
+  if (!shared) {
+    shared = type_finish(p->builder, type_copy(p->builder, type));
+    build_name(p->builder, p, key, shared);
+  }
+  return shared;
 }
 
-struct ctfread_type *plain_integer(struct parser *p, uint32_t bits) {
-  struct ctfread_type *type = new_number(p, TYPE_INTEGER);
-  type->bits = bits;
-  return finish_number(p, type);
+const struct ctfread_type *plain_integer(struct parser *p, uint32_t bits) {
+  struct ctfread_type type = new_number(TYPE_INTEGER);
+  type.bits = bits;
+  return finish_number(p, &type);
 }
 
 const struct ctfread_type *parse_integer(struct parser *p) {
-  struct ctfread_type *type = new_number(p, TYPE_INTEGER);
+  struct ctfread_type number = new_number(TYPE_INTEGER), *type = &number;
   parse_attributes(p, take_integer, type);
   if (!type->bits)
     build_fail(p->builder, "an integer has no `size`");
@@ -124,7 +133,7 @@ static void take_float(struct parser *p, const struct attribute *attribute, void
 }
 
 const struct ctfread_type *parse_float(struct parser *p) {
-  struct ctfread_type *type = new_number(p, TYPE_FLOAT);
+  struct ctfread_type number = new_number(TYPE_FLOAT), *type = &number;
   parse_attributes(p, take_float, type);
   if (!type->bits || !type->mantissa_digits)
     build_fail(p->builder, "a floating point type needs `exp_dig` and `mant_dig`");
@@ -209,7 +218,7 @@ static const struct ctfread_type *parse_enumerators(struct parser *p,
 static const struct ctfread_type *default_container(struct parser *p) {
   if (!p->proposal || find_name(p, NAMES_ALIAS, "int"))
     return known_name(p, NAMES_ALIAS, "int");
-  struct ctfread_type *type = plain_integer(p, 32);
+  struct ctfread_type *type = type_copy(p->builder, plain_integer(p, 32));
   type->is_signed = true;
   return type;
 }

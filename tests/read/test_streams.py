@@ -168,9 +168,11 @@ class OwnTraces(Case):
 
     def test_a_missing_field_is_null(self):
         twin = ('event { name = "app:e"; id = 0; context := struct { u32 _missing_fields; };'
-                "fields := struct { u8 a; u8 b; }; };")
-        write(self.trace, timed(twin, env=OURS), stream_0=packets([event(1, b"\2\0\0\0\5\0"), event(2, b"\1\0\0\0\0\6")]))
-        self.assertEqual([each["fields"] for each in events(self.trace)], [{"a": 5, "b": None}, {"a": None, "b": 6}])
+                "fields := struct { u8 a_length; u8 a[a_length]; struct {} padding; u8 b; }; };")
+        write(self.trace, timed(twin, env=OURS), stream_0=packets([event(1, b"\2\0\0\0\1\5\0"), event(2, b"\1\0\0\0\0\6")]))
+        self.assertEqual([(each["fields"]["a"], each["fields"]["b"]) for each in events(self.trace)],
+                         [([5], None), (None, 6)])
+        self.assertIn("app:e a=[5] b=null\n", ctftrace("print", self.trace).stdout)
 
     def hold(self, folder):
         """Marks a trace as being written, until the file that it returns is closed."""

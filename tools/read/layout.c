@@ -70,7 +70,8 @@ static bool is_shown(const struct printer *printer, const struct ctfread_class *
   if (scope == CTFREAD_EVENT_CONTEXT)
     return index != event_class->stack_member && index != event_class->missing_member;
   if (scope == CTFREAD_PAYLOAD)
-    return true;
+    return printer->format != FORMAT_TEXT || !stream->model->ours ||
+           !member_is_added(event_class->payload, index);
   if (is_place(stream->pid, scope, index) || is_place(stream->tid, scope, index))
     return printer->format != FORMAT_TEXT && scope == CTFREAD_STREAM_CONTEXT;
   if (scope == CTFREAD_STREAM_CONTEXT)
