@@ -1,6 +1,6 @@
-/* A first try for the commonest events: those of plain numbers and short strings, up to CTFTRACE_SCRATCH
- * bytes. It calls nothing, so it needs no stack frame. Where it fails it has written nothing, and
- * the full serializer takes over. */
+/* A first try for the commonest events: those of plain numbers and short strings, up to
+ * CTFTRACE_SCRATCH bytes. It calls nothing, so it needs no stack frame. Where it fails it has
+ * written nothing, and the full serializer takes over. */
 #ifndef CTFTRACE_QUICK_H
 #define CTFTRACE_QUICK_H
 

@@ -6,7 +6,7 @@
 
 #include "cursor.h"
 
-#define CTFTRACE_SUBSTITUTE 0x1a /* ASCII's SUB */
+#define CTFTRACE_SUBSTITUTE 0x1a  /* ASCII's SUB */
 #define CTFTRACE_TO_NUL_ SIZE_MAX /* In place of a length. */
 
 typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), aligned(1), may_alias));
@@ -26,7 +26,8 @@ CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
 
 /* Copies `length` bytes and ends them. The first and the last piece overlap, so that nothing is
  * read outside the string. */
-static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char *from, size_t length) {
+static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char *from,
+                                                   size_t length) {
   if (length >= 16) {
     for (size_t i = 0; i < length - 16; i += 16)
       ctftrace_copy_16_(to + i, from + i);
@@ -53,7 +54,8 @@ static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char
 }
 
 /* The length of a string that is cut at `limit` bytes, but not inside a UTF-8 character. */
-static CTFTRACE_SHARED_ size_t ctftrace_bounded_length_(const char *text, size_t length, size_t limit) {
+static CTFTRACE_SHARED_ size_t ctftrace_bounded_length_(const char *text, size_t length,
+                                                        size_t limit) {
   if (length == CTFTRACE_TO_NUL_) {
     /* The compiler must not judge the limit by the size of the caller's array. */
     __asm__("" : "+r"(text));
@@ -79,7 +81,8 @@ CTFTRACE_FOLDED_ size_t ctftrace_string_length_(const char *text, size_t length,
 }
 
 /* The strings inside a structure or an array have no place to keep their lengths: they share their
- * field's tally, and the last one takes all that is `left` of it. Returns how much this one took. */
+ * field's tally, and the last one takes all that is `left` of it. Returns how much this one took.
+ */
 static CTFTRACE_SHARED_ size_t ctftrace_copy_from_tally_(unsigned char *to, const char *text,
                                                          size_t length, size_t limit, size_t left,
                                                          int is_last) {

@@ -16,8 +16,8 @@ static void add_indent(struct spelling *spelling, unsigned extra) {
     text_add(spelling->out, "\t");
 }
 
-/* Readers take one `_` off each name, so with that in front no name is a keyword. Appends more until
- * the name that starts at `begin` is none of the user's, with or without it. */
+/* Readers take one `_` off each name, so with that in front no name is a keyword. Appends more
+ * until the name that starts at `begin` is none of the user's, with or without it. */
 static void set_apart(struct text *out, struct span fields, size_t begin) {
   while (!out->failed && (fields_have(fields, out->bytes + begin, out->length - begin) ||
                           fields_have(fields, out->bytes + begin + 1, out->length - begin - 1)))
@@ -45,7 +45,7 @@ static void add_name(struct text *out, struct span fields, const struct field *f
   if (clashes || *suffix) {
     set_apart(out, fields, begin);
   } else if (!out->failed && (span_is(name, "Bool", 4) || span_is(name, "Complex", 7) ||
-             span_is(name, "Imaginary", 9))) {
+                              span_is(name, "Imaginary", 9))) {
     text_cut(out, begin); /* These would become keywords. */
     text_add_bytes(out, name.at, span_size(name));
   }

@@ -9,7 +9,9 @@
 
 #include <ctftrace.h>
 
-#define EIGHT(x) (u64, x##0), (u64, x##1), (u64, x##2), (u64, x##3), (u64, x##4), (u64, x##5), (u64, x##6), (u64, x##7)
+#define EIGHT(x)                                                                             \
+  (u64, x##0), (u64, x##1), (u64, x##2), (u64, x##3), (u64, x##4), (u64, x##5), (u64, x##6), \
+      (u64, x##7)
 #define EIGHT_FROM(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
 
 TRACE_EVENT(t, text, (string, text), (u32, after));
@@ -19,7 +21,10 @@ static void wide(void) {
   TRACE(t, wide, EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16), EIGHT_FROM(24));
 }
 
-TRACE_ENUM(odd, i8, ("say \"hi\""), ("back\\slash"), ("} ; /* é"), ("a, b" " (c)"), (EINTR, EINTR), ("tab\tline\n"));
+TRACE_ENUM(odd, i8, ("say \"hi\""), ("back\\slash"), ("} ; /* é"),
+           ("a, b"
+            " (c)"),
+           (EINTR, EINTR), ("tab\tline\n"));
 TRACE_EVENT(struct, enum, (u8, event), (u8, typealias), (u8, Bool), (u8, a), (u8, _a), (u8, __b),
             (u8, _b), (u8, b), (u8, größe), (bytes, data), (u8, data_length), (ubits(3), padding));
 
@@ -49,7 +54,8 @@ static void spans(void) {
   TRACE_END(t, span);
 }
 
-/* Each macro that leaves a return address, last in its function, where a tail call would lose it. */
+/* Each macro that leaves a return address, last in its function, where a tail call would lose it.
+ */
 static __attribute__((noinline)) void calls_declared(void) {
   TRACE(t, text, "x", 0);
 }
@@ -171,12 +177,14 @@ static void classes(void) {
 }
 
 int main(int argc, char **argv) {
-#define CASE(name) {#name, name}
+#define CASE(name) \
+  { #name, name }
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(wide),    CASE(odd_names), CASE(lazy),  CASE(spans),  CASE(callers), CASE(lengths),
-               CASE(racing), CASE(large), CASE(native), CASE(missing), CASE(classes)};
+  } cases[] = {CASE(wide),    CASE(odd_names), CASE(lazy),   CASE(spans),
+               CASE(callers), CASE(lengths),   CASE(racing), CASE(large),
+               CASE(native),  CASE(missing),   CASE(classes)};
   class_count = argc > 2 ? atoi(argv[2]) : 0;
   for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
     if (!strcmp(argv[1], cases[i].name)) {
