@@ -85,7 +85,7 @@
 #define CTFTRACE_END(provider, name) CTFTRACE_END_(#provider ":_" #name)
 
 /* TRACE_COUNTER(provider, name, number);
- * Writes an event whose one field, `value`, is an i64, a u64 or an f64 as the number's type asks. */
+ * Writes an event whose one field, `value`, is an i64, a u64 or an f64, by the number's type. */
 #define CTFTRACE_COUNTER(provider, name, ...) CTFTRACE_COUNTER_(#provider ":_" #name, __VA_ARGS__)
 
 /* TRACE_PRINTF(format, argument...);

@@ -56,12 +56,14 @@ struct ctftrace_scope {
 /* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
 #define CTFTRACE_CHECK_(id, formats) \
   enum { formats_of_##id = formats }; \
-  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_NUMBER_), "ctftrace: bad width, length or alignment"); \
+  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_NUMBER_), \
+      "ctftrace: bad width, length or alignment"); \
   CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
 #define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
 
 #define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
-#define CTFTRACE_CONTENT_(words, ...) {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
+#define CTFTRACE_CONTENT_(words, ...) \
+  {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
 #define CTFTRACE_DATA_(name, words, ...) \
   static const struct { \
     char text[sizeof words]; \
@@ -91,7 +93,8 @@ struct ctftrace_scope {
   if (ctftrace_payload) { \
     ctftrace_rewind_(ctftrace_to, ctftrace_payload, 1); \
     CTFTRACE_ALL_(CTFTRACE_WRITE_, __VA_ARGS__) \
-    time ctftrace_close_(&ctftrace_pending, site, ctftrace_written_(ctftrace_payload, ctftrace_size), \
+    time ctftrace_close_(&ctftrace_pending, site, \
+        ctftrace_written_(ctftrace_payload, ctftrace_size), \
                          ctftrace_size, ctftrace_missing, caller); \
   }
 
@@ -107,7 +110,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #ifdef __cplusplus
 #define CTFTRACE_LOCAL_SITE_(name, words, ...) \
   struct place_of_##name { \
-    static constexpr ::ctftrace_detail::declaration<sizeof words, CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
+    static constexpr ::ctftrace_detail::declaration<sizeof words, \
+        CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
     declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
   }; \
   ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
@@ -135,7 +139,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 /* Defines the function `id`, which returns the event's time. The site is an argument, as the linker
  * may merge one that lies in an inline function with another file's. */
 #define CTFTRACE_SERIALIZER_(id, ...) \
-  CTFTRACE_IF_(CTFTRACE_NOT_QUICK_(__VA_ARGS__), CTFTRACE_ONE_STAGE_, CTFTRACE_TWO_STAGES_)(id, __VA_ARGS__)
+  CTFTRACE_IF_(CTFTRACE_NOT_QUICK_(__VA_ARGS__), CTFTRACE_ONE_STAGE_, CTFTRACE_TWO_STAGES_)(id, \
+      __VA_ARGS__)
 #define CTFTRACE_ONE_STAGE_(id, ...) \
   static CTFTRACE_OUT_OF_LINE_ uint64_t id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
                                            ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
@@ -143,10 +148,12 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
     return 0; \
   }
 #define CTFTRACE_TWO_STAGES_(id, ...) \
-  static CTFTRACE_OUT_OF_LINE_ CTFTRACE_NO_CLONE_ uint64_t full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) \
-                                                  ctftrace_site *ctftrace_here, const void *ctftrace_caller) { \
+  static CTFTRACE_OUT_OF_LINE_ CTFTRACE_NO_CLONE_ uint64_t \
+  full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) ctftrace_site *ctftrace_here, \
+            const void *ctftrace_caller) { \
     CTFTRACE_SERIALIZE_WITH_( \
-        CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), 0, CTFTRACE_QUICK_SIZE_(__VA_ARGS__) <= CTFTRACE_SCRATCH), \
+        CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), 0, \
+            CTFTRACE_QUICK_SIZE_(__VA_ARGS__) <= CTFTRACE_SCRATCH), \
         ctftrace_here, ctftrace_caller, return, __VA_ARGS__) \
     return 0; \
   } \
@@ -163,7 +170,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_EVENT_OF_(title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
 #define CTFTRACE_EVENT_OF_(title, id, ...) \
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), \
+      __VA_ARGS__) \
   CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(id, CTFTRACE_FORMATS_(__VA_ARGS__))
@@ -196,7 +204,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #ifdef __cplusplus
 #define CTFTRACE_WRITE_HERE_(...) \
   struct ctftrace_serializer { CTFTRACE_SERIALIZER_(ctftrace_function, __VA_ARGS__) }; \
-  ctftrace_time = ctftrace_serializer::ctftrace_function(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, __VA_ARGS__) \
+  ctftrace_time = ctftrace_serializer::ctftrace_function(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, \
+      __VA_ARGS__) \
                                              CTFTRACE_SITE_OF_(ctftrace_local)); \
   CTFTRACE_NO_TAIL_CALL_;
 #else
@@ -204,7 +213,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #define CTFTRACE_WRITE_HERE_(...) \
   CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
   CTFTRACE_IF_(CTFTRACE_NOT_QUICK_(__VA_ARGS__), CTFTRACE_DROP_, \
-               CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), CTFTRACE_TRY_HERE_, CTFTRACE_DROP_))(__VA_ARGS__) \
+               CTFTRACE_IF_(CTFTRACE_HAS_SHORT_(__VA_ARGS__), CTFTRACE_TRY_HERE_, \
+                   CTFTRACE_DROP_))(__VA_ARGS__) \
   { CTFTRACE_SERIALIZE_(ctftrace_local, 0, ctftrace_time =, __VA_ARGS__) }
 #define CTFTRACE_TRY_HERE_(...) \
   ctftrace_site *const ctftrace_here = ctftrace_local; \
@@ -216,10 +226,12 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 /* TRACE_INSTANT in two halves, for C wrappers that test ctftrace_on_(site) before the real call.
  * Both end in the same `name, (kind, field, value)...`, and only the second evaluates it. */
 #define CTFTRACE_WRAPPER_SITE(site, provider, ...) \
-  CTFTRACE_WRAPPER_SITE_(, site, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+  CTFTRACE_WRAPPER_SITE_(, site, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+      _##__VA_ARGS__, ())
 #define CTFTRACE_WRAPPER_SITE_(e, site, title, id, ...) \
   CTFTRACE_SITE_HERE_(site, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
-#define CTFTRACE_WRAPPER_WRITE(site, caller, ...) CTFTRACE_WRAPPER_WRITE_(, site, caller, _##__VA_ARGS__, ())
+#define CTFTRACE_WRAPPER_WRITE(site, caller, ...) \
+  CTFTRACE_WRAPPER_WRITE_(, site, caller, _##__VA_ARGS__, ())
 #define CTFTRACE_WRAPPER_WRITE_(e, site, caller, id, ...) \
   CTFTRACE_WRAPPER_WRITE_OF_(site, caller, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
 #define CTFTRACE_WRAPPER_WRITE_OF_(site, caller, ...) \
@@ -231,7 +243,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \
     typedef CTFTRACE_COUNTER_TYPE_((__VA_ARGS__)) ctftrace_counter; \
-    CTFTRACE_HERE_OF_(title, (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, ctftrace_counter, \
+    CTFTRACE_HERE_OF_(title, (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, \
+        ctftrace_counter, \
         (64 | CTFTRACE_COUNTER_FORMAT_(ctftrace_counter)), 0, 0, __VA_ARGS__), ()) \
   } while (0)
 
@@ -244,14 +257,16 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
     if (CTFTRACE_ON_(ctftrace_local)) { \
       CTFTRACE_CALL_(ctftrace_printf(ctftrace_local, __VA_ARGS__)); \
       CTFTRACE_NO_TAIL_CALL_; \
-      CTFTRACE_IF_(CTFTRACE_KEEP_(CTFTRACE_YES_), , (void)sizeof(ctftrace_check_format_(__VA_ARGS__));) \
+      CTFTRACE_IF_(CTFTRACE_KEEP_(CTFTRACE_YES_), , \
+          (void)sizeof(ctftrace_check_format_(__VA_ARGS__));) \
     } \
   } while (0)
 int ctftrace_check_format_(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Spans. One whose _begin is off, or was not written, is still timed. */
 
-#define CTFTRACE_END_SITE_(title) CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, title "_end", "duration", 64)
+#define CTFTRACE_END_SITE_(title) \
+  CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, title "_end", "duration", 64)
 #define CTFTRACE_SPAN_(e, title, ...) \
   CTFTRACE_END_SITE_(title) CTFTRACE_HERE_(e, title "_begin", e##__VA_ARGS__)
 #define CTFTRACE_SPAN_TICKS_ (ctftrace_time ? ctftrace_time : ctftrace_now())
@@ -278,7 +293,8 @@ int ctftrace_check_format_(const char *format, ...) __attribute__((format(printf
     struct ctftrace_scope ctftrace_opened = {0, 0}; \
     CTFTRACE_SPAN_(e, title, e##__VA_ARGS__) \
     if (CTFTRACE_ON_(ctftrace_end)) { \
-      CTFTRACE_CALL_(ctftrace_opened.end = ctftrace_end, ctftrace_opened.ticks = CTFTRACE_SPAN_TICKS_); \
+      CTFTRACE_CALL_(ctftrace_opened.end = ctftrace_end, \
+          ctftrace_opened.ticks = CTFTRACE_SPAN_TICKS_); \
     } \
     ctftrace_opened; \
   })
@@ -296,7 +312,8 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
   CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_ENUM_OPENED_, CTFTRACE_ENUM_OF_NO_KIND_) \
   (name, CTFTRACE_LABELS_(e, e##__VA_ARGS__), CTFTRACE_OPEN_ kind)
 #define CTFTRACE_ENUM_OF_NO_KIND_(...) \
-  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) CTFTRACE_ASSERT_(1, "")
+  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) \
+      CTFTRACE_ASSERT_(1, "")
 #define CTFTRACE_ENUM_OPENED_(...) CTFTRACE_ENUM_OF_(__VA_ARGS__)
 #define CTFTRACE_ENUM_OF_(name, labels, shape, codec, type, format, ...) \
   typedef type ctftrace_enum_type_##name; \
@@ -308,10 +325,11 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
       ctftrace_top = (CTFTRACE_BITS_(ctftrace_enum_format_##name) - 1) & 63, \
       ctftrace_signed = !!(ctftrace_enum_format_##name & CTFTRACE_F_SIGNED_) \
     }; \
-    CTFTRACE_ASSERT_(CTFTRACE_IF_(CTFTRACE_IS_LIST_ labels, 1, 0), "ctftrace: " #name " has no label"); \
+    CTFTRACE_ASSERT_(CTFTRACE_IF_(CTFTRACE_IS_LIST_ labels, 1, 0), \
+        "ctftrace: " #name " has no label"); \
     enum { ctftrace_fit = 1 CTFTRACE_RUN_(CTFTRACE_FITS_A labels) }; \
     CTFTRACE_ASSERT_(ctftrace_fit == 1, \
-                     "ctftrace: a value of " #name " does not fit its kind, or a range runs backwards"); \
+        "ctftrace: a value of " #name " does not fit its kind, or a range runs backwards"); \
   } \
   CTFTRACE_CHECK_(ctftrace_enum_##name, ctftrace_enum_format_##name)
 
@@ -331,9 +349,11 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
     ctftrace_members_##id = 0 CTFTRACE_ALL_(CTFTRACE_OR_MEMBER_, __VA_ARGS__), \
     ctftrace_format_##id = CTFTRACE_FORMAT_STRUCT_(+ctftrace_members_##id) \
   }; \
-  CTFTRACE_KEEP_(CTFTRACE_DATA_(ctftrace_struct_##id, CTFTRACE_TEXT_OF_("", __VA_ARGS__), __VA_ARGS__)) \
+  CTFTRACE_KEEP_(CTFTRACE_DATA_(ctftrace_struct_##id, CTFTRACE_TEXT_OF_("", __VA_ARGS__), \
+      __VA_ARGS__)) \
   CTFTRACE_FOLDED_ CTFTRACE_UNUSED_ void ctftrace_put_##id(struct ctftrace_cursor *ctftrace_to, \
-      const void *ctftrace_value, size_t ctftrace_size CTFTRACE_UNUSED_, uint32_t ctftrace_format) { \
+      const void *ctftrace_value, size_t ctftrace_size CTFTRACE_UNUSED_, \
+          uint32_t ctftrace_format) { \
     const ctftrace_type_##id *ctftrace_from = (const ctftrace_type_##id *)ctftrace_value; \
     ctftrace_enter_(ctftrace_to, ctftrace_format); \
     CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_PUT_MEMBER_, __VA_ARGS__)) \

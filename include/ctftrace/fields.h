@@ -44,7 +44,8 @@
 #define CTFTRACE_NO_NAME_ctft_ ~, ~
 #define CTFTRACE_KIND_OF_(kind, ...) CTFTRACE_KIND_##kind
 #define CTFTRACE_ROW_KIND_(use, kind, spelling, ...) \
-  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, use##_ROW_, CTFTRACE_NOT_A_KIND_)(spelling, kind, __VA_ARGS__)
+  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, use##_ROW_, CTFTRACE_NOT_A_KIND_)(spelling, kind, \
+      __VA_ARGS__)
 
 /* Probes for "at most one argument" and "at most two". */
 #define CTFTRACE_IS_ONE_(...) CTFTRACE_THIRD_(~, __VA_ARGS__, CTFTRACE_YES_, ~)
@@ -54,7 +55,8 @@
 #define CTFTRACE_DECLARED_ROW_(spelling, kind, ...) CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), \
   (_FINE, __VA_ARGS__, CTFTRACE_OPEN_ kind, ~), CTFTRACE_WRONG_ROW_(_NOT_A_FIELD, ~))
 #define CTFTRACE_GIVEN_ROW_(spelling, kind, ...) \
-  CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), CTFTRACE_NO_VALUE_, CTFTRACE_FINE_ROW_)(kind, __VA_ARGS__)
+  CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), CTFTRACE_NO_VALUE_, CTFTRACE_FINE_ROW_)(kind, \
+      __VA_ARGS__)
 /* A field that came out of the user's own macro was not tagged: its name is its member. */
 #define CTFTRACE_MEMBER_ROW_(spelling, kind, ...) \
   CTFTRACE_IF_(CTFTRACE_IS_TWO_(__VA_ARGS__), CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), \
@@ -66,7 +68,8 @@
   (shape, codec, type, (format | CTFTRACE_NATURAL_ALIGN_(format)), __VA_ARGS__)
 #define CTFTRACE_FINE_ROW_(kind, name, ...) (_FINE, name, CTFTRACE_OPEN_ kind, __VA_ARGS__)
 
-#define CTFTRACE_WRONG_ROW_(verdict, spelling) (verdict, wrong, CTFTRACE_WRONG, ~, ~, 8, 0, 0, spelling)
+#define CTFTRACE_WRONG_ROW_(verdict, spelling) \
+  (verdict, wrong, CTFTRACE_WRONG, ~, ~, 8, 0, 0, spelling)
 #define CTFTRACE_NOT_A_FIELD_(...) CTFTRACE_WRONG_ROW_(_NOT_A_FIELD, ~)
 #define CTFTRACE_NO_VALUE_(...) CTFTRACE_WRONG_ROW_(_NO_VALUE, ~)
 #define CTFTRACE_NOT_A_KIND_(spelling, ...) \
@@ -107,7 +110,8 @@
 #define CTFTRACE_PARAMETER_ONE_(type, v) type v __attribute__((unused)),
 #define CTFTRACE_PARAMETER_PAIR_(type, v) \
   CTFTRACE_PARAMETER_ONE_(type, v) CTFTRACE_PARAMETER_ONE_(size_t, length_##v)
-#define CTFTRACE_VARIABLE_(verdict, v, shape, ...) CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(v,)
+#define CTFTRACE_VARIABLE_(verdict, v, shape, ...) \
+  CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(v,)
 #define CTFTRACE_ARGUMENT_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(__VA_ARGS__,)
 

@@ -106,8 +106,10 @@
 #define CTFTRACE_KIND_ubits(n) CTFTRACE_NUMBER_(uint64_t, CTFTRACE_FORMAT_BITS_(n))
 #define CTFTRACE_KIND_ibits(n) \
   CTFTRACE_NUMBER_(int64_t, CTFTRACE_FORMAT_BITS_(n) | CTFTRACE_F_SIGNED_)
-#define CTFTRACE_KIND_bounded_string(n) CTFTRACE_TEXT_(CTFTRACE_STRING, CTFTRACE_FORMAT_BOUNDED_(n), n)
-#define CTFTRACE_KIND_chars(n) (CTFTRACE_CHARS, ctftrace_put_number_, char, CTFTRACE_FORMAT_CHARS_(n), n, 0)
+#define CTFTRACE_KIND_bounded_string(n) \
+  CTFTRACE_TEXT_(CTFTRACE_STRING, CTFTRACE_FORMAT_BOUNDED_(n), n)
+#define CTFTRACE_KIND_chars(n) \
+  (CTFTRACE_CHARS, ctftrace_put_number_, char, CTFTRACE_FORMAT_CHARS_(n), n, 0)
 #define CTFTRACE_KIND_enumeration(name) (CTFTRACE_VALUE, ctftrace_put_number_, \
   ctftrace_enum_type_##name, (+ctftrace_enum_format_##name), 0, ctftrace_enum_##name)
 #define CTFTRACE_KIND_structure(name) (CTFTRACE_RECORD, ctftrace_put_trace_##name, \
@@ -115,12 +117,16 @@
 
 /* Kinds made from another kind. An unknown one stays unknown, and fields.h reports it. */
 #define CTFTRACE_FROM_(kind, change, x) \
-  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_APPLY_, CTFTRACE_UNKNOWN_)(change, x, CTFTRACE_OPEN_ kind)
+  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_APPLY_, CTFTRACE_UNKNOWN_)(change, x, \
+      CTFTRACE_OPEN_ kind)
 #define CTFTRACE_UNKNOWN_(...) ctftrace_unknown
 #define CTFTRACE_KIND_hex(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_HEX_)
-#define CTFTRACE_KIND_octal(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_OCTAL_)
-#define CTFTRACE_KIND_binary(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_BINARY_)
-#define CTFTRACE_KIND_big_endian(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_ORDER_, CTFTRACE_F_BIG_)
+#define CTFTRACE_KIND_octal(k) \
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_OCTAL_)
+#define CTFTRACE_KIND_binary(k) \
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_BINARY_)
+#define CTFTRACE_KIND_big_endian(k) \
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_ORDER_, CTFTRACE_F_BIG_)
 #define CTFTRACE_KIND_little_endian(k) \
   CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_ORDER_, CTFTRACE_F_LITTLE_)
 #define CTFTRACE_KIND_aligned(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_ALIGNED_, n)

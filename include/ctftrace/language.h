@@ -53,6 +53,7 @@ template <class T> struct optional {
   }
 };
 
+/* The type in which a counter is recorded. */
 int64_t counter_of(int64_t);
 template <class T> auto counter_of(const T &given) -> decltype(given + int64_t());
 template <class T> struct counter { typedef double type; };
@@ -78,9 +79,9 @@ template <class Place> struct site {
 } // namespace ctftrace_detail
 }
 
+/* clang-format off */
 #define CTFTRACE_ASSERT_ static_assert
-#define CTFTRACE_ZERO_ \
-  {}
+#define CTFTRACE_ZERO_ {}
 #define CTFTRACE_NUMBER_TYPE_(type) ::ctftrace_detail::number<type>
 #define CTFTRACE_OPTIONAL_TYPE_(type) ::ctftrace_detail::optional<type>
 #define CTFTRACE_STRING_TYPE_ ::ctftrace_detail::string
@@ -103,12 +104,9 @@ template <class Place> struct site {
 #define CTFTRACE_STRING_TEXT_(given) given
 #define CTFTRACE_STRING_LENGTH_(given) CTFTRACE_TO_NUL_
 #define CTFTRACE_MEMBER_SIZE_(member) sizeof((void)0, member)
-#define CTFTRACE_COUNTER_TYPE_(given)                                                     \
-  __typeof__(_Generic((given) + (int64_t)0, float : 0.0, double : 0.0, long double : 0.0, \
-                      unsigned long                                                       \
-                      : (uint64_t)0, unsigned long long                                   \
-                      : (uint64_t)0, default                                              \
-                      : (int64_t)0))
+#define CTFTRACE_COUNTER_TYPE_(given) __typeof__(_Generic((given) + (int64_t)0, \
+  float: 0.0, double: 0.0, long double: 0.0, \
+  unsigned long: (uint64_t)0, unsigned long long: (uint64_t)0, default: (int64_t)0))
 #define CTFTRACE_COUNTER_FORMAT_(type) \
   _Generic((type)0, double : CTFTRACE_F_FLOAT_, int64_t : CTFTRACE_F_SIGNED_, default : 0)
 /* C only warns of an argument of the wrong type, and the trace would hold nonsense. */
@@ -117,6 +115,7 @@ template <class Place> struct site {
   CTFTRACE_PRAGMA_(GCC diagnostic error "-Wint-conversion")             \
   CTFTRACE_PRAGMA_(GCC diagnostic error "-Wincompatible-pointer-types") \
   __VA_ARGS__ CTFTRACE_PRAGMA_(GCC diagnostic pop)
+/* clang-format on */
 
 #endif
 

@@ -1,9 +1,10 @@
 """What the stock readers show for each kind, and for names, sizes and moments that are awkward."""
+import json
 import re
 import sys
 from pathlib import Path
 
-from harness import BUILD, LIBRARY_DIR, SANITIZE, SOURCE, Case, compile_program, run
+from harness import BUILD, LIBRARY_DIR, SANITIZE, SOURCE, Case, compile_program, ctftrace, events, run
 from stock import READERS, payloads, read, record
 
 CASES = BUILD / "tests/types/cases"
@@ -114,12 +115,19 @@ class Values(Case):
         self.assertEqual([int(re.search(r"after = (\d+) }$", line)[1]) for line in lines], list(range(10000)))
         self.assertEqual(sum("between = 1, rest_length = 2" in line for line in lines), 5000)
 
+    def test_a_string_that_changes_after_it_was_measured_keeps_the_size_of_its_event(self):
+        self.case("changed")
+        printed = [fields for _, fields in payloads(self.trace, "babeltrace")]
+        self.assertEqual([fields["after"] for fields in printed], list(range(23 * 9 * 2)))
+        self.assertEqual({fields["pair"]["between"] for fields in printed[1::2]}, {1})
+        self.assertIn("x" * 11 + "\x1a" + "x" * 28, [fields["text"] for fields in printed[::2]])
+
     def test_a_large_event_is_kept_whole_and_one_past_the_limit_is_counted(self):
         self.case("large")
-        done = run("babeltrace2", self.trace)
-        self.assertEqual([len(text) for text in re.findall(r'(?:text|message) = "(\w*)"', done.stdout)],
-                         [1 << 20, 5000, 3])
-        self.assertEqual(sum(map(int, re.findall(r"discarded (\d+) event", done.stderr))), 4)
+        texts = [next(iter(event["fields"].values())) for event in events(self.trace)]
+        self.assertEqual([len(text) for text in texts], [1 << 20, 5000, 3])
+        self.assertEqual(json.loads(ctftrace("info", "--json", self.trace).stdout)["discarded"], 4)
+        run("babeltrace2", "-o", "dummy", self.trace)  # Printing such a string takes it very long.
 
     def test_a_c_struct_is_recorded_as_it_lies_in_memory_without_its_tail(self):
         memory = bytes.fromhex(self.case("native", context="payload_size"))
@@ -144,6 +152,6 @@ class Values(Case):
 
     def test_70000_classes_work(self):
         self.case("classes", 70000)
-        printed = run("babeltrace", self.trace).stdout  # babeltrace2 needs half a minute for them.
+        printed = run("babeltrace", self.trace).stdout
         self.assertEqual(re.findall(r"many:e(\d+):.* n = (\d+)", printed),
                          [(str(i), str(i)) for i in range(70000)])

@@ -1,6 +1,7 @@
 /* Small cases, one to a function. The first argument picks one. */
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,10 +96,11 @@ TRACE_STRUCT(pair, (string, first), (aligned(u64, 8), between), (sequence(string
 TRACE_EVENT(t, nested, (structure(pair), pair), (aligned(u32, 4), after));
 
 static char changing[100];
-static int stop_changing;
+static int is_changing, stop_changing;
 
 static void *change(void *unused) {
   for (unsigned i = 0; !__atomic_load_n(&stop_changing, __ATOMIC_RELAXED); i += 7) {
+    __atomic_store_n(&is_changing, 1, __ATOMIC_RELAXED);
     volatile char *byte = changing + i % (sizeof changing - 1);
     *byte = 0;
     for (volatile unsigned pause = 0; pause < i % 50; pause++)
@@ -114,12 +116,50 @@ static void racing(void) {
   pthread_t thread;
   memset(changing, 'x', sizeof changing - 1);
   pthread_create(&thread, NULL, change, NULL);
+  while (!__atomic_load_n(&is_changing, __ATOMIC_RELAXED))
+    sched_yield();
   for (unsigned i = 0; i < 10000; i += 2) {
     TRACE(t, text, changing + i % 90, i);
     TRACE(t, nested, &pair, i + 1);
   }
   __atomic_store_n(&stop_changing, 1, __ATOMIC_RELAXED);
   pthread_join(thread, NULL);
+}
+
+/* The same without chance: measuring a later string faults, and the handler moves the end of the
+ * one that was measured before it. */
+static char *trap;
+static size_t new_length;
+
+static void set_length(size_t length) {
+  memset(changing, 'x', sizeof changing);
+  changing[length] = 0;
+}
+
+static void on_trap(int signal) {
+  (void)signal;
+  set_length(new_length);
+  mprotect(trap, 1, PROT_READ);
+}
+
+static void arm(size_t from, size_t to) {
+  set_length(from);
+  new_length = to;
+  mprotect(trap, 1, PROT_NONE);
+}
+
+static void changed(void) {
+  trap = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_trap}, NULL);
+  const char *rest[] = {changing, trap};
+  const struct trace_pair pair = {changing, 1, rest, 2};
+  for (size_t from = 1, n = 0; from < 70; from += 3)
+    for (size_t to = 0; to < 90; to += 11) {
+      arm(from, to);
+      TRACE_INSTANT(t, two, (string, text, changing), (string, trap, trap), (u32, after, n++));
+      arm(from, to);
+      TRACE(t, nested, &pair, n++);
+    }
 }
 
 static void large(void) {
@@ -182,9 +222,9 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(wide),    CASE(odd_names), CASE(lazy),   CASE(spans),
-               CASE(callers), CASE(lengths),   CASE(racing), CASE(large),
-               CASE(native),  CASE(missing),   CASE(classes)};
+  } cases[] = {CASE(wide),    CASE(odd_names), CASE(lazy),    CASE(spans),
+               CASE(callers), CASE(lengths),   CASE(racing),  CASE(changed),
+               CASE(large),   CASE(native),    CASE(missing), CASE(classes)};
   class_count = argc > 2 ? atoi(argv[2]) : 0;
   for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
     if (!strcmp(argv[1], cases[i].name)) {
