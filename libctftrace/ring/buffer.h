@@ -47,7 +47,7 @@ static inline struct ctftrace_slot *buffer_slots(const struct buffer_header *hea
 /* Makes a buffer whose head lies over the HEAD_SIZE bytes at `head`. The caller fills in the
  * header and then calls buffer_publish(). */
 int buffer_create(struct buffer *buffer, void *head, const struct settings *settings,
-                  uint64_t directory_id, bool may_be_private);
+                  uint64_t directory_id, bool may_be_file, bool may_be_private);
 void buffer_publish(struct buffer *buffer);
 /* Gives memory to mapped pages, so that touching them cannot end in SIGBUS. */
 bool buffer_reserve(struct buffer *buffer, void *bytes, size_t size);

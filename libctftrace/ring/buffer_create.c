@@ -131,10 +131,10 @@ static int create_whole(struct buffer *buffer, void *head, const struct settings
 }
 
 int buffer_create(struct buffer *buffer, void *head, const struct settings *settings,
-                  uint64_t directory_id, bool may_be_private) {
+                  uint64_t directory_id, bool may_be_file, bool may_be_private) {
   const struct buffer blank = {.fd = -1, .segment = -1, .budget = UINT64_MAX};
   *buffer = blank;
-  int error = create_file(buffer, head, settings, directory_id);
+  int error = may_be_file ? create_file(buffer, head, settings, directory_id) : -ENOENT;
   for (enum backing backing = BACKING_SYSV; error && backing <= BACKING_PRIVATE; backing++) {
     *buffer = blank;
     buffer->backing = backing;

@@ -39,6 +39,12 @@ void ctftrace_hook_forked(void) {
   process_after_fork();
 }
 
+void ctftrace_hook_fork_handled(void) {
+  process_check();
+  if (!thread_is_muted())
+    consumer_start();
+}
+
 void ctftrace_hook_vfork(void) {
   process_check();
   struct thread *thread = thread_is_muted() ? NULL : thread_get();
@@ -98,8 +104,9 @@ const char *ctftrace_hook_child_variable(void) {
 
 bool ctftrace_hook_child_can_record(void) {
   const char *variable = ctftrace_hook_child_variable();
-  if (!variable ||
-      sys_call(SYS_faccessat, AT_FDCWD, strchr(variable, '=') + 1, R_OK | W_OK) != -EACCES)
+  long error =
+      variable ? sys_call(SYS_faccessat, AT_FDCWD, strchr(variable, '=') + 1, R_OK | W_OK) : 0;
+  if (error != -EACCES && error != -ENOENT)
     return true;
   return !process.external &&
          !sys_call(SYS_faccessat, AT_FDCWD, process.recording->settings.output, W_OK | X_OK);

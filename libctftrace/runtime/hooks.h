@@ -29,6 +29,8 @@ CTFTRACE_API void ctftrace_hook_thread_renamed(void);
 
 /* In the child of a fork that runs no atfork handlers. */
 CTFTRACE_API void ctftrace_hook_forked(void);
+/* In the child of one that does, after all of them. */
+CTFTRACE_API void ctftrace_hook_fork_handled(void);
 /* Just before vfork, or a clone that shares memory and this thread's TLS. Until the parent goes on,
  * events land in its ring with the child's pid as their tid, and the hooks below that end or
  * change the process do nothing. */

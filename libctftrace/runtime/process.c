@@ -72,7 +72,7 @@ int buffer_begin(const char *rules, bool forked) {
     return -ESRCH;
   }
   int error = buffer_create(&process.buffer, process.header, settings, recording->directory_id,
-                            !recording->external);
+                            !recording->external || session_page_is_there(), !recording->external);
   if (!error && !buffer_reserve_slots(&process.buffer, registry_slot_count())) {
     buffer_remove(&process.buffer, -1);
     buffer_unmap(&process.buffer, true);
@@ -173,7 +173,9 @@ void process_after_fork(void) {
 
 static void after_fork_with_handlers(void) {
   process_after_fork();
-  consumer_start();
+  /* A new thread allocates, and a later handler may have yet to unlock the allocator. */
+  if (!is_preloaded())
+    consumer_start();
 }
 
 /* A handler that is registered during exit() runs next, so the destructor below gets this to run

@@ -171,6 +171,10 @@ const char *session_child_variable(void) {
   return process.recording->settings.follow ? variable : NULL;
 }
 
+bool session_page_is_there(void) {
+  return sys_call(SYS_faccessat, AT_FDCWD, page_path, F_OK) != -ENOENT;
+}
+
 void session_name_page(char *name, size_t size) {
   if (process.recording->external)
     format_into(name, size, "%s", strrchr(page_path, '/') ? strrchr(page_path, '/') + 1 : "");

@@ -2,6 +2,7 @@
 #ifndef LIBCTFTRACE_RUNTIME_SESSION_H
 #define LIBCTFTRACE_RUNTIME_SESSION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* At the runtime's start, under the process lock: as the environment says. */
@@ -18,5 +19,8 @@ void session_announce(void);
 int session_defer_rules(const char *rules);
 const char *session_child_variable(void);
 void session_name_page(char *name, size_t size);
+
+/* False where another /dev/shm has been mounted, in which the launcher would never look. */
+bool session_page_is_there(void);
 
 #endif
