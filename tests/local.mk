@@ -12,11 +12,13 @@ tests_support_libunit_la_SOURCES = tests/support/unit.c tests/support/unit.h
 tests_support_libunit_la_LIBADD = $(CHECK_LIBS)
 UNIT_LIBS = tests/support/libunit.la
 
-EXTRA_DIST += tests/support/tap.py tests/support/harness.py tests/support/need.sh tests/bench
+EXTRA_DIST += tests/support/tap.py tests/support/harness.py tests/support/need.sh \
+  tests/bench tests/long
 
 include tests/tracer/local.mk
 include tests/types/local.mk
 include tests/preload/local.mk
+include tests/stacks/local.mk
 include tests/control/local.mk
 include tests/read/local.mk
 include tests/report/local.mk

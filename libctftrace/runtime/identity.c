@@ -47,6 +47,11 @@ const char *const *program_environment(void) {
   return (const char *const *)entry;
 }
 
+bool is_under_valgrind(void) {
+  const char *preloads = variable_value(program_environment(), "LD_PRELOAD");
+  return preloads && strstr(preloads, "vgpreload_");
+}
+
 /* Not putenv(): shells define their own, which is not ready before their main. */
 void environment_put(char *entry) {
   size_t count = 0, name = strcspn(entry, "=") + 1;

@@ -95,7 +95,7 @@ int buffer_begin(const char *rules, bool forked) {
   process.context = settings->context;
   process.header_choice = settings->header;
   process.wait_ns = settings->wait_ns;
-  process.all_by_call = !process.counts_cycles || settings->context;
+  process.all_by_call = !process.counts_cycles || settings->context || is_under_valgrind();
   STORE(process.bell, process.external ? &recording->bell : &process.header->bell);
   buffer_publish(&process.buffer);
   consumer_prepare(forked);
@@ -204,6 +204,10 @@ void process_equip(void) {
   uintptr_t busy = mute();
   const struct settings *settings = &process.recording->settings;
   if (!__atomic_exchange_n(&registered, true, __ATOMIC_RELAXED)) {
+    /* An allocator registers its own fork handlers at its first use. They must run before ours,
+     * which allocates. */
+    void *volatile first_use = is_preloaded() ? NULL : malloc(1);
+    free(first_use);
     pthread_atfork(NULL, NULL, after_fork_with_handlers);
     ADD(exit_calls_due, 1); /* For the destructor. */
     register_exit_call();

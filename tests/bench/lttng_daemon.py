@@ -18,15 +18,16 @@ class Daemon:
         return run("lttng", "--no-sessiond", *arguments, env=self.env, status=status).returncode
 
     @contextmanager
-    def session(self, events: str) -> Iterator[Path]:
+    def session(self, events: str, condition: str | None = None, blocking: bool = False) -> Iterator[Path]:
         """Records these events, with buffers large enough to lose few. Gives the trace's folder."""
         with tempfile.TemporaryDirectory(dir=self.home) as output:
             name = Path(output).name
             self.command("create", name, "--output", output)
             try:
                 self.command("enable-channel", "-s", name, "-u", "--subbuf-size", "4M",
-                             "--num-subbuf", "8", "large")
-                self.command("enable-event", "-s", name, "-u", "-c", "large", events)
+                             "--num-subbuf", "8", *["--blocking-timeout=inf"] * blocking, "large")
+                self.command("enable-event", "-s", name, "-u", "-c", "large", events,
+                             *(["--filter", condition] if condition else []))
                 self.command("start", name)
                 yield Path(output)
             finally:

@@ -1,0 +1,19 @@
+/* ctftrace in the loop. */
+#include <ctftrace.h>
+
+TRACE_EVENT(bench, w, (u32, a), (u64, b));
+TRACE_EVENT(bench, w2, (u32, a), (u64, b), (string, text));
+
+#define EVENT_W(i) TRACE(bench, w, (uint32_t)(i), i)
+#define EVENT_W2(i, text) TRACE(bench, w2, (uint32_t)(i), i, text)
+#include "loop.h"
+
+static void finish(void) {
+  struct ctftrace_stats stats;
+  if (ctftrace_flush() || ctftrace_stats(&stats) || stats.discarded)
+    abort();
+}
+
+int main(int argc, char **argv) {
+  return bench_main(argc, argv, finish);
+}
