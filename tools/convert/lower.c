@@ -20,14 +20,20 @@ struct walk {
 
 static struct shape *lower(struct walk *walk, const struct ctfread_type *type, bool is_member);
 
-static void refuse(struct walk *walk, const char *what) {
+/* `holder` is the --to of a format that can hold the field, or NULL. */
+static void refuse(struct walk *walk, const char *what, const char *holder) {
   char *text = walk->lowering->refusal, path[256] = "";
   if (text[0])
     return;
   for (size_t i = 0; i < walk->depth; i++)
     snprintf(path + strlen(path), sizeof path - strlen(path), "%s%s", i ? "." : "", walk->names[i]);
-  snprintf(text, sizeof walk->lowering->refusal, "field `%s` %s, which %s cannot hold", path, what,
-           version_name(walk->lowering->target));
+  if (holder)
+    snprintf(text, sizeof walk->lowering->refusal,
+             "field `%s` %s, which %s cannot hold; try --to %s", path, what,
+             version_name(walk->lowering->target), holder);
+  else
+    snprintf(text, sizeof walk->lowering->refusal,
+             "field `%s` %s, which the conversion cannot keep", path, what);
 }
 
 static bool is_omitted(const struct walk *walk, enum ctfread_scope scope,
@@ -68,7 +74,7 @@ static const char *tsdl_reference(struct walk *walk, const struct location *loca
   const struct ctfread_type *start =
       is_near ? walk->structures[location->shared] : walk->lowering->scopes[location->scope];
   if (!passes_only_structures(start, location, is_near ? location->shared : 0))
-    refuse(walk, "depends on a field inside a variant");
+    refuse(walk, "depends on a field inside a variant", "ctf-2");
   bool is_relative = is_near && !is_shadowed(walk, location);
   const char *text = is_relative ? "" : roots[location->scope];
   for (size_t i = is_relative ? location->shared : 0; i < location->length; i++)
@@ -82,7 +88,7 @@ static void lower_location(struct walk *walk, struct shape *shape) {
   const struct ctfread_type *root = walk->lowering->scopes[location->scope];
   int top = type_member(root, location->path[0]);
   if (top < 0 || is_omitted(walk, location->scope, &root->members[top]))
-    refuse(walk, "depends on a field of the input's own headers");
+    refuse(walk, "depends on a field of the input's own headers", NULL);
   else if (walk->to_tsdl)
     shape->reference = tsdl_reference(walk, location);
 }
@@ -91,13 +97,13 @@ static void lower_location(struct walk *walk, struct shape *shape) {
 
 static void lower_number(struct walk *walk, struct ctfread_type *type) {
   if (walk->to_tsdl && type->kind == TYPE_BOOL)
-    refuse(walk, "is a boolean");
+    refuse(walk, "is a boolean", "ctf-2");
   if (walk->to_tsdl && type->is_bit_map)
-    refuse(walk, "is a bit map");
+    refuse(walk, "is a bit map", "ctf-2");
   if (type->kind == TYPE_FLOAT) {
     unsigned exponent = type->bits - type->mantissa_digits;
     if (exponent > 64 - DBL_MANT_DIG || type->mantissa_digits > DBL_MANT_DIG)
-      refuse(walk, "has more digits than a double");
+      refuse(walk, "has more digits than a double", NULL);
     type->bits = exponent <= 32 - FLT_MANT_DIG && type->mantissa_digits <= FLT_MANT_DIG ? 32 : 64;
     type->mantissa_digits = type->bits == 32 ? FLT_MANT_DIG : DBL_MANT_DIG;
   }
@@ -149,7 +155,7 @@ static void lower_structure(struct walk *walk, struct shape *shape,
       continue;
     walk->names[level] = member->name;
     if (walk->to_tsdl && !is_word(member->name))
-      refuse(walk, "has more than letters, digits and underscores in its name");
+      refuse(walk, "has more than letters, digits and underscores in its name", "ctf-2");
     struct shape *field = *end = lower(walk, member->type, true);
     field->name = member->name;
     field->spelling = field_spelling(walk->pool, member->name);
@@ -190,13 +196,13 @@ static const char *option_spelling(struct walk *walk, const struct ctfread_type 
   if (is_word(option->name) && label_selects(tag, plain, option))
     return plain;
   if (!is_word(option->name) || !label_selects(tag, escaped, option))
-    refuse(walk, "is a variant whose options are not named by the labels of its tag");
+    refuse(walk, "is a variant whose options are not named by the labels of its tag", "ctf-2");
   return escaped;
 }
 
 static void lower_variant(struct walk *walk, struct shape *shape, const struct ctfread_type *type) {
   if (walk->lowering->target == CTF_1_6)
-    refuse(walk, "is a variant");
+    refuse(walk, "is a variant", "ctf-1.8 or ctf-2");
   struct shape **end = &shape->first;
   for (size_t i = 0; i < type->member_count; i++) {
     const struct member *option = &type->members[i];
@@ -234,7 +240,7 @@ static void lower_array(struct walk *walk, struct shape *shape, const struct ctf
   } else if (type->location.length) {
     type->length_kind = LENGTH_FIELD;
   } else if (!is_member) {
-    refuse(walk, "has elements that each carry their own length");
+    refuse(walk, "has elements that each carry their own length", "ctf-1.6");
   }
 }
 
@@ -257,7 +263,7 @@ static struct shape *lower(struct walk *walk, const struct ctfread_type *type, b
     lower_array(walk, shape, type, is_member);
   } else if (type->kind == TYPE_OPTIONAL) {
     if (walk->to_tsdl)
-      refuse(walk, "is an optional field");
+      refuse(walk, "is an optional field", "ctf-2");
     shape->first = lower(walk, type->element, false);
   } else {
     lower_number(walk, &shape->type);

@@ -104,12 +104,12 @@ static void warn_of_dropped_fields(const struct schema *schema,
   has_warned |= name != NULL;
 }
 
-static _Noreturn void refuse(const struct ctfread_item *item, const char *subject,
+/* `event_name` is NULL where the field belongs to the whole stream. */
+static _Noreturn void refuse(const struct ctfread_item *item, const char *event_name,
                              const struct lowering *lowering) {
-  const char *way_out = subject ? "leave the event out with -e, or " : "";
-  die(EXIT_FAILED, "%s: %s: %s; %stry --to %s", ctfread_trace_path(item->trace),
-      subject ? subject : "a stream's context", lowering->refusal, way_out,
-      lowering->target == CTF_1_6 ? "ctf-1.8" : "ctf-2");
+  die(EXIT_FAILED, "%s: %s: %s%s", ctfread_trace_path(item->trace),
+      event_name ? event_name : "a stream", lowering->refusal,
+      event_name ? "; -e can leave the event out" : "");
 }
 
 /* Clocks */
@@ -465,7 +465,7 @@ void schema_for_trace(struct schema *schema, const struct target *target,
   set_packet_header(schema, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
                     roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
   if (lowering.refusal[0])
-    die(EXIT_FAILED, "a packet header: %s; try --to ctf-2", lowering.refusal);
+    die(EXIT_FAILED, "a packet header: %s", lowering.refusal);
   schema->env = model->env;
   for (const struct clock_class *clock = model->clocks; clock; clock = clock->next)
     add_clock(schema, *clock);

@@ -120,20 +120,20 @@ static void put_bitmap(struct bits *out, const struct out_class *event_class,
 }
 
 /* The `missing_fields` of a twin class. */
-static uint32_t missing_bits(const struct out_class *event_class,
-                             const struct ctfread_item *event) {
-  uint32_t bits = 0, index = 0;
-  for (const struct shape *field = event_class->payload->first; field;
-       field = field->next, index++) {
-    if (field->origin != FROM_MEMBER ||
-        !is_missing(&event->scope[CTFREAD_PAYLOAD]->members[field->from]))
+static uint32_t missing_bits(const struct ctfread_item *event) {
+  const struct ctfread_value *payload = event->scope[CTFREAD_PAYLOAD];
+  uint32_t bits = 0, declared = 0;
+  for (size_t i = 0; i < payload->count; i++) {
+    if (member_is_added(payload->type, i))
       continue;
-    if (index >= 32)
+    bool missing = is_missing(&payload->members[i]);
+    if (missing && declared >= 32)
       die(EXIT_FAILED,
           "%s: %s: field `%s` is missing, which only CTF 1.6 can say of a field past the 32nd; try "
           "--to ctf-1.6",
-          event->file, event->name, field->name);
-    bits |= 1u << index;
+          event->file, event->name, ctfread_member_name(payload, i));
+    bits |= missing ? 1u << declared : 0;
+    declared++;
   }
   return bits;
 }
@@ -152,7 +152,7 @@ void stream_add_event(struct out_stream *stream, struct out_class *event_class,
   bool lacks = lacks_fields(event);
   if (lacks && !is_proposal(stream) && event->event_class->missing_member < 0) {
     written = schema_twin(stream->schema, stream->stream_class, event_class);
-    give(&encoder, GIVEN_MISSING, missing_bits(event_class, event));
+    give(&encoder, GIVEN_MISSING, missing_bits(event));
   }
   if (put_header(stream, encoder.out, written->id, time, lacks && is_proposal(stream)) &&
       is_proposal(stream))
