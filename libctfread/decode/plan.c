@@ -1,6 +1,7 @@
 /* Compiles the types of a model into plans. */
 #include "libctfread/decode/plan.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "libctfread/decode/runs.h"
@@ -38,6 +39,7 @@ static struct step *add_step(struct compiler *c, enum step_code code,
 static const struct operand *operand_of(struct compiler *c, const struct location *location) {
   const struct placed *from =
       location->scope == c->scope ? &c->around[location->shared] : &c->roots[location->scope];
+  assert(from->type); /* A location only leads to a structure that comes before. */
   struct operand *operand = build_take(c->builder, sizeof *operand);
   build_spend(c->builder, from->type->member_count);
   operand->frame = from->frame;

@@ -277,7 +277,10 @@ static void mark_missing(const struct ctfread_value *structure, size_t member) {
 
 static void apply_missing_fields(const struct ctfread_item *event) {
   const struct ctfread_class *event_class = event->event_class;
-  uint64_t bits = event->scope[CTFREAD_EVENT_CONTEXT]->members[event_class->missing_member].u;
+  const struct ctfread_value *context = event->scope[CTFREAD_EVENT_CONTEXT];
+  if (!context || !event->scope[CTFREAD_PAYLOAD])
+    return;
+  uint64_t bits = context->members[event_class->missing_member].u;
   for (size_t i = 0; i < event_class->declared_count; i++)
     if (bits >> i & 1)
       mark_missing(event->scope[CTFREAD_PAYLOAD], event_class->declared[i]);

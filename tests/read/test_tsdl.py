@@ -88,7 +88,8 @@ class Types(Reading):
         self.assertEqual(self.fields(one_event("string s;"), f"a\0{text}\0b\0".encode()),
                          [{"s": "a"}, {"s": text}, {"s": "b"}])
 
-    def test_a_narrow_timestamp_wraps_and_any_frequency_is_exact(self):
+    def test_a_narrow_timestamp_wraps_and_any_frequency_and_offset_apply(self):
+        """The offset and the count are each rounded down, as babeltrace2 does it."""
         write(self.trace, bare("clock { name = c; freq = 3; offset_s = -1; offset = 4; };"
                                "stream { event.header := struct { u8 timestamp; }; }; event { name = e; };"),
               stream=bytes([2, 254, 1]))
