@@ -103,7 +103,7 @@ template <class Place> struct site {
 #define CTFTRACE_STRING_TYPE_ const char *
 #define CTFTRACE_STRING_TEXT_(given) given
 #define CTFTRACE_STRING_LENGTH_(given) CTFTRACE_TO_NUL_
-#define CTFTRACE_MEMBER_SIZE_(member) sizeof((void)0, member)
+#define CTFTRACE_MEMBER_SIZE_(member) sizeof(__typeof__((void)0, member))
 #define CTFTRACE_COUNTER_TYPE_(given) __typeof__(_Generic((given) + (int64_t)0, \
   float: 0.0, double: 0.0, long double: 0.0, \
   unsigned long: (uint64_t)0, unsigned long long: (uint64_t)0, default: (int64_t)0))

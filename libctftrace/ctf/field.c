@@ -81,7 +81,7 @@ static bool is_name_byte(unsigned char byte) {
 bool event_name_valid(const char *name, size_t length) {
   const char *colon = memchr(name, ':', length);
   for (size_t i = 0; i < length; i++)
-    if (!is_name_byte(name[i]) && !(name[i] & 0x80) && !memchr(":$.-", name[i], 4))
+    if (!is_name_byte(name[i]) && !(name[i] & 0x80) && !strchr(":$.-", name[i]))
       return false;
   return length < DESCRIPTION_MAX_NAME && colon && colon > name && colon < name + length - 1;
 }

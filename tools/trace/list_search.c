@@ -108,7 +108,7 @@ bool library_search(const struct needer *needer, const char *name,
     add_expanded(&path, name, strlen(name), needer->folder);
     return !path.failed && take(array, context);
   }
-  for (const struct needer *owner = needer; owner && !needer->runpath; owner = owner->loader)
+  for (const struct needer *owner = needer->runpath ? NULL : needer; owner; owner = owner->loader)
     if (!owner->runpath && in_folders(&search, owner->rpath, owner->folder))
       return true;
   return in_folders(&search, getenv("LD_LIBRARY_PATH"), needer->folder) ||
