@@ -75,9 +75,10 @@ static const char *our_entry(const char *list) {
   return NULL;
 }
 
+/* A path with a space in it cannot be written there, so the program's own spelling must do. */
 static bool list_is_right(const char *list, bool follow) {
   const char *entry = our_entry(list);
-  return follow ? entry && *entry == '/' : !entry;
+  return follow ? !library_path() || (entry && *entry == '/') : !entry;
 }
 
 static size_t list_size(const char *list) {
@@ -89,6 +90,10 @@ static size_t list_size(const char *list) {
 static char *write_list(char *array, const char *list, bool follow) {
   struct text text = text_in(array, list_size(list));
   text_add(&text, PRELOAD);
+  if (list_is_right(list, follow)) {
+    text_add(&text, list);
+    return array;
+  }
   if (follow && !our_entry(list))
     text_add(&text, library_path());
   for (size_t length; (length = next_entry(&list)); list += length) {
@@ -103,7 +108,7 @@ static char *write_list(char *array, const char *list, bool follow) {
 }
 
 static bool should_follow(enum fit fit) {
-  return fit != FIT_REJECTS && ctftrace_hook_child_variable() && library_path();
+  return fit != FIT_REJECTS && ctftrace_hook_child_variable();
 }
 
 /* The recording's variable, where it is to be added. */
@@ -153,8 +158,7 @@ static void correct_own_list(bool follow) {
 
 /* For the children that libc starts by itself, as wordexp() does. */
 __attribute__((constructor)) static void prepare_own_environment(void) {
-  if (library_path())
-    correct_own_list(true);
+  correct_own_list(true);
 }
 
 static void add_quoted(struct text *text, const char *word) {

@@ -34,15 +34,14 @@ __attribute__((constructor(101))) static void find_library(void) {
   char directory[PATH_MAX] = "";
   if (*name != '/' && guest_call(SYS_getcwd, directory, sizeof directory) < 0)
     return;
-  if (!format_into(own_path, sizeof own_path, "%s%s%s", directory, *directory ? "/" : "", name) ||
-      strpbrk(own_path, ": "))
+  if (!format_into(own_path, sizeof own_path, "%s%s%s", directory, *directory ? "/" : "", name))
     *own_path = '\0';
 }
 
 const char *library_path(void) {
   if (!*own_path)
     find_library();
-  return *own_path ? own_path : NULL;
+  return *own_path && !strpbrk(own_path, ": ") ? own_path : NULL;
 }
 
 static bool is_absent(long error) {
@@ -66,7 +65,7 @@ static bool needs_are_in_reach(const struct link_map *object) {
 }
 
 static bool library_is_in_reach(void) {
-  return library_path() && is_in_reach(own_path) && needs_are_in_reach(own_object());
+  return (!*own_path || is_in_reach(own_path)) && needs_are_in_reach(own_object());
 }
 
 static long status_of(int dirfd, const char *path, int flags, struct statx *status) {

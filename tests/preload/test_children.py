@@ -48,6 +48,14 @@ class Children(Case):
             self.assertEqual(done.stderr, "")
         self.assertEqual(self.programs().count("true"), 2)
 
+    def test_a_library_in_a_folder_with_a_space_goes_by_its_bare_name(self):
+        (self.dir / "my lib").mkdir()
+        shutil.copy(PRELOAD, self.dir / "my lib")
+        done = traced("preload", self.trace, "sh", "-c", "/bin/true; env -i /bin/echo",
+                      env={"LD_PRELOAD": PRELOAD.name, "LD_LIBRARY_PATH": self.dir / "my lib"})
+        self.assertEqual(done.stderr, "")
+        self.assertIn("true", self.programs())
+
     def test_following_can_be_turned_off(self):
         script = "import os; os.system('/bin/true'); os.execv('/usr/bin/env', ['env'])"
         for mode in "preload", "record":

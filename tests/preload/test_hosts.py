@@ -71,6 +71,8 @@ class Hosts(Case):
             ctftrace("recover", self.trace)
         read = run("babeltrace2", self.trace, text=False).stdout
         self.assertEqual(len(MARKER.findall(read)), VISIBLE_MARKERS.get(name, made))
+        if name == "many_threads":
+            self.assertIn(len(list(self.trace.glob("*/stream_*"))), range(1, 65))
 
 
 def add_test(name, mode, suffix="", **env):
