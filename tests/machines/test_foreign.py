@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD, ctftrace, events, run
-from subjects import EMULATOR, STORM, TracerCase, folders, info, read
+from subjects import EMULATOR, PUPPET, TracerCase, folders, info, read
 
 TARGET = os.environ["TARGET"]
 SUBJECTS = Path(os.environ["SUBJECT_DIR"])
@@ -16,6 +16,8 @@ dynamic = unittest.skipIf(TARGET == "static", "a static program loads no library
 
 
 class Foreign(TracerCase):
+    maxDiff = None
+
     def test_the_trace_has_the_byte_order_and_the_clock_of_the_target(self):
         run(*HELLO, env=self.settings())
         metadata = (folders(self.trace)[0] / "metadata").read_bytes()
@@ -29,7 +31,12 @@ class Foreign(TracerCase):
             trace = self.dir / str(len(list(self.dir.iterdir())))
             run(*program, env=self.settings(output=trace))
             self.assertEqual(read(trace).count("\n"), len(events(trace)))
-            return [(event["name"], event["fields"]) for event in events(trace)]
+            found = {f"{event['name']} {i}": event["fields"] for i, event in enumerate(events(trace))}
+            # Each machine's long double has a mantissa of its own.
+            for fields in found.values():
+                if "wide" in fields:
+                    fields["wide"] = fields["wide"]["sign"], fields["wide"]["exponent"]
+            return found
 
         expected = payloads(BUILD / "examples/types")
         self.assertTrue(expected)
@@ -53,7 +60,8 @@ class Foreign(TracerCase):
 
     @unittest.skipIf(EMULATOR, "the command and the program need one clock and one byte order")
     def test_the_command_of_this_machine_drains_it(self):
-        ctftrace("record", "-o", self.trace, "--buffer", "64K", "--wait", "forever", *STORM, 4, 100_000)
+        ctftrace("record", "-o", self.trace, "--buffer", "64K", "--wait", "forever", *PUPPET,
+                 "threads 4 100000")
         totals = info(self.trace)
         self.assertEqual((totals["events"], totals["discarded"]), (400_000, 0))
         ctftrace("check", self.trace)
