@@ -6,9 +6,9 @@ import re
 import shutil
 import zlib
 
-from harness import Case, ctftrace, events, run
-from traces import (KEY, babeltrace, key_file, needs_babeltrace, needs_codecs, numbers, packets,
-                    printed, record, stream_files)
+from harness import CTFTRACE, Case, ctftrace, events, run, wait_for
+from traces import (EMIT, KEY, babeltrace, key_file, needs_babeltrace, needs_codecs, numbers,
+                    packets, printed, record, stream_files)
 
 COMPRESSIONS = {"bzip2": 1, "gzip": 2, "xz": 3, "zstd": 4}
 DIGESTS = {"md5": (1, lambda data: hashlib.md5(data).digest()),
@@ -174,6 +174,21 @@ class Codecs(Case):
             self.assertRegex(ctftrace("check", *flags, trace, status=1).stderr, f"offset 0: .*{cause}")
             ctftrace("convert", *flags, trace, self.dir / "out", status=1)
             self.assertFalse((self.dir / "out").exists())
+
+    def test_recover_finishes_an_encrypted_recording_only_with_its_key(self):
+        launcher = self.start(CTFTRACE, "record", "--no-preload", "-o", self.trace, "--encrypt",
+                              "--compress", "zstd", *self.key, "--", EMIT, "-", 100)
+        print(10, file=launcher.stdin, flush=True)
+        launcher.stdout.readline()
+        launcher.kill()
+        launcher.communicate()
+        wrong = ("--key-file", key_file(self.dir, KEY[::-1], "wrong"))
+        wait_for(lambda: "--key-file" in ctftrace("recover", self.trace, status=None).stderr,
+                 "the program to end")
+        self.assertIn("not the key", ctftrace("recover", *wrong, self.trace, status=1).stderr)
+        ctftrace("recover", *self.key, self.trace)
+        self.assertEqual(numbers(printed(self.trace, *self.key)), list(range(110)))
+        self.assertNotIn(b"confidential", self.busiest(self.trace).read_bytes())
 
     def test_a_key_is_the_same_however_it_was_saved(self):
         trace, digits = self.record("--encrypt", steps=(3,)), KEY.hex()

@@ -144,7 +144,8 @@ void copy_traces(struct job *job) {
   struct copier self = {.job = job};
   open_traces(&self);
   for (const struct ctfread_item *item; (item = job_next(job));) {
-    if (item->file != self.file || item_packet(item)->offset != self.offset)
+    if (!self.stream.is_open || item->stream_index != self.stream_index ||
+        item->file != self.file || item_packet(item)->offset != self.offset)
       start_packet(&self, item);
     if (item_is_event(item)) {
       uint64_t time = item->has_time ? item->cycles : 0;

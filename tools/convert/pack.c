@@ -156,6 +156,13 @@ void packer_close(struct packer *self) {
   free(self);
 }
 
+uint16_t packer_key_check(const struct packer *self) {
+  uint8_t digest[DIGEST_MAX];
+  bool has_key = self->packing.encryption &&
+                 digest_compute(CHECKSUM_SHA1, self->key, sizeof self->key, digest);
+  return has_key ? digest[0] | digest[1] << 8 : 0;
+}
+
 struct packed pack_begin(struct packer *self, const void *events, uint64_t bits) {
   struct packed plain = {events, (bits + 7) / 8, bits, COMPRESSION_NONE};
   /* Readers would refuse to expand a packet past their limit, so that one is stored as it is. */

@@ -8,7 +8,6 @@
 
 #include "libctfread/codec/scheme.h"
 
-/* Buffer files keep these four bytes, for `recover`. */
 struct packing {
   uint8_t compression, encryption, checksum, level;
 };
@@ -47,6 +46,9 @@ struct packer;
 /* Returns an enum exit_status, after its message. */
 int packer_open(struct packing packing, const char *key_file, struct packer **packer);
 void packer_close(struct packer *packer);
+
+/* A few bits that tell one key from another, and give away none. */
+uint16_t packer_key_check(const struct packer *packer);
 
 /* What stands for a packet's events. It lasts until the next pack_begin(). */
 struct packed {

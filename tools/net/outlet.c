@@ -30,6 +30,15 @@ struct packing_outlet {
   size_t event_context_size;
 };
 
+/* What buffer files keep for `recover`, as `packing` in the settings. */
+union kept_packing {
+  uint32_t number;
+  struct {
+    unsigned compression : 4, encryption : 2, checksum : 2, level : 8;
+    unsigned key_check : 16; /* So that a wrong key cannot finish a trace. */
+  };
+};
+
 static struct packing_outlet *self_of(struct outlet *outlet) {
   return (struct packing_outlet *)outlet;
 }
@@ -172,16 +181,31 @@ int outlet_open(const struct outlet_flags *flags, struct settings *settings,
     status = open_packer(packing, flags->key_file, self);
   if (status == EXIT_GOOD && flags->send)
     status = open_sender(flags, settings, self);
-  _Static_assert(sizeof settings->packing == sizeof self->packing, "it is kept as it is");
-  memcpy(&settings->packing, &self->packing, sizeof settings->packing);
+  if (status == EXIT_GOOD && self->packer)
+    settings->packing = (union kept_packing){.compression = packing.compression,
+                                             .encryption = packing.encryption,
+                                             .checksum = packing.checksum,
+                                             .level = packing.level,
+                                             .key_check = packer_key_check(self->packer)}
+                            .number;
   return hand_over(self, status, outlet);
 }
 
 int outlet_reopen(uint32_t packing, const char *key_file, struct outlet **outlet) {
   struct packing_outlet *self = must_have(calloc(1, sizeof *self));
-  struct packing kept;
-  memcpy(&kept, &packing, sizeof kept);
-  return hand_over(self, open_packer(kept, key_file, self), outlet);
+  const union kept_packing kept = {packing};
+  if (kept.encryption && !key_file) {
+    complain("the recording is encrypted; give its key with --key-file");
+    return hand_over(self, EXIT_USAGE, outlet);
+  }
+  int status =
+      open_packer((struct packing){kept.compression, kept.encryption, kept.checksum, kept.level},
+                  key_file, self);
+  if (status == EXIT_GOOD && kept.encryption && kept.key_check != packer_key_check(self->packer)) {
+    complain("%s: it is not the key that the recording is encrypted with", key_file);
+    status = EXIT_FAILED;
+  }
+  return hand_over(self, status, outlet);
 }
 
 unsigned outlet_work(struct outlet *outlet) {
