@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a row reads as its help does. */
 struct flag {
   const char *name;     /* "format", for --format; NULL ends a table. */
   char letter;          /* 'e', for -e; or 0. */
