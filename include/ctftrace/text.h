@@ -14,14 +14,17 @@ typedef uint64_t ctftrace_8_bytes_ __attribute__((aligned(1), may_alias));
 typedef uint32_t ctftrace_4_bytes_ __attribute__((aligned(1), may_alias));
 typedef uint64_t ctftrace_halves_ __attribute__((vector_size(16)));
 
-CTFTRACE_INLINE_ ctftrace_halves_ ctftrace_without_nul_(ctftrace_halves_ halves) {
-  ctftrace_16_bytes_ bytes = (ctftrace_16_bytes_)halves;
-  return (ctftrace_halves_)(bytes | ((ctftrace_16_bytes_)(bytes == 0) & CTFTRACE_SUBSTITUTE));
+/* In place, because 32-bit x86 warns of a vector that is passed by value. */
+CTFTRACE_INLINE_ void ctftrace_replace_nul_(ctftrace_halves_ *halves) {
+  ctftrace_16_bytes_ bytes = (ctftrace_16_bytes_)*halves;
+  *halves = (ctftrace_halves_)(bytes | ((ctftrace_16_bytes_)(bytes == 0) & CTFTRACE_SUBSTITUTE));
 }
 
 CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
   ctftrace_16_bytes_ bytes = *(const volatile ctftrace_16_bytes_ *)from;
-  *(ctftrace_16_bytes_ *)to = (ctftrace_16_bytes_)ctftrace_without_nul_((ctftrace_halves_)bytes);
+  ctftrace_halves_ halves = (ctftrace_halves_)bytes;
+  ctftrace_replace_nul_(&halves);
+  *(ctftrace_16_bytes_ *)to = (ctftrace_16_bytes_)halves;
 }
 
 /* Copies `length` bytes and ends them. The first and the last piece overlap, so that nothing is
@@ -35,13 +38,13 @@ static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char
   } else if (length >= 8) {
     ctftrace_halves_ ends = {*(const volatile ctftrace_8_bytes_ *)from,
                              *(const volatile ctftrace_8_bytes_ *)(from + length - 8)};
-    ends = ctftrace_without_nul_(ends);
+    ctftrace_replace_nul_(&ends);
     *(ctftrace_8_bytes_ *)to = ends[0];
     *(ctftrace_8_bytes_ *)(to + length - 8) = ends[1];
   } else if (length >= 4) {
     ctftrace_halves_ ends = {*(const volatile ctftrace_4_bytes_ *)from,
                              *(const volatile ctftrace_4_bytes_ *)(from + length - 4)};
-    ends = ctftrace_without_nul_(ends);
+    ctftrace_replace_nul_(&ends);
     *(ctftrace_4_bytes_ *)to = (uint32_t)ends[0];
     *(ctftrace_4_bytes_ *)(to + length - 4) = (uint32_t)ends[1];
   } else {

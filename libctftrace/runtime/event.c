@@ -110,7 +110,7 @@ static uint32_t writing_tid(struct thread *thread) {
     return thread->tid;
   long tid = sys_call(SYS_gettid);
   thread->borrowed = thread->shared || (tid > 0 && (uint32_t)tid != thread->tid);
-  return tid > 0 ? tid : thread->tid;
+  return tid > 0 ? (uint32_t)tid : thread->tid;
 }
 
 enum { CONTEXT_MAX = 32 };

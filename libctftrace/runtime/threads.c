@@ -69,7 +69,7 @@ static struct thread *take_thread(void) {
     thread->inline_writer = writer;
   }
   long tid = sys_call(SYS_gettid);
-  thread->tid = tid < 0 ? process.pid : tid;
+  thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
   thread->exiting = thread->borrowed = thread->shared = false;
   thread->span_count = 0;
   STORE(thread->inline_writer->window, 0);
