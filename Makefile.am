@@ -21,7 +21,7 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE README.md dev .ci .clang-format .clang-tidy
+EXTRA_DIST = LICENSE README.md docs dev .ci .clang-format .clang-tidy
 
 include include/local.mk
 include libctftrace/local.mk
