@@ -72,3 +72,4 @@ EXTRA_libctftrace_libctftrace_la_DEPENDENCIES = libctftrace/libctftrace.map
 
 pkgconfig_DATA += libctftrace/ctftrace.pc
 EXTRA_DIST += libctftrace/libctftrace.map
+dist_man_MANS += libctftrace/man/ctftrace_start.3

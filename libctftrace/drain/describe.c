@@ -64,6 +64,8 @@ static void add_environment(struct drain *drain, const struct folder *folder, st
   if (folder->snapshot) {
     metadata_number_entry(out, "snapshot", folder->snapshot);
     metadata_text_entry(out, "snapshot_cause", folder->cause);
+  } else if (folder->cause[0]) {
+    metadata_text_entry(out, "end_cause", folder->cause);
   }
 }
 
@@ -159,8 +161,8 @@ int describe(struct drain *drain, struct folder *folder, bool exact) {
   uint64_t total = 0;
   for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
     total += classes[channel] = LOAD_ACQUIRE(drain->header->class_count[channel]);
-  bool complete = folder->frequency && folder->classes == total;
-  if ((complete && !exact) || folder->classes == UINT64_MAX)
+  bool complete = folder->frequency && folder->classes == total && !folder->outdated;
+  if ((complete && !exact) || folder->frozen)
     return 0;
   uint64_t frequency = measure_frequency(drain);
   /* A better estimate is worth a new file only if it moves an event so far by 100 ns. */
@@ -171,6 +173,7 @@ int describe(struct drain *drain, struct folder *folder, bool exact) {
     return 0;
   int error = write_metadata(drain, folder, classes, frequency);
   if (!error) {
+    folder->outdated = false;
     folder->classes = total;
     folder->frequency = frequency;
   }

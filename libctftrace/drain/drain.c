@@ -210,7 +210,7 @@ static void count_unwritten(struct drain *drain) {
     owed += events_owed(drain, &stream, &drain->unwritten);
   }
   drain->max_size = 0;
-  drain->folder.classes = UINT64_MAX;
+  drain->folder.frozen = true;
   for (uint32_t i = 0; owed && drain->folder.frequency && i <= rings; i++) {
     struct stream stream = stream_load(drain, i < rings ? i : STATE_INDEX);
     stream.saved = NULL;
@@ -232,7 +232,11 @@ static int mend_streams(struct drain *drain) {
   return error;
 }
 
-static int finish_streams(struct drain *drain) {
+static int finish_streams(struct drain *drain, const char *death) {
+  if (LOAD(drain->header->ending) == ENDING_NONE && strcmp(death, DIED_UNSEEN) != 0) {
+    format_into(drain->folder.cause, sizeof drain->folder.cause, "%s", death);
+    drain->folder.outdated = true;
+  }
   int error = drain->recording ? 0 : note_result(drain, mend_streams(drain));
   if (!error)
     error = drain_flush(drain);
@@ -269,7 +273,7 @@ int drain_finish(struct drain *drain, const char *death) {
   struct buffer_header *header = drain->header;
   int error = header->finished ? 0
               : drain->flight  ? finish_flight(drain, death)
-                               : finish_streams(drain);
+                               : finish_streams(drain, death);
   prune_if_due(drain);
   if (drain->damaged)
     log_line(

@@ -21,8 +21,9 @@ struct folder {
   uint32_t snapshot; /* Its number, or 0. */
   char cause[CAUSE_SIZE];
   /* What the metadata on disk covers. */
-  uint64_t classes; /* UINT64_MAX: it stays as it is. */
-  uint64_t frequency;
+  uint64_t classes, frequency;
+  bool outdated; /* In some other way. */
+  bool frozen;   /* There is no room to write it again. */
 };
 
 struct drain {

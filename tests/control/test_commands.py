@@ -5,7 +5,7 @@ import signal
 import unittest
 
 from harness import CTFTRACE, ctftrace, events, run
-from subjects import STORM, TracerCase, buffers, folders, numbers, read, snapshots
+from subjects import TracerCase, buffers, numbers, read, snapshots
 
 RECORD = (CTFTRACE, "record", "--no-preload", "--")
 
@@ -53,12 +53,6 @@ class Rules(TracerCase):
         puppet("write 1")
         puppet.end()
         self.assertEqual([event["name"] for event in events(self.trace)], ["test:rare"])
-
-    def test_ten_thousand_changes_under_busy_writers_forks_and_thread_churn(self):
-        self.assertEqual(run(*STORM, "rules", 10_000, env=self.settings(buffer="256K"), timeout=600).stderr, "")
-        ctftrace("check", self.trace)
-        self.assertEqual(len(folders(self.trace)), 41)
-        self.assertGreater(len(events(self.trace, "-e", "test:text")), 100)
 
 
 class Targets(TracerCase):

@@ -44,6 +44,7 @@ class Record(TracerCase):
         self.record("--no-preload", *PUPPET, "write 3", f"crash {signal.SIGKILL}", status=-signal.SIGKILL)
         self.assertEqual(len(events(self.trace)), 5)
         self.assertEqual(list(self.trace.glob("*/.unfinished")), [])
+        self.assertIn("SIGKILL", ctftrace("report", self.trace).stdout)
 
     def test_a_command_that_cannot_run_ends_as_in_a_shell_and_leaves_nothing(self):
         (self.dir / "plain").touch()

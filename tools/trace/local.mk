@@ -18,3 +18,6 @@ tools_ctftrace_SOURCES += $(LIST_SOURCES) \
   tools/trace/orphans.c tools/trace/orphans.h
 
 tools_ctftrace_LDADD += libctftrace/libdrain.la $(DW_LIBS)
+
+dist_man_MANS += tools/trace/man/ctftrace-record.1 tools/trace/man/ctftrace-recover.1 \
+  tools/trace/man/ctftrace-ps.1

@@ -1,0 +1,44 @@
+"""Change under busy writers. `./dev sanitize` runs this file under ThreadSanitizer too."""
+from harness import CC, LINK, SOURCE, ctftrace, events, run
+from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
+
+
+class Races(TracerCase):
+    @native_only
+    def test_ten_thousand_rule_changes_with_forks_and_thread_churn(self):
+        self.assertEqual(run(*STORM, "rules", 10_000, env=self.settings(buffer="256K"), timeout=600).stderr, "")
+        ctftrace("check", self.trace)
+        self.assertEqual(len(folders(self.trace)), 41)
+        self.assertGreater(len(events(self.trace, "-e", "test:text")), 100)
+
+    def test_restarts_under_busy_writers_give_valid_traces(self):
+        run(*STORM, "restarts", 50, self.trace)
+        self.assertEqual(len(folders(self.trace)), 50)
+        seen = 0
+        for folder in folders(self.trace):
+            for thread in numbers(read(folder, "ctftrace")).values():
+                self.assert_counts_up(thread, first=thread[0])
+                seen += len(thread)
+        self.assertGreater(seen, 0)
+
+    def test_snapshots_with_a_tracing_signal_handler(self):
+        done = run(*STORM, "snapshots", 20, env=self.settings(mode="flight", buffer="16K"))
+        self.assertEqual((done.stderr, len(snapshots(self.trace))), ("", 21))
+        ctftrace("check", self.trace)
+
+    def test_rings_pass_from_thread_to_thread(self):
+        self.assertEqual(self.puppet("threads 4 3000 20", buffer="16K", wait="forever").stderr, "")
+        found = numbers(read(self.trace, "ctftrace"))
+        self.assertEqual([found[thread] for thread in range(1, 81)], [list(range(3000))] * 80)
+
+    @native_only
+    @unsanitized
+    def test_a_sanitizer_in_the_program_finds_no_fault_in_an_ordinary_build_of_ours(self):
+        for sanitizer in ("thread", "address"):
+            program, self.trace = self.dir / f"{sanitizer}.out", self.dir / sanitizer
+            run(*CC, "-O1", "-D_GNU_SOURCE", f"-fsanitize={sanitizer}", f"-I{SOURCE}/include", "-pthread",
+                SOURCE / "tests/tracer/programs/puppet.c", "-o", program, *LINK)
+            done = run("setarch", "-R", program, "threads 4 3000 10", "text 1 abc", "fork 5", "flush",
+                       env=self.settings(buffer="16K", wait="forever", events="*, -test:text[code > 5]"))
+            self.assertEqual(done.stderr, "")
+            self.assertEqual(sum(map(len, numbers(read(self.trace, "ctftrace")).values())), 120_005)
