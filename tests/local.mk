@@ -24,3 +24,5 @@ include tests/read/local.mk
 include tests/report/local.mk
 include tests/transport/local.mk
 include tests/project/local.mk
+include tests/manual/local.mk
+include tests/fixtures/local.mk

@@ -138,6 +138,8 @@ bool read_number(const char **at, struct number *number) {
   for (int i = 0; i < exponent || i < -exponent; i++)
     scale *= 10;
   number->real = exponent < 0 ? number->real / scale : number->real * scale;
+  for (; exponent > 0 && number->whole; exponent--)
+    number->whole = !__builtin_mul_overflow(number->integer, 10, &number->integer);
   number->whole = number->whole && !exponent;
   return true;
 }

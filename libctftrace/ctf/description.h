@@ -69,6 +69,8 @@ struct field_place {
 };
 
 bool description_find(const char *description, const char *name, struct field_place *place);
+/* Whether it is a text whose first byte is always at `offset`. */
+bool field_is_text_in_place(const struct field_place *place);
 struct rule_value description_read(const char *description, const struct field_place *place,
                                    const unsigned char *payload, size_t size);
 

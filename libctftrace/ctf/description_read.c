@@ -200,6 +200,10 @@ static struct rule_value number_value(uint32_t format, uint64_t bits) {
   return (struct rule_value){RULE_UNSIGNED, .u = bits};
 }
 
+bool field_is_text_in_place(const struct field_place *place) {
+  return !place->strings && place->format & (CTFTRACE_F_STRING_ | CTFTRACE_F_TEXT_);
+}
+
 struct rule_value description_read(const char *description, const struct field_place *place,
                                    const unsigned char *payload, size_t size) {
   const struct rule_value absent = {.kind = RULE_ABSENT};

@@ -6,34 +6,43 @@
 #include "libctftrace/ring/requests.h"
 #include "libctftrace/runtime/registry.h"
 
-/* Finds the range of values that passes one comparison. */
-static bool range_of(const struct rule_node *node, bool is_signed, uint64_t *low, uint64_t *span) {
-  uint64_t least = is_signed ? (uint64_t)INT64_MIN : 0, most = least - 1, value = node->u;
-  bool fits = node->kind == RULE_SIGNED ? is_signed : !is_signed || node->i >= 0;
-  if ((node->kind != RULE_SIGNED && node->kind != RULE_UNSIGNED) || !fits)
+/* Where the first `size` bytes of memory lie in a 64-bit number. */
+static unsigned shift_of(unsigned size) {
+  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 64 - 8 * size : 0;
+}
+
+static uint64_t mask_of(unsigned size) {
+  return UINT64_MAX >> (64 - 8 * size) << shift_of(size);
+}
+
+static bool integer_test(const struct rule_node *node, const struct field_place *place,
+                         struct sieve *test) {
+  uint64_t all = UINT64_MAX >> (64 - 8 * place->size), value = node->u;
+  uint64_t most = all >> place->is_signed, least = place->is_signed ? ~most : 0, first, last;
+  if (node->kind == RULE_SIGNED ? !place->is_signed || value - least > all
+                                : node->kind != RULE_UNSIGNED || value > most)
     return false;
   switch (node->op) {
-  case RULE_EQ:
-    *low = value, *span = 0;
-    return true;
-  case RULE_NE:
-    *low = value + 1, *span = UINT64_MAX - 1;
-    return true;
-  case RULE_GE:
-    *low = value, *span = most - value;
-    return true;
-  case RULE_GT:
-    *low = value + 1, *span = most - value - 1;
-    return value != most;
-  case RULE_LE:
-    *low = least, *span = value - least;
-    return true;
-  case RULE_LT:
-    *low = least, *span = value - least - 1;
-    return value != least;
-  default:
-    return false;
+  case RULE_EQ: first = last = value; break;
+  case RULE_NE: first = value + 1, last = value - 1; break;
+  case RULE_GE: first = value, last = most; break;
+  case RULE_GT: first = value + 1, last = most; break;
+  case RULE_LE: first = least, last = value; break;
+  case RULE_LT: first = least, last = value - 1; break;
+  default: return false;
   }
+  unsigned shift = shift_of(place->size);
+  *test = (struct sieve){.mask = all << shift, .low = first << shift, .span = ((last - first) & all) << shift};
+  return true;
+}
+
+static bool text_test(const struct rule_node *node, const char *literal, struct sieve *test) {
+  size_t size = smaller(strcspn(literal, node->op == RULE_GLOB ? "*?\\" : ""), sizeof test->low);
+  if (!size || (node->op != RULE_GLOB && node->op != RULE_EQ))
+    return false;
+  *test = (struct sieve){.mask = mask_of(size)};
+  memcpy(&test->low, literal, size);
+  return true;
 }
 
 /* Looks for a comparison that the whole condition needs: one under nothing but &&. */
@@ -44,12 +53,14 @@ static bool find_test(const struct rules *rules, unsigned index, const char *des
   if (node->op == RULE_AND)
     return find_test(rules, node->left, description, test) ||
            find_test(rules, node->right, description, test);
-  if (!rule_node_compares(node) ||
-      !description_find(description, rules->strings + node->field, &place) || !place.size ||
-      place.offset >= CTFTRACE_SCRATCH || !range_of(node, place.is_signed, &test->low, &test->span))
+  if (!rule_node_compares(node) || !description_find(description, rules->strings + node->field, &place) ||
+      place.offset > CTFTRACE_SCRATCH - sizeof test->low)
     return false;
-  test->place = place.offset << 8 | place.is_signed << 7 | place.size;
-  return true;
+  bool found = node->kind == RULE_TEXT
+                   ? field_is_text_in_place(&place) && text_test(node, rules->strings + node->text, test)
+                   : place.size && integer_test(node, &place, test);
+  test->offset = found ? place.offset : 0;
+  return found;
 }
 
 void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
@@ -62,7 +73,8 @@ void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choic
   uint32_t sequence = LOAD(sieve->sequence) | 1;
   STORE(sieve->sequence, sequence);
   __atomic_thread_fence(__ATOMIC_RELEASE);
-  STORE(sieve->place, test.place);
+  STORE(sieve->offset, test.offset);
+  STORE(sieve->mask, test.mask);
   STORE(sieve->low, test.low);
   STORE(sieve->span, test.span);
   STORE_RELEASE(sieve->sequence, sequence + 1);
@@ -117,6 +129,28 @@ struct reading {
   const struct event_values *event;
   const struct binding *binding;
 };
+
+static uint64_t load_integer(const unsigned char *at, unsigned size, bool is_signed) {
+  union {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+  } value;
+  switch (size) {
+  case 1:
+    return is_signed ? (uint64_t)(int8_t)*at : *at;
+  case 2:
+    memcpy(&value, at, 2);
+    return is_signed ? (uint64_t)(int16_t)value.u16 : value.u16;
+  case 4:
+    memcpy(&value, at, 4);
+    return is_signed ? (uint64_t)(int32_t)value.u32 : value.u32;
+  default:
+    memcpy(&value, at, 8);
+    return value.u64;
+  }
+}
 
 static struct rule_value read_field(void *context, unsigned node) {
   const struct reading *reading = context;

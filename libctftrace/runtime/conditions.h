@@ -11,10 +11,12 @@
 #include "libctftrace/base/rules.h"
 #include "libctftrace/ring/layout.h"
 
-/* One integer test that every accepted event passes, so that most others cost a few loads. */
+/* One test that every accepted event passes, so that most others cost a few loads: an integer's
+ * range, or the first bytes of a text. */
 struct sieve {
   uint32_t sequence; /* Odd while it changes. */
-  uint32_t place;    /* offset << 8 | signed << 7 | size; 0 where there is no test. */
+  uint32_t offset;
+  uint64_t mask; /* Of the 8 bytes there. All zeros lets everything pass. */
   uint64_t low, span;
 };
 
@@ -22,34 +24,13 @@ struct sieve {
 void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
                const char *description);
 
-static inline uint64_t load_integer(const unsigned char *at, unsigned size, bool is_signed) {
-  union {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-  } value;
-  switch (size) {
-  case 1:
-    return is_signed ? (uint64_t)(int8_t)*at : *at;
-  case 2:
-    memcpy(&value, at, 2);
-    return is_signed ? (uint64_t)(int16_t)value.u16 : value.u16;
-  case 4:
-    memcpy(&value, at, 4);
-    return is_signed ? (uint64_t)(int32_t)value.u32 : value.u32;
-  default:
-    memcpy(&value, at, 8);
-    return value.u64;
-  }
-}
-
+/* `payload` has CTFTRACE_SCRATCH bytes. The masked bytes count as a number of their own width, in
+ * which a signed range is one that wraps. */
 static inline bool sieve_rejects(const struct sieve *sieve, const unsigned char *payload) {
-  uint32_t sequence = LOAD_ACQUIRE(sieve->sequence), place = LOAD(sieve->place);
-  if (!place)
-    return false;
-  uint64_t value = load_integer(payload + (place >> 8), place & 15, place & 128);
-  bool outside = value - LOAD(sieve->low) > LOAD(sieve->span);
+  uint32_t sequence = LOAD_ACQUIRE(sieve->sequence);
+  uint64_t mask = LOAD(sieve->mask), value;
+  memcpy(&value, payload + LOAD(sieve->offset), sizeof value);
+  bool outside = (((value & mask) - LOAD(sieve->low)) & mask) > LOAD(sieve->span);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   return outside && (sequence & ~1U) == LOAD(sieve->sequence);
 }

@@ -5,7 +5,6 @@
 #include "libctftrace/ring/layout.h"
 
 bool is_preloaded(void);
-/* It would report the inline code's reading past the end of a short string, which is safe. */
 bool is_under_valgrind(void);
 /* While a sanitizer starts, its stand-ins for libc's functions, which we would call, lead nowhere.
  */

@@ -13,6 +13,7 @@
 #include "libctftrace/runtime/identity.h"
 #include "libctftrace/runtime/modules.h"
 #include "libctftrace/runtime/registry.h"
+#include "libctftrace/runtime/sanitizer.h"
 #include "libctftrace/runtime/session.h"
 #include "libctftrace/runtime/signals.h"
 #include "libctftrace/runtime/stacks.h"
@@ -95,7 +96,8 @@ int buffer_begin(const char *rules, bool forked) {
   process.context = settings->context;
   process.header_choice = settings->header;
   process.wait_ns = settings->wait_ns;
-  process.all_by_call = !process.counts_cycles || settings->context || is_under_valgrind();
+  process.is_watched = is_under_valgrind();
+  process.all_by_call = !process.counts_cycles || settings->context || process.is_watched;
   STORE(process.bell, process.external ? &recording->bell : &process.header->bell);
   buffer_publish(&process.buffer);
   consumer_prepare(forked);
@@ -171,6 +173,18 @@ void process_after_fork(void) {
   process_wake();
 }
 
+/* LeakSanitizer complains, in the child, of each thread that the parent had. */
+static THREAD_LOCAL bool paused_for_fork;
+
+static void before_fork(void) {
+  paused_for_fork = has_sanitizer() && !__tsan_acquire && consumer_pause();
+}
+
+static void after_fork_in_parent(void) {
+  if (paused_for_fork)
+    consumer_start();
+}
+
 static void after_fork_with_handlers(void) {
   process_after_fork();
   /* A new thread allocates, and a later handler may have yet to unlock the allocator. */
@@ -208,7 +222,7 @@ void process_equip(void) {
      * which allocates. */
     void *volatile first_use = is_preloaded() ? NULL : malloc(1);
     free(first_use);
-    pthread_atfork(NULL, NULL, after_fork_with_handlers);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_with_handlers);
     ADD(exit_calls_due, 1); /* For the destructor. */
     register_exit_call();
   }

@@ -25,6 +25,7 @@ struct process {
   uint32_t pid;
   bool counts_cycles, flight, external;
   bool all_by_call; /* The settings need the library for every event. */
+  bool is_watched;  /* Valgrind would report the quick paths' reading past a string's end. */
   uint8_t context, header_choice;
   uint64_t wait_ns;
   struct recording *recording; /* Stays readable after its end. */

@@ -125,6 +125,18 @@ class Record(TracerCase):
         self.assertEqual(summary["events"] + summary["discarded"], 100_000)
         self.assertEqual(list(SHARED_MEMORY.glob("-".join(name.split("-")[:2]) + "*")), [])
 
+    def test_a_stalled_launcher_holds_up_no_start_and_a_thread_only_once(self):
+        puppet = self.serve_recorded("--wait", "50ms", "--buffer", "64K")
+        puppet.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, puppet.process.pid, os.WSTOPPED)
+        puppet("fork 5")
+        puppet("write 100000")
+        puppet.process.send_signal(signal.SIGCONT)
+        puppet.end()
+        summary = info(self.trace)
+        self.assertEqual(summary["events"] + summary["discarded"], 100_005)
+        self.assertEqual(numbers(read(self.trace, quiet=False))[1000], list(range(5)))
+
     def test_it_says_why_nothing_was_traced(self):
         run(*CC, "-static", "-xc", "-", "-o", self.dir / "static", input="int main(void) { return 0; }")
         self.assertRegex(self.record("./static").stderr, "nothing was traced: ./static is linked statically")

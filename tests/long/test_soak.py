@@ -36,7 +36,7 @@ class Soak(TracerCase):
             self.assertEqual(process.returncode, 0, errors)
             # A sample may catch the copy of the rings that a snapshot makes, so the least ones count.
             self.assertLess(min(memory[15:]), min(memory[2:7]) + 1024)
-            self.assertLessEqual(max(disk), CAP * 5 // 4)  # Besides the snapshot that is being written.
+            self.assertLessEqual(max(disk), CAP * 3 // 2)  # Old snapshots go once a new one is whole.
             self.assertLessEqual(disk_use(trace), CAP)
             self.assertLess(max(entries), 100)
             self.assertEqual(buffers(process.pid), [])

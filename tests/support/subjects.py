@@ -2,6 +2,7 @@
 
 SUBJECT_DIR names another build tree for them, and EMULATOR a command that runs its programs.
 """
+import contextlib
 import json
 import os
 import re
@@ -57,12 +58,13 @@ def buffers(pid):
 
 
 def disk_use(trace):
+    """Bytes in the traces of a directory, which may be deleted under the size cap meanwhile."""
     total = 0
-    for path in Path(trace).glob("*/*"):
-        try:
-            total += path.stat().st_size
-        except FileNotFoundError:
-            pass  # Deleted under the size cap meanwhile.
+    for folder in folders(trace):
+        with contextlib.suppress(FileNotFoundError):
+            for name in os.listdir(folder):
+                with contextlib.suppress(FileNotFoundError):
+                    total += (folder / name).stat().st_size
     return total
 
 

@@ -56,6 +56,13 @@ class Limits(TracerCase):
                 self.assertEqual(self.assert_all_accounted_for(self.dir / name, 300_005), 0)
                 self.assertEqual((self.dir / "left").read_text(), "")
 
+    def test_the_clock_falls_back_where_the_kernel_does_not_trust_the_counter(self):
+        self.in_own_mounts(f"""echo hpet >source
+            mount --bind source /sys/devices/system/clocksource/clocksource0/current_clocksource
+            CTFTRACE_OUTPUT=trace {RUN_PUPPET} 'write 3'""")
+        self.assertIn(b'description = "CLOCK_MONOTONIC"', next(self.trace.glob("*/metadata")).read_bytes())
+        self.assertEqual(self.assert_all_accounted_for(self.trace, 3), 0)
+
     def test_a_file_size_limit_raises_no_signal(self):
         done = self.puppet(f"limit {resource.RLIMIT_FSIZE} 100000", "write 50000", "fork 3")
         self.assertEqual(done.stderr.count("File too large"), 1, done.stderr)

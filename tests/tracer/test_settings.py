@@ -82,6 +82,20 @@ class Rules(TracerCase):
         self.assertEqual(self.picked("test:number, -test:number[n < 2]"), [("number", 2)])
         self.assertEqual(self.picked("test:text[code > 200]", "large 150", "large 300"), [("text", "x" * 300)])
 
+    def test_the_quick_test_of_a_condition_agrees_with_the_reader_at_every_edge(self):
+        codes = (-2**31, -2**31 + 1, -1, 0, 1, 2**31 - 2, 2**31 - 1)
+        commands = [f"text {code} {text}" for code, text in zip(codes, ("", "a", "ab", "a*", "abcdefgh", "abcdefghi", "b"))]
+        self.puppet(*commands)
+        everything = self.trace
+        conditions = [f"code {op} {value}" for op in ("==", "!=", "<", "<=", ">", ">=")
+                      for value in (-2**31 - 1, -2**31, 0, 2**31 - 1, 2**31)]
+        conditions += [f'text {test}' for test in ('== "a"', '== "abcdefghi"', '~ "a*"', '~ "a?"', '~ "a\\*"', '== ""',
+                                                    '~ "abcdefgh?" && code > 1e3')]
+        for condition in conditions:
+            wanted = events(everything, "-e", f"test:text[{condition}]")
+            self.assertEqual(self.picked(f"test:text[{condition}]", *commands),
+                             [("text", event["fields"]["text"]) for event in wanted], condition)
+
     def test_a_condition_on_a_scope_picks_slow_ends(self):
         self.puppet("scope 0", "scope 300000", "scope 0", events="test:work[duration > 250ms]")
         (event,) = events(self.trace)

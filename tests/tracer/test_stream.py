@@ -185,6 +185,11 @@ class StartAndStop(TracerCase):
         self.assertEqual(second.name, first.name + ".2")
         self.assertEqual([numbers(read(folder)) for folder in (first, second)], [{0: [2, 3]}, {0: [6, 7]}])
 
+    def test_stop_has_the_last_events_of_idle_threads(self):
+        puppet = self.serve("idle 7", "stop")
+        self.assertEqual(numbers(read(self.trace)), {2000: list(range(7))})
+        puppet.end()
+
     def test_sigterm_is_left_alone_and_the_next_run_finishes_the_trace(self):
         puppet = self.serve("write 7")
         puppet.process.send_signal(signal.SIGTERM)

@@ -62,6 +62,23 @@ static long long do_threads(void) {
   return 0;
 }
 
+static void *write_and_idle(void *written) {
+  write_in_thread((void *)2000);
+  pthread_barrier_wait(written);
+  for (;;)
+    pause();
+}
+
+static long long do_idle(void) {
+  static pthread_barrier_t written;
+  pthread_t thread;
+  each_thread = number();
+  pthread_barrier_init(&written, NULL, 2);
+  CHECK(!pthread_create(&thread, NULL, write_and_idle, &written));
+  pthread_barrier_wait(&written);
+  return 0;
+}
+
 static long long do_text(void) {
   int code = (int)number();
   TRACE(test, text, code, rest);
@@ -270,7 +287,7 @@ static const struct {
     COMMAND(rawfork), COMMAND(count),      COMMAND(handle),   COMMAND(crash),  COMMAND(limit),
     COMMAND(leave),   COMMAND(serve),      COMMAND(start),    COMMAND(flight), COMMAND(stop),
     COMMAND(flush),   COMMAND(enable),     COMMAND(snapshot), COMMAND(name),   COMMAND(umask),
-    COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit),
+    COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit), COMMAND(idle),
 };
 
 static void obey(const char *line) {
