@@ -144,17 +144,6 @@ void ring_close_with_event(struct ring_writer *writer) {
   close_packet(writer, writer->event_end, 1, writer->event_time);
 }
 
-/* The lowest free blocks, so that memory follows the drain's backlog and not the ring's size. */
-static int64_t free_blocks(const struct ring_writer *writer, uint32_t count, uint64_t tail) {
-  uint32_t run = 0;
-  for (uint32_t block = 0; block < writer->capacity / writer->geometry.block_size; block++) {
-    run = writer->used_until[block] <= tail ? run + 1 : 0;
-    if (run == count)
-      return block + 1 - count;
-  }
-  return -1;
-}
-
 static bool snapshot_needs_the_rest(struct ring_writer *writer) {
   const struct buffer_header *header = writer->buffer->header;
   uint32_t copied = LOAD(header->snapshot_copied);
@@ -164,27 +153,47 @@ static bool snapshot_needs_the_rest(struct ring_writer *writer) {
   return writer->blocks_since_snapshot > writer->reserved / writer->geometry.block_size / 2;
 }
 
-/* In flight mode: the blocks after the current one, which are the oldest. */
-static int64_t oldest_blocks(struct ring_writer *writer, uint32_t count, size_t size) {
-  uint32_t block_size = writer->geometry.block_size, begin = writer->block_end;
-  if (!writer->impatient && snapshot_needs_the_rest(writer))
-    return -1;
-  writer->blocks_since_snapshot += count;
-  bool fits = begin + count * block_size <= writer->capacity && reserve_to(writer, begin + size);
-  return fits ? begin / block_size : 0;
+/* Finds `count` blocks in a row, among the first `blocks`, whose packets are the oldest. Packets
+ * before `*done` count as gone, so the lowest free blocks win: memory then follows what the ring
+ * holds, and not its size. Raises `*done` past the packets in the blocks that it returns. */
+static uint32_t oldest_blocks(const struct ring_writer *writer, uint32_t count, uint32_t blocks,
+                              uint64_t *done) {
+  uint64_t best = UINT64_MAX;
+  uint32_t first = 0;
+  for (uint32_t start = 0; start + count <= blocks && best > *done; start++) {
+    uint64_t newest = *done;
+    for (uint32_t block = start; block < start + count && newest < best; block++)
+      newest = larger(newest, writer->used_until[block]);
+    if (newest < best) {
+      best = newest;
+      first = start;
+    }
+  }
+  *done = best;
+  return first;
 }
 
-/* Finds where a packet of at least `size` bytes can begin, and sets `next` and `block_end`. */
+/* Finds where a packet of at least `size` bytes can begin, and sets `next` and `block_end`. Only in
+ * flight mode may it overwrite packets from `tail` on. */
 static bool find_space(struct ring_writer *writer, size_t size, uint64_t tail, uint64_t *oldest) {
   uint32_t block_size = writer->geometry.block_size, count = (size + block_size - 1) / block_size;
   if (writer->next + size <= writer->block_end && reserve_to(writer, writer->next + size))
     return true;
-  int64_t first =
-      writer->flight ? oldest_blocks(writer, count, size) : free_blocks(writer, count, tail);
-  if (first < 0 || !reserve_to(writer, first * block_size + size))
+  if (writer->flight && !writer->impatient && snapshot_needs_the_rest(writer))
     return false;
+  uint64_t gone = writer->flight ? *oldest : tail, done = gone;
+  uint32_t first = oldest_blocks(writer, count, writer->capacity / block_size, &done);
+  if (done == UINT64_MAX || (!writer->flight && done > tail))
+    return false;
+  if (!reserve_to(writer, first * block_size + size)) {
+    if (!writer->flight || size > writer->reserved)
+      return false;
+    done = gone; /* Memory is short, so the ring makes do with what it has. */
+    first = oldest_blocks(writer, count, (writer->reserved - size) / block_size + count, &done);
+  }
   for (uint32_t block = first; block < first + count; block++)
     *oldest = larger(*oldest, writer->used_until[block]);
+  writer->blocks_since_snapshot += count;
   writer->next = first * block_size;
   writer->block_end = writer->next + count * block_size;
   return true;

@@ -2,7 +2,7 @@
 import signal
 
 from harness import ctftrace, events, run, wait_for
-from subjects import EMULATOR, STORM, TracerCase, buffers, disk_use, folders, numbers, read, snapshots
+from subjects import EMULATOR, STORM, TracerCase, buffers, disk_use, folders, native_only, numbers, read, snapshots
 
 
 class Flight(TracerCase):
@@ -47,6 +47,11 @@ class Flight(TracerCase):
         self.puppet("write 3", "snapshot", "write 20000", "snapshot", "snapshot", "write 1")
         self.assertEqual(len(snapshots(self.trace)), 4)
         self.assert_counts_up(numbers(read(self.trace, "ctftrace"))[0], 20_004)
+
+    @native_only
+    def test_threads_that_come_and_go_leave_memory_flat(self):
+        done = self.puppet("threads 1 20 3000", "stats memory", "threads 1 20 12000", "stats memory", buffer="1M")
+        self.assertLess(done.answers[3] - done.answers[1], 1 << 20)
 
     def test_a_snapshot_needs_flight_mode(self):
         self.assertEqual(self.puppet("snapshot", mode="stream").answers, [-95])

@@ -65,8 +65,9 @@ static long long do_threads(void) {
 static void *write_and_idle(void *written) {
   write_in_thread((void *)2000);
   pthread_barrier_wait(written);
-  for (;;)
-    pause();
+  while (pause())
+    continue;
+  return NULL;
 }
 
 static long long do_idle(void) {
@@ -287,7 +288,7 @@ static const struct {
     COMMAND(rawfork), COMMAND(count),      COMMAND(handle),   COMMAND(crash),  COMMAND(limit),
     COMMAND(leave),   COMMAND(serve),      COMMAND(start),    COMMAND(flight), COMMAND(stop),
     COMMAND(flush),   COMMAND(enable),     COMMAND(snapshot), COMMAND(name),   COMMAND(umask),
-    COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit), COMMAND(idle),
+    COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit),   COMMAND(idle),
 };
 
 static void obey(const char *line) {
