@@ -143,7 +143,8 @@ static void encode_member(struct encoder *encoder, const struct shape *member,
     encode(encoder, member, &structure->members[member->from]);
     break;
   case FROM_LENGTH:
-    encode(encoder, member, &(struct ctfread_value){.u = structure->members[member->from].count});
+    bits_align(encoder->out, member->type.align);
+    bits_put(encoder->out, structure->members[member->from].count, member->type.bits, false);
     break;
   case FROM_GIVEN:
     encoder->given_at[member->from] = bits_size(encoder->out);
