@@ -35,6 +35,12 @@ static uint32_t *lock_word(enum lock lock) {
 bool tls_is_shared;
 static long holders[2];
 
+/* Under preload an event may come from a thread that the sanitizer has yet to set up. There it
+ * needs no telling either, as our calls pass it by. */
+static bool may_annotate(void) {
+  return !is_preloaded() && !sanitizer_is_starting();
+}
+
 static void take(enum lock lock) {
   long self = tls_is_shared ? sys_call(SYS_gettid) : 0;
   if (depths[lock] && __atomic_load_n(&holders[lock], __ATOMIC_RELAXED) == self) {
@@ -51,14 +57,14 @@ static void take(enum lock lock) {
   depths[lock] = 1;
   __atomic_store_n(&holders[lock], self, __ATOMIC_RELAXED);
   masks[lock] = mask;
-  if (!sanitizer_is_starting())
+  if (may_annotate())
     sanitizer_note_taken(&masks[lock]);
 }
 
 static void give(enum lock lock) {
   if (!depths[lock] || --depths[lock])
     return;
-  if (!sanitizer_is_starting())
+  if (may_annotate())
     sanitizer_note_given(&masks[lock]);
   uint64_t mask = masks[lock];
   __atomic_store_n(&holders[lock], 0, __ATOMIC_RELAXED);
