@@ -22,6 +22,7 @@ def install(prefix):
     """Installs from the build tree, and returns where each kind of file went."""
     show = "".join(f" '$({name})'" for name in FOLDERS)
     paths = make(prefix, "--eval", f"show: ; @printf '%s\\n' {show}", "show").splitlines()
+    paths = paths[-len(FOLDERS):]  # A stale Makefile is remade first, aloud.
     if not all(Path(path).is_relative_to(prefix) for path in paths):
         raise unittest.SkipTest("configure was given a folder outside the prefix")
     make(prefix, "install")

@@ -10,7 +10,7 @@ def pages():
     """The pages that `make install` installs."""
     listed = run("make", "-s", "--no-print-directory", "-C", BUILD, "pages",
                  "--eval", "pages: ; @echo $(dist_man_MANS)", env={"MAKEFLAGS": ""}).stdout
-    return [SOURCE / name for name in listed.split()]
+    return [SOURCE / name for name in listed.splitlines()[-1].split()]
 
 
 class ManPages(unittest.TestCase):
