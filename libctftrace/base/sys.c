@@ -100,8 +100,7 @@ void pages_free(void *pages, size_t size) {
 }
 
 int sys_open(int dir, const char *path, int flags, int mode) {
-  enum { LARGE_FILE = sizeof(long) == 4 ? O_LARGEFILE : 0 };
-  return (int)sys_call(SYS_openat, dir, path, flags | O_CLOEXEC | O_NOCTTY | LARGE_FILE, mode);
+  return (int)sys_call(SYS_openat, dir, path, flags | O_CLOEXEC | O_NOCTTY | O_LARGEFILE, mode);
 }
 
 void sys_close(int *fd) {

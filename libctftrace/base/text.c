@@ -88,6 +88,7 @@ void text_vformat(struct text *text, const char *format, va_list arguments) {
     }
     for (; *format == 'l' || *format == 'z'; format++)
       longs++;
+    bool is_wide = longs * sizeof(long) >= sizeof(long long);
 
     if (*format == 's') {
       const char *string = va_arg(arguments, const char *);
@@ -96,16 +97,13 @@ void text_vformat(struct text *text, const char *format, va_list arguments) {
     } else if (*format == 'c') {
       text_add_bytes(text, &(char){(char)va_arg(arguments, int)}, 1);
     } else if (*format == 'd') {
-      long long value = longs == 2 ? va_arg(arguments, long long)
-                        : longs    ? (long long)va_arg(arguments, long)
-                                   : (long long)va_arg(arguments, int);
+      long long value = is_wide ? va_arg(arguments, long long) : (long long)va_arg(arguments, int);
       text_add_bytes(text, "-", value < 0);
       add_number(text, value < 0 ? -(unsigned long long)value : (unsigned long long)value, 10,
                  width);
     } else if (*format == 'u' || *format == 'x') {
-      unsigned long long value = longs == 2 ? va_arg(arguments, unsigned long long)
-                                 : longs    ? (unsigned long long)va_arg(arguments, unsigned long)
-                                            : (unsigned long long)va_arg(arguments, unsigned);
+      unsigned long long value = is_wide ? va_arg(arguments, unsigned long long)
+                                         : (unsigned long long)va_arg(arguments, unsigned);
       add_number(text, value, *format == 'u' ? 10 : 16, width);
     } else if (*format) {
       text_add_bytes(text, format, 1);

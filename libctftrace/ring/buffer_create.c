@@ -101,6 +101,9 @@ static int create_file(struct buffer *buffer, void *head, const struct settings 
 }
 
 static unsigned char *create_segment(struct buffer *buffer, size_t size, uint64_t directory_id) {
+  /* A sandbox might let us make a segment, and then not remove it. */
+  if (sys_call(SYS_shmctl, -1, IPC_RMID, NULL) != -EINVAL)
+    return NULL;
   unsigned variant;
   sys_random(&variant, sizeof variant);
   buffer->segment = -EEXIST;

@@ -5,13 +5,14 @@ import signal
 import unittest
 
 from harness import CTFTRACE, ctftrace, events, run
-from subjects import TracerCase, buffers, numbers, read, snapshots
+from subjects import OLDER_BUFFERS, SHARED_MEMORY, TracerCase, buffers, numbers, read, snapshots
 
 RECORD = (CTFTRACE, "record", "--no-preload", "--")
 
 
 def listed(pid):
-    return [row for row in json.loads(ctftrace("ps", "--json").stdout) if row["pid"] == pid]
+    return [row for row in json.loads(ctftrace("ps", "--json").stdout) if row["pid"] == pid
+            and SHARED_MEMORY / row["buffer"] not in OLDER_BUFFERS]
 
 
 class Rules(TracerCase):

@@ -20,6 +20,7 @@ PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
 STORM = [*EMULATOR, PROGRAMS / "storm"]
 NUMBER = re.compile(r"test:number.* thread ?= ?(\d+),? n ?= ?(\d+)")
 SHARED_MEMORY = Path("/dev/shm")
+OLDER_BUFFERS = set(SHARED_MEMORY.glob("ctftrace-*"))  # Their pids may come round again.
 
 native_only = unittest.skipIf(EMULATOR, "an emulator has threads and signals of its own")
 unsanitized = unittest.skipIf(SANITIZE, "a sanitizer has threads, handlers and memory of its own")
@@ -54,7 +55,7 @@ def snapshots(trace):
 
 
 def buffers(pid):
-    return list(SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*"))
+    return [path for path in SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*") if path not in OLDER_BUFFERS]
 
 
 def disk_use(trace):
