@@ -1,4 +1,4 @@
-/* What a command of `ctftrace` is, and the list of them. */
+/* What a command of `ctftrace` is. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
@@ -14,13 +14,9 @@ struct command {
   int (*run)(int argc, char **argv); /* argv[0] is the command's name. */
 };
 
-/* In the order of `ctftrace --help`. */
-#define COMMANDS(X)                                                                           \
-  X(record)                                                                                   \
-  X(print) X(info) X(check) X(report) X(export) X(convert) X(receive) X(list) X(ps) X(enable) \
-      X(disable) X(snapshot) X(recover)
-
-#define DECLARE_COMMAND(name) extern const struct command command_##name __attribute__((weak));
-COMMANDS(DECLARE_COMMAND)
+/* main.c has the table of them. */
+extern const struct command command_record, command_print, command_info, command_check,
+    command_report, command_export, command_convert, command_receive, command_list, command_ps,
+    command_enable, command_disable, command_snapshot, command_recover;
 
 #endif

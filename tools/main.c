@@ -6,15 +6,18 @@
 
 #include "tools/command.h"
 
-#define COMMAND_ADDRESS(name) &command_##name,
-static const struct command *const commands[] = {COMMANDS(COMMAND_ADDRESS)};
+/* In the order of `ctftrace --help`. */
+static const struct command *const commands[] = {
+    &command_record, &command_print,   &command_info,     &command_check,   &command_report,
+    &command_export, &command_convert, &command_receive,  &command_list,    &command_ps,
+    &command_enable, &command_disable, &command_snapshot, &command_recover,
+};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 
 static void print_help(FILE *out) {
   fputs("usage: ctftrace COMMAND [ARGUMENTS]\n\n", out);
   for (int i = 0; i < COMMAND_COUNT; i++)
-    if (commands[i])
-      fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
   fputs("\nExample:\n"
         "  ctftrace record -o trace --stacks -- make -j2\n"
         "  ctftrace report trace\n\n"
@@ -36,7 +39,7 @@ int main(int argc, char **argv) {
     return EXIT_GOOD;
   }
   for (int i = 0; i < COMMAND_COUNT; i++)
-    if (commands[i] && !strcmp(argv[1], commands[i]->name))
+    if (!strcmp(argv[1], commands[i]->name))
       return commands[i]->run(argc - 1, argv + 1);
   fprintf(stderr, "ctftrace: %s: no such command; try `ctftrace --help`\n", argv[1]);
   return EXIT_USAGE;

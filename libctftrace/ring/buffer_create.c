@@ -23,7 +23,9 @@ static struct geometry plan(const struct settings *settings, uint64_t most_bytes
   struct geometry geometry = {.catalog_offset = HEAD_SIZE};
   geometry.block_size = smaller(larger(ring_size / 16 / 8 * 8, 512), BLOCK_MAX);
   geometry.block_count = ring_size / geometry.block_size;
-  uint32_t packet_size = smaller(geometry.block_size, larger(settings->packet_limit - 1U, 511) + 1);
+  uint32_t packet_size = geometry.block_size;
+  if (settings->packet_limit)
+    packet_size = smaller(packet_size, larger(settings->packet_limit, 512));
   geometry.packet_slots = smaller(larger(2 * ring_size / packet_size, 220), 65536);
   geometry.data_offset =
       round_up(sizeof(struct ring) + geometry.packet_slots * sizeof(struct ring_packet), 4096);

@@ -82,10 +82,12 @@ void ring_release(struct ring *ring, uint64_t tail) {
 static uint64_t bytes_held(const struct buffer *buffer, uint32_t index, uint64_t count) {
   const struct ring *ring = buffer_ring(buffer, index);
   uint64_t held = 0, first = larger(LOAD(ring->tail), LOAD(ring->oldest));
-  struct ring_packet packet;
-  for (uint64_t n = first; n < count && n - first < buffer->geometry.packet_slots; n++)
-    if (ring_look(buffer, index, n, &packet) != PACKET_DAMAGED)
+  for (uint64_t n = first; n < count && n - first < buffer->geometry.packet_slots; n++) {
+    struct ring_packet packet;
+    enum packet_state state = ring_look(buffer, index, n, &packet);
+    if (state == PACKET_OPEN || state == PACKET_CLOSED)
       held += packet.size;
+  }
   return held;
 }
 

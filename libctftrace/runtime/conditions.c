@@ -23,16 +23,30 @@ static bool integer_test(const struct rule_node *node, const struct field_place 
                                 : node->kind != RULE_UNSIGNED || value > most)
     return false;
   switch (node->op) {
-  case RULE_EQ: first = last = value; break;
-  case RULE_NE: first = value + 1, last = value - 1; break;
-  case RULE_GE: first = value, last = most; break;
-  case RULE_GT: first = value + 1, last = most; break;
-  case RULE_LE: first = least, last = value; break;
-  case RULE_LT: first = least, last = value - 1; break;
-  default: return false;
+  case RULE_EQ:
+    first = last = value;
+    break;
+  case RULE_NE:
+    first = value + 1, last = value - 1;
+    break;
+  case RULE_GE:
+    first = value, last = most;
+    break;
+  case RULE_GT:
+    first = value + 1, last = most;
+    break;
+  case RULE_LE:
+    first = least, last = value;
+    break;
+  case RULE_LT:
+    first = least, last = value - 1;
+    break;
+  default:
+    return false;
   }
   unsigned shift = shift_of(place->size);
-  *test = (struct sieve){.mask = all << shift, .low = first << shift, .span = ((last - first) & all) << shift};
+  *test = (struct sieve){
+      .mask = all << shift, .low = first << shift, .span = ((last - first) & all) << shift};
   return true;
 }
 
@@ -53,12 +67,13 @@ static bool find_test(const struct rules *rules, unsigned index, const char *des
   if (node->op == RULE_AND)
     return find_test(rules, node->left, description, test) ||
            find_test(rules, node->right, description, test);
-  if (!rule_node_compares(node) || !description_find(description, rules->strings + node->field, &place) ||
+  if (!rule_node_compares(node) ||
+      !description_find(description, rules->strings + node->field, &place) ||
       place.offset > CTFTRACE_SCRATCH - sizeof test->low)
     return false;
-  bool found = node->kind == RULE_TEXT
-                   ? field_is_text_in_place(&place) && text_test(node, rules->strings + node->text, test)
-                   : place.size && integer_test(node, &place, test);
+  bool found = node->kind == RULE_TEXT ? field_is_text_in_place(&place) &&
+                                             text_test(node, rules->strings + node->text, test)
+                                       : place.size && integer_test(node, &place, test);
   test->offset = found ? place.offset : 0;
   return found;
 }

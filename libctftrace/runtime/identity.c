@@ -62,7 +62,7 @@ void environment_put(char *entry) {
     }
   /* Some programs look for the auxiliary vector behind the list that main receives. */
   size_t tail = 1;
-  if ((uintptr_t)environ - (uintptr_t)__libc_stack_end < 1 << 24)
+  if (environ && (uintptr_t)environ - (uintptr_t)__libc_stack_end < 1 << 24)
     for (tail = 3; environ[count + tail - 2];)
       tail += 2;
   process_lock();

@@ -148,7 +148,8 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   uint32_t plan = fixed_plan(class, name);
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
-  sieve_set(&class->sieve, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events, choice, class->description);
+  sieve_set(&class->sieve, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events, choice,
+            class->description);
   STORE(class->plan, plan);
   if (class->epoch != process.epoch) {
     STORE(class->ids[0], NO_ID);

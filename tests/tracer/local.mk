@@ -1,9 +1,9 @@
 check_PROGRAMS += tests/tracer/programs/puppet tests/tracer/programs/storm
 tests_tracer_programs_puppet_SOURCES = tests/tracer/programs/puppet.c tests/tracer/programs/events.h
 tests_tracer_programs_puppet_LDADD = $(EXAMPLE_LIBS)
-tests_tracer_programs_puppet_LDFLAGS = $(EXAMPLE_LDFLAGS)
+tests_tracer_programs_puppet_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 tests_tracer_programs_storm_LDADD = $(EXAMPLE_LIBS)
-tests_tracer_programs_storm_LDFLAGS = $(EXAMPLE_LDFLAGS)
+tests_tracer_programs_storm_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 
 check_PROGRAMS += tests/tracer/test_rules
 tests_tracer_test_rules_LDADD = libctftrace/libdrain.la libctftrace/libbase.la $(UNIT_LIBS)

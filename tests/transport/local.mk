@@ -1,6 +1,6 @@
 check_PROGRAMS += tests/transport/emit
 tests_transport_emit_LDADD = $(EXAMPLE_LIBS)
-tests_transport_emit_LDFLAGS = $(EXAMPLE_LDFLAGS)
+tests_transport_emit_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 
 TRANSPORT_TESTS = \
   tests/transport/test_codecs.py \

@@ -206,8 +206,9 @@ static void *overflow_in_thread(void *unused) {
 static void crash_in_malloc(void) {
   static void *(*volatile allocate)(size_t) = malloc;
   static void *(*volatile fill)(void *, int, size_t) = memset;
-  fill(allocate(100000), 0xff, 100100);
-  allocate(100000);
+  static void *blocks[2];
+  fill(blocks[0] = allocate(100000), 0xff, 100100);
+  blocks[1] = allocate(100000);
 }
 
 __attribute__((noinline)) static long long do_crash(void) {
