@@ -1,5 +1,3 @@
-include libctfread/codec/local.mk
-
 # The command links this too, so that it can reach the model, which is not exported.
 noinst_LTLIBRARIES += libctfread/libreader.la
 libctfread_libreader_la_SOURCES = \
@@ -7,27 +5,9 @@ libctfread_libreader_la_SOURCES = \
   libctfread/metadata.c libctfread/metadata.h \
   libctfread/reader.c \
   libctfread/salvage.c libctfread/salvage.h \
-  libctfread/model/builder.c libctfread/model/builder.h \
-  libctfread/model/finish.c \
-  libctfread/model/model.c libctfread/model/model.h \
-  libctfread/model/names.c libctfread/model/names.h \
-  libctfread/model/pool.c libctfread/model/pool.h \
-  libctfread/model/resolve.c \
-  libctfread/model/utf8.h \
-  libctfread/tsdl/attributes.c \
-  libctfread/tsdl/blocks.c \
-  libctfread/tsdl/compounds.c \
-  libctfread/tsdl/declarations.c \
-  libctfread/tsdl/lexer.c libctfread/tsdl/lexer.h \
-  libctfread/tsdl/parser.h \
-  libctfread/tsdl/proposal.c \
-  libctfread/tsdl/roles.c \
-  libctfread/tsdl/scalars.c \
-  libctfread/tsdl/tsdl.c \
-  libctfread/json/field_class.c \
-  libctfread/json/fragment.h \
-  libctfread/json/fragments.c \
-  libctfread/json/property.c \
+  libctfread/codec/expand.c libctfread/codec/expand.h \
+  libctfread/codec/scheme.c libctfread/codec/scheme.h \
+  libctfread/codec/unpack.c libctfread/codec/unpack.h \
   libctfread/decode/decoder.c libctfread/decode/decoder.h \
   libctfread/decode/number.c libctfread/decode/number.h \
   libctfread/decode/plan.c libctfread/decode/plan.h \
@@ -35,6 +15,17 @@ libctfread_libreader_la_SOURCES = \
   libctfread/decode/short_header.c \
   libctfread/decode/text.c \
   libctfread/decode/value.c \
+  libctfread/json/field_class.c \
+  libctfread/json/fragment.h \
+  libctfread/json/fragments.c \
+  libctfread/json/property.c \
+  libctfread/model/builder.c libctfread/model/builder.h \
+  libctfread/model/finish.c \
+  libctfread/model/model.c libctfread/model/model.h \
+  libctfread/model/names.c libctfread/model/names.h \
+  libctfread/model/pool.c libctfread/model/pool.h \
+  libctfread/model/resolve.c \
+  libctfread/model/utf8.h \
   libctfread/stream/chain.c \
   libctfread/stream/cursor.h \
   libctfread/stream/discover.c \
@@ -47,10 +38,20 @@ libctfread_libreader_la_SOURCES = \
   libctfread/stream/support.c \
   libctfread/stream/timeline.c libctfread/stream/timeline.h \
   libctfread/stream/trace.c \
-  libctfread/stream/window.c libctfread/stream/window.h
+  libctfread/stream/window.c libctfread/stream/window.h \
+  libctfread/tsdl/attributes.c \
+  libctfread/tsdl/blocks.c \
+  libctfread/tsdl/compounds.c \
+  libctfread/tsdl/declarations.c \
+  libctfread/tsdl/lexer.c libctfread/tsdl/lexer.h \
+  libctfread/tsdl/parser.h \
+  libctfread/tsdl/proposal.c \
+  libctfread/tsdl/roles.c \
+  libctfread/tsdl/scalars.c \
+  libctfread/tsdl/tsdl.c
 libctfread_libreader_la_CPPFLAGS = $(AM_CPPFLAGS) $(JSON_CFLAGS)
 libctfread_libreader_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
-libctfread_libreader_la_LIBADD = libctfread/codec/libcodec.la $(JSON_LIBS) -lm
+libctfread_libreader_la_LIBADD = $(CODEC_LIBS) $(JSON_LIBS) -lm
 
 lib_LTLIBRARIES += libctfread/libctfread.la
 libctfread_libctfread_la_SOURCES =

@@ -1,6 +1,3 @@
-include libctftrace/ctf/types.mk
-include libctftrace/runtime/stacks.mk
-
 # The command links the layers below the runtime too.
 noinst_LTLIBRARIES += libctftrace/libbase.la libctftrace/libdrain.la
 
@@ -17,16 +14,14 @@ libctftrace_libbase_la_SOURCES = \
   libctftrace/base/text.c libctftrace/base/text.h \
   libctftrace/base/values.c libctftrace/base/values.h
 
-libctftrace_libdrain_la_SOURCES = $(TYPES_SOURCES) \
-  libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
-  libctftrace/ring/buffer_create.c \
-  libctftrace/ring/buffer_open.c \
-  libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
-  libctftrace/ring/layout.h \
-  libctftrace/ring/reader.c libctftrace/ring/reader.h \
-  libctftrace/ring/recording.c libctftrace/ring/recording.h \
-  libctftrace/ring/requests.c libctftrace/ring/requests.h \
-  libctftrace/ring/writer.c libctftrace/ring/writer.h \
+libctftrace_libdrain_la_SOURCES = \
+  libctftrace/ctf/description.c libctftrace/ctf/description.h \
+  libctftrace/ctf/description_flatten.c \
+  libctftrace/ctf/description_metadata.c \
+  libctftrace/ctf/description_parse.c \
+  libctftrace/ctf/description_read.c \
+  libctftrace/ctf/description_signature.c \
+  libctftrace/ctf/field.c libctftrace/ctf/field.h \
   libctftrace/ctf/known.h \
   libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
   libctftrace/ctf/packet.h \
@@ -39,20 +34,32 @@ libctftrace_libdrain_la_SOURCES = $(TYPES_SOURCES) \
   libctftrace/drain/prune.c \
   libctftrace/drain/snapshot.c \
   libctftrace/drain/state.c \
-  libctftrace/drain/stream.c
+  libctftrace/drain/stream.c \
+  libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
+  libctftrace/ring/buffer_create.c \
+  libctftrace/ring/buffer_open.c \
+  libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
+  libctftrace/ring/layout.h \
+  libctftrace/ring/reader.c libctftrace/ring/reader.h \
+  libctftrace/ring/recording.c libctftrace/ring/recording.h \
+  libctftrace/ring/requests.c libctftrace/ring/requests.h \
+  libctftrace/ring/writer.c libctftrace/ring/writer.h
 libctftrace_libdrain_la_CPPFLAGS = $(AM_CPPFLAGS) $(UUID_CFLAGS)
 libctftrace_libdrain_la_LIBADD = $(UUID_LIBS)
 
 lib_LTLIBRARIES += libctftrace/libctftrace.la
-libctftrace_libctftrace_la_SOURCES = $(TYPES_RUNTIME_SOURCES) $(STACKS_SOURCES) \
+libctftrace_libctftrace_la_SOURCES = \
   libctftrace/runtime/conditions.c libctftrace/runtime/conditions.h \
   libctftrace/runtime/consumer.c libctftrace/runtime/consumer.h \
   libctftrace/runtime/control.c \
+  libctftrace/runtime/dynamic.c \
   libctftrace/runtime/event.c libctftrace/runtime/event.h \
   libctftrace/runtime/hooks.c libctftrace/runtime/hooks.h \
   libctftrace/runtime/identity.c libctftrace/runtime/identity.h \
   libctftrace/runtime/lock.c libctftrace/runtime/lock.h \
+  libctftrace/runtime/modules.c libctftrace/runtime/modules.h \
   libctftrace/runtime/notes.c libctftrace/runtime/notes.h \
+  libctftrace/runtime/printf.c \
   libctftrace/runtime/process.c libctftrace/runtime/process.h \
   libctftrace/runtime/registry.c libctftrace/runtime/registry.h \
   libctftrace/runtime/room.c libctftrace/runtime/room.h \
@@ -61,7 +68,20 @@ libctftrace_libctftrace_la_SOURCES = $(TYPES_RUNTIME_SOURCES) $(STACKS_SOURCES) 
   libctftrace/runtime/signals.c libctftrace/runtime/signals.h \
   libctftrace/runtime/spans.c \
   libctftrace/runtime/spelling.c libctftrace/runtime/spelling.h \
-  libctftrace/runtime/threads.c libctftrace/runtime/threads.h
+  libctftrace/runtime/stacks.c libctftrace/runtime/stacks.h \
+  libctftrace/runtime/table.c libctftrace/runtime/table.h \
+  libctftrace/runtime/threads.c libctftrace/runtime/threads.h \
+  libctftrace/runtime/loader/changes.h \
+  libctftrace/runtime/loader/objects.c libctftrace/runtime/loader/objects.h \
+  libctftrace/runtime/loader/path.c \
+  libctftrace/runtime/loader/peek.c libctftrace/runtime/loader/peek.h \
+  libctftrace/runtime/loader/search.c \
+  libctftrace/runtime/unwind/bounds.c libctftrace/runtime/unwind/bounds.h \
+  libctftrace/runtime/unwind/imports.c libctftrace/runtime/unwind/imports.h \
+  libctftrace/runtime/unwind/machine.h \
+  libctftrace/runtime/unwind/shelter.c libctftrace/runtime/unwind/shelter.h \
+  libctftrace/runtime/unwind/steps.c libctftrace/runtime/unwind/steps.h \
+  libctftrace/runtime/unwind/walk.c libctftrace/runtime/unwind/walk.h
 libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS)
 libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la libctftrace/libbase.la -ldl
 # nodelete: unloading a plugin must not unmap the running consumer.

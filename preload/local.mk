@@ -1,12 +1,9 @@
-include preload/dl.mk
-
 lib_LTLIBRARIES += preload/libctfpreload.la
-preload_libctfpreload_la_SOURCES = $(DL_SOURCES) \
-  preload/children/environment.c preload/children/environment.h \
-  preload/children/program.c preload/children/program.h \
+preload_libctfpreload_la_SOURCES = \
   preload/confinement.c preload/confinement.h \
   preload/cxx.c \
   preload/descriptors.c \
+  preload/dl.c \
   preload/exec.c \
   preload/exits.c \
   preload/forks.c \
@@ -22,16 +19,18 @@ preload_libctfpreload_la_SOURCES = $(DL_SOURCES) \
   preload/spawn.c \
   preload/stream_buffers.c \
   preload/streams.c preload/streams.h \
+  preload/syscall.c \
+  preload/threads.c \
+  preload/transfers.c \
+  preload/vfork.c \
+  preload/children/environment.c preload/children/environment.h \
+  preload/children/program.c preload/children/program.h \
   preload/support/guest.c preload/support/guest.h \
   preload/support/objects.c preload/support/objects.h \
   preload/support/plugins.c preload/support/plugins.h \
   preload/support/relocated.c preload/support/relocated.h \
   preload/support/sanitizers.c \
-  preload/support/wrap.c preload/support/wrap.h \
-  preload/syscall.c \
-  preload/threads.c \
-  preload/transfers.c \
-  preload/vfork.c
+  preload/support/wrap.c preload/support/wrap.h
 
 # Cancellation and exceptions unwind through wrappers. Without a PLT nothing is bound lazily, which
 # would take kilobytes of a signal handler's stack.

@@ -258,7 +258,7 @@ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size, 
   if (size > CTFTRACE_SCRATCH)
     return commit_reserved(site, payload, size, missing);
   const struct event_class *class = class_of(site);
-  if (class && sieve_rejects(&class->sieve, payload))
+  if (CTFTRACE_LIKELY_(class && sieve_rejects(&class->sieve, payload)))
     return 0;
   return event_write(site, payload, size, missing, caller ? caller : __builtin_return_address(0),
                      0);

@@ -13,7 +13,8 @@ from harness import CC, SOURCE, compile_program, ctftrace, run
 from measure import figure, minima, skipped
 
 HERE = Path(__file__).resolve().parent / "events"
-ROUNDS = 11
+# A virtual machine's neighbours slow most rounds down, so it takes many to find a quiet one.
+ROUNDS = 31
 Contenders = dict[str, Callable[[], float]]
 
 
@@ -72,7 +73,7 @@ def cost_of_an_event(bench: Bench, workload: str) -> None:
         "ctftrace": partial(bench.ours, workload),
         "ctftrace, type 2 header": partial(bench.ours, workload, header="large"),
         "ctftrace, flight mode": partial(bench.ours, workload, mode="flight", snapshot_on="none"),
-        "ctftrace, two threads": partial(bench.ours, workload, 2, mode="flight", snapshot_on="none"),
+        "ctftrace, two threads": partial(bench.ours, workload, "rival", mode="flight", snapshot_on="none"),
         "ctftrace, monotonic clock": partial(bench.ours, workload, clock="monotonic"),
         "LTTng": partial(bench.lttng, workload),
         "DPDK": partial(bench.plain, "DPDK", workload),

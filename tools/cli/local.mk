@@ -1,5 +1,4 @@
-noinst_LTLIBRARIES += tools/cli/libcli.la
-tools_cli_libcli_la_SOURCES = \
+tools_ctftrace_SOURCES += \
   tools/cli/escape.c \
   tools/cli/filter.c tools/cli/filter.h \
   tools/cli/flags.c tools/cli/flags.h \
@@ -10,7 +9,3 @@ tools_cli_libcli_la_SOURCES = \
   tools/cli/progress.c tools/cli/progress.h \
   tools/cli/source.c tools/cli/source.h \
   tools/cli/value.c tools/cli/value.h
-
-# What a unit test of a command needs too.
-CLI_LIBS = tools/cli/libcli.la libctfread/libreader.la libctftrace/libbase.la
-tools_ctftrace_LDADD += $(CLI_LIBS)

@@ -1,19 +1,15 @@
-# What `record` and `receive` share with `convert`.
-noinst_LTLIBRARIES += tools/convert/libpack.la
-tools_convert_libpack_la_SOURCES = \
-  tools/convert/compress.c tools/convert/compress.h \
-  tools/convert/files.c tools/convert/files.h \
-  tools/convert/pack.c tools/convert/pack.h
-
 tools_ctftrace_SOURCES += \
+  tools/convert/compress.c tools/convert/compress.h \
   tools/convert/convert.c \
   tools/convert/copy.c \
   tools/convert/encode.c tools/convert/encode.h \
+  tools/convert/files.c tools/convert/files.h \
   tools/convert/job.c tools/convert/job.h \
   tools/convert/json.c \
   tools/convert/lower.c \
   tools/convert/merge.c \
   tools/convert/metadata.c \
+  tools/convert/pack.c tools/convert/pack.h \
   tools/convert/schema.c tools/convert/schema.h \
   tools/convert/shape.c tools/convert/shape.h \
   tools/convert/spelling.c tools/convert/spelling.h \

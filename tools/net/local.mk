@@ -1,15 +1,12 @@
-noinst_LTLIBRARIES += tools/net/libnet.la
-tools_net_libnet_la_SOURCES = \
+tools_ctftrace_SOURCES += \
   tools/net/assembly.c tools/net/assembly.h \
   tools/net/collector.c tools/net/collector.h \
   tools/net/endpoint.c tools/net/endpoint.h \
   tools/net/link.c tools/net/link.h \
   tools/net/outlet.c tools/net/outlet.h \
+  tools/net/receive.c \
   tools/net/sender.c tools/net/sender.h \
   tools/net/store.c tools/net/store.h \
   tools/net/wire.c tools/net/wire.h
-
-tools_ctftrace_SOURCES += tools/net/receive.c
-tools_ctftrace_LDADD += tools/net/libnet.la tools/convert/libpack.la
 
 dist_man_MANS += tools/net/man/ctftrace-receive.1

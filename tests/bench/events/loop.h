@@ -1,12 +1,14 @@
 /* The loop that every tracer is measured in. A peer's file defines EVENT_W(i) and EVENT_W2(i,
  * text), includes this, and calls bench_main().
  *
- *   w, w2 [THREADS]   the least thread CPU time for one event, in ns, over short bursts
- *   rate              the wall time for one event, in ns, over a long run */
+ *   w, w2 [rival]   the least thread CPU time for one event, in ns, over short bursts; with `rival`,
+ *                   while a second thread writes too
+ *   rate            the wall time for one event, in ns, over a long run */
 #ifndef TESTS_BENCH_LOOP_H
 #define TESTS_BENCH_LOOP_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,22 +38,45 @@ __attribute__((noinline, aligned(64))) static void run_w2(uint64_t count) {
   }
 }
 
-struct runner {
-  void (*run)(uint64_t count);
-  pthread_t thread;
-  double best;
-};
+static void (*run_events)(uint64_t count);
+static enum { RIVAL_ABSENT, RIVAL_WRITING, RIVAL_DISMISSED } rival_state;
 
-static void *run_bursts(void *argument) {
-  struct runner *runner = argument;
-  runner->best = 1e9;
+static void *run_rival(void *unused) {
+  __atomic_store_n(&rival_state, RIVAL_WRITING, __ATOMIC_RELAXED);
+  while (__atomic_load_n(&rival_state, __ATOMIC_RELAXED) == RIVAL_WRITING)
+    run_events(BURST);
+  return unused;
+}
+
+static double best_burst(void) {
+  double best = 1e9;
   for (int burst = 0; burst < BURSTS; burst++) {
     double began = now_ns(CLOCK_THREAD_CPUTIME_ID);
-    runner->run(BURST);
+    run_events(BURST);
     double each = (now_ns(CLOCK_THREAD_CPUTIME_ID) - began) / BURST;
-    runner->best = each < runner->best ? each : runner->best;
+    best = each < best ? each : best;
   }
-  return NULL;
+  return best;
+}
+
+/* Each thread keeps to a processor of its own, or they might only take turns. */
+static double best_burst_with_rival(void) {
+  cpu_set_t own, others;
+  sched_getaffinity(0, sizeof others, &others);
+  CPU_ZERO(&own);
+  int cpu = sched_getcpu();
+  CPU_SET(cpu, &own);
+  CPU_CLR(cpu, &others);
+  pthread_t rival;
+  pthread_create(&rival, NULL, run_rival, NULL);
+  pthread_setaffinity_np(rival, sizeof others, &others);
+  sched_setaffinity(0, sizeof own, &own);
+  while (__atomic_load_n(&rival_state, __ATOMIC_RELAXED) == RIVAL_ABSENT)
+    sched_yield();
+  double best = best_burst();
+  __atomic_store_n(&rival_state, RIVAL_DISMISSED, __ATOMIC_RELAXED);
+  pthread_join(rival, NULL);
+  return best;
 }
 
 /* `finish` returns once the events are in their file. */
@@ -64,14 +89,8 @@ static int bench_main(int argc, char **argv, void (*finish)(void)) {
     printf("%f\n", (now_ns(CLOCK_MONOTONIC) - began) / LONG_RUN);
     return 0;
   }
-  struct runner first = {.run = argc > 1 && !strcmp(argv[1], "w2") ? run_w2 : run_w},
-                second = first;
-  if (argc > 2)
-    pthread_create(&second.thread, NULL, run_bursts, &second);
-  run_bursts(&first);
-  if (argc > 2)
-    pthread_join(second.thread, NULL);
-  printf("%f\n", first.best > second.best ? first.best : second.best);
+  run_events = argc > 1 && !strcmp(argv[1], "w2") ? run_w2 : run_w;
+  printf("%f\n", argc > 2 ? best_burst_with_rival() : best_burst());
   return 0;
 }
 

@@ -1,1 +1,0 @@
-DL_SOURCES = preload/dl.c
