@@ -48,10 +48,14 @@ struct ctftrace_scope {
 /* clang-format off */
 #define CTFTRACE_UNUSED_ __attribute__((unused))
 #define CTFTRACE_OUT_OF_LINE_ __attribute__((noinline, unused, no_instrument_function))
+/* A second stage gains little from the costly passes, which take a quarter of the compile time.
+ * Before GCC 12, `optimize` would also drop the command line's other flags. */
 #ifdef __clang__
-#define CTFTRACE_NO_CLONE_
+#define CTFTRACE_LIGHTLY_
+#elif __GNUC__ >= 12 && !defined(__OPTIMIZE_SIZE__)
+#define CTFTRACE_LIGHTLY_ __attribute__((noclone, optimize("O1")))
 #else
-#define CTFTRACE_NO_CLONE_ __attribute__((noclone)) /* Cloning only takes time. */
+#define CTFTRACE_LIGHTLY_ __attribute__((noclone))
 #endif
 /* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
 #define CTFTRACE_CHECK_(id, formats) \
@@ -148,7 +152,7 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
     return 0; \
   }
 #define CTFTRACE_TWO_STAGES_(id, ...) \
-  static CTFTRACE_OUT_OF_LINE_ CTFTRACE_NO_CLONE_ uint64_t \
+  static CTFTRACE_OUT_OF_LINE_ CTFTRACE_LIGHTLY_ uint64_t \
   full_##id(CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) ctftrace_site *ctftrace_here, \
             const void *ctftrace_caller) { \
     CTFTRACE_SERIALIZE_WITH_( \

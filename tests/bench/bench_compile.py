@@ -67,7 +67,7 @@ def main(scratch: Path) -> None:
     for title, compiler in {"C, -O2": [*CC, "-O2"], "C, -O0 -g": [*CC, "-O0", "-g"],
                             "C++, -O2": [*CXX, "-xc++", "-std=gnu++17", "-O2"]}.items():
         best = minima({name: lambda s=source: compile_seconds(compiler, s)
-                       for name, source in sources.items()}, rounds=2)
+                       for name, source in sources.items()}, rounds=4)
         for name, time in best.items():
             figure(f"{title}: {name}", time, "s")
         if "LTTng-UST" in best:

@@ -62,7 +62,7 @@ def malloc_and_free(tracers: Tracers) -> None:
         return float(re.findall(r"^[\d.]+$", run(*way[0], loop, env=way[1]).stdout, re.M)[0])
 
     best = tracers.best(tracers.among("untraced", "record", "record, events off", "LD_PRELOAD",
-                                      "LTTng", "heaptrack"), measure, 5)
+                                      "LTTng", "heaptrack"), measure, 11)
     for name, value in best.items():
         figure(f"malloc and free: {name}", value, "ns")
     if "LTTng" in best:
@@ -77,7 +77,7 @@ def job_seconds(job: list[object], way: Way) -> float:
 def real_jobs(tracers: Tracers) -> None:
     for job, command in JOBS.items():
         best = tracers.best(tracers.among("untraced", "record", "LD_PRELOAD", "LTTng"),
-                            partial(job_seconds, command), 7)
+                            partial(job_seconds, command), 15)
         untraced = best.pop("untraced")
         for name, value in best.items():
             figure(f"{job}, against untraced: {name}", value / untraced, "x",
@@ -114,7 +114,7 @@ def own_build(tracers: Tracers) -> None:
         run("make", "clean", cwd=folder)
         return seconds(*way[0], "make", "-j2", env=way[1], cwd=folder)
 
-    best = tracers.best(["untraced", "record"], measure, 1)
+    best = tracers.best(["untraced", "record"], measure, 2)
     figure("make -j2 of this project: untraced", best["untraced"], "s")
     figure("make -j2 of this project, against untraced: record", best["record"] / best["untraced"],
            "x", at_most=1.15)

@@ -28,7 +28,7 @@ def time_job(tracer: str, job: list[str], scratch: Path) -> float:
 def main(scratch: Path) -> None:
     tracers = [name for name in TRACERS if name != "heaptrack" or shutil.which(name)]
     for name, job in JOBS.items():
-        best = minima({tracer: partial(time_job, tracer, job, scratch) for tracer in tracers}, 3)
+        best = minima({tracer: partial(time_job, tracer, job, scratch) for tracer in tracers}, 7)
         ratio = {tracer: best[tracer] / best["untraced"] for tracer in tracers}
         figure(f"{name} with --stacks, against untraced", ratio["ctftrace"], "x")
         if "heaptrack" not in ratio:
