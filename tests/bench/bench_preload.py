@@ -110,14 +110,20 @@ def own_build(tracers: Tracers) -> None:
         print("  make -j2: skipped, as the source tree is configured in place")
         return
 
-    def measure(way: Way) -> float:
+    def whole(way: Way) -> float:
         run("make", "clean", cwd=folder)
         return seconds(*way[0], "make", "-j2", env=way[1], cwd=folder)
 
-    best = tracers.best(["untraced", "record"], measure, 2)
-    figure("make -j2 of this project: untraced", best["untraced"], "s")
-    figure("make -j2 of this project, against untraced: record", best["record"] / best["untraced"],
-           "x", at_most=1.15)
+    def command_alone(way: Way) -> float:
+        """These files are compiled directly, where libtool runs some 70 processes for each."""
+        for path in folder.glob("tools/**/*.o"):
+            path.unlink()
+        return seconds(*way[0], "make", "-j2", env=way[1], cwd=folder)
+
+    for title, measure in (("this project", whole), ("its part without libtool", command_alone)):
+        best = tracers.best(["untraced", "record"], measure, 2)
+        figure(f"make -j2 of {title}: untraced", best["untraced"], "s")
+        figure(f"make -j2 of {title}: record", best["record"] / best["untraced"], "x", at_most=1.15)
 
 
 def main(scratch: Path) -> None:
