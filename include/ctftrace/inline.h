@@ -14,6 +14,11 @@ extern "C" {
 #endif
 
 #define CTFTRACE_API __attribute__((visibility("default")))
+#if __has_attribute(noplt)
+#define CTFTRACE_HOT_API_ CTFTRACE_API __attribute__((noplt)) /* One jump fewer. */
+#else
+#define CTFTRACE_HOT_API_ CTFTRACE_API
+#endif
 #define CTFTRACE_INLINE_ static inline __attribute__((always_inline, no_instrument_function))
 #define CTFTRACE_LIKELY_(test) __builtin_expect(!!(test), 1)
 #define CTFTRACE_UNLIKELY_(test) __builtin_expect(!!(test), 0)
@@ -71,8 +76,8 @@ CTFTRACE_API unsigned char *ctftrace_reserve(ctftrace_site *site, size_t size, u
                                              const void *caller);
 
 /* Writes a small payload, or publishes a reserved one. Returns its time, or 0 if not written. */
-CTFTRACE_API uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size,
-                                      uint32_t missing, const void *caller);
+CTFTRACE_HOT_API_ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size,
+                                           uint32_t missing, const void *caller);
 
 /* The trace clock in ticks, and the nanoseconds that have passed since such a reading. */
 CTFTRACE_API uint64_t ctftrace_now(void);
