@@ -21,7 +21,7 @@ def code_of(header):
 
 def tracer_symbols(header):
     """The functions and variables that a header expects from libctftrace."""
-    return set(re.findall(r"^CTFTRACE_API[^(;]*?(\w+)\s*(?:\((?!\()|__attribute__)",
+    return set(re.findall(r"^CTFTRACE_(?:HOT_)?API[^(;]*?(\w+)\s*(?:\((?!\()|__attribute__)",
                           code_of(header), re.M))
 
 
