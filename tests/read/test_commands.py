@@ -5,10 +5,11 @@ import json
 import os
 import pty
 import random
+import select
 import struct
 
 from craft import bare, event, one_event, packets, timed, write
-from harness import BUILD, CTFTRACE, Case, ctftrace, events, run
+from harness import BUILD, CTFTRACE, Case, ctftrace, events, run, wait_for
 
 CLASSES = """
 event { name = "http:request"; id = 0; fields := struct { u32 id; string path; }; };
@@ -68,6 +69,22 @@ class Commands(Case):
             self.assertEqual(b"\33[" in os.read(ours, 4096), coloured)
             os.close(ours)
             os.close(theirs)
+
+    def test_long_work_shows_a_bar_on_a_terminal_and_takes_it_away(self):
+        write(self.trace, one_event("u8 n;"), stream=bytes(500_000))
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        exporter = self.start(CTFTRACE, "export", "--to", "chrome", self.trace, stderr=theirs)
+
+        def shown():
+            """A slow reader of its output is what makes the work long."""
+            self.assertTrue(exporter.stdout.read(65536), "it ended without a bar")
+            return select.select([ours], [], [], 0)[0]
+
+        wait_for(shown, "the bar")
+        exporter.communicate(timeout=60)
+        self.assertRegex(os.read(ours, 65536).decode(), r"\A\r\[[#.]{30}\] +\d+%, \d+ s left.*\r\x1b\[K\Z")
 
     def test_a_closed_pipe_ends_it_quietly_and_a_full_disk_does_not(self):
         write(self.trace, one_event("u8 n;"), stream=bytes(1_000_000))
