@@ -12,7 +12,8 @@ libctftrace_libbase_la_SOURCES = \
   libctftrace/base/settings.c libctftrace/base/settings.h \
   libctftrace/base/sys.c libctftrace/base/sys.h \
   libctftrace/base/text.c libctftrace/base/text.h \
-  libctftrace/base/values.c libctftrace/base/values.h
+  libctftrace/base/values.c libctftrace/base/values.h \
+  libctftrace/base/vdso.c libctftrace/base/vdso.h
 
 libctftrace_libdrain_la_SOURCES = \
   libctftrace/ctf/description.c libctftrace/ctf/description.h \

@@ -18,6 +18,14 @@ static void before_seccomp(bool is_strict, bool is_filter, long filter, bool all
     ctftrace_hook_seccomp(is_strict ? NULL : (const struct sock_fprog *)filter, all_threads);
 }
 
+/* libc repeats each change of user or group in every thread, and aborts if their results differ. So
+ * once a thread has changed rights of its own, the consumer must not be there for that. */
+static bool rights_may_differ;
+
+static void note_own_rights(void) {
+  __atomic_store_n(&rights_may_differ, true, __ATOMIC_RELAXED);
+}
+
 bool before_confinement(long number, long a, long b, long c) {
   if (thread_is_muted())
     return false;
@@ -32,6 +40,8 @@ bool before_confinement(long number, long a, long b, long c) {
   case SYS_prctl:
     if ((int)a == PR_SET_SECCOMP)
       before_seccomp(b == SECCOMP_MODE_STRICT, b == SECCOMP_MODE_FILTER, c, false);
+    if ((int)a == PR_SET_KEEPCAPS || (int)a == PR_SET_SECUREBITS)
+      note_own_rights();
     return (int)a == PR_SET_NAME;
   case SYS_seccomp:
     before_seccomp((int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c,
@@ -41,13 +51,22 @@ bool before_confinement(long number, long a, long b, long c) {
   case SYS_setreuid:
   case SYS_setresuid:
   case SYS_setfsuid:
+  case SYS_setgid:
+  case SYS_setregid:
+  case SYS_setresgid:
 #ifdef SYS_setuid32
   case SYS_setuid32:
   case SYS_setreuid32:
   case SYS_setresuid32:
   case SYS_setfsuid32:
+  case SYS_setgid32:
+  case SYS_setregid32:
+  case SYS_setresgid32:
 #endif
   case SYS_capset:
+    note_own_rights();
+    ctftrace_hook_settle();
+    return false;
   case SYS_chroot:
   case SYS_pivot_root:
   case SYS_landlock_restrict_self:
@@ -92,21 +111,45 @@ WRAPPER(int, prctl, (int option, ...)) {
   RETURN_CONFINED(SYS_prctl, option, a[0], a[1], NEXT(prctl)(option, a[0], a[1], a[2], a[3]));
 }
 
-#define LOSES_ACCESS(symbol, ...)                   \
+WRAPPER(int, setfsuid, (uid_t user)) {
+  RETURN_CONFINED(SYS_setfsuid, 0, 0, 0, NEXT(setfsuid)(user));
+}
+
+WRAPPER(int, capset, (void *header, const void *data)) {
+  RETURN_CONFINED(SYS_capset, 0, 0, 0, NEXT(capset)(header, data));
+}
+
+WRAPPER(int, pivot_root, (const char *new_root, const char *put_old)) {
+  RETURN_CONFINED(SYS_pivot_root, 0, 0, 0, NEXT(pivot_root)(new_root, put_old));
+}
+
+/* Returns whether the consumer has stepped aside. */
+static bool before_change_in_all_threads(void) {
+  if (thread_is_muted())
+    return false;
+  ctftrace_hook_settle();
+  if (!__atomic_load_n(&rights_may_differ, __ATOMIC_RELAXED))
+    return false;
+  ctftrace_hook_step_aside();
+  return true;
+}
+
+#define IN_ALL_THREADS(symbol, ...)                 \
   WRAPPER(int, symbol, (PARAMETERS(__VA_ARGS__))) { \
-    if (!thread_is_muted())                         \
-      ctftrace_hook_settle();                       \
-    return NEXT(symbol)(ARGUMENTS(__VA_ARGS__));    \
+    bool aside = before_change_in_all_threads();    \
+    int ret = NEXT(symbol)(ARGUMENTS(__VA_ARGS__)); \
+    if (aside)                                      \
+      ctftrace_hook_step_back();                    \
+    return ret;                                     \
   }
 
-LOSES_ACCESS(setuid, (uid_t, user))
-LOSES_ACCESS(seteuid, (uid_t, effective))
-LOSES_ACCESS(setfsuid, (uid_t, user))
-LOSES_ACCESS(setreuid, (uid_t, real), (uid_t, effective))
-LOSES_ACCESS(setresuid, (uid_t, real), (uid_t, effective), (uid_t, saved))
-LOSES_ACCESS(setgid, (gid_t, group))
-LOSES_ACCESS(setegid, (gid_t, effective))
-LOSES_ACCESS(setregid, (gid_t, real), (gid_t, effective))
-LOSES_ACCESS(setresgid, (gid_t, real), (gid_t, effective), (gid_t, saved))
-LOSES_ACCESS(capset, (void *, header), (const void *, data))
-LOSES_ACCESS(pivot_root, (const char *, new_root), (const char *, put_old))
+IN_ALL_THREADS(setuid, (uid_t, user))
+IN_ALL_THREADS(seteuid, (uid_t, effective))
+IN_ALL_THREADS(setreuid, (uid_t, real), (uid_t, effective))
+IN_ALL_THREADS(setresuid, (uid_t, real), (uid_t, effective), (uid_t, saved))
+IN_ALL_THREADS(setgid, (gid_t, group))
+IN_ALL_THREADS(setegid, (gid_t, effective))
+IN_ALL_THREADS(setregid, (gid_t, real), (gid_t, effective))
+IN_ALL_THREADS(setresgid, (gid_t, real), (gid_t, effective), (gid_t, saved))
+IN_ALL_THREADS(setgroups, (size_t, count), (const gid_t *, groups))
+IN_ALL_THREADS(initgroups, (const char *, user), (gid_t, group))

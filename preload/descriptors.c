@@ -5,6 +5,8 @@
 #include <dirent.h>
 #include <stdarg.h>
 
+#include "preload/children/program.h"
+
 /* The optional last argument. Each ABI lets one word be read and passed on, present or not. */
 #define LAST_ARGUMENT(type, after)   \
   ({                                 \
@@ -81,11 +83,31 @@ static int fcntl_number(int cmd, void *argument) {
   }
 }
 
-#define FCNTL(symbol)                                                                  \
-  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                       \
-    void *argument = LAST_ARGUMENT(void *, cmd);                                       \
-    RETURN_TIMED(fcntl, NEXT(symbol)(fd, cmd, argument), ret, ERRNO_IF(ret == -1), FD, \
-                 (i32, cmd, cmd), (i32, arg, fcntl_number(cmd, argument)));            \
+static int after_lock(int ret, int fd, bool is_record_lock) {
+  if (!ret && is_record_lock)
+    note_record_lock(fd);
+  return ret;
+}
+
+static bool sets_record_lock(int cmd) {
+  enum { SETLK = 6, SETLKW = 7, SETLK64 = 13, SETLKW64 = 14 }; /* The headers give one pair. */
+  return cmd == SETLK || cmd == SETLKW || cmd == SETLK64 || cmd == SETLKW64;
+}
+
+#define LOCKF(symbol, offset_type)                              \
+  WRAPPER(int, symbol, (int fd, int cmd, offset_type length)) { \
+    return after_lock(NEXT(symbol)(fd, cmd, length), fd, true); \
+  }
+
+LOCKF(lockf, long)
+LOCKF(lockf64, int64_t)
+
+#define FCNTL(symbol)                                                                           \
+  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                                \
+    void *argument = LAST_ARGUMENT(void *, cmd);                                                \
+    RETURN_TIMED(fcntl, after_lock(NEXT(symbol)(fd, cmd, argument), fd, sets_record_lock(cmd)), \
+                 ret, ERRNO_IF(ret == -1), FD, (i32, cmd, cmd),                                 \
+                 (i32, arg, fcntl_number(cmd, argument)));                                      \
   }
 
 FCNTL(fcntl)

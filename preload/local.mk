@@ -12,6 +12,7 @@ preload_libctfpreload_la_SOURCES = \
   preload/io.h \
   preload/locks.c \
   preload/memory.c preload/memory.h \
+  preload/memory_lock.c \
   preload/paths.c \
   preload/processes.h \
   preload/signals.c \

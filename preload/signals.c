@@ -1,5 +1,5 @@
-/* Every way to set a signal's handler. No events: the flight recorder's own handlers must stay in
- * place, and the program must see only what it put there. */
+/* Every way to set a signal's handler or stack. No events: the flight recorder's own handlers must
+ * stay in place, and the program must see only what it put there. */
 #include "preload/support/wrap.h"
 
 /* Returns whether the runtime took the call; `old` is then the handler before. */
@@ -64,4 +64,11 @@ WRAPPER(int, siginterrupt, (int signal, int interrupts)) {
   action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
   ctftrace_hook_sigaction(signal, &action, NULL);
   return 0;
+}
+
+WRAPPER(int, sigaltstack, (const stack_t *stack, stack_t *old)) {
+  int ret = NEXT(sigaltstack)(stack, old);
+  if (!ret && old && ctftrace_hook_is_our_stack(old))
+    *old = (stack_t){.ss_flags = SS_DISABLE};
+  return ret;
 }

@@ -20,9 +20,11 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
   enum fit fit = inspect_program(&(struct program){AT_FDCWD, path, 0, search});
   char *const *environment = child_environment(given, fit, &scratch);
   pid = pid ? pid : child;
+  ctftrace_hook_show_ignored(true);
   int error = spawn(pid, path, actions, attributes, arguments, environment);
   if (error == E2BIG && environment != given)
     error = spawn(pid, path, actions, attributes, arguments, given);
+  ctftrace_hook_show_ignored(false);
   release_scratch(&scratch);
   *child = error ? -1 : *pid;
   return error;

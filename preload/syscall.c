@@ -74,7 +74,7 @@ static long raw_exec(long number, const long *a, const void *caller) {
 }
 
 static long raw_exit(long number, const long *a, const void *caller) {
-  if (number == SYS_exit_group || guest_call(SYS_gettid) == guest_call(SYS_getpid))
+  if (number == SYS_exit_group || ctftrace_hook_thread_leaves())
     traced_exit((int)a[0], caller);
   return FORWARD;
 }

@@ -75,7 +75,8 @@ CTFTRACE_API int ctftrace_resolve(ctftrace_site *site);
 CTFTRACE_API unsigned char *ctftrace_reserve(ctftrace_site *site, size_t size, uint32_t missing,
                                              const void *caller);
 
-/* Writes a small payload, or publishes a reserved one. Returns its time, or 0 if not written. */
+/* Writes a small payload, or publishes a reserved one. Returns its time, or 0 if not written. A
+ * small one that is not empty lies in CTFTRACE_SCRATCH readable bytes. */
 CTFTRACE_HOT_API_ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size,
                                            uint32_t missing, const void *caller);
 

@@ -3,11 +3,11 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <time.h>
 
 #include "libctftrace/base/log.h"
 #include "libctftrace/base/settings.h"
 #include "libctftrace/base/sys.h"
+#include "libctftrace/base/vdso.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define COUNTER_SOURCE "tsc\n"
@@ -15,14 +15,40 @@
 #define COUNTER_SOURCE "arch_sys_counter\n"
 #endif
 
-static uint64_t read_clock(clockid_t id) {
-  struct timespec now = {0};
-  clock_gettime(id, &now);
-  return now.tv_sec * SECOND + now.tv_nsec;
-}
+/* How far this process's time namespace is ahead. */
+static uint64_t namespace_offset_ns;
 
 uint64_t monotonic_ns(void) {
-  return read_clock(CLOCK_MONOTONIC);
+  return kernel_clock_ns(CLOCK_MONOTONIC) - __atomic_load_n(&namespace_offset_ns, __ATOMIC_RELAXED);
+}
+
+/* Reads a signed number after any blanks. */
+static uint64_t take_integer(const char **at) {
+  *at += strspn(*at, " ");
+  bool negative = **at == '-';
+  uint64_t value = 0;
+  for (*at += negative; **at >= '0' && **at <= '9'; ++*at)
+    value = value * 10 + (**at - '0');
+  return negative ? -value : value;
+}
+
+/* The file starts with "monotonic SECONDS NANOSECONDS". */
+static void read_namespace_offset(void) {
+  char text[64] = {0};
+  sys_read_file(AT_FDCWD, "/proc/self/timens_offsets", text, sizeof text - 1);
+  const char *at = strchr(text, ' ');
+  if (!at)
+    return;
+  uint64_t seconds = take_integer(&at);
+  __atomic_store_n(&namespace_offset_ns, seconds * SECOND + take_integer(&at), __ATOMIC_RELAXED);
+}
+
+/* No namespace moves the wall clock, so most processes need not look. */
+void clock_join(const struct trace_clock *clock) {
+  uint64_t moved = (kernel_clock_ns(CLOCK_REALTIME) - monotonic_ns()) -
+                   (clock->origin.wall_ns - clock->origin.monotonic_ns);
+  if (moved + MILLISECOND > 2 * MILLISECOND)
+    read_namespace_offset();
 }
 
 static bool wants_cycles(int choice) {
@@ -43,6 +69,7 @@ static bool wants_cycles(int choice) {
 void clock_start(struct trace_clock *clock, int choice) {
   *clock = (struct trace_clock){.counts_cycles = wants_cycles(choice)};
   clock->frequency = clock->counts_cycles ? 0 : SECOND;
+  read_namespace_offset();
   clock->origin = clock_read_pair(clock);
   sys_random(clock->uuid, sizeof clock->uuid);
 }
@@ -53,7 +80,7 @@ struct clock_pair clock_read_pair(const struct trace_clock *clock) {
   uint64_t tightest = UINT64_MAX;
   for (int i = 0; i < 8; i++) {
     uint64_t before = monotonic_ns(), cycles = clock->counts_cycles ? ctftrace_cycles_() : 0;
-    uint64_t wall = read_clock(CLOCK_REALTIME), gap = monotonic_ns() - before;
+    uint64_t wall = kernel_clock_ns(CLOCK_REALTIME), gap = monotonic_ns() - before;
     if (gap < tightest) {
       tightest = gap;
       uint64_t middle = before + gap / 2;

@@ -26,6 +26,10 @@ struct trace_clock {
 /* `choice` is an enum clock_choice. Takes a few microseconds: nothing here sleeps. */
 void clock_start(struct trace_clock *clock, int choice);
 
+/* For a process that comes to a recording, or to another time namespace. */
+void clock_join(const struct trace_clock *clock);
+
+/* After either of those, it is the same in all time namespaces. */
 uint64_t monotonic_ns(void);
 
 static inline uint64_t clock_ticks(bool counts_cycles) {

@@ -2,16 +2,41 @@
 #include "libctftrace/base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "libctftrace/base/sys.h"
 #include "libctftrace/base/text.h"
 
 void (*log_carrier)(const char *line);
 
+static bool is_choosy;
+static struct statx first_stderr; /* All zeros where there was none. */
+
+static long look_at_stderr(struct statx *status) {
+  return sys_call(SYS_statx, 2, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, status);
+}
+
+void log_keep_to_stderr(void) {
+  if (!is_choosy) {
+    long error = look_at_stderr(&first_stderr);
+    is_choosy = !error || error == -EBADF;
+  }
+}
+
+static bool may_write(void) {
+  struct statx now = {0};
+  return !is_choosy || look_at_stderr(&now) != 0 || S_ISCHR(now.stx_mode) ||
+         (now.stx_ino == first_stderr.stx_ino && now.stx_dev_major == first_stderr.stx_dev_major &&
+          now.stx_dev_minor == first_stderr.stx_dev_minor);
+}
+
 /* A closed pipe or a file size limit would answer the write with a fatal signal. */
 void log_write(const char *line) {
+  if (!may_write())
+    return;
   uint64_t mask = signals_block();
   long written = sys_call(SYS_write, 2, line, strlen(line));
   if (written == -EPIPE || written == -EFBIG) {

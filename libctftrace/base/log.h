@@ -14,4 +14,8 @@ const char *error_text(int error);
 extern void (*log_carrier)(const char *line);
 void log_write(const char *line);
 
+/* From now on, lines go only to the file that is standard error now, or to a terminal: a program
+ * that closes it may get its number back for a file of data. */
+void log_keep_to_stderr(void);
+
 #endif

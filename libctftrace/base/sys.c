@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "libctftrace/base/sandbox.h"
+#include "libctftrace/base/vdso.h"
 
 /* 32-bit systems pass a 64-bit argument in two. */
 #define HALVES(value) (long)(value), (long)((uint64_t)(value) >> 32)
@@ -233,10 +234,8 @@ void sys_random(void *bytes, size_t size) {
   if (sys_call(SYS_getrandom, bytes, size, GRND_NONBLOCK) == (long)size)
     return;
   /* Early in boot, or in a sandbox. Names need only differ. */
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  uint64_t state = (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-  state ^= (uint64_t)sys_call(SYS_gettid) << 40 ^ (uintptr_t)&now;
+  uint64_t state = kernel_clock_ns(CLOCK_REALTIME);
+  state ^= (uint64_t)sys_call(SYS_gettid) << 40 ^ (uintptr_t)&state;
   for (size_t i = 0; i < size; i++) {
     state = state * 6364136223846793005ULL + 1442695040888963407ULL;
     ((unsigned char *)bytes)[i] = state >> 56;

@@ -15,6 +15,7 @@
 /* Whether the buffer's clock is the one that runs here, and not that of an earlier boot. */
 static bool clock_runs_here(const struct drain *drain) {
   const struct clock_pair *origin = &drain->clock.origin;
+  clock_join(&drain->clock);
   struct clock_pair now = clock_read_pair(&drain->clock);
   uint64_t moved = (now.wall_ns - now.monotonic_ns) - (origin->wall_ns - origin->monotonic_ns);
   return now.ticks >= origin->ticks && moved + SECOND < 2 * SECOND;

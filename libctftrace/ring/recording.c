@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #include "libctftrace/base/sys.h"
+#include "libctftrace/base/vdso.h"
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/ring/requests.h"
 
 /* localtime() takes locks and allocates, so the name of a default directory is in UTC. */
 static void add_date_and_time(struct text *text) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  unsigned days = now.tv_sec / 86400, seconds = now.tv_sec % 86400, year = 1970, month = 0;
+  uint64_t now = kernel_clock_ns(CLOCK_REALTIME) / SECOND;
+  unsigned days = now / 86400, seconds = now % 86400, year = 1970, month = 0;
   for (;; month++) {
     year += month / 12;
     month %= 12;

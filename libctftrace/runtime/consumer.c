@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "libctftrace/base/log.h"
 #include "libctftrace/base/sandbox.h"
@@ -20,6 +22,7 @@
 #define SYS_close_range 436
 #endif
 
+enum { FEW_TASKS = 1024 };
 enum order { ORDER_WORK, ORDER_PAUSE, ORDER_FINISH };
 
 static struct {
@@ -160,6 +163,21 @@ static void *consume(void *unused) {
   return unused;
 }
 
+/* libc takes the host's TLS out of a thread's stack. */
+static size_t stack_needed = 512 * 1024;
+
+static int add_tls(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size, (void)unused;
+  for (unsigned i = 0; i < object->dlpi_phnum; i++)
+    if (object->dlpi_phdr[i].p_type == PT_TLS)
+      stack_needed += object->dlpi_phdr[i].p_memsz + object->dlpi_phdr[i].p_align;
+  return 0;
+}
+
+void consumer_init(void) {
+  dl_iterate_phdr(add_tls, NULL);
+}
+
 static int create_thread(size_t stack_size) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -193,6 +211,9 @@ void consumer_start(void) {
   /* A sanitizer would count our thread, and then complain or die in a forked child. */
   if (has_sanitizer() && !BUILT_WITH_SANITIZER && (is_preloaded() || __tsan_acquire))
     return;
+  /* Where tasks are scarce, ours would be one that the host cannot start. */
+  if (sys_limit(RLIMIT_NPROC) < FEW_TASKS)
+    return;
   int saved_errno = errno;
   control_lock();
   if (!LOAD_ACQUIRE(consumer.running) && LOAD(process.phase) == PHASE_RECORDING) {
@@ -202,11 +223,11 @@ void consumer_start(void) {
     STORE(consumer.order, ORDER_WORK);
     STORE(consumer.running, 1);
     process_unlock();
-    /* It inherits a mask with every signal blocked. The stack also holds the host's TLS. */
+    /* It inherits a mask with every signal blocked. */
     uint64_t all = ~SIGNAL_BIT(33), mask = 0;
     sys_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
     uintptr_t busy = mute();
-    consumer.joinable = create_thread(512 * 1024) == 0 || create_thread(0) == 0;
+    consumer.joinable = create_thread(stack_needed) == 0 || create_thread(0) == 0;
     unmute(busy);
     signals_restore(mask);
     if (!consumer.joinable)
@@ -252,7 +273,7 @@ int consumer_finish(void) {
 /* Here the host's own table has to hold our descriptors, for a moment. */
 static void drain_by_ourselves(void) {
   process_lock();
-  if (!LOAD_ACQUIRE(consumer.running) && is_recording()) {
+  if (!LOAD_ACQUIRE(consumer.running) && is_recording() && may_write_files()) {
     drain_step(&consumer.drain);
     drain_park(&consumer.drain);
   }

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Once, in the constructor: it takes the loader's lock, which a forked child may find held. */
+void consumer_init(void);
+
 /* Under the process lock, as a buffer begins and ends. */
 void consumer_prepare(bool forked);
 void consumer_forget(void);

@@ -12,6 +12,7 @@
 #include "libctftrace/runtime/registry.h"
 #include "libctftrace/runtime/room.h"
 #include "libctftrace/runtime/stacks.h"
+#include "libctftrace/runtime/unwind/bounds.h"
 
 struct event {
   struct event_values values;
@@ -28,18 +29,21 @@ static uintptr_t *busy_mark(struct thread *thread, const struct lane *lane) {
 }
 
 /* Whether the write that left this mark was abandoned, by a jump out of a signal handler. One that
- * is merely interrupted lies above us on the same stack, by a signal frame at least. */
+ * is merely interrupted lies above us on the same stack, by a signal frame at least; or on another
+ * stack, that of a coroutine which a handler has switched away from. */
 static bool was_abandoned(uintptr_t mark, uintptr_t here) {
   enum { LEAST_SIGNAL_FRAME = 900, OTHER_STACK = 1 << 20 };
   stack_t stack = {0};
   if (mark - here >= LEAST_SIGNAL_FRAME && mark - here < OTHER_STACK)
     return false;
+  if (mark - here + LEAST_SIGNAL_FRAME < 2 * LEAST_SIGNAL_FRAME)
+    return true;
   if (sys_call(SYS_sigaltstack, NULL, &stack) != 0)
     return false;
-  bool mark_on_it = mark - (uintptr_t)stack.ss_sp < stack.ss_size;
-  if (stack.ss_flags & SS_ONSTACK ? !mark_on_it : mark_on_it)
-    return mark_on_it;
-  return here + LEAST_SIGNAL_FRAME - mark < OTHER_STACK;
+  if (mark - (uintptr_t)stack.ss_sp < stack.ss_size)
+    return !(stack.ss_flags & SS_ONSTACK) || mark < here;
+  return !(stack.ss_flags & SS_ONSTACK) && mark < here && own_stack_has(here) &&
+         own_stack_has(mark);
 }
 
 /* Tasks that share TLS race for lanes. The first one's mark is at the mercy of the inline code. */
@@ -89,9 +93,7 @@ static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr
   if (thread_is_muted())
     return false;
   process_check();
-  uint32_t phase = LOAD_ACQUIRE(process.phase);
-  if (phase != PHASE_RECORDING &&
-      (phase != PHASE_LATE || LOAD(process.late_thread) != &ctftrace_thread))
+  if (!is_recording())
     return false;
   struct event_class *class = class_of(site);
   if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != LOAD(process.epoch))) {
@@ -197,7 +199,7 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
   }
   if (verdict == VERDICT_TRIGGER)
     trigger_snapshot(event->class);
-  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE))
+  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE) && may_write_files())
     drain_request_flush();
   return writer->event_time;
 }
@@ -258,7 +260,7 @@ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size, 
   if (size > CTFTRACE_SCRATCH)
     return commit_reserved(site, payload, size, missing);
   const struct event_class *class = class_of(site);
-  if (CTFTRACE_LIKELY_(class && sieve_rejects(&class->sieve, payload)))
+  if (CTFTRACE_LIKELY_(size && class && sieve_rejects(&class->sieve, payload)))
     return 0;
   return event_write(site, payload, size, missing, caller ? caller : __builtin_return_address(0),
                      0);

@@ -45,8 +45,12 @@ void ctftrace_hook_fork_handled(void) {
     consumer_start();
 }
 
+/* A vfork child's filter is not its parent's, so it is not kept; it is taken to forbid anything. */
+static THREAD_LOCAL bool child_has_filter;
+
 void ctftrace_hook_vfork(void) {
   process_check();
+  child_has_filter = child_has_filter && !process_is_own();
   struct thread *thread = thread_is_muted() ? NULL : thread_get();
   if (thread) {
     thread->borrowed = true;
@@ -70,22 +74,31 @@ void ctftrace_hook_exit(void) {
   process_finish(ENDING_EXIT, "exit");
 }
 
-static THREAD_LOCAL bool finished_for_exec;
+static THREAD_LOCAL bool ended_for_exec;
 
-void ctftrace_hook_exec(void) {
-  finished_for_exec = process_is_own() && LOAD(process.phase) == PHASE_RECORDING;
-  process_finish(ENDING_EXIT, "exec");
+/* Other threads write until the kernel ends them, and go on if the exec fails. So where there are
+ * any, the buffer stays open, and the new program finishes it as it does any orphan. */
+void ctftrace_hook_exec(bool is_followed) {
+  ended_for_exec = process_is_own() && LOAD(process.phase) == PHASE_RECORDING;
+  if (ended_for_exec && !process.external && is_followed && process.recording->settings.follow &&
+      process.buffer.backing != BACKING_PRIVATE && !thread_is_last()) {
+    ctftrace_hook_settle();
+    announce_ending(ENDING_EXIT, "exec");
+  } else {
+    process_finish(ENDING_EXIT, "exec");
+  }
 }
 
-/* The trace is complete and its buffer has no name any more, so the process begins another. */
+/* A trace that is complete has no buffer any more, so the process begins another. */
 void ctftrace_hook_exec_failed(void) {
   static char rules[RULES_MAX_TEXT];
-  if (!finished_for_exec)
+  if (!ended_for_exec)
     return;
-  finished_for_exec = false;
+  ended_for_exec = false;
   control_lock();
   if (LOAD(process.header->finished) && !process.external) {
     process_lock();
+    ctftrace_hook_settle();
     rules_in_force(process.header, rules);
     buffer_end();
     buffer_begin(rules, false);
@@ -95,6 +108,16 @@ void ctftrace_hook_exec_failed(void) {
     phase_set(PHASE_RECORDING);
   }
   control_unlock();
+}
+
+bool ctftrace_hook_thread_leaves(void) {
+  /* A task that borrows or shares a thread's TLS is a process of its own, or unknown to us. */
+  if (!process_is_own() || tls_is_shared)
+    return sys_call(SYS_gettid) == sys_call(SYS_getpid);
+  if (thread_is_last())
+    return true;
+  thread_depart();
+  return false;
 }
 
 const char *ctftrace_hook_child_variable(void) {
@@ -124,6 +147,8 @@ void ctftrace_hook_step_aside(void) {
 }
 
 void ctftrace_hook_step_back(void) {
+  if (is_recording())
+    clock_join(&process.recording->clock);
   if (stepped_aside)
     consumer_start();
   stepped_aside = false;
@@ -139,6 +164,8 @@ static bool allows(long number, long a, long b, long c) {
 }
 
 bool ctftrace_hook_may_call(long number) {
+  if (CTFTRACE_UNLIKELY_(child_has_filter) && (child_has_filter = !process_is_own()))
+    return false;
   return allows(number, 0, 0, 0);
 }
 
@@ -183,7 +210,7 @@ static void enter_strict_mode(void) {
 
 void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   process_check();
-  if (thread_is_muted() || !process_is_own())
+  if (thread_is_muted() || (child_has_filter = !process_is_own()))
     return;
   unsigned length = 0;
   struct sock_filter *code = filter ? copy_filter(filter, &length) : NULL;
@@ -202,6 +229,10 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   sandbox_add(code, length, all_threads);
   if (is_recording() && !allows(SYS_futex, (long)&process.bell->rung, FUTEX_WAKE, 1))
     STORE(process.header->silent, 1);
+}
+
+bool ctftrace_hook_under_valgrind(void) {
+  return is_under_valgrind();
 }
 
 bool ctftrace_hook_all_locks(void) {

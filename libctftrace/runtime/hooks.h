@@ -39,10 +39,14 @@ CTFTRACE_API void ctftrace_hook_vfork(void);
 /* Before a clone that shares this thread's TLS and runs beside it. Slows the thread for good. */
 CTFTRACE_API void ctftrace_hook_share_thread(void);
 
+/* Before a thread makes the exit system call itself. Returns whether the process ends with it. */
+CTFTRACE_API bool ctftrace_hook_thread_leaves(void);
+
 /* Before _exit; and before an exec that is expected to work, and after it if it did not. A failed
- * one costs a new trace folder, so the wrapper first rules out a missing file. */
+ * one may cost a new trace folder, so the wrapper first rules out a missing file. `is_followed`:
+ * the new program will load the preload library. */
 CTFTRACE_API void ctftrace_hook_exit(void);
-CTFTRACE_API void ctftrace_hook_exec(void);
+CTFTRACE_API void ctftrace_hook_exec(bool is_followed);
 CTFTRACE_API void ctftrace_hook_exec_failed(void);
 
 /* The one variable, "NAME=/absolute/path", that a child needs beside LD_PRELOAD to join this
@@ -53,7 +57,7 @@ CTFTRACE_API bool ctftrace_hook_child_can_record(void);
 /* Notes that a child could not be followed, for the summary of `ctftrace record`. */
 CTFTRACE_API void ctftrace_hook_untraced(const char *program, const char *why);
 
-/* Around a call that needs the process to have no thread of ours: unshare, setns. */
+/* Around a call that needs the process to have no thread of ours, such as unshare. */
 CTFTRACE_API void ctftrace_hook_step_aside(void);
 CTFTRACE_API void ctftrace_hook_step_back(void);
 /* Before the process gives up its access to files: chroot, pivot_root, set*id, Landlock. */
@@ -68,6 +72,13 @@ CTFTRACE_API bool ctftrace_hook_may_call(long number);
  * sees only its own handlers. Returns false where the caller should go on to libc. */
 CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *action,
                                           struct sigaction *old);
+/* Around the start of a new program, which inherits the signals that the program ignores, but only
+ * where no handler of ours stands in for that. */
+CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
+/* Whether a signal stack is one that the flight recorder has made. */
+CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);
+
+CTFTRACE_API bool ctftrace_hook_under_valgrind(void);
 
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
 CTFTRACE_API bool ctftrace_hook_all_locks(void);

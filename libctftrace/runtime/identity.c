@@ -48,8 +48,12 @@ const char *const *program_environment(void) {
 }
 
 bool is_under_valgrind(void) {
-  const char *preloads = variable_value(program_environment(), "LD_PRELOAD");
-  return preloads && strstr(preloads, "vgpreload_");
+  static enum { UNKNOWN, NO, YES } answer;
+  if (LOAD(answer) == UNKNOWN) {
+    const char *preloads = variable_value(program_environment(), "LD_PRELOAD");
+    STORE(answer, preloads && strstr(preloads, "vgpreload_") ? YES : NO);
+  }
+  return LOAD(answer) == YES;
 }
 
 /* Not putenv(): shells define their own, which is not ready before their main. */

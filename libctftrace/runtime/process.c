@@ -89,6 +89,8 @@ int buffer_begin(const char *rules, bool forked) {
              error_text(process.buffer.file_error),
              process.buffer.backing == BACKING_SYSV ? "System V shared memory"
                                                     : "private memory, and die with the process");
+  clock_join(&recording->clock);
+  log_keep_to_stderr();
   fill_header(rules, forked);
   process.counts_cycles = recording->clock.counts_cycles;
   process.flight = settings->flight;
@@ -127,7 +129,6 @@ void buffer_end(void) {
 /* The parent's threads are gone, and its buffer is not ours to write. */
 static void begin_in_child(void) {
   static char rules[RULES_MAX_TEXT];
-  bool was_recording = process.phase == PHASE_RECORDING;
   bool was_writing = threads_after_fork();
   if (process.phase == PHASE_IDLE)
     return;
@@ -139,7 +140,7 @@ static void begin_in_child(void) {
     replace_with_plain_memory(process.buffer.rings[i].bytes, process.buffer.rings[i].size);
   if (!process.buffer.remapping)
     buffer_unmap(&process.buffer, !was_writing);
-  if (!was_recording || !process.recording->settings.follow || buffer_begin(rules, true))
+  if (!process.recording->settings.follow || buffer_begin(rules, true))
     replace_with_plain_memory(process.header, HEAD_SIZE);
 }
 
@@ -239,6 +240,8 @@ void process_equip(void) {
 __attribute__((constructor(101))) static void at_load(void) {
   int saved_errno = errno;
   threads_init();
+  consumer_init();
+  is_under_valgrind(); /* Before the program can change its environment. */
   process_check();
   if (is_recording()) {
     session_announce();
@@ -258,7 +261,7 @@ __attribute__((destructor(101))) static void at_unload(void) {
   errno = saved_errno;
 }
 
-static void announce_ending(enum ending ending, const char *cause) {
+void announce_ending(enum ending ending, const char *cause) {
   copy_shared_text(process.header->ending_cause, cause, CAUSE_SIZE);
   STORE_RELEASE(process.header->ending, ending);
 }

@@ -40,6 +40,12 @@ static inline bool is_recording(void) {
   return LOAD_ACQUIRE(process.phase) != PHASE_IDLE;
 }
 
+/* Once the trace is finished, nothing would mend an append that the exit cuts short. So other
+ * threads then only fill their rings, and the one that exits takes their events along. */
+static inline bool may_write_files(void) {
+  return LOAD_ACQUIRE(process.phase) != PHASE_LATE || LOAD(process.late_thread) == &ctftrace_thread;
+}
+
 /* Starts the runtime at the first event, and gives a forked child a buffer of its own. */
 void process_wake(void);
 static inline void process_check(void) {
@@ -61,6 +67,8 @@ void phase_set(enum phase phase);
 /* What cannot be done inside an event: the thread, the handlers, the unwinder. */
 void process_equip(void);
 
+/* Tells whoever finishes the buffer how the process has ended. */
+void announce_ending(enum ending ending, const char *cause);
 /* Completes the trace. With `ending` ENDING_NONE the process goes on without a recording. */
 int process_finish(enum ending ending, const char *cause);
 void process_after_fork(void);

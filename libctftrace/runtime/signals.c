@@ -178,7 +178,27 @@ bool ctftrace_hook_sigaction(int signal, const struct sigaction *action, struct 
   return true;
 }
 
-enum { SIGNAL_STACK_SIZE = 128 * 1024 };
+void ctftrace_hook_show_ignored(bool shown) {
+  int saved_errno = errno;
+  for (int signal = 1; LOAD(handled) && signal <= 64; signal++) {
+    struct sigaction current;
+    if (!(LOAD(handled) & SIGNAL_BIT(signal)) || programs[signal].sa_handler != SIG_IGN)
+      continue;
+    process_lock();
+    if (programs[signal].sa_handler == SIG_IGN && !real_sigaction(signal, NULL, &current)) {
+      if (!shown)
+        stand_in_for(signal);
+      else if (current.sa_sigaction == handle) /* A vfork child may have set its own. */
+        real_sigaction(signal, &programs[signal], NULL);
+    }
+    process_unlock();
+  }
+  errno = saved_errno;
+}
+
+/* The program's own SA_ONSTACK handlers run here too, where they would have had the thread's stack.
+ */
+enum { SIGNAL_STACK_SIZE = 1024 * 1024 };
 static THREAD_LOCAL char *signal_stack;
 
 void signal_stack_provide(void) {
@@ -189,6 +209,10 @@ void signal_stack_provide(void) {
   sys_call(SYS_mprotect, signal_stack, page_size(), PROT_NONE);
   sys_call(SYS_sigaltstack, &((stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}),
            NULL);
+}
+
+bool ctftrace_hook_is_our_stack(const stack_t *stack) {
+  return signal_stack && stack->ss_sp == signal_stack;
 }
 
 void signal_stack_release(void) {

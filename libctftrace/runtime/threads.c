@@ -195,6 +195,14 @@ static void at_thread_exit(void *unused) {
   }
 }
 
+bool thread_is_last(void) {
+  return LOAD(counted_threads) <= is_counted;
+}
+
+void thread_depart(void) {
+  at_thread_exit(NULL);
+}
+
 void thread_arrived(void) {
   is_counted = true;
   watch_for_exit();

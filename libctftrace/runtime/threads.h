@@ -7,7 +7,7 @@
 #include "libctftrace/ring/writer.h"
 #include "libctftrace/runtime/process.h"
 
-enum { LANES = 3, SPANS = 32 };
+enum { LANES = 8, SPANS = 32 };
 
 /* A thread's way into one ring. */
 struct route {
@@ -71,6 +71,10 @@ void thread_adopt(void);
 /* The same count, for a thread that is about to be created, or then was not. */
 void threads_expect(int change);
 void thread_arrived(void);
+/* Whether no other thread is counted. */
+bool thread_is_last(void);
+/* For a thread that ends without running its destructors. */
+void thread_depart(void);
 
 /* Under the process lock. */
 void threads_retire_rings(void);

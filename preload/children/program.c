@@ -72,6 +72,11 @@ static long status_of(int dirfd, const char *path, int flags, struct statx *stat
   return guest_call(SYS_statx, dirfd, path, flags, STATX_BASIC_STATS, status);
 }
 
+static bool is_same_file(const struct statx *a, const struct statx *b) {
+  return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
+         a->stx_dev_minor == b->stx_dev_minor;
+}
+
 static long read_at(int fd, void *bytes, size_t size, unsigned long offset) {
   long error = guest_call(SYS_lseek, fd, offset, SEEK_SET);
   return error < 0 ? error : guest_call(SYS_read, fd, bytes, size);
@@ -85,8 +90,7 @@ static bool is_our_loader(const char *path) {
   if (!loader || !strcmp(loader->l_name, path) || status_of(AT_FDCWD, loader->l_name, 0, &ours) ||
       status_of(AT_FDCWD, path, 0, &theirs))
     return true;
-  return ours.stx_ino == theirs.stx_ino && ours.stx_dev_major == theirs.stx_dev_major &&
-         ours.stx_dev_minor == theirs.stx_dev_minor;
+  return is_same_file(&ours, &theirs);
 }
 
 struct verdict {
@@ -125,6 +129,24 @@ static bool gains_privilege(const struct statx *status) {
   return (changes_user || changes_group) && guest_call(SYS_prctl, PR_GET_NO_NEW_PRIVS) != 1;
 }
 
+static int highest_locked_fd = -1;
+
+void note_record_lock(int fd) {
+  int seen = __atomic_load_n(&highest_locked_fd, __ATOMIC_RELAXED);
+  while (fd > seen && !__atomic_compare_exchange_n(&highest_locked_fd, &seen, fd, false,
+                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+}
+
+/* Closing any descriptor of a file ends the process's record locks on it. */
+static bool may_be_locked(const struct statx *file) {
+  struct statx held;
+  for (int fd = __atomic_load_n(&highest_locked_fd, __ATOMIC_RELAXED); fd >= 0; fd--)
+    if (!status_of(fd, "", AT_EMPTY_PATH, &held) && is_same_file(&held, file))
+      return true;
+  return false;
+}
+
 static struct verdict inspect_file(int dirfd, const char *path, unsigned scripts) {
   struct statx status;
   long error = status_of(dirfd, path, 0, &status);
@@ -133,6 +155,8 @@ static struct verdict inspect_file(int dirfd, const char *path, unsigned scripts
     return (struct verdict){FIT_MISSING, NULL};
   if (!error && gains_privilege(&status))
     return (struct verdict){FIT_IGNORES, "it is set-uid or set-gid"};
+  if (!error && may_be_locked(&status))
+    return loads;
   int fd = guest_call(SYS_openat, dirfd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (fd < 0)
     return loads;

@@ -22,6 +22,9 @@ enum fit {
 /* Where a child cannot be traced, the recording is told why. */
 enum fit inspect_program(const struct program *program);
 
+/* The process has a record lock through this descriptor, so that file must not be looked into. */
+void note_record_lock(int fd);
+
 /* This library's absolute path, or NULL where LD_PRELOAD cannot spell it. */
 const char *library_path(void);
 

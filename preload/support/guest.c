@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "preload/support/objects.h"
 #include "preload/support/wrap.h"
 
 /* No page is smaller, so one probe answers for all of such a block. */
@@ -42,19 +41,10 @@ void guest_unmap(void *pages, size_t size) {
   guest_call(SYS_munmap, pages, size);
 }
 
-static bool under_valgrind;
-
-__attribute__((constructor(101))) static void look_for_valgrind(void) {
-  const struct link_map *object = first_object();
-  while (object && strncmp(base_name(object->l_name), "vgpreload_core", 14) != 0)
-    object = object->l_next;
-  under_valgrind = object;
-}
-
 /* The kernel reads the new signal mask before it rejects the operation, so that call changes
  * nothing and tells EFAULT from EINVAL. Valgrind would print a warning for it. */
 static bool block_is_readable(uintptr_t block) {
-  if (under_valgrind)
+  if (ctftrace_hook_under_valgrind())
     return !guest_call(SYS_madvise, block & -(uintptr_t)getpagesize(), 1, POPULATE_READ);
   return guest_call(SYS_rt_sigprocmask, -1, block, NULL, KERNEL_SIGSET_SIZE) == -EINVAL;
 }

@@ -5,7 +5,7 @@ import struct
 import unittest
 
 from harness import CC, CTFTRACE, PRELOAD, Case, events, run
-from tracing import fields_of, traced, unsanitized
+from tracing import fields_of, traced
 
 SHOW_ENVIRONMENT = r"""
 #include <stdio.h>
@@ -18,7 +18,6 @@ def variables(output):
     return dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
 
 
-@unsanitized
 class Children(Case):
     def build(self, name, *flags):
         if run(*CC, "-x", "c", "-", "-o", self.dir / name, *flags, input=SHOW_ENVIRONMENT,

@@ -9,8 +9,8 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from harness import PRELOAD, SOURCE, ctftrace, events, run
-from tracing import build, fields_of, traced, unsanitized
+from harness import PRELOAD, SANITIZE, SOURCE, ctftrace, events, run
+from tracing import build, fields_of, traced
 
 HOLD_NS = 20_000_000
 JEMALLOC = next(Path("/usr/lib").glob("**/libjemalloc.so.2"), None)
@@ -32,7 +32,6 @@ def number(value):
     return int(value, 0) if isinstance(value, str) else value
 
 
-@unsanitized
 class Events(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -144,6 +143,7 @@ class Events(unittest.TestCase):
         self.check_each_block_once(self.memory)
 
     @unittest.skipUnless(JEMALLOC, "needs jemalloc")
+    @unittest.skipIf(SANITIZE, "a sanitized command cannot have jemalloc preloaded")
     def test_each_block_gives_one_event_under_jemalloc(self):
         self.check_each_block_once(self.trace(self.dir / "memory", env={"LD_PRELOAD": JEMALLOC})[0])
 

@@ -7,8 +7,8 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import Case, ctftrace, run
-from tracing import HERE, traced, unsanitized
+from harness import Case, ctftrace, events, run
+from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
 MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
@@ -22,7 +22,8 @@ WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_ran
                "fork_in_phdr_walk", "own_allocator", "seccomp_allowlist", "small_stacks",
                "vfork_exec"]
 # These set handlers or end abruptly, which the flight recorder must not change.
-IN_FLIGHT = ["crash_handler", "own_handlers", "signal_functions", "sigwait_all", "underscore_exit"]
+IN_FLIGHT = ["crash_handler", "exec_with_threads", "ignored_signals", "own_handlers",
+             "own_signal_stack", "signal_functions", "sigwait_all", "underscore_exit"]
 
 
 def end_orphans():
@@ -34,7 +35,6 @@ def end_orphans():
             os.waitpid(pid, 0)
 
 
-@unsanitized
 class Hosts(Case):
     @classmethod
     def setUpClass(cls):
@@ -71,6 +71,9 @@ class Hosts(Case):
             ctftrace("recover", self.trace)
         read = run("babeltrace2", self.trace, text=False).stdout
         self.assertEqual(len(MARKER.findall(read)), VISIBLE_MARKERS.get(name, made))
+        if name == "time_namespace":
+            times = [event["offset_ns"] for event in events(self.trace)]
+            self.assertLess(max(times) - min(times), 3600 * 10**9)
         if name == "many_threads":
             self.assertIn(len(list(self.trace.glob("*/stream_*"))), range(1, 65))
 
@@ -87,3 +90,4 @@ for host in WITH_STACKS:
     add_test(host, "record", "_with_stacks", CTFTRACE_STACKS="*")
 for host in IN_FLIGHT:
     add_test(host, "preload", "_in_flight", CTFTRACE_MODE="flight")
+add_test("time_namespace", "record", "_on_the_monotonic_clock", CTFTRACE_CLOCK="monotonic")

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 from harness import Case, events, run
-from tracing import losses, traced, unsanitized
+from tracing import losses, traced
 
 JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
 WAYS = {"preload": ("preload", {}), "record": ("record", {}),
@@ -54,7 +54,6 @@ RUST = """fn main() {
 }"""
 
 
-@unsanitized
 class Programs(Case):
     def need(self, *programs):
         for program in programs:
@@ -116,6 +115,10 @@ class Programs(Case):
         self.need("rustc")
         run("rustc", "main.rs", cwd=self.folder("rust", {"main.rs": RUST}))
         self.check(self.dir / "rust/main")
+
+    def test_valgrind_has_no_complaint(self):
+        self.check("valgrind", "-q", "--error-exitcode=9", "--log-fd=1", "sed", "w made", "input",
+                   files={"input": "a line\n"})
 
     def test_a_pipeline(self):
         self.check("bash", "-c", "seq 9999 | tee made | sort -r | gzip | zcat | awk 'NR % 999 == 0'")

@@ -1,13 +1,9 @@
 """What the preload tests share: the two ways to trace a command."""
 import json
-import unittest
 
-from harness import CTFTRACE, PRELOAD, SANITIZE, SOURCE, compile_program, ctftrace, run
+from harness import CTFTRACE, PRELOAD, SOURCE, compile_program, ctftrace, run
 
 HERE = SOURCE / "tests/preload"
-# A library built with a sanitizer cannot be preloaded into programs built without it.
-unsanitized = unittest.skipIf(any("address" in flag or "thread" in flag for flag in SANITIZE),
-                              "a sanitized library cannot be preloaded")
 
 
 def traced(mode, trace, *command, env=None, **options):

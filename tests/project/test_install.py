@@ -66,9 +66,11 @@ class Installed(Case):
         files = json.loads(self.as_user(command, "report", "--json", "trace"))["files"]
         self.assertEqual([f["bytes_read"] for f in files if f["path"].endswith("input")], [5])
 
+    @unittest.skipIf(SANITIZE, "the installed preload library would be a sanitized one")
     def test_it_records_and_reports(self):
         self.assert_reports_a_child_that_reads(self.command)
 
+    @unittest.skipIf(SANITIZE, "the installed preload library would be a sanitized one")
     def test_it_still_does_after_the_prefix_has_moved(self):
         moved = self.prefix.rename(self.prefix.with_name("moved"))
         self.addCleanup(moved.rename, self.prefix)

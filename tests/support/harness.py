@@ -54,8 +54,9 @@ def events(trace, *flags, **options):
 def compile_program(source, output, *flags, link=LINK, compiler=None):
     """Builds one C or C++ file against the libraries of the build tree."""
     is_c = Path(source).suffix == ".c"
+    sanitize = SANITIZE if LINK[-1] in (*flags, *link) else []
     run(*(compiler or (CC if is_c else CXX)), "-std=gnu11" if is_c else "-std=gnu++17", "-O2", "-g",
-        "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}/include", *SANITIZE, source, "-o", output,
+        "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}/include", *sanitize, source, "-o", output,
         *flags, *link)
     return output
 

@@ -6,7 +6,7 @@ import signal
 import struct
 import unittest
 
-from harness import CORPUS, CTFTRACE, Case, ctftrace, events, run, wait_for
+from harness import CORPUS, CTFTRACE, SANITIZE, Case, ctftrace, events, run, wait_for
 from traces import EMIT, babeltrace, info, needs_babeltrace, numbers, printed, record, stream_files
 
 FORMATS = "ctf-1.8", "ctf-2", "ctf-1.6"
@@ -293,6 +293,7 @@ class Merging(Converting):
             self.assertEqual(after[key], before[key])
 
     @needs_babeltrace
+    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_babeltrace_reads_a_merged_trace_with_few_descriptors(self):
         self.record_tree()
         done = run("babeltrace2", self.convert(self.trace, "--merge"),

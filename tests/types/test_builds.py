@@ -87,5 +87,5 @@ class Builds(Case):
 
     def test_a_cxx_plugin_can_be_unloaded_and_its_events_stay(self):
         plugin = compile_program(PROGRAMS / "cxx_other.cc", self.dir / "plugin.so", "-shared", "-fPIC", "-g0")
-        host = compile_program(PROGRAMS / "plugin_host.c", self.dir / "host", link=[])
+        host = compile_program(PROGRAMS / "plugin_host.c", self.dir / "host", *SANITIZE, link=[])
         self.assertEqual(self.written(host, plugin), 2 * (inlined("other") + counted(2)))

@@ -2,7 +2,7 @@
 import shutil
 from pathlib import Path
 
-from harness import BUILD, Case, compile_program, ctftrace
+from harness import BUILD, SANITIZE, Case, compile_program, ctftrace
 
 PROGRAMS = Path(__file__).parent / "programs"
 TYPES = BUILD / "examples/types"
@@ -55,7 +55,7 @@ class List(Case):
 
     def test_a_process_has_its_plugins_events_and_those_declared_at_run_time(self):
         plugin = compile_program(self.source("plugin.c", PLUGIN), self.dir / "plugin.so", "-shared", "-fPIC")
-        host = compile_program(PROGRAMS / "plugin_host.c", self.dir / "host", link=[])
+        host = compile_program(PROGRAMS / "plugin_host.c", self.dir / "host", *SANITIZE, link=[])
         idle = self.start(host, plugin, "wait")
         recording = self.start(host, plugin, "wait", env={"CTFTRACE_OUTPUT": self.trace})
         self.assertEqual([idle.stdout.readline(), recording.stdout.readline()], 2 * ["loaded\n"])

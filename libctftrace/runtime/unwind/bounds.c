@@ -32,7 +32,7 @@ static bool can_extend_below(uintptr_t low) {
   return answer == PEEK_YES || (answer == PEEK_UNKNOWN && own.high == top_of_first_stack());
 }
 
-static bool own_stack_has(uintptr_t sp) {
+bool own_stack_has(uintptr_t sp) {
   if (!own.high) {
     uintptr_t top = top_of_own_stack();
     own.low = top;

@@ -10,6 +10,9 @@ struct bounds {
   uintptr_t low, high;
 };
 
+/* Whether an address is on the stack that the thread was started with. */
+bool own_stack_has(uintptr_t sp);
+
 /* What is known around the running function's own stack pointer. */
 struct bounds bounds_at(uintptr_t sp);
 

@@ -1,9 +1,9 @@
 /* The loop that every tracer is measured in. A peer's file defines EVENT_W(i) and EVENT_W2(i,
  * text), includes this, and calls bench_main().
  *
- *   w, w2 [rival]   the least thread CPU time for one event, in ns, over short bursts; with `rival`,
- *                   while a second thread writes too
- *   rate            the wall time for one event, in ns, over a long run */
+ *   w, w2 [rival]   the least thread CPU time for one event, in ns, over short bursts; with
+ * `rival`, while a second thread writes too rate            the wall time for one event, in ns,
+ * over a long run */
 #ifndef TESTS_BENCH_LOOP_H
 #define TESTS_BENCH_LOOP_H
 
