@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "libctftrace/base/rules.h"
+#include "tools/cli/message.h"
 #include "tools/command.h"
 
 /* In the order of `ctftrace --help`. */
@@ -25,11 +27,30 @@ static void print_help(FILE *out) {
         out);
 }
 
+static int run_command(int argc, char **argv) {
+  const char *nearest = NULL;
+  unsigned best = strlen(argv[0]) > 3 ? 3 : 1;
+  for (int i = 0; i < COMMAND_COUNT; i++) {
+    if (!strcmp(argv[0], commands[i]->name))
+      return commands[i]->run(argc, argv);
+    unsigned distance = name_distance(argv[0], commands[i]->name);
+    if (distance < best) {
+      best = distance;
+      nearest = commands[i]->name;
+    }
+  }
+  if (nearest)
+    die(EXIT_USAGE, "%s: no such command; did you mean %s?", argv[0], nearest);
+  die(EXIT_USAGE, "%s: no such command; try `ctftrace --help`", argv[0]);
+}
+
 int main(int argc, char **argv) {
   if (argc < 2) {
     print_help(stderr);
     return EXIT_USAGE;
   }
+  if (argc > 2 && !strcmp(argv[1], "help"))
+    return run_command(2, (char *[]){argv[2], (char[]){"--help"}, NULL});
   if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
     print_help(stdout);
     return EXIT_GOOD;
@@ -38,9 +59,5 @@ int main(int argc, char **argv) {
     puts(PACKAGE_STRING);
     return EXIT_GOOD;
   }
-  for (int i = 0; i < COMMAND_COUNT; i++)
-    if (!strcmp(argv[1], commands[i]->name))
-      return commands[i]->run(argc - 1, argv + 1);
-  fprintf(stderr, "ctftrace: %s: no such command; try `ctftrace --help`\n", argv[1]);
-  return EXIT_USAGE;
+  return run_command(argc - 1, argv + 1);
 }

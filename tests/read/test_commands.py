@@ -62,6 +62,12 @@ class Commands(Case):
         for command in ("print", "info", "check"):
             self.assertIn(f"Examples:\n  ctftrace {command} ", ctftrace(command, "--help").stdout)
 
+    def test_a_misspelt_command_gets_the_nearest_and_help_takes_a_command(self):
+        self.assertEqual(ctftrace("prnt", self.trace, status=2).stderr,
+                         "ctftrace: prnt: no such command; did you mean print?\n")
+        self.assertNotIn("\33", ctftrace("\33[2J", status=2).stderr)
+        self.assertEqual(ctftrace("help", "print").stdout, ctftrace("print", "--help").stdout)
+
     def test_colour_is_only_for_a_terminal_that_wants_it(self):
         for refusal, coloured in (("", True), ("1", False)):
             ours, theirs = pty.openpty()
