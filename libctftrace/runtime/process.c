@@ -228,7 +228,7 @@ void process_equip(void) {
     register_exit_call();
   }
   if (settings->stacks[0] || (settings->flight && settings->snapshot_on_crash))
-    stacks_prepare();
+    stacks_prepare(settings->stacks[0]);
   signals_install(settings);
   unmute(busy);
   thread_adopt();

@@ -132,12 +132,11 @@ void stacks_reset(void) {
   __atomic_add_fetch(&buffer_number, 1, __ATOMIC_RELEASE);
 }
 
-bool stacks_prepare(void) {
+void stacks_prepare(bool asked_for) {
   static bool tried;
   if (!__atomic_exchange_n(&tried, true, __ATOMIC_RELAXED)) {
     const char *obstacle = steps_prepare();
-    if (obstacle)
+    if (obstacle && asked_for)
       log_line("call stacks hold only the caller: %s", obstacle);
   }
-  return steps_ready();
 }

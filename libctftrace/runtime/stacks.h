@@ -5,9 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Loads the unwinder, or says once why it cannot. Called, muted, only where dlopen is safe: never
- * with the process lock held, which a constructor in another thread may be waiting for. */
-bool stacks_prepare(void);
+/* Loads the unwinder; where stacks were asked for, it says once why it cannot. Called, muted, only
+ * where dlopen is safe: never with the process lock held, which a constructor in another thread may
+ * be waiting for. */
+void stacks_prepare(bool asked_for);
 
 /* Forgets what was stored: a new buffer file has begun, after a start or a fork. */
 void stacks_reset(void);

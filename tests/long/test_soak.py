@@ -22,7 +22,8 @@ class Soak(TracerCase):
         for mode in ("stream", "flight"):
             for drain, under in (("linked", ()), ("record", (CTFTRACE, "record", "--"))):
                 trace = self.trace / f"{mode}-{drain}"
-                env = self.settings(output=trace, mode=mode, max_size=CAP, buffer="1M")
+                # A flight ring grows until it is full, which the slowest must be before the first sample.
+                env = self.settings(output=trace, mode=mode, max_size=CAP, buffer="64K")
                 runs[trace] = self.start(*under, *STORM, "soak", SECONDS + 5, env=env), []
         for _ in range(20):
             with self.assertRaises(subprocess.TimeoutExpired):
@@ -35,7 +36,7 @@ class Soak(TracerCase):
             print(f"# {trace.name}: {min(memory[2:])} to {max(memory[2:])} KiB, at most {max(disk)} bytes on disk")
             self.assertEqual(process.returncode, 0, errors)
             # A sample may catch the copy of the rings that a snapshot makes, so the least ones count.
-            self.assertLess(min(memory[15:]), min(memory[2:7]) + 1024)
+            self.assertLess(min(memory[15:]), min(memory[2:7]) + 256)
             self.assertLessEqual(max(disk), CAP * 3 // 2)  # Old snapshots go once a new one is whole.
             self.assertLessEqual(disk_use(trace), CAP)
             self.assertLess(max(entries), 100)
