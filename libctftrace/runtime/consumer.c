@@ -140,6 +140,8 @@ static void *consume(void *unused) {
   sandbox_spares_thread = true;
   mute();
   STORE(consumer.tid, sys_call(SYS_gettid));
+  if (has_sanitizer())
+    futex_wake(&consumer.tid);
   sys_call(SYS_prctl, PR_SET_NAME, "ctftrace");
   bool has_own_table = own_descriptors();
   struct drain *drain = &consumer.drain;
@@ -183,8 +185,13 @@ static int create_thread(size_t stack_size) {
   pthread_attr_init(&attributes);
   if (stack_size)
     pthread_attr_setstacksize(&attributes, stack_size);
+  STORE(consumer.tid, 0);
   int error = pthread_create(&consumer.thread, &attributes, consume, NULL);
   pthread_attr_destroy(&attributes);
+  /* A sanitizer allocates as it sets a thread up. A child that the host cloned at that moment
+   * would find the allocator locked for good. */
+  if (!error && has_sanitizer())
+    futex_wait(&consumer.tid, 0, SECOND);
   return error;
 }
 

@@ -42,3 +42,13 @@ class Races(TracerCase):
                        env=self.settings(buffer="16K", wait="forever", events="*, -test:text[code > 5]"))
             self.assertEqual(done.stderr, "")
             self.assertEqual(sum(map(len, numbers(read(self.trace, "ctftrace")).values())), 120_005)
+
+    @native_only
+    @unsanitized
+    def test_a_sanitizer_has_set_our_thread_up_before_the_program_goes_on(self):
+        program = self.dir / "program"
+        run(*CC, "-D_GNU_SOURCE", "-fsanitize=address", f"-I{SOURCE}/include",
+            SOURCE / "tests/tracer/programs/late_allocations.c", "-o", program, *LINK)
+        made, late = map(int, run("setarch", "-R", program, env=self.settings()).stdout.split())
+        self.assertGreater(made, 0)
+        self.assertEqual(late, 0)
