@@ -25,8 +25,10 @@ struct filter {
 struct filter *filter_new(const char *text) {
   struct filter *filter = must_have(calloc(1, sizeof *filter));
   struct rules_error error;
-  if (!rules_parse(&filter->rules, text, &error))
+  if (!rules_parse(&filter->rules, text, &error)) {
+    free(filter);
     die(EXIT_USAGE, "-e %s: column %u: %s", text, error.column, error.reason);
+  }
   return filter;
 }
 
