@@ -116,6 +116,20 @@ CTFTRACE_INLINE_ uintptr_t ctftrace_stack_(void) {
 #endif
 }
 
+/* Sets `*mark` to `stack` if it is still `seen`. No signal comes between the test and the store:
+ * its handler might switch to a coroutine, and switch back with that one's write half done. */
+CTFTRACE_INLINE_ int ctftrace_claim_(uintptr_t *mark, uintptr_t seen, uintptr_t stack) {
+#if defined(__x86_64__) || defined(__i386__)
+  int claimed; /* One instruction is enough, with no lock: the mark is this thread's alone. */
+  __asm__ __volatile__("cmpxchg {%3, %1|%1, %3}"
+                       : "=@ccz"(claimed), "+m"(*mark), "+a"(seen)
+                       : "r"(stack));
+  return claimed;
+#else
+  return __atomic_compare_exchange_n(mark, &seen, stack, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+#endif
+}
+
 CTFTRACE_INLINE_ const struct ctftrace_slot *ctftrace_slot_(ctftrace_site *site) {
   return (const struct ctftrace_slot *)__atomic_load_n(site, __ATOMIC_ACQUIRE);
 }
@@ -152,9 +166,9 @@ CTFTRACE_INLINE_ unsigned char *ctftrace_open_(struct ctftrace_record *record, c
                                                size_t size, uint32_t missing,
                                                unsigned char *scratch, const void *caller) {
   const struct ctftrace_slot *slot = ctftrace_slot_(site);
-  if (CTFTRACE_LIKELY_(!missing && !ctftrace_thread.busy &&
-                       __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) == CTFTRACE_STATE_FAST)) {
-    ctftrace_thread.busy = ctftrace_stack_();
+  if (CTFTRACE_LIKELY_(!missing &&
+                       __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) == CTFTRACE_STATE_FAST &&
+                       ctftrace_claim_(&ctftrace_thread.busy, 0, ctftrace_stack_()))) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     struct ctftrace_writer *writer = ctftrace_thread.writer;
     uint64_t *commit = writer->commit;

@@ -60,9 +60,9 @@ static struct lane *lane_enter(struct thread *thread, uintptr_t here) {
   if (CTFTRACE_UNLIKELY_(thread->shared))
     return shared_lane_enter(thread, here);
   for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
-    uintptr_t *mark = busy_mark(thread, lane);
-    if (CTFTRACE_LIKELY_(!*mark) || was_abandoned(*mark, here)) {
-      *mark = here;
+    uintptr_t *mark = busy_mark(thread, lane), seen = LOAD(*mark);
+    if ((CTFTRACE_LIKELY_(!seen) || was_abandoned(seen, here)) &&
+        ctftrace_claim_(mark, seen, here)) {
       __atomic_signal_fence(__ATOMIC_SEQ_CST);
       return lane;
     }

@@ -11,4 +11,5 @@ tests_tracer_test_rules_LDADD = libctftrace/libdrain.la libctftrace/libbase.la $
 TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_flight.py tests/tracer/test_limits.py \
   tests/tracer/test_modules.py tests/tracer/test_settings.py tests/tracer/test_races.py
 TESTS += $(TRACER_TESTS) tests/tracer/test_rules
-EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/tracer/programs/late_allocations.c
+EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/tracer/programs/late_allocations.c \
+  tests/tracer/programs/stepper.c

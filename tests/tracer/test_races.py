@@ -1,5 +1,8 @@
 """Change under busy writers. `./dev sanitize` runs this file under ThreadSanitizer too."""
-from harness import CC, LINK, SOURCE, ctftrace, events, run
+import platform
+import unittest
+
+from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, run
 from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
 
 
@@ -25,6 +28,18 @@ class Races(TracerCase):
         done = run(*STORM, "snapshots", 20, env=self.settings(mode="flight", buffer="16K"))
         self.assertEqual((done.stderr, len(snapshots(self.trace))), ("", 21))
         ctftrace("check", self.trace)
+
+    @native_only
+    @unsanitized
+    @unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
+    def test_a_handler_may_switch_coroutines_after_any_instruction_of_a_write(self):
+        program = compile_program(SOURCE / "tests/tracer/programs/stepper.c", self.dir / "stepper")
+        for way, settings in (("inline", {}), ("library", {"context": "tid"})):
+            self.trace = self.dir / way
+            first, second = map(int, run(program, env=self.settings(**settings)).stdout.split())
+            self.assertGreater(second, 100)
+            ctftrace("check", self.trace)
+            self.assertEqual(numbers(read(self.trace)), {0: list(range(first)), 1: list(range(second))})
 
     def test_rings_pass_from_thread_to_thread(self):
         self.assertEqual(self.puppet("threads 4 3000 20", buffer="16K", wait="forever").stderr, "")
