@@ -64,12 +64,16 @@ static void *as_address(long result) {
 
 void *sys_map(void *at, size_t size, int protection, int flags, int fd, uint64_t offset) {
 #if defined(__SANITIZE_THREAD__)
-  /* ThreadSanitizer has to see that the range is new, or it blames its former users. */
-  int saved = errno;
-  void *pages = mmap(at, size, protection, flags, fd, (off_t)offset);
-  errno = saved;
-  return pages == MAP_FAILED ? NULL : pages;
-#elif defined(__s390x__)
+  /* ThreadSanitizer has to see that a range is new, or it blames its former users. A fixed one
+   * is not: it replaces the pages under users who go on. */
+  if (!(flags & MAP_FIXED)) {
+    int saved = errno;
+    void *pages = mmap(at, size, protection, flags, fd, (off_t)offset);
+    errno = saved;
+    return pages == MAP_FAILED ? NULL : pages;
+  }
+#endif
+#if defined(__s390x__)
   long arguments[] = {(long)at, (long)size, protection, flags, fd, (long)offset};
   return as_address(sys_call(SYS_mmap, arguments));
 #elif defined(SYS_mmap2)
@@ -80,6 +84,11 @@ void *sys_map(void *at, size_t size, int protection, int flags, int fd, uint64_t
 }
 
 void *sys_remap(void *old, size_t old_size, size_t size, int flags, void *at) {
+#if defined(__SANITIZE_THREAD__)
+  /* It sees no mremap at all, so the pages move to a range that it has just seen mapped. */
+  if (flags == MREMAP_MAYMOVE && (at = pages_alloc(size)))
+    flags |= MREMAP_FIXED;
+#endif
   return as_address(sys_call(SYS_mremap, old, old_size, size, flags, at));
 }
 

@@ -111,7 +111,7 @@ uint32_t buffer_ring_count(struct buffer *buffer) {
   return smaller(ready, LOAD_ACQUIRE(buffer->rings_mapped));
 }
 
-bool buffer_reserve(struct buffer *buffer, void *bytes, size_t size) {
+bool buffer_reserve(struct buffer_header *header, void *bytes, size_t size) {
   uintptr_t first = (uintptr_t)bytes / page_size() * page_size(), end = (uintptr_t)bytes + size;
   long error = sys_call(SYS_madvise, first, end - first, MADV_POPULATE_WRITE);
   /* Before Linux 5.14. A wake-up makes the kernel fetch the page, and fails where it cannot. */
@@ -120,7 +120,7 @@ bool buffer_reserve(struct buffer *buffer, void *bytes, size_t size) {
       error = sys_call(SYS_futex, first, FUTEX_WAKE, 1);
   if (error < 0)
     return false;
-  ADD(buffer->header->reserved, size);
+  ADD(header->reserved, size);
   return true;
 }
 
@@ -128,7 +128,7 @@ bool buffer_reserve_slots(struct buffer *buffer, uint32_t count) {
   uint64_t size = round_up(count * sizeof(struct ctftrace_slot), page_size());
   if (size <= buffer->head_reserved)
     return true;
-  if (!buffer_reserve(buffer, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
+  if (!buffer_reserve(buffer->header, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
                       size - buffer->head_reserved))
     return false;
   buffer->head_reserved = size;

@@ -50,7 +50,7 @@ int buffer_create(struct buffer *buffer, void *head, const struct settings *sett
                   uint64_t directory_id, bool may_be_file, bool may_be_private);
 void buffer_publish(struct buffer *buffer);
 /* Gives memory to mapped pages, so that touching them cannot end in SIGBUS. */
-bool buffer_reserve(struct buffer *buffer, void *bytes, size_t size);
+bool buffer_reserve(struct buffer_header *header, void *bytes, size_t size);
 bool buffer_reserve_slots(struct buffer *buffer, uint32_t count);
 /* Maps one more ring, perhaps short where address space is; NULL if that cannot be. */
 struct area *buffer_map_ring(struct buffer *buffer);

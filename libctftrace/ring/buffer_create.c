@@ -52,7 +52,7 @@ static uint64_t budget_of(int fd) {
 /* On failure the head is ordinary memory again, which sites can go on reading. */
 static int map_and_reserve(struct buffer *buffer, int fd, unsigned char *whole, void *head) {
   if (buffer_map_parts(buffer, fd, whole, head) &&
-      buffer_reserve(buffer, head, sizeof *buffer->header))
+      buffer_reserve(buffer->header, head, sizeof *buffer->header))
     return 0;
   buffer_unmap(buffer, false);
   sys_map(head, HEAD_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);

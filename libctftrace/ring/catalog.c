@@ -11,7 +11,7 @@ bool catalog_reserve(struct buffer *buffer, size_t more) {
     return true;
   end = round_up(larger(end, have + smaller(have, 65536)), page_size());
   if (end > buffer->geometry.catalog_size || !area_grow(buffer, &buffer->catalog_write, end) ||
-      !buffer_reserve(buffer, buffer->catalog_write.bytes + have, end - have))
+      !buffer_reserve(buffer->header, buffer->catalog_write.bytes + have, end - have))
     return false;
   buffer->catalog_reserved = end;
   return true;

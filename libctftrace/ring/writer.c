@@ -37,7 +37,7 @@ struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel) 
       index < buffer->rings_mapped ? &buffer->rings[index] : buffer_map_ring(buffer);
   uint32_t capacity = geometry->block_size * geometry->block_count;
   uint32_t reserved = smaller(FIRST_RESERVE, capacity);
-  if (!mapping || !buffer_reserve(buffer, mapping->bytes, geometry->data_offset + reserved))
+  if (!mapping || !buffer_reserve(buffer->header, mapping->bytes, geometry->data_offset + reserved))
     return NULL;
   struct ring_writer *writer = pages_alloc(writer_size(geometry));
   if (!writer)
@@ -45,7 +45,8 @@ struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel) 
   const struct settings *settings = &buffer->header->settings;
   *writer = (struct ring_writer){
       .ring = (struct ring *)mapping->bytes,
-      .buffer = buffer,
+      .header = buffer->header,
+      .budget = buffer->budget,
       .geometry = *geometry,
       .mapping = *mapping,
       .data = mapping->bytes + geometry->data_offset,
@@ -78,10 +79,9 @@ static bool reserve_to(struct ring_writer *writer, uint64_t end) {
     return true;
   uint64_t step = smaller(have, writer->geometry.block_size - have % writer->geometry.block_size);
   end = smaller(round_up(larger(end, have + step), 4096), writer->capacity);
-  if (end > FREE_RESERVE &&
-      LOAD(writer->buffer->header->reserved) + (end - have) > writer->buffer->budget)
+  if (end > FREE_RESERVE && LOAD(writer->header->reserved) + (end - have) > writer->budget)
     return false;
-  if (!buffer_reserve(writer->buffer, writer->data + have, end - have))
+  if (!buffer_reserve(writer->header, writer->data + have, end - have))
     return false;
   writer->reserved = end;
   STORE(writer->ring->reserved, end);
@@ -145,7 +145,7 @@ void ring_close_with_event(struct ring_writer *writer) {
 }
 
 static bool snapshot_needs_the_rest(struct ring_writer *writer) {
-  const struct buffer_header *header = writer->buffer->header;
+  const struct buffer_header *header = writer->header;
   uint32_t copied = LOAD(header->snapshot_copied);
   if (copied == LOAD(header->snapshot_requested) || copied != writer->snapshot_seen)
     writer->blocks_since_snapshot = 0;

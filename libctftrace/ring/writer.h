@@ -8,7 +8,9 @@
 struct ring_writer {
   struct ctftrace_writer open; /* The open packet; `commit` is NULL where there is none. */
   struct ring *ring;
-  struct buffer *buffer;
+  /* Copied from the buffer, which the next recording may remake while a write is under way. */
+  struct buffer_header *header;
+  uint64_t budget;
   struct geometry geometry;
   struct area mapping;
   unsigned char *data;

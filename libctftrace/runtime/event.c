@@ -11,6 +11,7 @@
 #include "libctftrace/runtime/modules.h"
 #include "libctftrace/runtime/registry.h"
 #include "libctftrace/runtime/room.h"
+#include "libctftrace/runtime/sanitizer.h"
 #include "libctftrace/runtime/stacks.h"
 #include "libctftrace/runtime/unwind/bounds.h"
 
@@ -34,7 +35,8 @@ static uintptr_t *busy_mark(struct thread *thread, const struct lane *lane) {
 static bool was_abandoned(uintptr_t mark, uintptr_t here) {
   enum { LEAST_SIGNAL_FRAME = 900, OTHER_STACK = 1 << 20 };
   stack_t stack = {0};
-  if (mark - here >= LEAST_SIGNAL_FRAME && mark - here < OTHER_STACK)
+  /* ThreadSanitizer holds a signal back, and later calls the handler with no such frame. */
+  if (mark - here >= (__tsan_acquire ? 1 : LEAST_SIGNAL_FRAME) && mark - here < OTHER_STACK)
     return false;
   if (mark - here + LEAST_SIGNAL_FRAME < 2 * LEAST_SIGNAL_FRAME)
     return true;

@@ -188,8 +188,9 @@ static void after_fork_in_parent(void) {
 
 static void after_fork_with_handlers(void) {
   process_after_fork();
-  /* A new thread allocates, and a later handler may have yet to unlock the allocator. */
-  if (!is_preloaded())
+  /* A new thread allocates, and a later handler may have yet to unlock the allocator.
+   * ThreadSanitizer takes it for one of the parent's, and dies. */
+  if (!is_preloaded() && !__tsan_acquire)
     consumer_start();
 }
 
@@ -281,8 +282,10 @@ static int finish_inside(enum ending ending, const char *cause) {
   announce_ending(ending == ENDING_NONE ? ENDING_EXIT : ending, cause);
   phase_set(PHASE_IDLE);
   int error = consumer_finish();
-  if (ending == ENDING_NONE) {
+  /* ThreadSanitizer reports a thread that has ended and was never joined. */
+  if (ending == ENDING_NONE || (ending == ENDING_EXIT && __tsan_acquire))
     consumer_pause();
+  if (ending == ENDING_NONE) {
     uintptr_t busy = mute();
     signals_remove();
     unmute(busy);

@@ -23,11 +23,12 @@ struct process {
   uint32_t phase;
   uint32_t epoch; /* Changes whenever a buffer begins or ends. */
   uint32_t pid;
-  bool counts_cycles, flight, external;
-  bool all_by_call; /* The settings need the library for every event. */
-  bool is_watched;  /* Valgrind would report the quick paths' reading past a string's end. */
-  uint8_t context, header_choice;
-  uint64_t wait_ns;
+  /* Atomic, as a write from the recording before may still be under way when they change. */
+  _Atomic bool counts_cycles, flight, external;
+  _Atomic bool all_by_call; /* The settings need the library for every event. */
+  _Atomic bool is_watched;  /* Valgrind would report reading past a string's end. */
+  _Atomic uint8_t context, header_choice;
+  _Atomic uint64_t wait_ns;
   struct recording *recording; /* Stays readable after its end. */
   struct bell *bell;
   struct buffer buffer;

@@ -160,7 +160,7 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   put_in_catalog(class);
   if (!may_match(choice) && !(plan & PLAN_TRIGGER))
     return CTFTRACE_STATE_OFF;
-  if (plan || process.all_by_call || process.phase == PHASE_LATE ||
+  if (plan || process.all_by_call || LOAD(process.phase) == PHASE_LATE ||
       class_assign_id(class, false) == NO_ID)
     return CTFTRACE_STATE_CALL;
   STORE(slot->id, class->ids[0]);
