@@ -84,12 +84,6 @@ static void lane_leave(struct thread *thread, struct lane *lane) {
   STORE_RELEASE(*busy_mark(thread, lane), 0);
 }
 
-static bool count_lost(void) {
-  if (is_recording())
-    ADD(process.header->discarded, 1);
-  return false;
-}
-
 /* Finds the event's class and lane. False: it is off, or has been counted as lost. */
 static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr_t here) {
   if (thread_is_muted())
@@ -97,16 +91,21 @@ static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr
   process_check();
   if (!is_recording())
     return false;
+  uint32_t epoch = LOAD(process.epoch);
   struct event_class *class = class_of(site);
-  if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != LOAD(process.epoch))) {
+  if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != epoch)) {
     if (!ctftrace_resolve(site))
       return false;
     class = class_of(site);
   }
   event->values.class = event->class = class;
   if (!class || !(event->thread = thread_get()) || !(event->lane = lane_enter(event->thread, here)))
-    return count_lost();
-  return true;
+    return count_lost(epoch);
+  if (CTFTRACE_LIKELY_(event->thread->epoch == epoch))
+    return true;
+  /* The thread has the rings of a later recording, where the class's id means another event. */
+  lane_leave(event->thread, event->lane);
+  return false;
 }
 
 static uint32_t writing_tid(struct thread *thread) {
@@ -154,7 +153,7 @@ static inline unsigned char *event_begin(struct event *event) {
   struct event_class *class = event->class;
   uint32_t plan = LOAD(class->plan), id = LOAD_ACQUIRE(class->ids[!!event->values.missing]);
   if (id == NO_ID && (id = class_assign_id(class, event->values.missing)) == NO_ID) {
-    count_lost();
+    count_lost(event->thread->epoch);
     return NULL;
   }
   unsigned char context[CONTEXT_MAX];

@@ -177,7 +177,7 @@ static void stock_up(void) {
   process_lock();
   registry_stock();
   struct lane *lane = thread->lanes;
-  if (route_open(&lane->routes[0], 0))
+  if (route_open(thread, &lane->routes[0], 0))
     ring_reserve_all(lane->routes[0].writer);
   if (!lane->conditions)
     lane->conditions = conditions_create();

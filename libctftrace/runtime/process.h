@@ -41,6 +41,18 @@ static inline bool is_recording(void) {
   return LOAD_ACQUIRE(process.phase) != PHASE_IDLE;
 }
 
+/* False once the buffer of that epoch has ended, even where another has begun since. */
+static inline bool is_still_recording(uint32_t epoch) {
+  return is_recording() && LOAD(process.epoch) == epoch;
+}
+
+/* For an event that reached no ring. One whose recording was stopped meanwhile is no loss. */
+static inline bool count_lost(uint32_t epoch) {
+  if (is_still_recording(epoch))
+    ADD(process.header->discarded, 1);
+  return false;
+}
+
 /* Once the trace is finished, nothing would mend an append that the exit cuts short. So other
  * threads then only fill their rings, and the one that exits takes their events along. */
 static inline bool may_write_files(void) {

@@ -12,24 +12,25 @@
 #define RETRY_NS (100 * MILLISECOND)
 #define WAIT_SLICE_NS (50 * MILLISECOND)
 
-static void complain_of_memory(void) {
+static void complain_of_memory(const struct thread *thread) {
   static bool complained;
-  if (!__atomic_exchange_n(&complained, true, __ATOMIC_RELAXED) && !process.external)
+  if (is_still_recording(thread->epoch) &&
+      !__atomic_exchange_n(&complained, true, __ATOMIC_RELAXED) && !process.external)
     log_line(
         "shared memory is full, or address space; events that find no room are counted as lost");
 }
 
-bool route_open(struct route *route, unsigned channel) {
+bool route_open(const struct thread *thread, struct route *route, unsigned channel) {
   if (route->writer || (route->stalled && monotonic_ns() < route->retry_ns))
     return route->writer;
   process_lock();
-  if (this_thread->epoch == process.epoch)
+  if (thread->epoch == process.epoch)
     route->writer = ring_writer_create(&process.buffer, channel);
   process_unlock();
   route->stalled = !route->writer;
   route->retry_ns = monotonic_ns() + RETRY_NS;
   if (!route->writer)
-    complain_of_memory();
+    complain_of_memory(thread);
   return route->writer;
 }
 
@@ -77,7 +78,7 @@ static bool wait_for_room(struct thread *thread, struct route *route, unsigned c
       writer->impatient = true;
     } else {
       if (!held_back && LOAD(writer->ring->progress) == progress)
-        complain_of_memory();
+        complain_of_memory(thread);
       return false;
     }
   }
@@ -85,10 +86,8 @@ static bool wait_for_room(struct thread *thread, struct route *route, unsigned c
 
 bool make_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
                uint32_t tid) {
-  if (!route_open(route, channel)) {
-    ADD(process.header->discarded, 1);
-    return false;
-  }
+  if (!route_open(thread, route, channel))
+    return count_lost(thread->epoch);
   struct ring_writer *writer = route->writer;
   bool hopeless =
       size > ring_event_limit(writer) ||

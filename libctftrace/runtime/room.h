@@ -16,7 +16,7 @@ static inline bool wants_large_header(unsigned channel) {
 bool make_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
                uint32_t tid);
 
-bool route_open(struct route *route, unsigned channel);
+bool route_open(const struct thread *thread, struct route *route, unsigned channel);
 uint32_t current_cpu(void);
 
 #endif

@@ -12,4 +12,5 @@ TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_flight.py tests/tra
   tests/tracer/test_modules.py tests/tracer/test_settings.py tests/tracer/test_races.py
 TESTS += $(TRACER_TESTS) tests/tracer/test_rules
 EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/tracer/programs/late_allocations.c \
-  tests/tracer/programs/stepper.c
+  tests/tracer/programs/stepper.c tests/tracer/programs/stepping.h \
+  tests/tracer/programs/straddler.c

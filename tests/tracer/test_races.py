@@ -5,6 +5,8 @@ import unittest
 from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, run
 from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
 
+steps = unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
+
 
 class Races(TracerCase):
     @native_only
@@ -24,6 +26,18 @@ class Races(TracerCase):
                 seen += len(thread)
         self.assertGreater(seen, 0)
 
+    @native_only
+    @unsanitized
+    @steps
+    def test_a_write_that_spans_a_restart_harms_neither_trace(self):
+        program = compile_program(SOURCE / "tests/tracer/programs/straddler.c", self.dir / "straddler",
+                                  "-Wl,-z,now")
+        done = run(program, self.trace, 5)
+        self.assertEqual(done.stderr, "")
+        self.assertGreater(int(done.stdout), 100)
+        text = read(self.trace, "ctftrace")
+        self.assertEqual((text.count("test:text"), text.count("test:rare")), (int(done.stdout),) * 2)
+
     def test_snapshots_with_a_tracing_signal_handler(self):
         done = run(*STORM, "snapshots", 20, env=self.settings(mode="flight", buffer="16K"))
         self.assertEqual((done.stderr, len(snapshots(self.trace))), ("", 21))
@@ -31,7 +45,7 @@ class Races(TracerCase):
 
     @native_only
     @unsanitized
-    @unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
+    @steps
     def test_a_handler_may_switch_coroutines_after_any_instruction_of_a_write(self):
         program = compile_program(SOURCE / "tests/tracer/programs/stepper.c", self.dir / "stepper")
         for way, settings in (("inline", {}), ("library", {"context": "tid"})):

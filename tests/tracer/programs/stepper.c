@@ -8,7 +8,9 @@
 #include "events.h"
 
 #ifdef __x86_64__
-enum { TRAP_FLAG = 0x100, PARTS = 8 };
+#include "stepping.h"
+
+enum { PARTS = 8 };
 
 static ucontext_t contexts[2];
 static char second_stack[256 * 1024];
@@ -27,7 +29,7 @@ static void step(int signal, siginfo_t *info, void *context) {
   bool at_end = !stepping || !memcmp(info->si_addr, "\x0f\x05", 2);
   if (!at_end && ++steps_taken < step_limit)
     return;
-  ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+  steps_go_on(context, false);
   if (!at_end)
     switch_over();
 }
@@ -37,11 +39,7 @@ static void write_and_switch_after(unsigned steps) {
   step_limit = steps;
   steps_taken = 0;
   stepping = true;
-  /* The flags pass through the stack, below its red zone. */
-  __asm__ __volatile__("sub $128, %%rsp; pushfq; orq %0, (%%rsp); popfq; add $128, %%rsp"
-                       :
-                       : "i"(TRAP_FLAG)
-                       : "cc", "memory");
+  steps_begin();
   TRACE(test, number, who, number);
   stepping = false;
 }
@@ -58,7 +56,7 @@ static void second(void) {
 }
 
 int main(void) {
-  sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = step, .sa_flags = SA_SIGINFO}, NULL);
+  on_signal(SIGTRAP, step);
   getcontext(&contexts[1]);
   contexts[1].uc_stack = (stack_t){.ss_sp = second_stack, .ss_size = sizeof second_stack};
   makecontext(&contexts[1], second, 0);
