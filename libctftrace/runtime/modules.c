@@ -9,6 +9,7 @@
 #include "libctftrace/base/log.h"
 #include "libctftrace/base/sys.h"
 #include "libctftrace/runtime/hooks.h"
+#include "libctftrace/runtime/identity.h"
 #include "libctftrace/runtime/loader/changes.h"
 #include "libctftrace/runtime/loader/peek.h"
 #include "libctftrace/runtime/lock.h"
@@ -70,9 +71,9 @@ static struct module *new_record(const struct object *object, const char *name, 
       count < MAX_MODULES ? allocate(sizeof *module + name_size + path_size) : NULL;
   if (!module) {
     if (!overflowed)
-      log_line("no room to record more than %zu loaded objects; stacks end where they reach "
-               "later ones",
-               count);
+      log_line("%.*s[%u]: no room to record more than %zu loaded objects; stacks end where they "
+               "reach later ones",
+               NAME_SIZE, program_name(), process.pid, count);
     STORE_RELEASE(overflowed, true);
     return NULL;
   }

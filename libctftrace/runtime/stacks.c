@@ -4,6 +4,7 @@
 
 #include "libctftrace/base/log.h"
 #include "libctftrace/runtime/hooks.h"
+#include "libctftrace/runtime/identity.h"
 #include "libctftrace/runtime/lock.h"
 #include "libctftrace/runtime/modules.h"
 #include "libctftrace/runtime/notes.h"
@@ -50,9 +51,9 @@ static uint32_t *full_in(const struct walk *walk) {
 
 static void run_out_of_room(const struct walk *walk) {
   if (is_recording() && !is_current(&stacks_full_in))
-    log_line("no room for more than %u distinct call stacks; new ones are cut to their caller. "
-             "Ask for stacks on fewer events",
-             last_id);
+    log_line("%.*s[%u]: no room for more than %u distinct call stacks; new ones are cut to their "
+             "caller. Ask for stacks on fewer events",
+             NAME_SIZE, program_name(), process.pid, last_id);
   __atomic_store_n(full_in(walk), buffer_number, __ATOMIC_RELAXED);
 }
 

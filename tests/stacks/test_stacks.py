@@ -111,6 +111,7 @@ class Harmless(Case):
     def test_past_the_limit_new_stacks_are_cut_to_the_caller_and_old_ones_stay_whole(self):
         self.record(frames(), "too_many", env={"CTFTRACE_EVENTS": "libc_mem:malloc"})
         self.assertEqual(self.done.stderr.count("distinct call stacks"), 1)
+        self.assertRegex(self.done.stderr, r"ctftrace: frames\[[1-9]\d*\]: no room")
         (trace,) = self.traces(skip=("size = 77000", "frames_length = 13"))
         self.assertEqual([functions(stack) for stack in trace.marks(1)],
                          [["leaf", "variable_size", "too_many", "main"]] * 2)
