@@ -73,7 +73,8 @@ static void take_snapshots(int count) {
   set_timer(trace_in_handler, 50);
   while (count-- > 0)
     CHECK(!ctftrace_snapshot());
-  set_timer(SIG_IGN, 0);
+  /* The handler stays: qemu-user 7.2 may jump to a SIG_IGN that is set during a delivery. */
+  set_timer(trace_in_handler, 0);
   stop_writers();
 }
 
