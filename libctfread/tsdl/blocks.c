@@ -90,7 +90,9 @@ static void take_clock(struct parser *p, const struct attribute *attribute, void
   } else if (key_is(attribute, "precision")) {
     clock->precision = value_unsigned(p, attribute);
   } else if (key_is(attribute, "offset_s")) {
-    clock->offset_seconds = value_signed(p, attribute);
+    /* Just below 2^64 is a time before 1970, in the one spelling that babeltrace 1.5 reads. */
+    bool wrapped = !attribute->negative && attribute->magnitude >> 32 == UINT32_MAX;
+    clock->offset_seconds = wrapped ? (int64_t)attribute->magnitude : value_signed(p, attribute);
   } else if (key_is(attribute, "offset")) {
     if (attribute->magnitude > INT64_MAX && !attribute->negative)
       block->large_offset = attribute->magnitude;

@@ -64,13 +64,17 @@ void metadata_clock(struct text *out, const struct metadata_clock *clock) {
   char uuid[37];
   clock_uuid_text(clock->seed, uuid);
   uint64_t elapsed = ticks_to_ns(clock->ticks, clock->frequency);
-  uint64_t zero_ns = clock->wall_ns > elapsed ? clock->wall_ns - elapsed : 0;
+  /* The counter's zero may lie before 1970. The seconds then wrap around: both babeltraces take
+   * that as a negative number, and 1.5 refuses a minus sign. */
+  uint64_t wall_rest = clock->wall_ns % SECOND, elapsed_rest = elapsed % SECOND;
+  uint64_t seconds = clock->wall_ns / SECOND - elapsed / SECOND - (wall_rest < elapsed_rest);
+  uint64_t rest_ns = (SECOND + wall_rest - elapsed_rest) % SECOND;
   text_format(out,
               "};\n\nclock {\n\tname = monotonic;\n\tuuid = \"%s\";\n\tdescription = \"%s\";\n"
               "\tfreq = %llu;\n\toffset_s = %llu;\n\toffset = %llu;\n\tabsolute = true;\n};\n\n",
               uuid, clock->counts_cycles ? "Cycle counter" : "CLOCK_MONOTONIC",
-              (unsigned long long)clock->frequency, (unsigned long long)(zero_ns / SECOND),
-              (unsigned long long)((double)(zero_ns % SECOND) * (double)clock->frequency / 1e9));
+              (unsigned long long)clock->frequency, (unsigned long long)seconds,
+              (unsigned long long)((double)rest_ns * (double)clock->frequency / 1e9));
   static const unsigned sizes[] = {27, 32, 64};
   for (int i = 0; i < 3; i++)
     text_format(out,

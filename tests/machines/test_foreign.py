@@ -3,6 +3,7 @@ all field kinds, the preload library, stacks and a drain of another word size wo
 import os
 import re
 import unittest
+from datetime import datetime
 from pathlib import Path
 
 from harness import BUILD, ctftrace, events, run
@@ -25,6 +26,21 @@ class Foreign(TracerCase):
         frequency = int(re.search(rb"freq = (\d+)", metadata)[1])
         if TARGET in ("aarch64", "s390x"):
             self.assertEqual(frequency == 10**9, TARGET == "s390x")
+
+    def test_every_reader_shows_the_time_of_day(self):
+        # The emulated ARM counter starts in 1970, so its measured zero falls on either side of that.
+        for attempt in range(8):
+            self.trace = self.dir / str(attempt)
+            self.puppet("write 1", "clock 0 1000 1000")
+            late = {"ctftrace": [round(datetime.fromisoformat(event["time"]).timestamp() * 1e9)
+                                 - event["fields"]["wall_ns"] for event in events(self.trace, "-e", "test:clock")]}
+            for reader in ("babeltrace2", "babeltrace"):
+                text = run(reader, "--clock-seconds", self.trace).stdout
+                late[reader] = [int(s + ns) - int(wall) for s, ns, wall in
+                                re.findall(r"\[(\d+)\.(\d+)\].* wall_ns = (\d+)", text)]
+            for reader, gaps in late.items():
+                self.assertEqual(len(gaps), 3, reader)
+                self.assertLess(abs(min(gaps)), 100_000_000, reader)
 
     def test_every_kind_of_field_reads_as_it_does_from_this_machine(self):
         def payloads(*program):

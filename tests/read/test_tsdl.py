@@ -96,6 +96,12 @@ class Types(Reading):
         self.assertEqual([each["time"][14:] for each in events(self.trace)],
                          ["00:00.999999999Z", "01:24.999999999Z", "01:25.999999999Z"])
 
+    def test_an_offset_just_below_2_to_the_64_lies_before_1970(self):
+        write(self.trace, bare(f"clock {{ name = c; freq = 4; offset_s = {2**64 - 3}; offset = 3; }};"
+                               "stream { event.header := struct { u8 timestamp; }; }; event { name = e; };"),
+              stream=bytes([49]))
+        self.assertEqual([each["time"] for each in events(self.trace)], ["1970-01-01T00:00:10.000000000Z"])
+
 
 class Scopes(Reading):
     def test_a_name_means_the_field_around_its_declaration(self):
