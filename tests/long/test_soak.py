@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from harness import CTFTRACE, ctftrace, run
-from subjects import STORM, TracerCase, buffers, disk_use, info
+from subjects import STORM, TracerCase, buffers, disk_use, info, lateness
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 CAP = 8 << 20
@@ -55,8 +55,7 @@ class Soak(TracerCase):
             puppet.process.stdout.readline()
             puppet.end()
             for reader in ("babeltrace2", "babeltrace"):
-                text = run(reader, "--clock-seconds", self.trace / header).stdout
-                late = [int(s + ns) - int(wall) for s, ns, wall in re.findall(r"\[(\d+)\.(\d+)\].* wall_ns = (\d+)", text)]
+                late = lateness(self.trace / header, reader)
                 errors = [min(late[i:i + 3], key=abs) for i in range(0, len(late), 3)]
                 print(f"# {header}, {reader}: off by {max(map(abs, errors))} ns at most")
                 self.assertEqual(len(errors), 45)

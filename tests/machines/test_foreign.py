@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from harness import BUILD, ctftrace, events, run
-from subjects import EMULATOR, PUPPET, TracerCase, folders, info, read
+from subjects import EMULATOR, PUPPET, TracerCase, folders, info, lateness, read
 
 TARGET = os.environ["TARGET"]
 SUBJECTS = Path(os.environ["SUBJECT_DIR"])
@@ -35,9 +35,7 @@ class Foreign(TracerCase):
             late = {"ctftrace": [round(datetime.fromisoformat(event["time"]).timestamp() * 1e9)
                                  - event["fields"]["wall_ns"] for event in events(self.trace, "-e", "test:clock")]}
             for reader in ("babeltrace2", "babeltrace"):
-                text = run(reader, "--clock-seconds", self.trace).stdout
-                late[reader] = [int(s + ns) - int(wall) for s, ns, wall in
-                                re.findall(r"\[(\d+)\.(\d+)\].* wall_ns = (\d+)", text)]
+                late[reader] = lateness(self.trace, reader)
             for reader, gaps in late.items():
                 self.assertEqual(len(gaps), 3, reader)
                 self.assertLess(abs(min(gaps)), 100_000_000, reader)

@@ -33,6 +33,12 @@ def read(trace, reader="babeltrace2", quiet=True):
     return done.stdout
 
 
+def lateness(trace, reader):
+    """For each test:clock event, the nanoseconds by which a babeltrace shows it after its wall_ns."""
+    text = run(reader, "--clock-seconds", trace).stdout
+    return [int(s + ns) - int(wall) for s, ns, wall in re.findall(r"\[(\d+)\.(\d+)\].* wall_ns = (\d+)", text)]
+
+
 def numbers(text):
     """The numbers of each thread, in the order of the text."""
     threads = {}

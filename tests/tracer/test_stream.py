@@ -3,8 +3,8 @@ import re
 import signal
 
 from harness import events, run, wait_for
-from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, native_only, numbers, read,
-                      unsanitized)
+from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, lateness, native_only,
+                      numbers, read, unsanitized)
 
 
 class Streams(TracerCase):
@@ -45,9 +45,7 @@ class Streams(TracerCase):
             self.trace = self.dir / header
             self.puppet("write 1", f"clock {gaps} {gaps}", header=header, clock=clock)
             for reader in ("babeltrace2", "babeltrace"):
-                text = run(reader, "--clock-seconds", self.trace).stdout
-                late = [int(s + ns) - int(wall) for s, ns, wall in
-                        re.findall(r"\[(\d+)\.(\d+)\].* wall_ns = (\d+)", text)]
+                late = lateness(self.trace, reader)
                 self.assertEqual(len(late), 16)
                 self.assertGreater(min(late), -1_000_000)
                 # Being preempted between the two readings only ever makes an event later.
