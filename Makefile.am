@@ -24,6 +24,7 @@ TESTS =
 EXTRA_DIST = LICENSE README.md docs dev .ci .clang-format .clang-tidy
 
 include include/local.mk
+include common/local.mk
 include libctftrace/local.mk
 include preload/local.mk
 if TOOLS

@@ -1,31 +1,6 @@
-# The command links the layers below the runtime too.
-noinst_LTLIBRARIES += libctftrace/libbase.la libctftrace/libdrain.la
-
-libctftrace_libbase_la_SOURCES = \
-  libctftrace/base/arena.c libctftrace/base/arena.h \
-  libctftrace/base/clock.c libctftrace/base/clock.h \
-  libctftrace/base/log.c libctftrace/base/log.h \
-  libctftrace/base/rules.c libctftrace/base/rules.h \
-  libctftrace/base/rules_check.c libctftrace/base/rules_check.h \
-  libctftrace/base/rules_parse.c \
-  libctftrace/base/sandbox.c libctftrace/base/sandbox.h \
-  libctftrace/base/settings.c libctftrace/base/settings.h \
-  libctftrace/base/sys.c libctftrace/base/sys.h \
-  libctftrace/base/text.c libctftrace/base/text.h \
-  libctftrace/base/values.c libctftrace/base/values.h \
-  libctftrace/base/vdso.c libctftrace/base/vdso.h
-
+# The command links the layers from the drain down.
+noinst_LTLIBRARIES += libctftrace/libdrain.la
 libctftrace_libdrain_la_SOURCES = \
-  libctftrace/ctf/description.c libctftrace/ctf/description.h \
-  libctftrace/ctf/description_flatten.c \
-  libctftrace/ctf/description_metadata.c \
-  libctftrace/ctf/description_parse.c \
-  libctftrace/ctf/description_read.c \
-  libctftrace/ctf/description_signature.c \
-  libctftrace/ctf/field.c libctftrace/ctf/field.h \
-  libctftrace/ctf/known.h \
-  libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
-  libctftrace/ctf/packet.h \
   libctftrace/drain/describe.c \
   libctftrace/drain/drain.c libctftrace/drain/drain.h \
   libctftrace/drain/folder.c \
@@ -36,55 +11,65 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/snapshot.c \
   libctftrace/drain/state.c \
   libctftrace/drain/stream.c \
+  libctftrace/ctf/description.c libctftrace/ctf/description.h \
+  libctftrace/ctf/description_flatten.c \
+  libctftrace/ctf/description_metadata.c \
+  libctftrace/ctf/description_parse.c \
+  libctftrace/ctf/description_read.c \
+  libctftrace/ctf/description_signature.c \
+  libctftrace/ctf/field.c libctftrace/ctf/field.h \
+  libctftrace/ctf/known.h \
+  libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
+  libctftrace/ctf/packet.h \
+  libctftrace/session/recording.c libctftrace/session/recording.h \
+  libctftrace/session/requests.c libctftrace/session/requests.h \
+  libctftrace/session/settings.c libctftrace/session/settings.h \
   libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
   libctftrace/ring/buffer_create.c \
   libctftrace/ring/buffer_open.c \
   libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
   libctftrace/ring/layout.h \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
-  libctftrace/ring/recording.c libctftrace/ring/recording.h \
-  libctftrace/ring/requests.c libctftrace/ring/requests.h \
   libctftrace/ring/writer.c libctftrace/ring/writer.h
 libctftrace_libdrain_la_CPPFLAGS = $(AM_CPPFLAGS) $(UUID_CFLAGS)
 libctftrace_libdrain_la_LIBADD = $(UUID_LIBS)
 
 lib_LTLIBRARIES += libctftrace/libctftrace.la
 libctftrace_libctftrace_la_SOURCES = \
-  libctftrace/runtime/conditions.c libctftrace/runtime/conditions.h \
-  libctftrace/runtime/consumer.c libctftrace/runtime/consumer.h \
-  libctftrace/runtime/control.c \
-  libctftrace/runtime/dynamic.c \
-  libctftrace/runtime/event.c libctftrace/runtime/event.h \
-  libctftrace/runtime/hooks.c libctftrace/runtime/hooks.h \
-  libctftrace/runtime/identity.c libctftrace/runtime/identity.h \
-  libctftrace/runtime/lock.c libctftrace/runtime/lock.h \
-  libctftrace/runtime/modules.c libctftrace/runtime/modules.h \
-  libctftrace/runtime/notes.c libctftrace/runtime/notes.h \
-  libctftrace/runtime/printf.c \
-  libctftrace/runtime/process.c libctftrace/runtime/process.h \
-  libctftrace/runtime/registry.c libctftrace/runtime/registry.h \
-  libctftrace/runtime/room.c libctftrace/runtime/room.h \
-  libctftrace/runtime/sanitizer.h \
-  libctftrace/runtime/session.c libctftrace/runtime/session.h \
-  libctftrace/runtime/signals.c libctftrace/runtime/signals.h \
-  libctftrace/runtime/spans.c \
-  libctftrace/runtime/spelling.c libctftrace/runtime/spelling.h \
-  libctftrace/runtime/stacks.c libctftrace/runtime/stacks.h \
-  libctftrace/runtime/table.c libctftrace/runtime/table.h \
-  libctftrace/runtime/threads.c libctftrace/runtime/threads.h \
-  libctftrace/runtime/loader/changes.h \
-  libctftrace/runtime/loader/objects.c libctftrace/runtime/loader/objects.h \
-  libctftrace/runtime/loader/path.c \
-  libctftrace/runtime/loader/peek.c libctftrace/runtime/loader/peek.h \
-  libctftrace/runtime/loader/search.c \
-  libctftrace/runtime/unwind/bounds.c libctftrace/runtime/unwind/bounds.h \
-  libctftrace/runtime/unwind/imports.c libctftrace/runtime/unwind/imports.h \
-  libctftrace/runtime/unwind/machine.h \
-  libctftrace/runtime/unwind/shelter.c libctftrace/runtime/unwind/shelter.h \
-  libctftrace/runtime/unwind/steps.c libctftrace/runtime/unwind/steps.h \
-  libctftrace/runtime/unwind/walk.c libctftrace/runtime/unwind/walk.h
+  common/base/table.c common/base/table.h common/base/sanitizer.h \
+  common/elf/imports.c common/elf/imports.h \
+  common/elf/objects.c common/elf/objects.h \
+  common/elf/path.c \
+  common/elf/peek.c common/elf/peek.h \
+  libctftrace/lifecycle/consumer.c libctftrace/lifecycle/consumer.h \
+  libctftrace/lifecycle/control.c \
+  libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \
+  libctftrace/lifecycle/session.c libctftrace/lifecycle/session.h \
+  libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
+  libctftrace/event/conditions.c libctftrace/event/conditions.h \
+  libctftrace/event/dynamic.c \
+  libctftrace/event/event.c libctftrace/event/event.h \
+  libctftrace/event/printf.c \
+  libctftrace/event/registry.c libctftrace/event/registry.h \
+  libctftrace/event/room.c libctftrace/event/room.h \
+  libctftrace/event/spans.c \
+  libctftrace/event/spelling.c libctftrace/event/spelling.h \
+  libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
+  libctftrace/stacks/changes.h \
+  libctftrace/stacks/machine.h \
+  libctftrace/stacks/modules.c libctftrace/stacks/modules.h \
+  libctftrace/stacks/search.c \
+  libctftrace/stacks/shelter.c libctftrace/stacks/shelter.h \
+  libctftrace/stacks/stacks.c libctftrace/stacks/stacks.h \
+  libctftrace/stacks/steps.c libctftrace/stacks/steps.h \
+  libctftrace/stacks/walk.c libctftrace/stacks/walk.h \
+  libctftrace/state/identity.c libctftrace/state/identity.h \
+  libctftrace/state/lock.c libctftrace/state/lock.h \
+  libctftrace/state/notes.c libctftrace/state/notes.h \
+  libctftrace/state/process.c libctftrace/state/process.h \
+  libctftrace/state/threads.c libctftrace/state/threads.h
 libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS)
-libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la libctftrace/libbase.la -ldl
+libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la -ldl
 # nodelete: unloading a plugin must not unmap the running consumer.
 # now: binding a symbol late needs more stack than a small thread may have.
 libctftrace_libctftrace_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \

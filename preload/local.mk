@@ -1,42 +1,42 @@
 lib_LTLIBRARIES += preload/libctfpreload.la
 preload_libctfpreload_la_SOURCES = \
-  preload/confinement.c preload/confinement.h \
-  preload/cxx.c \
-  preload/descriptors.c \
-  preload/dl.c \
-  preload/exec.c \
-  preload/exits.c \
-  preload/forks.c \
-  preload/functions.c \
-  preload/inherited.c \
-  preload/io.h \
-  preload/locks.c \
-  preload/memory.c preload/memory.h \
-  preload/memory_lock.c \
-  preload/paths.c \
-  preload/processes.h \
-  preload/signals.c \
-  preload/sockets.c \
-  preload/spawn.c \
-  preload/stream_buffers.c \
-  preload/streams.c preload/streams.h \
-  preload/syscall.c \
-  preload/threads.c \
-  preload/transfers.c \
-  preload/vfork.c \
-  preload/children/environment.c preload/children/environment.h \
-  preload/children/program.c preload/children/program.h \
-  preload/support/guest.c preload/support/guest.h \
-  preload/support/objects.c preload/support/objects.h \
-  preload/support/plugins.c preload/support/plugins.h \
-  preload/support/relocated.c preload/support/relocated.h \
-  preload/support/sanitizers.c \
-  preload/support/wrap.c preload/support/wrap.h
+  preload/events/cxx.c \
+  preload/events/descriptors.c \
+  preload/events/dl.c \
+  preload/events/exec.c \
+  preload/events/exits.c \
+  preload/events/forks.c \
+  preload/events/functions.c \
+  preload/events/inherited.c \
+  preload/events/io.h \
+  preload/events/locks.c \
+  preload/events/memory.c preload/events/memory.h \
+  preload/events/paths.c \
+  preload/events/processes.h \
+  preload/events/sockets.c \
+  preload/events/spawn.c \
+  preload/events/stream_buffers.c \
+  preload/events/streams.c preload/events/streams.h \
+  preload/events/syscall.c \
+  preload/events/threads.c \
+  preload/events/transfers.c \
+  preload/events/vfork.c \
+  preload/follow/confinement.c preload/follow/confinement.h \
+  preload/follow/environment.c preload/follow/environment.h \
+  preload/follow/memory_lock.c \
+  preload/follow/program.c preload/follow/program.h \
+  preload/follow/signals.c \
+  preload/interpose/guest.c preload/interpose/guest.h \
+  preload/interpose/objects.c preload/interpose/objects.h \
+  preload/interpose/plugins.c preload/interpose/plugins.h \
+  preload/interpose/relocated.c preload/interpose/relocated.h \
+  preload/interpose/sanitizers.c \
+  preload/interpose/wrap.c preload/interpose/wrap.h
 
 # Cancellation and exceptions unwind through wrappers. Without a PLT nothing is bound lazily, which
 # would take kilobytes of a signal handler's stack.
 preload_libctfpreload_la_CFLAGS = $(AM_CFLAGS) -fasynchronous-unwind-tables -fno-plt
-preload_libctfpreload_la_LIBADD = libctftrace/libctftrace.la libctftrace/libbase.la
+preload_libctfpreload_la_LIBADD = libctftrace/libctftrace.la common/libcommon.la
 preload_libctfpreload_la_LDFLAGS = -avoid-version -Wl,-z,now,-z,nodelete,--gc-sections \
   -Wl,--version-script=preload/versions.map -Wl,-rpath,'$$ORIGIN'
 EXTRA_preload_libctfpreload_la_DEPENDENCIES = preload/versions.map

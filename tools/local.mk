@@ -1,13 +1,22 @@
 bin_PROGRAMS += tools/ctftrace
-tools_ctftrace_SOURCES = tools/main.c tools/command.h
+tools_ctftrace_SOURCES =
 tools_ctftrace_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS)
-tools_ctftrace_LDADD = libctfread/libreader.la libctftrace/libdrain.la libctftrace/libbase.la \
+tools_ctftrace_LDADD = libctfread/libreader.la libctftrace/libdrain.la common/libcommon.la \
   $(DW_LIBS) $(DEMANGLE_LIBS)
-dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7
 
-include tools/read/local.mk
-include tools/trace/local.mk
-include tools/report/local.mk
-include tools/convert/local.mk
+dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-check.1 \
+  tools/man/ctftrace-convert.1 tools/man/ctftrace-export.1 tools/man/ctftrace-info.1 \
+  tools/man/ctftrace-list.1 tools/man/ctftrace-print.1 tools/man/ctftrace-ps.1 \
+  tools/man/ctftrace-receive.1 tools/man/ctftrace-record.1 tools/man/ctftrace-recover.1 \
+  tools/man/ctftrace-report.1
+
+include tools/commands/local.mk
+include tools/output/local.mk
+include tools/analysis/local.mk
+include tools/input/local.mk
+include tools/symbols/local.mk
+include tools/control/local.mk
 include tools/net/local.mk
-include tools/cli/local.mk
+include tools/rewrite/local.mk
+include tools/pack/local.mk
+include tools/util/local.mk

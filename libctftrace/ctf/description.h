@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "libctftrace/base/rules.h"
-#include "libctftrace/base/text.h"
+#include "common/base/text.h"
+#include "common/rules/rules.h"
 
 enum {
   DESCRIPTION_MAX_NAME = 256, /* "provider:name" and its NUL. */

@@ -2,7 +2,7 @@
 #ifndef LIBCTFTRACE_CTF_KNOWN_H
 #define LIBCTFTRACE_CTF_KNOWN_H
 
-#include "libctftrace/base/rules_check.h"
+#include "common/rules/rules_check.h"
 #include "libctftrace/ctf/description.h"
 
 static inline void known_field(const char *name, void *check) {

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <uuid/uuid.h>
 
-#include "libctftrace/base/clock.h"
-#include "libctftrace/base/settings.h"
-#include "libctftrace/base/sys.h"
+#include "common/base/clock.h"
+#include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/session/settings.h"
 
 /* uuid_generate() would reseed the host's random(), and may open files. */
 static void uuid_from_seed(uint8_t uuid[16], const uint8_t seed[16]) {

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "libctftrace/base/text.h"
+#include "common/base/text.h"
 
 enum { STATE_STREAM = 8 };
 enum state_event { STATE_STACK, STATE_MODULE };

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/metadata.h"
 #include "libctftrace/drain/inside.h"
 #include "libctftrace/ring/catalog.h"
-#include "libctftrace/ring/requests.h"
+#include "libctftrace/session/requests.h"
 
 #define MINUTE (60 * SECOND)
 

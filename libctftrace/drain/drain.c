@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "libctftrace/base/log.h"
-#include "libctftrace/base/sys.h"
+#include "common/base/log.h"
+#include "common/base/sys.h"
 #include "libctftrace/drain/inside.h"
 #include "libctftrace/ring/reader.h"
-#include "libctftrace/ring/requests.h"
+#include "libctftrace/session/requests.h"
 
 static size_t fds_size(const struct drain *drain) {
   return (drain->buffer->geometry.ring_limit + 1) * sizeof(int);

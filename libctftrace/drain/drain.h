@@ -5,7 +5,7 @@
 
 #include "libctftrace/drain/outlet.h"
 #include "libctftrace/ring/buffer.h"
-#include "libctftrace/ring/recording.h"
+#include "libctftrace/session/recording.h"
 
 /* Marks a trace that is not complete, and names its buffer. A drain at work holds a lock on it. */
 #define UNFINISHED_FILE ".unfinished"

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/ctf/metadata.h"
 #include "libctftrace/drain/inside.h"
-#include "libctftrace/ring/requests.h"
+#include "libctftrace/session/requests.h"
 
 int output_open(struct drain *drain) {
   if (drain->output_fd >= 0 || drain_sends(drain))

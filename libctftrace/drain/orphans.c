@@ -1,7 +1,7 @@
 /* Finishes the traces of dead processes, so that a crash loop cannot fill shared memory. */
 #include <string.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
 
 struct sweep {

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "libctftrace/base/text.h"
+#include "common/base/text.h"
 #include "libctftrace/ctf/packet.h"
 
 struct outlet {

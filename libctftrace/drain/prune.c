@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/drain/inside.h"
 
 /* A stream file, or a whole folder where `file` is empty. */

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "libctftrace/base/log.h"
-#include "libctftrace/base/sys.h"
+#include "common/base/log.h"
+#include "common/base/sys.h"
 #include "libctftrace/ctf/metadata.h"
 #include "libctftrace/drain/inside.h"
 #include "libctftrace/ring/reader.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/ctf/metadata.h"
 #include "libctftrace/drain/inside.h"
 #include "libctftrace/ring/reader.h"

@@ -7,7 +7,7 @@
 #include <sys/shm.h>
 #include <sys/statfs.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/ring/buffer.h"
 
 enum { MIB = 1024 * 1024, FEWEST_RINGS = 256 };

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 #include "libctftrace/ring/buffer.h"
 
 struct search {

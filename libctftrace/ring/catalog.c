@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 
 bool catalog_reserve(struct buffer *buffer, size_t more) {
   uint64_t end = LOAD(buffer->header->catalog_used) + more, have = buffer->catalog_reserved;

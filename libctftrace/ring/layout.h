@@ -11,8 +11,8 @@
 
 #include <ctftrace/inline.h>
 
-#include "libctftrace/base/clock.h"
-#include "libctftrace/base/settings.h"
+#include "common/base/clock.h"
+#include "libctftrace/session/settings.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
 #define BUFFER_VERSION 1

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 
 /* A snapshot races with the writer on purpose, and finds out afterwards whether it won. */
 #ifdef __SANITIZE_THREAD__

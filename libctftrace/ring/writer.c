@@ -17,7 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "libctftrace/base/sys.h"
+#include "common/base/sys.h"
 
 enum {
   WINDOW = 1 << 27,     /* The range of the shortest timestamp. */

@@ -7,7 +7,7 @@ tests_tracer_programs_storm_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 
 check_PROGRAMS += tests/tracer/test_metadata tests/tracer/test_rules
 tests_tracer_test_metadata_LDADD = $(tests_tracer_test_rules_LDADD)
-tests_tracer_test_rules_LDADD = libctftrace/libdrain.la libctftrace/libbase.la $(UNIT_LIBS)
+tests_tracer_test_rules_LDADD = libctftrace/libdrain.la common/libcommon.la $(UNIT_LIBS)
 
 TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_flight.py tests/tracer/test_limits.py \
   tests/tracer/test_modules.py tests/tracer/test_settings.py tests/tracer/test_races.py

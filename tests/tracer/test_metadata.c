@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctftrace/base/clock.h"
+#include "common/base/clock.h"
 #include "libctftrace/ctf/metadata.h"
 #include "tests/support/unit.h"
 

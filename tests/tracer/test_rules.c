@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctftrace/base/settings.h"
-#include "libctftrace/ring/requests.h"
+#include "libctftrace/session/requests.h"
+#include "libctftrace/session/settings.h"
 #include "tests/support/unit.h"
 
 static struct rules rules;

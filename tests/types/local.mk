@@ -2,7 +2,7 @@ check_PROGRAMS += tests/types/cases tests/types/description_test
 tests_types_cases_SOURCES = tests/types/programs/cases.c
 tests_types_cases_LDADD = $(EXAMPLE_LIBS)
 tests_types_cases_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
-tests_types_description_test_LDADD = $(UNIT_LIBS) libctftrace/libdrain.la libctftrace/libbase.la
+tests_types_description_test_LDADD = $(UNIT_LIBS) libctftrace/libdrain.la common/libcommon.la
 
 types_python = tests/types/test_builds.py tests/types/test_list.py tests/types/test_misuse.py \
   tests/types/test_property.py tests/types/test_values.py

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/message.h"
 #include "tools/net/assembly.h"
+#include "tools/util/message.h"
 
 enum {
   GAP_WAIT_MS = 2000,   /* For a datagram that others have overtaken. */

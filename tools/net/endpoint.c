@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctftrace/base/values.h"
-#include "tools/cli/message.h"
-#include "tools/command.h"
+#include "common/base/values.h"
+#include "tools/commands/command.h"
+#include "tools/util/message.h"
 
 enum {
   USUAL_RATE = 24 << 20,

@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "tools/cli/message.h"
+#include "tools/util/message.h"
 
 enum {
   RETRY_MS = 200,

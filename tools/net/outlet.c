@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "libctftrace/ctf/metadata.h"
-#include "tools/cli/message.h"
-#include "tools/command.h"
-#include "tools/convert/pack.h"
+#include "tools/commands/command.h"
 #include "tools/net/link.h"
 #include "tools/net/sender.h"
+#include "tools/pack/pack.h"
+#include "tools/util/message.h"
 
 enum {
   PACKED_ID = 65535, /* The drain leaves both free. */

@@ -2,8 +2,8 @@
 #ifndef TOOLS_NET_OUTLET_H
 #define TOOLS_NET_OUTLET_H
 
-#include "libctftrace/base/settings.h"
 #include "libctftrace/drain/outlet.h"
+#include "libctftrace/session/settings.h"
 
 /* The flags as they were typed; NULL or false where absent. */
 struct outlet_flags {

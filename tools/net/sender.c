@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "tools/cli/message.h"
-#include "tools/command.h"
+#include "tools/commands/command.h"
 #include "tools/net/link.h"
+#include "tools/util/message.h"
 
 enum {
   QUICK_REPEATS = 4, /* Over UDP, after each change... */

@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 #include "libctftrace/ctf/packet.h"
-#include "tools/cli/message.h"
-#include "tools/convert/files.h"
+#include "tools/util/files.h"
+#include "tools/util/message.h"
 
 enum {
   FILE_COST = 4096,     /* What a file or folder takes besides its bytes. */

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "libctftrace/ctf/packet.h"
-#include "tools/convert/files.h"
 #include "tools/net/collector.h"
+#include "tools/util/files.h"
 
 enum { SMALL_DISK = 30000, LARGE_DISK = 1 << 20, SIZE_AT = 8, TOTAL_AT = 40, NAME_LENGTH_AT = 7 };
 

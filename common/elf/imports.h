@@ -1,0 +1,17 @@
+/* Points the functions that one library imports at others. */
+#ifndef LIBCTFTRACE_RUNTIME_UNWIND_IMPORTS_H
+#define LIBCTFTRACE_RUNTIME_UNWIND_IMPORTS_H
+
+#include <stdbool.h>
+
+#include "common/elf/objects.h"
+
+struct import {
+  const char *name; /* NULL ends a list. */
+  void *function;
+};
+
+/* Returns false where the library's tables cannot be written. */
+bool imports_replace(const struct object *library, const struct import *imports);
+
+#endif

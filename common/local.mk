@@ -1,0 +1,14 @@
+# What the libraries and the command share. It is linked into each, and exports nothing.
+noinst_LTLIBRARIES += common/libcommon.la
+common_libcommon_la_SOURCES = \
+  common/base/arena.c common/base/arena.h \
+  common/base/clock.c common/base/clock.h \
+  common/base/log.c common/base/log.h \
+  common/base/sandbox.c common/base/sandbox.h \
+  common/base/sys.c common/base/sys.h \
+  common/base/text.c common/base/text.h \
+  common/base/values.c common/base/values.h \
+  common/base/vdso.c common/base/vdso.h \
+  common/rules/rules.c common/rules/rules.h \
+  common/rules/rules_check.c common/rules/rules_check.h \
+  common/rules/rules_parse.c

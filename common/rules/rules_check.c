@@ -1,0 +1,103 @@
+/* Holds a list of rules against the events that exist; see rules_check.h. */
+#include "common/rules/rules_check.h"
+
+#include <string.h>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+static void offer(struct nearest_name *nearest, const char *wanted, const char *name) {
+  unsigned distance = name_distance(wanted, name);
+  if (!nearest->name[0] || distance < nearest->distance) {
+    nearest->distance = distance;
+    format_into(nearest->name, sizeof nearest->name, "%s", name);
+  }
+}
+
+/* Offers the name in the shape that the pattern has: a provider's glob, a scope, or whole. */
+static void offer_event(struct nearest_name *nearest, const char *pattern, const char *name) {
+  char shaped[sizeof nearest->name];
+  int provider = (int)strcspn(name, ":"), scope = (int)scope_name_length(name);
+  if (strstr(pattern, ":*") || !strchr(pattern, ':')) {
+    format_into(shaped, sizeof shaped, "%.*s:*", provider, name);
+    offer(nearest, pattern, shaped);
+  }
+  if (scope) {
+    format_into(shaped, sizeof shaped, "%.*s", scope, name);
+    offer(nearest, pattern, shaped);
+  }
+  offer(nearest, pattern, name);
+  if (name[provider] && !strcmp(pattern, name + provider + 1)) {
+    nearest->name[0] = 0;
+    offer(nearest, name, name);
+  }
+}
+
+void rules_check_event(struct rules_check *check, const char *name) {
+  const struct rules *rules = check->rules;
+  check->matching = 0;
+  for (unsigned i = 0; i < rules->count; i++) {
+    if (rule_matches(rules, i, name)) {
+      check->matching |= (uint64_t)1 << i;
+      check->event[i].exact = true;
+    } else if (!check->event[i].exact) {
+      offer_event(&check->event[i], rules->strings + rules->rule[i].pattern, name);
+    }
+  }
+}
+
+void rules_check_field(struct rules_check *check, const char *name) {
+  const struct rules *rules = check->rules;
+  for (uint64_t left = check->matching; left; left &= left - 1) {
+    const struct rule *rule = &rules->rule[__builtin_ctzll(left)];
+    for (unsigned i = rule->first_node; i < rule->first_node + rule->node_count; i++) {
+      if (!rule_node_compares(&rules->node[i]))
+        continue;
+      const char *wanted = rules->strings + rules->node[i].field;
+      check->field[i].exact |= glob_matches(name, wanted, strlen(wanted));
+      offer(&check->field[i], wanted, name);
+    }
+  }
+}
+
+static bool report_fields(const struct rules_check *check, const struct rule *rule,
+                          const char *source) {
+  const struct rules *rules = check->rules;
+  for (unsigned i = rule->first_node; i < rule->first_node + rule->node_count; i++) {
+    const struct rule_node *node = &rules->node[i];
+    const char *nearest = check->field[i].name;
+    if (rule_node_compares(node) && !check->field[i].exact) {
+      log_line("%s: column %u: %s has no field %s; %s%s", source, node->column,
+               rules->strings + rule->pattern, rules->strings + node->field,
+               *nearest ? "the nearest is " : "it has none", nearest);
+      return false;
+    }
+  }
+  return true;
+}
+
+bool rules_check_fields(const struct rules_check *check, const char *source) {
+  bool exist = true;
+  for (unsigned i = 0; i < check->rules->count; i++)
+    if (check->event[i].exact)
+      exist &= report_fields(check, &check->rules->rule[i], source);
+  return exist;
+}
+
+bool rules_check_report(const struct rules_check *check, const char *source) {
+  const struct rules *rules = check->rules;
+  for (unsigned i = 0; i < rules->count; i++) {
+    const char *pattern = rules->strings + rules->rule[i].pattern, *nearest = check->event[i].name;
+    if (!check->event[i].exact && strcmp(pattern, "*") != 0)
+      log_line("%s: warning: %s matches no event so far%s%s", source, pattern,
+               *nearest ? "; the nearest is " : "", nearest);
+  }
+  return rules_check_fields(check, source);
+}
+
+bool rules_need_checking(const struct rules *rules) {
+  for (unsigned i = 0; i < rules->count; i++)
+    if (rules->rule[i].node_count || strcmp(rules->strings + rules->rule[i].pattern, "*") != 0)
+      return true;
+  return false;
+}

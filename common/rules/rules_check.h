@@ -1,0 +1,33 @@
+/* Holds a list of rules against the events that exist, to catch misspelt names. */
+#ifndef LIBCTFTRACE_BASE_RULES_CHECK_H
+#define LIBCTFTRACE_BASE_RULES_CHECK_H
+
+#include "common/rules/rules.h"
+
+struct nearest_name {
+  bool exact;
+  uint8_t distance;
+  char name[94];
+};
+
+/* All zeros but for `rules` is a check that has seen nothing. */
+struct rules_check {
+  const struct rules *rules;
+  uint64_t matching; /* The rules that match the event at hand. */
+  struct nearest_name event[RULES_MAX], field[RULES_MAX_NODES];
+};
+
+/* False for lists such as `*`, in which nothing can be misspelt. */
+bool rules_need_checking(const struct rules *rules);
+
+/* Each event that exists, followed by each of its fields: "size", or "peer.*" for any inside. */
+void rules_check_event(struct rules_check *check, const char *name);
+void rules_check_field(struct rules_check *check, const char *name);
+
+/* Logs a line, which starts with `source`, for each rule that matches no event and each field that
+ * no matched event has. Returns false if there was such a field. */
+bool rules_check_report(const struct rules_check *check, const char *source);
+/* The fields alone. */
+bool rules_check_fields(const struct rules_check *check, const char *source);
+
+#endif

@@ -1,0 +1,215 @@
+/* Evaluates the conditions of rules; see conditions.h. */
+#include "libctftrace/event/conditions.h"
+
+#include "common/base/sys.h"
+#include "libctftrace/ctf/description.h"
+#include "libctftrace/event/registry.h"
+#include "libctftrace/session/requests.h"
+
+/* Where the first `size` bytes of memory lie in a 64-bit number. */
+static unsigned shift_of(unsigned size) {
+  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 64 - 8 * size : 0;
+}
+
+static uint64_t mask_of(unsigned size) {
+  return UINT64_MAX >> (64 - 8 * size) << shift_of(size);
+}
+
+static bool integer_test(const struct rule_node *node, const struct field_place *place,
+                         struct sieve *test) {
+  uint64_t all = UINT64_MAX >> (64 - 8 * place->size), value = node->u;
+  uint64_t most = all >> place->is_signed, least = place->is_signed ? ~most : 0, first, last;
+  if (node->kind == RULE_SIGNED ? !place->is_signed || value - least > all
+                                : node->kind != RULE_UNSIGNED || value > most)
+    return false;
+  switch (node->op) {
+  case RULE_EQ:
+    first = last = value;
+    break;
+  case RULE_NE:
+    first = value + 1, last = value - 1;
+    break;
+  case RULE_GE:
+    first = value, last = most;
+    break;
+  case RULE_GT:
+    first = value + 1, last = most;
+    break;
+  case RULE_LE:
+    first = least, last = value;
+    break;
+  case RULE_LT:
+    first = least, last = value - 1;
+    break;
+  default:
+    return false;
+  }
+  unsigned shift = shift_of(place->size);
+  *test = (struct sieve){
+      .mask = all << shift, .low = first << shift, .span = ((last - first) & all) << shift};
+  return true;
+}
+
+static bool text_test(const struct rule_node *node, const char *literal, struct sieve *test) {
+  size_t size = smaller(strcspn(literal, node->op == RULE_GLOB ? "*?\\" : ""), sizeof test->low);
+  if (!size || (node->op != RULE_GLOB && node->op != RULE_EQ))
+    return false;
+  *test = (struct sieve){.mask = mask_of(size)};
+  memcpy(&test->low, literal, size);
+  return true;
+}
+
+/* Looks for a comparison that the whole condition needs: one under nothing but &&. */
+static bool find_test(const struct rules *rules, unsigned index, const char *description,
+                      struct sieve *test) {
+  const struct rule_node *node = &rules->node[index];
+  struct field_place place;
+  if (node->op == RULE_AND)
+    return find_test(rules, node->left, description, test) ||
+           find_test(rules, node->right, description, test);
+  if (!rule_node_compares(node) ||
+      !description_find(description, rules->strings + node->field, &place) ||
+      place.offset > CTFTRACE_SCRATCH - sizeof test->low)
+    return false;
+  bool found = node->kind == RULE_TEXT ? field_is_text_in_place(&place) &&
+                                             text_test(node, rules->strings + node->text, test)
+                                       : place.size && integer_test(node, &place, test);
+  test->offset = found ? place.offset : 0;
+  return found;
+}
+
+void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
+               const char *description) {
+  struct sieve test = {0};
+  if (rules && !choice.otherwise && choice.conditional) {
+    const struct rule *rule = &rules->rule[__builtin_ctzll(choice.conditional)];
+    find_test(rules, rule->first_node + rule->node_count - 1, description, &test);
+  }
+  uint32_t sequence = LOAD(sieve->sequence) | 1;
+  STORE(sieve->sequence, sequence);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  STORE(sieve->offset, test.offset);
+  STORE(sieve->mask, test.mask);
+  STORE(sieve->low, test.low);
+  STORE(sieve->span, test.span);
+  STORE_RELEASE(sieve->sequence, sequence + 1);
+}
+
+/* A list of rules as it bears on one class. */
+struct binding {
+  struct rule_choice choice;
+  bool present[RULES_MAX_NODES];
+  struct field_place places[RULES_MAX_NODES];
+};
+
+enum { BINDINGS = 32 };
+
+struct bound_list {
+  const struct event_class *bound[BINDINGS];
+  struct rules rules;
+  struct binding bindings[BINDINGS];
+};
+
+/* Large, but only the pages in use take memory. */
+struct conditions {
+  uint32_t epoch, generation;
+  char text[RULES_MAX_TEXT];
+  struct bound_list events, triggers;
+};
+
+struct conditions *conditions_create(void) {
+  return pages_alloc(sizeof(struct conditions));
+}
+
+static void renew(struct bound_list *list, const char *text) {
+  struct rules_error error;
+  memset(list->bound, 0, sizeof list->bound);
+  if (!rules_parse(&list->rules, text, &error))
+    list->rules.count = 0;
+}
+
+static void bind(const struct rules *rules, const struct event_class *class,
+                 struct binding *binding) {
+  char name[DESCRIPTION_MAX_NAME];
+  description_name(class->description, name);
+  binding->choice = rules_choose(rules, name);
+  for (unsigned i = 0; i < rules->node_count; i++)
+    binding->present[i] =
+        rule_node_compares(&rules->node[i]) &&
+        description_find(class->description, rules->strings + rules->node[i].field,
+                         &binding->places[i]);
+}
+
+struct reading {
+  const struct event_values *event;
+  const struct binding *binding;
+};
+
+static uint64_t load_integer(const unsigned char *at, unsigned size, bool is_signed) {
+  union {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+  } value;
+  switch (size) {
+  case 1:
+    return is_signed ? (uint64_t)(int8_t)*at : *at;
+  case 2:
+    memcpy(&value, at, 2);
+    return is_signed ? (uint64_t)(int16_t)value.u16 : value.u16;
+  case 4:
+    memcpy(&value, at, 4);
+    return is_signed ? (uint64_t)(int32_t)value.u32 : value.u32;
+  default:
+    memcpy(&value, at, 8);
+    return value.u64;
+  }
+}
+
+static struct rule_value read_field(void *context, unsigned node) {
+  const struct reading *reading = context;
+  const struct event_values *event = reading->event;
+  const struct field_place *place = &reading->binding->places[node];
+  if (!reading->binding->present[node] || event->missing >> place->index & 1)
+    return (struct rule_value){.kind = RULE_ABSENT};
+  if (!place->size)
+    return description_read(event->class->description, place, event->payload, event->size);
+  return (struct rule_value){
+      .kind = place->is_signed ? RULE_SIGNED : RULE_UNSIGNED,
+      .u = load_integer(event->payload + place->offset, place->size, place->is_signed)};
+}
+
+static bool accepts(struct bound_list *list, const struct event_values *event) {
+  unsigned index = event->class->index % BINDINGS;
+  struct binding *binding = &list->bindings[index];
+  if (list->bound[index] != event->class) {
+    /* A signal handler may jump out of this, so the entry counts only once it is whole. */
+    list->bound[index] = NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    bind(&list->rules, event->class, binding);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    list->bound[index] = event->class;
+  }
+  return rules_accept(&list->rules, binding->choice, read_field, &(struct reading){event, binding});
+}
+
+enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event) {
+  if (!*conditions && !(*conditions = conditions_create()))
+    return VERDICT_WRITE; /* Too many events are better than a silent loss. */
+  struct conditions *own = *conditions;
+  uint32_t epoch = LOAD(process.epoch), plan = LOAD(event->class->plan);
+  if (own->epoch != epoch || own->generation != LOAD(process.header->rules_generation)) {
+    own->epoch = 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    copy_shared_text(own->text, process.header->settings.triggers, sizeof own->text);
+    renew(&own->triggers, own->text);
+    own->generation = rules_in_force(process.header, own->text);
+    renew(&own->events, own->text);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    own->epoch = epoch;
+  }
+  if (plan & PLAN_TRIGGER && accepts(&own->triggers, event))
+    return VERDICT_TRIGGER;
+  return !(plan & PLAN_CONDITION) || accepts(&own->events, event) ? VERDICT_WRITE : VERDICT_REJECT;
+}

@@ -1,0 +1,218 @@
+/* Registers a site at its first hit, and applies the rules to its class. */
+#include "libctftrace/event/registry.h"
+
+#include <string.h>
+
+#include "common/base/log.h"
+#include "libctftrace/ctf/description.h"
+#include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/ring/catalog.h"
+#include "libctftrace/session/requests.h"
+
+struct event_class **class_chunks[SLOT_LIMIT / CLASS_CHUNK];
+
+/* The rest is under the process lock. */
+enum { BUCKETS = 8192 };
+static struct event_class *buckets[BUCKETS];
+static uint32_t slot_count = 1; /* Slot 0 serves the sites that have no class. */
+static struct text flattened;
+
+static struct {
+  uint32_t epoch, generation;
+  struct rules events, triggers, keep, stacks;
+} lists;
+
+uint32_t registry_slot_count(void) {
+  return slot_count;
+}
+
+void registry_visit(void (*visit)(const char *description, void *context), void *context) {
+  for (uint32_t i = 1, count = LOAD_ACQUIRE(slot_count); i < count; i++)
+    visit(class_chunks[i / CLASS_CHUNK][i % CLASS_CHUNK]->description, context);
+}
+
+void registry_stock(void) {
+  arena_stock(&process.arena, 262144);
+  text_add(&flattened, "");
+  buffer_reserve_slots(&process.buffer, smaller(slot_count + 1024, SLOT_LIMIT));
+  catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2));
+}
+
+static struct event_class *add_class(struct event_class **bucket) {
+  uint32_t index = slot_count;
+  if (index == SLOT_LIMIT || (is_recording() && !buffer_reserve_slots(&process.buffer, index + 1)))
+    return NULL;
+  struct event_class ***chunk = &class_chunks[index / CLASS_CHUNK];
+  if (!*chunk && !(*chunk = arena_alloc(&process.arena, CLASS_CHUNK * sizeof(void *))))
+    return NULL;
+  struct event_class *class = arena_alloc(&process.arena, sizeof *class + flattened.length + 1);
+  if (!class)
+    return NULL;
+  memcpy(class->description, flattened.bytes, flattened.length + 1);
+  class->index = index;
+  class->alignment = description_alignment(class->description);
+  class->next = *bucket;
+  (*chunk)[index % CLASS_CHUNK] = class;
+  /* Published last, for a child that is forked meanwhile. */
+  STORE_RELEASE(slot_count, index + 1);
+  STORE_RELEASE(*bucket, class);
+  return class;
+}
+
+/* Equal declarations, in whichever modules, share one class. */
+static struct event_class *find_class(const void *declaration) {
+  text_cut(&flattened, 0);
+  if (!description_flatten(declaration, &flattened) || flattened.failed)
+    return NULL;
+  uint32_t hash = 2166136261;
+  for (size_t i = 0; i < flattened.length; i++)
+    hash = (hash ^ (unsigned char)flattened.bytes[i]) * 16777619;
+  struct event_class **bucket = &buckets[hash % BUCKETS];
+  for (struct event_class *class = *bucket; class; class = class->next)
+    if (!strcmp(class->description, flattened.bytes))
+      return class;
+  return add_class(bucket);
+}
+
+static void parse_or_empty(struct rules *rules, const char *text) {
+  struct rules_error error;
+  if (!rules_parse(rules, text, &error))
+    rules->count = 0;
+}
+
+static void update_lists(void) {
+  static char text[RULES_MAX_TEXT];
+  const struct settings *settings = &process.recording->settings;
+  bool same_buffer = lists.epoch == process.epoch;
+  if (same_buffer && lists.generation == LOAD_ACQUIRE(process.header->rules_generation))
+    return;
+  lists.generation = rules_in_force(process.header, text);
+  parse_or_empty(&lists.events, text);
+  if (!same_buffer) {
+    parse_or_empty(&lists.triggers, settings->flight ? settings->triggers : "");
+    parse_or_empty(&lists.keep, settings->keep);
+    parse_or_empty(&lists.stacks, settings->stacks);
+  }
+  lists.epoch = process.epoch;
+}
+
+static bool may_match(struct rule_choice choice) {
+  return choice.otherwise || choice.conditional;
+}
+
+/* What stays the same for as long as the buffer does. */
+static uint32_t fixed_plan(const struct event_class *class, const char *name) {
+  bool is_crash = !strcmp(name, CRASH_EVENT);
+  return (rules_choose(&lists.keep, name).otherwise ? CHANNEL_KEEP : 0) |
+         (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
+         (is_crash || rules_choose(&lists.stacks, name).otherwise ? PLAN_STACK : 0) |
+         (!is_crash && may_match(rules_choose(&lists.triggers, name)) ? PLAN_TRIGGER : 0);
+}
+
+/* Even an event that is off goes into the catalog, where `ctftrace enable` looks for names. */
+static bool put_in_catalog(struct event_class *class) {
+  struct iovec text = {class->description, strlen(class->description) + 1};
+  if (class->record < 0)
+    class->record = catalog_add(&process.buffer, RECORD_DESCRIPTION, &text, 1);
+  return class->record >= 0;
+}
+
+uint32_t class_assign_id(struct event_class *class, bool twin) {
+  process_lock();
+  if (is_recording() && class->epoch == process.epoch && class->ids[twin] == NO_ID &&
+      put_in_catalog(class)) {
+    unsigned channel = class->plan & PLAN_CHANNEL;
+    uint32_t id = LOAD(process.header->class_count[channel]);
+    id += id == RESERVED_ID;
+    struct class_record record = {
+        class->record, id, channel, twin, !!(class->plan & PLAN_STACK), 0};
+    if (catalog_add(&process.buffer, RECORD_CLASS, &(struct iovec){&record, sizeof record}, 1) >=
+        0) {
+      /* The drain reads the count, and so the record, before any event with this id. */
+      STORE_RELEASE(process.header->class_count[channel], id + 1);
+      STORE_RELEASE(class->ids[twin], id);
+    }
+  }
+  uint32_t id = class->ids[twin];
+  process_unlock();
+  return id;
+}
+
+static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot) {
+  char name[DESCRIPTION_MAX_NAME];
+  description_name(class->description, name);
+  update_lists();
+  struct rule_choice choice = rules_choose(&lists.events, name);
+  if (!strcmp(name, CRASH_EVENT))
+    choice = (struct rule_choice){.otherwise = true};
+  uint32_t plan = fixed_plan(class, name);
+  if (!choice.otherwise || choice.conditional)
+    plan |= PLAN_CONDITION;
+  sieve_set(&class->sieve, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events, choice,
+            class->description);
+  STORE(class->plan, plan);
+  if (class->epoch != process.epoch) {
+    STORE(class->ids[0], NO_ID);
+    STORE(class->ids[1], NO_ID);
+    class->record = -1;
+    STORE_RELEASE(class->epoch, process.epoch);
+  }
+  put_in_catalog(class);
+  if (!may_match(choice) && !(plan & PLAN_TRIGGER))
+    return CTFTRACE_STATE_OFF;
+  if (plan || process.all_by_call || LOAD(process.phase) == PHASE_LATE ||
+      class_assign_id(class, false) == NO_ID)
+    return CTFTRACE_STATE_CALL;
+  STORE(slot->id, class->ids[0]);
+  return CTFTRACE_STATE_FAST;
+}
+
+static uint8_t apply_rules(struct event_class *class, struct ctftrace_slot *slot) {
+  for (;;) {
+    uint32_t phase = LOAD(process.phase),
+             generation = LOAD_ACQUIRE(process.header->rules_generation);
+    bool dropped = process.external && LOAD(process.header->finished);
+    uint8_t state = phase == PHASE_IDLE || dropped ? CTFTRACE_STATE_OFF
+                    : class                        ? plan_class(class, slot)
+                                                   : CTFTRACE_STATE_CALL;
+    STORE_RELEASE(slot->state, state);
+    /* Pairs with slots_make_stale(): a change that this look misses overwrites the verdict. */
+    FULL_FENCE();
+    if (phase == LOAD(process.phase) && generation == LOAD(process.header->rules_generation))
+      return state;
+  }
+}
+
+static struct ctftrace_slot *register_site(ctftrace_site *site) {
+  static bool complained;
+  struct event_class *class = find_class(*site);
+  if (!class && is_recording() && !complained) {
+    complained = true;
+    log_line("an event cannot be registered: %s; it is counted as lost",
+             slot_count == SLOT_LIMIT ? "there are 131,071 classes already"
+                                      : "memory is short, or its declaration is not valid");
+  }
+  struct ctftrace_slot *slot = &buffer_slots(process.header)[class ? class->index : 0];
+  STORE(process.header->slot_count, slot_count);
+  FULL_FENCE();
+  /* Other threads must find a state there that sends them here. */
+  if (!class || class->epoch != process.epoch)
+    STORE(slot->state, CTFTRACE_STATE_STALE);
+  STORE_RELEASE(*site, (ctftrace_site)slot);
+  return slot;
+}
+
+int ctftrace_resolve(ctftrace_site *site) {
+  if (thread_is_muted())
+    return 0;
+  process_check();
+  if (!process.header)
+    return 0;
+  process_lock();
+  struct ctftrace_slot *slot = (struct ctftrace_slot *)ctftrace_slot_(site);
+  if ((uintptr_t)slot - (uintptr_t)process.header >= HEAD_SIZE)
+    slot = register_site(site);
+  uint8_t state = apply_rules(class_of(site), slot);
+  process_unlock();
+  return state != CTFTRACE_STATE_OFF;
+}

@@ -1,0 +1,22 @@
+/* Finds room in a thread's ring, waiting for the drain where the settings say so. */
+#ifndef LIBCTFTRACE_RUNTIME_ROOM_H
+#define LIBCTFTRACE_RUNTIME_ROOM_H
+
+#include "libctftrace/state/threads.h"
+
+/* Whether a channel's packets take the type 2 header. */
+static inline bool wants_large_header(unsigned channel) {
+  return process.header_choice == HEADER_LARGE ||
+         (process.header_choice == HEADER_AUTO &&
+          LOAD(process.header->class_count[channel]) > COMPACT_IDS);
+}
+
+/* Leaves `route->writer` with room for `size` bytes after a header. Or else counts the event as
+ * lost, and returns false. */
+bool make_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
+               uint32_t tid);
+
+bool route_open(const struct thread *thread, struct route *route, unsigned channel);
+uint32_t current_cpu(void);
+
+#endif

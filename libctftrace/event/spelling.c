@@ -1,0 +1,72 @@
+/* Holds rules against the events of the loaded modules; see spelling.h. */
+#include "libctftrace/event/spelling.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "common/base/log.h"
+#include "common/base/sys.h"
+#include "libctftrace/ctf/known.h"
+#include "libctftrace/event/registry.h"
+#include "libctftrace/session/requests.h"
+#include "libctftrace/state/process.h"
+
+struct spelling {
+  struct rules rules;
+  struct rules_check check;
+};
+
+/* Only a module that calls the library can hold events, and most large ones do not. */
+static bool may_hold_events(const struct dl_phdr_info *module) {
+  static const char mark[] = "ctftrace_resolve";
+  for (int i = 0; *module->dlpi_name && i < module->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD && segment->p_flags & PF_R)
+      return memmem((const char *)module->dlpi_addr + segment->p_vaddr, segment->p_filesz, mark,
+                    sizeof mark);
+  }
+  return true;
+}
+
+static int scan_module(struct dl_phdr_info *module, size_t size, void *check) {
+  (void)size;
+  for (int i = may_hold_events(module) ? 0 : module->dlpi_phnum; i < module->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD && segment->p_flags & PF_R)
+      description_scan((const char *)module->dlpi_addr + segment->p_vaddr, segment->p_filesz,
+                       known_event, check);
+  }
+  return 0;
+}
+
+bool spelling_check(const char *source, const char *rules) {
+  struct spelling *spelling = pages_alloc(sizeof *spelling);
+  struct rules_error error;
+  bool good = spelling && rules_parse(&spelling->rules, rules, &error);
+  if (spelling && !good)
+    log_line("%s: %.*s: column %u: %s", source, 200, rules, error.column, error.reason);
+  if (good && rules_need_checking(&spelling->rules)) {
+    spelling->check.rules = &spelling->rules;
+    dl_iterate_phdr(scan_module, &spelling->check);
+    registry_visit(known_event, &spelling->check);
+    good = rules_check_report(&spelling->check, source);
+  }
+  pages_free(spelling, sizeof *spelling);
+  return good;
+}
+
+void spelling_check_settings(void) {
+  struct settings *settings = &process.recording->settings;
+  if (settings->events[0] && !spelling_check("CTFTRACE_EVENTS", settings->events)) {
+    struct rules_change *change = pages_alloc(sizeof *change);
+    if (change && !rules_append(process.header, "*", change))
+      memcpy(settings->events, "*", 2);
+    pages_free(change, sizeof *change);
+  }
+  if (settings->flight && settings->triggers[0])
+    spelling_check("CTFTRACE_SNAPSHOT_ON", settings->triggers);
+  if (settings->keep[0])
+    spelling_check("CTFTRACE_KEEP", settings->keep);
+  if (settings->stacks[0] && strcmp(settings->stacks, USUAL_STACKS) != 0)
+    spelling_check("CTFTRACE_STACKS", settings->stacks);
+}

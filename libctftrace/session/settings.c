@@ -1,0 +1,266 @@
+/* The table of settings, and the parser of each. */
+#include "libctftrace/session/settings.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/log.h"
+#include "common/base/sys.h"
+
+#define PREFIX "CTFTRACE_"
+
+static bool refuse(struct text *why, const char *reason) {
+  text_add(why, reason);
+  return false;
+}
+
+/* Stores the index of the group of words that holds the value. */
+static bool choose(struct span value, const char *const *groups, uint8_t *choice) {
+  for (uint8_t i = 0; groups[i]; i++)
+    if (span_is(value, groups[i])) {
+      *choice = i;
+      return true;
+    }
+  return false;
+}
+#define GROUPS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool store_rules(char *field, struct span value, struct text *why) {
+  /* Static, as the first event may come on a small stack. */
+  static struct rules parsed;
+  static char text[RULES_MAX_TEXT + 1];
+  struct rules_error error;
+  format_into(text, sizeof text, "%.*s", (int)value.length, value.at);
+  if (!rules_parse(&parsed, text, &error)) {
+    text_format(why, "column %u: %s", error.column, error.reason);
+    return false;
+  }
+  memcpy(field, text, value.length + 1);
+  return true;
+}
+
+static bool set_output(struct settings *settings, struct span value, struct text *why) {
+  /* Service files and quotes keep the shell from expanding a tilde. */
+  const char *home = variable_value((const char *const *)environ, "HOME");
+  bool tilde = home && value.length >= 2 && !memcmp(value.at, "~/", 2);
+  if (value.length + (tilde ? strlen(home) : 0) >= sizeof settings->output)
+    return refuse(why, "the path is longer than 2047 bytes");
+  return format_into(settings->output, sizeof settings->output, "%s%.*s", tilde ? home : "",
+                     (int)value.length - tilde, value.at + tilde);
+}
+
+static bool set_events(struct settings *settings, struct span value, struct text *why) {
+  return store_rules(settings->events, span_is(value, "none") ? span_of("-*") : value, why);
+}
+
+static bool set_mode(struct settings *settings, struct span value, struct text *why) {
+  return choose(value, GROUPS("stream", "flight"), &settings->flight) ||
+         refuse(why, "not a mode; try stream or flight");
+}
+
+static bool set_buffer(struct settings *settings, struct span value, struct text *why) {
+  uint64_t size;
+  if (!parse_size(value, &size))
+    return refuse(why, "not a size; try 4M");
+  if (size < BUFFER_MIN || size > BUFFER_MAX)
+    return refuse(why, "a ring is between 4K and 1G; try 4M");
+  settings->buffer = size;
+  return true;
+}
+
+static bool set_wait(struct settings *settings, struct span value, struct text *why) {
+  if (!span_is(value, "forever|infinite|infinity|inf"))
+    return parse_time(value, &settings->wait_ns) ||
+           refuse(why, "not a time; try 0, 100ms, 1s or forever");
+  settings->wait_ns = WAIT_FOREVER;
+  return true;
+}
+
+static bool is_fault(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+         signal == SIGABRT;
+}
+
+static bool set_snapshot_on(struct settings *settings, struct span value, struct text *why) {
+  static char rules[RULES_MAX_TEXT + 1];
+  struct text triggers = text_in(rules, sizeof rules);
+  const char *first = value.at;
+  uint64_t signals = 0;
+  bool crash = false, exit = false;
+  for (struct span item; span_next_item(&value, &item);) {
+    int signal = parse_signal(item);
+    if (span_is(item, "crash") || is_fault(signal)) {
+      crash = true;
+    } else if (span_is(item, "exit")) {
+      exit = true;
+    } else if (signal == SIGKILL || signal == SIGSTOP) {
+      return refuse(why, "no program can catch SIGKILL or SIGSTOP; after SIGKILL, `ctftrace "
+                         "recover` writes the snapshot");
+    } else if (signal) {
+      signals |= SIGNAL_BIT(signal);
+    } else if (memchr(item.at, ':', item.length) || memchr(item.at, '*', item.length)) {
+      /* Each rule stays in its column, so that messages can point at it. */
+      while (triggers.length < (size_t)(item.at - first) && !triggers.failed)
+        text_add(&triggers, ",");
+      text_add_bytes(&triggers, item.at, item.length);
+    } else if (!span_is(item, "none")) {
+      text_format(why, "%.*s is no signal, crash, exit or event; try USR2,crash,app:error",
+                  (int)item.length, item.at);
+      return false;
+    }
+  }
+  if (!store_rules(settings->triggers, span_of(rules), why))
+    return false;
+  settings->snapshot_signals = signals;
+  settings->snapshot_on_crash = crash;
+  settings->snapshot_on_exit = exit;
+  return true;
+}
+
+static bool set_snapshot_interval(struct settings *settings, struct span value, struct text *why) {
+  return parse_time(value, &settings->snapshot_interval_ns) ||
+         refuse(why, "not a time; try 0, 500ms or 10s");
+}
+
+/* Rings and stacks belong to an event class, so they cannot depend on one event's values. */
+static bool store_class_rules(char *field, struct span value, struct text *why) {
+  if (memchr(value.at, '[', value.length))
+    return refuse(why, "these rules take no conditions; put those in CTFTRACE_EVENTS");
+  return store_rules(field, span_is(value, "none|off|no|false|0") ? span_of("") : value, why);
+}
+
+static bool set_keep(struct settings *settings, struct span value, struct text *why) {
+  return store_class_rules(settings->keep, value, why);
+}
+
+static bool set_stacks(struct settings *settings, struct span value, struct text *why) {
+  bool usual = span_is(value, "default|on|yes|true|1");
+  return store_class_rules(settings->stacks, usual ? span_of(USUAL_STACKS) : value, why);
+}
+
+static bool set_context(struct settings *settings, struct span value, struct text *why) {
+  uint8_t context = 0, bit;
+  for (struct span item; span_next_item(&value, &item);) {
+    if (choose(
+            item,
+            GROUPS("pid|vpid", "tid|vtid", "cpu|cpu_id", "caller|ip", "payload_size|payload-size"),
+            &bit)) {
+      context |= 1 << bit;
+    } else if (!span_is(item, "none")) {
+      text_format(why, "%.*s is not one of pid, tid, cpu, caller, payload_size", (int)item.length,
+                  item.at);
+      return false;
+    }
+  }
+  settings->context = context;
+  return true;
+}
+
+static bool set_clock(struct settings *settings, struct span value, struct text *why) {
+  return choose(value, GROUPS("auto", "tsc|cycles", "monotonic"), &settings->clock) ||
+         refuse(why, "not a clock; try auto, tsc or monotonic");
+}
+
+static bool set_header(struct settings *settings, struct span value, struct text *why) {
+  return choose(value, GROUPS("auto", "compact|1", "large|2"), &settings->header) ||
+         refuse(why, "not a header type; try auto, compact or large");
+}
+
+static bool set_max_size(struct settings *settings, struct span value, struct text *why) {
+  uint64_t size = 0;
+  if (!span_is(value, "none|unlimited") && !parse_size(value, &size))
+    return refuse(why, "not a size; try 500M");
+  if (size && size < 65536)
+    return refuse(why, "the cap is at least 64K; try 500M");
+  settings->max_size = size;
+  return true;
+}
+
+static bool set_follow(struct settings *settings, struct span value, struct text *why) {
+  return choose(value, GROUPS("off|no|false|0", "on|yes|true|1"), &settings->follow) ||
+         refuse(why, "not a switch; try on or off");
+}
+
+static bool set_locks(struct settings *settings, struct span value, struct text *why) {
+  return choose(value, GROUPS("blocked", "all"), &settings->all_locks) ||
+         refuse(why, "try blocked or all");
+}
+
+const struct setting setting_table[] = {
+    {PREFIX "OUTPUT", "output", 'o', "DIR", NULL, "", "the trace directory", set_output},
+    {PREFIX "EVENTS", "events", 'e', "RULES", NULL, "*", "the events to record", set_events},
+    {PREFIX "MODE", "flight", 0, NULL, "flight", "stream",
+     "keep only the newest events, and write them on a snapshot", set_mode},
+    {PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring", set_buffer},
+    {PREFIX "WAIT", "wait", 0, "TIME", NULL, "1s",
+     "how long a thread with a full ring waits; 0 or forever", set_wait},
+    {PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit",
+     "signals, crash, exit and event rules that cause a snapshot", set_snapshot_on},
+    {PREFIX "SNAPSHOT_INTERVAL", "snapshot-interval", 0, "TIME", NULL, "1s",
+     "the least time between snapshots that events cause", set_snapshot_interval},
+    {PREFIX "KEEP", "keep", 0, "RULES", NULL, "none", "events with a ring of their own", set_keep},
+    {PREFIX "CONTEXT", "context", 0, "LIST", NULL, "none",
+     "fields on every event: pid,tid,cpu,caller,payload_size", set_context},
+    {PREFIX "STACKS", "stacks", 0, "RULES", "default", "none",
+     "events with a call stack; alone: allocations, opens, lock waits", set_stacks},
+    {PREFIX "CLOCK", "clock", 0, "NAME", NULL, "auto", "tsc or monotonic", set_clock},
+    {PREFIX "HEADER", "header", 0, "TYPE", NULL, "auto", "compact or large", set_header},
+    {PREFIX "MAX_SIZE", "max-size", 0, "SIZE", NULL, "none",
+     "a cap on disk use; the oldest files go first", set_max_size},
+    {PREFIX "FOLLOW", "no-follow", 0, NULL, "off", "on", "leave child processes untraced",
+     set_follow},
+    {PREFIX "LOCKS", "locks", 0, "WHICH", NULL, "blocked", "blocked, or all lock calls", set_locks},
+};
+const unsigned setting_count = sizeof setting_table / sizeof *setting_table;
+
+void settings_init(struct settings *settings) {
+  memset(settings, 0, offsetof(struct settings, output));
+  for (unsigned i = 0; i < setting_count; i++)
+    settings_set(settings, &setting_table[i], setting_table[i].variable, "");
+}
+
+bool settings_set(struct settings *settings, const struct setting *setting, const char *source,
+                  const char *value) {
+  char reason[200];
+  struct text why = text_in(reason, sizeof reason);
+  struct span trimmed = span_trim(span_of(value));
+  if (setting->parse(settings, trimmed.length ? trimmed : span_of(setting->initial), &why))
+    return true;
+  log_line("%s=%.*s%s: %s", source, 200, value, strlen(value) > 200 ? "..." : "", reason);
+  return false;
+}
+
+static bool read_variable(struct settings *settings, const char *entry) {
+  char name[64];
+  int length = (int)strcspn(entry, "=");
+  format_into(name, sizeof name, "%.*s", length, entry);
+  const char *value = entry + length + !!entry[length];
+  const struct setting *nearest = setting_table;
+  for (const struct setting *setting = nearest; setting < setting_table + setting_count; setting++)
+    if (!strcmp(name, setting->variable))
+      return settings_set(settings, setting, name, value);
+  if (!strcmp(name, RECORDING_VARIABLE) || !span_trim(span_of(value)).length)
+    return true;
+  for (const struct setting *setting = nearest; setting < setting_table + setting_count; setting++)
+    if (name_distance(name, setting->variable) < name_distance(name, nearest->variable))
+      nearest = setting;
+  log_line("%s: no such setting; the nearest is %s", name, nearest->variable);
+  return false;
+}
+
+bool settings_read(struct settings *settings, const char *const *list) {
+  bool good = true;
+  for (; list && *list; list++)
+    if (!strncmp(*list, PREFIX, sizeof PREFIX - 1))
+      good &= read_variable(settings, *list);
+  return good;
+}
+
+const char *variable_value(const char *const *list, const char *name) {
+  size_t length = strlen(name);
+  for (; list && *list; list++)
+    if (!strncmp(*list, name, length) && (*list)[length] == '=')
+      return *list + length + 1;
+  return NULL;
+}

@@ -1,0 +1,31 @@
+/* What the preload library's libc_dl family asks of the runtime, on the terms of hooks.h. */
+#ifndef LIBCTFTRACE_RUNTIME_LOADER_CHANGES_H
+#define LIBCTFTRACE_RUNTIME_LOADER_CHANGES_H
+
+#include <stdbool.h>
+
+#include <ctftrace/inline.h>
+
+#include "common/elf/objects.h"
+
+/* The pointers stay valid for ever. */
+struct module_change {
+  bool loaded;
+  const struct object *object;
+  const char *path;
+};
+
+/* Takes one load or unload that the runtime has seen since the process began, unloads first. */
+CTFTRACE_API bool ctftrace_hook_module_change(struct module_change *change);
+
+/* ctftrace_hook_modules_changed() for the constructor at `address`: cheap where its object is
+ * already known. */
+CTFTRACE_API void ctftrace_hook_module_starts(const void *address);
+
+/* Calls the real dlopen or dlmopen from libctftrace, which adds no search path of its own, and
+ * says whether that finds what a call from `caller` would. `name_space` is NULL for dlopen. */
+CTFTRACE_API bool ctftrace_hook_can_load_for(const void *caller, const char *name);
+CTFTRACE_API void *ctftrace_hook_load(void *function, const Lmid_t *name_space, const char *name,
+                                      int flags);
+
+#endif

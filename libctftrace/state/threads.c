@@ -1,0 +1,246 @@
+/* The pool of thread records, and the end of the host's last thread. */
+#include "libctftrace/state/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "common/base/sys.h"
+#include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/state/identity.h"
+
+static struct ctftrace_writer no_writer;
+THREAD_LOCAL struct ctftrace_thread ctftrace_thread = {.writer = &no_writer};
+THREAD_LOCAL struct thread *this_thread;
+
+/* Under the process lock. Each list has its oldest first. */
+static CDS_LIST_HEAD(running);
+static CDS_LIST_HEAD(exiting);
+static unsigned exiting_count;
+static struct arena wiped_arena = {.wiped = true};
+
+/* The consumer must not be the last thread: exit() would run with its descriptors and not the
+ * host's. So it runs only while a counted thread does, and the last of those ends it. */
+static uint32_t counted_threads;
+static THREAD_LOCAL bool is_counted;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static uint32_t renamings;
+
+/* A thread writes events after its destructors too, so only the kernel knows when it is done. */
+static bool is_dead(const struct thread *thread) {
+  return sys_call(SYS_tgkill, process.pid, thread->tid, 0) == -ESRCH;
+}
+
+static struct thread *find_dead_thread(void) {
+  /* In flight mode the last events of ended threads are worth keeping for a while. */
+  unsigned spared = process.flight ? 8 : 0, looks = 0;
+  struct thread *thread;
+  cds_list_for_each_entry(thread, &exiting, link) {
+    if (exiting_count <= spared || ++looks > 16)
+      break;
+    if (is_dead(thread)) {
+      exiting_count--;
+      return thread;
+    }
+  }
+  /* One whose first event came after its destructors never said that it ends. */
+  for (looks = 0; is_preloaded() && looks < 4 && !cds_list_empty(&running); looks++) {
+    thread = cds_list_first_entry(&running, struct thread, link);
+    if (is_dead(thread))
+      return thread;
+    cds_list_del(&thread->link);
+    cds_list_add_tail(&thread->link, &running);
+  }
+  return NULL;
+}
+
+static struct thread *take_thread(void) {
+  struct thread *thread = find_dead_thread();
+  if (thread) {
+    cds_list_del(&thread->link);
+  } else {
+    /* Two lines apart, as the processor fetches them in pairs. */
+    struct ctftrace_writer *writer = arena_alloc(&wiped_arena, 128);
+    if (!writer || !(thread = arena_alloc(&process.arena, sizeof *thread)))
+      return NULL;
+    thread->inline_writer = writer;
+  }
+  long tid = sys_call(SYS_gettid);
+  thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
+  thread->exiting = thread->borrowed = thread->shared = false;
+  thread->span_count = 0;
+  STORE(thread->inline_writer->window, 0);
+  for (int i = 0; i < LANES; i++)
+    thread->lanes[i].busy = 0;
+  cds_list_add_tail(&thread->link, &running);
+  return thread;
+}
+
+static void each_writer(struct thread *thread, void (*visit)(struct ring_writer *)) {
+  for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+      if (lane->routes[channel].writer)
+        visit(lane->routes[channel].writer);
+}
+
+static bool is_writing(void) {
+  return ctftrace_thread.busy > THREAD_MUTED;
+}
+
+static void watch_for_exit(void) {
+  if (has_exit_key) {
+    uintptr_t busy = mute();
+    pthread_setspecific(exit_key, &exit_key);
+    unmute(busy);
+  }
+}
+
+struct thread *thread_renew(void) {
+  bool is_new = !this_thread;
+  process_lock();
+  /* The write that this handler interrupted still uses the old record, which is given up. */
+  if (this_thread && this_thread->epoch != process.epoch && is_writing())
+    this_thread = NULL;
+  struct thread *thread = !is_recording() ? NULL : this_thread ? this_thread : take_thread();
+  if (thread && thread->epoch != process.epoch) {
+    each_writer(thread, ring_writer_free);
+    for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
+      memset(lane->routes, 0, sizeof lane->routes);
+    thread->epoch = process.epoch;
+  }
+  if (thread) {
+    this_thread = thread;
+    ctftrace_thread.writer = thread->inline_writer;
+    sys_call(SYS_prctl, PR_GET_NAME, thread->name);
+    thread->name_read_ns = monotonic_ns();
+  }
+  process_unlock();
+  if (thread && is_new) {
+    /* Under preload, threads are counted as they are created. */
+    if (!is_counted && !is_preloaded()) {
+      is_counted = true;
+      threads_expect(1);
+    }
+    watch_for_exit();
+  }
+  return thread;
+}
+
+void thread_export(struct thread *thread) {
+  struct ctftrace_writer *to = thread->inline_writer;
+  const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
+  STORE(to->window, 0);
+  if (!writer || writer->tid != thread->tid || thread->borrowed || process.all_by_call)
+    return;
+  ring_export(writer, to);
+  if (!writer->large && process.header_choice == HEADER_AUTO)
+    to->id_limit = COMPACT_IDS;
+  STORE(to->window, writer->open.window);
+  /* Pairs with buffer_end(), which changes the epoch and then shuts every window. */
+  FULL_FENCE();
+  if (thread->epoch != LOAD(process.epoch))
+    STORE(to->window, 0);
+}
+
+static void rename_in_packet(struct ring_writer *writer) {
+  if (writer->tid == this_thread->tid)
+    ring_rename(writer, this_thread->name);
+}
+
+void thread_refresh_name(void) {
+  struct thread *thread = this_thread;
+  if (!thread || thread->epoch != LOAD(process.epoch) || thread->borrowed ||
+      !LOAD(fork_wiped->ready))
+    return;
+  thread->names_seen = LOAD(renamings);
+  thread->name_read_ns = monotonic_ns();
+  sys_call(SYS_prctl, PR_GET_NAME, thread->name);
+  each_writer(thread, rename_in_packet);
+}
+
+void thread_check_name(struct thread *thread) {
+  if (thread->names_seen != LOAD(renamings) || monotonic_ns() - thread->name_read_ns > SECOND / 4)
+    thread_refresh_name();
+}
+
+void threads_renamed(void) {
+  ADD(renamings, 1);
+  thread_refresh_name();
+}
+
+void threads_expect(int change) {
+  if (ADD(counted_threads, change) == 0)
+    consumer_pause();
+}
+
+static void at_thread_exit(void *unused) {
+  (void)unused;
+  struct thread *thread = LOAD(fork_wiped->ready) ? this_thread : NULL;
+  if (thread && !thread->exiting) {
+    thread_refresh_name();
+    process_lock();
+    thread->exiting = true;
+    cds_list_del(&thread->link);
+    cds_list_add_tail(&thread->link, &exiting);
+    exiting_count++;
+    process_unlock();
+  }
+  signal_stack_release();
+  if (is_counted) {
+    is_counted = false;
+    threads_expect(-1);
+  }
+}
+
+bool thread_is_last(void) {
+  return LOAD(counted_threads) <= is_counted;
+}
+
+void thread_depart(void) {
+  at_thread_exit(NULL);
+}
+
+void thread_arrived(void) {
+  is_counted = true;
+  watch_for_exit();
+  signal_stack_provide();
+}
+
+void thread_adopt(void) {
+  if (!is_counted)
+    threads_expect(1);
+  thread_arrived();
+}
+
+void threads_init(void) {
+  has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
+  thread_adopt();
+}
+
+static void retire_rings(struct cds_list_head *list) {
+  struct thread *thread;
+  cds_list_for_each_entry(thread, list, link) {
+    STORE(thread->inline_writer->window, 0);
+    if (thread->epoch == process.epoch - 1)
+      each_writer(thread, ring_writer_retire);
+  }
+}
+
+void threads_retire_rings(void) {
+  FULL_FENCE();
+  retire_rings(&running);
+  retire_rings(&exiting);
+}
+
+bool threads_after_fork(void) {
+  CDS_INIT_LIST_HEAD(&running);
+  CDS_INIT_LIST_HEAD(&exiting);
+  exiting_count = 0;
+  counted_threads = is_counted;
+  this_thread = NULL;
+  ctftrace_thread.writer = &no_writer;
+  return is_writing();
+}

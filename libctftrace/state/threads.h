@@ -1,0 +1,84 @@
+/* What the runtime keeps for each thread. Records and their rings pass on to later threads. */
+#ifndef LIBCTFTRACE_RUNTIME_THREADS_H
+#define LIBCTFTRACE_RUNTIME_THREADS_H
+
+#include <urcu/list.h>
+
+#include "libctftrace/ring/writer.h"
+#include "libctftrace/state/process.h"
+
+enum { LANES = 8, SPANS = 32 };
+
+/* A thread's way into one ring. */
+struct route {
+  struct ring_writer *writer;
+  /* The last time that there was no room. */
+  bool stalled;
+  uint32_t stalled_progress;
+  size_t stalled_size;
+  uint64_t retry_ns;
+};
+
+/* A signal handler that interrupts a write takes the next lane, so each ring has one writer. */
+struct lane {
+  uintptr_t busy; /* Lane 0 uses ctftrace_thread.busy. */
+  struct route routes[CHANNEL_COUNT];
+  struct conditions *conditions;
+  /* Between ctftrace_reserve() and ctftrace_commit(). */
+  const unsigned char *reserved;
+  struct route *reserved_route;
+};
+
+struct thread {
+  struct ctftrace_writer *inline_writer; /* In memory that fork wipes. */
+  uint32_t epoch;
+  uint32_t tid;
+  bool exiting;
+  bool borrowed; /* A vfork child may be running in its place. */
+  bool shared;   /* A clone with its TLS may be running beside it. */
+  uint32_t names_seen;
+  uint64_t name_read_ns;
+  char name[16];
+  void *fault_context; /* While the crash event is written. */
+  struct lane lanes[LANES];
+  unsigned span_count;
+  struct open_span {
+    const void *slot;
+    uint64_t ticks;
+  } spans[SPANS];
+  struct cds_list_head link;
+};
+
+extern THREAD_LOCAL struct thread *this_thread;
+
+struct thread *thread_renew(void);
+/* NULL where nothing is being recorded, or memory is short. Call process_check() first. */
+static inline struct thread *thread_get(void) {
+  struct thread *thread = this_thread;
+  return CTFTRACE_LIKELY_(thread && thread->epoch == LOAD(process.epoch)) ? thread : thread_renew();
+}
+
+/* Lets the inline code write into the thread's open packet, or shuts it out. */
+void thread_export(struct thread *thread);
+void thread_refresh_name(void);
+/* Cheap enough for each slow path; looks only now and then. */
+void thread_check_name(struct thread *thread);
+void threads_renamed(void);
+
+void threads_init(void);
+/* Counts the calling thread as one that keeps the consumer alive, and gives it a signal stack. */
+void thread_adopt(void);
+/* The same count, for a thread that is about to be created, or then was not. */
+void threads_expect(int change);
+void thread_arrived(void);
+/* Whether no other thread is counted. */
+bool thread_is_last(void);
+/* For a thread that ends without running its destructors. */
+void thread_depart(void);
+
+/* Under the process lock. */
+void threads_retire_rings(void);
+/* Returns whether the thread that forked was in the middle of a write. */
+bool threads_after_fork(void);
+
+#endif

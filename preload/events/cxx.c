@@ -1,0 +1,108 @@
+/* libc_mem: C++ new and delete, so that a block belongs to their caller. Each form goes on to the
+ * same form, since a program may replace some of them and rely on the rest to call those. */
+#define PROVIDER libc_mem
+#include "preload/events/memory.h"
+
+#include "preload/interpose/objects.h"
+#include "preload/interpose/plugins.h"
+
+/* size_t in a mangled name. */
+#if __SIZEOF_SIZE_T__ == 8
+#define SIZE_T "m"
+#else
+#define SIZE_T "j"
+#endif
+#define ALIGN_T "St11align_val_t"
+#define NOTHROW_T "RKSt9nothrow_t"
+
+struct cxx_operator {
+  void *next;  /* Set where the program began with a C++ runtime. */
+  bool sought; /* Whether `next` has been looked for. */
+  struct plugin_bindings plugins;
+};
+
+/* The program has its own operator new. The forms that it left alone end up there, and whatever
+ * that asks of malloc is the allocation. */
+static bool replaced;
+
+static __attribute__((noinline)) void *find_operator(struct cxx_operator *form, const char *name,
+                                                     const void *caller) {
+  if (!__atomic_load_n(&form->sought, __ATOMIC_ACQUIRE)) {
+    __atomic_store_n(&replaced, is_defined_before_ours("_Znw" SIZE_T), __ATOMIC_RELAXED);
+    __atomic_store_n(&form->next, symbol_after_ours(name), __ATOMIC_RELEASE);
+    __atomic_store_n(&form->sought, true, __ATOMIC_RELEASE);
+  }
+  void *next = __atomic_load_n(&form->next, __ATOMIC_RELAXED);
+  return next ? next : plugin_symbol(&form->plugins, name, caller);
+}
+
+ALWAYS_INLINE void *next_operator(struct cxx_operator *form, const char *name) {
+  void *next = __atomic_load_n(&form->next, __ATOMIC_ACQUIRE);
+  return UNLIKELY(!next) ? find_operator(form, name, CALLER) : next;
+}
+
+/* One copy of each serializer serves all the forms. */
+static __attribute__((noinline)) void record_new(size_t size, void *ptr, const void *caller) {
+  if (is_usual(size, ptr))
+    RECORD_FOR(caller, new, SMALL_SIZE, PTR);
+  else
+    RECORD_FOR(caller, new, SIZE, PTR, MEMORY_ERROR);
+}
+
+static __attribute__((noinline)) void record_delete(void *ptr, const void *caller) {
+  RECORD_FOR(caller, delete, PTR);
+}
+
+#define OPERATOR(type, function, name, list)                 \
+  CTFTRACE_API type function(PARAMETERS list) __asm__(name); \
+  static struct cxx_operator form_##function;                \
+  type function(PARAMETERS list)
+
+/* One form may call another, as new[] calls new: only the outermost is recorded. */
+#define NEW(function, name, list)                                       \
+  OPERATOR(void *, function, name, list) {                              \
+    __typeof__(function) *next = next_operator(&form_##function, name); \
+    if (replaced || outer_call.size == (size ? size : 1))               \
+      return next(ARGUMENTS list);                                      \
+    begin_outer_allocation(size);                                       \
+    void *ptr = next(ARGUMENTS list);                                   \
+    if (end_outer_allocation())                                         \
+      record_new(size, ptr, CALLER);                                    \
+    return ptr;                                                         \
+  }
+
+#define DELETE(function, name, list)                                    \
+  OPERATOR(void, function, name, list) {                                \
+    __typeof__(function) *next = next_operator(&form_##function, name); \
+    if (!replaced && ptr && outer_call.freed != ptr) {                  \
+      record_delete(ptr, CALLER);                                       \
+      outer_call.freed = ptr;                                           \
+    }                                                                   \
+    next(ARGUMENTS list);                                               \
+    outer_call.freed = NULL;                                            \
+  }
+
+#define WITH_SIZE (size_t, size)
+#define WITH_PTR (void *, ptr)
+#define WITH_ALIGN (size_t, alignment)
+#define WITH_NOTHROW (const void *, nothrow)
+
+#define NEW_FORMS(function, prefix)                                           \
+  NEW(function, prefix SIZE_T, (WITH_SIZE))                                   \
+  NEW(function##_nothrow, prefix SIZE_T NOTHROW_T, (WITH_SIZE, WITH_NOTHROW)) \
+  NEW(function##_aligned, prefix SIZE_T ALIGN_T, (WITH_SIZE, WITH_ALIGN))     \
+  NEW(function##_aligned_nothrow, prefix SIZE_T ALIGN_T NOTHROW_T,            \
+      (WITH_SIZE, WITH_ALIGN, WITH_NOTHROW))
+
+#define DELETE_FORMS(function, prefix)                                                       \
+  DELETE(function, prefix, (WITH_PTR))                                                       \
+  DELETE(function##_sized, prefix SIZE_T, (WITH_PTR, WITH_SIZE))                             \
+  DELETE(function##_nothrow, prefix NOTHROW_T, (WITH_PTR, WITH_NOTHROW))                     \
+  DELETE(function##_aligned, prefix ALIGN_T, (WITH_PTR, WITH_ALIGN))                         \
+  DELETE(function##_sized_aligned, prefix SIZE_T ALIGN_T, (WITH_PTR, WITH_SIZE, WITH_ALIGN)) \
+  DELETE(function##_aligned_nothrow, prefix ALIGN_T NOTHROW_T, (WITH_PTR, WITH_ALIGN, WITH_NOTHROW))
+
+NEW_FORMS(new_object, "_Znw")
+NEW_FORMS(new_array, "_Zna")
+DELETE_FORMS(delete_object, "_ZdlPv")
+DELETE_FORMS(delete_array, "_ZdaPv")

@@ -1,0 +1,97 @@
+/* libc_proc: how a process ends, and how its parent learns of it. */
+#define PROVIDER libc_proc
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "preload/events/processes.h"
+#include "preload/interpose/wrap.h"
+
+#define EXIT_STATUS (i32, status, status & 0xff)
+
+static void record_exit(int status, void *unused) {
+  (void)unused;
+  RECORD(exit, EXIT_STATUS);
+}
+
+static int quick_status;
+
+static void finish_quick_exit(void) {
+  int status = quick_status;
+  RECORD(quick_exit, EXIT_STATUS);
+  ctftrace_hook_exit();
+}
+
+/* Handlers run in reverse, so these come after the program's. They also see a return from main,
+ * and the exit() that libc calls for itself, as in err(). */
+__attribute__((constructor)) static void watch_exit(void) {
+  int saved = errno;
+  on_exit(record_exit, NULL);
+  at_quick_exit(finish_quick_exit);
+  errno = saved;
+}
+
+WRAPPER(void, quick_exit, (int status)) {
+  quick_status = status;
+  NEXT(quick_exit)(status);
+}
+
+void traced_exit(int status, const void *caller) {
+  if (thread_is_muted())
+    return;
+  RECORD_FOR(caller, _exit, EXIT_STATUS);
+  ctftrace_hook_exit();
+}
+
+#define EXIT_AT_ONCE(symbol)            \
+  WRAPPER(void, symbol, (int status)) { \
+    traced_exit(status, CALLER);        \
+    NEXT(symbol)(status);               \
+  }
+
+EXIT_AT_ONCE(_exit)
+EXIT_AT_ONCE(_Exit)
+
+#define WAIT_FIELDS(pid_of, options_of, status_of) \
+  (i32, pid, pid_of), (u32, options, options_of), (i32, status, status_of)
+
+/* The status is wanted even where the program does not ask for it. */
+#define WAIT(symbol, list, pid_of, options_of)                                   \
+  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                    \
+    int own_status = 0;                                                          \
+    status = status ? status : &own_status;                                      \
+    RETURN_TIMED(symbol, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), \
+                 WAIT_FIELDS(pid_of, options_of, ret > 0 ? *status : 0));        \
+  }
+
+WAIT(wait, ((int *, status)), -1, 0)
+WAIT(waitpid, ((pid_t, pid), (int *, status), (int, options)), pid, options)
+WAIT(wait3, ((int *, status), (int, options), (void *, usage)), -1, options)
+WAIT(wait4, ((pid_t, pid), (int *, status), (int, options), (void *, usage)), pid, options)
+
+static int status_of(const siginfo_t *child) {
+  switch (child->si_code) {
+  case CLD_EXITED:
+    return W_EXITCODE(child->si_status, 0);
+  case CLD_KILLED:
+    return child->si_status;
+  case CLD_DUMPED:
+    return child->si_status | WCOREFLAG;
+  case CLD_CONTINUED:
+    return __W_CONTINUED;
+  default:
+    return W_STOPCODE(child->si_status);
+  }
+}
+
+WRAPPER(int, waitid, (idtype_t type, id_t id, siginfo_t *child, int options)) {
+  siginfo_t own_child;
+  child = child ? child : &own_child;
+  RETURN_TIMED(waitid, NEXT(waitid)(type, id, child, options), error ? -1 : child->si_pid,
+               ERRNO_IF(ret == -1),
+               WAIT_FIELDS(type == P_PID    ? (int)id
+                           : type == P_PGID ? -(int)id
+                                            : -1,
+                           options, error || !child->si_pid ? 0 : status_of(child)));
+}
+
+CALL(kill, int, kill, ((pid_t, pid), (int, signal)), (i32, pid, pid), (i32, signal, signal))

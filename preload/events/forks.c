@@ -1,0 +1,113 @@
+/* libc_proc: every way to copy a process. The event is the parent's; the child begins a trace. */
+#define PROVIDER libc_proc
+#include <fcntl.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "preload/events/processes.h"
+#include "preload/interpose/wrap.h"
+
+#define RETURN_IN_BOTH(caller, event, call, ...) \
+  RETURN_TIMED_FOR(caller, , !ret, event, call, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
+
+static long after_bare_fork(long ret) {
+  if (!ret)
+    ctftrace_hook_forked();
+  return ret;
+}
+
+static pid_t after_fork(pid_t ret) {
+  if (!ret)
+    ctftrace_hook_fork_handled();
+  return ret;
+}
+
+WRAPPER(pid_t, fork, (void)) {
+  RETURN_IN_BOTH(CALLER, fork, after_fork(NEXT(fork)()));
+}
+
+WRAPPER(pid_t, _Fork, (void)) {
+  RETURN_IN_BOTH(CALLER, fork, after_bare_fork(NEXT(_Fork)()));
+}
+
+WRAPPER(pid_t, forkpty, (int *master, char *name, const void *modes, const void *size)) {
+  RETURN_IN_BOTH(CALLER, fork, after_fork(NEXT(forkpty)(master, name, modes, size)));
+}
+
+/* libc's own would end the parent unseen, and leave its trace unfinished. */
+EXPORTED(int, daemon, (int keep_directory, int keep_descriptors)) {
+  pid_t child = fork();
+  if (child > 0)
+    _exit(0);
+  if (child < 0 || setsid() < 0)
+    return -1;
+  if (!keep_directory)
+    (void)!chdir("/");
+  if (keep_descriptors)
+    return 0;
+  int null = open("/dev/null", O_RDWR);
+  if (null < 0)
+    return -1;
+  struct stat status;
+  if (fstat(null, &status) || !S_ISCHR(status.st_mode)) {
+    close(null);
+    errno = ENODEV;
+    return -1;
+  }
+  for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    dup2(null, fd);
+  if (null > STDERR_FILENO)
+    close(null);
+  return 0;
+}
+
+#define CLONE_FLAGS (u64, flags, flags)
+
+/* With thread-local storage of its own making, the child cannot run any code of ours. */
+static bool is_plain_copy(uint64_t flags) {
+  return !(flags & (CLONE_VM | CLONE_SETTLS));
+}
+
+struct start {
+  int (*routine)(void *);
+  void *argument;
+};
+
+/* When the routine returns, libc makes the exit system call at once. */
+static int run_copy(void *context) {
+  const struct start *start = context;
+  ctftrace_hook_forked();
+  int status = start->routine(start->argument);
+  traced_exit(status, CALLER);
+  return status;
+}
+
+WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void *argument, ...)) {
+  va_list rest;
+  va_start(rest, argument);
+  void *parent_tid = va_arg(rest, void *);
+  void *tls = va_arg(rest, void *);
+  void *child_tid = va_arg(rest, void *);
+  va_end(rest);
+  uint64_t flags = (unsigned)signed_flags;
+  struct start start = {routine, argument};
+  if (routine && is_plain_copy(flags) && !thread_is_muted()) {
+    routine = run_copy;
+    argument = &start;
+  } else if (!(flags & CLONE_SETTLS) && !thread_is_muted()) {
+    (flags & CLONE_VFORK ? ctftrace_hook_vfork : ctftrace_hook_share_thread)();
+  }
+  RETURN_TIMED(clone,
+               NEXT(clone)(routine, stack, signed_flags, argument, parent_tid, tls, child_tid), ret,
+               ERRNO_IF(ret == -1), CLONE_FLAGS);
+}
+
+FORWARDED(long, syscall, (long, ...));
+
+long traced_raw_clone(long number, const long a[6], uint64_t flags, const void *caller) {
+  RETURN_IN_BOTH(caller, clone,
+                 after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])),
+                 CLONE_FLAGS);
+}

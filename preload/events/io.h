@@ -1,0 +1,17 @@
+/* The fields of the libc_io events that both libc's functions and syscall() give. */
+#ifndef PRELOAD_IO_H
+#define PRELOAD_IO_H
+
+#include <fcntl.h>
+
+#include "preload/interpose/wrap.h"
+
+#define MODE (u32, mode, mode)
+#define OPEN_FIELDS PATH, FLAGS, (u32, mode, takes_mode(flags) ? mode : 0)
+#define RANGE_FIELDS (u32, first, first), (u32, last, last), FLAGS
+
+static inline bool takes_mode(int flags) {
+  return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* libc_lock: waits for locks, conditions and time. A lock is tried first, and only a call that then
+ * has to wait is timed. The try is skipped wherever it could answer otherwise than the call. */
+#define PROVIDER libc_lock
+#include <pthread.h>
+#include <semaphore.h>
+#include <threads.h>
+#include <time.h>
+
+#include "preload/interpose/wrap.h"
+
+/* Bits of a glibc mutex's kind: robust, priority inheritance, priority ceiling. */
+#define MUTEX_IS_SPECIAL (16 | 32 | 64)
+
+#define LOCK (ptr, lock, (const void *)lock)
+#define DEADLINE (const struct deadline *, deadline)
+#define CLOCK (clockid_t, clock)
+
+static bool all_locks;
+
+__attribute__((constructor)) static void read_lock_setting(void) {
+  all_locks = ctftrace_hook_all_locks();
+}
+
+#define TRY(symbol, type, error_of)                                  \
+  WRAPPER(int, symbol, (type * lock)) {                              \
+    int ret = NEXT(symbol)(lock);                                    \
+    if (UNLIKELY(all_locks))                                         \
+      RECORD(symbol, LOCK, (i64, ret, ret), (i32, error, error_of)); \
+    return ret;                                                      \
+  }
+
+TRY(pthread_mutex_trylock, pthread_mutex_t, ret)
+TRY(pthread_rwlock_tryrdlock, pthread_rwlock_t, ret)
+TRY(pthread_rwlock_trywrlock, pthread_rwlock_t, ret)
+TRY(sem_trywait, sem_t, ERRNO_IF(ret))
+
+#define RELEASE(symbol, type)           \
+  WRAPPER(int, symbol, (type * lock)) { \
+    if (UNLIKELY(all_locks))            \
+      RECORD(symbol, LOCK);             \
+    return NEXT(symbol)(lock);          \
+  }
+
+RELEASE(pthread_mutex_unlock, pthread_mutex_t)
+RELEASE(pthread_rwlock_unlock, pthread_rwlock_t)
+RELEASE(sem_post, sem_t)
+
+enum attempt {
+  TAKEN,
+  LOOKS_FREE, /* Not taken, but the call is unlikely to wait. */
+  MUST_WAIT,  /* Or the call is about to fail. */
+};
+
+/* The timespec of these symbols. On 32-bit machines ours is wider, like that of their twins. */
+struct deadline {
+  long tv_sec, tv_nsec;
+};
+
+static bool is_valid(clockid_t clock, const struct deadline *deadline) {
+  return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
+         (unsigned long)deadline->tv_nsec < 1000000000;
+}
+
+/* A try on a special mutex has effects of its own: on one that is past recovery, glibc's leaves it
+ * locked. So those are only looked at. */
+ALWAYS_INLINE enum attempt try_mutex(pthread_mutex_t *mutex) {
+  int kind = __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED);
+  if (UNLIKELY(kind & MUTEX_IS_SPECIAL))
+    return __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) ? MUST_WAIT : LOOKS_FREE;
+  return NEXT(pthread_mutex_trylock)(mutex) ? MUST_WAIT : TAKEN;
+}
+
+FORWARDED(int, mtx_trylock, (mtx_t *));
+FORWARDED(int, pthread_spin_trylock, (pthread_spinlock_t *));
+
+ALWAYS_INLINE enum attempt try_semaphore(sem_t *semaphore) {
+  /* The wait is a cancellation point even when it need not wait. */
+  pthread_testcancel();
+  int saved = errno;
+  int failed = NEXT(sem_trywait)(semaphore);
+  errno = saved;
+  return failed ? MUST_WAIT : TAKEN;
+}
+
+static int error_of_c11(int ret) {
+  return ret == thrd_success ? 0 : ret == thrd_timedout ? ETIMEDOUT : EINVAL;
+}
+
+#define TRY_WITH(symbol) (NEXT(symbol)(lock) ? MUST_WAIT : TAKEN)
+#define IF_VALID(clock, attempt_of) (is_valid(clock, deadline) ? attempt_of : MUST_WAIT)
+
+#define RETURN_UNLESS_WAITING(call, attempt_of, error_of)                                    \
+  enum attempt attempt = attempt_of;                                                         \
+  if (!UNLIKELY(attempt == MUST_WAIT)) {                                                     \
+    int ret = attempt == TAKEN ? 0 : call;                                                   \
+    if (UNLIKELY(all_locks))                                                                 \
+      WRITE_SITE(CALLER, LOCK, (i64, ret, ret), (i32, error, error_of), (u64, duration, 0)); \
+    return ret;                                                                              \
+  }
+
+#define ACQUIRE(symbol, list, attempt_of, error_of)                                             \
+  WRAPPER(int, symbol, (PARAMETERS list)) {                                                     \
+    RETURN_TIMED_FOR(CALLER,                                                                    \
+                     RETURN_UNLESS_WAITING(NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
+                     false, symbol, NEXT(symbol)(ARGUMENTS list), ret, error_of, LOCK);         \
+  }
+
+/* The plain, timed and clock forms of one call. */
+#define ACQUIRE_FORMS(prefix, verb, type, attempt_of, error_of)                                  \
+  ACQUIRE(prefix##verb, ((type *, lock)), attempt_of, error_of)                                  \
+  ACQUIRE(prefix##timed##verb, ((type *, lock), DEADLINE), IF_VALID(CLOCK_REALTIME, attempt_of), \
+          error_of)                                                                              \
+  ACQUIRE(prefix##clock##verb, ((type *, lock), CLOCK, DEADLINE), IF_VALID(clock, attempt_of),   \
+          error_of)
+
+ACQUIRE_FORMS(pthread_mutex_, lock, pthread_mutex_t, try_mutex(lock), ret)
+ACQUIRE_FORMS(pthread_rwlock_, rdlock, pthread_rwlock_t, TRY_WITH(pthread_rwlock_tryrdlock), ret)
+ACQUIRE_FORMS(pthread_rwlock_, wrlock, pthread_rwlock_t, TRY_WITH(pthread_rwlock_trywrlock), ret)
+ACQUIRE_FORMS(sem_, wait, sem_t, try_semaphore(lock), ERRNO_IF(ret))
+ACQUIRE(pthread_spin_lock, ((pthread_spinlock_t *, lock)), TRY_WITH(pthread_spin_trylock), ret)
+ACQUIRE(mtx_lock, ((mtx_t *, lock)), TRY_WITH(mtx_trylock), error_of_c11(ret))
+ACQUIRE(mtx_timedlock, ((mtx_t *, lock), DEADLINE), TRY_WITH(mtx_trylock), error_of_c11(ret))
+
+ROW(pthread_barrier_wait, int, pthread_barrier_wait, ((void *, lock)), ret, ret > 0 ? ret : 0, LOCK)
+
+#define CONDITION (void *, lock), (void *, mutex)
+#define CONDITION_FIELDS LOCK, (ptr, mutex, mutex)
+
+PTHREAD_CALL(pthread_cond_wait, (CONDITION), CONDITION_FIELDS)
+PTHREAD_CALL(pthread_cond_timedwait, (CONDITION, DEADLINE), CONDITION_FIELDS)
+PTHREAD_CALL(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), CONDITION_FIELDS)
+ROW(cnd_wait, int, cnd_wait, (CONDITION), ret, error_of_c11(ret), CONDITION_FIELDS)
+ROW(cnd_timedwait, int, cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret),
+    CONDITION_FIELDS)
+
+#define SPAN (const struct timespec *, span), (struct timespec *, left)
+
+ROW(sleep, unsigned, sleep, ((unsigned, seconds)), ret, ret ? EINTR : 0)
+CALL(usleep, int, usleep, ((unsigned, microseconds)))
+CALL(nanosleep, int, nanosleep, (SPAN))
+PTHREAD_CALL(clock_nanosleep, (CLOCK, (int, flags), SPAN))
+ROW(thrd_sleep, int, thrd_sleep, (SPAN), ret, ret == -1 ? EINTR : ret ? EINVAL : 0)

@@ -1,0 +1,69 @@
+/* libc_io: calls that look at files and change the tree of names. */
+#define PROVIDER libc_io
+#include "preload/events/io.h"
+
+#define NAMED (const char *, path)
+#define NAMED_AT (int, dirfd), NAMED
+#define STATUS (void *, status)
+
+/* Programs built against glibc before 2.33 call the __xstat forms. */
+#define STAT(event, old, list, ...)                                 \
+  CALL(event, int, event, list, __VA_ARGS__)                        \
+  CALL(event, int, event##64, list, __VA_ARGS__)                    \
+  CALL(event, int, old, ((int, version), UNWRAP list), __VA_ARGS__) \
+  CALL(event, int, old##64, ((int, version), UNWRAP list), __VA_ARGS__)
+
+STAT(stat, __xstat, (NAMED, STATUS), PATH)
+STAT(lstat, __lxstat, (NAMED, STATUS), PATH)
+STAT(fstat, __fxstat, ((int, fd), STATUS), FD)
+STAT(fstatat, __fxstatat, (NAMED_AT, STATUS, (int, flags)), DIRFD, PATH, FLAGS)
+CALL(statx, int, statx, (NAMED_AT, (int, flags), (unsigned, mask), STATUS), DIRFD, PATH, FLAGS)
+CALL(access, int, access, (NAMED, (int, mode)), PATH, MODE)
+CALL(faccessat, int, faccessat, (NAMED_AT, (int, mode), (int, flags)), DIRFD, PATH, MODE)
+
+/* The answer has no NUL, and may have been written over the path. */
+static const char *link_path(int error, const char *path, const char *target, size_t size) {
+  return (uintptr_t)path - (uintptr_t)target < size ? "" : string_after(error, path);
+}
+
+#define TARGET (char *, target), (size_t, size)
+#define LINK_PATH (string, path, link_path(error, path, target, size))
+
+CALL(readlink, ssize_t, readlink, (NAMED, TARGET), LINK_PATH)
+CALL(readlink, ssize_t, __readlink_chk, (NAMED, TARGET, (size_t, capacity)), LINK_PATH)
+CALL(readlinkat, ssize_t, readlinkat, (NAMED_AT, TARGET), DIRFD, LINK_PATH)
+CALL(readlinkat, ssize_t, __readlinkat_chk, (NAMED_AT, TARGET, (size_t, capacity)), DIRFD,
+     LINK_PATH)
+
+#define LENGTH (i64, length, length)
+
+CALL(truncate, int, truncate, (NAMED, (long, length)), PATH, LENGTH)
+CALL(truncate, int, truncate64, (NAMED, (off64_t, length)), PATH, LENGTH)
+CALL(ftruncate, int, ftruncate, ((int, fd), (long, length)), FD, LENGTH)
+CALL(ftruncate, int, ftruncate64, ((int, fd), (off64_t, length)), FD, LENGTH)
+CALL(chmod, int, chmod, (NAMED, (mode_t, mode)), PATH, MODE)
+CALL(mkdir, int, mkdir, (NAMED, (mode_t, mode)), PATH, MODE)
+CALL(mkdirat, int, mkdirat, (NAMED_AT, (mode_t, mode)), DIRFD, PATH, MODE)
+CALL(unlink, int, unlink, (NAMED), PATH)
+CALL(unlinkat, int, unlinkat, (NAMED_AT, (int, flags)), DIRFD, PATH, FLAGS)
+CALL(remove, int, remove, (NAMED), PATH)
+CALL(rmdir, int, rmdir, (NAMED), PATH)
+CALL(chdir, int, chdir, (NAMED), PATH)
+CALL(fchdir, int, fchdir, ((int, fd)), FD)
+
+WRAPPER(int, chroot, (const char *path)) {
+  ctftrace_hook_settle();
+  RETURN_TIMED(chroot, NEXT(chroot)(path), ret, ERRNO_IF(ret == -1), PATH);
+}
+
+#define TWO_NAMES NAMED, (const char *, new_path)
+#define TWO_NAMES_AT NAMED_AT, (int, new_dirfd), (const char *, new_path)
+#define NEW_PATH (string, new_path, string_after(error, new_path))
+#define TWO_PATHS_AT DIRFD, PATH, (i32, new_dirfd, new_dirfd), NEW_PATH
+
+CALL(rename, int, rename, (TWO_NAMES), PATH, NEW_PATH)
+CALL(link, int, link, (TWO_NAMES), PATH, NEW_PATH)
+CALL(symlink, int, symlink, (TWO_NAMES), PATH, NEW_PATH)
+CALL(renameat, int, renameat, (TWO_NAMES_AT), TWO_PATHS_AT, NO_FLAGS)
+CALL(renameat2, int, renameat2, (TWO_NAMES_AT, (unsigned, flags)), TWO_PATHS_AT, FLAGS)
+CALL(linkat, int, linkat, (TWO_NAMES_AT, (int, flags)), TWO_PATHS_AT, FLAGS)

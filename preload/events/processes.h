@@ -1,0 +1,26 @@
+/* What libc's process functions share with the raw system calls that do the same. */
+#ifndef PRELOAD_PROCESSES_H
+#define PRELOAD_PROCESSES_H
+
+#include <stdint.h>
+
+#include "preload/follow/program.h"
+
+enum exec_function { EXECVE, EXECV, EXECVP, EXECVPE, EXECL, EXECLP, EXECLE, FEXECVE, EXECVEAT };
+
+/* Records an exec, and makes it so that the new program is followed. Returns only on failure. */
+int traced_exec(enum exec_function function, const struct program *program, char *const *arguments,
+                char *const *environment, const void *caller);
+
+/* Records the end of the process, and lets the runtime finish its trace. */
+void traced_exit(int status, const void *caller);
+
+/* Makes a raw fork, clone or clone3 call with these clone flags. */
+long traced_raw_clone(long number, const long arguments[6], uint64_t flags, const void *caller);
+
+#define COMMAND_SIZE 1024
+
+/* Joins the arguments in an array of COMMAND_SIZE bytes. */
+const char *command_line(char *array, char *const *arguments);
+
+#endif

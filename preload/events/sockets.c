@@ -1,0 +1,177 @@
+/* libc_net: sockets, waits on many descriptors, and name look-ups. */
+#define PROVIDER libc_net
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "common/base/text.h"
+#include "preload/interpose/wrap.h"
+
+#define ADDRESS_TEXT 128
+
+union address {
+  struct sockaddr any;
+  struct sockaddr_in v4;
+  struct sockaddr_in6 v6;
+  struct sockaddr_un local;
+};
+
+static void add_local(struct text *text, const struct sockaddr_un *address, size_t size) {
+  size_t length = size - offsetof(struct sockaddr_un, sun_path);
+  const char *path = address->sun_path;
+  if (*path || !length) {
+    text_add_bytes(text, path, strnlen(path, length));
+    return;
+  }
+  /* An abstract name may hold NULs, and is often padded with them. */
+  while (length > 1 && !path[length - 1])
+    length--;
+  for (size_t i = 0; i < length; i++)
+    text_add_bytes(text, path[i] ? &path[i] : "@", 1);
+}
+
+static const char *describe(char *array, const void *bytes, size_t size) {
+  /* A copy, as the program's may be short or unaligned. */
+  union address address = {0};
+  if (!bytes || size < sizeof(sa_family_t))
+    return "";
+  size = size < sizeof address.local ? size : sizeof address.local;
+  memcpy(&address, bytes, size);
+  struct text text = text_in(array, ADDRESS_TEXT);
+  const uint8_t *v4 = (const uint8_t *)&address.v4.sin_addr;
+  char v6[INET6_ADDRSTRLEN];
+  if (address.any.sa_family == AF_INET)
+    text_format(&text, "%u.%u.%u.%u:%u", v4[0], v4[1], v4[2], v4[3], ntohs(address.v4.sin_port));
+  else if (address.any.sa_family == AF_INET6)
+    text_format(&text, "[%s]:%u", inet_ntop(AF_INET6, &address.v6.sin6_addr, v6, sizeof v6),
+                ntohs(address.v6.sin6_port));
+  else if (address.any.sa_family == AF_UNIX)
+    add_local(&text, &address.local, size);
+  else if (address.any.sa_family != AF_UNSPEC)
+    text_format(&text, "family %u", address.any.sa_family);
+  return text.length ? array : "";
+}
+
+/* An address that the program gave. */
+static const char *given(char *array, int error, const void *address, size_t size) {
+  if (size > sizeof(struct sockaddr_storage))
+    size = sizeof(struct sockaddr_storage);
+  return !address || (error && !is_readable(address, size)) ? "" : describe(array, address, size);
+}
+
+/* An address that the kernel gave back. It reports the whole size, even where it had less room. */
+static const char *returned(char *array, const void *address, size_t size, size_t room) {
+  return describe(array, address, size <= room ? size : 0);
+}
+
+/* The program may not have asked who the peer is, or may have left too little room. */
+static const char *peer_of(char *array, int fd) {
+  union address address;
+  socklen_t size = sizeof address;
+  if (fd < 0 || guest_call(SYS_getpeername, fd, &address, &size) < 0)
+    return "";
+  return returned(array, &address, size, sizeof address);
+}
+
+static socklen_t room_at(const void *address, const socklen_t *size) {
+  return address && is_readable(size, sizeof *size) ? *size : 0;
+}
+
+static socklen_t room_in(const struct msghdr *message) {
+  return is_readable(message, sizeof *message) ? message->msg_namelen : 0;
+}
+
+static const char *destination(char *array, int error, const struct msghdr *message) {
+  if (error && !is_readable(message, sizeof *message))
+    return "";
+  return given(array, error, message->msg_name, message->msg_namelen);
+}
+
+static uint64_t bytes_in(const struct mmsghdr *messages, int count) {
+  uint64_t bytes = 0;
+  for (int i = 0; i < count; i++)
+    bytes += messages[i].msg_len;
+  return bytes;
+}
+
+/* A row whose fields may use `text`, and `room` as `room_of` found it before the call. */
+#define ADDRESSED(event, type, symbol, list, room_of, ...)                                     \
+  WRAPPER(type, symbol, (PARAMETERS list)) {                                                   \
+    char text[ADDRESS_TEXT];                                                                   \
+    RETURN_TIMED_FOR(CALLER, __attribute__((unused)) socklen_t room = room_of, false, event,   \
+                     NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), FD, __VA_ARGS__); \
+  }
+
+#define KIND (int, domain), (int, type), (int, protocol)
+#define KIND_FIELDS (i32, domain, domain), (i32, type, type)
+#define TO (const void *, address), (socklen_t, size)
+#define FROM (void *, address), (socklen_t *, size)
+#define GIVEN (string, address, given(text, error, address, size))
+#define PEER (string, address, peer_of(text, ret))
+
+CALL(socket, int, socket, (KIND), KIND_FIELDS, (i32, protocol, protocol))
+CALL(socketpair, int, socketpair, (KIND, (int *, ends)), KIND_FIELDS,
+     (i32, fd, error ? -1 : ends[0]), (i32, peer_fd, error ? -1 : ends[1]))
+ADDRESSED(bind, int, bind, ((int, fd), TO), 0, GIVEN)
+ADDRESSED(connect, int, connect, ((int, fd), TO), 0, GIVEN)
+CALL(listen, int, listen, ((int, fd), (int, backlog)), FD, (i32, backlog, backlog))
+ADDRESSED(accept, int, accept, ((int, fd), FROM), 0, PEER, NO_FLAGS)
+ADDRESSED(accept4, int, accept4, ((int, fd), FROM, (int, flags)), 0, PEER, FLAGS)
+CALL(shutdown, int, shutdown, ((int, fd), (int, how)), FD, (i32, how, how))
+
+#define BUFFER (int, fd), (void *, bytes), (size_t, count)
+#define CHECKED BUFFER, (size_t, capacity)
+#define SENDER (string, address, error || !room ? "" : returned(text, address, *size, room))
+
+CALL(send, ssize_t, send, (BUFFER, (int, flags)), FD, COUNT, FLAGS)
+CALL(recv, ssize_t, recv, (BUFFER, (int, flags)), FD, COUNT, FLAGS)
+CALL(recv, ssize_t, __recv_chk, (CHECKED, (int, flags)), FD, COUNT, FLAGS)
+ADDRESSED(sendto, ssize_t, sendto, (BUFFER, (int, flags), TO), 0, COUNT, FLAGS, GIVEN)
+ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM), room_at(address, size), COUNT,
+          FLAGS, SENDER)
+ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM), room_at(address, size),
+          COUNT, FLAGS, SENDER)
+
+#define MESSAGE ((int, fd), (struct msghdr *, message), (int, flags))
+#define MESSAGES (int, fd), (struct mmsghdr *, messages), (unsigned, count), (int, flags)
+#define BYTES (u64, bytes, bytes_in(messages, ret))
+
+ADDRESSED(sendmsg, ssize_t, sendmsg, MESSAGE, 0, FLAGS,
+          (string, address, destination(text, error, message)))
+ADDRESSED(recvmsg, ssize_t, recvmsg, MESSAGE, room_in(message), FLAGS,
+          (string, address,
+           error ? "" : returned(text, message->msg_name, message->msg_namelen, room)))
+CALL(sendmmsg, int, sendmmsg, (MESSAGES), FD, FLAGS, BYTES)
+CALL(recvmmsg, int, recvmmsg, (MESSAGES, (void *, timeout)), FD, FLAGS, BYTES)
+
+#define POLLED (void *, fds), (unsigned long, nfds)
+#define SETS (int, nfds), (void *, readers), (void *, writers), (void *, errors)
+#define EVENTS (int, fd), (void *, events), (int, capacity)
+#define MASKED (const void *, timeout), (const sigset_t *, mask)
+#define NFDS (u32, nfds, (uint32_t)nfds)
+
+CALL(poll, int, poll, (POLLED, (int, timeout)), NFDS)
+CALL(poll, int, __poll_chk, (POLLED, (int, timeout), (size_t, capacity)), NFDS)
+CALL(ppoll, int, ppoll, (POLLED, MASKED), NFDS)
+CALL(ppoll, int, __ppoll_chk, (POLLED, MASKED, (size_t, capacity)), NFDS)
+CALL(select, int, select, (SETS, (void *, timeout)), NFDS)
+CALL(pselect, int, pselect, (SETS, MASKED), NFDS)
+CALL(epoll_create, int, epoll_create, ((int, size)), NO_FLAGS)
+CALL(epoll_create1, int, epoll_create1, ((int, flags)), FLAGS)
+CALL(epoll_ctl, int, epoll_ctl, ((int, fd), (int, operation), (int, target_fd), (void *, event)),
+     FD, (i32, operation, operation), (i32, target_fd, target_fd))
+CALL(epoll_wait, int, epoll_wait, (EVENTS, (int, timeout)), FD)
+CALL(epoll_pwait, int, epoll_pwait, (EVENTS, (int, timeout), (const sigset_t *, mask)), FD)
+CALL(epoll_pwait2, int, epoll_pwait2, (EVENTS, MASKED), FD)
+
+WRAPPER(int, getaddrinfo,
+        (const char *node, const char *service, const void *hints, struct addrinfo **found)) {
+  char text[ADDRESS_TEXT];
+  RETURN_TIMED(getaddrinfo, NEXT(getaddrinfo)(node, service, hints, found), ret,
+               ERRNO_IF(ret == EAI_SYSTEM), (string, node, string_after(ret, node)),
+               (string, service, string_after(ret, service)),
+               (string, address,
+                ret || !*found ? "" : describe(text, (*found)->ai_addr, (*found)->ai_addrlen)));
+}

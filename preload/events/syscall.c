@@ -1,0 +1,125 @@
+/* syscall(): the raw calls that matter to the runtime, and the few that programs commonly make
+ * this way for files and locks. They give the events of the functions that they stand for. */
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+
+#include "preload/events/io.h"
+#include "preload/events/processes.h"
+#include "preload/follow/confinement.h"
+
+FORWARDED(long, syscall, (long, ...));
+
+#define FORWARD NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])
+#define RETURN_RAW(event, ...) \
+  RETURN_TIMED_FOR(caller, , false, event, FORWARD, ret, ERRNO_IF(ret == -1), __VA_ARGS__)
+
+#define PROVIDER libc_io
+
+static long raw_open(long number, const long *a, const void *caller) {
+  const char *path = (const char *)a[1];
+  int dirfd = (int)a[0], flags = (int)a[2];
+  mode_t mode = (mode_t)a[3];
+  RETURN_RAW(openat, DIRFD, OPEN_FIELDS);
+}
+
+static long raw_transfer(long number, const long *a, const void *caller) {
+  int fd = (int)a[0];
+  size_t count = a[2];
+  if (number == SYS_read)
+    RETURN_RAW(read, FD, COUNT);
+  RETURN_RAW(write, FD, COUNT);
+}
+
+static long raw_close(long number, const long *a, const void *caller) {
+  if (number == SYS_close)
+    RETURN_RAW(close, (i32, fd, (int)a[0]));
+  unsigned first = a[0], last = a[1], flags = a[2];
+  RETURN_RAW(close_range, RANGE_FIELDS);
+}
+
+#undef PROVIDER
+#define PROVIDER libc_lock
+
+static long raw_futex(long number, const long *a, const void *caller) {
+  int operation = (int)a[1] & FUTEX_CMD_MASK;
+  if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET && operation != FUTEX_LOCK_PI)
+    return FORWARD;
+  /* EAGAIN: the word had already changed, so there was no wait. */
+  RETURN_TIMED_FOR(caller, , error == EAGAIN, futex, FORWARD, ret, ERRNO_IF(ret == -1),
+                   (ptr, lock, (void *)a[0]), (i32, operation, operation));
+}
+
+static long raw_clone(long number, const long *a, const void *caller) {
+  uint64_t flags = SIGCHLD;
+  if (number == SYS_clone3)
+    flags = is_readable((void *)a[0], sizeof flags) ? *(uint64_t *)a[0] : CLONE_VM;
+#ifdef __s390__
+  else if (number == SYS_clone)
+    flags = (unsigned long)a[1];
+#else
+  else if (number == SYS_clone)
+    flags = (unsigned long)a[0];
+#endif
+  return flags & (CLONE_VM | CLONE_SETTLS) ? FORWARD : traced_raw_clone(number, a, flags, caller);
+}
+
+static long raw_exec(long number, const long *a, const void *caller) {
+  bool is_at = number == SYS_execveat;
+  struct program program = {is_at ? (int)a[0] : AT_FDCWD, (const char *)a[is_at],
+                            is_at ? (int)a[4] : 0, false};
+  return traced_exec(is_at ? EXECVEAT : EXECVE, &program, (char *const *)a[is_at + 1],
+                     (char *const *)a[is_at + 2], caller);
+}
+
+static long raw_exit(long number, const long *a, const void *caller) {
+  if (number == SYS_exit_group || ctftrace_hook_thread_leaves())
+    traced_exit((int)a[0], caller);
+  return FORWARD;
+}
+
+static long raw_other(long number, const long *a) {
+  bool told = before_confinement(number, a[0], a[1], a[2]);
+  long ret = FORWARD;
+  if (told)
+    after_confinement(number);
+  return ret;
+}
+
+EXPORTED(long, syscall, (long number, ...)) {
+  va_list rest;
+  va_start(rest, number);
+  long a[6];
+  for (int i = 0; i < 6; i++)
+    a[i] = va_arg(rest, long);
+  va_end(rest);
+  if (thread_is_muted())
+    return FORWARD;
+  switch (number) {
+  case SYS_openat:
+    return raw_open(number, a, CALLER);
+  case SYS_read:
+  case SYS_write:
+    return raw_transfer(number, a, CALLER);
+  case SYS_close:
+  case SYS_close_range:
+    return raw_close(number, a, CALLER);
+  case SYS_futex:
+    return raw_futex(number, a, CALLER);
+#ifdef SYS_fork
+  case SYS_fork:
+#endif
+  case SYS_clone:
+  case SYS_clone3:
+    return raw_clone(number, a, CALLER);
+  case SYS_execve:
+  case SYS_execveat:
+    return raw_exec(number, a, CALLER);
+  case SYS_exit:
+  case SYS_exit_group:
+    return raw_exit(number, a, CALLER);
+  default:
+    return raw_other(number, a);
+  }
+}

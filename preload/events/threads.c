@@ -1,0 +1,127 @@
+/* libc_thread: threads are made, named and joined. A new thread begins in a frame of ours, so that
+ * its start and its end are seen. */
+#define PROVIDER libc_thread
+#include <pthread.h>
+#include <threads.h>
+
+#include "preload/interpose/wrap.h"
+
+#define THREAD (u64, thread, thread)
+
+/* What a new thread is to run. It is not from malloc: the free would give every thread an arena. */
+struct launch {
+  bool taken, mapped;
+  void *routine, *argument;
+};
+
+#define LAUNCH_SLOTS 128
+static struct launch launches[LAUNCH_SLOTS];
+
+static struct launch *new_launch(void *routine, void *argument) {
+  struct launch *launch = NULL;
+  for (size_t i = 0; !launch && i < LAUNCH_SLOTS; i++)
+    if (!__atomic_test_and_set(&launches[i].taken, __ATOMIC_ACQUIRE))
+      launch = &launches[i];
+  if (!launch && (launch = guest_map(sizeof *launch)))
+    launch->mapped = true;
+  if (launch) {
+    launch->routine = routine;
+    launch->argument = argument;
+  }
+  return launch;
+}
+
+static void free_launch(struct launch *launch) {
+  if (launch->mapped)
+    guest_unmap(launch, sizeof *launch);
+  else
+    __atomic_clear(&launch->taken, __ATOMIC_RELEASE);
+}
+
+static __attribute__((noinline)) void *begin_thread(struct launch *launch, void **argument) {
+  void *routine = launch->routine;
+  pthread_t thread = pthread_self();
+  *argument = launch->argument;
+  free_launch(launch);
+  ctftrace_hook_thread_started();
+  RECORD(start, THREAD, (ptr, routine, routine));
+  return routine;
+}
+
+static __attribute__((noinline)) void end_thread(void *unused) {
+  (void)unused;
+  pthread_t thread = pthread_self();
+  RECORD(end, THREAD);
+}
+
+#define THREAD_MAIN(function, type)                            \
+  static type function(void *launch) {                         \
+    void *argument;                                            \
+    type (*routine)(void *) = begin_thread(launch, &argument); \
+    type volatile result;                                      \
+    pthread_cleanup_push(end_thread, NULL);                    \
+    result = routine(argument);                                \
+    pthread_cleanup_pop(1);                                    \
+    return result;                                             \
+  }
+
+THREAD_MAIN(run_posix_thread, void *)
+THREAD_MAIN(run_c11_thread, int)
+
+FORWARDED(int, pthread_create, (pthread_t *, const pthread_attr_t *, void *, void *));
+FORWARDED(int, thrd_create, (pthread_t *, void *, void *));
+
+/* The new thread may free the place that its id is stored in, so that is never read back: the id
+ * comes from the `start` event alone. */
+static int create(bool is_c11, pthread_t *id, const pthread_attr_t *attributes, void *routine,
+                  void *argument) {
+  struct launch *launch = thread_is_muted() ? NULL : new_launch(routine, argument);
+  if (launch) {
+    routine = is_c11 ? (void *)run_c11_thread : (void *)run_posix_thread;
+    argument = launch;
+    ctftrace_hook_thread_expected();
+  }
+  int ret = is_c11 ? NEXT(thrd_create)(id, routine, argument)
+                   : NEXT(pthread_create)(id, attributes, routine, argument);
+  if (ret && launch) {
+    free_launch(launch);
+    ctftrace_hook_thread_failed();
+  }
+  return ret;
+}
+
+#define ROUTINE (ptr, routine, routine)
+
+EXPORTED(int, pthread_create,
+         (pthread_t * id, const pthread_attr_t *attributes, void *routine, void *argument)) {
+  RETURN_TIMED(pthread_create, create(false, id, attributes, routine, argument), ret, ret, ROUTINE);
+}
+
+EXPORTED(int, thrd_create, (pthread_t * id, void *routine, void *argument)) {
+  RETURN_TIMED(thrd_create, create(true, id, NULL, routine, argument), ret,
+               ret == thrd_success ? 0 : EAGAIN, ROUTINE);
+}
+
+#define JOINED (pthread_t, thread), (void *, result)
+#define DEADLINE (const void *, deadline)
+
+PTHREAD_CALL(pthread_join, (JOINED), THREAD)
+PTHREAD_CALL(pthread_timedjoin_np, (JOINED, DEADLINE), THREAD)
+PTHREAD_CALL(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), THREAD)
+ROW(thrd_join, int, thrd_join, (JOINED), ret, ret == thrd_success ? 0 : EINVAL, THREAD)
+PTHREAD_CALL(pthread_detach, ((pthread_t, thread)), THREAD)
+PTHREAD_CALL(pthread_cancel, ((pthread_t, thread)), THREAD)
+
+FORWARDED(int, pthread_setname_np, (pthread_t, const char *));
+
+static int rename_thread(pthread_t thread, const char *name) {
+  int error = NEXT(pthread_setname_np)(thread, name);
+  if (!error && !thread_is_muted())
+    ctftrace_hook_thread_renamed();
+  return error;
+}
+
+EXPORTED(int, pthread_setname_np, (pthread_t thread, const char *name)) {
+  RETURN_TIMED(pthread_setname_np, rename_thread(thread, name), ret, ret, THREAD,
+               (string, name, name));
+}

@@ -1,0 +1,155 @@
+/* Changes of user, root, namespace and seccomp filter. No events: the runtime has to prepare for
+ * each of them, whether the program calls libc's function or syscall(). */
+#include "preload/follow/confinement.h"
+
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+
+#include "preload/interpose/wrap.h"
+
+/* The kernel grants these only to a process with one thread. */
+#define NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)
+
+static void before_seccomp(bool is_strict, bool is_filter, long filter, bool all_threads) {
+  /* libseccomp finds out what the kernel offers with a NULL filter, which installs nothing. */
+  if (is_strict || (is_filter && filter))
+    ctftrace_hook_seccomp(is_strict ? NULL : (const struct sock_fprog *)filter, all_threads);
+}
+
+/* libc repeats each change of user or group in every thread, and aborts if their results differ. So
+ * once a thread has changed rights of its own, the consumer must not be there for that. */
+static bool rights_may_differ;
+
+static void note_own_rights(void) {
+  __atomic_store_n(&rights_may_differ, true, __ATOMIC_RELAXED);
+}
+
+bool before_confinement(long number, long a, long b, long c) {
+  if (thread_is_muted())
+    return false;
+  switch (number) {
+  case SYS_unshare:
+  case SYS_setns:
+    ctftrace_hook_settle();
+    if (number == SYS_unshare && !(a & NEEDS_ONE_THREAD))
+      return false;
+    ctftrace_hook_step_aside();
+    return true;
+  case SYS_prctl:
+    if ((int)a == PR_SET_SECCOMP)
+      before_seccomp(b == SECCOMP_MODE_STRICT, b == SECCOMP_MODE_FILTER, c, false);
+    if ((int)a == PR_SET_KEEPCAPS || (int)a == PR_SET_SECUREBITS)
+      note_own_rights();
+    return (int)a == PR_SET_NAME;
+  case SYS_seccomp:
+    before_seccomp((int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c,
+                   (int)a == SECCOMP_SET_MODE_FILTER, c, b & SECCOMP_FILTER_FLAG_TSYNC);
+    return false;
+  case SYS_setuid:
+  case SYS_setreuid:
+  case SYS_setresuid:
+  case SYS_setfsuid:
+  case SYS_setgid:
+  case SYS_setregid:
+  case SYS_setresgid:
+#ifdef SYS_setuid32
+  case SYS_setuid32:
+  case SYS_setreuid32:
+  case SYS_setresuid32:
+  case SYS_setfsuid32:
+  case SYS_setgid32:
+  case SYS_setregid32:
+  case SYS_setresgid32:
+#endif
+  case SYS_capset:
+    note_own_rights();
+    ctftrace_hook_settle();
+    return false;
+  case SYS_chroot:
+  case SYS_pivot_root:
+  case SYS_landlock_restrict_self:
+    ctftrace_hook_settle();
+    return false;
+  default:
+    return false;
+  }
+}
+
+void after_confinement(long number) {
+  if (number == SYS_prctl)
+    ctftrace_hook_thread_renamed();
+  else
+    ctftrace_hook_step_back();
+}
+
+#define RETURN_CONFINED(number, a, b, c, call)       \
+  do {                                               \
+    bool told = before_confinement(number, a, b, c); \
+    int ret = call;                                  \
+    if (told)                                        \
+      after_confinement(number);                     \
+    return ret;                                      \
+  } while (0)
+
+WRAPPER(int, unshare, (int flags)) {
+  RETURN_CONFINED(SYS_unshare, flags, 0, 0, NEXT(unshare)(flags));
+}
+
+WRAPPER(int, setns, (int fd, int type)) {
+  RETURN_CONFINED(SYS_setns, fd, type, 0, NEXT(setns)(fd, type));
+}
+
+WRAPPER(int, prctl, (int option, ...)) {
+  va_list rest;
+  va_start(rest, option);
+  long a[4];
+  for (int i = 0; i < 4; i++)
+    a[i] = va_arg(rest, long);
+  va_end(rest);
+  RETURN_CONFINED(SYS_prctl, option, a[0], a[1], NEXT(prctl)(option, a[0], a[1], a[2], a[3]));
+}
+
+WRAPPER(int, setfsuid, (uid_t user)) {
+  RETURN_CONFINED(SYS_setfsuid, 0, 0, 0, NEXT(setfsuid)(user));
+}
+
+WRAPPER(int, capset, (void *header, const void *data)) {
+  RETURN_CONFINED(SYS_capset, 0, 0, 0, NEXT(capset)(header, data));
+}
+
+WRAPPER(int, pivot_root, (const char *new_root, const char *put_old)) {
+  RETURN_CONFINED(SYS_pivot_root, 0, 0, 0, NEXT(pivot_root)(new_root, put_old));
+}
+
+/* Returns whether the consumer has stepped aside. */
+static bool before_change_in_all_threads(void) {
+  if (thread_is_muted())
+    return false;
+  ctftrace_hook_settle();
+  if (!__atomic_load_n(&rights_may_differ, __ATOMIC_RELAXED))
+    return false;
+  ctftrace_hook_step_aside();
+  return true;
+}
+
+#define IN_ALL_THREADS(symbol, ...)                 \
+  WRAPPER(int, symbol, (PARAMETERS(__VA_ARGS__))) { \
+    bool aside = before_change_in_all_threads();    \
+    int ret = NEXT(symbol)(ARGUMENTS(__VA_ARGS__)); \
+    if (aside)                                      \
+      ctftrace_hook_step_back();                    \
+    return ret;                                     \
+  }
+
+IN_ALL_THREADS(setuid, (uid_t, user))
+IN_ALL_THREADS(seteuid, (uid_t, effective))
+IN_ALL_THREADS(setreuid, (uid_t, real), (uid_t, effective))
+IN_ALL_THREADS(setresuid, (uid_t, real), (uid_t, effective), (uid_t, saved))
+IN_ALL_THREADS(setgid, (gid_t, group))
+IN_ALL_THREADS(setegid, (gid_t, effective))
+IN_ALL_THREADS(setregid, (gid_t, real), (gid_t, effective))
+IN_ALL_THREADS(setresgid, (gid_t, real), (gid_t, effective), (gid_t, saved))
+IN_ALL_THREADS(setgroups, (size_t, count), (const gid_t *, groups))
+IN_ALL_THREADS(initgroups, (const char *, user), (gid_t, group))

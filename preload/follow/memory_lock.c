@@ -1,0 +1,62 @@
+/* mlockall, which gives no event. The kernel holds the whole address space against RLIMIT_MEMLOCK,
+ * and our buffer would take most of the usual 8 MiB. So where it refuses, the rest is locked one
+ * mapping at a time. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "common/base/sys.h"
+#include "preload/interpose/wrap.h"
+
+struct pass {
+  bool locks; /* Else it only adds up. */
+  int flags;
+  uint64_t size;
+};
+
+/* A line of /proc/self/maps. The kernel refuses its own mappings and those without access, which
+ * mlockall passes over too. */
+static void visit(struct pass *pass, const char *line) {
+  if (strstr(line, "/dev/shm/ctftrace-"))
+    return;
+  char *rest;
+  uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest + 1, NULL, 16) - start;
+  pass->size += size;
+  if (pass->locks)
+    guest_call(SYS_mlock2, start, size, pass->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+}
+
+static bool visit_mappings(struct pass *pass) {
+  int fd = guest_call(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return false;
+  char bytes[512], line[128];
+  size_t length = 0;
+  for (long count; (count = guest_call(SYS_read, fd, bytes, sizeof bytes)) > 0;)
+    for (long i = 0; i < count; i++)
+      if (bytes[i] == '\n') {
+        line[length] = '\0';
+        length = 0;
+        visit(pass, line);
+      } else if (length < sizeof line - 1) {
+        line[length++] = bytes[i];
+      }
+  guest_call(SYS_close, fd);
+  return true;
+}
+
+WRAPPER(int, mlockall, (int flags)) {
+  int saved = errno, ret = NEXT(mlockall)(flags);
+  struct pass pass = {.flags = flags};
+  if (!ret || errno != ENOMEM || !ctftrace_hook_may_call(SYS_mlock2) || !visit_mappings(&pass) ||
+      pass.size > sys_limit(RLIMIT_MEMLOCK))
+    return ret;
+  errno = saved;
+  if (flags & MCL_FUTURE && NEXT(mlockall)(flags & ~MCL_CURRENT))
+    return -1;
+  pass.locks = true;
+  visit_mappings(&pass);
+  return 0;
+}

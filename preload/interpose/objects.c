@@ -1,0 +1,152 @@
+/* Reads the loader's list of objects and their symbol tables. It calls nothing in libc, since a
+ * sanitizer may intercept even strcmp, and may be the one whose start-up brought us here. */
+#include "preload/interpose/objects.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+
+#define VERSION_HIDDEN 0x8000
+
+/* The last object that the program began with. Those are never unloaded, so need no lock. */
+static const struct link_map *last_initial;
+
+const struct link_map *first_object(void) {
+  return _r_debug.r_map;
+}
+
+const struct link_map *own_object(void) {
+  const struct link_map *object = first_object();
+  while (object && object->l_ld != _DYNAMIC)
+    object = object->l_next;
+  return object;
+}
+
+static bool is_same(const char *a, const char *b) {
+  while (*a && *a == *b)
+    a++, b++;
+  return *a == *b;
+}
+
+const char *base_name(const char *path) {
+  const char *base = path;
+  for (; *path; path++)
+    if (*path == '/')
+      base = path + 1;
+  return base;
+}
+
+static const ElfW(Dyn) * entry_of(const struct link_map *object, long tag, unsigned index) {
+  for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == tag && index-- == 0)
+      return entry;
+  return NULL;
+}
+
+static const void *table_of(const struct link_map *object, long tag) {
+  const ElfW(Dyn) *entry = entry_of(object, tag, 0);
+  if (!entry)
+    return NULL;
+  /* The loader relocates these entries only where they are writable. */
+  ElfW(Addr) address = entry->d_un.d_ptr;
+  return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+}
+
+struct search {
+  const char *name, *strings;
+  const ElfW(Sym) * symbols, *found;
+  const ElfW(Half) * versions;
+};
+
+/* Returns true at the default version. An old one serves where there is no other, as __xstat. */
+static bool consider(struct search *search, size_t index) {
+  const ElfW(Sym) *symbol = &search->symbols[index];
+  if (symbol->st_shndx == SHN_UNDEF || !is_same(search->strings + symbol->st_name, search->name))
+    return false;
+  search->found = symbol;
+  return !search->versions || !(search->versions[index] & VERSION_HIDDEN);
+}
+
+static void search_gnu_hash(struct search *search, const uint32_t *table) {
+  uint32_t hash = 5381, bucket_count = table[0], first_hashed = table[1];
+  for (const char *at = search->name; *at; at++)
+    hash = hash * 33 + (unsigned char)*at;
+  const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(table + 4) + table[2]);
+  const uint32_t *chain = buckets + bucket_count;
+  for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+    uint32_t link = chain[index - first_hashed];
+    if (((link | 1) == (hash | 1) && consider(search, index)) || link & 1)
+      return;
+  }
+}
+
+/* The older table is rare enough to use only for its count of symbols. */
+static void search_all(struct search *search, const Elf_Symndx *table) {
+  for (size_t index = 1; index < table[1]; index++)
+    if (consider(search, index))
+      return;
+}
+
+void *symbol_in(const struct link_map *object, const char *name) {
+  struct search search = {.name = name,
+                          .strings = table_of(object, DT_STRTAB),
+                          .symbols = table_of(object, DT_SYMTAB),
+                          .versions = table_of(object, DT_VERSYM)};
+  if (!search.strings || !search.symbols)
+    return NULL;
+  const void *table = table_of(object, DT_GNU_HASH);
+  if (table)
+    search_gnu_hash(&search, table);
+  else if ((table = table_of(object, DT_HASH)))
+    search_all(&search, table);
+  if (!search.found)
+    return NULL;
+  void *address = (void *)(object->l_addr + search.found->st_value);
+  if (ELF32_ST_TYPE(search.found->st_info) == STT_GNU_IFUNC)
+    return ((void *(*)(unsigned long, void *))address)(getauxval(AT_HWCAP), NULL);
+  return address;
+}
+
+/* dlopen() allocates before it adds an object, so the first look-up comes before any addition. */
+static const struct link_map *last_initial_object(void) {
+  const struct link_map *last = __atomic_load_n(&last_initial, __ATOMIC_RELAXED);
+  if (!last) {
+    for (last = first_object(); last->l_next;)
+      last = last->l_next;
+    __atomic_store_n(&last_initial, last, __ATOMIC_RELAXED);
+  }
+  return last;
+}
+
+void *symbol_after_ours(const char *name) {
+  const struct link_map *last = last_initial_object();
+  void *address = NULL;
+  for (const struct link_map *object = own_object(); object && object != last && !address;) {
+    object = object->l_next;
+    address = object ? symbol_in(object, name) : NULL;
+  }
+  return address;
+}
+
+bool is_defined_before_ours(const char *name) {
+  for (const struct link_map *at = first_object(); at && at->l_ld != _DYNAMIC; at = at->l_next)
+    if (symbol_in(at, name))
+      return true;
+  return false;
+}
+
+static bool is_named(const struct link_map *object, const char *name) {
+  const ElfW(Dyn) *soname = entry_of(object, DT_SONAME, 0);
+  const char *strings = table_of(object, DT_STRTAB);
+  return (soname && strings && is_same(strings + soname->d_un.d_val, name)) ||
+         is_same(base_name(object->l_name), base_name(name));
+}
+
+const struct link_map *needed_object(const struct link_map *object, unsigned index) {
+  const ElfW(Dyn) *needed = entry_of(object, DT_NEEDED, index);
+  const char *strings = table_of(object, DT_STRTAB);
+  const struct link_map *found = needed && strings ? first_object() : NULL;
+  while (found && !is_named(found, strings + needed->d_un.d_val))
+    found = found->l_next;
+  return found;
+}

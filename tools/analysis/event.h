@@ -1,0 +1,147 @@
+/* Inside the analysis: an event with its fields located, and the handlers that take one. */
+#ifndef TOOLS_REPORT_ANALYSIS_EVENT_H
+#define TOOLS_REPORT_ANALYSIS_EVENT_H
+
+#include "tools/analysis/analysis.h"
+
+/* clang-format off */
+#define FIELDS(X)                                                                                  \
+  X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
+  X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
+  X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)
+/* clang-format on */
+
+#define FIELD_NAME(name) F_##name,
+enum field { FIELDS(FIELD_NAME) FIELD_COUNT };
+
+struct event;
+typedef void event_handler(struct analysis *analysis, struct event *event);
+
+/* What is worked out once for each class of events. */
+struct event_class_use {
+  int16_t members[FIELD_COUNT]; /* -1 where the class has no such field. */
+  event_handler *handler;       /* May be NULL. */
+  const char *detail;           /* For the handler: a kind of lock, say. */
+  void *subject;                /* Its scope or counter. */
+  enum category category;
+  bool known, is_state, is_libc, is_call;
+  const char *name; /* Without a provider of libc. */
+  struct tally *tally;
+};
+
+/* A stream holds one thread at a time. */
+struct stream {
+  struct image *image;
+  struct thread *thread;
+  uint64_t last_allocated;
+  int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
+  uint64_t buffer_time_ns;
+  bool begun;
+};
+
+struct event {
+  const struct ctfread_item *item;
+  const struct event_class_use *use;
+  const struct ctfread_value *fields;
+  struct stream *stream;
+  struct image *image;
+  int64_t time_ns;
+  bool counts;         /* If not, it only keeps descriptors, blocks and scopes up to date. */
+  const char *subject; /* Set by the handler: the file or the lock. */
+};
+
+/* NULL where the event has no such field. */
+static inline const struct ctfread_value *value_of(const struct event *event, enum field field) {
+  int member = event->use->members[field];
+  return member < 0 ? NULL : &event->fields[member];
+}
+
+static inline bool is_integer(const struct ctfread_value *value) {
+  return value && (value->kind == CTFREAD_UNSIGNED || value->kind == CTFREAD_SIGNED);
+}
+
+/* 0 where the event has no such integer. */
+static inline uint64_t number(const struct event *event, enum field field) {
+  const struct ctfread_value *value = value_of(event, field);
+  return is_integer(value) ? value->u : 0;
+}
+
+static inline int64_t integer(const struct event *event, enum field field) {
+  return (int64_t)number(event, field);
+}
+
+/* Never below 0 nor above some decades, so that sums of times cannot overflow. */
+static inline uint64_t duration_of(const struct event *event) {
+  uint64_t duration = number(event, F_duration);
+  return duration >> 60 ? 0 : duration;
+}
+
+static inline int64_t start_of(const struct event *event) {
+  return (int64_t)((uint64_t)event->time_ns - duration_of(event));
+}
+
+/* classes.c */
+
+void learn_class(struct analysis *analysis, const struct ctfread_item *item,
+                 struct event_class_use *use);
+
+/* names.c */
+
+/* A lasting copy of a string; "" for NULL or another kind. */
+const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value);
+
+/* processes.c */
+
+struct image *image_of(struct analysis *analysis, const struct ctfread_item *item, int64_t time_ns);
+struct thread *thread_of(struct analysis *analysis, const struct event *event);
+event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
+void processes_finish(struct analysis *analysis);
+void processes_free(struct analysis *analysis);
+
+/* descriptors.c */
+
+/* The file of a descriptor as of `since_ns`, or NULL. */
+struct file *descriptor_file(const struct descriptors *table, int64_t fd, int64_t since_ns);
+/* The file that it had last, even if it is closed now. */
+struct file *descriptor_last_file(const struct descriptors *table, int64_t fd);
+void descriptor_open(struct descriptors *table, int64_t fd, struct file *file, int64_t now_ns);
+void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, int64_t now_ns);
+/* Gives another file to a descriptor and to its copies. */
+void descriptor_rename(struct descriptors *table, int64_t fd, struct file *file);
+void descriptors_close(struct descriptors *table, uint64_t first, uint64_t last, int64_t since_ns,
+                       int64_t now_ns);
+void descriptors_inherit(struct descriptors *child, const struct descriptors *parent,
+                         int64_t since_ns);
+void descriptors_free(struct descriptors *table);
+
+/* files.c */
+
+event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
+event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
+event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir, on_fchdir;
+event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
+
+/* memory.c */
+
+event_handler on_allocate, on_reallocate, on_free, on_map;
+void memory_window_opens(struct analysis *analysis);
+/* Lets go of an image's blocks. They are leaks, unless an exec took them. */
+void memory_end_image(struct analysis *analysis, struct image *image, bool leaks);
+void memory_finish(struct analysis *analysis);
+/* The stack that allocated the block around an address, or NULL. */
+const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
+                                        uint64_t address);
+
+/* locks.c */
+
+event_handler on_lock_wait, on_idle_wait;
+
+/* scopes.c */
+
+struct scope *scope_named(struct analysis *analysis, const char *name);
+event_handler on_scope_begin, on_scope_end, on_function_entry, on_function_exit, on_thread_end;
+event_handler on_counter;
+/* Counts the scopes that a thread leaves open, and frees them. */
+void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
+
+#endif

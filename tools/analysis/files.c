@@ -1,0 +1,364 @@
+/* Calls, bytes, time and errors by file, pipe or peer. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+#include "tools/analysis/event.h"
+
+enum { CLOSE_RANGE_ONLY_ON_EXEC = 1 << 2 };
+
+static const char FILE_KIND[] = "file", PIPE_KIND[] = "pipe", SOCKET_KIND[] = "socket",
+                  OTHER_KIND[] = "other";
+
+/* Naming */
+
+static struct file *file_named(struct analysis *analysis, const char *kind, const char *name,
+                               size_t length) {
+  struct file *file = catalog_get(&analysis->files, name, length, sizeof *file, NULL);
+  if (!file->kind || kind == SOCKET_KIND)
+    file->kind = kind;
+  return file;
+}
+
+static struct file *file_called(struct analysis *analysis, const char *kind, const char *name) {
+  return file_named(analysis, kind, name, strlen(name));
+}
+
+static struct process *actor(struct analysis *analysis, const struct event *event) {
+  return thread_of(analysis, event)->process;
+}
+
+static struct descriptors *table_of(struct analysis *analysis, const struct event *event) {
+  return &actor(analysis, event)->descriptors;
+}
+
+/* Things with no name of their own are summed by the program that made them. */
+static struct file *unnamed(struct analysis *analysis, const struct event *event, const char *kind,
+                            const char *what) {
+  const char *name = analysis_text(analysis, "(%s of %s)", what, actor(analysis, event)->name);
+  return file_called(analysis, kind, name);
+}
+
+static struct file *file_of(struct analysis *analysis, const struct event *event,
+                            enum field field) {
+  int64_t fd = integer(event, field);
+  struct descriptors *table = table_of(analysis, event);
+  struct file *file = descriptor_file(table, fd, start_of(event));
+  if (file)
+    return file;
+  if (fd < 0 || number(event, F_error) == EBADF)
+    return file_called(analysis, OTHER_KIND, "(bad descriptor)");
+  analysis->unknown_descriptors += event->counts;
+  file = unnamed(analysis, event, OTHER_KIND,
+                 analysis_text(analysis, "descriptor %lld", (long long)fd));
+  descriptor_rename(table, fd, file);
+  return file;
+}
+
+/* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */
+static size_t append_path(char *path, size_t length, const char *parts, size_t size) {
+  for (const char *end = parts + size, *next; parts < end; parts = next + 1) {
+    next = memchr(parts, '/', end - parts) ?: end;
+    size_t part = next - parts;
+    if (part == 2 && !memcmp(parts, "..", 2)) {
+      while (length && path[--length] != '/') {
+      }
+    } else if (part > 1 || (part == 1 && *parts != '.')) {
+      path[length++] = '/';
+      memcpy(path + length, parts, part);
+      length += part;
+    }
+    if (next == end)
+      break;
+  }
+  return length;
+}
+
+static struct file *file_under(struct analysis *analysis, const char *base, const char *text,
+                               size_t size) {
+  char path[2 * PATH_MAX + 2];
+  size_t length = strnlen(base, PATH_MAX);
+  if (*base == '/')
+    length = append_path(path, 0, base, length);
+  else
+    memcpy(path, base, length);
+  length = append_path(path, length, text, size < PATH_MAX ? size : PATH_MAX);
+  return length ? file_named(analysis, FILE_KIND, path, length)
+                : file_called(analysis, FILE_KIND, "/");
+}
+
+static const struct ctfread_value *text_of(const struct event *event, enum field field) {
+  const struct ctfread_value *value = value_of(event, field);
+  return value && value->kind == CTFREAD_STRING && value->count ? value : NULL;
+}
+
+static struct file *file_at_path(struct analysis *analysis, const struct event *event,
+                                 enum field field) {
+  const struct ctfread_value *path = text_of(event, field);
+  bool from_descriptor = value_of(event, F_dirfd) && (int)integer(event, F_dirfd) != AT_FDCWD;
+  if (!path)
+    return from_descriptor ? file_of(analysis, event, F_dirfd)
+                           : file_called(analysis, OTHER_KIND, "(empty path)");
+  const char *base = *path->text == '/' ? "/"
+                     : from_descriptor  ? catalog_key(file_of(analysis, event, F_dirfd))
+                                        : table_of(analysis, event)->cwd;
+  return file_under(analysis, base && *base ? base : ".", path->text, path->count);
+}
+
+/* Counting */
+
+static bool succeeded(const struct event *event) {
+  return !number(event, F_error) && integer(event, F_ret) >= 0;
+}
+
+static void count_call(struct event *event, struct file *file) {
+  event->subject = catalog_key(file);
+  if (!event->counts)
+    return;
+  file->calls++;
+  file->time_ns += duration_of(event);
+  if (number(event, F_error)) {
+    file->errors++;
+    file->last_error = (int)number(event, F_error);
+  }
+}
+
+static void count_open(struct analysis *analysis, const struct event *event, struct file *file) {
+  file->opens += event->counts;
+  if (event->counts && !file->opened_by)
+    file->opened_by = symbols_stack(analysis->symbols, event->item);
+}
+
+static void open_as(struct analysis *analysis, struct event *event, struct file *file) {
+  count_call(event, file);
+  if (succeeded(event)) {
+    count_open(analysis, event, file);
+    descriptor_open(table_of(analysis, event), integer(event, F_ret), file, event->time_ns);
+  }
+}
+
+static void open_pair(struct analysis *analysis, struct event *event, struct file *file,
+                      enum field first, enum field second) {
+  count_call(event, file);
+  if (succeeded(event)) {
+    count_open(analysis, event, file);
+    descriptor_open(table_of(analysis, event), integer(event, first), file, event->time_ns);
+    descriptor_open(table_of(analysis, event), integer(event, second), file, event->time_ns);
+  }
+}
+
+static uint64_t bytes_moved(const struct event *event) {
+  if (!event->counts || integer(event, F_ret) < 0)
+    return 0;
+  return number(event, value_of(event, F_bytes) ? F_bytes : F_ret);
+}
+
+/* Descriptors come and go */
+
+void on_inherited(struct analysis *analysis, struct event *event) {
+  struct descriptors *table = table_of(analysis, event);
+  if (!event->image->listed_descriptors)
+    descriptors_close(table, 0, UINT64_MAX, INT64_MAX, INT64_MIN);
+  event->image->listed_descriptors = true;
+  const char *path = lasting_text(analysis, value_of(event, F_path));
+  const char *kind = *path == '/'                   ? FILE_KIND
+                     : !strncmp(path, "pipe:", 5)   ? PIPE_KIND
+                     : !strncmp(path, "socket:", 7) ? SOCKET_KIND
+                                                    : OTHER_KIND;
+  /* The kernel has only a number for a pipe or a socket. Whoever made it had a better name. */
+  struct file *file = descriptor_last_file(table, integer(event, F_fd));
+  if (kind == FILE_KIND || !file || file->kind != kind)
+    file = file_called(analysis, kind, path);
+  descriptor_open(table, integer(event, F_fd), file, INT64_MIN);
+}
+
+void on_open(struct analysis *analysis, struct event *event) {
+  struct file *file = file_at_path(analysis, event, F_path);
+  if ((number(event, F_flags) & O_TMPFILE) == O_TMPFILE)
+    file = file_under(analysis, catalog_key(file), "(unnamed)", strlen("(unnamed)"));
+  open_as(analysis, event, file);
+}
+
+static void close_descriptor(struct analysis *analysis, const struct event *event) {
+  uint64_t fd = number(event, F_fd);
+  descriptors_close(table_of(analysis, event), fd, fd, start_of(event), event->time_ns);
+}
+
+void on_reopen(struct analysis *analysis, struct event *event) {
+  struct file *file = text_of(event, F_path) ? file_at_path(analysis, event, F_path)
+                                             : file_of(analysis, event, F_fd);
+  close_descriptor(analysis, event);
+  open_as(analysis, event, file);
+}
+
+void on_shared_open(struct analysis *analysis, struct event *event) {
+  const char *name = lasting_text(analysis, value_of(event, F_path));
+  open_as(analysis, event, file_under(analysis, "/dev/shm", name, strlen(name)));
+}
+
+void on_unnamed_open(struct analysis *analysis, struct event *event) {
+  const char *what = event->use->detail ?: event->use->name;
+  if (text_of(event, F_path))
+    what = analysis_text(analysis, "%s %s", what, lasting_text(analysis, value_of(event, F_path)));
+  open_as(analysis, event, unnamed(analysis, event, OTHER_KIND, what));
+}
+
+void on_pipe(struct analysis *analysis, struct event *event) {
+  open_pair(analysis, event, unnamed(analysis, event, PIPE_KIND, "pipe"), F_read_fd, F_write_fd);
+}
+
+void on_popen(struct analysis *analysis, struct event *event) {
+  open_as(analysis, event, unnamed(analysis, event, PIPE_KIND, "pipe"));
+}
+
+void on_pclose(struct analysis *analysis, struct event *event) {
+  close_descriptor(analysis, event);
+  on_idle_wait(analysis, event);
+}
+
+void on_dup(struct analysis *analysis, struct event *event) {
+  on_descriptor_call(analysis, event);
+  if (succeeded(event))
+    descriptor_copy(table_of(analysis, event), integer(event, F_fd), integer(event, F_ret),
+                    event->time_ns);
+}
+
+void on_fcntl(struct analysis *analysis, struct event *event) {
+  uint64_t command = number(event, F_cmd);
+  (command == F_DUPFD || command == F_DUPFD_CLOEXEC ? on_dup : on_descriptor_call)(analysis, event);
+}
+
+void on_close(struct analysis *analysis, struct event *event) {
+  /* A stream in memory has no descriptor. */
+  if (integer(event, F_fd) < 0 && !number(event, F_error))
+    return;
+  struct file *file = file_of(analysis, event, F_fd);
+  count_call(event, file);
+  /* fclose empties the buffer, and that write has been counted. */
+  const struct stream *stream = event->stream;
+  if (event->counts && stream->buffer_moved_ns > start_of(event) &&
+      stream->buffer_time_ns <= duration_of(event))
+    file->time_ns -= stream->buffer_time_ns;
+  close_descriptor(analysis, event);
+}
+
+void on_close_range(struct analysis *analysis, struct event *event) {
+  if (succeeded(event) && !(number(event, F_flags) & CLOSE_RANGE_ONLY_ON_EXEC))
+    descriptors_close(table_of(analysis, event), number(event, F_first), number(event, F_last),
+                      start_of(event), event->time_ns);
+}
+
+/* Bytes move */
+
+/* The peer that a datagram names, or else the descriptor's file. */
+static struct file *far_end(struct analysis *analysis, const struct event *event) {
+  const struct ctfread_value *address = text_of(event, F_address);
+  return address ? file_named(analysis, SOCKET_KIND, address->text, address->count)
+                 : file_of(analysis, event, F_fd);
+}
+
+void on_read(struct analysis *analysis, struct event *event) {
+  struct file *file = far_end(analysis, event);
+  count_call(event, file);
+  file->bytes_read += bytes_moved(event);
+}
+
+void on_write(struct analysis *analysis, struct event *event) {
+  struct file *file = far_end(analysis, event);
+  count_call(event, file);
+  file->bytes_written += bytes_moved(event);
+}
+
+void on_buffer_write(struct analysis *analysis, struct event *event) {
+  on_write(analysis, event);
+  event->stream->buffer_moved_ns = event->time_ns;
+  event->stream->buffer_time_ns = duration_of(event);
+}
+
+void on_transfer(struct analysis *analysis, struct event *event) {
+  struct file *from = file_of(analysis, event, F_in_fd), *to = file_of(analysis, event, F_out_fd);
+  if (from != to)
+    count_call(event, from);
+  count_call(event, to);
+  from->bytes_read += bytes_moved(event);
+  to->bytes_written += bytes_moved(event);
+}
+
+/* Other calls */
+
+void on_descriptor_call(struct analysis *analysis, struct event *event) {
+  count_call(event, file_of(analysis, event, F_fd));
+}
+
+/* These work on a buffer. Their system calls have events of their own, which are the ones to sum.
+ */
+void on_stream_call(struct analysis *analysis, struct event *event) {
+  if (analysis->observer) {
+    const struct file *file =
+        descriptor_file(table_of(analysis, event), integer(event, F_fd), event->time_ns);
+    event->subject = file ? catalog_key(file) : NULL;
+  }
+}
+
+void on_path_call(struct analysis *analysis, struct event *event) {
+  count_call(event, file_at_path(analysis, event, F_path));
+}
+
+void on_symlink(struct analysis *analysis, struct event *event) {
+  count_call(event, file_at_path(analysis, event, F_new_path));
+}
+
+void on_chdir(struct analysis *analysis, struct event *event) {
+  on_path_call(analysis, event);
+  if (succeeded(event))
+    table_of(analysis, event)->cwd = event->subject;
+}
+
+void on_fchdir(struct analysis *analysis, struct event *event) {
+  on_descriptor_call(analysis, event);
+  if (succeeded(event))
+    table_of(analysis, event)->cwd = event->subject;
+}
+
+/* Sockets */
+
+/* It counts as opened once it has a peer or an address. */
+void on_socket(struct analysis *analysis, struct event *event) {
+  struct file *file = unnamed(analysis, event, SOCKET_KIND, "socket");
+  if (succeeded(event))
+    descriptor_open(table_of(analysis, event), integer(event, F_ret), file, event->time_ns);
+  else
+    count_call(event, file);
+}
+
+void on_socket_pair(struct analysis *analysis, struct event *event) {
+  open_pair(analysis, event, unnamed(analysis, event, SOCKET_KIND, "socket pair"), F_fd, F_peer_fd);
+}
+
+static void name_socket(struct analysis *analysis, struct event *event, struct file *file) {
+  count_call(event, file);
+  if (succeeded(event) || number(event, F_error) == EINPROGRESS) {
+    count_open(analysis, event, file);
+    descriptor_rename(table_of(analysis, event), integer(event, F_fd), file);
+  }
+}
+
+void on_bind(struct analysis *analysis, struct event *event) {
+  const char *address = lasting_text(analysis, value_of(event, F_address));
+  name_socket(analysis, event,
+              file_called(analysis, SOCKET_KIND, analysis_text(analysis, "%s (local)", address)));
+}
+
+void on_connect(struct analysis *analysis, struct event *event) {
+  name_socket(analysis, event, far_end(analysis, event));
+}
+
+/* The wait is the listener's. A peer with no address, as on a Unix socket, is known by that too. */
+void on_accept(struct analysis *analysis, struct event *event) {
+  on_descriptor_call(analysis, event);
+  if (succeeded(event)) {
+    struct file *peer = far_end(analysis, event);
+    count_open(analysis, event, peer);
+    descriptor_open(table_of(analysis, event), integer(event, F_ret), peer, event->time_ns);
+  }
+}

@@ -1,0 +1,263 @@
+/* Scopes, instrumented functions and counters.
+ *
+ * Self time comes from one number a thread, `covered`: the time that finished scopes have taken,
+ * with nested ones counted once. What it grew by during a scope is that scope's children. Rules may
+ * have dropped a scope's first event, so marks remember what `covered` was at earlier times. */
+#include <stdlib.h>
+
+#include "tools/analysis/event.h"
+#include "tools/util/message.h"
+
+enum {
+  OPEN_MAX = 1 << 17, /* Deeper than a default stack lets calls go. */
+  MARKS_MAX = 1 << 14,
+  PATH_DEPTH_MAX = 256,
+  SEARCH_MAX = 1024, /* How far under the top a user's scope may lie when it ends. */
+};
+
+struct open_scope {
+  struct scope *scope;
+  struct scope_path *path;
+  int64_t start_ns;
+  uint64_t covered;
+  char *kept;
+};
+
+/* A finished scope that no other has claimed yet. */
+struct mark {
+  int64_t middle_ns;
+  uint64_t covered_before;
+};
+
+struct nesting {
+  struct open_scope *open;
+  struct mark *marks;
+  uint32_t *active; /* By scope index: how many calls of a function are open. */
+  size_t depth, open_room, mark_count, mark_room, active_room;
+  uint64_t covered;
+};
+
+struct scope *scope_named(struct analysis *analysis, const char *name) {
+  const void *key[] = {name, NULL};
+  struct scope *scope = catalog_get(&analysis->scopes, key, sizeof key, sizeof *scope, NULL);
+  scope->name = name;
+  return scope;
+}
+
+static struct nesting *nesting_of(struct thread *thread) {
+  if (!thread->nesting)
+    thread->nesting = must_have(calloc(1, sizeof *thread->nesting));
+  return thread->nesting;
+}
+
+static uint32_t *active_calls(struct nesting *nesting, const struct scope *scope) {
+  size_t index = catalog_index(scope);
+  if (index >= nesting->active_room)
+    nesting->active =
+        grow_to_hold(nesting->active, &nesting->active_room, index, sizeof *nesting->active);
+  return &nesting->active[index];
+}
+
+static struct scope_path *path_of(struct analysis *analysis, const struct nesting *nesting,
+                                  const struct scope *scope) {
+  if (!analysis->wants_scope_paths)
+    return NULL;
+  size_t depth = nesting->depth < PATH_DEPTH_MAX ? nesting->depth : PATH_DEPTH_MAX;
+  const void *key[] = {depth ? nesting->open[depth - 1].path : NULL, scope};
+  struct scope_path *path =
+      catalog_get(&analysis->scope_paths, key, sizeof key, sizeof *path, NULL);
+  path->parent = key[0];
+  path->scope = scope;
+  return path;
+}
+
+static void show(struct analysis *analysis, const struct thread *thread,
+                 const struct open_scope *open, uint64_t duration, bool unfinished) {
+  struct step step = {
+      .thread = thread,
+      .category = open->scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE,
+      .name = open->scope->name,
+      .start_ns = open->start_ns,
+      .duration_ns = duration,
+      .lasts = true,
+      .unfinished = unfinished,
+      .kept = open->kept,
+  };
+  if (analysis->observer)
+    analysis->observer->step(analysis->observer, &step);
+}
+
+/* Gives up `count` open scopes, from position `first`. */
+static void abandon(struct analysis *analysis, struct thread *thread, size_t first, size_t count,
+                    int64_t now_ns) {
+  struct nesting *nesting = thread->nesting;
+  for (size_t i = first + count; i-- > first;) {
+    struct open_scope *open = &nesting->open[i];
+    if (analysis->in_window && thread->image->selected) {
+      open->scope->unfinished++;
+      show(analysis, thread, open, now_ns > open->start_ns ? now_ns - open->start_ns : 0, true);
+    }
+    --*active_calls(nesting, open->scope);
+    free(open->kept);
+  }
+  nesting->depth -= count;
+  if (count)
+    memmove(nesting->open + first, nesting->open + first + count,
+            (nesting->depth - first) * sizeof *nesting->open);
+}
+
+void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns) {
+  struct nesting *nesting = thread->nesting;
+  if (!nesting)
+    return;
+  abandon(analysis, thread, 0, nesting->depth, now_ns);
+  free(nesting->open);
+  free(nesting->marks);
+  free(nesting->active);
+  free(nesting);
+  thread->nesting = NULL;
+}
+
+void on_thread_end(struct analysis *analysis, struct event *event) {
+  scopes_abandon(analysis, thread_of(analysis, event), event->time_ns);
+}
+
+static void begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
+  struct thread *thread = thread_of(analysis, event);
+  struct nesting *nesting = nesting_of(thread);
+  if (nesting->depth == OPEN_MAX)
+    abandon(analysis, thread, 0, OPEN_MAX / 2, event->time_ns);
+  if (nesting->depth == nesting->open_room)
+    nesting->open =
+        grow_to_hold(nesting->open, &nesting->open_room, nesting->depth, sizeof *nesting->open);
+  struct open_scope open = {scope, path_of(analysis, nesting, scope), event->time_ns,
+                            nesting->covered, NULL};
+  struct observer *observer = analysis->observer;
+  if (observer && observer->keep && !scope->is_function)
+    open.kept = observer->keep(observer, event->item->scope[CTFREAD_PAYLOAD]);
+  nesting->open[nesting->depth++] = open;
+  ++*active_calls(nesting, scope);
+}
+
+/* Drops the marks from `start_ns` on, and returns what `covered` was then. */
+static uint64_t claim_marks(struct nesting *nesting, int64_t start_ns) {
+  uint64_t covered = nesting->covered;
+  while (nesting->mark_count && nesting->marks[nesting->mark_count - 1].middle_ns >= start_ns)
+    covered = nesting->marks[--nesting->mark_count].covered_before;
+  return covered;
+}
+
+static void add_mark(struct nesting *nesting, struct mark mark) {
+  if (nesting->mark_count == MARKS_MAX) {
+    nesting->mark_count = MARKS_MAX / 2;
+    for (size_t i = 0; i < nesting->mark_count; i++)
+      nesting->marks[i] = nesting->marks[2 * i];
+  }
+  if (nesting->mark_count == nesting->mark_room)
+    nesting->marks =
+        grow_to_hold(nesting->marks, &nesting->mark_room, nesting->mark_count, sizeof mark);
+  nesting->marks[nesting->mark_count++] = mark;
+}
+
+/* Takes the innermost open scope of this name off the thread; false if there is none. */
+static bool take_open(struct analysis *analysis, struct thread *thread, struct scope *scope,
+                      int64_t now_ns, struct open_scope *taken) {
+  struct nesting *nesting = thread->nesting;
+  if (!*active_calls(nesting, scope))
+    return false;
+  size_t at = nesting->depth - 1;
+  for (; nesting->open[at].scope != scope; at--)
+    if (!scope->is_function && nesting->depth - at == SEARCH_MAX)
+      return false;
+  /* Users' scopes may overlap. Functions cannot, so longjmp has left those above. */
+  while (scope->is_function && at < nesting->depth - 1 &&
+         nesting->open[nesting->depth - 1].scope->is_function)
+    abandon(analysis, thread, nesting->depth - 1, 1, now_ns);
+  *taken = nesting->open[at];
+  if (at < --nesting->depth)
+    memmove(nesting->open + at, nesting->open + at + 1, (nesting->depth - at) * sizeof *taken);
+  --*active_calls(nesting, scope);
+  return true;
+}
+
+static void end(struct analysis *analysis, const struct event *event, struct scope *scope) {
+  struct thread *thread = thread_of(analysis, event);
+  struct nesting *nesting = nesting_of(thread);
+  struct open_scope open = {scope, .start_ns = start_of(event)};
+  bool was_open = take_open(analysis, thread, scope, event->time_ns, &open);
+  uint64_t duration = duration_of(event);
+  if (!was_open && !duration)
+    return;
+  if (!duration && event->time_ns > open.start_ns)
+    duration = event->time_ns - open.start_ns;
+  uint64_t marked = claim_marks(nesting, open.start_ns);
+  if (!was_open) {
+    open.covered = marked;
+    open.path = path_of(analysis, nesting, scope);
+  }
+  uint64_t children = nesting->covered > open.covered ? nesting->covered - open.covered : 0;
+  uint64_t self = children < duration ? duration - children : 0;
+  nesting->covered = open.covered + duration;
+  add_mark(nesting, (struct mark){open.start_ns + (int64_t)duration / 2, open.covered});
+
+  if (event->counts) {
+    spread_add(&scope->durations, duration);
+    scope->self_ns += self;
+    /* A recursive call's time is already within its caller's. */
+    if (!scope->is_function || !*active_calls(nesting, scope))
+      scope->total_ns += duration;
+    if (open.path)
+      open.path->self_ns += self;
+    show(analysis, thread, &open, duration, false);
+  }
+  free(open.kept);
+}
+
+void on_scope_begin(struct analysis *analysis, struct event *event) {
+  begin(analysis, event, event->use->subject);
+}
+
+void on_scope_end(struct analysis *analysis, struct event *event) {
+  end(analysis, event, event->use->subject);
+}
+
+static struct scope *function_of(struct analysis *analysis, const struct event *event) {
+  uint64_t address = number(event, F_function);
+  struct place *place = symbols_place(analysis->symbols, event->item->trace, address);
+  const void *key[] = {NULL, place};
+  bool fresh;
+  struct scope *scope = catalog_get(&analysis->scopes, key, sizeof key, sizeof *scope, &fresh);
+  if (fresh) {
+    const struct frame *frame = place_frame(place);
+    while (frame->outer)
+      frame = frame->outer;
+    *scope = (struct scope){frame_label(analysis, frame), .is_function = true};
+  }
+  return scope;
+}
+
+void on_function_entry(struct analysis *analysis, struct event *event) {
+  begin(analysis, event, function_of(analysis, event));
+}
+
+void on_function_exit(struct analysis *analysis, struct event *event) {
+  end(analysis, event, function_of(analysis, event));
+}
+
+void on_counter(struct analysis *analysis, struct event *event) {
+  (void)analysis;
+  struct counter *counter = event->use->subject;
+  const struct ctfread_value *field = value_of(event, F_value);
+  long double value = field->kind == CTFREAD_FLOAT    ? (long double)field->f
+                      : field->kind == CTFREAD_SIGNED ? (long double)field->i
+                                                      : (long double)number(event, F_value);
+  if (!event->counts)
+    return;
+  if (!counter->samples || value < counter->min)
+    counter->min = value;
+  if (!counter->samples || value > counter->max)
+    counter->max = value;
+  counter->samples++;
+  counter->sum += value;
+  counter->last = value;
+}

@@ -1,0 +1,107 @@
+/* Counts a trace's events by process, stream and name. */
+#include "tools/analysis/summary.h"
+
+#include <stdlib.h>
+
+#include "libctfread/inside.h"
+#include "tools/util/message.h"
+
+static void count_item(struct summary *summary, const struct ctfread_item *item) {
+  if (item->stream_index >= summary->stream_count)
+    summary->streams = grow_to_hold(summary->streams, &summary->stream_count, item->stream_index,
+                                    sizeof *summary->streams);
+  struct stream_summary *stream = &summary->streams[item->stream_index];
+  if (!stream->file)
+    stream->file = item->file;
+  if (item->kind == CTFREAD_EVENT) {
+    stream->tally.events++;
+    summary->names[item->class_index].events++;
+    summary->traces[ctfread_trace_index(item->trace)].events++;
+    if (item->has_time && item->time_ns < summary->first_ns)
+      summary->first_ns = item->time_ns;
+    if (item->has_time && item->time_ns > summary->last_ns)
+      summary->last_ns = item->time_ns;
+  } else if (item->kind == CTFREAD_PACKET) {
+    stream->tally.packets++;
+    stream->tally.bytes += item_packet(item)->size;
+  } else if (item->kind == CTFREAD_DISCARDED) {
+    stream->tally.discarded += item->count;
+  } else if (item->kind == CTFREAD_LOST_PACKETS) {
+    stream->tally.lost_packets += item->count;
+  }
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const struct name_summary *)a)->name, ((const struct name_summary *)b)->name);
+}
+
+static int by_count(const void *left, const void *right) {
+  const struct name_summary *a = left, *b = right;
+  return a->events == b->events ? by_name(a, b) : a->events < b->events ? 1 : -1;
+}
+
+/* Each process has classes of its own, but people think in names. */
+static void join_names(struct summary *summary) {
+  struct name_summary *names = summary->names;
+  qsort(names, summary->name_count, sizeof *names, by_name);
+  size_t kept = 0;
+  for (size_t i = 0; i < summary->name_count; i++)
+    if (kept && !by_name(&names[kept - 1], &names[i]))
+      names[kept - 1].events += names[i].events;
+    else if (names[i].events)
+      names[kept++] = names[i];
+  summary->name_count = kept;
+  qsort(names, kept, sizeof *names, by_count);
+}
+
+static void add_up_streams(struct summary *summary) {
+  size_t kept = 0;
+  for (size_t i = 0; i < summary->stream_count; i++) {
+    const struct tally *tally = &summary->streams[i].tally;
+    summary->total.events += tally->events;
+    summary->total.packets += tally->packets;
+    summary->total.bytes += tally->bytes;
+    summary->total.discarded += tally->discarded;
+    summary->total.lost_packets += tally->lost_packets;
+    if (summary->streams[i].file)
+      summary->streams[kept++] = summary->streams[i];
+  }
+  summary->stream_count = kept;
+}
+
+/* A merged trace is only a container: its processes follow it as traces of their own. */
+static void drop_containers(struct summary *summary) {
+  size_t kept = 0;
+  for (size_t i = 0; i < summary->trace_count; i++) {
+    const struct ctfread_trace *trace = summary->traces[i].trace;
+    if (trace_model(trace) && !ctfread_trace_env(trace, "merged_processes"))
+      summary->traces[kept++] = summary->traces[i];
+  }
+  summary->trace_count = kept;
+}
+
+void summarize(struct source *source, struct summary *summary) {
+  *summary = (struct summary){.first_ns = INT64_MAX,
+                              .last_ns = INT64_MIN,
+                              .trace_count = ctfread_trace_count(source->reader),
+                              .name_count = ctfread_class_count(source->reader)};
+  summary->traces = must_have(calloc(summary->trace_count + 1, sizeof *summary->traces));
+  summary->names = must_have(calloc(summary->name_count + 1, sizeof *summary->names));
+  for (size_t i = 0; i < summary->trace_count; i++)
+    summary->traces[i].trace = ctfread_trace_at(source->reader, i);
+  for (size_t i = 0; i < summary->name_count; i++)
+    summary->names[i].name = ctfread_class_name(ctfread_class_at(source->reader, i));
+  for (const struct ctfread_item *item; (item = source_next(source));)
+    count_item(summary, item);
+  summary->has_time = summary->first_ns <= summary->last_ns;
+  summary->faults = source->damage;
+  join_names(summary);
+  add_up_streams(summary);
+  drop_containers(summary);
+}
+
+void summary_free(struct summary *summary) {
+  free(summary->traces);
+  free(summary->streams);
+  free(summary->names);
+}

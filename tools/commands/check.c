@@ -1,0 +1,57 @@
+/* ctftrace check: decodes everything, and holds it to the specification. */
+#include <inttypes.h>
+
+#include "tools/commands/command.h"
+#include "tools/input/source.h"
+#include "tools/util/message.h"
+#include "tools/util/output.h"
+
+static void out_count(struct output *out, const char *before, uint64_t count, const char *noun) {
+  out_format(out, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+}
+
+static int check_trace(const char *path, const struct source_flags *typed) {
+  struct source source;
+  source_open(&source, path, typed, CTFREAD_STRICT | CTFREAD_BY_STREAM | CTFREAD_WITH_PACKETS);
+  uint64_t events = 0, packets = 0;
+  for (const struct ctfread_item *item; (item = source_next(&source));) {
+    if (item->kind == CTFREAD_EVENT)
+      events += 1 + source_pass(&source, item);
+    packets += item->kind == CTFREAD_PACKET;
+  }
+  int status = source_close(&source);
+  struct output out;
+  out_open(&out, NULL);
+  out_safe(&out, path, strlen(path));
+  if (source.damage)
+    out_count(&out, ": ", source.damage, "fault");
+  out_count(&out, source.damage ? "; readable are " : ": ok, ", events, "event");
+  out_count(&out, " in ", packets, "packet");
+  if (source.discarded)
+    out_count(&out, "; the tracer discarded ", source.discarded, "event");
+  if (source.lost_packets)
+    out_count(&out, "; the trace lacks ", source.lost_packets, "packet");
+  out_char(&out, '\n');
+  out_close(&out);
+  return status;
+}
+
+static int run_check(int argc, char **argv) {
+  struct source_flags typed = {0};
+  const struct flag flags[] = {SOURCE_FLAG_KEY(typed), {0}};
+  const struct usage usage = {
+      .synopsis = "check [FLAGS] DIR",
+      .description =
+          "Decodes every event under DIR, verifies checksums, and refuses what the CTF\n"
+          "specification forbids. Each fault is named with its file and its line or offset.\n"
+          "Exits with 0 if all is valid, and with 1 if not.\n",
+      .examples = "ctftrace check trace\n"
+                  "ctftrace check --key-file secret.key trace\n",
+      .flags = flags,
+      .min_operands = 1,
+      .max_operands = 1};
+  parse_flags(&usage, argc, argv);
+  return check_trace(argv[0], &typed);
+}
+
+const struct command command_check = {"check", "Check that a trace is whole and valid", run_check};

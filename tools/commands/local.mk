@@ -1,0 +1,16 @@
+tools_ctftrace_SOURCES += \
+  tools/commands/check.c \
+  tools/commands/command.h \
+  tools/commands/convert.c \
+  tools/commands/enable.c \
+  tools/commands/export.c \
+  tools/commands/info.c \
+  tools/commands/list.c \
+  tools/commands/main.c \
+  tools/commands/print.c \
+  tools/commands/ps.c \
+  tools/commands/receive.c \
+  tools/commands/record.c \
+  tools/commands/recover.c \
+  tools/commands/report.c \
+  tools/commands/snapshot.c

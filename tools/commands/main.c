@@ -1,0 +1,63 @@
+/* The `ctftrace` command: picks a command from the table and runs it. */
+#include "config.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/rules/rules.h"
+#include "tools/commands/command.h"
+#include "tools/util/message.h"
+
+/* In the order of `ctftrace --help`. */
+static const struct command *const commands[] = {
+    &command_record, &command_print,   &command_info,     &command_check,   &command_report,
+    &command_export, &command_convert, &command_receive,  &command_list,    &command_ps,
+    &command_enable, &command_disable, &command_snapshot, &command_recover,
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static void print_help(FILE *out) {
+  fputs("usage: ctftrace COMMAND [ARGUMENTS]\n\n", out);
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+  fputs("\nExample:\n"
+        "  ctftrace record -o trace --stacks -- make -j2\n"
+        "  ctftrace report trace\n\n"
+        "`ctftrace COMMAND --help` has each command's flags and examples.\n",
+        out);
+}
+
+static int run_command(int argc, char **argv) {
+  const char *nearest = NULL;
+  unsigned best = strlen(argv[0]) > 3 ? 3 : 1;
+  for (int i = 0; i < COMMAND_COUNT; i++) {
+    if (!strcmp(argv[0], commands[i]->name))
+      return commands[i]->run(argc, argv);
+    unsigned distance = name_distance(argv[0], commands[i]->name);
+    if (distance < best) {
+      best = distance;
+      nearest = commands[i]->name;
+    }
+  }
+  if (nearest)
+    die(EXIT_USAGE, "%s: no such command; did you mean %s?", argv[0], nearest);
+  die(EXIT_USAGE, "%s: no such command; try `ctftrace --help`", argv[0]);
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return EXIT_USAGE;
+  }
+  if (argc > 2 && !strcmp(argv[1], "help"))
+    return run_command(2, (char *[]){argv[2], (char[]){"--help"}, NULL});
+  if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+    print_help(stdout);
+    return EXIT_GOOD;
+  }
+  if (!strcmp(argv[1], "--version")) {
+    puts(PACKAGE_STRING);
+    return EXIT_GOOD;
+  }
+  return run_command(argc - 1, argv + 1);
+}

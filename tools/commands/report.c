@@ -1,0 +1,131 @@
+/* `ctftrace report`: its flags, and which form of the report goes where. */
+#include <stdlib.h>
+
+#include "common/base/values.h"
+#include "tools/commands/command.h"
+#include "tools/output/report.h"
+#include "tools/output/timeline.h"
+#include "tools/util/message.h"
+
+struct request {
+  struct analysis_flags analysis;
+  const char *sections, *top, *sort, *json, *html;
+};
+
+static int section_named(struct span name) {
+  const char *names[SECTIONS + 1] = {0};
+  for (int id = 0; id < SECTIONS; id++) {
+    if (span_is(name, sections[id].name) || span_is(name, sections[id].aliases))
+      return id;
+    names[id] = sections[id].name;
+  }
+  char *typed = must_have(strndup(name.at, name.length));
+  int id = parse_choice("--section", typed, names);
+  free(typed);
+  return id;
+}
+
+static unsigned parse_sections(const char *typed) {
+  unsigned wanted = 0;
+  for (struct span list = span_of(typed ?: ""), name; span_next_item(&list, &name);)
+    wanted |= span_is(name, "all") ? (1u << SECTIONS) - 1 : 1u << section_named(name);
+  return wanted;
+}
+
+/* 0 if the user did not say. */
+static size_t parse_top(const char *typed) {
+  struct span text = span_trim(span_of(typed ?: ""));
+  if (!text.length)
+    return 0;
+  if (span_is(text, "all|0"))
+    return SIZE_MAX;
+  struct number number;
+  const char *at = text.at;
+  if (!read_number(&at, &number) || !number.whole || at != text.at + text.length)
+    die(EXIT_USAGE, "--top %s: not a number of rows; try 20 or all", typed);
+  return number.integer;
+}
+
+static void check_sort(const char *typed, unsigned wanted) {
+  for (int id = 0; id < SECTIONS; id++)
+    if (!typed ||
+        ((!wanted || wanted & 1u << id) && column_named(sections[id].columns, typed) >= 0))
+      return;
+  die(EXIT_USAGE,
+      "--sort %s: no such column%s; give a heading as the report shows it, such as time", typed,
+      wanted ? " in those sections" : "");
+}
+
+static void write_to_standard_output(const struct request *request, struct report *report,
+                                     size_t rows) {
+  struct output out;
+  out_open(&out, NULL);
+  if (request->json)
+    write_json(&out, report);
+  else
+    write_text(&out, report, rows);
+  out_close(&out);
+}
+
+static int make_report(const struct request *request, const char *path) {
+  unsigned wanted = parse_sections(request->sections);
+  size_t rows = parse_top(request->top);
+  check_sort(request->sort, wanted);
+  if (request->json && request->html && !strcmp(request->html, "-"))
+    die(EXIT_USAGE, "--json and --html - both write to standard output; give --html a file");
+
+  struct analysis analysis;
+  analysis_open(&analysis, path, &request->analysis);
+  struct output page;
+  struct timeline *timeline = request->html ? timeline_new(&analysis) : NULL;
+  if (timeline)
+    out_open(&page, request->html);
+  analysis_run(&analysis);
+
+  struct report report;
+  report_build(&report, &analysis, wanted, request->sort);
+  for (int id = 0; rows && id < SECTIONS; id++)
+    if (report.tables[id])
+      table_cut(report.tables[id], rows);
+  if (request->json || !timeline)
+    write_to_standard_output(request, &report, rows);
+  if (timeline) {
+    write_page(&page, &report, timeline);
+    out_close(&page);
+  }
+  report_free(&report);
+  timeline_free(timeline);
+  return analysis_close(&analysis);
+}
+
+static int run(int argc, char **argv) {
+  struct request request = {0};
+  const struct flag flags[] = {
+      {"section", 's', "LIST", "only these sections", &request.sections, true},
+      {"top", 'n', "ROWS", "so many rows a section, or all", &request.top, false},
+      {"sort", 0, "COLUMN", "rank by this column, where there is one", &request.sort, false},
+      {"skip", 0, "LIST", "functions or modules that are no call sites: 'xmalloc, libglib*'",
+       &request.analysis.skip, true},
+      {"json", 0, NULL, "write JSON, with every row", &request.json, false},
+      {"html", 0, "FILE", "write a page with a timeline and flame graphs", &request.html, false},
+      ANALYSIS_FLAGS(request.analysis),
+      {0},
+  };
+  const struct usage usage = {
+      .synopsis = "report [FLAGS] DIR",
+      .description = "Ranks what a process tree spent its time and memory on. The sections are\n"
+                     "processes, files, memory, leaks, locks, idle, scopes, counters and events.\n",
+      .examples = "ctftrace record -o trace --stacks -- make -j2\n"
+                  "ctftrace report trace\n"
+                  "ctftrace report -s files --sort read -n 50 -p cc1 trace\n"
+                  "ctftrace report --html report.html trace\n",
+      .flags = flags,
+      .min_operands = 1,
+      .max_operands = 1,
+  };
+  parse_flags(&usage, argc, argv);
+  return make_report(&request, argv[0]);
+}
+
+const struct command command_report = {"report", "rank files, allocations, lock waits and scopes",
+                                       run};

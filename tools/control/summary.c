@@ -1,0 +1,98 @@
+/* What was recorded, what was lost and what helps, and the command to run next. */
+#include "tools/control/summary.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "libctftrace/session/requests.h"
+#include "tools/util/amounts.h"
+#include "tools/util/message.h"
+
+/* As short as the current directory allows, and quoted where a shell needs it. */
+static void add_path(struct text *text, const char *path) {
+  char here[PATH_MAX];
+  size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
+  if (length > 1 && !strncmp(path, here, length) && path[length] == '/' && path[length + 1] != '-')
+    path += length + 1;
+  bool plain = !path[strcspn(path, " \t\n'\"\\$`!*?&|;<>()[]{}#~")];
+  text_add(text, plain ? "" : "'");
+  for (; *path; path++)
+    text_add_bytes(text, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
+  text_add(text, plain ? "" : "'");
+}
+
+static void explain_silence(const struct tree *tree, const struct program *program,
+                            bool preloaded) {
+  if (program->why_blind)
+    complain("nothing was traced: %s %s, so it does not load the preload library", program->path,
+             program->why_blind);
+  else if (tree->totals.declared)
+    complain("nothing was traced: no event that happened matches the rules `%s`",
+             tree->settings.events);
+  else if (preloaded)
+    complain("nothing was traced: %s made no call that the preload library sees", program->path);
+  else
+    complain("nothing was traced: %s wrote no event of its own; leave out --no-preload to see its "
+             "calls of libc",
+             program->path);
+}
+
+static void report_losses(const struct tree *tree, const char *directory) {
+  const struct tree_totals *totals = &tree->totals;
+  char why[sizeof tree->recording->untraced_why];
+  copy_shared_text(why, tree->recording->untraced_why, sizeof why);
+  if (totals->discarded)
+    complain("%s lost; %s", as_count(totals->discarded, "event", "s").text,
+             tree->complained ? "the trace could not be written in time"
+             : tree->settings.wait_ns == WAIT_FOREVER
+                 ? "a larger --buffer helps, or more room in " SHARED_MEMORY_DIR
+                 : "a larger --buffer helps, or --wait forever, or fewer events with -e");
+  if (totals->unfinished)
+    complain("%s of %s not written yet; make room, then run: ctftrace recover %s",
+             tree->settings.flight ? "the last snapshot"
+                                   : as_count(totals->unwritten, "event", "s").text,
+             as_count(totals->unfinished, "process", "es").text, directory);
+  if (tree->recording->untraced)
+    complain("%s not traced, such as %s", as_count(tree->recording->untraced, "process", "es").text,
+             why);
+  if (totals->left_running)
+    complain("%s left running, with tracing off",
+             as_count(totals->left_running, "process", "es").text);
+}
+
+void print_summary(struct tree *tree, const struct program *program,
+                   const struct summary_options *options) {
+  const struct tree_totals *totals = &tree->totals;
+  struct text directory = {0}, key = {0};
+  add_path(&directory, options->sent_to ? options->sent_to : tree->settings.output);
+  text_add(&key, options->key_file ? "--key-file " : "");
+  if (options->key_file) {
+    add_path(&key, options->key_file);
+    text_add(&key, " ");
+  }
+  for (size_t i = 0; i < tree->watch_count; i++)
+    rules_check_report(&tree->watches[i].check, tree->watches[i].source);
+
+  bool has_trace = totals->processes && (!tree->settings.flight || totals->snapshots);
+  if (!totals->processes)
+    explain_silence(tree, program, options->preloaded);
+  else if (!options->quiet)
+    complain("%s of %s, %s %s %s",
+             tree->settings.flight
+                 ? as_count(totals->snapshots, "snapshot", "s").text
+                 : as_count(totals->events - totals->unwritten, "event", "s").text,
+             as_count(totals->processes, "process", "es").text, as_size(totals->bytes).text,
+             options->sent_to                          ? "for"
+             : totals->discarded || totals->unfinished ? "in"
+                                                       : "with none lost, in",
+             directory.bytes);
+  if (totals->processes && program->why_blind && options->preloaded && !options->quiet)
+    complain("%s %s, so its own calls of libc are not in the trace", program->path,
+             program->why_blind);
+  report_losses(tree, directory.bytes);
+  if (has_trace && !options->quiet && !options->sent_to)
+    complain("next: ctftrace %s %s%s", options->preloaded ? "report" : "print", key.bytes,
+             directory.bytes);
+  text_free(&directory);
+  text_free(&key);
+}

@@ -1,0 +1,121 @@
+/* Applies the rules of -e to events that are read. */
+#include "tools/input/filter.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/rules/rules_check.h"
+#include "libctfread/model/model.h"
+#include "tools/commands/command.h"
+#include "tools/util/message.h"
+
+struct class_choice {
+  bool known;
+  struct rule_choice choice;
+};
+
+struct filter {
+  struct rules rules;
+  struct class_choice *classes;
+  size_t class_count;
+  const struct ctfread_item *event;
+};
+
+struct filter *filter_new(const char *text) {
+  struct filter *filter = must_have(calloc(1, sizeof *filter));
+  struct rules_error error;
+  if (!rules_parse(&filter->rules, text, &error)) {
+    free(filter);
+    die(EXIT_USAGE, "-e %s: column %u: %s", text, error.column, error.reason);
+  }
+  return filter;
+}
+
+void filter_free(struct filter *filter) {
+  if (filter)
+    free(filter->classes);
+  free(filter);
+}
+
+/* Offers every path that ctfread_field() would find under `type`. */
+static void offer_fields(struct rules_check *check, const struct ctfread_type *type,
+                         const char *prefix) {
+  while (type && type->kind == TYPE_OPTIONAL)
+    type = type->element;
+  for (size_t i = 0; type && i < type->member_count; i++) {
+    const struct member *member = &type->members[i];
+    char path[256];
+    if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", member->name) >=
+        sizeof path)
+      continue;
+    rules_check_field(check, path);
+    offer_fields(check, member->type, path);
+    if (type->kind == TYPE_VARIANT && member->type->kind == TYPE_STRUCT)
+      for (size_t j = 0; j < member->type->member_count; j++) {
+        snprintf(path, sizeof path, "%s.%s", prefix, member->type->members[j].name);
+        rules_check_field(check, path);
+      }
+  }
+}
+
+void filter_check(const struct filter *filter, const struct ctfread *reader) {
+  struct rules_check *check = must_have(calloc(1, sizeof *check));
+  check->rules = &filter->rules;
+  for (size_t i = 0; i < ctfread_class_count(reader); i++) {
+    const struct ctfread_class *event_class = ctfread_class_at(reader, i);
+    rules_check_event(check, event_class->name);
+    if (!check->matching || !filter->rules.node_count)
+      continue;
+    for (int scope = CTFREAD_PAYLOAD; scope > CTFREAD_PACKET_HEADER; scope--)
+      if (scope != CTFREAD_EVENT_HEADER)
+        offer_fields(check, class_scope(event_class, scope), "");
+    rules_check_field(check, "pid");
+    rules_check_field(check, "tid");
+  }
+  bool fields_exist = rules_check_report(check, "-e");
+  free(check);
+  if (!fields_exist)
+    exit(EXIT_USAGE);
+}
+
+static struct rule_value rule_value_of(const struct ctfread_value *value) {
+  while (value->kind == CTFREAD_VARIANT)
+    value = value->members;
+  const char *label = ctfread_label(value, 0);
+  struct rule_value result = {.u = value->u, .text = label, .length = label ? strlen(label) : 0};
+  if (value->kind == CTFREAD_UNSIGNED || value->kind == CTFREAD_BOOL)
+    result.kind = RULE_UNSIGNED;
+  else if (value->kind == CTFREAD_SIGNED)
+    result.kind = RULE_SIGNED;
+  else if (value->kind == CTFREAD_FLOAT)
+    result.kind = RULE_FLOAT;
+  else if (value->kind == CTFREAD_STRING)
+    result = (struct rule_value){.kind = RULE_TEXT, .text = value->text, .length = value->count};
+  return result;
+}
+
+static struct rule_value read_field(void *argument, unsigned node) {
+  const struct filter *filter = argument;
+  const char *path = filter->rules.strings + filter->rules.node[node].field;
+  const struct ctfread_value *value = ctfread_field(filter->event, path);
+  if (value)
+    return rule_value_of(value);
+  int64_t id = !strcmp(path, "pid")   ? ctfread_pid(filter->event)
+               : !strcmp(path, "tid") ? ctfread_tid(filter->event)
+                                      : -1;
+  return (struct rule_value){.kind = id < 0 ? RULE_ABSENT : RULE_SIGNED, .i = id};
+}
+
+bool filter_accepts(struct filter *filter, const struct ctfread_item *event) {
+  if (event->class_index >= filter->class_count)
+    filter->classes = grow_to_hold(filter->classes, &filter->class_count, event->class_index,
+                                   sizeof *filter->classes);
+  struct class_choice *known = &filter->classes[event->class_index];
+  if (!known->known)
+    *known = (struct class_choice){true, rules_choose(&filter->rules, event->name)};
+  if (!known->choice.conditional)
+    return known->choice.otherwise;
+  filter->event = event;
+  return rules_accept(&filter->rules, known->choice, read_field, filter);
+}

@@ -1,0 +1,63 @@
+/* The traces that a command reads: opens them, applies -e, --begin, --end and --key-file, reports
+ * damage, and shows progress. */
+#ifndef TOOLS_CLI_SOURCE_H
+#define TOOLS_CLI_SOURCE_H
+
+#include "ctfread.h"
+#include "tools/util/flags.h"
+
+/* What the user typed; NULL where nothing. */
+struct source_flags {
+  const char *events, *begin, *end, *key_file;
+};
+
+/* Rows for a command's table of flags. */
+#define SOURCE_FLAG_KEY(typed) \
+  { "key-file", 0, "FILE", "the key of an encrypted trace", &(typed).key_file, false }
+#define SOURCE_FLAGS(typed)                                                                      \
+  {"events",        'e', "RULES", "only events that match: 'app:*, -app:noisy, *[size > 4096]'", \
+   &(typed).events, true},                                                                       \
+      {"begin",        0,                                                                        \
+       "TIME",         "from a date and time, seconds since the epoch, +2.5s or -10ms",          \
+       &(typed).begin, false},                                                                   \
+      {"end", 0, "TIME", "up to such a time", &(typed).end, false}, SOURCE_FLAG_KEY(typed)
+
+struct filter;
+
+struct source {
+  struct ctfread *reader;
+  uint64_t damage;                  /* Reports so far. */
+  uint64_t discarded, lost_packets; /* Sums so far. */
+  int64_t begin_ns, end_ns;         /* The window; INT64_MIN and INT64_MAX where it is open. */
+  bool hide_progress;               /* Set it while events go to the terminal. */
+  void (*before_message)(void *argument); /* May be set, to flush output first. */
+  void *argument;
+  struct filter *filter;
+  unsigned flags, countdown;
+  uint64_t shown, cause,
+      repeats; /* Reports; a hash of the last one's cause, and how often it came. */
+};
+
+/* `flags` are of enum ctfread_flag. Exits with a message after a wrong flag, or where no trace can
+ * be read. */
+void source_open(struct source *source, const char *path, const struct source_flags *typed,
+                 unsigned flags);
+
+/* As ctfread_next(), but damage and warnings go to standard error and are not returned, nor are
+ * events that the rules reject. With CTFREAD_WITH_STATE, rejected stacks and modules still come,
+ * as CTFREAD_STATE items. */
+const struct ctfread_item *source_next(struct source *source);
+
+/* As pass_sound_events(), with progress. */
+uint64_t source_pass(struct source *source, const struct ctfread_item *event);
+
+/* Returns EXIT_GOOD, or EXIT_FAILED if there was damage. */
+int source_close(struct source *source);
+
+/* A bare reader. `key_file` may be NULL. */
+struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags);
+
+/* The whole content of a key file, to be freed; or exits with a message. */
+void *read_key_file(const char *path, size_t *size);
+
+#endif

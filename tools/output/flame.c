@@ -1,0 +1,112 @@
+/* Merges the stacks of allocations and waits, and the paths of scopes, into a tree of names. */
+#include "tools/output/flame.h"
+
+const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "leaked",
+                                               "wait",        "idle",  "time", NULL};
+
+struct builder {
+  struct catalog *nodes;
+  struct analysis *analysis;
+  struct map labels; /* By frame. */
+};
+
+static struct flame_node *child_of(struct builder *builder, struct flame_node *parent,
+                                   const char *name) {
+  const void *key[] = {parent, name};
+  struct flame_node *node = catalog_get(builder->nodes, key, sizeof key, sizeof *node, NULL);
+  node->parent = parent;
+  node->name = name;
+  return node;
+}
+
+/* Nodes merge by the address of their name, so all names must come from one catalog. */
+static const char *shared(struct builder *builder, const char *name) {
+  return catalog_text(&builder->analysis->texts, name, strlen(name));
+}
+
+static struct flame_node *add_frame(struct builder *builder, struct flame_node *parent,
+                                    const struct frame *frame) {
+  if (frame->outer)
+    parent = add_frame(builder, parent, frame->outer);
+  struct map_entry *label = map_put(&builder->labels, (uintptr_t)frame);
+  if (!label->pointer)
+    label->pointer = (void *)shared(builder, frame_label(builder->analysis, frame));
+  struct flame_node *node = child_of(builder, parent, label->pointer);
+  node->is_function = frame->function;
+  return node;
+}
+
+/* Leaves out the frames that start a program or a thread, unless there are no others. */
+static size_t own_depth(const struct stack *stack) {
+  for (size_t depth = stack->depth; depth; depth--)
+    for (const struct frame *frame = place_frame(stack->places[depth - 1]); frame;
+         frame = frame->outer)
+      if (!frame->standard)
+        return depth;
+  return stack->depth;
+}
+
+static struct flame_node *add_stack(struct builder *builder, const struct stack *stack) {
+  struct flame_node *node = child_of(builder, NULL, shared(builder, stack->program));
+  for (size_t i = own_depth(stack); i--;)
+    node = add_frame(builder, node, place_frame(stack->places[i]));
+  return node;
+}
+
+static void add_heap(struct builder *builder) {
+  const struct memory *memory = &builder->analysis->memory;
+  for (size_t i = 0; i < memory->use_count; i++) {
+    const struct heap_use *use = &memory->uses[i];
+    if (!use->allocations && !use->peak_bytes)
+      continue;
+    struct flame_node *node = use->stack ? add_stack(builder, use->stack)
+                                         : child_of(builder, NULL, shared(builder, "(no stack)"));
+    node->self[WEIGHT_ALLOCATIONS] += use->allocations;
+    node->self[WEIGHT_BYTES] += use->bytes;
+    node->self[WEIGHT_PEAK] += use->peak_bytes;
+    node->self[WEIGHT_LEAKED] += use->leaked_bytes;
+  }
+}
+
+/* The lock is the last frame. Without a stack, the thread stands in for one. */
+static void add_waits(struct builder *builder) {
+  const struct catalog *waiters = &builder->analysis->waiters;
+  for (size_t i = 0; i < waiters->count; i++) {
+    const struct waiter *waiter = waiters->records[i];
+    const struct lock *lock = waiter->lock;
+    struct flame_node *node = waiter->stack
+                                  ? add_stack(builder, waiter->stack)
+                                  : child_of(builder, NULL, shared(builder, lock->process->name));
+    if (!waiter->stack && waiter->thread)
+      node = child_of(builder, node, shared(builder, waiter->thread->name));
+    node =
+        child_of(builder, node, analysis_text(builder->analysis, "%s %s", lock->kind, lock->name));
+    node->self[lock->idle ? WEIGHT_IDLE : WEIGHT_WAIT] += waiter->sum.wait_ns;
+  }
+}
+
+static struct flame_node *add_path(struct builder *builder, const struct scope_path *path) {
+  struct flame_node *node = child_of(builder, path->parent ? add_path(builder, path->parent) : NULL,
+                                     shared(builder, path->scope->name));
+  node->is_function = path->scope->is_function;
+  return node;
+}
+
+static void add_scopes(struct builder *builder) {
+  const struct catalog *paths = &builder->analysis->scope_paths;
+  for (size_t i = 0; i < paths->count; i++) {
+    const struct scope_path *path = paths->records[i];
+    add_path(builder, path)->self[WEIGHT_TIME] += path->self_ns;
+  }
+}
+
+void flame_build(struct catalog *nodes, struct analysis *analysis, unsigned weights) {
+  struct builder builder = {nodes, analysis, {0}};
+  if (weights & ((1 << WEIGHT_WAIT) - 1))
+    add_heap(&builder);
+  if (weights & (1 << WEIGHT_WAIT | 1 << WEIGHT_IDLE))
+    add_waits(&builder);
+  if (weights & 1 << WEIGHT_TIME)
+    add_scopes(&builder);
+  map_free(&builder.labels);
+}

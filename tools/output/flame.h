@@ -1,0 +1,30 @@
+/* All stacks and scopes merged into one tree by name, for flame graphs. */
+#ifndef TOOLS_REPORT_VIEW_FLAME_H
+#define TOOLS_REPORT_VIEW_FLAME_H
+
+#include "tools/analysis/analysis.h"
+
+enum weight {
+  WEIGHT_ALLOCATIONS,
+  WEIGHT_BYTES,
+  WEIGHT_PEAK,
+  WEIGHT_LEAKED,
+  WEIGHT_WAIT,
+  WEIGHT_IDLE,
+  WEIGHT_TIME, /* Self time of scopes; it needs analysis->wants_scope_paths. */
+  WEIGHTS,
+};
+
+extern const char *const weight_names[WEIGHTS + 1]; /* NULL ends it. */
+
+struct flame_node {
+  struct flame_node *parent; /* NULL in a root. */
+  const char *name;
+  bool is_function;
+  uint64_t self[WEIGHTS];
+};
+
+/* Fills a catalog of nodes, parents first. `weights` has a bit for each that is wanted. */
+void flame_build(struct catalog *nodes, struct analysis *analysis, unsigned weights);
+
+#endif

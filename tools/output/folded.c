@@ -1,0 +1,59 @@
+/* Folded stacks: a line for each, with its frames from the outermost and then its weight. */
+#include "tools/output/export.h"
+#include "tools/util/message.h"
+
+/* A semicolon would start another frame. */
+static void put_name(struct output *out, const char *name) {
+  for (size_t length; name[length = strcspn(name, ";")]; name += length + 1) {
+    out_safe(out, name, length);
+    out_char(out, ':');
+  }
+  out_safe(out, name, strlen(name));
+}
+
+static void put_path(struct output *out, const struct flame_node *node) {
+  if (node->parent) {
+    put_path(out, node->parent);
+    out_char(out, ';');
+  }
+  put_name(out, *node->name ? node->name : "(unnamed)");
+}
+
+static bool has_weight(const struct catalog *nodes, enum weight weight) {
+  for (size_t i = 0; i < nodes->count; i++)
+    if (((const struct flame_node *)nodes->records[i])->self[weight])
+      return true;
+  return false;
+}
+
+static enum weight first_weight(const struct catalog *nodes) {
+  static const enum weight order[] = {WEIGHT_ALLOCATIONS, WEIGHT_TIME, WEIGHT_WAIT};
+  for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+    if (has_weight(nodes, order[i]))
+      return order[i];
+  return WEIGHT_ALLOCATIONS;
+}
+
+void export_folded(struct output *out, struct analysis *analysis, enum weight weight) {
+  analysis->wants_scope_paths = weight >= WEIGHT_TIME;
+  analysis_run(analysis);
+  struct catalog nodes = {0};
+  flame_build(&nodes, analysis, weight == WEIGHTS ? ~0u : 1u << weight);
+  if (weight == WEIGHTS)
+    weight = first_weight(&nodes);
+  for (size_t i = 0; i < nodes.count; i++) {
+    const struct flame_node *node = nodes.records[i];
+    if (!node->self[weight])
+      continue;
+    put_path(out, node);
+    out_char(out, ' ');
+    out_unsigned(out, node->self[weight]);
+    out_char(out, '\n');
+  }
+  if (!has_weight(&nodes, weight))
+    warning("nothing in this trace has the weight `%s`; try another --weight",
+            weight_names[weight]);
+  else if (weight < WEIGHT_WAIT && !memory_has_stacks(&analysis->memory))
+    warning("allocations have no stacks; record with --stacks");
+  catalog_free(&nodes);
+}

@@ -1,0 +1,250 @@
+/* One event as a line of text, of JSON or of CSV. */
+#include <inttypes.h>
+
+#include "tools/output/printer.h"
+#include "tools/output/value.h"
+#include "tools/symbols/symbols.h"
+#include "tools/util/message.h"
+
+static inline void out_snippet(struct output *out, const struct snippet *snippet) {
+  if (snippet->length > SNIPPET_BLOCK) {
+    out_bytes(out, snippet->text, snippet->length);
+    return;
+  }
+  memcpy(out_room(out, SNIPPET_BLOCK), snippet->text, SNIPPET_BLOCK); /* Faster than its length. */
+  out->at += snippet->length;
+}
+
+static inline const struct ctfread_value *value_in(const struct ctfread_item *event,
+                                                   const struct column *column) {
+  return &event->scope[column->scope]->members[column->member];
+}
+
+static void out_text_time(struct output *out, int64_t ns) {
+  if (out->colour)
+    out_colour(out, COLOUR_DIM);
+  out_local_time(out, ns);
+  if (out->colour)
+    out_colour(out, COLOUR_OFF);
+  out_char(out, ' ');
+}
+
+static void out_text_stack(struct output *out, const struct stack *stack) {
+  for (size_t i = 0; i < stack->depth; i++)
+    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
+      out_colour(out, COLOUR_DIM);
+      out_text(out, "    at ");
+      out_frame(out, frame);
+      out_colour(out, COLOUR_OFF);
+      out_char(out, '\n');
+    }
+}
+
+static void print_text(struct printer *printer, const struct ctfread_item *event,
+                       const struct layout *layout, const struct stack *stack) {
+  struct output *out = &printer->out;
+  if (event->has_time)
+    out_text_time(out, event->time_ns);
+  out_snippet(out, author_of(printer, event));
+  out_snippet(out, &layout->name);
+  for (const struct column *column = layout->columns; column < layout->columns + layout->count;
+       column++) {
+    out_snippet(out, &column->label);
+    out_text_value(out, value_in(event, column));
+  }
+  out_char(out, '\n');
+  if (stack)
+    out_text_stack(out, stack);
+}
+
+static void out_json_columns(struct output *out, const struct ctfread_item *event,
+                             const struct column *column, size_t count) {
+  out_char(out, '{');
+  for (; count--; column++) {
+    out_snippet(out, &column->label);
+    out_json_value(out, value_in(event, column));
+  }
+  out_char(out, '}');
+}
+
+static void out_json_string(struct output *out, const char *key, const char *text) {
+  out_text(out, key);
+  if (text)
+    out_json(out, text, strlen(text));
+  else
+    out_text(out, "null");
+}
+
+static void out_json_stack(struct output *out, const struct stack *stack) {
+  const char *opening = "{\"function\":";
+  out_char(out, '[');
+  for (size_t i = 0; i < stack->depth; i++)
+    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
+      out_json_string(out, opening, frame->function);
+      opening = ",{\"function\":";
+      out_json_string(out, ",\"file\":", frame->file);
+      out_text(out, ",\"line\":");
+      out_unsigned(out, frame->line);
+      out_json_string(out, ",\"module\":", frame->module);
+      out_text(out, ",\"offset\":");
+      out_unsigned(out, frame->offset);
+      out_char(out, '}');
+    }
+  out_char(out, ']');
+}
+
+static void add_label(struct output *out, const struct output *path,
+                      const struct ctfread_value *value, size_t *count) {
+  const char *label;
+  struct output joined = {0};
+  for (size_t i = 0; (label = ctfread_label(value, i)); i++) {
+    if (i == 1) {
+      out_open_memory(&joined);
+      out_text(&joined, ctfread_label(value, 0));
+    }
+    if (i)
+      out_format(&joined, "|%s", label);
+  }
+  label = joined.buffer ? joined.buffer : ctfread_label(value, 0);
+  if (!label)
+    return;
+  out_text(out, (*count)++ ? "," : "");
+  out_json(out, path->buffer + 1, path->at - path->buffer - 1);
+  out_char(out, ':');
+  out_json(out, label, joined.buffer ? (size_t)(joined.at - label) : strlen(label));
+  if (joined.buffer)
+    out_close(&joined);
+}
+
+/* "peer.state": "listen", for every enumeration within `value`. `path` is the way to it. */
+static void add_labels(struct output *out, struct output *path, const struct ctfread_value *value,
+                       size_t *count) {
+  bool is_variant = value->kind == CTFREAD_VARIANT, is_array = value->kind == CTFREAD_ARRAY;
+  if (!is_variant && !is_array && value->kind != CTFREAD_STRUCT) {
+    add_label(out, path, value, count);
+    return;
+  }
+  size_t length = path->at - path->buffer;
+  for (uint32_t i = 0; i < (is_variant ? 1 : value->count); i++) {
+    struct ctfread_value part = is_array ? ctfread_element(value, i) : value->members[i];
+    out_char(path, '.');
+    if (is_array)
+      out_unsigned(path, i);
+    else
+      out_text(path, ctfread_member_name(value, is_variant ? value->count : i));
+    add_labels(out, path, &part, count);
+    path->at = path->buffer + length;
+  }
+}
+
+static int64_t offset_of(struct printer *printer, const struct ctfread_item *event) {
+  if (!printer->has_origin)
+    printer->origin_ns = event->time_ns;
+  printer->has_origin = true;
+  return (int64_t)((uint64_t)event->time_ns - (uint64_t)printer->origin_ns);
+}
+
+static void print_json(struct printer *printer, const struct ctfread_item *event,
+                       const struct layout *layout, const struct stack *stack) {
+  struct output *out = &printer->out;
+  if (event->has_time) {
+    out_text(out, "{\"time\":\"");
+    out_time(out, event->time_ns);
+    out_text(out, "\",\"offset_ns\":");
+    out_signed(out, offset_of(printer, event));
+  } else {
+    out_text(out, "{\"time\":null,\"offset_ns\":null");
+  }
+  out_snippet(out, &layout->name);
+  out_snippet(out, author_of(printer, event));
+  out_text(out, ",\"fields\":");
+  out_json_columns(out, event, layout->columns, layout->field_count);
+  if (layout->has_labels) {
+    printer->scratch.at = printer->scratch.buffer;
+    out_text(out, ",\"labels\":{");
+    add_labels(out, &printer->scratch, event->scope[CTFREAD_PAYLOAD], &(size_t){0});
+    out_char(out, '}');
+  }
+  if (layout->count > layout->field_count) {
+    out_text(out, ",\"context\":");
+    out_json_columns(out, event, layout->columns + layout->field_count,
+                     layout->count - layout->field_count);
+  }
+  if (stack) {
+    out_text(out, ",\"stack\":");
+    out_json_stack(out, stack);
+  }
+  out_text(out, "}\n");
+}
+
+static void end_cell(struct printer *printer) {
+  struct output *cell = &printer->scratch;
+  out_char(&printer->out, ',');
+  if (cell->at > cell->buffer)
+    out_csv(&printer->out, cell->buffer, cell->at - cell->buffer);
+  cell->at = cell->buffer;
+}
+
+static void print_csv(struct printer *printer, const struct ctfread_item *event,
+                      const struct layout *layout, const struct stack *stack) {
+  struct output *out = &printer->out, *cell = &printer->scratch;
+  if (event->has_time)
+    out_time(out, event->time_ns);
+  out_char(out, ',');
+  if (event->has_time)
+    out_signed(out, offset_of(printer, event));
+  out_snippet(out, &layout->name);
+  out_snippet(out, author_of(printer, event));
+  cell->at = cell->buffer;
+  out_json_columns(cell, event, layout->columns, layout->field_count);
+  end_cell(printer);
+  out_json_columns(cell, event, layout->columns + layout->field_count,
+                   layout->count - layout->field_count);
+  end_cell(printer);
+  if (stack)
+    out_json_stack(cell, stack);
+  end_cell(printer);
+  out_char(out, '\n');
+}
+
+void print_heading(struct printer *printer) {
+  if (printer->format == FORMAT_CSV)
+    out_text(&printer->out, "time,offset_ns,name,pid,tid,fields,context,stack\n");
+}
+
+void print_event(struct printer *printer, const struct ctfread_item *event) {
+  const struct layout *layout = layout_of(printer, event);
+  const struct stack *stack = layout->has_stack ? symbols_stack(printer->symbols, event) : NULL;
+  if (printer->format == FORMAT_TEXT)
+    print_text(printer, event, layout, stack);
+  else if (printer->format == FORMAT_JSONL)
+    print_json(printer, event, layout, stack);
+  else
+    print_csv(printer, event, layout, stack);
+}
+
+/* Programs that read JSON or CSV expect only events, so there it goes to standard error. */
+void print_loss(struct printer *printer, const struct ctfread_item *loss) {
+  bool in_line = printer->format == FORMAT_TEXT;
+  struct output *out = in_line ? &printer->out : &printer->scratch;
+  printer->scratch.at = printer->scratch.buffer;
+  if (loss->has_time)
+    out_text_time(out, loss->time_ns);
+  out_colour(out, COLOUR_ALERT);
+  bool discarded = loss->kind == CTFREAD_DISCARDED;
+  out_format(out, "%s%" PRIu64 " %s%s %s in ", in_line ? "*** " : "", loss->count,
+             discarded ? "event" : "packet", loss->count == 1 ? "" : "s",
+             discarded ? "discarded" : "lost");
+  out_safe(out, loss->file, strlen(loss->file));
+  if (loss->has_time && loss->end_ns > loss->time_ns) {
+    out_text(out, ", from here until ");
+    out_local_time(out, loss->end_ns);
+  }
+  out_colour(out, COLOUR_OFF);
+  if (in_line) {
+    out_char(out, '\n');
+    return;
+  }
+  out_flush(&printer->out);
+  warning("%.*s", (int)(out->at - out->buffer), out->buffer);
+}

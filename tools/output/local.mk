@@ -1,0 +1,30 @@
+tools_ctftrace_SOURCES += \
+  tools/output/chrome.c \
+  tools/output/export.h \
+  tools/output/flame.c tools/output/flame.h \
+  tools/output/folded.c \
+  tools/output/formats.c \
+  tools/output/json.c tools/output/json.h \
+  tools/output/layout.c \
+  tools/output/notes.c \
+  tools/output/page.c \
+  tools/output/printer.h \
+  tools/output/report.h \
+  tools/output/sections.c \
+  tools/output/table.c tools/output/table.h \
+  tools/output/text.c \
+  tools/output/timeline.c tools/output/timeline.h \
+  tools/output/value.c tools/output/value.h \
+  tools/output/words.c tools/output/words.h
+nodist_tools_ctftrace_SOURCES = tools/output/page_text.c
+
+page_files = tools/output/page/page.html tools/output/page/page.css tools/output/page/common.js \
+  tools/output/page/lanes.js tools/output/page/timeline.js tools/output/page/flame.js \
+  tools/output/page/tables.js tools/output/page/main.js tools/output/page/embed.awk
+
+tools/output/page_text.c: $(page_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/tools/output/page/embed.awk \
+	  $(srcdir)/tools/output/page/page.html >$@.new && mv $@.new $@
+
+CLEANFILES += tools/output/page_text.c
+EXTRA_DIST += $(page_files) tools/output/page/lint tools/output/page/.eslintrc.json

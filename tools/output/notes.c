@@ -1,0 +1,142 @@
+/* The notes under a report: what makes a figure inexact, and what the trace could not show. */
+#include <inttypes.h>
+
+#include "tools/output/report.h"
+
+enum { BINARIES_NAMED = 4 };
+
+static void add(struct report *report, enum note_kind kind, const char *text) {
+  if (report->note_count < NOTES_MAX)
+    report->notes[report->note_count++] = (struct note){text, kind};
+}
+
+#define DOUBT(...) add(report, NOTE_INEXACT, analysis_text(report->analysis, __VA_ARGS__))
+#define REMARK(...) add(report, NOTE_UNSEEN, analysis_text(report->analysis, __VA_ARGS__))
+#define NO_NAMES(...) add(report, NOTE_NO_NAMES, analysis_text(report->analysis, __VA_ARGS__))
+
+/* "1 event", "2 events" */
+static const char *several(struct report *report, uint64_t count, const char *thing) {
+  const char *ending = count == 1 ? "" : thing[strlen(thing) - 1] == 's' ? "es" : "s";
+  return analysis_text(report->analysis, "%" PRIu64 " %s%s", count, thing, ending);
+}
+
+static void note_losses(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  const struct source *source = &analysis->source;
+  if (source->discarded)
+    DOUBT("The tracer lost %s: counts are too low, and leaks may be false. Record with a larger "
+          "--buffer or --wait forever.",
+          several(report, source->discarded, "event"));
+  if (source->lost_packets)
+    DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
+          several(report, source->lost_packets, "packet"));
+  if (analysis->wrapped_streams)
+    DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
+          "trace was cut: the figures cover only what is left.",
+          several(report, analysis->wrapped_streams, "stream"));
+  if (source->damage)
+    DOUBT("The trace is damaged, and what could not be read is left out. See `ctftrace check`.");
+  if (analysis->typed->source.events)
+    DOUBT("Only the events that --events picks were read.");
+}
+
+static void note_library_own(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < analysis->memory.use_count; i++) {
+    const struct heap_use *use = &analysis->memory.uses[i];
+    if (use->leaked && is_library_own(analysis, use->stack))
+      bytes += use->leaked_bytes;
+  }
+  if (bytes)
+    REMARK("Of the leaked bytes, the C and C++ libraries keep %.1f KiB for themselves.",
+           bytes / 1024.0);
+}
+
+static void note_memory(struct report *report) {
+  const struct memory *memory = &report->analysis->memory;
+  if (memory->missed_frees)
+    DOUBT("The trace lacks the free of at least %s: peak and leaks are too high.",
+          several(report, memory->missed_frees, "block"));
+  if (memory->missed_allocations)
+    DOUBT("The trace lacks the allocation of %s that it frees: the heap was larger than shown.",
+          several(report, memory->missed_allocations, "block"));
+  if (memory->cut_short && report->heap.leaked)
+    DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
+          several(report, memory->cut_short, "process"));
+  if (report->heap.allocations && !memory_has_stacks(memory))
+    REMARK("Allocations have no stacks. Record with --stacks to see their call sites.");
+  note_library_own(report);
+  if (memory->failures)
+    REMARK("%s failed.", several(report, memory->failures, "allocation"));
+  if (memory->mappings)
+    REMARK("Not in the heap's figures: %s of memory, %.1f MiB in all.",
+           several(report, memory->mappings, "direct mapping"), memory->mapped_bytes / 1048576.0);
+}
+
+static void note_files(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  if (analysis->unknown_descriptors)
+    REMARK("The trace does not show the opening of %s, as when libc reads a file for itself.",
+           several(report, analysis->unknown_descriptors, "descriptor"));
+  if (analysis->memory.mapped_files)
+    REMARK("Not seen: reads and writes through %s.",
+           several(report, analysis->memory.mapped_files, "file mapping"));
+}
+
+static void note_scopes(struct report *report) {
+  const struct catalog *scopes = &report->analysis->scopes;
+  uint64_t unfinished = 0, estimated = 0;
+  for (size_t i = 0; i < scopes->count; i++) {
+    const struct scope *scope = scopes->records[i];
+    unfinished += scope->unfinished;
+    estimated += !spread_is_exact(&scope->durations);
+  }
+  if (unfinished)
+    REMARK("Not counted: %s with no end in the trace.", several(report, unfinished, "scope"));
+  if (estimated)
+    REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", SPREAD_EXACT);
+}
+
+static void note_unseen(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  const struct process *example = NULL;
+  uint64_t untraced = 0;
+  for (size_t i = 0; i < analysis->processes.count; i++) {
+    const struct process *process = analysis->processes.records[i];
+    if (process->in_exec && process_counts(analysis, process) && !untraced++)
+      example = process;
+  }
+  if (example)
+    REMARK("Not seen: %s that left no trace, as static and set-uid ones do; the first is `%.60s`.",
+           several(report, untraced, "program"), process_command(example));
+  if (!analysis->events)
+    REMARK("There are no events%s.",
+           analysis->typed->source.begin || analysis->typed->source.end ? " in that time" : "");
+  else if (!analysis->libc_events)
+    REMARK("Not seen: files, memory and locks. `ctftrace record` adds the calls of libc.");
+}
+
+static void note_binaries(struct report *report) {
+  const char *path, *why;
+  size_t count = 0;
+  for (; (path = symbols_unusable(report->analysis->symbols, count, &why)); count++)
+    if (count < BINARIES_NAMED)
+      NO_NAMES("%.300s %s, so it has offsets and no names. Give a copy's folder to --symbols.",
+               path, why);
+  if (count > BINARIES_NAMED)
+    NO_NAMES("The same goes for %s.", several(report, count - BINARIES_NAMED, "more module"));
+}
+
+void report_gather_notes(struct report *report) {
+  report->note_count = 0;
+  note_losses(report);
+  if (report->tables[SECTION_MEMORY] || report->tables[SECTION_LEAKS])
+    note_memory(report);
+  if (report->tables[SECTION_FILES])
+    note_files(report);
+  if (report->tables[SECTION_SCOPES])
+    note_scopes(report);
+  note_unseen(report);
+  note_binaries(report);
+}

@@ -1,0 +1,69 @@
+/* Writes events in one of the formats of `print`. */
+#ifndef TOOLS_READ_PRINTER_H
+#define TOOLS_READ_PRINTER_H
+
+#include "ctfread.h"
+#include "tools/util/output.h"
+
+enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV };
+
+/* Text that is worked out once and written often. It may be read in whole blocks past its end. */
+enum { SNIPPET_BLOCK = 32 };
+struct snippet {
+  char *text;
+  size_t length;
+};
+
+/* A field that is shown, after the text that introduces it. */
+struct column {
+  struct snippet label;
+  enum ctfread_scope scope;
+  uint32_t member;
+};
+
+/* How the events of one class are written. */
+struct layout {
+  struct snippet name;
+  size_t field_count, count; /* The payload's fields come first, then those of the contexts. */
+  bool has_labels;           /* Some field is an enumeration. */
+  bool has_stack;
+  struct column columns[];
+};
+
+/* Who wrote a stream's latest event. */
+struct author {
+  const struct ctfread_trace *trace;
+  int64_t pid, tid;
+  struct snippet text;
+};
+
+struct printer {
+  enum format format;
+  struct output out, scratch;
+  struct symbols *symbols;
+  bool has_origin;
+  int64_t origin_ns; /* What offset_ns counts from. */
+  struct layout **layouts;
+  size_t layout_count;
+  struct author *authors;
+  size_t author_count;
+};
+
+/* layout.c */
+const struct layout *make_layout(struct printer *printer, const struct ctfread_item *event);
+const struct snippet *author_of(struct printer *printer, const struct ctfread_item *event);
+void free_layouts(struct printer *printer);
+
+static inline const struct layout *layout_of(struct printer *printer,
+                                             const struct ctfread_item *event) {
+  const struct layout *known =
+      event->class_index < printer->layout_count ? printer->layouts[event->class_index] : NULL;
+  return known ? known : make_layout(printer, event);
+}
+
+/* formats.c */
+void print_heading(struct printer *printer);
+void print_event(struct printer *printer, const struct ctfread_item *event);
+void print_loss(struct printer *printer, const struct ctfread_item *loss);
+
+#endif

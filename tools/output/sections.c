@@ -1,0 +1,343 @@
+/* The sections of a report: each one's columns, and how its rows come from the analysis. */
+#include <inttypes.h>
+
+#include "common/base/values.h"
+#include "tools/output/report.h"
+
+#define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
+#define FOR_EACH(type, record, catalog)                           \
+  for (type * record, **at_ = (type **)(catalog).records,         \
+                      **end_ = at_ ? at_ + (catalog).count : at_; \
+       at_ != end_ && (record = *at_); at_++)
+
+/* Processes */
+
+static const struct column process_columns[] = {
+    {"time_ns", "time", CELL_TIME, IN_TEXT},
+    {"start_ns", "start", CELL_TIME, IN_PAGE},
+    {"allocations", "allocs", CELL_COUNT, IN_PAGE},
+    {"peak_bytes", "peak", CELL_BYTES, IN_TEXT},
+    {"pid", "pid", CELL_ID, IN_TEXT},
+    {"parent_pid", "parent", CELL_ID, IN_PAGE},
+    {"status", "status", CELL_TEXT, IN_TEXT},
+    {"exit_code", "exit code", CELL_ID, IN_JSON_ONLY},
+    {"signal", "signal", CELL_ID, IN_JSON_ONLY},
+    {"name", "name", CELL_TEXT, IN_JSON_ONLY},
+    {"command", "command", CELL_TEXT, IN_TEXT},
+    {"crashed_in", "crashed in", CELL_STACK, IN_PAGE},
+    {0},
+};
+
+static const char *status_of(struct analysis *analysis, const struct process *process) {
+  if (process->end != END_KILLED)
+    return process->end ? analysis_text(analysis, "exit %d", process->end_code) : "unknown";
+  char name[16];
+  signal_name(process->end_code, name);
+  return analysis_text(analysis, "%s", name);
+}
+
+static void fill_processes(struct analysis *analysis, struct table *table) {
+  FOR_EACH(const struct process, process, analysis->processes) {
+    if (!process_counts(analysis, process))
+      continue;
+    int64_t start =
+        process->start_ns > analysis->origin_ns ? process->start_ns : analysis->origin_ns;
+    ADD_ROW(table, number_cell(process->end_ns > start ? process->end_ns - start : 0),
+            number_cell(start - analysis->origin_ns), number_cell(process->allocations),
+            number_cell(process->peak_bytes), id_cell(process->pid), id_cell(process->parent_pid),
+            text_cell(status_of(analysis, process)),
+            id_cell(process->end == END_EXITED ? process->end_code : -1),
+            id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
+            text_cell(process_command(process)), stack_cell(process->crashed_in));
+  }
+}
+
+/* Files */
+
+static const struct column file_columns[] = {
+    {"time_ns", "time", CELL_TIME, IN_TEXT},
+    {"calls", "calls", CELL_COUNT, IN_TEXT},
+    {"opens", "opens", CELL_COUNT, IN_TEXT},
+    {"bytes_read", "read", CELL_BYTES, IN_TEXT},
+    {"bytes_written", "written", CELL_BYTES, IN_TEXT},
+    {"errors", "errors", CELL_COUNT, IN_TEXT},
+    {"last_error", "last error", CELL_TEXT, IN_PAGE},
+    {"kind", "kind", CELL_TEXT, IN_JSON_ONLY},
+    {"path", "path", CELL_TEXT, IN_TEXT},
+    {"opened_by", "first opened by", CELL_STACK, IN_PAGE},
+    {0},
+};
+
+static void fill_files(struct analysis *analysis, struct table *table) {
+  FOR_EACH(const struct file, file, analysis->files) {
+    if (!file->calls && !file->opens)
+      continue;
+    const char *error =
+        file->errors ? analysis_text(analysis, "%s", strerror(file->last_error)) : NULL;
+    ADD_ROW(table, number_cell(file->time_ns), number_cell(file->calls), number_cell(file->opens),
+            number_cell(file->bytes_read), number_cell(file->bytes_written),
+            number_cell(file->errors), text_cell(error), text_cell(file->kind),
+            text_cell(catalog_key(file)), stack_cell(file->opened_by));
+  }
+}
+
+/* Memory */
+
+/* clang-format off */
+#define SITE_COLUMNS(memory, leaks)                                                                \
+  {"bytes", "bytes", CELL_BYTES, memory},                                                          \
+  {"allocations", "allocs", CELL_COUNT, memory},                                                   \
+  {"peak_bytes", "at peak", CELL_BYTES, memory},                                                   \
+  {"short_lived", "short-lived", CELL_COUNT, memory},                                              \
+  {"leaked_bytes", "leaked", CELL_BYTES, IN_TEXT},                                                 \
+  {"leaked", "blocks", CELL_COUNT, leaks},                                                         \
+  {"program", "program", CELL_TEXT, IN_TEXT_IF_SEVERAL},                                           \
+  {"function", "function", CELL_TEXT, IN_JSON_ONLY},                                               \
+  {"file", "file", CELL_TEXT, IN_JSON_ONLY},                                                       \
+  {"line", "line", CELL_ID, IN_JSON_ONLY},                                                         \
+  {"stack", "call site < callers", CELL_STACK, IN_TEXT},                              \
+  {0}
+/* clang-format on */
+
+static const struct column memory_columns[] = {SITE_COLUMNS(IN_TEXT, IN_JSON_ONLY)};
+static const struct column leak_columns[] = {SITE_COLUMNS(IN_JSON_ONLY, IN_TEXT)};
+
+struct site {
+  struct heap_use sum; /* Its stack is the heaviest one. */
+  uint64_t heaviest;
+  const struct frame *frame;
+};
+
+/* One line of source is one site, however often it was inlined. */
+static struct site *site_of(struct analysis *analysis, struct catalog *sites,
+                            const struct stack *stack) {
+  size_t place;
+  const struct frame *frame = stack ? stack_site(analysis, stack, &place) : NULL;
+  uint64_t key[4] = {0};
+  if (frame) {
+    const char *file = frame->file;
+    key[0] = (uintptr_t)stack->program;
+    key[1] = (uintptr_t)frame->function;
+    key[2] = (uintptr_t)(file ? catalog_text(&analysis->texts, file, strlen(file)) : frame->module);
+    key[3] = file ? frame->line : frame->offset;
+  }
+  struct site *site = catalog_get(sites, key, sizeof key, sizeof *site, NULL);
+  site->frame = frame;
+  return site;
+}
+
+static void add_use(struct heap_use *sum, const struct heap_use *use) {
+  sum->allocations += use->allocations;
+  sum->bytes += use->bytes;
+  sum->peak_bytes += use->peak_bytes;
+  sum->short_lived += use->short_lived;
+  sum->leaked += use->leaked;
+  sum->leaked_bytes += use->leaked_bytes;
+}
+
+static void add_site(struct analysis *analysis, struct table *table, const struct site *site) {
+  const struct heap_use *sum = &site->sum;
+  const struct frame *frame = site->frame;
+  ADD_ROW(table, number_cell(sum->bytes), number_cell(sum->allocations),
+          number_cell(sum->peak_bytes), number_cell(sum->short_lived),
+          number_cell(sum->leaked_bytes), number_cell(sum->leaked),
+          text_cell(sum->stack ? sum->stack->program : NULL),
+          text_cell(frame ? frame_label(analysis, frame) : "(no stack)"),
+          text_cell(frame ? frame->file : NULL), id_cell(frame && frame->file ? frame->line : -1LL),
+          stack_cell(sum->stack));
+}
+
+static void fill_sites(struct analysis *analysis, struct table *table, bool leaks) {
+  struct catalog sites = {0};
+  for (size_t i = 0; i < analysis->memory.use_count; i++) {
+    const struct heap_use *use = &analysis->memory.uses[i];
+    if (leaks ? !use->leaked || is_library_own(analysis, use->stack)
+              : !use->allocations && !use->peak_bytes)
+      continue;
+    struct site *site = site_of(analysis, &sites, use->stack);
+    add_use(&site->sum, use);
+    uint64_t weight = leaks ? use->leaked_bytes : use->bytes;
+    if (weight > site->heaviest || !site->sum.stack) {
+      site->heaviest = weight;
+      site->sum.stack = use->stack;
+    }
+  }
+  for (size_t i = 0; i < sites.count; i++)
+    add_site(analysis, table, sites.records[i]);
+  catalog_free(&sites);
+}
+
+static void fill_memory(struct analysis *analysis, struct table *table) {
+  fill_sites(analysis, table, false);
+}
+
+static void fill_leaks(struct analysis *analysis, struct table *table) {
+  fill_sites(analysis, table, true);
+}
+
+/* Waits */
+
+static const struct column waiter_columns[] = {
+    [WAITER_THREAD] = {"thread", "thread", CELL_TEXT, IN_TEXT},
+    [WAITER_TID] = {"tid", "tid", CELL_ID, IN_TEXT},
+    [WAITER_WAITS] = {"waits", "waits", CELL_COUNT, IN_TEXT},
+    [WAITER_TIME] = {"wait_ns", "time", CELL_TIME, IN_TEXT},
+    [WAITER_FUNCTION] = {"function", "function", CELL_TEXT, IN_JSON_ONLY},
+    [WAITER_STACK] = {"stack", "in", CELL_STACK, IN_TEXT},
+    {0},
+};
+
+static const struct column lock_columns[] = {
+    {"wait_ns", "time", CELL_TIME, IN_TEXT},
+    {"waits", "waits", CELL_COUNT, IN_TEXT},
+    {"max_ns", "max", CELL_TIME, IN_TEXT},
+    {"pid", "pid", CELL_ID, IN_TEXT_IF_SEVERAL},
+    {"kind", "kind", CELL_TEXT, IN_TEXT},
+    {"name", "name", CELL_TEXT, IN_TEXT},
+    {"address", "address", CELL_TEXT, IN_JSON_ONLY},
+    {"waiters", "who waited", CELL_TABLE, IN_TEXT},
+    {"allocated_by", "allocated by", CELL_STACK, IN_PAGE},
+    {0},
+};
+
+static struct table *waiters_of(struct analysis *analysis, const struct lock *lock) {
+  struct table *table = table_new(waiter_columns);
+  for (const struct waiter *waiter = lock->waiters; waiter; waiter = waiter->next) {
+    size_t place;
+    const struct stack *stack = waiter->stack;
+    ADD_ROW(table, text_cell(waiter->thread ? waiter->thread->name : "(other threads)"),
+            id_cell(waiter->thread ? waiter->thread->tid : -1), number_cell(waiter->sum.waits),
+            number_cell(waiter->sum.wait_ns),
+            text_cell(stack ? frame_label(analysis, stack_site(analysis, stack, &place)) : NULL),
+            stack_cell(stack));
+  }
+  table_sort(table, WAITER_TIME);
+  return table;
+}
+
+static void fill_waits(struct analysis *analysis, struct table *table, bool idle) {
+  FOR_EACH(const struct lock, lock, analysis->locks) {
+    if (lock->idle != idle)
+      continue;
+    const char *address =
+        lock->address ? analysis_text(analysis, "0x%" PRIx64, lock->address) : NULL;
+    ADD_ROW(table, number_cell(lock->sum.wait_ns), number_cell(lock->sum.waits),
+            number_cell(lock->sum.max_ns), id_cell(lock->process->pid), text_cell(lock->kind),
+            text_cell(lock->name), text_cell(address), table_cell(waiters_of(analysis, lock)),
+            stack_cell(lock->allocated_by));
+  }
+}
+
+static void fill_locks(struct analysis *analysis, struct table *table) {
+  fill_waits(analysis, table, false);
+}
+
+static void fill_idle(struct analysis *analysis, struct table *table) {
+  fill_waits(analysis, table, true);
+}
+
+/* Scopes, counters and events */
+
+static const struct column scope_columns[] = {
+    {"total_ns", "total", CELL_TIME, IN_TEXT},
+    {"self_ns", "self", CELL_TIME, IN_TEXT},
+    {"count", "count", CELL_COUNT, IN_TEXT},
+    {"p50_ns", "p50", CELL_TIME, IN_TEXT},
+    {"p99_ns", "p99", CELL_TIME, IN_TEXT},
+    {"max_ns", "max", CELL_TIME, IN_TEXT},
+    {"unfinished", "unfinished", CELL_COUNT, IN_PAGE},
+    {"kind", "kind", CELL_TEXT, IN_JSON_ONLY},
+    {"name", "name", CELL_TEXT, IN_TEXT},
+    {0},
+};
+
+static void fill_scopes(struct analysis *analysis, struct table *table) {
+  FOR_EACH(struct scope, scope, analysis->scopes) {
+    struct spread *durations = &scope->durations;
+    if (durations->count || scope->unfinished)
+      ADD_ROW(table, number_cell(scope->total_ns), number_cell(scope->self_ns),
+              number_cell(durations->count), number_cell(spread_percentile(durations, 50)),
+              number_cell(spread_percentile(durations, 99)), number_cell(durations->max),
+              number_cell(scope->unfinished),
+              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE]),
+              text_cell(scope->name));
+  }
+}
+
+static const struct column counter_columns[] = {
+    {"samples", "samples", CELL_COUNT, IN_TEXT},
+    {"min", "min", CELL_REAL, IN_TEXT},
+    {"mean", "mean", CELL_REAL, IN_TEXT},
+    {"max", "max", CELL_REAL, IN_TEXT},
+    {"last", "last", CELL_REAL, IN_TEXT},
+    {"name", "name", CELL_TEXT, IN_TEXT},
+    {0},
+};
+
+static void fill_counters(struct analysis *analysis, struct table *table) {
+  FOR_EACH(const struct counter, counter, analysis->counters) {
+    if (counter->samples)
+      ADD_ROW(table, number_cell(counter->samples), real_cell(counter->min),
+              real_cell(counter->sum / counter->samples), real_cell(counter->max),
+              real_cell(counter->last), text_cell(counter->name));
+  }
+}
+
+static const struct column event_columns[] = {
+    {"count", "count", CELL_COUNT, IN_TEXT},
+    {"time_ns", "time", CELL_TIME, IN_TEXT},
+    {"errors", "errors", CELL_COUNT, IN_TEXT},
+    {"name", "name", CELL_TEXT, IN_TEXT},
+    {0},
+};
+
+static void fill_events(struct analysis *analysis, struct table *table) {
+  FOR_EACH(const struct tally, tally, analysis->tallies) {
+    if (tally->count)
+      ADD_ROW(table, number_cell(tally->count), number_cell(tally->time_ns),
+              number_cell(tally->errors), text_cell(catalog_key(tally)));
+  }
+}
+
+const struct section sections[SECTIONS] = {
+    {"processes", "process|procs", "Processes", process_columns, "time_ns", fill_processes},
+    {"files", "file|sockets|io", "Files and sockets", file_columns, "time_ns", fill_files},
+    {"memory", "mem|heap|allocations", "Memory", memory_columns, "bytes", fill_memory},
+    {"leaks", "leak|leaked", "Never freed", leak_columns, "leaked_bytes", fill_leaks},
+    {"locks", "lock|contention", "Lock contention", lock_columns, "wait_ns", fill_locks},
+    {"idle", "sleeps", "Idle waits", lock_columns, "wait_ns", fill_idle},
+    {"scopes", "scope|functions", "Scopes and functions", scope_columns, "total_ns", fill_scopes},
+    {"counters", "counter", "Counters", counter_columns, "samples", fill_counters},
+    {"events", "event|calls", "Events", event_columns, "count", fill_events},
+};
+
+static void sum_up(struct report *report) {
+  struct analysis *analysis = report->analysis;
+  for (size_t i = 0; i < analysis->memory.use_count; i++)
+    add_use(&report->heap, &analysis->memory.uses[i]);
+  FOR_EACH(const struct process, process, analysis->processes) {
+    if (process_counts(analysis, process) && !report->processes++)
+      report->title = process_command(process);
+  }
+}
+
+void report_build(struct report *report, struct analysis *analysis, unsigned wanted,
+                  const char *sort_by) {
+  *report = (struct report){analysis, .chosen = wanted, .title = "(no process)"};
+  sum_up(report);
+  for (int i = 0; i < SECTIONS; i++) {
+    if (wanted && !(wanted & 1u << i))
+      continue;
+    struct table *table = report->tables[i] = table_new(sections[i].columns);
+    sections[i].fill(analysis, table);
+    table_sort(table, column_named(table->columns, sections[i].rank_by));
+    int column = sort_by ? column_named(table->columns, sort_by) : -1;
+    if (column >= 0)
+      table_sort(table, column);
+  }
+}
+
+void report_free(struct report *report) {
+  for (int i = 0; i < SECTIONS; i++)
+    table_free(report->tables[i]);
+}

@@ -1,0 +1,222 @@
+/* The report for a terminal: aligned tables that fill one screen. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "tools/output/words.h"
+#include "tools/util/message.h"
+
+enum { SCREEN_LINES = 48, NOTE_LINES = 4, ROWS_LEAST = 3, ROWS_MOST = 10, ROWS_IF_CHOSEN = 20 };
+enum { INNER_WIDTH_MAX = 40, LAST_WIDTH_LEAST = 12, TITLE_WIDTH = 60 };
+
+struct writer {
+  struct output *out;
+  struct report *report;
+  struct output scratch;
+  size_t columns, lines; /* Of the terminal. Elsewhere no line is cut. */
+};
+
+static size_t width_of(const char *text, size_t length) {
+  size_t width = 0;
+  for (size_t i = 0; i < length; i++)
+    width += (text[i] & 0xc0) != 0x80;
+  return width;
+}
+
+/* How many bytes the first `width` characters take. */
+static size_t bytes_of(const char *text, size_t length, size_t width) {
+  size_t i = 0;
+  while (i < length && ((text[i] & 0xc0) == 0x80 || width--))
+    i++;
+  return i;
+}
+
+/* Writes the scratch text. If it is too wide, a path loses its middle and any other its end. */
+static void put_scratch(struct writer *writer, size_t room) {
+  const char *text = writer->scratch.buffer;
+  size_t length = writer->scratch.at - text, width = width_of(text, length);
+  if (width <= room) {
+    out_bytes(writer->out, text, length);
+    return;
+  }
+  size_t tail = *text == '/' && !memchr(text, ' ', length) ? room * 2 / 3 : 0;
+  size_t from = bytes_of(text, length, width - tail);
+  out_bytes(writer->out, text, bytes_of(text, length, room - tail - 3));
+  out_text(writer->out, "...");
+  out_bytes(writer->out, text + from, length - from);
+}
+
+/* Makes the scratch text from a cell, or with no row from the title; returns its width. */
+static size_t draft(struct writer *writer, const struct table *table, const struct cell *row,
+                    size_t column) {
+  struct output *scratch = &writer->scratch;
+  scratch->at = scratch->buffer;
+  if (row)
+    out_cell(scratch, writer->report->analysis, &table->columns[column], &row[column]);
+  else
+    out_text(scratch, table->columns[column].title);
+  return width_of(scratch->buffer, scratch->at - scratch->buffer);
+}
+
+/* The width of each column, 0 for those that are not shown; to be freed. */
+static size_t *measure(struct writer *writer, const struct table *table, size_t rows,
+                       size_t *last) {
+  size_t *widths = must_have(calloc(table->width, sizeof *widths));
+  enum shown least = writer->report->processes > 1 ? IN_TEXT_IF_SEVERAL : IN_TEXT;
+  for (size_t column = 0; column < table->width; column++) {
+    if (table->columns[column].shown < least)
+      continue;
+    *last = column;
+    for (size_t i = 0; i <= rows; i++) {
+      size_t width = draft(writer, table, i < rows ? table->rows[i] : NULL, column);
+      if (width > widths[column])
+        widths[column] = width;
+    }
+    if (writer->columns != SIZE_MAX && widths[column] > INNER_WIDTH_MAX)
+      widths[column] = INNER_WIDTH_MAX;
+  }
+  return widths;
+}
+
+static void put_row(struct writer *writer, const struct table *table, const struct cell *row,
+                    const size_t *widths, size_t last) {
+  size_t used = 2;
+  for (size_t column = 0; column < last; column++) {
+    if (!widths[column])
+      continue;
+    size_t width = draft(writer, table, row, column);
+    int gap = width < widths[column] ? (int)(widths[column] - width) : 0;
+    bool is_number = table->columns[column].type < CELL_TEXT;
+    out_format(writer->out, "  %*s", is_number ? gap : 0, "");
+    put_scratch(writer, widths[column]);
+    out_format(writer->out, "%*s", is_number ? 0 : gap, "");
+    used += widths[column] + 2;
+  }
+  draft(writer, table, row, last);
+  out_text(writer->out, "  ");
+  put_scratch(writer, writer->columns > used + LAST_WIDTH_LEAST ? writer->columns - used
+                                                                : LAST_WIDTH_LEAST);
+}
+
+static void put_heading(struct writer *writer, enum section_id id, size_t rows) {
+  struct output *out = writer->out;
+  const struct table *table = writer->report->tables[id];
+  out_char(out, '\n');
+  out_colour(out, COLOUR_BOLD);
+  out_text(out, sections[id].title);
+  out_colour(out, COLOUR_OFF);
+  if (!table->total) {
+    out_text(out, ": none");
+  } else if (id == SECTION_MEMORY) {
+    out_text(out, ": ");
+    out_heap_totals(out, writer->report);
+  }
+  if (rows < table->total) {
+    out_format(out, " (top %zu of ", rows);
+    out_count(out, table->total);
+    out_char(out, ')');
+  }
+  out_char(out, '\n');
+}
+
+static void put_section(struct writer *writer, enum section_id id, size_t rows) {
+  const struct table *table = writer->report->tables[id];
+  rows = rows < table->count ? rows : table->count;
+  put_heading(writer, id, rows);
+  if (!rows)
+    return;
+  size_t last = 0, *widths = measure(writer, table, rows, &last);
+  out_colour(writer->out, COLOUR_DIM);
+  put_row(writer, table, NULL, widths, last);
+  out_colour(writer->out, COLOUR_OFF);
+  out_char(writer->out, '\n');
+  for (size_t i = 0; i < rows; i++) {
+    put_row(writer, table, table->rows[i], widths, last);
+    out_char(writer->out, '\n');
+  }
+  free(widths);
+}
+
+static bool is_shown(const struct report *report, enum section_id id) {
+  const struct table *table = report->tables[id];
+  if (!table || report->chosen)
+    return table;
+  if (id == SECTION_EVENTS)
+    return table->count && !report->analysis->libc_events;
+  /* With no stacks, the one row would repeat the memory section. */
+  if (id == SECTION_LEAKS && !memory_has_stacks(&report->analysis->memory))
+    return false;
+  return table->count;
+}
+
+static size_t rows_that_fit(const struct writer *writer) {
+  size_t rows = ROWS_MOST;
+  for (; rows > ROWS_LEAST; rows--) {
+    size_t lines = 1 + NOTE_LINES;
+    for (int id = 0; id < SECTIONS; id++)
+      if (is_shown(writer->report, id)) {
+        size_t count = writer->report->tables[id]->count;
+        lines += 3 + (count < rows ? count : rows);
+      }
+    if (lines <= writer->lines)
+      break;
+  }
+  return rows;
+}
+
+static void put_title(struct writer *writer) {
+  out_safe(&writer->scratch, writer->report->title, strlen(writer->report->title));
+  out_colour(writer->out, COLOUR_BOLD);
+  put_scratch(writer, TITLE_WIDTH);
+  out_colour(writer->out, COLOUR_OFF);
+  out_text(writer->out, ": ");
+  out_trace_totals(writer->out, writer->report);
+  out_char(writer->out, '\n');
+}
+
+static void put_crashes(struct output *out, struct analysis *analysis) {
+  for (size_t i = 0, shown = 0; i < analysis->processes.count && shown < ROWS_LEAST; i++) {
+    const struct process *process = analysis->processes.records[i];
+    if (!process->crashed_in || !process_counts(analysis, process))
+      continue;
+    out_colour(out, COLOUR_ALERT);
+    out_format(out, "Process %lld crashed", (long long)process->pid);
+    out_colour(out, COLOUR_OFF);
+    out_text(out, " in ");
+    out_stack(out, analysis, process->crashed_in);
+    out_char(out, '\n');
+    shown++;
+  }
+}
+
+static void put_notes(struct output *out, struct report *report) {
+  report_gather_notes(report);
+  if (report->note_count)
+    out_char(out, '\n');
+  for (size_t i = 0; i < report->note_count; i++) {
+    const struct note *note = &report->notes[i];
+    out_colour(out, note->kind == NOTE_INEXACT ? COLOUR_ALERT : COLOUR_DIM);
+    out_text(out, note->kind == NOTE_INEXACT ? "inexact: " : "note: ");
+    out_colour(out, COLOUR_OFF);
+    out_safe(out, note->text, strlen(note->text));
+    out_char(out, '\n');
+  }
+}
+
+void write_text(struct output *out, struct report *report, size_t rows) {
+  struct writer writer = {out, report, .columns = SIZE_MAX, .lines = SCREEN_LINES};
+  struct winsize window;
+  if (!ioctl(out->fd, TIOCGWINSZ, &window) && window.ws_col) {
+    writer.columns = window.ws_col;
+    writer.lines = window.ws_row;
+  }
+  out_open_memory(&writer.scratch);
+  if (!rows)
+    rows = report->chosen ? ROWS_IF_CHOSEN : rows_that_fit(&writer);
+  put_title(&writer);
+  put_crashes(out, report->analysis);
+  for (int id = 0; id < SECTIONS; id++)
+    if (is_shown(report, id))
+      put_section(&writer, id, rows);
+  put_notes(out, report);
+  out_close(&writer.scratch);
+}

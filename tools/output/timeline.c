@@ -1,0 +1,127 @@
+/* Watches the pass, and keeps the longest spans, each thread's activity and the heap over time. */
+#include "tools/output/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/util/message.h"
+
+static size_t slot_at(const struct timeline *timeline, int64_t time_ns) {
+  const struct analysis *analysis = timeline->analysis;
+  double slot = (double)(time_ns - analysis->begin_ns) * TIMELINE_SLOTS /
+                ((double)(analysis->end_ns - analysis->begin_ns) + 1);
+  return slot < 0 ? 0 : slot >= TIMELINE_SLOTS ? TIMELINE_SLOTS - 1 : (size_t)slot;
+}
+
+/* A thread keeps its lane through an exec. */
+static struct lane *lane_of(struct timeline *timeline, const struct step *step, size_t slot) {
+  const struct thread *thread = step->thread;
+  struct lane *lane = timeline->recent_lane;
+  if (!lane || lane->thread != thread) {
+    const uint64_t key[] = {(uintptr_t)thread->process,
+                            thread->tid < 0 ? (uintptr_t)thread : (uint64_t)thread->tid};
+    bool fresh;
+    lane = timeline->recent_lane =
+        catalog_get(&timeline->lanes, key, sizeof key, sizeof *lane, &fresh);
+    if (fresh)
+      *lane = (struct lane){.first_ns = INT64_MAX, .last_ns = INT64_MIN, .first_slot = slot};
+    lane->thread = thread;
+  }
+  return lane;
+}
+
+static void note_activity(struct lane *lane, int64_t start_ns, int64_t end_ns, size_t slot) {
+  lane->steps++;
+  lane->first_ns = start_ns < lane->first_ns ? start_ns : lane->first_ns;
+  lane->last_ns = end_ns > lane->last_ns ? end_ns : lane->last_ns;
+  size_t index = slot > lane->first_slot ? slot - lane->first_slot : 0;
+  if (index >= lane->slot_count) {
+    lane->activity = grow_to_hold(lane->activity, &lane->slot_room, index, sizeof *lane->activity);
+    lane->slot_count = index + 1;
+  }
+  lane->activity[index] += lane->activity[index] < UINT32_MAX;
+}
+
+static void keep_span(struct timeline *timeline, const struct stretch *span) {
+  struct stretch *heap = timeline->spans;
+  size_t at = 0;
+  if (timeline->spans_seen++ < TIMELINE_SPANS) {
+    for (at = timeline->spans_seen - 1; at && heap[(at - 1) / 2].duration_ns > span->duration_ns;
+         at = (at - 1) / 2)
+      heap[at] = heap[(at - 1) / 2];
+  } else if (span->duration_ns > heap[0].duration_ns) {
+    for (size_t child; (child = 2 * at + 1) < TIMELINE_SPANS; at = child) {
+      child += child + 1 < TIMELINE_SPANS && heap[child + 1].duration_ns < heap[child].duration_ns;
+      if (heap[child].duration_ns >= span->duration_ns)
+        break;
+      heap[at] = heap[child];
+    }
+  } else {
+    return;
+  }
+  heap[at] = *span;
+}
+
+static void start_series(struct series *series, const char *name) {
+  series->name = name;
+  for (size_t i = 0; i < TIMELINE_SLOTS; i++)
+    series->high[i] = NAN;
+}
+
+static void sample(struct series *series, size_t slot, double value) {
+  if (!(series->high[slot] >= value))
+    series->high[slot] = value;
+  series->last[slot] = value;
+}
+
+static void sample_counter(struct timeline *timeline, const struct counter *counter, size_t slot) {
+  for (struct series *series = timeline->counters; series < timeline->counters + TIMELINE_COUNTERS;
+       series++) {
+    if (!series->name)
+      start_series(series, counter->name);
+    if (series->name == counter->name) {
+      if (isfinite((double)counter->last))
+        sample(series, slot, (double)counter->last);
+      return;
+    }
+  }
+}
+
+static void take_step(struct observer *observer, const struct step *step) {
+  struct timeline *timeline = (struct timeline *)observer;
+  int64_t end_ns = step->start_ns + (int64_t)step->duration_ns;
+  size_t slot = slot_at(timeline, end_ns);
+  struct lane *lane = lane_of(timeline, step, slot);
+  note_activity(lane, step->start_ns, end_ns, slot);
+  if (!step->unfinished)
+    sample(&timeline->heap, slot, (double)timeline->analysis->memory.live_bytes);
+  if (step->counter)
+    sample_counter(timeline, step->counter, slot);
+  if (!step->lasts && step->category != CATEGORY_OTHER)
+    return;
+  struct stretch stretch = {step->start_ns,      step->duration_ns, step->name,      step->subject,
+                            catalog_index(lane), step->category,    step->unfinished};
+  if (step->lasts)
+    keep_span(timeline, &stretch);
+  else
+    timeline->instants[timeline->instants_seen++ % TIMELINE_INSTANTS] = stretch;
+}
+
+struct timeline *timeline_new(struct analysis *analysis) {
+  struct timeline *timeline = must_have(calloc(1, sizeof *timeline));
+  timeline->observer.step = take_step;
+  timeline->analysis = analysis;
+  start_series(&timeline->heap, "heap");
+  analysis->observer = &timeline->observer;
+  analysis->wants_scope_paths = true;
+  return timeline;
+}
+
+void timeline_free(struct timeline *timeline) {
+  if (!timeline)
+    return;
+  for (size_t i = 0; i < timeline->lanes.count; i++)
+    free(((struct lane *)timeline->lanes.records[i])->activity);
+  catalog_free(&timeline->lanes);
+  free(timeline);
+}

@@ -1,0 +1,53 @@
+/* What the page shows over time, gathered during the pass and bounded for any trace. */
+#ifndef TOOLS_REPORT_VIEW_TIMELINE_H
+#define TOOLS_REPORT_VIEW_TIMELINE_H
+
+#include "tools/analysis/analysis.h"
+
+enum {
+  TIMELINE_SLOTS = 4000,    /* Equal parts of the trace's time, for graphs and for activity. */
+  TIMELINE_SPANS = 50000,   /* The longest calls and scopes are kept... */
+  TIMELINE_INSTANTS = 5000, /* ...and the latest of users' other events. */
+  TIMELINE_COUNTERS = 8,
+};
+
+/* One thread of one process. */
+struct lane {
+  const struct thread *thread;
+  int64_t first_ns, last_ns;
+  uint64_t steps;
+  size_t first_slot, slot_count, slot_room;
+  uint32_t *activity; /* Steps in each slot, from `first_slot`. */
+};
+
+struct stretch {
+  int64_t start_ns;
+  uint64_t duration_ns;
+  const char *name, *subject;
+  uint32_t lane;
+  uint8_t category;
+  bool unfinished;
+};
+
+/* A value over time. A slot's `high` is NaN if the value did not change in it. */
+struct series {
+  const char *name;
+  double high[TIMELINE_SLOTS], last[TIMELINE_SLOTS];
+};
+
+struct timeline {
+  struct observer observer;
+  struct analysis *analysis;
+  struct catalog lanes;
+  struct lane *recent_lane;
+  struct stretch spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
+  struct stretch instants[TIMELINE_INSTANTS];
+  uint64_t spans_seen, instants_seen;
+  struct series heap, counters[TIMELINE_COUNTERS];
+};
+
+/* Makes it the analysis's observer. */
+struct timeline *timeline_new(struct analysis *analysis);
+void timeline_free(struct timeline *timeline);
+
+#endif

@@ -1,0 +1,198 @@
+/* Writes figures with their units, and stacks and waiters in one line. */
+#include "tools/output/words.h"
+
+enum { CALLERS_SHOWN = 3 };
+
+void out_count(struct output *out, uint64_t count) {
+  if (count < 1000) {
+    out_unsigned(out, count);
+    return;
+  }
+  out_count(out, count / 1000);
+  out_format(out, ",%03u", (unsigned)(count % 1000));
+}
+
+/* Three digits, in the largest unit that leaves one before the point. */
+static void out_scaled(struct output *out, double value, double step, const char *const *units) {
+  const char *const *unit = units;
+  for (; unit[1] && value >= step - 0.5; unit++)
+    value /= step;
+  int decimals = unit == units || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+  out_format(out, "%.*f %s", decimals, value, *unit);
+}
+
+void out_size(struct output *out, uint64_t bytes) {
+  out_scaled(out, bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+}
+
+void out_duration(struct output *out, uint64_t ns) {
+  out_scaled(out, ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+}
+
+bool is_whole(long double value) {
+  long double size = value < 0 ? -value : value;
+  return size <= UINT64_MAX && size == (uint64_t)size;
+}
+
+void out_real(struct output *out, long double value) {
+  out_format(out, is_whole(value) ? "%.0Lf" : "%.6Lg", value);
+}
+
+static void out_safe_text(struct output *out, const char *text) {
+  out_safe(out, text, strlen(text));
+}
+
+static bool skip_prefix(const char **at, const char *prefix) {
+  bool found = !strncmp(*at, prefix, strlen(prefix));
+  *at += found ? strlen(prefix) : 0;
+  return found;
+}
+
+/* The length of the next piece of a name. An operator is one piece, with the brackets in it. */
+static size_t piece_length(const char *at) {
+  size_t word = strlen("operator");
+  if (strncmp(at, "operator", word) != 0)
+    return 1;
+  size_t sign = strncmp(at + word, "()", 2) ? strspn(at + word, "<>=- ") : 2;
+  return word + (sign < 3 ? sign : 3);
+}
+
+void out_short_name(struct output *out, const char *function) {
+  char name[256];
+  size_t length = 0, depth = 0;
+  for (const char *at = function; *at && length < sizeof name - 16;) {
+    if (skip_prefix(&at, "(anonymous namespace)::") ||
+        (at > function && at[-1] == ')' && skip_prefix(&at, " const")))
+      continue;
+    size_t size = piece_length(at);
+    if (*at == '<' || *at == '(')
+      depth++;
+    else if (depth)
+      depth -= *at == '>' || *at == ')';
+    else if (*at == ' ')
+      length = 0; /* That was the type that it returns. */
+    else
+      length = (char *)mempcpy(name + length, at, size) - name;
+    at += size;
+  }
+  if (length)
+    out_safe(out, name, length);
+  else
+    out_safe_text(out, function);
+}
+
+static void out_site(struct output *out, struct analysis *analysis, const struct frame *frame) {
+  if (!frame->function) {
+    out_safe_text(out, frame_label(analysis, frame));
+    return;
+  }
+  out_short_name(out, frame->function);
+  if (frame->file || frame->module) {
+    out_text(out, " (");
+    out_safe_text(out, basename(frame->file ?: frame->module));
+    if (frame->file)
+      out_format(out, ":%u", frame->line);
+    out_char(out, ')');
+  }
+}
+
+/* The next frame outwards that is the program's own, or NULL. `main` is the last. */
+static const struct frame *next_caller(const struct stack *stack, const struct frame *frame,
+                                       size_t *place) {
+  if (frame->function && !strcmp(frame->function, "main"))
+    return NULL;
+  while (frame->outer || ++*place < stack->depth) {
+    frame = frame->outer ?: place_frame(stack->places[*place]);
+    if (!frame->standard)
+      return frame;
+  }
+  return NULL;
+}
+
+/* Offsets say little in one line, so dots stand for callers with no name, and for recursion. */
+void out_stack(struct output *out, struct analysis *analysis, const struct stack *stack) {
+  size_t place;
+  const struct frame *frame = stack_site(analysis, stack, &place);
+  out_site(out, analysis, frame);
+  const char *previous = frame->function;
+  bool gap = false;
+  for (int shown = 0; shown < CALLERS_SHOWN && (frame = next_caller(stack, frame, &place));) {
+    if (!frame->function || frame->function == previous) {
+      gap = true;
+      continue;
+    }
+    out_text(out, gap ? " < .. < " : " < ");
+    out_short_name(out, previous = frame->function);
+    gap = false;
+    shown++;
+  }
+}
+
+static size_t other_threads(const struct table *waiters) {
+  struct map seen = {0};
+  for (size_t i = 0; i < waiters->count; i++)
+    map_put(&seen, waiters->rows[i][WAITER_TID].number + 2);
+  size_t count = seen.count;
+  map_free(&seen);
+  return count - 1;
+}
+
+static void out_waiters(struct output *out, struct analysis *analysis,
+                        const struct table *waiters) {
+  const struct cell *first = waiters->rows[0];
+  out_safe_text(out, first[WAITER_THREAD].text);
+  if (first[WAITER_STACK].present) {
+    size_t place;
+    out_text(out, " in ");
+    out_site(out, analysis, stack_site(analysis, first[WAITER_STACK].stack, &place));
+  }
+  size_t others = other_threads(waiters);
+  if (others)
+    out_format(out, " and %zu more", others);
+}
+
+void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
+              const struct cell *cell) {
+  if (!cell->present) {
+    out_text(out, column->type == CELL_STACK ? "(no stack)" : "-");
+    return;
+  }
+  switch (column->type) {
+  case CELL_COUNT:
+    return out_count(out, cell->number);
+  case CELL_BYTES:
+    return out_size(out, cell->number);
+  case CELL_TIME:
+    return out_duration(out, cell->number);
+  case CELL_REAL:
+    return out_real(out, cell->real);
+  case CELL_ID:
+    return out_unsigned(out, cell->number);
+  case CELL_TEXT:
+    return out_safe_text(out, cell->text);
+  case CELL_STACK:
+    return out_stack(out, analysis, cell->stack);
+  case CELL_TABLE:
+    return out_waiters(out, analysis, cell->table);
+  }
+}
+
+void out_heap_totals(struct output *out, const struct report *report) {
+  out_count(out, report->heap.allocations);
+  out_text(out, report->heap.allocations == 1 ? " allocation of " : " allocations of ");
+  out_size(out, report->heap.bytes);
+  out_text(out, ", peak ");
+  out_size(out, report->analysis->memory.peak_bytes);
+  out_text(out, ", leaked ");
+  out_size(out, report->heap.leaked_bytes);
+}
+
+void out_trace_totals(struct output *out, const struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  out_count(out, report->processes);
+  out_text(out, report->processes == 1 ? " process, " : " processes, ");
+  out_duration(out, analysis->end_ns - analysis->begin_ns);
+  out_text(out, ", ");
+  out_count(out, analysis->events);
+  out_text(out, analysis->events == 1 ? " event" : " events");
+}

@@ -1,0 +1,29 @@
+/* Figures, call sites and waiters as people read them, for the terminal and the page. */
+#ifndef TOOLS_REPORT_VIEW_WORDS_H
+#define TOOLS_REPORT_VIEW_WORDS_H
+
+#include "tools/output/report.h"
+
+void out_count(struct output *out, uint64_t count); /* 1,234,567 */
+void out_size(struct output *out, uint64_t bytes);  /* 1.18 MiB */
+void out_duration(struct output *out, uint64_t ns); /* 1.23 ms */
+bool is_whole(long double value);
+/* Whole numbers in full, and others to six digits. */
+void out_real(struct output *out, long double value);
+
+/* A C++ name without its parameters and template arguments. */
+void out_short_name(struct output *out, const char *function);
+
+/* Its call site and a few callers: "parse (json.c:12) < load < main". */
+void out_stack(struct output *out, struct analysis *analysis, const struct stack *stack);
+
+/* Any cell in one line, safe for a terminal. */
+void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
+              const struct cell *cell);
+
+/* "1,200 allocations, 3.10 MiB in all, ..." */
+void out_heap_totals(struct output *out, const struct report *report);
+/* "3 processes, 1.20 s, 45,000 events" */
+void out_trace_totals(struct output *out, const struct report *report);
+
+#endif

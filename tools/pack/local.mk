@@ -1,0 +1,3 @@
+tools_ctftrace_SOURCES += \
+  tools/pack/compress.c tools/pack/compress.h \
+  tools/pack/pack.c tools/pack/pack.h

@@ -1,0 +1,42 @@
+/* One conversion, in either of its two manners. */
+#ifndef TOOLS_CONVERT_JOB_H
+#define TOOLS_CONVERT_JOB_H
+
+#include "tools/input/source.h"
+#include "tools/rewrite/stream.h"
+
+struct job {
+  struct source source;
+  struct target target;
+  const char *input;  /* The real path of the folder that is read. */
+  const char *output; /* The folder to fill. */
+  bool starts_late;   /* There is a --begin. */
+  bool salvages;
+
+  /* By ctfread_item.class_index. */
+  struct out_class **classes;
+  size_t class_count;
+};
+
+/* The next item that bears on the output, or NULL. It exits where the job is not to go on. */
+const struct ctfread_item *job_next(struct job *job);
+
+/* Adds an event to the stream's open packet. */
+void job_add_event(struct job *job, struct out_stream *stream, const struct ctfread_item *event,
+                   uint64_t time);
+
+static inline bool item_is_event(const struct ctfread_item *item) {
+  return item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE;
+}
+
+/* copy.c: each trace, file and packet of the input becomes one of the output. */
+enum {
+  COPY_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE | CTFREAD_BY_STREAM | CTFREAD_SEPARATE
+};
+void copy_traces(struct job *job);
+
+/* merge.c: all of them become one trace. */
+enum { MERGE_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE };
+void merge_traces(struct job *job);
+
+#endif

@@ -1,0 +1,15 @@
+tools_ctftrace_SOURCES += \
+  tools/rewrite/copy.c \
+  tools/rewrite/encode.c tools/rewrite/encode.h \
+  tools/rewrite/job.c tools/rewrite/job.h \
+  tools/rewrite/json.c \
+  tools/rewrite/lower.c \
+  tools/rewrite/merge.c \
+  tools/rewrite/metadata.c \
+  tools/rewrite/repair.c tools/rewrite/repair.h \
+  tools/rewrite/schema.c tools/rewrite/schema.h \
+  tools/rewrite/shape.c tools/rewrite/shape.h \
+  tools/rewrite/spelling.c tools/rewrite/spelling.h \
+  tools/rewrite/staging.c tools/rewrite/staging.h \
+  tools/rewrite/stream.c tools/rewrite/stream.h \
+  tools/rewrite/tsdl.c

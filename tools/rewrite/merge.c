@@ -1,0 +1,215 @@
+/* Makes one trace of many. Events come in time order and go into a few streams, the lanes. Each
+ * packet of a lane holds events of one packet of the input, and so keeps that one's context. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/rewrite/job.h"
+#include "tools/rewrite/spelling.h"
+#include "tools/util/files.h"
+#include "tools/util/message.h"
+
+enum {
+  USUAL_LANES = 16, /* Of one stream class. Busy streams beyond that take turns. */
+  MOST_LANES = 32,  /* For input whose times run backwards. */
+  PACKET_BYTES = 1 << 20,
+  NS_PER_S = 1000000000,
+};
+
+struct lane {
+  struct out_stream stream;
+  size_t owner;           /* One more than the index of the stream that has its open packet. */
+  uint64_t reserved_till; /* The end of the owner's packet. */
+  struct lane *next;
+};
+
+struct input_stream {
+  const struct stream_class *source;
+  const struct ctfread_trace *trace;
+  struct out_stream_class *stream_class;
+  struct lane *lane; /* Where its events went last. */
+  uint64_t packet_end;
+};
+
+struct merger {
+  struct job *job;
+  struct schema schema;
+  int64_t origin_ns;
+  uint32_t *processes; /* By ctfread_trace_index(). */
+  struct input_stream *inputs;
+  size_t input_count;
+  struct lane *lanes;
+  unsigned lane_count, state_lanes;
+};
+
+/* The environment */
+
+static struct env_entry **add_entry(struct merger *self, struct env_entry **end, const char *name,
+                                    struct ctfread_value value) {
+  *end = must_have(pool_take(&self->schema.pool, sizeof **end));
+  **end = (struct env_entry){name, value, NULL};
+  return &(*end)->next;
+}
+
+static bool is_process(const struct ctfread_trace *trace) {
+  return trace_model(trace) && ctfread_trace_process(trace) == ctfread_trace_index(trace) &&
+         !ctfread_trace_env(trace, "merged_processes");
+}
+
+static bool is_common(const struct ctfread *reader, const struct env_entry *entry) {
+  /* Those would make it one snapshot among others. */
+  if (strncmp(entry->name, "process_", 8) == 0 || strncmp(entry->name, "snapshot", 8) == 0)
+    return false;
+  for (size_t i = 0; i < ctfread_trace_count(reader); i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
+    const struct ctfread_value *value = ctfread_trace_env(trace, entry->name);
+    if (is_process(trace) &&
+        (!value || value->kind != entry->value.kind ||
+         (value->kind == CTFREAD_STRING ? strcmp(value->text, entry->value.text) != 0
+                                        : value->u != entry->value.u)))
+      return false;
+  }
+  return true;
+}
+
+/* What all have in common, and then each process's own entries as process_N_NAME. */
+static void merge_environments(struct merger *self) {
+  const struct ctfread *reader = self->job->source.reader;
+  size_t traces = ctfread_trace_count(reader);
+  struct env_entry *common = NULL, **common_end = &common, *own = NULL, **own_end = &own;
+  uint32_t count = 0;
+  bool has_ours = false;
+  self->processes = must_have(calloc(traces + 1, sizeof *self->processes));
+  for (size_t i = 0; i < traces; i++)
+    has_ours |= trace_is_ours(ctfread_trace_at(reader, i));
+  if (has_ours) /* By this, readers know that `stack` and `state` are ours. */
+    common_end =
+        add_entry(self, common_end, "tracer_name",
+                  (struct ctfread_value){.kind = CTFREAD_STRING, .text = "ctftrace", .count = 8});
+  for (size_t i = 0; i < traces; i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
+    if (!is_process(trace))
+      continue;
+    char prefix[32];
+    snprintf(prefix, sizeof prefix, "process_%u_", count);
+    for (const struct env_entry *entry = trace_env(trace); entry; entry = entry->next) {
+      own_end = add_entry(self, own_end, joined(&self->schema.pool, prefix, entry->name, ""),
+                          entry->value);
+      if (!count && !(has_ours && strcmp(entry->name, "tracer_name") == 0) &&
+          is_common(reader, entry))
+        common_end = add_entry(self, common_end, entry->name, entry->value);
+    }
+    self->processes[i] = count++;
+  }
+  *add_entry(self, common_end, "merged_processes",
+             (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = count}) = own;
+  self->schema.env = common;
+}
+
+/* Lanes */
+
+static uint64_t time_of(const struct merger *self, const struct ctfread_item *item, int64_t ns) {
+  return item->has_time && ns > self->origin_ns ? (uint64_t)ns - (uint64_t)self->origin_ns : 0;
+}
+
+static struct lane *new_lane(struct merger *self, struct out_stream_class *stream_class) {
+  struct lane *lane = must_have(pool_take(&self->schema.pool, sizeof *lane)), **end = &self->lanes;
+  char name[32] = "state";
+  if (!stream_class->is_state)
+    snprintf(name, sizeof name, "stream_%u", self->lane_count - self->state_lanes);
+  else if (self->state_lanes++)
+    snprintf(name, sizeof name, "state_%u", self->state_lanes);
+  lane->stream = (struct out_stream){.schema = &self->schema,
+                                     .stream_class = stream_class,
+                                     .path = path_join(self->job->output, name),
+                                     .instance = self->lane_count++};
+  while (*end)
+    end = &(*end)->next;
+  return *end = lane;
+}
+
+/* One that nobody needs any more; else a new one; else the one that has been idle longest. */
+static struct lane *choose_lane(struct merger *self, struct out_stream_class *stream_class,
+                                uint64_t time) {
+  struct lane *idlest = NULL;
+  unsigned count = 0;
+  for (struct lane *lane = self->lanes; lane; lane = lane->next) {
+    if (lane->stream.stream_class != stream_class)
+      continue;
+    if (lane->stream.end <= time && (!lane->owner || lane->reserved_till < time))
+      return lane;
+    if (!idlest || lane->stream.end < idlest->stream.end)
+      idlest = lane;
+    count++;
+  }
+  unsigned limit = idlest && idlest->stream.end > time ? MOST_LANES
+                   : stream_class->is_state            ? 1
+                                                       : USUAL_LANES;
+  return idlest && count >= limit ? idlest : new_lane(self, stream_class);
+}
+
+static bool owns_lane(const struct input_stream *input, const struct ctfread_item *item) {
+  return input->lane && input->lane->owner == item->stream_index + 1;
+}
+
+static void start_packet(struct merger *self, struct input_stream *input,
+                         const struct ctfread_item *item, uint64_t time) {
+  const struct stream_class *source = item_packet(item)->stream;
+  if (input->source != source || input->trace != item->trace)
+    input->stream_class = schema_stream(&self->schema, item);
+  input->source = source;
+  input->trace = item->trace;
+  if (source->clock && !source->clock->absolute)
+    self->schema.clocks->absolute = false;
+  if (owns_lane(input, item))
+    input->lane->owner = 0;
+  struct lane *lane = input->lane = choose_lane(self, input->stream_class, time);
+  lane->owner = item->stream_index + 1;
+  lane->reserved_till = input->packet_end;
+  lane->stream.process = self->processes[ctfread_trace_process(item->trace)];
+  if (!lane->stream.has_begun) /* Readers count losses from one packet to the next. */
+    stream_start_packet(&lane->stream, item, time, time);
+  stream_start_packet(&lane->stream, item, time, time);
+}
+
+static void take_item(struct merger *self, const struct ctfread_item *item) {
+  if (item->stream_index >= self->input_count)
+    self->inputs =
+        grow_to_hold(self->inputs, &self->input_count, item->stream_index, sizeof *self->inputs);
+  struct input_stream *input = &self->inputs[item->stream_index];
+  uint64_t time = time_of(self, item, item->time_ns);
+  if (item->kind == CTFREAD_PACKET) {
+    if (owns_lane(input, item))
+      input->lane->owner = 0;
+    input->packet_end = packet_has(item_packet(item), ROLE_END_TIME)
+                            ? time_of(self, item, item->end_ns)
+                            : UINT64_MAX;
+    return;
+  }
+  if (!item_is_event(item) || !owns_lane(input, item) || time < input->lane->stream.end ||
+      bits_size(&input->lane->stream.packet) > PACKET_BYTES)
+    start_packet(self, input, item, time);
+  struct out_stream *stream = &input->lane->stream;
+  if (item_is_event(item))
+    job_add_event(self->job, stream, item, time > stream->end ? time : stream->end);
+  else if (item->kind == CTFREAD_DISCARDED)
+    stream->discarded += item->count;
+  else
+    stream->sequence += item->count;
+}
+
+void merge_traces(struct job *job) {
+  int64_t first_ns = 0;
+  ctfread_span(job->source.reader, &first_ns, NULL);
+  int64_t origin_seconds = first_ns < 0 ? (first_ns + 1) / NS_PER_S - 1 : 0;
+  struct merger self = {.job = job, .origin_ns = (int64_t)((uint64_t)origin_seconds * NS_PER_S)};
+  schema_for_merge(&self.schema, &job->target, origin_seconds);
+  merge_environments(&self);
+  for (const struct ctfread_item *item; (item = job_next(job));)
+    take_item(&self, item);
+  for (struct lane *lane = self.lanes; lane; lane = lane->next)
+    stream_close(&lane->stream);
+  schema_write(&self.schema, job->output);
+  pool_free(&self.schema.pool);
+  free(self.inputs);
+  free(self.processes);
+}

@@ -1,0 +1,30 @@
+/* Writes a schema's metadata file, in the syntax of its target. */
+#include <stdlib.h>
+
+#include "tools/commands/command.h"
+#include "tools/rewrite/schema.h"
+#include "tools/util/files.h"
+#include "tools/util/message.h"
+
+void out_uuid(struct output *out, const uint8_t uuid[16]) {
+  for (int i = 0; i < 16; i++)
+    out_format(out, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
+}
+
+void schema_write(const struct schema *schema, const char *folder) {
+  char *path = path_join(folder, "metadata");
+  struct output text, file;
+  out_open_memory(&text);
+  if (schema->target->version == CTF_2)
+    schema_as_json(schema, &text);
+  else
+    schema_as_tsdl(schema, &text);
+  if (text.at - text.buffer > MODEL_MAX_TEXT)
+    die(EXIT_FAILED, "the metadata would pass the limit of %d MiB; convert fewer traces at once",
+        MODEL_MAX_TEXT >> 20);
+  out_open(&file, path);
+  out_bytes(&file, text.buffer, text.at - text.buffer);
+  out_close(&file);
+  out_close(&text);
+  free(path);
+}

@@ -1,0 +1,175 @@
+/* Cuts what is not whole out of a trace's files. All that it replaces is first saved in a dotfile,
+ * which readers pass over. */
+#include "tools/rewrite/repair.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "libctfread/inside.h"
+#include "libctfread/salvage.h"
+#include "libctftrace/drain/drain.h"
+#include "libctftrace/ring/buffer.h"
+#include "tools/input/source.h"
+#include "tools/util/message.h"
+
+struct repair {
+  int changed;
+  bool failed;
+};
+
+static bool write_all(int fd, const void *bytes, size_t size, uint64_t offset) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+    if (written <= 0)
+      return false;
+    done += written;
+  }
+  return true;
+}
+
+static bool copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size) {
+  char block[64 << 10];
+  for (uint64_t done = 0; done < size;) {
+    size_t wanted = size - done < sizeof block ? size - done : sizeof block;
+    errno = ENODATA;
+    ssize_t got = pread(from, block, wanted, (off_t)(from_offset + done));
+    if (got <= 0 || !write_all(to, block, got, to_offset + done))
+      return false;
+    done += got;
+  }
+  return true;
+}
+
+/* FOLDER/.NAME.cut-at-OFFSET, and never over what an earlier repair saved. */
+static int create_keepsake(const char *path, uint64_t offset, char *keepsake) {
+  const char *name = strrchr(path, '/') + 1;
+  for (int attempt = 1;; attempt++) {
+    int length = snprintf(keepsake, PATH_MAX, "%.*s.%s.cut-at-%" PRIu64, (int)(name - path), path,
+                          name, offset);
+    if (attempt > 1 && length < PATH_MAX)
+      snprintf(keepsake + length, PATH_MAX - length, ".%d", attempt);
+    int fd = open(keepsake, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 || errno != EEXIST)
+      return fd;
+  }
+}
+
+/* The bytes before this offset stay where they are. */
+static uint64_t first_change(const struct salvage *salvage) {
+  const struct piece *first = salvage->pieces;
+  return salvage->count && !first->offset && !first->head ? first->size : 0;
+}
+
+/* `saved` holds the file's old bytes from `start` on. `*size` gets its new size. */
+static bool lay_pieces(const struct salvage *salvage, int fd, int saved, uint64_t start,
+                       uint64_t *size) {
+  *size = start;
+  for (size_t i = start ? 1 : 0; i < salvage->count; i++) {
+    const struct piece *piece = &salvage->pieces[i];
+    if (!copy(saved, piece->offset - start, fd, *size, piece->size) ||
+        !write_all(fd, piece->head, piece->head_size, *size))
+      return false;
+    *size += piece->size;
+  }
+  return ftruncate(fd, (off_t)*size) == 0 && fsync(fd) == 0;
+}
+
+/* LTTng's index of the file would now mislead its readers, who can do without. */
+static void retire_index(const char *path) {
+  const char *name = strrchr(path, '/') + 1;
+  char index[PATH_MAX], retired[PATH_MAX];
+  snprintf(index, sizeof index, "%.*sindex/%s.idx", (int)(name - path), path, name);
+  snprintf(retired, sizeof retired, "%.*sindex/.%s.idx.old", (int)(name - path), path, name);
+  rename(index, retired);
+}
+
+static bool rewrite(const struct salvage *salvage, int fd) {
+  char keepsake[PATH_MAX];
+  uint64_t start = first_change(salvage), size;
+  int saved = create_keepsake(salvage->path, start, keepsake);
+  if (saved < 0)
+    return false;
+  bool is_saved = copy(fd, start, saved, 0, salvage->size - start) && fsync(saved) == 0;
+  bool done = is_saved && lay_pieces(salvage, fd, saved, start, &size) &&
+              (size || unlink(salvage->path) == 0);
+  int error = errno;
+  close(saved);
+  if (!is_saved)
+    unlink(keepsake);
+  errno = error;
+  if (!done)
+    return false;
+  retire_index(salvage->path);
+  complain("%s: %s, which leaves %" PRIu64 " of %" PRIu64 " bytes; the old ones are in %s",
+           salvage->path, size ? "cut back to what is whole" : "removed, as nothing in it is whole",
+           size, salvage->size, strrchr(keepsake, '/') + 1);
+  return true;
+}
+
+static void repair_file(const struct salvage *salvage, void *argument) {
+  struct repair *repair = argument;
+  if (salvage->fault) {
+    complain("%s; cutting cannot repair that, so the file stays as it is", salvage->fault);
+    repair->failed = true;
+    return;
+  }
+  int fd = open(salvage->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+  if (fd >= 0 && rewrite(salvage, fd)) {
+    repair->changed++;
+  } else {
+    complain("%s: cannot repair it: %m", salvage->path);
+    repair->failed = true;
+  }
+  if (fd >= 0)
+    close(fd);
+}
+
+static void repair_files(struct repair *repair, const char *folder, const char *key_file) {
+  struct ctfread *reader = open_reader(folder, key_file, CTFREAD_BY_STREAM | CTFREAD_SEPARATE);
+  const struct ctfread_trace *trace = ctfread_trace_at(reader, 0);
+  if (trace && trace_model(trace)) {
+    salvage_traces(reader, repair_file, repair);
+  } else {
+    const struct ctfread_item *item = ctfread_next(reader);
+    complain("%s; cutting cannot repair that", item && item->message ? item->message : folder);
+    repair->failed = true;
+  }
+  ctfread_close(reader);
+}
+
+/* The marker names the buffer. Once that is gone, nothing more can come. */
+static bool buffer_is_gone(int marker) {
+  char name[NAME_MAX + 1] = "", path[PATH_MAX];
+  if (pread(marker, name, sizeof name - 1, 0) < 0)
+    return false;
+  snprintf(path, sizeof path, SHARED_MEMORY_DIR "/%s", name);
+  return !*name || (access(path, F_OK) != 0 && errno == ENOENT);
+}
+
+int repair_trace(const char *folder, const char *key_file) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/" UNFINISHED_FILE, folder);
+  struct repair repair = {0};
+  /* A shared lock keeps drains away, and does not make the trace look live to the reader. */
+  int marker = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (marker < 0 || flock(marker, LOCK_SH | LOCK_NB) == 0) {
+    /* While its buffer exists, a drain will go on at the offsets that it remembers. */
+    bool is_final = marker < 0 || buffer_is_gone(marker);
+    if (is_final)
+      repair_files(&repair, folder, key_file);
+    if (is_final && marker >= 0 && !repair.failed && unlink(path) == 0) {
+      complain("%s: its buffer is gone, so the trace ends with what had been written", folder);
+      repair.changed++;
+    }
+  }
+  if (marker >= 0)
+    close(marker);
+  return repair.failed ? -1 : repair.changed;
+}

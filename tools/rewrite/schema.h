@@ -1,0 +1,90 @@
+/* The classes of one output trace. They are added as the input brings them, and the metadata is
+ * written from them last. Headers and counters are the converter's own, whatever the input had. */
+#ifndef TOOLS_CONVERT_SCHEMA_H
+#define TOOLS_CONVERT_SCHEMA_H
+
+#include "tools/pack/pack.h"
+#include "tools/rewrite/shape.h"
+#include "tools/util/output.h"
+
+/* What the user asked for. */
+struct target {
+  enum ctf_version version;
+  struct packing packing;
+  struct tail tail;
+  struct packer *packer; /* NULL for plain packets. */
+};
+
+/* The proposal's header types 1 and 2; and, outside CTF 1.6, a bare id for events without time. */
+enum header_type { HEADER_TYPE_1, HEADER_TYPE_2, HEADER_ID_ONLY };
+
+struct header_bits {
+  unsigned id, time;
+};
+static inline struct header_bits header_bits(enum header_type type) {
+  return type == HEADER_TYPE_1 ? (struct header_bits){5, 27} : (struct header_bits){16, 32};
+}
+
+struct out_class {
+  const struct ctfread_class *source; /* For its name and log level. */
+  uint32_t id;
+  struct shape *context, *payload;
+  struct out_class *twin; /* For those of its events that lack fields, if they came as CTF 1.6. */
+  struct out_class *next;
+};
+
+struct out_stream_class {
+  const struct stream_class *source; /* The first that it stood for. */
+  uint32_t id;
+  bool is_state;
+  const struct clock_class *clock; /* One of the schema's, or NULL. */
+  enum header_type header;
+  struct shape *header_fields; /* The input's own, which end the event header. */
+  uint32_t header_align;
+  struct shape *packet_context, *event_context;
+  struct out_class *classes, **classes_end;
+  const struct out_class *packed; /* The wrapper of packed data, or NULL. */
+  uint64_t next_id;
+  struct out_stream_class *next;
+};
+
+struct schema {
+  const struct target *target;
+  bool is_merged;
+  uint8_t uuid[16];
+  const struct env_entry *env;
+  struct clock_class *clocks;
+  struct shape *packet_header;
+  struct out_stream_class *streams;
+  struct pool pool;
+};
+
+/* For one trace of the input. It declares every class that the target can hold. */
+void schema_for_trace(struct schema *schema, const struct target *target,
+                      const struct model *model);
+
+/* For all traces as one. Times count nanoseconds from `origin_seconds`. The caller sets `env`. */
+void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds);
+
+/* These look up what stands for a class of the item's trace, or add it. That is slow, so keep the
+ * answer. They exit with a message where the target cannot hold the class. */
+struct out_stream_class *schema_stream(struct schema *schema, const struct ctfread_item *item);
+struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
+                               const struct ctfread_item *event);
+
+const struct out_class *schema_twin(struct schema *schema, struct out_stream_class *stream,
+                                    struct out_class *event_class);
+
+/* Writes the file `metadata` in a folder. */
+void schema_write(const struct schema *schema, const char *folder);
+
+/* For the writers of metadata and of packets. */
+
+static inline size_t padded_to_page(size_t size) {
+  return (size + 4095) / 4096 * 4096;
+}
+void out_uuid(struct output *out, const uint8_t uuid[16]);
+void schema_as_tsdl(const struct schema *schema, struct output *out);
+void schema_as_json(const struct schema *schema, struct output *out);
+
+#endif

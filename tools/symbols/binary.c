@@ -1,0 +1,304 @@
+/* Looks addresses up in a binary. libdw's own look-ups scan every symbol each time, guess from the
+ * nearest label, and need .debug_aranges, which clang leaves out. So this keeps sorted ranges. */
+#include "tools/symbols/binary.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/util/message.h"
+
+enum { NESTING_MAX = 128 };
+
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+/* Ranges */
+
+struct range {
+  uint64_t start, end;
+  const char *symbol;
+  Dwarf_Die die;
+};
+
+static void add_range(struct ranges *ranges, struct range range) {
+  ranges->items = grow_to_hold(ranges->items, &ranges->room, ranges->count, sizeof range);
+  ranges->items[ranges->count++] = range;
+}
+
+static void add_die_ranges(struct ranges *ranges, Dwarf_Die *die) {
+  Dwarf_Addr base, start, end;
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+    if (start > 1 && start < end) /* Linkers move discarded code to 0 or 1. */
+      add_range(ranges, (struct range){start, end, .die = *die});
+}
+
+/* Among aliases the last is found, so the plainest name goes last. */
+static int compare_ranges(const void *left, const void *right) {
+  const struct range *a = left, *b = right;
+  if (a->start != b->start)
+    return a->start < b->start ? -1 : 1;
+  if (!a->symbol || !b->symbol)
+    return 0;
+  int order = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
+  return order ? order : (int)strlen(b->symbol) - (int)strlen(a->symbol);
+}
+
+static void sort_ranges(struct ranges *ranges) {
+  if (ranges->count)
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
+}
+
+static struct range *find_range(const struct ranges *ranges, uint64_t address) {
+  size_t low = 0, high = ranges->count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (ranges->items[middle].start <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+}
+
+/* Names */
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+  for (; *prefixes; prefixes++)
+    if (!strncmp(text, *prefixes, strlen(*prefixes)))
+      return true;
+  return false;
+}
+
+static bool is_standard_module(const char *path) {
+  static const char *const names[] = {"libc.so",       "libc-2.",     "libpthread", "libstdc++.",
+                                      "libc++.",       "libc++abi.",  "libgcc_s.",  "ld-linux",
+                                      "libctfpreload", "libctftrace", NULL};
+  return starts_with_any(basename(path), names);
+}
+
+static bool is_standard_name(const char *mangled) {
+  static const char *const spaces[] = {"St", "Sa", "Sb", "Ss", "9__gnu_cxx", NULL};
+  static const char *const whole[] = {"_Znw", "_Zna", NULL}; /* operator new */
+  return !strcmp(mangled, "_start") || starts_with_any(mangled, whole) ||
+         (!strncmp(mangled, "_Z", 2) &&
+          starts_with_any(mangled + 2 + strspn(mangled + 2, "ZNKVRO"), spaces));
+}
+
+static bool is_standard_file(const char *path) {
+  return strstr(path, "/include/c++/") || strstr(path, "/include/ctftrace/") ||
+         (!strncmp(path, "/usr/include/", 13) && strstr(path, "/bits/"));
+}
+
+/* Without a version (@GLIBC_2.2) or the suffix of a compiler's clone (.part.0), and demangled. */
+static const char *readable(struct binary *binary, const char *symbol) {
+  char *bare = must_have(strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0));
+  char *demangled = strncmp(bare, "_Z", 2) ? NULL : __cxa_demangle(bare, NULL, NULL, NULL);
+  const char *name = demangled ? demangled : bare;
+  name = catalog_text(&binary->shelf->names, name, strlen(name));
+  free(demangled);
+  free(bare);
+  return name;
+}
+
+static void name_frame(struct binary *binary, struct frame *frame, const char *symbol) {
+  frame->function = symbol ? readable(binary, symbol) : NULL;
+  frame->standard = binary->standard || (symbol && is_standard_name(symbol)) ||
+                    (frame->file && is_standard_file(frame->file));
+}
+
+/* The symbol table */
+
+static bool open_binary(struct binary *binary) {
+  /* A name without a slash, such as the vDSO's, is no file. */
+  if (!binary->opened && strchr(binary->identity.path, '/'))
+    binary->module =
+        locate(&binary->shelf->locator, &binary->identity, &binary->session, &binary->flaw);
+  binary->opened = true;
+  return binary->module;
+}
+
+static void read_symbols(struct binary *binary) {
+  if (binary->has_symbols || !open_binary(binary))
+    return;
+  binary->has_symbols = true;
+  for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
+    GElf_Sym symbol;
+    GElf_Addr start;
+    GElf_Word section;
+    const char *name =
+        dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
+    if (!name || !*name || !symbol.st_size || section == SHN_UNDEF)
+      continue;
+    struct range range = {start, start + symbol.st_size, .symbol = name};
+    int type = GELF_ST_TYPE(symbol.st_info);
+    if (type == STT_FUNC || type == STT_GNU_IFUNC)
+      add_range(&binary->functions, range);
+    else if (type == STT_OBJECT)
+      add_range(&binary->variables, range);
+  }
+  sort_ranges(&binary->functions);
+  sort_ranges(&binary->variables);
+}
+
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset) {
+  read_symbols(binary);
+  const struct range *range = find_range(&binary->variables, address);
+  if (!range)
+    return NULL;
+  *offset = address - range->start;
+  return readable(binary, range->symbol);
+}
+
+/* Debug data */
+
+static void read_units(struct binary *binary) {
+  if (binary->has_units || !open_binary(binary))
+    return;
+  binary->has_units = true;
+  Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->dwarf_bias);
+  Dwarf_Die die;
+  for (Dwarf_CU *unit = NULL;
+       dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+    add_die_ranges(&binary->units, &die);
+  sort_ranges(&binary->units);
+}
+
+/* Functions nest anywhere: in name spaces, in classes, and as lambdas in other functions. */
+static void collect_functions(struct ranges *functions, Dwarf_Die *parent, int depth) {
+  Dwarf_Die die;
+  if (depth == NESTING_MAX || dwarf_child(parent, &die))
+    return;
+  do {
+    if (dwarf_tag(&die) == DW_TAG_subprogram)
+      add_die_ranges(functions, &die);
+    collect_functions(functions, &die, depth + 1);
+  } while (!dwarf_siblingof(&die, &die));
+}
+
+static const struct ranges *functions_of(struct binary *binary, Dwarf_Die *unit) {
+  bool fresh;
+  struct ranges *functions = catalog_get(&binary->unit_functions, &unit->addr, sizeof unit->addr,
+                                         sizeof *functions, &fresh);
+  if (fresh) {
+    Dwarf_Die split = {0};
+    uint8_t type = 0;
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    collect_functions(functions, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
+    sort_ranges(functions);
+  }
+  return functions;
+}
+
+/* Finds the call that is inlined right in `scope` and holds `address`, through any blocks. */
+static bool find_inlined(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *found, int depth) {
+  Dwarf_Die die;
+  if (depth == NESTING_MAX || dwarf_child(scope, &die))
+    return false;
+  do {
+    int tag = dwarf_tag(&die);
+    if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+      *found = die;
+      return true;
+    }
+    if (tag == DW_TAG_lexical_block && find_inlined(&die, address, found, depth + 1))
+      return true;
+  } while (!dwarf_siblingof(&die, &die));
+  return false;
+}
+
+static const char *die_text(Dwarf_Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool die_number(Dwarf_Die *die, unsigned name, Dwarf_Word *number) {
+  Dwarf_Attribute attribute;
+  return !dwarf_formudata(dwarf_attr(die, name, &attribute), number);
+}
+
+/* A C++ function of internal linkage has its full name only in the symbol table. */
+static const char *die_name(Dwarf_Die *die, const char *symbol) {
+  const char *linkage = die_text(die, DW_AT_linkage_name), *plain = die_text(die, DW_AT_name);
+  if (!linkage)
+    linkage = die_text(die, DW_AT_MIPS_linkage_name);
+  if (linkage && !strncmp(linkage, "_Z", 2))
+    return linkage;
+  return plain && !(symbol && !strncmp(symbol, "_Z", 2)) ? plain : symbol;
+}
+
+/* A compiler may record a path from the folder that it ran in. */
+static const char *whole_path(struct binary *binary, Dwarf_Die *unit, const char *path) {
+  const char *folder = die_text(unit, DW_AT_comp_dir);
+  char *whole;
+  if (!path || *path == '/' || !folder || *folder != '/' ||
+      asprintf(&whole, "%s/%s", folder, path) < 0)
+    return path;
+  path = catalog_text(&binary->shelf->names, whole, strlen(whole));
+  free(whole);
+  return path;
+}
+
+static void set_call_site(struct binary *binary, struct frame *frame, Dwarf_Die *inlined) {
+  Dwarf_Die unit;
+  Dwarf_Files *files;
+  Dwarf_Word file, line;
+  if (die_number(inlined, DW_AT_call_file, &file) && die_number(inlined, DW_AT_call_line, &line) &&
+      dwarf_diecu(inlined, &unit, NULL, NULL) && !dwarf_getsrcfiles(&unit, &files, NULL)) {
+    frame->file = whole_path(binary, &unit, dwarf_filesrc(files, file, NULL, NULL));
+    frame->line = line;
+  }
+}
+
+static void set_line(struct binary *binary, struct frame *frame, Dwarf_Die *unit,
+                     Dwarf_Addr address) {
+  Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+  int number;
+  if (line && !dwarf_lineno(line, &number) && number > 0) {
+    frame->file = whole_path(binary, unit, dwarf_linesrc(line, NULL, NULL));
+    frame->line = number;
+  }
+}
+
+void binary_describe(struct binary *binary, uint64_t address, struct frame *frame) {
+  read_symbols(binary);
+  const struct range *symbol = find_range(&binary->functions, address);
+  const char *name = symbol ? symbol->symbol : NULL;
+  if (!binary->standard || !binary->shelf->skip_standard_lines)
+    read_units(binary);
+  address -= binary->dwarf_bias;
+  struct range *unit = find_range(&binary->units, address);
+  const struct range *function =
+      unit ? find_range(functions_of(binary, &unit->die), address) : NULL;
+  if (function) {
+    /* From the outside in: each inlined call says where its caller stands. */
+    Dwarf_Die scope = function->die, inlined;
+    name = die_name(&scope, name);
+    for (int depth = 0; depth < NESTING_MAX && find_inlined(&scope, address, &inlined, 0);
+         depth++) {
+      struct frame *outer = must_have(malloc(sizeof *outer));
+      *outer = *frame;
+      set_call_site(binary, outer, &inlined);
+      name_frame(binary, outer, name);
+      frame->outer = outer;
+      scope = inlined;
+      name = die_name(&scope, NULL);
+    }
+  }
+  if (unit)
+    set_line(binary, frame, &unit->die, address);
+  name_frame(binary, frame, name);
+}
+
+void binary_init(struct binary *binary, struct shelf *shelf, const struct identity *identity) {
+  *binary = (struct binary){*identity, shelf, .standard = is_standard_module(identity->path)};
+}
+
+void binary_free(struct binary *binary) {
+  for (size_t i = 0; i < binary->unit_functions.count; i++)
+    free(((struct ranges *)binary->unit_functions.records[i])->items);
+  catalog_free(&binary->unit_functions);
+  free(binary->functions.items);
+  free(binary->variables.items);
+  free(binary->units.items);
+  dwfl_end(binary->session);
+}

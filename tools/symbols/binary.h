@@ -1,0 +1,42 @@
+/* One executable or library: its symbols, lines and inlined functions, read on first use. */
+#ifndef TOOLS_REPORT_SYMBOLS_BINARY_H
+#define TOOLS_REPORT_SYMBOLS_BINARY_H
+
+#include "tools/symbols/locate.h"
+#include "tools/util/catalog.h"
+
+/* What all binaries share. */
+struct shelf {
+  struct locator locator;
+  struct catalog names;
+  bool skip_standard_lines;
+};
+
+/* Address ranges, sorted once they are all added. */
+struct ranges {
+  struct range *items;
+  size_t count, room;
+};
+
+struct binary {
+  struct identity identity;
+  struct shelf *shelf;
+  bool standard;    /* The C or C++ library, or the tracer. */
+  const char *flaw; /* Why it was not usable, if it was needed. */
+  bool opened, has_symbols, has_units;
+  Dwfl *session;
+  Dwfl_Module *module;
+  Dwarf_Addr dwarf_bias;
+  struct ranges functions, variables, units;
+  struct catalog unit_functions; /* By unit: struct ranges. */
+};
+
+void binary_init(struct binary *binary, struct shelf *shelf, const struct identity *identity);
+void binary_free(struct binary *binary);
+
+/* Fills in `frame` for the instruction at `address`, and allocates those that it is inlined in. */
+void binary_describe(struct binary *binary, uint64_t address, struct frame *frame);
+
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);
+
+#endif

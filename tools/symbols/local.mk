@@ -1,0 +1,4 @@
+tools_ctftrace_SOURCES += \
+  tools/symbols/binary.c tools/symbols/binary.h \
+  tools/symbols/locate.c tools/symbols/locate.h \
+  tools/symbols/symbols.c tools/symbols/symbols.h

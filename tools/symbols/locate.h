@@ -1,0 +1,31 @@
+/* Finds the very file that a process had loaded, and opens it with libdw. */
+#ifndef TOOLS_REPORT_SYMBOLS_LOCATE_H
+#define TOOLS_REPORT_SYMBOLS_LOCATE_H
+
+#include <elfutils/libdwfl.h>
+
+#include "tools/symbols/symbols.h"
+
+struct locator {
+  char *debug_path; /* In libdw's syntax. */
+  char **folders;
+  size_t folder_count;
+  bool fetch;
+  Dwfl_Callbacks callbacks;
+};
+
+/* What the trace says of a binary. */
+struct identity {
+  const char *path;
+  const char *build_id; /* In hex; may be empty. */
+  int64_t loaded_ns;
+};
+
+void locator_init(struct locator *locator, const struct symbol_flags *typed);
+void locator_free(struct locator *locator);
+
+/* Returns a module of `*session` at the addresses that it was linked for; or NULL, and why. */
+Dwfl_Module *locate(struct locator *locator, const struct identity *wanted, Dwfl **session,
+                    const char **why);
+
+#endif

@@ -1,0 +1,285 @@
+/* Follows each process's modules and stack ids, and turns its addresses into places in binaries. */
+#include "tools/symbols/symbols.h"
+
+#include <stdlib.h>
+
+#include "libctfread/inside.h"
+#include "tools/symbols/binary.h"
+#include "tools/util/map.h"
+#include "tools/util/message.h"
+
+enum { DEPTH_MAX = 1024 };
+
+struct place_key {
+  struct binary *binary;
+  uint64_t offset;
+  uint64_t back; /* 1 for a return address: the call is the instruction before it. */
+};
+
+struct place {
+  struct frame frame;
+  bool described;
+};
+
+struct loaded {
+  uint64_t start, end, bias;
+  struct binary *binary;
+};
+
+/* The address space of one process image. */
+struct space {
+  struct loaded *modules;
+  size_t count, room;
+  struct map stacks;  /* By id. */
+  struct map callers; /* Stacks of one frame, by address. */
+};
+
+struct class_facts {
+  enum { UNSEEN, ORDINARY, MODULE, STACK } role;
+  int caller; /* Its member in the stream's event context, or -1. */
+};
+
+struct symbols {
+  struct shelf shelf;
+  struct catalog binaries, places, stacks;
+  struct space *spaces;
+  struct class_facts *classes;
+  size_t space_count, class_count;
+};
+
+struct symbols *symbols_new(const struct symbol_flags *typed) {
+  struct symbols *symbols = must_have(calloc(1, sizeof *symbols));
+  locator_init(&symbols->shelf.locator, typed);
+  return symbols;
+}
+
+void symbols_skip_standard_lines(struct symbols *symbols) {
+  symbols->shelf.skip_standard_lines = true;
+}
+
+static struct space *space_of(struct symbols *symbols, const struct ctfread_trace *trace) {
+  size_t index = ctfread_trace_process(trace);
+  if (index >= symbols->space_count)
+    symbols->spaces =
+        grow_to_hold(symbols->spaces, &symbols->space_count, index, sizeof *symbols->spaces);
+  return &symbols->spaces[index];
+}
+
+static const struct class_facts *facts_of(struct symbols *symbols,
+                                          const struct ctfread_item *item) {
+  if (item->class_index >= symbols->class_count)
+    symbols->classes = grow_to_hold(symbols->classes, &symbols->class_count, item->class_index,
+                                    sizeof *symbols->classes);
+  struct class_facts *facts = &symbols->classes[item->class_index];
+  if (facts->role == UNSEEN) {
+    facts->role = !strcmp(item->name, "ctftrace:module")  ? MODULE
+                  : !strcmp(item->name, "ctftrace:stack") ? STACK
+                                                          : ORDINARY;
+    facts->caller = ctfread_class_member(item->event_class, CTFREAD_STREAM_CONTEXT, "caller");
+  }
+  return facts;
+}
+
+static struct place *place_in(struct symbols *symbols, const struct space *space, uint64_t address,
+                              uint64_t back) {
+  struct place_key key = {NULL, address, back};
+  for (size_t i = 0; i < space->count && !key.binary; i++) {
+    const struct loaded *module = &space->modules[i];
+    if (address - back >= module->start && address - back < module->end)
+      key = (struct place_key){module->binary, address - module->bias, back};
+  }
+  return catalog_get(&symbols->places, &key, sizeof key, sizeof(struct place), NULL);
+}
+
+struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace *trace,
+                            uint64_t address) {
+  return place_in(symbols, space_of(symbols, trace), address, 0);
+}
+
+/* State events */
+
+static uint64_t number_field(const struct ctfread_item *item, const char *name) {
+  const struct ctfread_value *value = ctfread_field(item, name);
+  return value && value->kind == CTFREAD_UNSIGNED ? value->u : 0;
+}
+
+static const char *name_of(struct symbols *symbols, const struct ctfread_value *value) {
+  bool is_text = value && value->kind == CTFREAD_STRING;
+  return catalog_text(&symbols->shelf.names, is_text ? value->text : "",
+                      is_text ? value->count : 0);
+}
+
+static struct binary *binary_of(struct symbols *symbols, const struct ctfread_item *item) {
+  struct identity identity = {name_of(symbols, ctfread_field(item, "path")),
+                              name_of(symbols, ctfread_field(item, "build_id")), item->time_ns};
+  /* Without a build id, two loads of one path may be two different files. */
+  struct identity key = {identity.path, identity.build_id, *identity.build_id ? 0 : item->time_ns};
+  bool fresh;
+  struct binary *binary = catalog_get(&symbols->binaries, &key, sizeof key, sizeof *binary, &fresh);
+  if (fresh)
+    binary_init(binary, &symbols->shelf, &identity);
+  return binary;
+}
+
+static void add_module(struct symbols *symbols, const struct ctfread_item *item) {
+  struct space *space = space_of(symbols, item->trace);
+  struct loaded added = {number_field(item, "start"), number_field(item, "end"),
+                         number_field(item, "bias"), binary_of(symbols, item)};
+  size_t kept = 0;
+  for (size_t i = 0; i < space->count; i++)
+    if (space->modules[i].end <= added.start || space->modules[i].start >= added.end)
+      space->modules[kept++] = space->modules[i];
+  space->modules = grow_to_hold(space->modules, &space->room, kept, sizeof added);
+  space->modules[kept] = added;
+  space->count = kept + 1;
+  map_free(&space->callers);
+}
+
+/* words[0] is left for the program's name, and `depth` places follow it. */
+static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_trace *trace,
+                                  const void **words, size_t depth) {
+  words[0] = name_of(symbols, ctfread_trace_env(trace, "procname"));
+  bool fresh;
+  struct stack *stack =
+      catalog_get(&symbols->stacks, words, (depth + 1) * sizeof(void *), sizeof *stack, &fresh);
+  if (fresh)
+    *stack = (struct stack){symbols->stacks.count, depth, words[0],
+                            (struct place *const *)catalog_key(stack) + 1};
+  return stack;
+}
+
+static void add_stack(struct symbols *symbols, const struct ctfread_item *item) {
+  const struct ctfread_value *frames = ctfread_field(item, "frames");
+  uint64_t id = number_field(item, "id");
+  if (!id || !frames || frames->kind != CTFREAD_ARRAY || !frames->count)
+    return;
+  struct space *space = space_of(symbols, item->trace);
+  const void *words[DEPTH_MAX + 1];
+  size_t depth = frames->count < DEPTH_MAX ? frames->count : DEPTH_MAX;
+  for (size_t i = 0; i < depth; i++)
+    words[i + 1] = place_in(symbols, space, ctfread_element(frames, i).u, 1);
+  map_put(&space->stacks, id)->pointer = intern_stack(symbols, item->trace, words, depth);
+}
+
+bool symbols_feed(struct symbols *symbols, const struct ctfread_item *item) {
+  if (item->kind != CTFREAD_EVENT && item->kind != CTFREAD_STATE)
+    return false;
+  const struct class_facts *facts = facts_of(symbols, item);
+  if (facts->role == MODULE)
+    add_module(symbols, item);
+  else if (facts->role == STACK)
+    add_stack(symbols, item);
+  return facts->role != ORDINARY;
+}
+
+const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event) {
+  uint64_t id = event_stack(event);
+  if (id)
+    return map_pointer(&space_of(symbols, event->trace)->stacks, id);
+  if (!event->scope[CTFREAD_STREAM_CONTEXT])
+    return NULL;
+  int caller = facts_of(symbols, event)->caller;
+  uint64_t address = caller < 0 ? 0 : event->scope[CTFREAD_STREAM_CONTEXT]->members[caller].u;
+  if (!address)
+    return NULL;
+  struct space *space = space_of(symbols, event->trace);
+  struct map_entry *entry = map_put(&space->callers, address);
+  if (!entry->pointer) {
+    const void *words[] = {NULL, place_in(symbols, space, address, 1)};
+    entry->pointer = intern_stack(symbols, event->trace, words, 1);
+  }
+  return entry->pointer;
+}
+
+/* Names */
+
+const struct frame *place_frame(struct place *place) {
+  const struct place_key *key = catalog_key(place);
+  if (!place->described) {
+    place->described = true;
+    place->frame.offset = key->offset;
+    if (key->binary) {
+      place->frame.module = key->binary->identity.path;
+      binary_describe(key->binary, key->offset - key->back, &place->frame);
+    }
+  }
+  return &place->frame;
+}
+
+const char *place_variable(struct place *place, uint64_t *offset) {
+  const struct place_key *key = catalog_key(place);
+  return key->binary ? binary_variable(key->binary, key->offset, offset) : NULL;
+}
+
+const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why) {
+  for (size_t i = 0; i < symbols->binaries.count; i++) {
+    const struct binary *binary = symbols->binaries.records[i];
+    if (binary->flaw && nth-- == 0) {
+      *why = binary->flaw;
+      return binary->identity.path;
+    }
+  }
+  return NULL;
+}
+
+static void out_name(struct output *out, const char *name) {
+  out_safe(out, name, strlen(name));
+}
+
+void out_frame(struct output *out, const struct frame *frame) {
+  if (frame->function) {
+    out_name(out, frame->function);
+    out_text(out, " (");
+  }
+  if (frame->function && frame->file) {
+    out_name(out, frame->file);
+    out_format(out, ":%u", frame->line);
+  } else {
+    if (frame->module) {
+      out_name(out, basename(frame->module));
+      out_char(out, '+');
+    }
+    out_hex(out, frame->offset);
+  }
+  if (frame->function)
+    out_char(out, ')');
+}
+
+/* Freeing */
+
+static void free_space(struct space *space) {
+  free(space->modules);
+  map_free(&space->stacks);
+  map_free(&space->callers);
+  *space = (struct space){0};
+}
+
+void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace) {
+  free_space(space_of(symbols, trace));
+}
+
+static void free_place(struct place *place) {
+  for (const struct frame *frame = place->frame.outer, *next; frame; frame = next) {
+    next = frame->outer;
+    free((void *)frame);
+  }
+}
+
+void symbols_free(struct symbols *symbols) {
+  if (!symbols)
+    return;
+  for (size_t i = 0; i < symbols->space_count; i++)
+    free_space(&symbols->spaces[i]);
+  for (size_t i = 0; i < symbols->places.count; i++)
+    free_place(symbols->places.records[i]);
+  for (size_t i = 0; i < symbols->binaries.count; i++)
+    binary_free(symbols->binaries.records[i]);
+  catalog_free(&symbols->binaries);
+  catalog_free(&symbols->places);
+  catalog_free(&symbols->stacks);
+  catalog_free(&symbols->shelf.names);
+  locator_free(&symbols->shelf.locator);
+  free(symbols->spaces);
+  free(symbols->classes);
+  free(symbols);
+}

@@ -1,0 +1,87 @@
+/* Names for the addresses in a trace. Feed it the `state` events, then ask for an event's stack:
+ *
+ *   if (symbols_feed(symbols, item))
+ *     continue;
+ *   const struct stack *stack = symbols_stack(symbols, item);
+ *   for (size_t i = 0; stack && i < stack->depth; i++)
+ *     for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer)
+ *       out_frame(out, frame);
+ *
+ * A binary is opened only when a name in it is asked for. All that is returned lasts until
+ * symbols_free(). */
+#ifndef TOOLS_REPORT_SYMBOLS_H
+#define TOOLS_REPORT_SYMBOLS_H
+
+#include "ctfread.h"
+#include "tools/util/flags.h"
+#include "tools/util/output.h"
+
+struct symbols;
+struct place; /* An address in a binary: the same in every process that loads it. */
+
+struct frame {
+  const char *function; /* Demangled; NULL if unknown. */
+  const char *file;     /* NULL if unknown. */
+  unsigned line;
+  const char *module; /* The binary's path; NULL outside any, and `offset` is then the address. */
+  uint64_t offset;
+  bool standard;             /* Code of the C or C++ library or of the tracer, even if inlined. */
+  const struct frame *outer; /* The function that this one was inlined into, or NULL. */
+};
+
+/* Equal stacks of one program are one object, whichever processes they come from. */
+struct stack {
+  uint32_t index; /* Dense, from 1. */
+  uint32_t depth;
+  const char *program;
+  struct place *const *places; /* Innermost first. */
+};
+
+/* What the user typed; NULL where nothing. */
+struct symbol_flags {
+  const char *folders, *debuginfod;
+};
+
+/* Rows for a command's table of flags. */
+/* clang-format off */
+#define SYMBOL_FLAGS(typed)                                                                        \
+  {"symbols", 0, "DIR", "also look here for binaries and debug files", &(typed).folders, true},    \
+  {"debuginfod", 0, NULL, "fetch missing ones from $DEBUGINFOD_URLS", &(typed).debuginfod, false}
+/* clang-format on */
+
+/* Exits with a message after a wrong flag. */
+struct symbols *symbols_new(const struct symbol_flags *typed);
+void symbols_free(struct symbols *symbols);
+
+/* Leaves the C and C++ libraries' debug data unread: that saves a tenth of a second, and their
+ * frames have a function but no line. */
+void symbols_skip_standard_lines(struct symbols *symbols);
+
+/* Takes any event or CTFREAD_STATE item. Returns whether it defined a stack or a module. */
+bool symbols_feed(struct symbols *symbols, const struct ctfread_item *item);
+
+/* Lets go of the stack ids and modules of a process image that has ended. */
+void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace);
+
+/* An event's call stack, or else a stack of its `caller` context alone, or NULL. */
+const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event);
+
+/* The place of a function's or a variable's address, as modules lie now. */
+struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace *trace,
+                            uint64_t address);
+
+/* The innermost frame at a place of code. Never NULL. */
+const struct frame *place_frame(struct place *place);
+
+/* The static variable that holds a place, and how far into it the place is; or NULL. */
+const char *place_variable(struct place *place, uint64_t *offset);
+
+/* The nth binary that was needed but not usable, and why: "is missing", "has changed". Else NULL.
+ */
+const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why);
+
+/* "parse (src/json.c:12)", "parse (libjson.so+0x1a2b)" or "libjson.so+0x1a2b", safe for a terminal.
+ */
+void out_frame(struct output *out, const struct frame *frame);
+
+#endif

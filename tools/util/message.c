@@ -1,0 +1,63 @@
+/* Lines on standard error, and memory whose lack ends the command. */
+#include "tools/util/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tools/commands/command.h"
+#include "tools/util/output.h"
+#include "tools/util/progress.h"
+
+static void say(const char *prefix, const char *format, va_list list) {
+  char text[8192];
+  vsnprintf(text, sizeof text, format, list);
+  struct output line;
+  out_open_memory(&line);
+  out_text(&line, prefix);
+  out_safe(&line, text, strlen(text));
+  out_char(&line, '\n');
+  progress_clear();
+  fwrite(line.buffer, 1, line.at - line.buffer, stderr);
+  out_close(&line);
+}
+
+void complain(const char *format, ...) {
+  va_list list;
+  va_start(list, format);
+  say("ctftrace: ", format, list);
+  va_end(list);
+}
+
+void warning(const char *format, ...) {
+  va_list list;
+  va_start(list, format);
+  say("ctftrace: warning: ", format, list);
+  va_end(list);
+}
+
+void die(int status, const char *format, ...) {
+  va_list list;
+  va_start(list, format);
+  say("ctftrace: ", format, list);
+  va_end(list);
+  exit(status);
+}
+
+void *must_have(void *memory) {
+  if (memory)
+    return memory;
+  fputs("ctftrace: out of memory\n", stderr);
+  exit(EXIT_FAILED);
+}
+
+void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size) {
+  if (index < *count)
+    return array;
+  size_t larger = index + *count / 2 + 1;
+  char *items = must_have(reallocarray(array, larger, item_size));
+  memset(items + *count * item_size, 0, (larger - *count) * item_size);
+  *count = larger;
+  return items;
+}
