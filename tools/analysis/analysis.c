@@ -3,7 +3,6 @@
 
 #include "libctfread/inside.h"
 #include "tools/analysis/event.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 void analysis_open(struct analysis *analysis, const char *path,

@@ -2,12 +2,6 @@
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
-enum exit_status {
-  EXIT_GOOD = 0,
-  EXIT_FAILED = 1, /* A damaged or invalid trace, or a job that failed. */
-  EXIT_USAGE = 2,  /* A wrong call. */
-};
-
 struct command {
   const char *name;
   const char *summary;               /* One line, for `ctftrace --help`. */

@@ -5,6 +5,7 @@
 #include "tools/analysis/summary.h"
 #include "tools/commands/command.h"
 #include "tools/output/value.h"
+#include "tools/util/message.h"
 
 enum { MOST_ROWS = 20 };
 

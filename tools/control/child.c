@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "libctftrace/session/requests.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};

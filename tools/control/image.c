@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "libctftrace/ring/layout.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 static int open_or_die(const char *path) {

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "libctftrace/ctf/description.h"
-#include "tools/commands/command.h"
 #include "tools/control/list_search.h"
 #include "tools/util/message.h"
 

@@ -13,7 +13,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 #define PRELOAD_NAME "libctfpreload.so"

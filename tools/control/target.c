@@ -13,7 +13,6 @@
 
 #include "libctftrace/session/recording.h"
 #include "libctftrace/session/requests.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 static void keep(struct target *target, const struct buffer *buffer) {

@@ -13,7 +13,6 @@
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
-#include "tools/commands/command.h"
 #include "tools/control/catalog_of.h"
 #include "tools/util/message.h"
 

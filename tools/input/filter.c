@@ -7,7 +7,6 @@
 
 #include "common/rules/rules_check.h"
 #include "libctfread/model/model.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 struct class_choice {

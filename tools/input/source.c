@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "libctfread/inside.h"
-#include "tools/commands/command.h"
 #include "tools/control/orphans.h"
 #include "tools/input/filter.h"
 #include "tools/input/moment.h"

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/base/values.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 enum {

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "libctftrace/ctf/metadata.h"
-#include "tools/commands/command.h"
 #include "tools/net/link.h"
 #include "tools/net/sender.h"
 #include "tools/pack/pack.h"

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "tools/commands/command.h"
 #include "tools/net/link.h"
 #include "tools/util/message.h"
 

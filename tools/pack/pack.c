@@ -9,7 +9,6 @@
 
 #include "common/base/values.h"
 #include "config.h"
-#include "tools/commands/command.h"
 #include "tools/input/source.h"
 #include "tools/pack/compress.h"
 #include "tools/util/message.h"

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/commands/command.h"
 #include "tools/rewrite/job.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"

@@ -1,7 +1,6 @@
 /* What copying and merging share. */
 #include "tools/rewrite/job.h"
 
-#include "tools/commands/command.h"
 #include "tools/rewrite/staging.h"
 #include "tools/util/message.h"
 

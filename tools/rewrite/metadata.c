@@ -1,7 +1,6 @@
 /* Writes a schema's metadata file, in the syntax of its target. */
 #include <stdlib.h>
 
-#include "tools/commands/command.h"
 #include "tools/rewrite/schema.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"

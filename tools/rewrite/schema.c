@@ -6,7 +6,6 @@
 
 #include "common/base/values.h"
 #include "libctfread/codec/unpack.h"
-#include "tools/commands/command.h"
 #include "tools/rewrite/spelling.h"
 #include "tools/util/message.h"
 

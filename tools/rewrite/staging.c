@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/commands/command.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 

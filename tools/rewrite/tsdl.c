@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/commands/command.h"
 #include "tools/rewrite/encode.h"
 #include "tools/rewrite/schema.h"
 #include "tools/rewrite/spelling.h"

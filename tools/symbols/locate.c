@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "common/base/values.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 enum { BUILD_ID_MAX = 64 };

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/rules/rules.h"
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 
 struct line {

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/commands/command.h"
 #include "tools/util/output.h"
 #include "tools/util/progress.h"
 

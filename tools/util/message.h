@@ -1,8 +1,14 @@
-/* Lines on standard error, and memory whose lack ends the command. */
-#ifndef TOOLS_CLI_MESSAGE_H
-#define TOOLS_CLI_MESSAGE_H
+/* Lines on standard error, exit statuses, and memory whose lack ends the command. */
+#ifndef TOOLS_UTIL_MESSAGE_H
+#define TOOLS_UTIL_MESSAGE_H
 
 #include <stddef.h>
+
+enum exit_status {
+  EXIT_GOOD = 0,
+  EXIT_FAILED = 1, /* A damaged or invalid trace, or a job that failed. */
+  EXIT_USAGE = 2,  /* A wrong call. */
+};
 
 /* "ctftrace: TEXT". Control characters are escaped, so any name or path may be passed. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/commands/command.h"
 #include "tools/util/message.h"
 #include "tools/util/progress.h"
 
