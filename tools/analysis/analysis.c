@@ -34,7 +34,7 @@ static struct stream *enter_packet(struct analysis *analysis, const struct ctfre
   analysis->current =
       grow_to_hold(analysis->current, &analysis->current_count, item->stream_index, sizeof(void *));
   return analysis->current[item->stream_index] =
-             catalog_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
+             dict_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
 }
 
 static struct stream *stream_of(struct analysis *analysis, const struct ctfread_item *item) {
@@ -158,12 +158,12 @@ int analysis_close(struct analysis *analysis) {
   processes_free(analysis);
   for (size_t i = 0; i < analysis->scopes.count; i++)
     spread_free(&((struct scope *)analysis->scopes.records[i])->durations);
-  struct catalog *catalogs[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,
-                                &analysis->files,   &analysis->locks,       &analysis->waiters,
-                                &analysis->scopes,  &analysis->scope_paths, &analysis->counters,
-                                &analysis->tallies, &analysis->streams,     NULL};
-  for (struct catalog **catalog = catalogs; *catalog; catalog++)
-    catalog_free(*catalog);
+  struct dict *dicts[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,
+                          &analysis->files,   &analysis->locks,       &analysis->waiters,
+                          &analysis->scopes,  &analysis->scope_paths, &analysis->counters,
+                          &analysis->tallies, &analysis->streams,     NULL};
+  for (struct dict **dict = dicts; *dict; dict++)
+    dict_free(*dict);
   free(analysis->memory.uses);
   free(analysis->current);
   free(analysis->classes);

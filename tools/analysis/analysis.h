@@ -5,7 +5,7 @@
 #include "tools/analysis/spread.h"
 #include "tools/input/source.h"
 #include "tools/symbols/symbols.h"
-#include "tools/util/catalog.h"
+#include "tools/util/dict.h"
 #include "tools/util/map.h"
 
 /* Who ran */
@@ -191,13 +191,13 @@ struct analysis {
   int64_t begin_ns, end_ns; /* The part of it that counts. */
   uint64_t events, libc_events, wrapped_streams, unknown_descriptors;
 
-  struct catalog texts, processes, threads, files, locks, waiters;
-  struct catalog scopes, scope_paths, counters, tallies;
+  struct dict texts, processes, threads, files, locks, waiters;
+  struct dict scopes, scope_paths, counters, tallies;
   struct memory memory;
 
   struct map living; /* The latest process of each pid, by pid plus one. */
   struct image **images;
-  struct catalog streams;
+  struct dict streams;
   struct stream **current; /* For each stream of the reader. */
   struct event_class_use *classes;
   size_t image_count, current_count, class_count;

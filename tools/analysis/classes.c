@@ -156,7 +156,7 @@ static void learn_user_event(struct analysis *analysis, const struct ctfread_ite
     use->category = CATEGORY_SCOPE;
   } else if (is_counter(item, use)) {
     struct counter *counter =
-        catalog_get(&analysis->counters, use->name, strlen(use->name), sizeof *counter, NULL);
+        dict_get(&analysis->counters, use->name, strlen(use->name), sizeof *counter, NULL);
     counter->name = use->name;
     use->subject = counter;
     use->handler = on_counter;
@@ -175,8 +175,8 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
   use->known = true;
   use->is_state = !strcmp(item->name, "ctftrace:stack") || !strcmp(item->name, "ctftrace:module");
   use->tally =
-      catalog_get(&analysis->tallies, item->name, strlen(item->name), sizeof *use->tally, NULL);
-  use->name = catalog_key(use->tally);
+      dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *use->tally, NULL);
+  use->name = dict_key(use->tally);
   const struct meaning *meaning = meaning_of(item->name);
   if (meaning)
     learn_call(meaning, use);

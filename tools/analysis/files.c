@@ -14,7 +14,7 @@ static const char FILE_KIND[] = "file", PIPE_KIND[] = "pipe", SOCKET_KIND[] = "s
 
 static struct file *file_named(struct analysis *analysis, const char *kind, const char *name,
                                size_t length) {
-  struct file *file = catalog_get(&analysis->files, name, length, sizeof *file, NULL);
+  struct file *file = dict_get(&analysis->files, name, length, sizeof *file, NULL);
   if (!file->kind || kind == SOCKET_KIND)
     file->kind = kind;
   return file;
@@ -100,7 +100,7 @@ static struct file *file_at_path(struct analysis *analysis, const struct event *
     return from_descriptor ? file_of(analysis, event, F_dirfd)
                            : file_called(analysis, OTHER_KIND, "(empty path)");
   const char *base = *path->text == '/' ? "/"
-                     : from_descriptor  ? catalog_key(file_of(analysis, event, F_dirfd))
+                     : from_descriptor  ? dict_key(file_of(analysis, event, F_dirfd))
                                         : table_of(analysis, event)->cwd;
   return file_under(analysis, base && *base ? base : ".", path->text, path->count);
 }
@@ -112,7 +112,7 @@ static bool succeeded(const struct event *event) {
 }
 
 static void count_call(struct event *event, struct file *file) {
-  event->subject = catalog_key(file);
+  event->subject = dict_key(file);
   if (!event->counts)
     return;
   file->calls++;
@@ -175,7 +175,7 @@ void on_inherited(struct analysis *analysis, struct event *event) {
 void on_open(struct analysis *analysis, struct event *event) {
   struct file *file = file_at_path(analysis, event, F_path);
   if ((number(event, F_flags) & O_TMPFILE) == O_TMPFILE)
-    file = file_under(analysis, catalog_key(file), "(unnamed)", strlen("(unnamed)"));
+    file = file_under(analysis, dict_key(file), "(unnamed)", strlen("(unnamed)"));
   open_as(analysis, event, file);
 }
 
@@ -296,7 +296,7 @@ void on_stream_call(struct analysis *analysis, struct event *event) {
   if (analysis->observer) {
     const struct file *file =
         descriptor_file(table_of(analysis, event), integer(event, F_fd), event->time_ns);
-    event->subject = file ? catalog_key(file) : NULL;
+    event->subject = file ? dict_key(file) : NULL;
   }
 }
 

@@ -23,7 +23,7 @@ static struct lock *lock_of(struct analysis *analysis, const struct event *event
   const uint64_t key[] = {(uintptr_t)event->image, address,
                           (uintptr_t)(address ? kind : event->use->name)};
   bool fresh;
-  struct lock *lock = catalog_get(&analysis->locks, key, sizeof key, sizeof *lock, &fresh);
+  struct lock *lock = dict_get(&analysis->locks, key, sizeof key, sizeof *lock, &fresh);
   if (fresh)
     *lock = (struct lock){
         .name = address ? lock_name(analysis, event, address) : event->use->name,
@@ -41,10 +41,10 @@ static struct waiter *waiter_of(struct analysis *analysis, const struct event *e
   const struct thread *thread = thread_of(analysis, event);
   const struct stack *stack = symbols_stack(analysis->symbols, event->item);
   const void *key[] = {lock, stack, thread};
-  if (lock->waiter_count >= CROWD && !catalog_find(&analysis->waiters, key, sizeof key))
+  if (lock->waiter_count >= CROWD && !dict_find(&analysis->waiters, key, sizeof key))
     key[2] = thread = NULL;
   bool fresh;
-  struct waiter *waiter = catalog_get(&analysis->waiters, key, sizeof key, sizeof *waiter, &fresh);
+  struct waiter *waiter = dict_get(&analysis->waiters, key, sizeof key, sizeof *waiter, &fresh);
   if (fresh) {
     *waiter = (struct waiter){lock, thread, stack, .next = lock->waiters};
     lock->waiters = waiter;

@@ -15,14 +15,14 @@ const char *analysis_text(struct analysis *analysis, const char *format, ...) {
   va_start(arguments, format);
   int length = vasprintf(&made, format, arguments);
   va_end(arguments);
-  const char *text = catalog_text(&analysis->texts, must_have(length < 0 ? NULL : made), length);
+  const char *text = dict_text(&analysis->texts, must_have(length < 0 ? NULL : made), length);
   free(made);
   return text;
 }
 
 const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value) {
   bool is_text = value && value->kind == CTFREAD_STRING;
-  return catalog_text(&analysis->texts, is_text ? value->text : "", is_text ? value->count : 0);
+  return dict_text(&analysis->texts, is_text ? value->text : "", is_text ? value->count : 0);
 }
 
 const char *frame_label(struct analysis *analysis, const struct frame *frame) {

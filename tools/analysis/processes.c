@@ -33,7 +33,7 @@ static struct process *new_process(struct analysis *analysis, int64_t pid, int64
                                    const struct process *parent, int64_t now_ns) {
   uint32_t index = analysis->processes.count;
   struct process *process =
-      catalog_get(&analysis->processes, &index, sizeof index, sizeof *process, NULL);
+      dict_get(&analysis->processes, &index, sizeof index, sizeof *process, NULL);
   *process = (struct process){index, pid, parent_pid, "", "", .start_ns = now_ns, .end_ns = now_ns};
   if (parent) {
     process->name = parent->name;
@@ -108,7 +108,7 @@ struct thread *thread_of(struct analysis *analysis, const struct event *event) {
   /* With no thread ids, only a stream keeps its scopes apart from another's. */
   const uint64_t key[] = {(uintptr_t)event->image, tid, tid < 0 ? (uintptr_t)event->stream : 0};
   bool fresh;
-  thread = catalog_get(&analysis->threads, key, sizeof key, sizeof *thread, &fresh);
+  thread = dict_get(&analysis->threads, key, sizeof key, sizeof *thread, &fresh);
   if (fresh)
     *thread = (struct thread){event->image, event->image->process, tid,
                               .name = event->image->process->name};

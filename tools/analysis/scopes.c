@@ -39,7 +39,7 @@ struct nesting {
 
 struct scope *scope_named(struct analysis *analysis, const char *name) {
   const void *key[] = {name, NULL};
-  struct scope *scope = catalog_get(&analysis->scopes, key, sizeof key, sizeof *scope, NULL);
+  struct scope *scope = dict_get(&analysis->scopes, key, sizeof key, sizeof *scope, NULL);
   scope->name = name;
   return scope;
 }
@@ -51,7 +51,7 @@ static struct nesting *nesting_of(struct thread *thread) {
 }
 
 static uint32_t *active_calls(struct nesting *nesting, const struct scope *scope) {
-  size_t index = catalog_index(scope);
+  size_t index = dict_index(scope);
   if (index >= nesting->active_room)
     nesting->active =
         grow_to_hold(nesting->active, &nesting->active_room, index, sizeof *nesting->active);
@@ -64,8 +64,7 @@ static struct scope_path *path_of(struct analysis *analysis, const struct nestin
     return NULL;
   size_t depth = nesting->depth < PATH_DEPTH_MAX ? nesting->depth : PATH_DEPTH_MAX;
   const void *key[] = {depth ? nesting->open[depth - 1].path : NULL, scope};
-  struct scope_path *path =
-      catalog_get(&analysis->scope_paths, key, sizeof key, sizeof *path, NULL);
+  struct scope_path *path = dict_get(&analysis->scope_paths, key, sizeof key, sizeof *path, NULL);
   path->parent = key[0];
   path->scope = scope;
   return path;
@@ -226,7 +225,7 @@ static struct scope *function_of(struct analysis *analysis, const struct event *
   struct place *place = symbols_place(analysis->symbols, event->item->trace, address);
   const void *key[] = {NULL, place};
   bool fresh;
-  struct scope *scope = catalog_get(&analysis->scopes, key, sizeof key, sizeof *scope, &fresh);
+  struct scope *scope = dict_get(&analysis->scopes, key, sizeof key, sizeof *scope, &fresh);
   if (fresh) {
     const struct frame *frame = place_frame(place);
     while (frame->outer)

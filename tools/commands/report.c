@@ -3,7 +3,7 @@
 
 #include "common/base/values.h"
 #include "tools/commands/command.h"
-#include "tools/output/report.h"
+#include "tools/output/report_json.h"
 #include "tools/output/timeline.h"
 #include "tools/util/message.h"
 

@@ -1,11 +1,10 @@
 /* Trace Event JSON, written as the pass goes. Calls and scopes are complete ("X") events, which
  * stay balanced whatever was lost. Allocations are too many to draw, and become a counter. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "tools/output/export.h"
-#include "tools/output/json.h"
 #include "tools/output/value.h"
+#include "tools/util/json.h"
 #include "tools/util/message.h"
 
 enum { HEAP_SAMPLES = 20000, HEAP_STEP_LEAST_NS = 10000 };
@@ -18,10 +17,11 @@ struct heap_track {
 
 struct chrome {
   struct observer observer;
-  struct output *out, scratch;
+  struct json json;
+  struct output scratch;
   struct analysis *analysis;
   struct heap_track *heaps; /* By process. */
-  size_t heap_count, events;
+  size_t heap_count;
   int64_t heap_step_ns;
 };
 
@@ -36,38 +36,33 @@ static int64_t pid_of(const struct process *process) {
 }
 
 static int64_t tid_of(const struct thread *thread) {
-  return thread->tid < 0 ? catalog_index(thread) + 1 : thread->tid;
+  return thread->tid < 0 ? dict_index(thread) + 1 : thread->tid;
 }
 
-static void open_event(struct chrome *chrome, char phase, const char *name,
-                       const struct process *process, int64_t tid) {
-  struct output *out = chrome->out;
-  out_text(out, chrome->events++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-  out_char(out, phase);
-  out_text(out, "\",\"name\":");
-  json_text(out, name);
-  out_text(out, ",\"pid\":");
-  out_signed(out, pid_of(process));
-  out_text(out, ",\"tid\":");
-  out_signed(out, tid);
+static struct json *open_event(struct chrome *chrome, const char *phase, const char *name,
+                               const struct process *process, int64_t tid) {
+  struct json *json = &chrome->json;
+  json->gap = "\n";
+  json_object(json, NULL);
+  json_text(json, "ph", phase);
+  json_text(json, "name", name);
+  json_signed(json, "pid", pid_of(process));
+  json_signed(json, "tid", tid);
+  return json;
 }
 
 static uint64_t offset_of(const struct chrome *chrome, int64_t time_ns) {
   return time_ns > chrome->analysis->origin_ns ? time_ns - chrome->analysis->origin_ns : 0;
 }
 
-static void put_time(struct chrome *chrome, int64_t time_ns) {
-  out_text(chrome->out, ",\"ts\":");
-  put_microseconds(chrome->out, offset_of(chrome, time_ns));
-}
-
 static void put_counter(struct chrome *chrome, const char *name, const struct process *process,
                         int64_t time_ns, long double value) {
-  open_event(chrome, 'C', name, process, pid_of(process));
-  put_time(chrome, time_ns);
-  out_text(chrome->out, ",\"args\":{\"value\":");
-  json_real(chrome->out, value);
-  out_text(chrome->out, "}}");
+  struct json *json = open_event(chrome, "C", name, process, pid_of(process));
+  put_microseconds(json_item(json, "ts"), offset_of(chrome, time_ns));
+  json_object(json, "args");
+  json_real(json, "value", value);
+  json_end_object(json);
+  json_end_object(json);
 }
 
 /* The highest value is written too, so that no peak falls between two samples. */
@@ -99,57 +94,46 @@ static void track_heap(struct chrome *chrome, const struct image *image, int64_t
   }
 }
 
-/* Members of a JSON object, each with a comma before it. */
-static void put_fields(struct output *out, const struct ctfread_value *fields) {
-  for (size_t i = 0; fields && i < fields->count; i++) {
-    out_char(out, ',');
-    json_text(out, ctfread_member_name(fields, i) ?: "");
-    out_char(out, ':');
-    out_json_value(out, &fields->members[i]);
-  }
+static void put_fields(struct json *json, const struct ctfread_value *fields) {
+  for (size_t i = 0; fields && i < fields->count; i++)
+    out_json_value(json_item(json, ctfread_member_name(fields, i) ?: ""), &fields->members[i]);
 }
 
 static char *keep_fields(struct observer *observer, const struct ctfread_value *fields) {
   struct output *scratch = &((struct chrome *)observer)->scratch;
   scratch->at = scratch->buffer;
-  put_fields(scratch, fields);
+  put_fields(&(struct json){.out = scratch}, fields);
   return scratch->at == scratch->buffer
              ? NULL
              : must_have(strndup(scratch->buffer, scratch->at - scratch->buffer));
 }
 
-static void put_arguments(struct chrome *chrome, const struct step *step) {
-  struct output *scratch = &chrome->scratch;
-  scratch->at = scratch->buffer;
-  if (step->subject) {
-    out_text(scratch, ",\"on\":");
-    json_text(scratch, step->subject);
-  }
-  put_fields(scratch, step->fields);
-  out_text(scratch, step->kept ?: "");
-  out_text(scratch, step->unfinished ? ",\"unfinished\":true" : "");
-  if (scratch->at > scratch->buffer) {
-    out_text(chrome->out, ",\"args\":{");
-    out_bytes(chrome->out, scratch->buffer + 1, scratch->at - scratch->buffer - 1);
-    out_char(chrome->out, '}');
-  }
+static void put_arguments(struct json *json, const struct step *step) {
+  if (!step->subject && !(step->fields && step->fields->count) && !step->kept && !step->unfinished)
+    return;
+  json_object(json, "args");
+  if (step->subject)
+    json_text(json, "on", step->subject);
+  put_fields(json, step->fields);
+  if (step->kept)
+    out_text(json_item(json, NULL), step->kept);
+  if (step->unfinished)
+    json_bool(json, "unfinished", true);
+  json_end_object(json);
 }
 
 static void put_step(struct chrome *chrome, const struct step *step, int64_t end_ns) {
-  struct output *out = chrome->out;
-  open_event(chrome, step->lasts ? 'X' : 'i', step->name, step->thread->process,
-             tid_of(step->thread));
-  out_text(out, ",\"cat\":");
-  json_text(out, category_names[step->category]);
-  put_time(chrome, step->start_ns);
-  if (step->lasts) {
-    out_text(out, ",\"dur\":");
-    put_microseconds(out, offset_of(chrome, end_ns) - offset_of(chrome, step->start_ns));
-  } else {
-    out_text(out, ",\"s\":\"t\"");
-  }
-  put_arguments(chrome, step);
-  out_char(out, '}');
+  struct json *json = open_event(chrome, step->lasts ? "X" : "i", step->name, step->thread->process,
+                                 tid_of(step->thread));
+  uint64_t start = offset_of(chrome, step->start_ns);
+  json_text(json, "cat", category_names[step->category]);
+  put_microseconds(json_item(json, "ts"), start);
+  if (step->lasts)
+    put_microseconds(json_item(json, "dur"), offset_of(chrome, end_ns) - start);
+  else
+    json_text(json, "s", "t");
+  put_arguments(json, step);
+  json_end_object(json);
 }
 
 static void take_step(struct observer *observer, const struct step *step) {
@@ -165,10 +149,11 @@ static void take_step(struct observer *observer, const struct step *step) {
 
 static void put_name(struct chrome *chrome, const char *what, const struct process *process,
                      int64_t tid, const char *name) {
-  open_event(chrome, 'M', what, process, tid);
-  out_text(chrome->out, ",\"args\":{\"name\":");
-  json_text(chrome->out, name);
-  out_text(chrome->out, "}}");
+  struct json *json = open_event(chrome, "M", what, process, tid);
+  json_object(json, "args");
+  json_text(json, "name", name);
+  json_end_object(json);
+  json_end_object(json);
 }
 
 static void put_names(struct chrome *chrome) {
@@ -193,18 +178,23 @@ void export_chrome(struct output *out, struct analysis *analysis) {
   int64_t step_ns = (analysis->end_ns - analysis->begin_ns) / HEAP_SAMPLES;
   struct chrome chrome = {
       .observer = {take_step, keep_fields},
-      .out = out,
+      .json.out = out,
       .analysis = analysis,
       .heap_step_ns = step_ns > HEAP_STEP_LEAST_NS ? step_ns : HEAP_STEP_LEAST_NS,
   };
   out_open_memory(&chrome.scratch);
   analysis->observer = &chrome.observer;
-  out_text(out, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"begin\":\"");
-  out_time(out, analysis->origin_ns);
-  out_text(out, "\"},\"traceEvents\":[");
+  json_object(&chrome.json, NULL);
+  json_text(&chrome.json, "displayTimeUnit", "ns");
+  json_object(&chrome.json, "otherData");
+  json_time(&chrome.json, "begin", analysis->origin_ns);
+  json_end_object(&chrome.json);
+  json_array(&chrome.json, "traceEvents");
   analysis_run(analysis);
   put_names(&chrome);
-  out_text(out, "\n]}\n");
+  out_char(out, '\n');
+  json_end_array(&chrome.json);
+  json_end_line(&chrome.json);
   analysis->observer = NULL;
   out_close(&chrome.scratch);
   free(chrome.heaps);

@@ -5,7 +5,7 @@ const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "
                                                "wait",        "idle",  "time", NULL};
 
 struct builder {
-  struct catalog *nodes;
+  struct dict *nodes;
   struct analysis *analysis;
   struct map labels; /* By frame. */
 };
@@ -13,15 +13,15 @@ struct builder {
 static struct flame_node *child_of(struct builder *builder, struct flame_node *parent,
                                    const char *name) {
   const void *key[] = {parent, name};
-  struct flame_node *node = catalog_get(builder->nodes, key, sizeof key, sizeof *node, NULL);
+  struct flame_node *node = dict_get(builder->nodes, key, sizeof key, sizeof *node, NULL);
   node->parent = parent;
   node->name = name;
   return node;
 }
 
-/* Nodes merge by the address of their name, so all names must come from one catalog. */
+/* Nodes merge by the address of their name, so all names must come from one dict. */
 static const char *shared(struct builder *builder, const char *name) {
-  return catalog_text(&builder->analysis->texts, name, strlen(name));
+  return dict_text(&builder->analysis->texts, name, strlen(name));
 }
 
 static struct flame_node *add_frame(struct builder *builder, struct flame_node *parent,
@@ -70,7 +70,7 @@ static void add_heap(struct builder *builder) {
 
 /* The lock is the last frame. Without a stack, the thread stands in for one. */
 static void add_waits(struct builder *builder) {
-  const struct catalog *waiters = &builder->analysis->waiters;
+  const struct dict *waiters = &builder->analysis->waiters;
   for (size_t i = 0; i < waiters->count; i++) {
     const struct waiter *waiter = waiters->records[i];
     const struct lock *lock = waiter->lock;
@@ -93,14 +93,14 @@ static struct flame_node *add_path(struct builder *builder, const struct scope_p
 }
 
 static void add_scopes(struct builder *builder) {
-  const struct catalog *paths = &builder->analysis->scope_paths;
+  const struct dict *paths = &builder->analysis->scope_paths;
   for (size_t i = 0; i < paths->count; i++) {
     const struct scope_path *path = paths->records[i];
     add_path(builder, path)->self[WEIGHT_TIME] += path->self_ns;
   }
 }
 
-void flame_build(struct catalog *nodes, struct analysis *analysis, unsigned weights) {
+void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
   struct builder builder = {nodes, analysis, {0}};
   if (weights & ((1 << WEIGHT_WAIT) - 1))
     add_heap(&builder);

@@ -24,7 +24,7 @@ struct flame_node {
   uint64_t self[WEIGHTS];
 };
 
-/* Fills a catalog of nodes, parents first. `weights` has a bit for each that is wanted. */
-void flame_build(struct catalog *nodes, struct analysis *analysis, unsigned weights);
+/* Fills a dict of nodes, parents first. `weights` has a bit for each that is wanted. */
+void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights);
 
 #endif

@@ -19,14 +19,14 @@ static void put_path(struct output *out, const struct flame_node *node) {
   put_name(out, *node->name ? node->name : "(unnamed)");
 }
 
-static bool has_weight(const struct catalog *nodes, enum weight weight) {
+static bool has_weight(const struct dict *nodes, enum weight weight) {
   for (size_t i = 0; i < nodes->count; i++)
     if (((const struct flame_node *)nodes->records[i])->self[weight])
       return true;
   return false;
 }
 
-static enum weight first_weight(const struct catalog *nodes) {
+static enum weight first_weight(const struct dict *nodes) {
   static const enum weight order[] = {WEIGHT_ALLOCATIONS, WEIGHT_TIME, WEIGHT_WAIT};
   for (size_t i = 0; i < sizeof order / sizeof *order; i++)
     if (has_weight(nodes, order[i]))
@@ -37,7 +37,7 @@ static enum weight first_weight(const struct catalog *nodes) {
 void export_folded(struct output *out, struct analysis *analysis, enum weight weight) {
   analysis->wants_scope_paths = weight >= WEIGHT_TIME;
   analysis_run(analysis);
-  struct catalog nodes = {0};
+  struct dict nodes = {0};
   flame_build(&nodes, analysis, weight == WEIGHTS ? ~0u : 1u << weight);
   if (weight == WEIGHTS)
     weight = first_weight(&nodes);
@@ -55,5 +55,5 @@ void export_folded(struct output *out, struct analysis *analysis, enum weight we
             weight_names[weight]);
   else if (weight < WEIGHT_WAIT && !memory_has_stacks(&analysis->memory))
     warning("allocations have no stacks; record with --stacks");
-  catalog_free(&nodes);
+  dict_free(&nodes);
 }

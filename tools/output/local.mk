@@ -4,7 +4,7 @@ tools_ctftrace_SOURCES += \
   tools/output/flame.c tools/output/flame.h \
   tools/output/folded.c \
   tools/output/formats.c \
-  tools/output/json.c tools/output/json.h \
+  tools/output/report_json.c tools/output/report_json.h \
   tools/output/layout.c \
   tools/output/notes.c \
   tools/output/page.c \

@@ -85,7 +85,7 @@ static void note_files(struct report *report) {
 }
 
 static void note_scopes(struct report *report) {
-  const struct catalog *scopes = &report->analysis->scopes;
+  const struct dict *scopes = &report->analysis->scopes;
   uint64_t unfinished = 0, estimated = 0;
   for (size_t i = 0; i < scopes->count; i++) {
     const struct scope *scope = scopes->records[i];

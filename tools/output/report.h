@@ -64,7 +64,6 @@ void report_gather_notes(struct report *report);
 
 /* `rows` of 0 picks as many as fill a screen. */
 void write_text(struct output *out, struct report *report, size_t rows);
-void write_json(struct output *out, struct report *report);
 
 struct timeline;
 void write_page(struct output *out, struct report *report, const struct timeline *timeline);

@@ -5,10 +5,6 @@
 #include "tools/output/report.h"
 
 #define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
-#define FOR_EACH(type, record, catalog)                           \
-  for (type * record, **at_ = (type **)(catalog).records,         \
-                      **end_ = at_ ? at_ + (catalog).count : at_; \
-       at_ != end_ && (record = *at_); at_++)
 
 /* Processes */
 
@@ -37,7 +33,7 @@ static const char *status_of(struct analysis *analysis, const struct process *pr
 }
 
 static void fill_processes(struct analysis *analysis, struct table *table) {
-  FOR_EACH(const struct process, process, analysis->processes) {
+  DICT_EACH(const struct process, process, analysis->processes) {
     if (!process_counts(analysis, process))
       continue;
     int64_t start =
@@ -69,7 +65,7 @@ static const struct column file_columns[] = {
 };
 
 static void fill_files(struct analysis *analysis, struct table *table) {
-  FOR_EACH(const struct file, file, analysis->files) {
+  DICT_EACH(const struct file, file, analysis->files) {
     if (!file->calls && !file->opens)
       continue;
     const char *error =
@@ -77,7 +73,7 @@ static void fill_files(struct analysis *analysis, struct table *table) {
     ADD_ROW(table, number_cell(file->time_ns), number_cell(file->calls), number_cell(file->opens),
             number_cell(file->bytes_read), number_cell(file->bytes_written),
             number_cell(file->errors), text_cell(error), text_cell(file->kind),
-            text_cell(catalog_key(file)), stack_cell(file->opened_by));
+            text_cell(dict_key(file)), stack_cell(file->opened_by));
   }
 }
 
@@ -109,7 +105,7 @@ struct site {
 };
 
 /* One line of source is one site, however often it was inlined. */
-static struct site *site_of(struct analysis *analysis, struct catalog *sites,
+static struct site *site_of(struct analysis *analysis, struct dict *sites,
                             const struct stack *stack) {
   size_t place;
   const struct frame *frame = stack ? stack_site(analysis, stack, &place) : NULL;
@@ -118,10 +114,10 @@ static struct site *site_of(struct analysis *analysis, struct catalog *sites,
     const char *file = frame->file;
     key[0] = (uintptr_t)stack->program;
     key[1] = (uintptr_t)frame->function;
-    key[2] = (uintptr_t)(file ? catalog_text(&analysis->texts, file, strlen(file)) : frame->module);
+    key[2] = (uintptr_t)(file ? dict_text(&analysis->texts, file, strlen(file)) : frame->module);
     key[3] = file ? frame->line : frame->offset;
   }
-  struct site *site = catalog_get(sites, key, sizeof key, sizeof *site, NULL);
+  struct site *site = dict_get(sites, key, sizeof key, sizeof *site, NULL);
   site->frame = frame;
   return site;
 }
@@ -148,7 +144,7 @@ static void add_site(struct analysis *analysis, struct table *table, const struc
 }
 
 static void fill_sites(struct analysis *analysis, struct table *table, bool leaks) {
-  struct catalog sites = {0};
+  struct dict sites = {0};
   for (size_t i = 0; i < analysis->memory.use_count; i++) {
     const struct heap_use *use = &analysis->memory.uses[i];
     if (leaks ? !use->leaked || is_library_own(analysis, use->stack)
@@ -164,7 +160,7 @@ static void fill_sites(struct analysis *analysis, struct table *table, bool leak
   }
   for (size_t i = 0; i < sites.count; i++)
     add_site(analysis, table, sites.records[i]);
-  catalog_free(&sites);
+  dict_free(&sites);
 }
 
 static void fill_memory(struct analysis *analysis, struct table *table) {
@@ -216,7 +212,7 @@ static struct table *waiters_of(struct analysis *analysis, const struct lock *lo
 }
 
 static void fill_waits(struct analysis *analysis, struct table *table, bool idle) {
-  FOR_EACH(const struct lock, lock, analysis->locks) {
+  DICT_EACH(const struct lock, lock, analysis->locks) {
     if (lock->idle != idle)
       continue;
     const char *address =
@@ -252,7 +248,7 @@ static const struct column scope_columns[] = {
 };
 
 static void fill_scopes(struct analysis *analysis, struct table *table) {
-  FOR_EACH(struct scope, scope, analysis->scopes) {
+  DICT_EACH(struct scope, scope, analysis->scopes) {
     struct spread *durations = &scope->durations;
     if (durations->count || scope->unfinished)
       ADD_ROW(table, number_cell(scope->total_ns), number_cell(scope->self_ns),
@@ -275,7 +271,7 @@ static const struct column counter_columns[] = {
 };
 
 static void fill_counters(struct analysis *analysis, struct table *table) {
-  FOR_EACH(const struct counter, counter, analysis->counters) {
+  DICT_EACH(const struct counter, counter, analysis->counters) {
     if (counter->samples)
       ADD_ROW(table, number_cell(counter->samples), real_cell(counter->min),
               real_cell(counter->sum / counter->samples), real_cell(counter->max),
@@ -292,10 +288,10 @@ static const struct column event_columns[] = {
 };
 
 static void fill_events(struct analysis *analysis, struct table *table) {
-  FOR_EACH(const struct tally, tally, analysis->tallies) {
+  DICT_EACH(const struct tally, tally, analysis->tallies) {
     if (tally->count)
       ADD_ROW(table, number_cell(tally->count), number_cell(tally->time_ns),
-              number_cell(tally->errors), text_cell(catalog_key(tally)));
+              number_cell(tally->errors), text_cell(dict_key(tally)));
   }
 }
 
@@ -315,7 +311,7 @@ static void sum_up(struct report *report) {
   struct analysis *analysis = report->analysis;
   for (size_t i = 0; i < analysis->memory.use_count; i++)
     add_use(&report->heap, &analysis->memory.uses[i]);
-  FOR_EACH(const struct process, process, analysis->processes) {
+  DICT_EACH(const struct process, process, analysis->processes) {
     if (process_counts(analysis, process) && !report->processes++)
       report->title = process_command(process);
   }

@@ -22,7 +22,7 @@ static struct lane *lane_of(struct timeline *timeline, const struct step *step, 
                             thread->tid < 0 ? (uintptr_t)thread : (uint64_t)thread->tid};
     bool fresh;
     lane = timeline->recent_lane =
-        catalog_get(&timeline->lanes, key, sizeof key, sizeof *lane, &fresh);
+        dict_get(&timeline->lanes, key, sizeof key, sizeof *lane, &fresh);
     if (fresh)
       *lane = (struct lane){.first_ns = INT64_MAX, .last_ns = INT64_MIN, .first_slot = slot};
     lane->thread = thread;
@@ -99,8 +99,8 @@ static void take_step(struct observer *observer, const struct step *step) {
     sample_counter(timeline, step->counter, slot);
   if (!step->lasts && step->category != CATEGORY_OTHER)
     return;
-  struct stretch stretch = {step->start_ns,      step->duration_ns, step->name,      step->subject,
-                            catalog_index(lane), step->category,    step->unfinished};
+  struct stretch stretch = {step->start_ns,   step->duration_ns, step->name,      step->subject,
+                            dict_index(lane), step->category,    step->unfinished};
   if (step->lasts)
     keep_span(timeline, &stretch);
   else
@@ -122,6 +122,6 @@ void timeline_free(struct timeline *timeline) {
     return;
   for (size_t i = 0; i < timeline->lanes.count; i++)
     free(((struct lane *)timeline->lanes.records[i])->activity);
-  catalog_free(&timeline->lanes);
+  dict_free(&timeline->lanes);
   free(timeline);
 }

@@ -38,7 +38,7 @@ struct series {
 struct timeline {
   struct observer observer;
   struct analysis *analysis;
-  struct catalog lanes;
+  struct dict lanes;
   struct lane *recent_lane;
   struct stretch spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
   struct stretch instants[TIMELINE_INSTANTS];

@@ -29,11 +29,6 @@ void out_duration(struct output *out, uint64_t ns) {
   out_scaled(out, ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
 }
 
-bool is_whole(long double value) {
-  long double size = value < 0 ? -value : value;
-  return size <= UINT64_MAX && size == (uint64_t)size;
-}
-
 void out_real(struct output *out, long double value) {
   out_format(out, is_whole(value) ? "%.0Lf" : "%.6Lg", value);
 }

@@ -94,7 +94,7 @@ static const char *readable(struct binary *binary, const char *symbol) {
   char *bare = must_have(strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0));
   char *demangled = strncmp(bare, "_Z", 2) ? NULL : __cxa_demangle(bare, NULL, NULL, NULL);
   const char *name = demangled ? demangled : bare;
-  name = catalog_text(&binary->shelf->names, name, strlen(name));
+  name = dict_text(&binary->shelf->names, name, strlen(name));
   free(demangled);
   free(bare);
   return name;
@@ -177,8 +177,8 @@ static void collect_functions(struct ranges *functions, Dwarf_Die *parent, int d
 
 static const struct ranges *functions_of(struct binary *binary, Dwarf_Die *unit) {
   bool fresh;
-  struct ranges *functions = catalog_get(&binary->unit_functions, &unit->addr, sizeof unit->addr,
-                                         sizeof *functions, &fresh);
+  struct ranges *functions =
+      dict_get(&binary->unit_functions, &unit->addr, sizeof unit->addr, sizeof *functions, &fresh);
   if (fresh) {
     Dwarf_Die split = {0};
     uint8_t type = 0;
@@ -233,7 +233,7 @@ static const char *whole_path(struct binary *binary, Dwarf_Die *unit, const char
   if (!path || *path == '/' || !folder || *folder != '/' ||
       asprintf(&whole, "%s/%s", folder, path) < 0)
     return path;
-  path = catalog_text(&binary->shelf->names, whole, strlen(whole));
+  path = dict_text(&binary->shelf->names, whole, strlen(whole));
   free(whole);
   return path;
 }
@@ -296,7 +296,7 @@ void binary_init(struct binary *binary, struct shelf *shelf, const struct identi
 void binary_free(struct binary *binary) {
   for (size_t i = 0; i < binary->unit_functions.count; i++)
     free(((struct ranges *)binary->unit_functions.records[i])->items);
-  catalog_free(&binary->unit_functions);
+  dict_free(&binary->unit_functions);
   free(binary->functions.items);
   free(binary->variables.items);
   free(binary->units.items);

@@ -3,12 +3,12 @@
 #define TOOLS_REPORT_SYMBOLS_BINARY_H
 
 #include "tools/symbols/locate.h"
-#include "tools/util/catalog.h"
+#include "tools/util/dict.h"
 
 /* What all binaries share. */
 struct shelf {
   struct locator locator;
-  struct catalog names;
+  struct dict names;
   bool skip_standard_lines;
 };
 
@@ -28,7 +28,7 @@ struct binary {
   Dwfl_Module *module;
   Dwarf_Addr dwarf_bias;
   struct ranges functions, variables, units;
-  struct catalog unit_functions; /* By unit: struct ranges. */
+  struct dict unit_functions; /* By unit: struct ranges. */
 };
 
 void binary_init(struct binary *binary, struct shelf *shelf, const struct identity *identity);

@@ -41,7 +41,7 @@ struct class_facts {
 
 struct symbols {
   struct shelf shelf;
-  struct catalog binaries, places, stacks;
+  struct dict binaries, places, stacks;
   struct space *spaces;
   struct class_facts *classes;
   size_t space_count, class_count;
@@ -88,7 +88,7 @@ static struct place *place_in(struct symbols *symbols, const struct space *space
     if (address - back >= module->start && address - back < module->end)
       key = (struct place_key){module->binary, address - module->bias, back};
   }
-  return catalog_get(&symbols->places, &key, sizeof key, sizeof(struct place), NULL);
+  return dict_get(&symbols->places, &key, sizeof key, sizeof(struct place), NULL);
 }
 
 struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace *trace,
@@ -105,8 +105,7 @@ static uint64_t number_field(const struct ctfread_item *item, const char *name) 
 
 static const char *name_of(struct symbols *symbols, const struct ctfread_value *value) {
   bool is_text = value && value->kind == CTFREAD_STRING;
-  return catalog_text(&symbols->shelf.names, is_text ? value->text : "",
-                      is_text ? value->count : 0);
+  return dict_text(&symbols->shelf.names, is_text ? value->text : "", is_text ? value->count : 0);
 }
 
 static struct binary *binary_of(struct symbols *symbols, const struct ctfread_item *item) {
@@ -115,7 +114,7 @@ static struct binary *binary_of(struct symbols *symbols, const struct ctfread_it
   /* Without a build id, two loads of one path may be two different files. */
   struct identity key = {identity.path, identity.build_id, *identity.build_id ? 0 : item->time_ns};
   bool fresh;
-  struct binary *binary = catalog_get(&symbols->binaries, &key, sizeof key, sizeof *binary, &fresh);
+  struct binary *binary = dict_get(&symbols->binaries, &key, sizeof key, sizeof *binary, &fresh);
   if (fresh)
     binary_init(binary, &symbols->shelf, &identity);
   return binary;
@@ -141,10 +140,10 @@ static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_
   words[0] = name_of(symbols, ctfread_trace_env(trace, "procname"));
   bool fresh;
   struct stack *stack =
-      catalog_get(&symbols->stacks, words, (depth + 1) * sizeof(void *), sizeof *stack, &fresh);
+      dict_get(&symbols->stacks, words, (depth + 1) * sizeof(void *), sizeof *stack, &fresh);
   if (fresh)
     *stack = (struct stack){symbols->stacks.count, depth, words[0],
-                            (struct place *const *)catalog_key(stack) + 1};
+                            (struct place *const *)dict_key(stack) + 1};
   return stack;
 }
 
@@ -194,7 +193,7 @@ const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_
 /* Names */
 
 const struct frame *place_frame(struct place *place) {
-  const struct place_key *key = catalog_key(place);
+  const struct place_key *key = dict_key(place);
   if (!place->described) {
     place->described = true;
     place->frame.offset = key->offset;
@@ -207,7 +206,7 @@ const struct frame *place_frame(struct place *place) {
 }
 
 const char *place_variable(struct place *place, uint64_t *offset) {
-  const struct place_key *key = catalog_key(place);
+  const struct place_key *key = dict_key(place);
   return key->binary ? binary_variable(key->binary, key->offset, offset) : NULL;
 }
 
@@ -274,10 +273,10 @@ void symbols_free(struct symbols *symbols) {
     free_place(symbols->places.records[i]);
   for (size_t i = 0; i < symbols->binaries.count; i++)
     binary_free(symbols->binaries.records[i]);
-  catalog_free(&symbols->binaries);
-  catalog_free(&symbols->places);
-  catalog_free(&symbols->stacks);
-  catalog_free(&symbols->shelf.names);
+  dict_free(&symbols->binaries);
+  dict_free(&symbols->places);
+  dict_free(&symbols->stacks);
+  dict_free(&symbols->shelf.names);
   locator_free(&symbols->shelf.locator);
   free(symbols->spaces);
   free(symbols->classes);

@@ -1,9 +1,10 @@
 tools_ctftrace_SOURCES += \
   tools/util/amounts.h \
-  tools/util/catalog.c tools/util/catalog.h \
+  tools/util/dict.c tools/util/dict.h \
   tools/util/escape.c \
   tools/util/files.c tools/util/files.h \
   tools/util/flags.c tools/util/flags.h \
+  tools/util/json.c tools/util/json.h \
   tools/util/map.c tools/util/map.h \
   tools/util/message.c tools/util/message.h \
   tools/util/number.c \

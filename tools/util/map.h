@@ -1,7 +1,7 @@
 /* A hash table from one word to another, with removal. It is inline because it holds the live heap,
  * which nearly every event changes. */
-#ifndef TOOLS_REPORT_STORE_MAP_H
-#define TOOLS_REPORT_STORE_MAP_H
+#ifndef TOOLS_UTIL_MAP_H
+#define TOOLS_UTIL_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -131,6 +131,11 @@ void out_float(struct output *out, float value) {
   out_real(out, value, true);
 }
 
+bool is_whole(long double value) {
+  long double size = value < 0 ? -value : value;
+  return size <= UINT64_MAX && size == (uint64_t)size;
+}
+
 void out_json_double(struct output *out, double value) {
   if (isfinite(value))
     out_double(out, value);

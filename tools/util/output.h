@@ -66,6 +66,7 @@ void out_hex(struct output *out, uint64_t value); /* 0x1f */
 /* Digits enough to read back the same value; nan, inf or -inf. */
 void out_double(struct output *out, double value);
 void out_float(struct output *out, float value);
+bool is_whole(long double value); /* And its size fits in 64 bits. */
 /* JSON has no such numbers, so they become the strings "NaN", "Infinity" and "-Infinity". */
 void out_json_double(struct output *out, double value);
 /* RFC 3339 in UTC: 2024-05-01T12:00:00.000000000Z */

@@ -1,0 +1,105 @@
+/* The report for scripts: one JSON object, with a row on each line. */
+#include "tools/output/report_json.h"
+
+static void put_stack(struct json *json, const char *key, const struct stack *stack) {
+  json_array(json, key);
+  for (size_t i = 0; i < stack->depth; i++)
+    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
+      json_object(json, NULL);
+      json_text(json, "function", frame->function);
+      if (frame->file) {
+        json_text(json, "file", frame->file);
+        json_unsigned(json, "line", frame->line);
+      }
+      json_text(json, "module", frame->module);
+      json_unsigned(json, "offset", frame->offset);
+      if (frame->outer)
+        json_bool(json, "inlined", true);
+      json_end_object(json);
+    }
+  json_end_array(json);
+}
+
+static void put_table(struct json *json, const char *key, const struct table *table,
+                      const char *before_row) {
+  json_array(json, key);
+  for (size_t i = 0; i < table->count; i++) {
+    json->gap = before_row;
+    json_object(json, NULL);
+    const struct cell *cell = table->rows[i];
+    for (const struct column *column = table->columns; column->key; column++, cell++)
+      if (!cell->present)
+        json_null(json, column->key);
+      else if (column->type == CELL_REAL)
+        json_real(json, column->key, cell->real);
+      else if (column->type == CELL_TEXT)
+        json_text(json, column->key, cell->text);
+      else if (column->type == CELL_STACK)
+        put_stack(json, column->key, cell->stack);
+      else if (column->type == CELL_TABLE)
+        put_table(json, column->key, cell->table, NULL);
+      else
+        json_unsigned(json, column->key, cell->number);
+    json_end_object(json);
+  }
+  json_end_array(json);
+}
+
+static void put_memory(struct json *json, const struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  const struct memory *memory = &analysis->memory;
+  json_object(json, sections[SECTION_MEMORY].name);
+  json_unsigned(json, "allocations", report->heap.allocations);
+  json_unsigned(json, "bytes", report->heap.bytes);
+  json_unsigned(json, "peak_bytes", memory->peak_bytes);
+  json_unsigned(json, "peak_offset_ns", memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
+  json_unsigned(json, "short_lived", report->heap.short_lived);
+  json_unsigned(json, "leaked", report->heap.leaked);
+  json_unsigned(json, "leaked_bytes", report->heap.leaked_bytes);
+  json_unsigned(json, "failures", memory->failures);
+  json_unsigned(json, "mappings", memory->mappings);
+  json_unsigned(json, "mapped_bytes", memory->mapped_bytes);
+  put_table(json, "sites", report->tables[SECTION_MEMORY], "\n  ");
+  json_end_object(json);
+}
+
+void json_notes(struct json *json, struct report *report) {
+  report_gather_notes(report);
+  bool exact = true;
+  json->gap = "\n";
+  json_array(json, "notes");
+  for (const struct note *note = report->notes; note < report->notes + report->note_count; note++) {
+    json->gap = "\n  ";
+    json_object(json, NULL);
+    json_bool(json, "inexact", note->kind == NOTE_INEXACT);
+    json_text(json, "text", note->text);
+    json_end_object(json);
+    exact &= note->kind != NOTE_INEXACT;
+  }
+  json_end_array(json);
+  json->gap = "\n";
+  json_bool(json, "exact", exact);
+}
+
+void write_json(struct output *out, struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  struct json json = {.out = out};
+  json_object(&json, NULL);
+  json_object(&json, "trace");
+  json_unsigned(&json, "duration_ns", analysis->end_ns - analysis->begin_ns);
+  json_unsigned(&json, "events", analysis->events);
+  json_unsigned(&json, "discarded", analysis->source.discarded);
+  json_unsigned(&json, "lost_packets", analysis->source.lost_packets);
+  json_unsigned(&json, "wrapped_streams", analysis->wrapped_streams);
+  json_time(&json, "begin", analysis->begin_ns);
+  json_end_object(&json);
+  for (int id = 0; id < SECTIONS; id++) {
+    json.gap = "\n";
+    if (report->tables[id] && id == SECTION_MEMORY)
+      put_memory(&json, report);
+    else if (report->tables[id])
+      put_table(&json, sections[id].name, report->tables[id], "\n  ");
+  }
+  json_notes(&json, report);
+  json_end_line(&json);
+}

@@ -1,0 +1,35 @@
+/* A dictionary: records that are found by a key of any bytes, and listed in the order in which they
+ * were made. A record never moves, and knows its key. */
+#ifndef TOOLS_UTIL_DICT_H
+#define TOOLS_UTIL_DICT_H
+
+#include "tools/util/map.h"
+
+/* All zeros is an empty dictionary. */
+struct dict {
+  void **records;
+  size_t count, room;
+  struct map by_hash;
+};
+
+#define DICT_EACH(type, record, dict)                                                           \
+  for (type * record, **at_ = (type **)(dict).records, **end_ = at_ ? at_ + (dict).count : at_; \
+       at_ != end_ && (record = *at_); at_++)
+
+/* The record of this key. A new one has `record_size` zeroed bytes, and sets `*fresh`, which may be
+ * NULL. A key that is a structure must have no padding. */
+void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t record_size,
+               bool *fresh);
+
+void *dict_find(const struct dict *dict, const void *key, size_t key_size); /* Or NULL. */
+
+/* The dictionary's one copy of a text, so that equal texts have equal addresses. */
+const char *dict_text(struct dict *dict, const char *text, size_t length);
+
+/* A NUL follows the key. */
+const void *dict_key(const void *record);
+uint32_t dict_index(const void *record);
+
+void dict_free(struct dict *dict);
+
+#endif
