@@ -12,3 +12,7 @@ common_libcommon_la_SOURCES = \
   common/rules/rules.c common/rules/rules.h \
   common/rules/rules_check.c common/rules/rules_check.h \
   common/rules/rules_parse.c
+
+# Only the command reads the table of libc events as data.
+noinst_LTLIBRARIES += common/libformat.la
+common_libformat_la_SOURCES = common/format/libc.c common/format/libc.h common/format/libc_events.h

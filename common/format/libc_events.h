@@ -1,0 +1,313 @@
+/* The one table of the preload library's events. The wrappers get their declarations from it, and
+ * readers their meanings, through libc.h.
+ *
+ *   X(provider, name, action, object, fields...)   the event libc_PROVIDER:NAME
+ *   V(provider, name, variant, fields...)          a second class of that name, with less in it
+ *
+ * A field is (kind, name, meaning). Kinds are those of ctftrace.h; libc.h has the other words. */
+#ifndef COMMON_FORMAT_LIBC_EVENTS_H
+#define COMMON_FORMAT_LIBC_EVENTS_H
+
+/* clang-format off */
+/* The last fields of a call that is timed. */
+#define LIBC_RETURNS(meaning) (i64, ret, meaning), LIBC_ERROR, LIBC_DURATION
+#define LIBC_CALL LIBC_RETURNS(NUMBER)
+#define LIBC_OPENS LIBC_RETURNS(NEW_FD)
+#define LIBC_MOVES LIBC_RETURNS(BYTES)
+
+#define LIBC_ADDRESS (string, address, SOCKET_ADDRESS)
+#define LIBC_ALIGNMENT (u64, alignment, BYTES)
+#define LIBC_BOTH_ENDS (i32, in_fd, FD), (i32, out_fd, FD)
+#define LIBC_COMMAND (string, command, COMMAND)
+#define LIBC_COUNT (u64, count, BYTES)
+#define LIBC_DIRFD (i32, dirfd, DIRFD)
+#define LIBC_DURATION (u64, duration, NANOSECONDS)
+#define LIBC_ERROR (i32, error, ERRNO)
+#define LIBC_FD (i32, fd, FD)
+#define LIBC_FD_RANGE (u32, first, NUMBER), (u32, last, NUMBER)
+#define LIBC_FLAGS(meaning) (u32, flags, meaning)
+#define LIBC_HANDLE (ptr, handle, ADDRESS)
+#define LIBC_IN_PTR (ptr, in_ptr, ADDRESS)
+#define LIBC_IOVCNT (i32, iovcnt, NUMBER)
+#define LIBC_LOCK_PTR (ptr, lock, ADDRESS)
+#define LIBC_MODE (u32, mode, FILE_MODE)
+#define LIBC_MODE_TEXT (string, mode, TEXT)
+#define LIBC_MUTEX_PTR (ptr, mutex, ADDRESS)
+#define LIBC_NAME_SPACE (i64, name_space, NUMBER)
+#define LIBC_NEW_PATH (string, new_path, PATH)
+#define LIBC_NMEMB (u64, nmemb, NUMBER)
+#define LIBC_OBJECT (ptr, start, ADDRESS), (ptr, end, ADDRESS), (ptr, bias, ADDRESS), \
+  (string, build_id, TEXT), LIBC_PATH
+#define LIBC_OFFSET (i64, offset, OFFSET)
+#define LIBC_PATH (string, path, PATH)
+#define LIBC_PID (i32, pid, PID)
+#define LIBC_PIPE_ENDS (i32, read_fd, NEW_FD), (i32, write_fd, NEW_FD)
+#define LIBC_PTHREAD (u64, thread, THREAD)
+#define LIBC_PTR (ptr, ptr, ADDRESS)
+#define LIBC_ROUTINE (ptr, routine, CODE_ADDRESS)
+#define LIBC_SIZE (u64, size, BYTES)
+#define LIBC_SMALL_SIZE (u32, size, BYTES)
+#define LIBC_SOCKET_KIND (i32, domain, SOCKET_DOMAIN), (i32, type, SOCKET_TYPE)
+#define LIBC_TWO_PATHS_AT LIBC_DIRFD, LIBC_PATH, (i32, new_dirfd, DIRFD), LIBC_NEW_PATH
+#define LIBC_WAIT LIBC_PID, (u32, options, WAIT_OPTIONS), (i32, status, WAIT_STATUS)
+
+#define LIBC_EVENTS(X, V) \
+  LIBC_MEMORY_EVENTS(X, V) LIBC_DESCRIPTOR_EVENTS(X, V) LIBC_TRANSFER_EVENTS(X, V) \
+  LIBC_STREAM_EVENTS(X, V) LIBC_PATH_EVENTS(X, V) LIBC_SOCKET_EVENTS(X, V) LIBC_LOCK_EVENTS(X, V) \
+  LIBC_THREAD_EVENTS(X, V) LIBC_PROCESS_EVENTS(X, V) LIBC_LOADER_EVENTS(X, V) \
+  LIBC_FUNCTION_EVENTS(X, V)
+
+#define LIBC_MEMORY_EVENTS(X, V) \
+  X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  V(mem, malloc, small, LIBC_SMALL_SIZE, LIBC_PTR) \
+  X(mem, calloc, ALLOCATE, 0, LIBC_NMEMB, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  V(mem, calloc, small, (u32, nmemb, NUMBER), LIBC_SMALL_SIZE, LIBC_PTR) \
+  X(mem, realloc, REALLOCATE, 0, LIBC_IN_PTR, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  V(mem, realloc, small, LIBC_IN_PTR, LIBC_SMALL_SIZE, LIBC_PTR) \
+  X(mem, reallocarray, REALLOCATE, 0, LIBC_IN_PTR, LIBC_NMEMB, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, posix_memalign, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, aligned_alloc, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, memalign, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, valloc, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, pvalloc, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, free, FREE, 0, LIBC_PTR) \
+  X(mem, new, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  V(mem, new, small, LIBC_SMALL_SIZE, LIBC_PTR) \
+  X(mem, delete, FREE, 0, LIBC_PTR) \
+  X(mem, mmap, MAP, 0, LIBC_IN_PTR, LIBC_SIZE, (u32, prot, PROTECTION), LIBC_FLAGS(MAP_FLAGS), \
+    LIBC_FD, LIBC_OFFSET, LIBC_PTR, LIBC_ERROR) \
+  X(mem, mremap, OTHER, 0, LIBC_IN_PTR, (u64, in_size, BYTES), LIBC_SIZE, LIBC_FLAGS(FLAGS), \
+    LIBC_PTR, LIBC_ERROR) \
+  X(mem, munmap, OTHER, 0, LIBC_PTR, LIBC_SIZE)
+
+#define LIBC_DESCRIPTOR_EVENTS(X, V) \
+  X(io, inherited, INHERITED, 0, LIBC_FD, LIBC_PATH) \
+  X(io, open, OPEN, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, LIBC_OPENS) \
+  X(io, creat, OPEN, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, LIBC_OPENS) \
+  X(io, openat, OPEN, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, LIBC_OPENS) \
+  X(io, shm_open, OPEN_SHARED, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, LIBC_OPENS) \
+  X(io, mkstemp, OPEN, 0, LIBC_PATH, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, mkostemp, OPEN, 0, LIBC_PATH, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, mkstemps, OPEN, 0, LIBC_PATH, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, mkostemps, OPEN, 0, LIBC_PATH, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, opendir, OPEN, 0, LIBC_PATH, LIBC_OPENS) \
+  X(io, memfd_create, OPEN_UNNAMED, "memfd", (string, path, TEXT), LIBC_FLAGS(FLAGS), LIBC_OPENS) \
+  X(io, eventfd, OPEN_UNNAMED, 0, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, signalfd, OPEN_UNNAMED, 0, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, timerfd_create, OPEN_UNNAMED, "timerfd", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, inotify_init, OPEN_UNNAMED, "inotify", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, inotify_init1, OPEN_UNNAMED, "inotify", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, pipe, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_CALL) \
+  X(io, pipe2, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_CALL) \
+  X(io, dup, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, dup2, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, dup3, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(io, fcntl, FCNTL, 0, LIBC_FD, (i32, cmd, FCNTL_COMMAND), (i32, arg, NUMBER), LIBC_CALL) \
+  X(io, ioctl, OTHER, 0, LIBC_FD, (u32, request, IOCTL_REQUEST), LIBC_CALL) \
+  X(io, close, CLOSE, 0, LIBC_FD, LIBC_CALL) \
+  X(io, closedir, CLOSE, 0, LIBC_FD, LIBC_CALL) \
+  X(io, close_range, CLOSE_RANGE, 0, LIBC_FD_RANGE, LIBC_FLAGS(FLAGS), LIBC_CALL) \
+  X(io, closefrom, CLOSE_RANGE, 0, LIBC_FD_RANGE, LIBC_FLAGS(FLAGS), LIBC_CALL)
+
+#define LIBC_TRANSFER_EVENTS(X, V) \
+  X(io, read, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_MOVES) \
+  X(io, write, WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_MOVES) \
+  X(io, pread, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, pwrite, WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, readv, READ, 0, LIBC_FD, LIBC_IOVCNT, LIBC_MOVES) \
+  X(io, writev, WRITE, 0, LIBC_FD, LIBC_IOVCNT, LIBC_MOVES) \
+  X(io, preadv, READ, 0, LIBC_FD, LIBC_IOVCNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, preadv2, READ, 0, LIBC_FD, LIBC_IOVCNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, pwritev, WRITE, 0, LIBC_FD, LIBC_IOVCNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, pwritev2, WRITE, 0, LIBC_FD, LIBC_IOVCNT, LIBC_OFFSET, LIBC_MOVES) \
+  X(io, sendfile, TRANSFER, 0, LIBC_BOTH_ENDS, LIBC_COUNT, LIBC_MOVES) \
+  X(io, copy_file_range, TRANSFER, 0, LIBC_BOTH_ENDS, LIBC_COUNT, LIBC_MOVES) \
+  X(io, splice, TRANSFER, 0, LIBC_BOTH_ENDS, LIBC_COUNT, LIBC_MOVES) \
+  X(io, stdio_read, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_MOVES) \
+  X(io, stdio_write, WRITE_BUFFER, 0, LIBC_FD, LIBC_COUNT, LIBC_MOVES) \
+  X(io, lseek, OTHER, 0, LIBC_FD, LIBC_OFFSET, (i32, whence, WHENCE), LIBC_RETURNS(OFFSET)) \
+  X(io, fsync, OTHER, 0, LIBC_FD, LIBC_CALL) \
+  X(io, fdatasync, OTHER, 0, LIBC_FD, LIBC_CALL) \
+  X(io, flock, OTHER, 0, LIBC_FD, (i32, operation, FLOCK_OPERATION), LIBC_CALL)
+
+#define LIBC_STREAM_EVENTS(X, V) \
+  X(io, fopen, OPEN, 0, LIBC_PATH, LIBC_MODE_TEXT, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
+  X(io, freopen, REOPEN, 0, LIBC_FD, LIBC_PATH, LIBC_MODE_TEXT, LIBC_FLAGS(OPEN_FLAGS), \
+    LIBC_OPENS) \
+  X(io, fdopen, STREAM, 0, LIBC_FD, LIBC_MODE_TEXT, LIBC_RETURNS(FD)) \
+  X(io, tmpfile, OPEN_UNNAMED, 0, LIBC_OPENS) \
+  X(io, fclose, CLOSE, 0, LIBC_FD, LIBC_CALL) \
+  X(io, fread, STREAM, 0, LIBC_FD, LIBC_SIZE, LIBC_NMEMB, LIBC_CALL) \
+  X(io, fwrite, STREAM, 0, LIBC_FD, LIBC_SIZE, LIBC_NMEMB, LIBC_CALL) \
+  X(io, fgets, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, getline, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, getdelim, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, fputs, STREAM, 0, LIBC_FD, LIBC_CALL) \
+  X(io, puts, STREAM, 0, LIBC_FD, LIBC_CALL) \
+  X(io, fflush, STREAM, 0, LIBC_FD, LIBC_CALL) \
+  X(io, printf, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, fprintf, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, dprintf, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, vprintf, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, vfprintf, STREAM, 0, LIBC_FD, LIBC_MOVES) \
+  X(io, vdprintf, STREAM, 0, LIBC_FD, LIBC_MOVES)
+
+#define LIBC_PATH_EVENTS(X, V) \
+  X(io, stat, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, lstat, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, fstat, OTHER, 0, LIBC_FD, LIBC_CALL) \
+  X(io, fstatat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, statx, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, access, OTHER, 0, LIBC_PATH, (u32, mode, ACCESS_MODE), LIBC_CALL) \
+  X(io, faccessat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, (u32, mode, ACCESS_MODE), LIBC_CALL) \
+  X(io, readlink, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, readlinkat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_CALL) \
+  X(io, truncate, OTHER, 0, LIBC_PATH, (i64, length, BYTES), LIBC_CALL) \
+  X(io, ftruncate, OTHER, 0, LIBC_FD, (i64, length, BYTES), LIBC_CALL) \
+  X(io, chmod, OTHER, 0, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, mkdir, OTHER, 0, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, mkdirat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, unlink, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, remove, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, rmdir, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, chroot, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, unlinkat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, chdir, CHDIR, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, fchdir, FCHDIR, 0, LIBC_FD, LIBC_CALL) \
+  X(io, rename, OTHER, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, link, OTHER, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, symlink, SYMLINK, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, renameat, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
+  X(io, renameat2, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
+  X(io, linkat, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(AT_FLAGS), LIBC_CALL)
+
+#define LIBC_SOCKET_EVENTS(X, V) \
+  X(net, socket, SOCKET, 0, LIBC_SOCKET_KIND, (i32, protocol, NUMBER), LIBC_OPENS) \
+  X(net, socketpair, SOCKET_PAIR, 0, LIBC_SOCKET_KIND, (i32, fd, NEW_FD), (i32, peer_fd, NEW_FD), \
+    LIBC_CALL) \
+  X(net, bind, BIND, 0, LIBC_FD, LIBC_ADDRESS, LIBC_CALL) \
+  X(net, connect, CONNECT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_CALL) \
+  X(net, listen, OTHER, 0, LIBC_FD, (i32, backlog, NUMBER), LIBC_CALL) \
+  X(net, accept, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_OPENS) \
+  X(net, accept4, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_OPENS) \
+  X(net, shutdown, OTHER, 0, LIBC_FD, (i32, how, SHUTDOWN_MODE), LIBC_CALL) \
+  X(net, send, WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_MOVES) \
+  X(net, recv, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_MOVES) \
+  X(net, sendto, WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, \
+    LIBC_MOVES) \
+  X(net, recvfrom, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, \
+    LIBC_MOVES) \
+  X(net, sendmsg, WRITE, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, LIBC_MOVES) \
+  X(net, recvmsg, READ, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, LIBC_MOVES) \
+  X(net, sendmmsg, WRITE, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), (u64, bytes, BYTES), LIBC_CALL) \
+  X(net, recvmmsg, READ, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), (u64, bytes, BYTES), LIBC_CALL) \
+  X(net, poll, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
+  X(net, ppoll, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
+  X(net, select, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
+  X(net, pselect, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
+  X(net, epoll_create, OPEN_UNNAMED, "epoll", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(net, epoll_create1, OPEN_UNNAMED, "epoll", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
+  X(net, epoll_ctl, OTHER, 0, LIBC_FD, (i32, operation, EPOLL_OPERATION), (i32, target_fd, FD), \
+    LIBC_CALL) \
+  X(net, epoll_wait, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
+  X(net, epoll_pwait, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
+  X(net, epoll_pwait2, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
+  X(net, getaddrinfo, OTHER, 0, (string, node, TEXT), (string, service, TEXT), LIBC_ADDRESS, \
+    LIBC_RETURNS(LOOKUP_ERROR))
+
+#define LIBC_LOCK_EVENTS(X, V) \
+  X(lock, pthread_mutex_lock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_mutex_timedlock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_mutex_clocklock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, mtx_lock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, mtx_timedlock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_rdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_timedrdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_clockrdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_wrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_timedwrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_rwlock_clockwrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_spin_lock, LOCK_WAIT, "spinlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, sem_wait, LOCK_WAIT, "semaphore", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, sem_timedwait, LOCK_WAIT, "semaphore", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, sem_clockwait, LOCK_WAIT, "semaphore", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_barrier_wait, LOCK_WAIT, "barrier", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, futex, LOCK_WAIT, "futex", LIBC_LOCK_PTR, (i32, operation, FUTEX_OPERATION), LIBC_CALL) \
+  X(lock, pthread_cond_wait, IDLE_WAIT, "condition", LIBC_LOCK_PTR, LIBC_MUTEX_PTR, LIBC_CALL) \
+  X(lock, pthread_cond_timedwait, IDLE_WAIT, "condition", LIBC_LOCK_PTR, LIBC_MUTEX_PTR, \
+    LIBC_CALL) \
+  X(lock, pthread_cond_clockwait, IDLE_WAIT, "condition", LIBC_LOCK_PTR, LIBC_MUTEX_PTR, \
+    LIBC_CALL) \
+  X(lock, cnd_wait, IDLE_WAIT, "condition", LIBC_LOCK_PTR, LIBC_MUTEX_PTR, LIBC_CALL) \
+  X(lock, cnd_timedwait, IDLE_WAIT, "condition", LIBC_LOCK_PTR, LIBC_MUTEX_PTR, LIBC_CALL) \
+  X(lock, sleep, IDLE_WAIT, "sleep", LIBC_CALL) \
+  X(lock, usleep, IDLE_WAIT, "sleep", LIBC_CALL) \
+  X(lock, nanosleep, IDLE_WAIT, "sleep", LIBC_CALL) \
+  X(lock, clock_nanosleep, IDLE_WAIT, "sleep", LIBC_CALL) \
+  X(lock, thrd_sleep, IDLE_WAIT, "sleep", LIBC_CALL) \
+  X(lock, pthread_mutex_trylock, OTHER, 0, LIBC_LOCK_PTR, (i64, ret, NUMBER), LIBC_ERROR) \
+  X(lock, pthread_rwlock_tryrdlock, OTHER, 0, LIBC_LOCK_PTR, (i64, ret, NUMBER), LIBC_ERROR) \
+  X(lock, pthread_rwlock_trywrlock, OTHER, 0, LIBC_LOCK_PTR, (i64, ret, NUMBER), LIBC_ERROR) \
+  X(lock, sem_trywait, OTHER, 0, LIBC_LOCK_PTR, (i64, ret, NUMBER), LIBC_ERROR) \
+  X(lock, pthread_mutex_unlock, OTHER, 0, LIBC_LOCK_PTR) \
+  X(lock, pthread_rwlock_unlock, OTHER, 0, LIBC_LOCK_PTR) \
+  X(lock, sem_post, OTHER, 0, LIBC_LOCK_PTR)
+
+#define LIBC_THREAD_EVENTS(X, V) \
+  X(thread, pthread_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
+  X(thread, thrd_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
+  X(thread, start, OTHER, 0, LIBC_PTHREAD, LIBC_ROUTINE) \
+  X(thread, end, THREAD_END, 0, LIBC_PTHREAD) \
+  X(thread, pthread_join, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, pthread_timedjoin_np, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, pthread_clockjoin_np, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, thrd_join, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, pthread_detach, OTHER, 0, LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, pthread_cancel, OTHER, 0, LIBC_PTHREAD, LIBC_CALL) \
+  X(thread, pthread_setname_np, OTHER, 0, LIBC_PTHREAD, (string, name, TEXT), LIBC_CALL)
+
+#define LIBC_PROCESS_EVENTS(X, V) \
+  X(proc, fork, FORK, 0, LIBC_RETURNS(PID)) \
+  X(proc, clone, CLONE, 0, (u64, flags, CLONE_FLAGS), LIBC_RETURNS(PID)) \
+  X(proc, vfork, VFORK, 0, (i64, ret, PID), LIBC_ERROR) \
+  X(proc, posix_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, posix_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, execve, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execv, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execvp, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execvpe, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execl, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execlp, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execle, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, fexecve, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, execveat, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
+  X(proc, system, IDLE_WAIT, "child", LIBC_COMMAND, LIBC_RETURNS(WAIT_STATUS)) \
+  X(proc, popen, POPEN, 0, LIBC_COMMAND, LIBC_MODE_TEXT, LIBC_OPENS) \
+  X(proc, pclose, PCLOSE, "child", LIBC_FD, LIBC_RETURNS(WAIT_STATUS)) \
+  X(proc, wait, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
+  X(proc, waitpid, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
+  X(proc, wait3, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
+  X(proc, wait4, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
+  X(proc, waitid, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
+  X(proc, kill, OTHER, 0, LIBC_PID, (i32, signal, SIGNAL), LIBC_CALL) \
+  X(proc, exit, EXIT, 0, (i32, status, EXIT_CODE)) \
+  X(proc, _exit, EXIT, 0, (i32, status, EXIT_CODE)) \
+  X(proc, quick_exit, EXIT, 0, (i32, status, EXIT_CODE))
+
+#define LIBC_LOADER_EVENTS(X, V) \
+  X(dl, dlopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, LIBC_DURATION) \
+  V(dl, dlopen, early, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS)) \
+  X(dl, dlmopen, OTHER, 0, LIBC_NAME_SPACE, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, \
+    LIBC_DURATION) \
+  V(dl, dlmopen, early, LIBC_NAME_SPACE, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS)) \
+  X(dl, dlclose, OTHER, 0, LIBC_HANDLE, (i64, ret, NUMBER), LIBC_DURATION) \
+  X(dl, load, OTHER, 0, LIBC_OBJECT) \
+  X(dl, unload, OTHER, 0, LIBC_OBJECT)
+
+#define LIBC_FUNCTION_EVENTS(X, V) \
+  X(func, entry, FUNCTION_ENTRY, 0, (ptr, function, CODE_ADDRESS), \
+    (ptr, call_site, CODE_ADDRESS)) \
+  X(func, exit, FUNCTION_EXIT, 0, (ptr, function, CODE_ADDRESS))
+/* clang-format on */
+
+#endif
