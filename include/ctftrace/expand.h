@@ -227,23 +227,6 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   if (!ctftrace_done)
 #endif
 
-/* TRACE_INSTANT in two halves, for C wrappers that test ctftrace_on_(site) before the real call.
- * Both end in the same `name, (kind, field, value)...`, and only the second evaluates it. */
-#define CTFTRACE_WRAPPER_SITE(site, provider, ...) \
-  CTFTRACE_WRAPPER_SITE_(, site, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
-      _##__VA_ARGS__, ())
-#define CTFTRACE_WRAPPER_SITE_(e, site, title, id, ...) \
-  CTFTRACE_SITE_HERE_(site, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
-#define CTFTRACE_WRAPPER_WRITE(site, caller, ...) \
-  CTFTRACE_WRAPPER_WRITE_(, site, caller, _##__VA_ARGS__, ())
-#define CTFTRACE_WRAPPER_WRITE_(e, site, caller, id, ...) \
-  CTFTRACE_WRAPPER_WRITE_OF_(site, caller, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
-#define CTFTRACE_WRAPPER_WRITE_OF_(site, caller, ...) \
-  do { \
-    CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_LOCAL_, __VA_ARGS__)) \
-    CTFTRACE_SERIALIZE_(site, caller, , __VA_ARGS__) \
-  } while (0)
-
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \
     typedef CTFTRACE_COUNTER_TYPE_((__VA_ARGS__)) ctftrace_counter; \

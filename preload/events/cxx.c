@@ -1,10 +1,11 @@
 /* libc_mem: C++ new and delete, so that a block belongs to their caller. Each form goes on to the
  * same form, since a program may replace some of them and rely on the rest to call those. */
-#define PROVIDER libc_mem
 #include "preload/events/memory.h"
 
 #include "preload/interpose/objects.h"
 #include "preload/interpose/plugins.h"
+
+USE_EVENTS(LIBC_MEMORY_EVENTS)
 
 /* size_t in a mangled name. */
 #if __SIZEOF_SIZE_T__ == 8
@@ -44,13 +45,13 @@ ALWAYS_INLINE void *next_operator(struct cxx_operator *form, const char *name) {
 /* One copy of each serializer serves all the forms. */
 static __attribute__((noinline)) void record_new(size_t size, void *ptr, const void *caller) {
   if (is_usual(size, ptr))
-    RECORD_FOR(caller, new, SMALL_SIZE, PTR);
+    RECORD_FOR(caller, new_small, size, ptr);
   else
-    RECORD_FOR(caller, new, SIZE, PTR, MEMORY_ERROR);
+    RECORD_FOR(caller, new, size, ptr, MEMORY_ERROR);
 }
 
 static __attribute__((noinline)) void record_delete(void *ptr, const void *caller) {
-  RECORD_FOR(caller, delete, PTR);
+  RECORD_FOR(caller, delete, ptr);
 }
 
 #define OPERATOR(type, function, name, list)                 \

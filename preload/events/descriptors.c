@@ -1,11 +1,12 @@
 /* libc_io: calls that make, copy and close descriptors. */
-#define PROVIDER libc_io
 #include "preload/events/io.h"
 
 #include <dirent.h>
 #include <stdarg.h>
 
 #include "preload/follow/program.h"
+
+USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
 
 /* The optional last argument. Each ABI lets one word be read and passed on, present or not. */
 #define LAST_ARGUMENT(type, after)   \
@@ -25,44 +26,43 @@
   }
 #define BY_PATH ((const char *, path), (int, flags))
 #define BY_DIRFD ((int, dirfd), (const char *, path), (int, flags))
-#define NO_MODE (u32, mode, 0)
-#define CREAT_FLAGS (u32, flags, O_WRONLY | O_CREAT | O_TRUNC)
+#define CREAT_FLAGS O_WRONLY | O_CREAT | O_TRUNC
 
 OPEN(open, open, BY_PATH, OPEN_FIELDS)
 OPEN(open, open64, BY_PATH, OPEN_FIELDS)
-OPEN(openat, openat, BY_DIRFD, DIRFD, OPEN_FIELDS)
-OPEN(openat, openat64, BY_DIRFD, DIRFD, OPEN_FIELDS)
-CALL(open, int, __open_2, BY_PATH, PATH, FLAGS, NO_MODE)
-CALL(open, int, __open64_2, BY_PATH, PATH, FLAGS, NO_MODE)
-CALL(openat, int, __openat_2, BY_DIRFD, DIRFD, PATH, FLAGS, NO_MODE)
-CALL(openat, int, __openat64_2, BY_DIRFD, DIRFD, PATH, FLAGS, NO_MODE)
-CALL(creat, int, creat, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, MODE)
-CALL(creat, int, creat64, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, MODE)
+OPEN(openat, openat, BY_DIRFD, dirfd, OPEN_FIELDS)
+OPEN(openat, openat64, BY_DIRFD, dirfd, OPEN_FIELDS)
+CALL(open, int, __open_2, BY_PATH, PATH, flags, 0)
+CALL(open, int, __open64_2, BY_PATH, PATH, flags, 0)
+CALL(openat, int, __openat_2, BY_DIRFD, dirfd, PATH, flags, 0)
+CALL(openat, int, __openat64_2, BY_DIRFD, dirfd, PATH, flags, 0)
+CALL(creat, int, creat, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, mode)
+CALL(creat, int, creat64, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, mode)
 CALL(shm_open, int, shm_open, ((const char *, path), (int, flags), (mode_t, mode)), OPEN_FIELDS)
 
 #define TEMPORARY(event, list, flags_field)        \
   CALL(event, int, event, list, PATH, flags_field) \
   CALL(event, int, event##64, list, PATH, flags_field)
 
-TEMPORARY(mkstemp, ((char *, path)), NO_FLAGS)
-TEMPORARY(mkostemp, ((char *, path), (int, flags)), FLAGS)
-TEMPORARY(mkstemps, ((char *, path), (int, suffix)), NO_FLAGS)
-TEMPORARY(mkostemps, ((char *, path), (int, suffix), (int, flags)), FLAGS)
+TEMPORARY(mkstemp, ((char *, path)), 0)
+TEMPORARY(mkostemp, ((char *, path), (int, flags)), flags)
+TEMPORARY(mkstemps, ((char *, path), (int, suffix)), 0)
+TEMPORARY(mkostemps, ((char *, path), (int, suffix), (int, flags)), flags)
 
-CALL(memfd_create, int, memfd_create, ((const char *, path), (unsigned, flags)), PATH, FLAGS)
-CALL(eventfd, int, eventfd, ((unsigned, value), (int, flags)), FLAGS)
-CALL(timerfd_create, int, timerfd_create, ((int, clock), (int, flags)), FLAGS)
-CALL(signalfd, int, signalfd, ((int, fd), (const sigset_t *, mask), (int, flags)), FLAGS)
-CALL(inotify_init, int, inotify_init, ((void, )), NO_FLAGS)
-CALL(inotify_init1, int, inotify_init1, ((int, flags)), FLAGS)
+CALL(memfd_create, int, memfd_create, ((const char *, path), (unsigned, flags)), PATH, flags)
+CALL(eventfd, int, eventfd, ((unsigned, value), (int, flags)), flags)
+CALL(timerfd_create, int, timerfd_create, ((int, clock), (int, flags)), flags)
+CALL(signalfd, int, signalfd, ((int, fd), (const sigset_t *, mask), (int, flags)), flags)
+CALL(inotify_init, int, inotify_init, ((void, )), 0)
+CALL(inotify_init1, int, inotify_init1, ((int, flags)), flags)
 
-#define PIPE_ENDS (i32, read_fd, error ? -1 : ends[0]), (i32, write_fd, error ? -1 : ends[1])
+#define PIPE_ENDS error ? -1 : ends[0], error ? -1 : ends[1]
 
-CALL(pipe, int, pipe, ((int *, ends)), PIPE_ENDS, NO_FLAGS)
-CALL(pipe2, int, pipe2, ((int *, ends), (int, flags)), PIPE_ENDS, FLAGS)
-CALL(dup, int, dup, ((int, fd)), FD, NO_FLAGS)
-CALL(dup2, int, dup2, ((int, fd), (int, new_fd)), FD, NO_FLAGS)
-CALL(dup3, int, dup3, ((int, fd), (int, new_fd), (int, flags)), FD, FLAGS)
+CALL(pipe, int, pipe, ((int *, ends)), PIPE_ENDS, 0)
+CALL(pipe2, int, pipe2, ((int *, ends), (int, flags)), PIPE_ENDS, flags)
+CALL(dup, int, dup, ((int, fd)), fd, 0)
+CALL(dup2, int, dup2, ((int, fd), (int, new_fd)), fd, 0)
+CALL(dup3, int, dup3, ((int, fd), (int, new_fd), (int, flags)), fd, flags)
 
 /* The argument where it is a number; a pointer or an absent one would be noise. */
 static int fcntl_number(int cmd, void *argument) {
@@ -106,8 +106,7 @@ LOCKF(lockf64, int64_t)
   WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                                \
     void *argument = LAST_ARGUMENT(void *, cmd);                                                \
     RETURN_TIMED(fcntl, after_lock(NEXT(symbol)(fd, cmd, argument), fd, sets_record_lock(cmd)), \
-                 ret, ERRNO_IF(ret == -1), FD, (i32, cmd, cmd),                                 \
-                 (i32, arg, fcntl_number(cmd, argument)));                                      \
+                 ret, ERRNO_IF(ret == -1), fd, cmd, fcntl_number(cmd, argument));               \
   }
 
 FCNTL(fcntl)
@@ -115,26 +114,25 @@ FCNTL(fcntl64)
 
 WRAPPER(int, ioctl, (int fd, unsigned long request, ...)) {
   void *argument = LAST_ARGUMENT(void *, request);
-  RETURN_TIMED(ioctl, NEXT(ioctl)(fd, request, argument), ret, ERRNO_IF(ret == -1), FD,
-               (u32, request, (uint32_t)request));
+  RETURN_TIMED(ioctl, NEXT(ioctl)(fd, request, argument), ret, ERRNO_IF(ret == -1), fd, request);
 }
 
 ROW(opendir, DIR *, opendir, ((const char *, path)), ret ? dirfd(ret) : -1, ERRNO_IF(!ret), PATH)
 
 WRAPPER(int, closedir, (DIR * directory)) {
   int fd = directory ? dirfd(directory) : -1;
-  RETURN_TIMED(closedir, NEXT(closedir)(directory), ret, ERRNO_IF(ret == -1), FD);
+  RETURN_TIMED(closedir, NEXT(closedir)(directory), ret, ERRNO_IF(ret == -1), fd);
 }
 
-CALL(close, int, close, ((int, fd)), FD)
-CALL(close_range, int, close_range, ((unsigned, first), (unsigned, last), (int, flags)),
-     RANGE_FIELDS)
+CALL(close, int, close, ((int, fd)), fd)
+CALL(close_range, int, close_range, ((unsigned, first), (unsigned, last), (int, flags)), first,
+     last, flags)
 
 FORWARDED(void, closefrom, (int));
 
 ALWAYS_INLINE int timed_closefrom(int first) {
   unsigned last = ~0U, flags = 0;
-  RETURN_TIMED(closefrom, (NEXT(closefrom)(first), 0), ret, 0, RANGE_FIELDS);
+  RETURN_TIMED(closefrom, (NEXT(closefrom)(first), 0), ret, 0, first, last, flags);
 }
 
 EXPORTED(void, closefrom, (int first)) {

@@ -3,10 +3,11 @@
  * dlopen knows its caller by its return address, and searches that object's RUNPATH. Where this
  * can matter, the wrapper leaves by a tail call, and so has to record the call before it is made,
  * with no result. Nothing here calls the loader otherwise, so dlerror() stays as it would be. */
-#define PROVIDER libc_dl
 #include "libctftrace/stacks/changes.h"
 #include "preload/interpose/objects.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_LOADER_EVENTS)
 
 /* Neither a low optimization level nor instrumentation may turn the jump back into a call. */
 #ifdef __clang__
@@ -20,13 +21,8 @@
 #endif
 
 /* The real call would crash on a bad name too. */
-#define NAME (string, path, path ? path : "")
-#define NAME_SPACE (i64, name_space, name_space)
-#define HANDLE (ptr, handle, handle)
-#define DURATION (u64, duration, duration)
-#define OBJECT                                                          \
-  (ptr, start, (void *)object->start), (ptr, end, (void *)object->end), \
-      (ptr, bias, (void *)object->bias), (string, build_id, build_id), (string, path, path)
+#define NAME path ? path : ""
+#define OBJECT (void *)object->start, (void *)object->end, (void *)object->bias, build_id, path
 
 FORWARDED(void *, dlopen, (const char *path, int flags));
 FORWARDED(void *, dlmopen, (Lmid_t name_space, const char *path, int flags));
@@ -80,7 +76,7 @@ static void *dlopen_and_record(const char *path, int flags) {
   void *handle = ctftrace_hook_load((void *)NEXT(dlopen), NULL, path, flags);
   uint64_t duration = ctftrace_elapsed(began);
   record_changes(CALLER);
-  RECORD(dlopen, NAME, FLAGS, HANDLE, DURATION);
+  RECORD(dlopen, NAME, flags, handle, duration);
   return handle;
 }
 
@@ -89,7 +85,7 @@ static void *dlmopen_and_record(Lmid_t name_space, const char *path, int flags) 
   void *handle = ctftrace_hook_load((void *)NEXT(dlmopen), &name_space, path, flags);
   uint64_t duration = ctftrace_elapsed(began);
   record_changes(CALLER);
-  RECORD(dlmopen, NAME_SPACE, NAME, FLAGS, HANDLE, DURATION);
+  RECORD(dlmopen, name_space, NAME, flags, handle, duration);
   return handle;
 }
 
@@ -106,7 +102,7 @@ __attribute__((noinline)) static type_of_dlopen *choose_dlopen(const void *calle
     return NEXT(dlopen);
   if (can_wait_for_result(caller, path))
     return dlopen_and_record;
-  RECORD_FOR(caller, dlopen, NAME, FLAGS);
+  RECORD_FOR(caller, dlopen_early, NAME, flags);
   return NEXT(dlopen);
 }
 
@@ -116,7 +112,7 @@ choose_dlmopen(const void *caller, Lmid_t name_space, const char *path, int flag
     return NEXT(dlmopen);
   if (can_wait_for_result(caller, path))
     return dlmopen_and_record;
-  RECORD_FOR(caller, dlmopen, NAME_SPACE, NAME, FLAGS);
+  RECORD_FOR(caller, dlmopen_early, name_space, NAME, flags);
   return NEXT(dlmopen);
 }
 
@@ -137,6 +133,6 @@ WRAPPER(int, dlclose, (void *handle)) {
   int ret = NEXT(dlclose)(handle);
   uint64_t duration = ctftrace_elapsed(began);
   record_changes(CALLER);
-  RECORD(dlclose, HANDLE, (i64, ret, ret), DURATION);
+  RECORD(dlclose, handle, ret, duration);
   return ret;
 }

@@ -1,5 +1,4 @@
 /* libc_proc: the exec family. Inside libc these call one another unseen, so each has a wrapper. */
-#define PROVIDER libc_proc
 #include <alloca.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -9,6 +8,8 @@
 #include "preload/events/processes.h"
 #include "preload/follow/environment.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_PROCESS_EVENTS)
 
 FORWARDED(int, execve, (const char *, char *const *, char *const *));
 FORWARDED(int, execvpe, (const char *, char *const *, char *const *));
@@ -24,10 +25,9 @@ const char *command_line(char *array, char *const *arguments) {
   return text.length ? array : "";
 }
 
-#define EXEC_CASE(function, event)                                                        \
-  case function:                                                                          \
-    RECORD_FOR(caller, event, (string, path, string_after(true, path)),                   \
-               (string, command, command_line(command, arguments)), (i32, error, error)); \
+#define EXEC_CASE(function, event)                                                                \
+  case function:                                                                                  \
+    RECORD_FOR(caller, event, string_after(true, path), command_line(command, arguments), error); \
     break
 
 static __attribute__((noinline)) void record_exec(enum exec_function function, const char *path,

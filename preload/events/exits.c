@@ -1,12 +1,13 @@
 /* libc_proc: how a process ends, and how its parent learns of it. */
-#define PROVIDER libc_proc
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include "preload/events/processes.h"
 #include "preload/interpose/wrap.h"
 
-#define EXIT_STATUS (i32, status, status & 0xff)
+USE_EVENTS(LIBC_PROCESS_EVENTS)
+
+#define EXIT_STATUS status & 0xff
 
 static void record_exit(int status, void *unused) {
   (void)unused;
@@ -51,8 +52,7 @@ void traced_exit(int status, const void *caller) {
 EXIT_AT_ONCE(_exit)
 EXIT_AT_ONCE(_Exit)
 
-#define WAIT_FIELDS(pid_of, options_of, status_of) \
-  (i32, pid, pid_of), (u32, options, options_of), (i32, status, status_of)
+#define WAIT_FIELDS(pid_of, options_of, status_of) pid_of, options_of, status_of
 
 /* The status is wanted even where the program does not ask for it. */
 #define WAIT(symbol, list, pid_of, options_of)                                   \
@@ -94,4 +94,4 @@ WRAPPER(int, waitid, (idtype_t type, id_t id, siginfo_t *child, int options)) {
                            options, error || !child->si_pid ? 0 : status_of(child)));
 }
 
-CALL(kill, int, kill, ((pid_t, pid), (int, signal)), (i32, pid, pid), (i32, signal, signal))
+CALL(kill, int, kill, ((pid_t, pid), (int, signal)), pid, signal)

@@ -1,5 +1,4 @@
 /* libc_proc: every way to copy a process. The event is the parent's; the child begins a trace. */
-#define PROVIDER libc_proc
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -8,6 +7,8 @@
 
 #include "preload/events/processes.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_PROCESS_EVENTS)
 
 #define RETURN_IN_BOTH(caller, event, call, ...) \
   RETURN_TIMED_FOR(caller, , !ret, event, call, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
@@ -63,8 +64,6 @@ EXPORTED(int, daemon, (int keep_directory, int keep_descriptors)) {
   return 0;
 }
 
-#define CLONE_FLAGS (u64, flags, flags)
-
 /* With thread-local storage of its own making, the child cannot run any code of ours. */
 static bool is_plain_copy(uint64_t flags) {
   return !(flags & (CLONE_VM | CLONE_SETTLS));
@@ -101,13 +100,12 @@ WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void
   }
   RETURN_TIMED(clone,
                NEXT(clone)(routine, stack, signed_flags, argument, parent_tid, tls, child_tid), ret,
-               ERRNO_IF(ret == -1), CLONE_FLAGS);
+               ERRNO_IF(ret == -1), flags);
 }
 
 FORWARDED(long, syscall, (long, ...));
 
 long traced_raw_clone(long number, const long a[6], uint64_t flags, const void *caller) {
   RETURN_IN_BOTH(caller, clone,
-                 after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])),
-                 CLONE_FLAGS);
+                 after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])), flags);
 }

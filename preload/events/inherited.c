@@ -1,11 +1,12 @@
 /* libc_io:inherited names the descriptors that a program starts with. No traced call made them, or
  * none that can be seen: posix_spawn() sets them up inside libc. */
-#define PROVIDER libc_io
 #include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 
 #include "preload/events/io.h"
+
+USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
 
 static void record_descriptor(int directory, const char *name) {
   char path[PATH_MAX];
@@ -16,12 +17,11 @@ static void record_descriptor(int directory, const char *name) {
   if (length < 0)
     return;
   path[length] = '\0';
-  RECORD(inherited, FD, (string, path, path));
+  RECORD(inherited, fd, path);
 }
 
 __attribute__((constructor)) static void record_inherited(void) {
-  DECLARE_SITE(inherited, FD, (string, path, ""));
-  if (!SITE_IS_ON())
+  if (!EVENT_IS_ON(inherited))
     return;
   int directory = guest_call(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_CLOEXEC);
   if (directory < 0)

@@ -6,9 +6,7 @@
 
 #include "preload/interpose/wrap.h"
 
-#define MODE (u32, mode, mode)
-#define OPEN_FIELDS PATH, FLAGS, (u32, mode, takes_mode(flags) ? mode : 0)
-#define RANGE_FIELDS (u32, first, first), (u32, last, last), FLAGS
+#define OPEN_FIELDS PATH, flags, takes_mode(flags) ? mode : 0
 
 static inline bool takes_mode(int flags) {
   return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;

@@ -1,6 +1,5 @@
 /* libc_lock: waits for locks, conditions and time. A lock is tried first, and only a call that then
  * has to wait is timed. The try is skipped wherever it could answer otherwise than the call. */
-#define PROVIDER libc_lock
 #include <pthread.h>
 #include <semaphore.h>
 #include <threads.h>
@@ -8,10 +7,11 @@
 
 #include "preload/interpose/wrap.h"
 
+USE_EVENTS(LIBC_LOCK_EVENTS)
+
 /* Bits of a glibc mutex's kind: robust, priority inheritance, priority ceiling. */
 #define MUTEX_IS_SPECIAL (16 | 32 | 64)
 
-#define LOCK (ptr, lock, (const void *)lock)
 #define DEADLINE (const struct deadline *, deadline)
 #define CLOCK (clockid_t, clock)
 
@@ -21,12 +21,12 @@ __attribute__((constructor)) static void read_lock_setting(void) {
   all_locks = ctftrace_hook_all_locks();
 }
 
-#define TRY(symbol, type, error_of)                                  \
-  WRAPPER(int, symbol, (type * lock)) {                              \
-    int ret = NEXT(symbol)(lock);                                    \
-    if (UNLIKELY(all_locks))                                         \
-      RECORD(symbol, LOCK, (i64, ret, ret), (i32, error, error_of)); \
-    return ret;                                                      \
+#define TRY(symbol, type, error_of)        \
+  WRAPPER(int, symbol, (type * lock)) {    \
+    int ret = NEXT(symbol)(lock);          \
+    if (UNLIKELY(all_locks))               \
+      RECORD(symbol, lock, ret, error_of); \
+    return ret;                            \
   }
 
 TRY(pthread_mutex_trylock, pthread_mutex_t, ret)
@@ -37,7 +37,7 @@ TRY(sem_trywait, sem_t, ERRNO_IF(ret))
 #define RELEASE(symbol, type)           \
   WRAPPER(int, symbol, (type * lock)) { \
     if (UNLIKELY(all_locks))            \
-      RECORD(symbol, LOCK);             \
+      RECORD(symbol, lock);             \
     return NEXT(symbol)(lock);          \
   }
 
@@ -89,20 +89,20 @@ static int error_of_c11(int ret) {
 #define TRY_WITH(symbol) (NEXT(symbol)(lock) ? MUST_WAIT : TAKEN)
 #define IF_VALID(clock, attempt_of) (is_valid(clock, deadline) ? attempt_of : MUST_WAIT)
 
-#define RETURN_UNLESS_WAITING(call, attempt_of, error_of)                                    \
-  enum attempt attempt = attempt_of;                                                         \
-  if (!UNLIKELY(attempt == MUST_WAIT)) {                                                     \
-    int ret = attempt == TAKEN ? 0 : call;                                                   \
-    if (UNLIKELY(all_locks))                                                                 \
-      WRITE_SITE(CALLER, LOCK, (i64, ret, ret), (i32, error, error_of), (u64, duration, 0)); \
-    return ret;                                                                              \
+#define RETURN_UNLESS_WAITING(event, call, attempt_of, error_of) \
+  enum attempt attempt = attempt_of;                             \
+  if (!UNLIKELY(attempt == MUST_WAIT)) {                         \
+    int ret = attempt == TAKEN ? 0 : call;                       \
+    if (UNLIKELY(all_locks))                                     \
+      WRITE_EVENT(CALLER, event, lock, ret, error_of, 0);        \
+    return ret;                                                  \
   }
 
-#define ACQUIRE(symbol, list, attempt_of, error_of)                                             \
-  WRAPPER(int, symbol, (PARAMETERS list)) {                                                     \
-    RETURN_TIMED_FOR(CALLER,                                                                    \
-                     RETURN_UNLESS_WAITING(NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
-                     false, symbol, NEXT(symbol)(ARGUMENTS list), ret, error_of, LOCK);         \
+#define ACQUIRE(symbol, list, attempt_of, error_of)                                                \
+  WRAPPER(int, symbol, (PARAMETERS list)) {                                                        \
+    RETURN_TIMED_FOR(                                                                              \
+        CALLER, RETURN_UNLESS_WAITING(symbol, NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
+        false, symbol, NEXT(symbol)(ARGUMENTS list), ret, error_of, lock);                         \
   }
 
 /* The plain, timed and clock forms of one call. */
@@ -121,17 +121,15 @@ ACQUIRE(pthread_spin_lock, ((pthread_spinlock_t *, lock)), TRY_WITH(pthread_spin
 ACQUIRE(mtx_lock, ((mtx_t *, lock)), TRY_WITH(mtx_trylock), error_of_c11(ret))
 ACQUIRE(mtx_timedlock, ((mtx_t *, lock), DEADLINE), TRY_WITH(mtx_trylock), error_of_c11(ret))
 
-ROW(pthread_barrier_wait, int, pthread_barrier_wait, ((void *, lock)), ret, ret > 0 ? ret : 0, LOCK)
+ROW(pthread_barrier_wait, int, pthread_barrier_wait, ((void *, lock)), ret, ret > 0 ? ret : 0, lock)
 
 #define CONDITION (void *, lock), (void *, mutex)
-#define CONDITION_FIELDS LOCK, (ptr, mutex, mutex)
 
-PTHREAD_CALL(pthread_cond_wait, (CONDITION), CONDITION_FIELDS)
-PTHREAD_CALL(pthread_cond_timedwait, (CONDITION, DEADLINE), CONDITION_FIELDS)
-PTHREAD_CALL(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), CONDITION_FIELDS)
-ROW(cnd_wait, int, cnd_wait, (CONDITION), ret, error_of_c11(ret), CONDITION_FIELDS)
-ROW(cnd_timedwait, int, cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret),
-    CONDITION_FIELDS)
+PTHREAD_CALL(pthread_cond_wait, (CONDITION), lock, mutex)
+PTHREAD_CALL(pthread_cond_timedwait, (CONDITION, DEADLINE), lock, mutex)
+PTHREAD_CALL(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), lock, mutex)
+ROW(cnd_wait, int, cnd_wait, (CONDITION), ret, error_of_c11(ret), lock, mutex)
+ROW(cnd_timedwait, int, cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret), lock, mutex)
 
 #define SPAN (const struct timespec *, span), (struct timespec *, left)
 

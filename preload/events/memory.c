@@ -1,13 +1,12 @@
 /* libc_mem: the C allocator and mappings. A block is stamped after it is made and before it is
  * released, or another thread could seem to hold the same address at the same time. */
-#define PROVIDER libc_mem
 #include "preload/events/memory.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define IN_PTR (ptr, in_ptr, in_ptr)
+USE_EVENTS(LIBC_MEMORY_EVENTS)
 
 THREAD_LOCAL struct outer_call outer_call;
 
@@ -16,24 +15,24 @@ WRAPPER(void *, malloc, (size_t size)) {
   if (is_inner_allocation(size, 1, ptr))
     return ptr;
   if (is_usual(size, ptr))
-    RECORD(malloc, SMALL_SIZE, PTR);
+    RECORD(malloc_small, size, ptr);
   else
-    RECORD(malloc, SIZE, PTR, MEMORY_ERROR);
+    RECORD(malloc, size, ptr, MEMORY_ERROR);
   return ptr;
 }
 
 WRAPPER(void, free, (void *ptr)) {
   if (!is_inner_release(ptr))
-    RECORD(free, PTR);
+    RECORD(free, ptr);
   NEXT(free)(ptr);
 }
 
 WRAPPER(void *, calloc, (size_t nmemb, size_t size)) {
   void *ptr = NEXT(calloc)(nmemb, size);
   if (is_usual(nmemb | size, ptr))
-    RECORD(calloc, (u32, nmemb, (uint32_t)nmemb), SMALL_SIZE, PTR);
+    RECORD(calloc_small, nmemb, size, ptr);
   else
-    RECORD(calloc, (u64, nmemb, nmemb), SIZE, PTR, MEMORY_ERROR);
+    RECORD(calloc, nmemb, size, ptr, MEMORY_ERROR);
   return ptr;
 }
 
@@ -42,9 +41,9 @@ WRAPPER(void *, realloc, (void *in_ptr, size_t size)) {
   if (is_inner_allocation(size, 1, ptr))
     return ptr;
   if (is_usual(size, ptr))
-    RECORD(realloc, IN_PTR, SMALL_SIZE, PTR);
+    RECORD(realloc_small, in_ptr, size, ptr);
   else
-    RECORD(realloc, IN_PTR, SIZE, PTR, (i32, error, ptr || !size ? 0 : ENOMEM));
+    RECORD(realloc, in_ptr, size, ptr, ptr || !size ? 0 : ENOMEM);
   return ptr;
 }
 
@@ -52,14 +51,13 @@ WRAPPER(void *, reallocarray, (void *in_ptr, size_t nmemb, size_t size)) {
   begin_outer_allocation(nmemb * size);
   void *ptr = NEXT(reallocarray)(in_ptr, nmemb, size);
   if (end_outer_allocation())
-    RECORD(reallocarray, IN_PTR, (u64, nmemb, nmemb), SIZE, PTR,
-           (i32, error, ERRNO_IF(!ptr && nmemb && size)));
+    RECORD(reallocarray, in_ptr, nmemb, size, ptr, ERRNO_IF(!ptr && nmemb && size));
   return ptr;
 }
 
 #define RECORD_ALIGNED(event, alignment_of, error_of) \
   if (!is_inner_allocation(size, alignment_of, ptr))  \
-  RECORD(event, (u64, alignment, alignment_of), SIZE, PTR, (i32, error, error_of))
+  RECORD(event, alignment_of, size, ptr, error_of)
 
 WRAPPER(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
   int error = NEXT(posix_memalign)(block, alignment, size);
@@ -80,14 +78,14 @@ ALIGNED(memalign, ((size_t, alignment), (size_t, size)), alignment)
 ALIGNED(valloc, ((size_t, size)), getpagesize())
 ALIGNED(pvalloc, ((size_t, size)), getpagesize())
 
-#define MAPPED (ptr, ptr, ret == MAP_FAILED ? NULL : ret), (i32, error, ERRNO_IF(ret == MAP_FAILED))
+#define MAPPED ret == MAP_FAILED ? NULL : ret, ERRNO_IF(ret == MAP_FAILED)
 
-#define MMAP(symbol, offset_type)                                                            \
-  WRAPPER(void *, symbol,                                                                    \
-          (void *in_ptr, size_t size, int prot, int flags, int fd, offset_type offset)) {    \
-    void *ret = NEXT(symbol)(in_ptr, size, prot, flags, fd, offset);                         \
-    RECORD(mmap, IN_PTR, SIZE, (u32, prot, prot), FLAGS, FD, (i64, offset, offset), MAPPED); \
-    return ret;                                                                              \
+#define MMAP(symbol, offset_type)                                                         \
+  WRAPPER(void *, symbol,                                                                 \
+          (void *in_ptr, size_t size, int prot, int flags, int fd, offset_type offset)) { \
+    void *ret = NEXT(symbol)(in_ptr, size, prot, flags, fd, offset);                      \
+    RECORD(mmap, in_ptr, size, prot, flags, fd, offset, MAPPED);                          \
+    return ret;                                                                           \
   }
 
 MMAP(mmap, long)
@@ -99,11 +97,11 @@ WRAPPER(void *, mremap, (void *in_ptr, size_t in_size, size_t size, int flags, .
   void *target = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
   va_end(rest);
   void *ret = NEXT(mremap)(in_ptr, in_size, size, flags, target);
-  RECORD(mremap, IN_PTR, (u64, in_size, in_size), SIZE, FLAGS, MAPPED);
+  RECORD(mremap, in_ptr, in_size, size, flags, MAPPED);
   return ret;
 }
 
 WRAPPER(int, munmap, (void *ptr, size_t size)) {
-  RECORD(munmap, PTR, SIZE);
+  RECORD(munmap, ptr, size);
   return NEXT(munmap)(ptr, size);
 }

@@ -48,9 +48,6 @@ ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
   return !UNLIKELY(!ptr || (uint64_t)size >> 32);
 }
 
-#define PTR (ptr, ptr, ptr)
-#define SMALL_SIZE (u32, size, (uint32_t)size)
-#define SIZE (u64, size, size)
-#define MEMORY_ERROR (i32, error, ptr ? 0 : ENOMEM)
+#define MEMORY_ERROR ptr ? 0 : ENOMEM
 
 #endif

@@ -1,6 +1,7 @@
 /* libc_io: calls that look at files and change the tree of names. */
-#define PROVIDER libc_io
 #include "preload/events/io.h"
+
+USE_EVENTS(LIBC_PATH_EVENTS)
 
 #define NAMED (const char *, path)
 #define NAMED_AT (int, dirfd), NAMED
@@ -15,11 +16,11 @@
 
 STAT(stat, __xstat, (NAMED, STATUS), PATH)
 STAT(lstat, __lxstat, (NAMED, STATUS), PATH)
-STAT(fstat, __fxstat, ((int, fd), STATUS), FD)
-STAT(fstatat, __fxstatat, (NAMED_AT, STATUS, (int, flags)), DIRFD, PATH, FLAGS)
-CALL(statx, int, statx, (NAMED_AT, (int, flags), (unsigned, mask), STATUS), DIRFD, PATH, FLAGS)
-CALL(access, int, access, (NAMED, (int, mode)), PATH, MODE)
-CALL(faccessat, int, faccessat, (NAMED_AT, (int, mode), (int, flags)), DIRFD, PATH, MODE)
+STAT(fstat, __fxstat, ((int, fd), STATUS), fd)
+STAT(fstatat, __fxstatat, (NAMED_AT, STATUS, (int, flags)), dirfd, PATH, flags)
+CALL(statx, int, statx, (NAMED_AT, (int, flags), (unsigned, mask), STATUS), dirfd, PATH, flags)
+CALL(access, int, access, (NAMED, (int, mode)), PATH, mode)
+CALL(faccessat, int, faccessat, (NAMED_AT, (int, mode), (int, flags)), dirfd, PATH, mode)
 
 /* The answer has no NUL, and may have been written over the path. */
 static const char *link_path(int error, const char *path, const char *target, size_t size) {
@@ -27,29 +28,27 @@ static const char *link_path(int error, const char *path, const char *target, si
 }
 
 #define TARGET (char *, target), (size_t, size)
-#define LINK_PATH (string, path, link_path(error, path, target, size))
+#define LINK_PATH link_path(error, path, target, size)
 
 CALL(readlink, ssize_t, readlink, (NAMED, TARGET), LINK_PATH)
 CALL(readlink, ssize_t, __readlink_chk, (NAMED, TARGET, (size_t, capacity)), LINK_PATH)
-CALL(readlinkat, ssize_t, readlinkat, (NAMED_AT, TARGET), DIRFD, LINK_PATH)
-CALL(readlinkat, ssize_t, __readlinkat_chk, (NAMED_AT, TARGET, (size_t, capacity)), DIRFD,
+CALL(readlinkat, ssize_t, readlinkat, (NAMED_AT, TARGET), dirfd, LINK_PATH)
+CALL(readlinkat, ssize_t, __readlinkat_chk, (NAMED_AT, TARGET, (size_t, capacity)), dirfd,
      LINK_PATH)
 
-#define LENGTH (i64, length, length)
-
-CALL(truncate, int, truncate, (NAMED, (long, length)), PATH, LENGTH)
-CALL(truncate, int, truncate64, (NAMED, (off64_t, length)), PATH, LENGTH)
-CALL(ftruncate, int, ftruncate, ((int, fd), (long, length)), FD, LENGTH)
-CALL(ftruncate, int, ftruncate64, ((int, fd), (off64_t, length)), FD, LENGTH)
-CALL(chmod, int, chmod, (NAMED, (mode_t, mode)), PATH, MODE)
-CALL(mkdir, int, mkdir, (NAMED, (mode_t, mode)), PATH, MODE)
-CALL(mkdirat, int, mkdirat, (NAMED_AT, (mode_t, mode)), DIRFD, PATH, MODE)
+CALL(truncate, int, truncate, (NAMED, (long, length)), PATH, length)
+CALL(truncate, int, truncate64, (NAMED, (off64_t, length)), PATH, length)
+CALL(ftruncate, int, ftruncate, ((int, fd), (long, length)), fd, length)
+CALL(ftruncate, int, ftruncate64, ((int, fd), (off64_t, length)), fd, length)
+CALL(chmod, int, chmod, (NAMED, (mode_t, mode)), PATH, mode)
+CALL(mkdir, int, mkdir, (NAMED, (mode_t, mode)), PATH, mode)
+CALL(mkdirat, int, mkdirat, (NAMED_AT, (mode_t, mode)), dirfd, PATH, mode)
 CALL(unlink, int, unlink, (NAMED), PATH)
-CALL(unlinkat, int, unlinkat, (NAMED_AT, (int, flags)), DIRFD, PATH, FLAGS)
+CALL(unlinkat, int, unlinkat, (NAMED_AT, (int, flags)), dirfd, PATH, flags)
 CALL(remove, int, remove, (NAMED), PATH)
 CALL(rmdir, int, rmdir, (NAMED), PATH)
 CALL(chdir, int, chdir, (NAMED), PATH)
-CALL(fchdir, int, fchdir, ((int, fd)), FD)
+CALL(fchdir, int, fchdir, ((int, fd)), fd)
 
 WRAPPER(int, chroot, (const char *path)) {
   ctftrace_hook_settle();
@@ -58,12 +57,12 @@ WRAPPER(int, chroot, (const char *path)) {
 
 #define TWO_NAMES NAMED, (const char *, new_path)
 #define TWO_NAMES_AT NAMED_AT, (int, new_dirfd), (const char *, new_path)
-#define NEW_PATH (string, new_path, string_after(error, new_path))
-#define TWO_PATHS_AT DIRFD, PATH, (i32, new_dirfd, new_dirfd), NEW_PATH
+#define NEW_PATH string_after(error, new_path)
+#define TWO_PATHS_AT dirfd, PATH, new_dirfd, NEW_PATH
 
 CALL(rename, int, rename, (TWO_NAMES), PATH, NEW_PATH)
 CALL(link, int, link, (TWO_NAMES), PATH, NEW_PATH)
 CALL(symlink, int, symlink, (TWO_NAMES), PATH, NEW_PATH)
-CALL(renameat, int, renameat, (TWO_NAMES_AT), TWO_PATHS_AT, NO_FLAGS)
-CALL(renameat2, int, renameat2, (TWO_NAMES_AT, (unsigned, flags)), TWO_PATHS_AT, FLAGS)
-CALL(linkat, int, linkat, (TWO_NAMES_AT, (int, flags)), TWO_PATHS_AT, FLAGS)
+CALL(renameat, int, renameat, (TWO_NAMES_AT), TWO_PATHS_AT, 0)
+CALL(renameat2, int, renameat2, (TWO_NAMES_AT, (unsigned, flags)), TWO_PATHS_AT, flags)
+CALL(linkat, int, linkat, (TWO_NAMES_AT, (int, flags)), TWO_PATHS_AT, flags)

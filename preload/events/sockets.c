@@ -1,5 +1,4 @@
 /* libc_net: sockets, waits on many descriptors, and name look-ups. */
-#define PROVIDER libc_net
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <string.h>
@@ -8,6 +7,8 @@
 
 #include "common/base/text.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_SOCKET_EVENTS)
 
 #define ADDRESS_TEXT 128
 
@@ -101,77 +102,71 @@ static uint64_t bytes_in(const struct mmsghdr *messages, int count) {
   WRAPPER(type, symbol, (PARAMETERS list)) {                                                   \
     char text[ADDRESS_TEXT];                                                                   \
     RETURN_TIMED_FOR(CALLER, __attribute__((unused)) socklen_t room = room_of, false, event,   \
-                     NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), FD, __VA_ARGS__); \
+                     NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), fd, __VA_ARGS__); \
   }
 
 #define KIND (int, domain), (int, type), (int, protocol)
-#define KIND_FIELDS (i32, domain, domain), (i32, type, type)
 #define TO (const void *, address), (socklen_t, size)
 #define FROM (void *, address), (socklen_t *, size)
-#define GIVEN (string, address, given(text, error, address, size))
-#define PEER (string, address, peer_of(text, ret))
+#define GIVEN given(text, error, address, size)
+#define PEER peer_of(text, ret)
 
-CALL(socket, int, socket, (KIND), KIND_FIELDS, (i32, protocol, protocol))
-CALL(socketpair, int, socketpair, (KIND, (int *, ends)), KIND_FIELDS,
-     (i32, fd, error ? -1 : ends[0]), (i32, peer_fd, error ? -1 : ends[1]))
+CALL(socket, int, socket, (KIND), domain, type, protocol)
+CALL(socketpair, int, socketpair, (KIND, (int *, ends)), domain, type, error ? -1 : ends[0],
+     error ? -1 : ends[1])
 ADDRESSED(bind, int, bind, ((int, fd), TO), 0, GIVEN)
 ADDRESSED(connect, int, connect, ((int, fd), TO), 0, GIVEN)
-CALL(listen, int, listen, ((int, fd), (int, backlog)), FD, (i32, backlog, backlog))
-ADDRESSED(accept, int, accept, ((int, fd), FROM), 0, PEER, NO_FLAGS)
-ADDRESSED(accept4, int, accept4, ((int, fd), FROM, (int, flags)), 0, PEER, FLAGS)
-CALL(shutdown, int, shutdown, ((int, fd), (int, how)), FD, (i32, how, how))
+CALL(listen, int, listen, ((int, fd), (int, backlog)), fd, backlog)
+ADDRESSED(accept, int, accept, ((int, fd), FROM), 0, PEER, 0)
+ADDRESSED(accept4, int, accept4, ((int, fd), FROM, (int, flags)), 0, PEER, flags)
+CALL(shutdown, int, shutdown, ((int, fd), (int, how)), fd, how)
 
 #define BUFFER (int, fd), (void *, bytes), (size_t, count)
 #define CHECKED BUFFER, (size_t, capacity)
-#define SENDER (string, address, error || !room ? "" : returned(text, address, *size, room))
+#define SENDER error || !room ? "" : returned(text, address, *size, room)
 
-CALL(send, ssize_t, send, (BUFFER, (int, flags)), FD, COUNT, FLAGS)
-CALL(recv, ssize_t, recv, (BUFFER, (int, flags)), FD, COUNT, FLAGS)
-CALL(recv, ssize_t, __recv_chk, (CHECKED, (int, flags)), FD, COUNT, FLAGS)
-ADDRESSED(sendto, ssize_t, sendto, (BUFFER, (int, flags), TO), 0, COUNT, FLAGS, GIVEN)
-ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM), room_at(address, size), COUNT,
-          FLAGS, SENDER)
+CALL(send, ssize_t, send, (BUFFER, (int, flags)), fd, count, flags)
+CALL(recv, ssize_t, recv, (BUFFER, (int, flags)), fd, count, flags)
+CALL(recv, ssize_t, __recv_chk, (CHECKED, (int, flags)), fd, count, flags)
+ADDRESSED(sendto, ssize_t, sendto, (BUFFER, (int, flags), TO), 0, count, flags, GIVEN)
+ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM), room_at(address, size), count,
+          flags, SENDER)
 ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM), room_at(address, size),
-          COUNT, FLAGS, SENDER)
+          count, flags, SENDER)
 
 #define MESSAGE ((int, fd), (struct msghdr *, message), (int, flags))
 #define MESSAGES (int, fd), (struct mmsghdr *, messages), (unsigned, count), (int, flags)
-#define BYTES (u64, bytes, bytes_in(messages, ret))
+#define BYTES bytes_in(messages, ret)
 
-ADDRESSED(sendmsg, ssize_t, sendmsg, MESSAGE, 0, FLAGS,
-          (string, address, destination(text, error, message)))
-ADDRESSED(recvmsg, ssize_t, recvmsg, MESSAGE, room_in(message), FLAGS,
-          (string, address,
-           error ? "" : returned(text, message->msg_name, message->msg_namelen, room)))
-CALL(sendmmsg, int, sendmmsg, (MESSAGES), FD, FLAGS, BYTES)
-CALL(recvmmsg, int, recvmmsg, (MESSAGES, (void *, timeout)), FD, FLAGS, BYTES)
+ADDRESSED(sendmsg, ssize_t, sendmsg, MESSAGE, 0, flags, destination(text, error, message))
+ADDRESSED(recvmsg, ssize_t, recvmsg, MESSAGE, room_in(message), flags,
+          error ? "" : returned(text, message->msg_name, message->msg_namelen, room))
+CALL(sendmmsg, int, sendmmsg, (MESSAGES), fd, flags, BYTES)
+CALL(recvmmsg, int, recvmmsg, (MESSAGES, (void *, timeout)), fd, flags, BYTES)
 
 #define POLLED (void *, fds), (unsigned long, nfds)
 #define SETS (int, nfds), (void *, readers), (void *, writers), (void *, errors)
 #define EVENTS (int, fd), (void *, events), (int, capacity)
 #define MASKED (const void *, timeout), (const sigset_t *, mask)
-#define NFDS (u32, nfds, (uint32_t)nfds)
 
-CALL(poll, int, poll, (POLLED, (int, timeout)), NFDS)
-CALL(poll, int, __poll_chk, (POLLED, (int, timeout), (size_t, capacity)), NFDS)
-CALL(ppoll, int, ppoll, (POLLED, MASKED), NFDS)
-CALL(ppoll, int, __ppoll_chk, (POLLED, MASKED, (size_t, capacity)), NFDS)
-CALL(select, int, select, (SETS, (void *, timeout)), NFDS)
-CALL(pselect, int, pselect, (SETS, MASKED), NFDS)
-CALL(epoll_create, int, epoll_create, ((int, size)), NO_FLAGS)
-CALL(epoll_create1, int, epoll_create1, ((int, flags)), FLAGS)
+CALL(poll, int, poll, (POLLED, (int, timeout)), nfds)
+CALL(poll, int, __poll_chk, (POLLED, (int, timeout), (size_t, capacity)), nfds)
+CALL(ppoll, int, ppoll, (POLLED, MASKED), nfds)
+CALL(ppoll, int, __ppoll_chk, (POLLED, MASKED, (size_t, capacity)), nfds)
+CALL(select, int, select, (SETS, (void *, timeout)), nfds)
+CALL(pselect, int, pselect, (SETS, MASKED), nfds)
+CALL(epoll_create, int, epoll_create, ((int, size)), 0)
+CALL(epoll_create1, int, epoll_create1, ((int, flags)), flags)
 CALL(epoll_ctl, int, epoll_ctl, ((int, fd), (int, operation), (int, target_fd), (void *, event)),
-     FD, (i32, operation, operation), (i32, target_fd, target_fd))
-CALL(epoll_wait, int, epoll_wait, (EVENTS, (int, timeout)), FD)
-CALL(epoll_pwait, int, epoll_pwait, (EVENTS, (int, timeout), (const sigset_t *, mask)), FD)
-CALL(epoll_pwait2, int, epoll_pwait2, (EVENTS, MASKED), FD)
+     fd, operation, target_fd)
+CALL(epoll_wait, int, epoll_wait, (EVENTS, (int, timeout)), fd)
+CALL(epoll_pwait, int, epoll_pwait, (EVENTS, (int, timeout), (const sigset_t *, mask)), fd)
+CALL(epoll_pwait2, int, epoll_pwait2, (EVENTS, MASKED), fd)
 
 WRAPPER(int, getaddrinfo,
         (const char *node, const char *service, const void *hints, struct addrinfo **found)) {
   char text[ADDRESS_TEXT];
   RETURN_TIMED(getaddrinfo, NEXT(getaddrinfo)(node, service, hints, found), ret,
-               ERRNO_IF(ret == EAI_SYSTEM), (string, node, string_after(ret, node)),
-               (string, service, string_after(ret, service)),
-               (string, address,
-                ret || !*found ? "" : describe(text, (*found)->ai_addr, (*found)->ai_addrlen)));
+               ERRNO_IF(ret == EAI_SYSTEM), string_after(ret, node), string_after(ret, service),
+               ret || !*found ? "" : describe(text, (*found)->ai_addr, (*found)->ai_addrlen));
 }

@@ -1,11 +1,12 @@
 /* libc_proc: calls that make a child and run a program in it, all inside libc. */
-#define PROVIDER libc_proc
 #include <fcntl.h>
 
 #include "preload/events/processes.h"
 #include "preload/events/streams.h"
 #include "preload/follow/environment.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_PROCESS_EVENTS)
 
 #define SPAWN_LIST                                                                           \
   (pid_t *, pid), (const char *, path), (const void *, actions), (const void *, attributes), \
@@ -37,8 +38,7 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
     char command[COMMAND_SIZE];                                                                    \
     pid_t child = -1;                                                                              \
     RETURN_TIMED(symbol, spawn_followed(NEXT(symbol), search, &child, ARGUMENTS(SPAWN_LIST)), ret, \
-                 ret, PATH, (string, command, command_line(command, arguments)),                   \
-                 (i32, pid, child));                                                               \
+                 ret, PATH, command_line(command, arguments), child);                              \
   }
 
 SPAWN(posix_spawn, false)
@@ -61,7 +61,7 @@ static FILE *popen_followed(const char *command, const char *mode) {
   return ret;
 }
 
-#define COMMAND (string, command, command ? command : "")
+#define COMMAND command ? command : ""
 
 EXPORTED(int, system, (const char *command)) {
   RETURN_TIMED(system, system_followed(command), ret, ERRNO_IF(ret == -1), COMMAND);
@@ -69,10 +69,10 @@ EXPORTED(int, system, (const char *command)) {
 
 EXPORTED(FILE *, popen, (const char *command, const char *mode)) {
   RETURN_TIMED(popen, popen_followed(command, mode), descriptor_of(ret), ERRNO_IF(!ret), COMMAND,
-               (string, mode, mode));
+               mode);
 }
 
 WRAPPER(int, pclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(pclose, NEXT(pclose)(stream), ret, ERRNO_IF(ret == -1), FD);
+  RETURN_TIMED(pclose, NEXT(pclose)(stream), ret, ERRNO_IF(ret == -1), fd);
 }

@@ -3,11 +3,12 @@
  * Every stream on a descriptor moves its bytes through two entries of a table of methods. Standing
  * in for those sees getc, scanf, wide streams and the flush at exit alike, with the sizes that the
  * kernel sees. Where the tables cannot be found or changed, only these two events are missing. */
-#define PROVIDER libc_io
 #include "preload/events/io.h"
 #include "preload/events/streams.h"
 #include "preload/interpose/objects.h"
 #include "preload/interpose/relocated.h"
+
+USE_EVENTS(LIBC_TRANSFER_EVENTS)
 
 typedef ssize_t stream_method(FILE *stream, void *bytes, ssize_t count);
 
@@ -15,13 +16,13 @@ static stream_method *libc_read, *libc_write;
 
 static ssize_t traced_read(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(stdio_read, libc_read(stream, bytes, count), ret, ERRNO_IF(ret < 0), FD, COUNT);
+  RETURN_TIMED(stdio_read, libc_read(stream, bytes, count), ret, ERRNO_IF(ret < 0), fd, count);
 }
 
 static ssize_t traced_write(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(stdio_write, libc_write(stream, bytes, count), ret, ERRNO_IF(ret < count), FD,
-               COUNT);
+  RETURN_TIMED(stdio_write, libc_write(stream, bytes, count), ret, ERRNO_IF(ret < count), fd,
+               count);
 }
 
 /* Only the tables hold these two functions side by side. */

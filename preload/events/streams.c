@@ -1,11 +1,12 @@
 /* libc_io: the entry points of stdio. What they then read and write is seen by stream_buffers.c. */
-#define PROVIDER libc_io
 #include "preload/events/streams.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 #include "preload/events/io.h"
+
+USE_EVENTS(LIBC_STREAM_EVENTS)
 
 static int flags_of_mode(const char *mode) {
   int flags = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0;
@@ -19,12 +20,11 @@ static int flags_of_mode(const char *mode) {
 }
 
 #define OPENED descriptor_of(ret), ERRNO_IF(!ret)
-#define MODE_TEXT (string, mode, mode)
-#define FOPEN_FIELDS PATH, MODE_TEXT, (u32, flags, flags_of_mode(mode))
+#define FOPEN_FIELDS PATH, mode, flags_of_mode(mode)
 
 ROW(fopen, FILE *, fopen, ((const char *, path), (const char *, mode)), OPENED, FOPEN_FIELDS)
 ROW(fopen, FILE *, fopen64, ((const char *, path), (const char *, mode)), OPENED, FOPEN_FIELDS)
-ROW(fdopen, FILE *, fdopen, ((int, fd), (const char *, mode)), OPENED, FD, MODE_TEXT)
+ROW(fdopen, FILE *, fdopen, ((int, fd), (const char *, mode)), OPENED, fd, mode)
 ROW(tmpfile, FILE *, tmpfile, ((void, )), OPENED)
 ROW(tmpfile, FILE *, tmpfile64, ((void, )), OPENED)
 
@@ -32,7 +32,7 @@ ROW(tmpfile, FILE *, tmpfile64, ((void, )), OPENED)
   WRAPPER(FILE *, symbol, (const char *path, const char *mode, FILE *stream)) {                 \
     int fd = descriptor_of(stream);                                                             \
     RETURN_TIMED(freopen, NEXT(symbol)(path, mode, stream), descriptor_of(ret), ERRNO_IF(!ret), \
-                 FD, FOPEN_FIELDS);                                                             \
+                 fd, FOPEN_FIELDS);                                                             \
   }
 
 FREOPEN(freopen)
@@ -40,18 +40,18 @@ FREOPEN(freopen64)
 
 WRAPPER(int, fclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(fclose, NEXT(fclose)(stream), ret, ERRNO_IF(ret == EOF), FD);
+  RETURN_TIMED(fclose, NEXT(fclose)(stream), ret, ERRNO_IF(ret == EOF), fd);
 }
 
 #define STREAM (FILE *, stream)
-#define STREAM_FD (i32, fd, descriptor_of(stream))
+#define STREAM_FD descriptor_of(stream)
 /* A short answer is no error at the end of the file. */
 #define STREAM_ERROR(is_short) ERRNO_IF((is_short) && ferror_unlocked(stream))
 
 #define ITEMS(event, symbol, ...)                                                     \
   ROW(event, size_t, symbol,                                                          \
       ((void *, items), ##__VA_ARGS__, (size_t, size), (size_t, nmemb), STREAM), ret, \
-      STREAM_ERROR(size &&ret < nmemb), STREAM_FD, (u64, size, size), (u64, nmemb, nmemb))
+      STREAM_ERROR(size &&ret < nmemb), STREAM_FD, size, nmemb)
 
 ITEMS(fread, fread)
 ITEMS(fread, fread_unlocked)
@@ -77,7 +77,7 @@ GETLINE(getline, getline)
 GETLINE(getdelim, getdelim, (int, delimiter))
 GETLINE(getdelim, __getdelim, (int, delimiter))
 
-#define STDOUT_FD (i32, fd, descriptor_of(stdout))
+#define STDOUT_FD descriptor_of(stdout)
 
 CALL(fputs, int, fputs, ((const char *, text), STREAM), STREAM_FD)
 CALL(fputs, int, fputs_unlocked, ((const char *, text), STREAM), STREAM_FD)
@@ -106,5 +106,5 @@ PRINTF(printf, printf, vprintf, (FORMAT), STDOUT_FD)
 PRINTF(printf, __printf_chk, __vprintf_chk, (FORTIFIED), STDOUT_FD)
 PRINTF(fprintf, fprintf, vfprintf, (STREAM, FORMAT), STREAM_FD)
 PRINTF(fprintf, __fprintf_chk, __vfprintf_chk, (STREAM, FORTIFIED), STREAM_FD)
-PRINTF(dprintf, dprintf, vdprintf, ((int, fd), FORMAT), FD)
-PRINTF(dprintf, __dprintf_chk, __vdprintf_chk, ((int, fd), FORTIFIED), FD)
+PRINTF(dprintf, dprintf, vdprintf, ((int, fd), FORMAT), fd)
+PRINTF(dprintf, __dprintf_chk, __vdprintf_chk, ((int, fd), FORTIFIED), fd)

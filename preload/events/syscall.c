@@ -9,38 +9,37 @@
 #include "preload/events/processes.h"
 #include "preload/follow/confinement.h"
 
+USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
+USE_EVENTS(LIBC_TRANSFER_EVENTS)
+USE_EVENTS(LIBC_LOCK_EVENTS)
+
 FORWARDED(long, syscall, (long, ...));
 
 #define FORWARD NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])
 #define RETURN_RAW(event, ...) \
   RETURN_TIMED_FOR(caller, , false, event, FORWARD, ret, ERRNO_IF(ret == -1), __VA_ARGS__)
 
-#define PROVIDER libc_io
-
 static long raw_open(long number, const long *a, const void *caller) {
   const char *path = (const char *)a[1];
   int dirfd = (int)a[0], flags = (int)a[2];
   mode_t mode = (mode_t)a[3];
-  RETURN_RAW(openat, DIRFD, OPEN_FIELDS);
+  RETURN_RAW(openat, dirfd, OPEN_FIELDS);
 }
 
 static long raw_transfer(long number, const long *a, const void *caller) {
   int fd = (int)a[0];
   size_t count = a[2];
   if (number == SYS_read)
-    RETURN_RAW(read, FD, COUNT);
-  RETURN_RAW(write, FD, COUNT);
+    RETURN_RAW(read, fd, count);
+  RETURN_RAW(write, fd, count);
 }
 
 static long raw_close(long number, const long *a, const void *caller) {
   if (number == SYS_close)
-    RETURN_RAW(close, (i32, fd, (int)a[0]));
+    RETURN_RAW(close, (int)a[0]);
   unsigned first = a[0], last = a[1], flags = a[2];
-  RETURN_RAW(close_range, RANGE_FIELDS);
+  RETURN_RAW(close_range, first, last, flags);
 }
-
-#undef PROVIDER
-#define PROVIDER libc_lock
 
 static long raw_futex(long number, const long *a, const void *caller) {
   int operation = (int)a[1] & FUTEX_CMD_MASK;
@@ -48,7 +47,7 @@ static long raw_futex(long number, const long *a, const void *caller) {
     return FORWARD;
   /* EAGAIN: the word had already changed, so there was no wait. */
   RETURN_TIMED_FOR(caller, , error == EAGAIN, futex, FORWARD, ret, ERRNO_IF(ret == -1),
-                   (ptr, lock, (void *)a[0]), (i32, operation, operation));
+                   (void *)a[0], operation);
 }
 
 static long raw_clone(long number, const long *a, const void *caller) {

@@ -1,12 +1,11 @@
 /* libc_thread: threads are made, named and joined. A new thread begins in a frame of ours, so that
  * its start and its end are seen. */
-#define PROVIDER libc_thread
 #include <pthread.h>
 #include <threads.h>
 
 #include "preload/interpose/wrap.h"
 
-#define THREAD (u64, thread, thread)
+USE_EVENTS(LIBC_THREAD_EVENTS)
 
 /* What a new thread is to run. It is not from malloc: the free would give every thread an arena. */
 struct launch {
@@ -44,14 +43,14 @@ static __attribute__((noinline)) void *begin_thread(struct launch *launch, void 
   *argument = launch->argument;
   free_launch(launch);
   ctftrace_hook_thread_started();
-  RECORD(start, THREAD, (ptr, routine, routine));
+  RECORD(start, thread, routine);
   return routine;
 }
 
 static __attribute__((noinline)) void end_thread(void *unused) {
   (void)unused;
   pthread_t thread = pthread_self();
-  RECORD(end, THREAD);
+  RECORD(end, thread);
 }
 
 #define THREAD_MAIN(function, type)                            \
@@ -90,27 +89,25 @@ static int create(bool is_c11, pthread_t *id, const pthread_attr_t *attributes, 
   return ret;
 }
 
-#define ROUTINE (ptr, routine, routine)
-
 EXPORTED(int, pthread_create,
          (pthread_t * id, const pthread_attr_t *attributes, void *routine, void *argument)) {
-  RETURN_TIMED(pthread_create, create(false, id, attributes, routine, argument), ret, ret, ROUTINE);
+  RETURN_TIMED(pthread_create, create(false, id, attributes, routine, argument), ret, ret, routine);
 }
 
 EXPORTED(int, thrd_create, (pthread_t * id, void *routine, void *argument)) {
   RETURN_TIMED(thrd_create, create(true, id, NULL, routine, argument), ret,
-               ret == thrd_success ? 0 : EAGAIN, ROUTINE);
+               ret == thrd_success ? 0 : EAGAIN, routine);
 }
 
 #define JOINED (pthread_t, thread), (void *, result)
 #define DEADLINE (const void *, deadline)
 
-PTHREAD_CALL(pthread_join, (JOINED), THREAD)
-PTHREAD_CALL(pthread_timedjoin_np, (JOINED, DEADLINE), THREAD)
-PTHREAD_CALL(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), THREAD)
-ROW(thrd_join, int, thrd_join, (JOINED), ret, ret == thrd_success ? 0 : EINVAL, THREAD)
-PTHREAD_CALL(pthread_detach, ((pthread_t, thread)), THREAD)
-PTHREAD_CALL(pthread_cancel, ((pthread_t, thread)), THREAD)
+PTHREAD_CALL(pthread_join, (JOINED), thread)
+PTHREAD_CALL(pthread_timedjoin_np, (JOINED, DEADLINE), thread)
+PTHREAD_CALL(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), thread)
+ROW(thrd_join, int, thrd_join, (JOINED), ret, ret == thrd_success ? 0 : EINVAL, thread)
+PTHREAD_CALL(pthread_detach, ((pthread_t, thread)), thread)
+PTHREAD_CALL(pthread_cancel, ((pthread_t, thread)), thread)
 
 FORWARDED(int, pthread_setname_np, (pthread_t, const char *));
 
@@ -122,6 +119,5 @@ static int rename_thread(pthread_t thread, const char *name) {
 }
 
 EXPORTED(int, pthread_setname_np, (pthread_t thread, const char *name)) {
-  RETURN_TIMED(pthread_setname_np, rename_thread(thread, name), ret, ret, THREAD,
-               (string, name, name));
+  RETURN_TIMED(pthread_setname_np, rename_thread(thread, name), ret, ret, thread, name);
 }

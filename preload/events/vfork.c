@@ -2,9 +2,10 @@
  * across the real call. A few instructions keep the return address in thread-local storage:
  *
  *   real = before_vfork(return address);  ret = real();  go to after_vfork(ret), with ret */
-#define PROVIDER libc_proc
 #include "preload/follow/environment.h"
 #include "preload/interpose/wrap.h"
+
+USE_EVENTS(LIBC_PROCESS_EVENTS)
 
 /* A child, or a signal handler, may call vfork in its turn. */
 #define MAX_NESTING 4
@@ -34,7 +35,7 @@ __attribute__((used)) void *after_vfork(pid_t ret) {
     nesting--;
     release_abandoned_scratch();
   }
-  RECORD_FOR(caller, vfork, (i64, ret, ret), (i32, error, ERRNO_IF(ret == -1)));
+  RECORD_FOR(caller, vfork, ret, ERRNO_IF(ret == -1));
   return caller;
 }
 

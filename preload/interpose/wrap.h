@@ -1,19 +1,20 @@
-/* How a wrapper is written. A file defines PROVIDER, and then most of its wrappers are one row:
+/* How a wrapper is written. common/format/libc_events.h declares each event and its fields. A file
+ * names its part of that table with USE_EVENTS, and then most of its wrappers are one row:
  *
- *   CALL(fsync, int, fsync, ((int, fd)), FD)
- *        event  type symbol parameters   fields; ret, error and duration are added
+ *   CALL(fsync, int, fsync, ((int, fd)), fd)
+ *        event  type symbol parameters   a value for each field before ret, error and duration
  *
  * which stands for
  *
  *   WRAPPER(int, fsync, (int fd)) {
- *     RETURN_TIMED(fsync, NEXT(fsync)(fd), ret, ERRNO_IF(ret == -1), (i32, fd, fd));
+ *     RETURN_TIMED(fsync, NEXT(fsync)(fd), ret, ERRNO_IF(ret == -1), fd);
  *   }
  *
- * Fields are (kind, name, value). Values are worked out after the call and only while the event is
+ * Values are worked out after the call and only while the event is
  * on; they may use `ret` and `error`, and must keep errno. A wrapper holds nothing while the real
  * function runs, so cancellation, exceptions and longjmp may all pass through it. */
-#ifndef PRELOAD_SUPPORT_WRAP_H
-#define PRELOAD_SUPPORT_WRAP_H
+#ifndef PRELOAD_INTERPOSE_WRAP_H
+#define PRELOAD_INTERPOSE_WRAP_H
 
 #include <errno.h>
 #include <stdbool.h>
@@ -22,6 +23,7 @@
 
 #include <ctftrace.h>
 
+#include "common/format/libc_events.h"
 #include "libctftrace/lifecycle/hooks.h"
 #include "preload/interpose/guest.h"
 
@@ -55,18 +57,30 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
 /* The code that called the wrapper. Helpers that are not ALWAYS_INLINE take it as an argument. */
 #define CALLER __builtin_return_address(0)
 
-/* TRACE_INSTANT in three steps, so that a wrapper can ask before its call and write after it. */
-#define DECLARE_SITE(...) SITE_OF(PROVIDER, __VA_ARGS__)
-#define SITE_OF(provider, ...) CTFTRACE_WRAPPER_SITE(site, provider, __VA_ARGS__)
-#define SITE_IS_ON() ctftrace_on_(site)
-#define WRITE_SITE(caller, ...) CTFTRACE_WRAPPER_WRITE(site, caller, unnamed, __VA_ARGS__)
+/* Gives each event of a list a site, and a function that takes the values of its fields. */
+#define USE_EVENTS(list) list(USE_EVENT, USE_VARIANT)
+#define USE_EVENT(provider, name, action, object, ...) \
+  USE_CLASS(event_##name, "libc_" #provider ":_" #name, __VA_ARGS__)
+#define USE_VARIANT(provider, name, variant, ...) \
+  USE_CLASS(event_##name##_##variant, "libc_" #provider ":_" #name, __VA_ARGS__)
+#define USE_CLASS(id, title, ...) \
+  USE_ROWS(id, title, CTFTRACE_ROWS_(, CTFTRACE_GIVEN, __VA_ARGS__, ()))
+#define USE_ROWS(id, title, ...)                                            \
+  CTFTRACE_SITE_HERE_(site_of_##id, title, __VA_ARGS__);                    \
+  ALWAYS_INLINE __attribute__((unused)) void write_##id(                    \
+      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) { \
+    CTFTRACE_SERIALIZE_(site_of_##id, caller, , __VA_ARGS__)                \
+  }
+
+/* Two steps, so that a wrapper can ask before its call and write after it. */
+#define EVENT_IS_ON(event) ctftrace_on_(site_of_event_##event)
+#define WRITE_EVENT(caller, event, ...) write_event_##event(__VA_ARGS__, caller)
 
 /* Writes an event that needs no clock before the call. */
-#define RECORD_FOR(caller, event, ...) \
-  do {                                 \
-    DECLARE_SITE(event, __VA_ARGS__);  \
-    if (SITE_IS_ON())                  \
-      WRITE_SITE(caller, __VA_ARGS__); \
+#define RECORD_FOR(caller, event, ...)         \
+  do {                                         \
+    if (EVENT_IS_ON(event))                    \
+      WRITE_EVENT(caller, event, __VA_ARGS__); \
   } while (0)
 #define RECORD(event, ...) RECORD_FOR(CALLER, event, __VA_ARGS__)
 
@@ -78,8 +92,7 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
  * is asked after the call, and leaves the event out. */
 #define RETURN_TIMED_FOR(caller, first, skip, event, call, result, error_of, ...) \
   do {                                                                            \
-    DECLARE_SITE(event, ##__VA_ARGS__, OUTCOME(result));                          \
-    if (!SITE_IS_ON())                                                            \
+    if (!EVENT_IS_ON(event))                                                      \
       return call;                                                                \
     first;                                                                        \
     uint64_t began = ctftrace_now();                                              \
@@ -88,10 +101,9 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
     if (skip)                                                                     \
       return ret;                                                                 \
     uint64_t duration = ctftrace_elapsed(began);                                  \
-    WRITE_SITE(caller, ##__VA_ARGS__, OUTCOME(result));                           \
+    WRITE_EVENT(caller, event, ##__VA_ARGS__, result, error, duration);           \
     return ret;                                                                   \
   } while (0)
-#define OUTCOME(result) (i64, ret, result), (i32, error, error), (u64, duration, duration)
 
 #define ERRNO_IF(failed) ((failed) ? errno : 0)
 
@@ -105,13 +117,8 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
   ROW(event, type, symbol, list, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
 #define PTHREAD_CALL(symbol, list, ...) ROW(symbol, int, symbol, list, ret, ret, ##__VA_ARGS__)
 
-/* Fields that many events share. */
-#define FD (i32, fd, fd)
-#define DIRFD (i32, dirfd, dirfd)
-#define PATH (string, path, string_after(error, path))
-#define COUNT (u64, count, count)
-#define FLAGS (u32, flags, flags)
-#define NO_FLAGS (u32, flags, 0)
+/* The value of a `path` field. */
+#define PATH string_after(error, path)
 
 /* From (int, a), (char *, b), these make `int a, char *b` and `a, b`. */
 #define PARAMETERS(...) EACH(PARAMETER, __VA_ARGS__)
