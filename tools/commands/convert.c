@@ -1,60 +1,33 @@
 /* ctftrace convert: reads any trace, and writes it again in another format, packing or extent. */
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-#include "common/base/values.h"
+#include "tools/rewrite/convert.h"
 #include "tools/commands/command.h"
-#include "tools/rewrite/job.h"
-#include "tools/rewrite/staging.h"
+#include "tools/input/source.h"
 #include "tools/util/message.h"
 
-static enum ctf_version parse_version(const char *typed) {
-  static const char *const spellings[] = {
-      [CTF_1_6] = "ctf-1.6|ctf1.6|ctf 1.6|ctf_1.6|1.6",
-      [CTF_1_8] = "ctf-1.8|ctf1.8|ctf 1.8|ctf_1.8|1.8",
-      [CTF_2] = "ctf-2|ctf2|ctf 2|ctf_2|2|ctf-2.0|2.0",
-  };
-  for (enum ctf_version version = CTF_1_6; version <= CTF_2; version++)
-    if (span_is(span_trim(span_of(typed)), spellings[version]))
-      return version;
-  die(EXIT_USAGE, "--to %s: no such format; try ctf-1.6, ctf-1.8 or ctf-2", typed);
-}
+static const char *salvage;
 
-/* As for the reader, a file of a trace means its folder. */
-static char *real_folder(const char *path) {
-  char *real = realpath(path, NULL);
-  struct stat status;
-  if (!real || stat(real, &status) != 0)
-    die(EXIT_FAILED, "%s: %s", path, strerror(errno));
-  char *slash = strrchr(real, '/');
-  if (!S_ISDIR(status.st_mode))
-    slash[slash == real] = 0;
-  return real;
-}
-
-static int convert(struct job *job, const char *input, const char *output,
-                   const struct source_flags *typed, bool merges) {
-  source_open(&job->source, input, typed, merges ? MERGE_FLAGS : COPY_FLAGS);
-  char *folder = real_folder(input);
-  job->input = folder;
-  job->output = staging_begin(output, folder);
-  (merges ? merge_traces : copy_traces)(job);
-  staging_finish();
-  free(folder);
-  free(job->classes);
-  return source_close(&job->source);
+static const struct ctfread_item *next_item(void *argument) {
+  struct source *source = argument;
+  const struct ctfread_item *item = source_next(source);
+  if (source->damage && !salvage)
+    die(EXIT_FAILED, "nothing is written, since the input cannot be read whole; --salvage converts "
+                     "what can be read");
+  return item;
 }
 
 static int run(int argc, char **argv) {
   struct source_flags typed = {0};
-  const char *to = "ctf-1.8", *compress = NULL, *checksum = NULL, *encrypt = NULL, *merge = NULL,
-             *salvage = NULL;
+  struct packing_flags packing = {0};
+  const char *to = "ctf-1.8", *merge = NULL;
   const struct flag flags[] = {
       {"to", 0, "FORMAT", "ctf-1.8 (the default), ctf-2 or ctf-1.6", &to, false},
-      {"compress", 0, "SCHEME", COMPRESS_HELP, &compress, false},
-      {"checksum", 0, "SCHEME", CHECKSUM_HELP, &checksum, false},
-      {"encrypt", 0, NULL, ENCRYPT_HELP, &encrypt, false},
+      {"compress", 0, "SCHEME",
+       "compress each packet: zstd, gzip, xz or bzip2; zstd:9 sets the level", &packing.compress,
+       false},
+      {"checksum", 0, "SCHEME", "checksum each packet: crc32, md5 or sha1", &packing.checksum,
+       false},
+      {"encrypt", 0, NULL, "encrypt each packet with AES-256-GCM and the key of --key-file",
+       &packing.encrypt, false},
       {"merge", 0, NULL, "make one trace of few streams from all the traces", &merge, false},
       {"salvage", 0, NULL, "from a damaged input, convert what can be read", &salvage, false},
       SOURCE_FLAGS(typed),
@@ -74,18 +47,13 @@ static int run(int argc, char **argv) {
       .max_operands = 2,
   };
   parse_flags(&usage, argc, argv);
-  struct job job = {
-      .target.version = parse_version(to), .starts_late = typed.begin, .salvages = salvage};
-  struct target *target = &job.target;
-  int status = packing_parse(compress, checksum, encrypt, &target->packing);
-  target->tail = tail_layout(target->packing);
-  if (status == EXIT_GOOD && packing_is_on(target->packing))
-    status = packer_open(target->packing, typed.key_file, &target->packer);
-  if (status == EXIT_GOOD)
-    status = convert(&job, argv[0], argv[1], &typed, merge);
-  if (target->packer)
-    packer_close(target->packer);
-  return status;
+  packing.key_file = typed.key_file;
+  struct job *job = convert_open(to, &packing, merge);
+  struct source source;
+  source_open(&source, argv[0], &typed, merge ? MERGE_FLAGS : COPY_FLAGS);
+  convert_run(job, &(struct convert_input){argv[0], source.reader, next_item, &source, typed.begin},
+              argv[1]);
+  return source_close(&source);
 }
 
 const struct command command_convert = {

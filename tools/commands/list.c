@@ -1,106 +1,9 @@
 /* ctftrace list: the events that a program or a process has. */
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "libctftrace/ctf/description.h"
 #include "tools/commands/command.h"
-#include "tools/control/catalog_of.h"
-#include "tools/control/list_files.h"
+#include "tools/control/control.h"
 #include "tools/util/flags.h"
-#include "tools/util/message.h"
-#include "tools/util/output.h"
-
-enum { WIDEST_COLUMN = 40 };
-
-struct listing {
-  const struct rules *rules; /* NULL takes every event. */
-  char **lines;              /* Each is a name, a space, and the fields. */
-  size_t count, capacity, found;
-  size_t name_width;
-};
-
-static bool is_picked(const struct rules *rules, const char *name) {
-  struct rule_choice choice = rules_choose(rules, name);
-  return choice.otherwise || choice.conditional;
-}
-
-static void add_event(const char *description, void *context) {
-  struct listing *listing = context;
-  char name[DESCRIPTION_MAX_NAME], array[4 * 4096];
-  description_name(description, name);
-  listing->found++;
-  if (listing->rules && !is_picked(listing->rules, name))
-    return;
-  struct text line = text_in(array, sizeof array);
-  text_format(&line, "%s ", name);
-  description_signature(description, &line);
-  listing->lines = grow_to_hold(listing->lines, &listing->capacity, listing->count, sizeof(char *));
-  listing->lines[listing->count++] = must_have(strdup(array));
-  if (strlen(name) > listing->name_width && strlen(name) <= WIDEST_COLUMN)
-    listing->name_width = strlen(name);
-}
-
-static int by_text(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void print_line(struct output *out, const char *line, size_t name_width) {
-  size_t length = strcspn(line, " ");
-  const char *fields = line + length + 1;
-  out_colour(out, COLOUR_NAME);
-  out_safe(out, line, length);
-  out_colour(out, COLOUR_OFF);
-  if (*fields) {
-    out_format(out, "%*s  ", length < name_width ? (int)(name_width - length) : 0, "");
-    out_safe(out, fields, strlen(fields));
-  }
-  out_char(out, '\n');
-}
-
-/* An event is found once for each source file that uses it. */
-static void print_listing(struct listing *listing) {
-  struct output out;
-  out_open(&out, NULL);
-  if (listing->count)
-    qsort(listing->lines, listing->count, sizeof *listing->lines, by_text);
-  for (size_t i = 0; i < listing->count; i++) {
-    if (i + 1 == listing->count || by_text(listing->lines + i, listing->lines + i + 1))
-      print_line(&out, listing->lines[i], listing->name_width);
-    free(listing->lines[i]);
-  }
-  free(listing->lines);
-  out_close(&out);
-}
-
-/* A name that is no file here is looked up as a shell would. */
-static const char *find_program(const char *name, char path[PATH_MAX]) {
-  const char *folders = strchr(name, '/') || !access(name, F_OK) ? NULL : getenv("PATH");
-  for (size_t length; folders && *folders; folders += length + !!folders[length]) {
-    length = strcspn(folders, ":");
-    if (length && format_into(path, PATH_MAX, "%.*s/%s", (int)length, folders, name) &&
-        !access(path, X_OK))
-      return path;
-  }
-  return name;
-}
-
-static bool scan_target(const char *target, struct listing *listing) {
-  char path[PATH_MAX];
-  if (!*target || target[strspn(target, "0123456789")])
-    return scan_program(find_program(target, path), add_event, listing);
-  long long pid = strtoll(target, NULL, 10);
-  if (pid > INT_MAX)
-    die(EXIT_FAILED, "%s: no such process; for a file of this name, write ./%s", target, target);
-  bool complete = scan_process(pid, add_event, listing);
-  /* Only a process that records knows of the events that it declared at run time. */
-  catalog_of(pid, add_event, listing);
-  return complete;
-}
 
 static int run(int argc, char **argv) {
-  static struct rules rules;
   const char *events = NULL;
   const struct flag flags[] = {
       {"events", 'e', "RULES", "List only the events that these rules pick.", &events, true},
@@ -117,18 +20,7 @@ static int run(int argc, char **argv) {
       .max_operands = 1,
   };
   parse_flags(&usage, argc, argv);
-  struct rules_error error;
-  if (events && !rules_parse(&rules, events, &error))
-    die(EXIT_USAGE, "-e %s: column %u: %s", events, error.column, error.reason);
-
-  struct listing listing = {.rules = events && *events ? &rules : NULL};
-  bool complete = scan_target(argv[0], &listing);
-  if (!listing.found && complete)
-    complain("%s declares no events; `ctftrace record` can still trace its calls of libc", argv[0]);
-  else if (!listing.count && complete)
-    complain("-e %s picks no event of %s; leave it out to see them all", events, argv[0]);
-  print_listing(&listing);
-  return complete ? EXIT_GOOD : EXIT_FAILED;
+  return list_events(argv[0], events);
 }
 
 const struct command command_list = {"list", "The events that a program has", run};

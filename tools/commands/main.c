@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/rules/rules.h"
 #include "tools/commands/command.h"
+#include "tools/util/flags.h"
 #include "tools/util/message.h"
 
 /* In the order of `ctftrace --help`. */
@@ -28,19 +28,14 @@ static void print_help(FILE *out) {
 }
 
 static int run_command(int argc, char **argv) {
-  const char *nearest = NULL;
-  unsigned best = strlen(argv[0]) > 3 ? 3 : 1;
+  struct suggestion nearest = {.typed = argv[0]};
   for (int i = 0; i < COMMAND_COUNT; i++) {
     if (!strcmp(argv[0], commands[i]->name))
       return commands[i]->run(argc, argv);
-    unsigned distance = name_distance(argv[0], commands[i]->name);
-    if (distance < best) {
-      best = distance;
-      nearest = commands[i]->name;
-    }
+    suggest(&nearest, commands[i]->name);
   }
-  if (nearest)
-    die(EXIT_USAGE, "%s: no such command; did you mean %s?", argv[0], nearest);
+  if (nearest.name)
+    die(EXIT_USAGE, "%s: no such command; did you mean %s?", argv[0], nearest.name);
   die(EXIT_USAGE, "%s: no such command; try `ctftrace --help`", argv[0]);
 }
 

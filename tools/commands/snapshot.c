@@ -1,85 +1,7 @@
 /* ctftrace snapshot: has a running flight recorder write what it holds. */
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "common/base/log.h"
-#include "common/base/sys.h"
-#include "libctftrace/drain/drain.h"
-#include "libctftrace/session/requests.h"
 #include "tools/commands/command.h"
-#include "tools/control/target.h"
+#include "tools/control/control.h"
 #include "tools/util/flags.h"
-#include "tools/util/message.h"
-#include "tools/util/output.h"
-
-#define CAUSE "ctftrace snapshot"
-
-/* Root does not write where another user's process says. */
-static bool may_write_it_here(const struct buffer *buffer) {
-  struct stat status;
-  return !buffer->header->settings.packing && fstat(buffer->fd, &status) == 0 &&
-         status.st_uid == geteuid();
-}
-
-/* For a process that is stopped, or whose launcher has died: reading its rings needs no help. */
-static int write_it_here(struct buffer *buffer, const char *output, uint32_t ticket) {
-  struct drain drain = {
-      .buffer = buffer, .output = output, .snapshot_ticket = ticket, .complained = true};
-  drain_init(&drain);
-  buffer->header->latest = clock_read_pair(&drain.clock);
-  STORE(buffer->header->snapshot_done, ticket);
-  int error = drain_snapshot(&drain, CAUSE);
-  drain_park(&drain);
-  drain_free(&drain);
-  return error;
-}
-
-static int take_snapshot(struct buffer *buffer, const char *output) {
-  struct buffer_header *header = buffer->header;
-  uint32_t ticket = request_snapshot(header, CAUSE);
-  wake_drain(buffer);
-  for (uint64_t began = monotonic_ns(); !served(&header->snapshot_done, ticket);) {
-    uint32_t seen = LOAD(header->snapshot_done);
-    bool ignored =
-        LOAD(header->snapshot_copied) == seen && !served(&header->snapshot_copied, ticket);
-    uint64_t waited = monotonic_ns() - began;
-    if (ignored && waited > 3 * SECOND && may_write_it_here(buffer))
-      return write_it_here(buffer, output, ticket);
-    if (ignored && (waited > 30 * SECOND || LOAD(header->finished)))
-      return -ETIMEDOUT;
-    if (!ignored && !buffer_owner_lives(buffer) && !launcher_will_finish(header))
-      return -ESRCH;
-    if (!served(&header->snapshot_done, ticket))
-      futex_wait(&header->snapshot_done, seen, 100 * MILLISECOND);
-  }
-  return LOAD(header->request_error);
-}
-
-static bool snapshot_of(struct buffer *buffer, struct output *out) {
-  const struct buffer_header *header = buffer->header;
-  char output[SETTINGS_MAX_PATH], folder[sizeof header->folder];
-  if (!header->settings.flight) {
-    complain("process %u records in stream mode, so its events are in its trace already; snapshots "
-             "need --flight, or CTFTRACE_MODE=flight",
-             header->process.pid);
-    return false;
-  }
-  copy_shared_text(output, header->settings.output, sizeof output);
-  int error = take_snapshot(buffer, output);
-  if (error) {
-    complain("no snapshot of process %u: %s", header->process.pid,
-             error == -ETIMEDOUT ? "it does not answer" : error_text(error));
-    return false;
-  }
-  copy_shared_text(folder, header->folder, sizeof folder);
-  out_safe(out, output, strlen(output));
-  out_text(out, *output ? "/" : "");
-  out_safe(out, folder, strlen(folder));
-  out_char(out, '\n');
-  return true;
-}
 
 static int run(int argc, char **argv) {
   const struct usage usage = {
@@ -89,21 +11,11 @@ static int run(int argc, char **argv) {
           "snapshot's folder once it is whole. The pid of a `ctftrace record` stands for\n"
           "all that it traces.\n",
       .examples = "ctftrace print \"$(ctftrace snapshot 4242)\"\n",
-      .flags = (const struct flag[]){{0}},
       .min_operands = 1,
       .max_operands = 1,
   };
   parse_flags(&usage, argc, argv);
-  struct target target;
-  struct output out;
-  bool good = true;
-  target_require(&target, argv[0]);
-  out_open(&out, NULL);
-  for (size_t i = 0; i < target.count; i++)
-    good &= snapshot_of(&target.buffers[i], &out);
-  out_close(&out);
-  target_close(&target);
-  return good ? EXIT_GOOD : EXIT_FAILED;
+  return snapshot_process(argv[0]);
 }
 
 const struct command command_snapshot = {"snapshot", "Write a running flight recorder's events",

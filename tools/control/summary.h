@@ -2,15 +2,11 @@
 #ifndef TOOLS_TRACE_RECORD_SUMMARY_H
 #define TOOLS_TRACE_RECORD_SUMMARY_H
 
+#include "tools/control/control.h"
 #include "tools/control/program.h"
 #include "tools/control/tree.h"
 
-struct summary_options {
-  bool preloaded, quiet;
-  const char *key_file, *sent_to;
-};
-
 void print_summary(struct tree *tree, const struct program *program,
-                   const struct summary_options *options);
+                   const struct record_options *options, bool preloaded);
 
 #endif

@@ -10,25 +10,11 @@
 #include "tools/control/orphans.h"
 #include "tools/input/filter.h"
 #include "tools/input/moment.h"
+#include "tools/pack/key.h"
 #include "tools/util/message.h"
 #include "tools/util/progress.h"
 
-enum { MAX_KEY_FILE = 64 << 10, MAX_REPORTS = 100, MAX_REPEATS = 3, PROGRESS_EVERY = 1 << 16 };
-
-void *read_key_file(const char *path, size_t *size) {
-  FILE *file = fopen(path, "re");
-  if (!file)
-    die(EXIT_USAGE, "--key-file %s: %m", path);
-  char *key = must_have(malloc(MAX_KEY_FILE + 1));
-  *size = fread(key, 1, MAX_KEY_FILE + 1, file);
-  if (ferror(file))
-    die(EXIT_USAGE, "--key-file %s: %m", path);
-  if (!*size || *size > MAX_KEY_FILE)
-    die(EXIT_USAGE, "--key-file %s: the file is %s", path,
-        *size ? "over the limit of 64 KiB" : "empty");
-  fclose(file);
-  return key;
-}
+enum { MAX_REPORTS = 100, MAX_REPEATS = 3, PROGRESS_EVERY = 1 << 16 };
 
 static struct moment moment_of_flag(const char *flag, const char *text, int64_t otherwise) {
   struct moment moment = {.kind = MOMENT_ABSOLUTE, .ns = otherwise};
@@ -54,17 +40,6 @@ static void set_window(struct source *source, struct moment begin, struct moment
   if (source->begin_ns > source->end_ns)
     die(EXIT_USAGE, "--begin is later than --end");
   ctfread_seek(source->reader, source->begin_ns, source->end_ns);
-}
-
-struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags) {
-  struct ctfread_options options = {.size = sizeof options, .flags = flags};
-  void *key = key_file ? read_key_file(key_file, &options.key_size) : NULL;
-  options.key = key;
-  struct ctfread *reader = must_have(ctfread_open(path, &options));
-  if (key)
-    explicit_bzero(key, options.key_size);
-  free(key);
-  return reader;
 }
 
 static bool has_usable_trace(const struct ctfread *reader) {

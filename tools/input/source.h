@@ -54,10 +54,4 @@ uint64_t source_pass(struct source *source, const struct ctfread_item *event);
 /* Returns EXIT_GOOD, or EXIT_FAILED if there was damage. */
 int source_close(struct source *source);
 
-/* A bare reader. `key_file` may be NULL. */
-struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags);
-
-/* The whole content of a key file, to be freed; or exits with a message. */
-void *read_key_file(const char *path, size_t *size);
-
 #endif

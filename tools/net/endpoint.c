@@ -60,25 +60,19 @@ static const char *split(char *text, bool listens, struct endpoint *endpoint, ch
   return options ? parse_options(options, endpoint) : NULL;
 }
 
-int endpoint_parse(const char *url, bool listens, struct endpoint *endpoint) {
-  *endpoint = (struct endpoint){.url = url, .rate = USUAL_RATE, .datagram = USUAL_DATAGRAM};
+struct endpoint endpoint_parse(const char *url, bool listens) {
+  struct endpoint endpoint = {.url = url, .rate = USUAL_RATE, .datagram = USUAL_DATAGRAM};
   struct span trimmed = span_trim(span_of(url));
-  char *text = must_have(strndup(trimmed.at, trimmed.length)), *host, *port;
-  const char *cause = split(text, listens, endpoint, &host, &port);
-  int status = cause ? EXIT_USAGE : EXIT_GOOD;
-  if (!cause) {
-    const struct addrinfo hints = {.ai_flags = AI_NUMERICSERV,
-                                   .ai_socktype = endpoint->is_udp ? SOCK_DGRAM : SOCK_STREAM};
-    int error = getaddrinfo(host, port, &hints, &endpoint->addresses);
-    if (error) {
-      cause = gai_strerror(error);
-      status = EXIT_FAILED;
-    }
-  }
+  char *text = strndupa(trimmed.at, trimmed.length), *host, *port;
+  const char *cause = split(text, listens, &endpoint, &host, &port);
   if (cause)
-    complain("%s: %s", url, cause);
-  free(text);
-  return status;
+    die(EXIT_USAGE, "%s: %s", url, cause);
+  const struct addrinfo hints = {.ai_flags = AI_NUMERICSERV,
+                                 .ai_socktype = endpoint.is_udp ? SOCK_DGRAM : SOCK_STREAM};
+  int error = getaddrinfo(host, port, &hints, &endpoint.addresses);
+  if (error)
+    die(EXIT_FAILED, "%s: %s", url, gai_strerror(error));
+  return endpoint;
 }
 
 const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]) {

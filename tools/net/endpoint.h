@@ -15,9 +15,9 @@ struct endpoint {
   uint64_t rate, datagram;    /* Bytes a second, and the most in one datagram. */
 };
 
-/* Parses and resolves. Only a listener may leave the port to the system, as 0. Returns an enum
- * exit_status, after its message. */
-int endpoint_parse(const char *url, bool listens, struct endpoint *endpoint);
+/* Parses and resolves, or exits with a message. Only a listener may leave the port to the system,
+ * as 0. */
+struct endpoint endpoint_parse(const char *url, bool listens);
 
 /* "127.0.0.1:5000" or "[::1]:5000" */
 const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]);

@@ -6,36 +6,24 @@
 #include <string.h>
 
 #include "libctftrace/ctf/metadata.h"
-#include "tools/net/link.h"
 #include "tools/net/sender.h"
-#include "tools/pack/pack.h"
+#include "tools/net/wire.h"
 #include "tools/util/message.h"
 
 enum {
   PACKED_ID = 65535, /* The drain leaves both free. */
   PACKED_STATE_ID = 255,
   WRAPPER_MAX = 64,
-  STREAM_NAME_ROOM = 16,
-  COMPRESSION_ROOM = 16, /* For events that do not shrink. A worse packet takes two datagrams. */
+  STREAM_NAME_MAX = 16,
+  COMPRESSION_SLACK = 16, /* For events that do not shrink. A worse packet takes two datagrams. */
   NOTHING_DUE_MS = 60000,
 };
 
 struct packing_outlet {
   struct outlet outlet;
-  struct packing packing;
-  struct tail tail;
   struct packer *packer;
   struct sender *sender;
   size_t event_context_size;
-};
-
-/* What buffer files keep for `recover`, as `packing` in the settings. */
-union kept_packing {
-  uint32_t number;
-  struct {
-    unsigned compression : 4, encryption : 2, checksum : 2, level : 8;
-    unsigned key_check : 16; /* So that a wrong key cannot finish a trace. */
-  };
 };
 
 static struct packing_outlet *self_of(struct outlet *outlet) {
@@ -78,9 +66,9 @@ static int pack_metadata(struct outlet *outlet, const char *tsdl, struct text *o
   if (!end)
     return -EINVAL;
   text_add_bytes(out, tsdl, end + 1 - tsdl);
-  declare_tail(&self->tail, out);
+  declare_tail(packer_tail(self->packer), out);
   text_add(out, end + 1);
-  if (packing_hides_events(self->packing))
+  if (packer_hides_events(self->packer))
     declare_packed_events(end, out);
   size_t size = event_context_size(end);
   if (size) /* A trace may have no stream but `state` so far. */
@@ -113,8 +101,8 @@ static int pack_packet(struct outlet *outlet, const struct packet_head *head, co
   struct packed packed = pack_begin(self->packer, events, 8 * (uint64_t)size);
   size_t start = out->length;
   text_add_bytes(out, head, sizeof *head);
-  text_add_bytes(out, empty_tail, self->tail.total);
-  if (size && packing_hides_events(self->packing))
+  text_add_bytes(out, empty_tail, packer_tail(self->packer)->total);
+  if (size && packer_hides_events(self->packer))
     add_wrapper(self, head, packed.size, out);
   text_add_bytes(out, packed.data, packed.size);
   if (out->failed)
@@ -131,91 +119,56 @@ static int send_file(struct outlet *outlet, const uint8_t uuid[16], const char *
   return 0;
 }
 
-static int open_packer(struct packing packing, const char *key_file, struct packing_outlet *self) {
-  if (!packing_is_on(packing))
-    return EXIT_GOOD;
-  self->packing = packing;
-  self->tail = tail_layout(packing);
-  self->outlet.pack_metadata = pack_metadata;
-  self->outlet.pack_packet = pack_packet;
-  return packer_open(packing, key_file, &self->packer);
+static struct outlet *outlet_new(struct packer *packer) {
+  struct packing_outlet *self = must_have(calloc(1, sizeof *self));
+  if (packer) {
+    self->packer = packer;
+    self->outlet.pack_metadata = pack_metadata;
+    self->outlet.pack_packet = pack_packet;
+  }
+  return &self->outlet;
 }
 
-static int open_sender(const struct outlet_flags *flags, struct settings *settings,
-                       struct packing_outlet *self) {
+static void open_sender(struct packing_outlet *self, const char *url, const char *key_file,
+                        struct settings *settings) {
   uint8_t key[KEY_SIZE];
-  if (flags->key_file)
-    key_load(flags->key_file, key);
-  struct endpoint endpoint;
-  int status = endpoint_parse(flags->send, false, &endpoint);
-  if (status != EXIT_GOOD)
-    return status;
+  if (key_file)
+    key_load(key_file, key);
+  struct endpoint endpoint = endpoint_parse(url, false);
   if (endpoint.is_udp)
     settings->packet_limit =
-        endpoint.datagram - frame_overhead(STREAM_NAME_ROOM, flags->key_file) -
-        sizeof(struct packet_head) - self->tail.total -
-        (packing_hides_events(self->packing) ? WRAPPER_MAX + COMPRESSION_ROOM : 0);
+        endpoint.datagram - frame_overhead(STREAM_NAME_MAX, key_file) - sizeof(struct packet_head) -
+        packer_tail(self->packer)->total -
+        (packer_hides_events(self->packer) ? WRAPPER_MAX + COMPRESSION_SLACK : 0);
   self->outlet.send = send_file;
-  self->sender = sender_open(&endpoint, flags->key_file ? key : NULL, &self->outlet);
+  self->sender = sender_open(&endpoint, key_file ? key : NULL, &self->outlet, settings->flight);
   explicit_bzero(key, sizeof key);
-  return EXIT_GOOD;
 }
 
-/* Hands over an outlet that works and has a job; any other is freed. */
-static int hand_over(struct packing_outlet *self, int status, struct outlet **outlet) {
-  *outlet = &self->outlet;
-  if (status != EXIT_GOOD || (!self->packer && !self->sender)) {
-    outlet_close(*outlet);
-    *outlet = NULL;
-  }
-  return status;
+struct outlet *outlet_open(const struct packing_flags *flags, const char *url,
+                           struct settings *settings) {
+  struct packer *packer = packer_open(flags);
+  struct outlet *outlet = packer || url ? outlet_new(packer) : NULL;
+  settings->packing = packer_code(packer);
+  if (url)
+    open_sender(self_of(outlet), url, flags->key_file, settings);
+  return outlet;
 }
 
-int outlet_open(const struct outlet_flags *flags, struct settings *settings,
-                struct outlet **outlet) {
-  struct packing_outlet *self = must_have(calloc(1, sizeof *self));
-  struct packing packing;
-  int status = packing_parse(flags->compress, flags->checksum, flags->encrypt, &packing);
-  if (status == EXIT_GOOD)
-    status = open_packer(packing, flags->key_file, self);
-  if (status == EXIT_GOOD && flags->send)
-    status = open_sender(flags, settings, self);
-  if (status == EXIT_GOOD && self->packer)
-    settings->packing = (union kept_packing){.compression = packing.compression,
-                                             .encryption = packing.encryption,
-                                             .checksum = packing.checksum,
-                                             .level = packing.level,
-                                             .key_check = packer_key_check(self->packer)}
-                            .number;
-  return hand_over(self, status, outlet);
-}
-
-int outlet_reopen(uint32_t packing, const char *key_file, struct outlet **outlet) {
-  struct packing_outlet *self = must_have(calloc(1, sizeof *self));
-  const union kept_packing kept = {packing};
-  if (kept.encryption && !key_file) {
-    complain("the recording is encrypted; give its key with --key-file");
-    return hand_over(self, EXIT_USAGE, outlet);
-  }
-  int status =
-      open_packer((struct packing){kept.compression, kept.encryption, kept.checksum, kept.level},
-                  key_file, self);
-  if (status == EXIT_GOOD && kept.encryption && kept.key_check != packer_key_check(self->packer)) {
-    complain("%s: it is not the key that the recording is encrypted with", key_file);
-    status = EXIT_FAILED;
-  }
-  return hand_over(self, status, outlet);
+struct outlet *outlet_reopen(uint32_t packing, const char *key_file) {
+  struct packer *packer = packer_reopen(packing, key_file);
+  return packer ? outlet_new(packer) : NULL;
 }
 
 unsigned outlet_work(struct outlet *outlet) {
   return outlet && self_of(outlet)->sender ? sender_work(self_of(outlet)->sender) : NOTHING_DUE_MS;
 }
 
-int outlet_close(struct outlet *outlet) {
+void outlet_close(struct outlet *outlet) {
   struct packing_outlet *self = self_of(outlet);
-  int status = self && self->sender ? sender_close(self->sender) : EXIT_GOOD;
-  if (self && self->packer)
+  if (self && self->sender)
+    sender_close(self->sender);
+  if (self)
     packer_close(self->packer);
   free(self);
-  return status;
 }

@@ -32,7 +32,7 @@ struct sent_stream {
 struct sent_trace {
   LIST_ENTRY(sent_trace) place;
   struct frame metadata; /* It owns its data. */
-  bool is_snapshot, metadata_is_queued, has_news, ended;
+  bool metadata_is_queued, has_news, ended;
   uint64_t messages;
   uint64_t end_ticket;
   unsigned quick_repeats;
@@ -45,7 +45,7 @@ struct sender {
   const struct link_state *state;
   struct outlet *outlet;
   const char *url;
-  bool is_udp;
+  bool is_udp, flight;
   LIST_HEAD(, sent_trace) traces; /* The one that was used last comes first. */
   uint64_t packets, dropped;
   uint64_t waited_ms, opened_ms;
@@ -162,7 +162,7 @@ static void take_packet(struct sender *self, struct sent_trace *trace, const cha
     want_repeats(self, trace);
   }
   memcpy(&stream->newest, bytes, sizeof stream->newest);
-  if (trace->is_snapshot && size <= MESSAGE_MAX)
+  if (self->flight && size <= MESSAGE_MAX)
     keep(&stream->last, packet);
   queue_packet(self, trace, &packet);
 }
@@ -216,7 +216,6 @@ void sender_take(struct sender *self, const uint8_t uuid[16], const char *folder
     end_trace(self, trace);
   } else if (strcmp(file, "metadata") == 0) {
     const char *slash = strrchr(folder, '/');
-    trace->is_snapshot = strstr(folder, "-snapshot-");
     trace->metadata.generation++;
     keep(&trace->metadata,
          new_message(trace, FRAME_METADATA, slash ? slash + 1 : folder, bytes, size));
@@ -273,11 +272,12 @@ unsigned sender_work(struct sender *self) {
 }
 
 struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
-                           struct outlet *outlet) {
+                           struct outlet *outlet, bool flight) {
   struct sender *self = must_have(calloc(1, sizeof *self));
   self->link = link_open(endpoint, key, on_connect, self);
   self->state = link_state(self->link);
   self->outlet = outlet;
+  self->flight = flight;
   self->url = endpoint->url;
   self->is_udp = endpoint->is_udp;
   self->opened_ms = now_ms();
@@ -303,7 +303,7 @@ static void send_the_rest(struct sender *self) {
   }
 }
 
-int sender_close(struct sender *self) {
+void sender_close(struct sender *self) {
   struct sent_trace *trace, *next;
   LIST_FOREACH(trace, &self->traces, place)
   end_trace(self, trace);
@@ -324,5 +324,4 @@ int sender_close(struct sender *self) {
   }
   link_close(self->link);
   free(self);
-  return lost ? EXIT_FAILED : EXIT_GOOD;
 }

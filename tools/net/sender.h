@@ -7,9 +7,10 @@
 
 struct sender;
 
-/* It takes over the endpoint. `key` may be NULL. `outlet` packs the packets that end streams. */
+/* It takes over the endpoint. `key` may be NULL. `outlet` packs the packets that end streams.
+ * In flight mode, each trace is a snapshot. */
 struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
-                           struct outlet *outlet);
+                           struct outlet *outlet, bool flight);
 
 /* As `send` in struct outlet. What finds no room is counted as lost. */
 void sender_take(struct sender *sender, const uint8_t uuid[16], const char *folder,
@@ -17,6 +18,6 @@ void sender_take(struct sender *sender, const uint8_t uuid[16], const char *fold
 
 /* As outlet_work() and outlet_close(). */
 unsigned sender_work(struct sender *sender);
-int sender_close(struct sender *sender);
+void sender_close(struct sender *sender);
 
 #endif

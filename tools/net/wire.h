@@ -2,7 +2,7 @@
 #ifndef TOOLS_NET_WIRE_H
 #define TOOLS_NET_WIRE_H
 
-#include "libctfread/codec/scheme.h"
+#include "tools/pack/key.h"
 
 enum {
   FRAME_HEAD_SIZE = 52,

@@ -1,15 +1,12 @@
 /* Applies a packet's codecs in the proposal's order: compression, cipher, checksum. */
 #include "tools/pack/pack.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "common/base/values.h"
 #include "config.h"
-#include "tools/input/source.h"
 #include "tools/pack/compress.h"
 #include "tools/util/message.h"
 
@@ -17,8 +14,17 @@
 #include <openssl/evp.h>
 #endif
 
+/* Buffer files hold `code`, so the layout stays as it is. */
+union packing {
+  uint32_t code;
+  struct {
+    unsigned compression : 4, encryption : 2, checksum : 2, level : 8;
+    unsigned key_check : 16; /* So that a wrong key cannot finish a trace. */
+  };
+};
+
 struct packer {
-  struct packing packing;
+  union packing packing;
   struct tail tail;
   struct compressor *compressor;
   uint8_t key[KEY_SIZE];
@@ -33,46 +39,28 @@ static int find_scheme(const struct scheme *schemes, int count, struct span name
   return name.length ? -1 : 0;
 }
 
-static int parse_compression(const char *typed, struct packing *packing) {
+static void parse_compression(const char *typed, union packing *packing) {
   struct span all = span_trim(span_of(typed));
   size_t name_length = 0;
   while (name_length < all.length && !strchr(":=-", all.at[name_length]))
     name_length++;
   int scheme =
       find_scheme(compression_schemes, COMPRESSIONS, span_trim((struct span){all.at, name_length}));
-  if (scheme < 0 || (all.length && !name_length)) {
-    complain("--compress %s: no such scheme; try zstd, gzip, xz or bzip2", typed);
-    return EXIT_USAGE;
-  }
+  if (scheme < 0 || (all.length && !name_length))
+    die(EXIT_USAGE, "--compress %s: no such scheme; try zstd, gzip, xz or bzip2", typed);
   packing->compression = scheme;
   if (name_length == all.length)
-    return EXIT_GOOD;
+    return;
   char *end;
   unsigned long level = strtoul(all.at + name_length + 1, &end, 10);
-  if (end != all.at + all.length || level < 1 || level > compression_max_level(scheme)) {
-    complain("--compress %s: the levels of %s are 1 to %u", typed, compression_schemes[scheme].name,
-             compression_max_level(scheme));
-    return EXIT_USAGE;
-  }
+  if (end != all.at + all.length || level < 1 || level > compression_max_level(scheme))
+    die(EXIT_USAGE, "--compress %s: the levels of %s are 1 to %u", typed,
+        compression_schemes[scheme].name, compression_max_level(scheme));
   packing->level = level;
-  return EXIT_GOOD;
 }
 
-int packing_parse(const char *compress, const char *checksum, bool encrypt,
-                  struct packing *packing) {
-  int scheme =
-      find_scheme(checksum_schemes, CHECKSUMS, span_trim(span_of(checksum ? checksum : "")));
-  if (scheme < 0) {
-    complain("--checksum %s: no such scheme; try crc32, md5 or sha1", checksum);
-    return EXIT_USAGE;
-  }
-  *packing = (struct packing){.checksum = scheme,
-                              .encryption = encrypt ? ENCRYPTION_AES : ENCRYPTION_NONE};
-  return compress ? parse_compression(compress, packing) : EXIT_GOOD;
-}
-
-struct tail tail_layout(struct packing packing) {
-  bool hides = packing_hides_events(packing);
+static struct tail tail_layout(union packing packing) {
+  bool hides = packing.compression || packing.encryption;
   struct tail tail = {
       .size = {[CODEC_COMPRESSION] = packing.compression ? 1 : 0,
                [CODEC_ENCRYPTION] = packing.encryption ? 1 : 0,
@@ -100,24 +88,7 @@ struct tail tail_layout(struct packing packing) {
   return tail;
 }
 
-void key_load(const char *path, uint8_t key[KEY_SIZE]) {
-  size_t size;
-  void *content = read_key_file(path, &size);
-  const char *cause = key_parse(content, size, key);
-  explicit_bzero(content, size);
-  free(content);
-  if (cause)
-    die(EXIT_USAGE, "%s: %s", path, cause);
-  if (encryption_schemes[ENCRYPTION_AES].absent)
-    die(EXIT_FAILED, "%s", encryption_schemes[ENCRYPTION_AES].absent);
-}
-
-void random_fill(void *bytes, size_t size) {
-  if (getentropy(bytes, size) != 0)
-    die(EXIT_FAILED, "the system gives no random bytes: %s", strerror(errno));
-}
-
-static const char *why_unusable(struct packing packing) {
+static const char *why_unusable(union packing packing) {
   if (packing.compression >= COMPRESSIONS || packing.encryption >= ENCRYPTIONS ||
       packing.checksum >= CHECKSUMS)
     return "the recording names a codec that this version does not know";
@@ -128,38 +99,73 @@ static const char *why_unusable(struct packing packing) {
   return checksum_schemes[packing.checksum].absent;
 }
 
-int packer_open(struct packing packing, const char *key_file, struct packer **packer) {
-  const char *cause = why_unusable(packing);
-  if (cause) {
-    complain("%s", cause);
-    return EXIT_FAILED;
-  }
-  if (packing.encryption && !key_file) {
-    complain("encryption needs --key-file FILE; `openssl rand -hex 32` makes a new key");
-    return EXIT_USAGE;
-  }
-  struct packer *self = *packer = must_have(calloc(1, sizeof *self));
+static struct packer *packer_new(union packing packing, const char *key_file) {
+  struct packer *self = must_have(calloc(1, sizeof *self));
   self->packing = packing;
   self->tail = tail_layout(packing);
   self->compressor = compressor_open(packing.compression, packing.level);
   if (packing.encryption) {
+    uint8_t digest[DIGEST_MAX];
     key_load(key_file, self->key);
     random_fill(self->nonce, sizeof self->nonce);
+    bool has_digest = digest_compute(CHECKSUM_SHA1, self->key, sizeof self->key, digest);
+    self->packing.key_check = has_digest ? digest[0] | digest[1] << 8 : 0;
   }
-  return EXIT_GOOD;
+  return self;
+}
+
+struct packer *packer_open(const struct packing_flags *flags) {
+  int checksum = find_scheme(checksum_schemes, CHECKSUMS,
+                             span_trim(span_of(flags->checksum ? flags->checksum : "")));
+  if (checksum < 0)
+    die(EXIT_USAGE, "--checksum %s: no such scheme; try crc32, md5 or sha1", flags->checksum);
+  union packing packing = {.checksum = checksum,
+                           .encryption = flags->encrypt ? ENCRYPTION_AES : ENCRYPTION_NONE};
+  if (flags->compress)
+    parse_compression(flags->compress, &packing);
+  if (why_unusable(packing))
+    die(EXIT_FAILED, "%s", why_unusable(packing));
+  if (packing.encryption && !flags->key_file)
+    die(EXIT_USAGE, "encryption needs --key-file FILE; `openssl rand -hex 32` makes a new key");
+  return packing.code ? packer_new(packing, flags->key_file) : NULL;
+}
+
+struct packer *packer_reopen(uint32_t code, const char *key_file) {
+  const union packing packing = {code};
+  const char *cause = packing.encryption && !key_file
+                          ? "the recording is encrypted; give its key with --key-file"
+                          : why_unusable(packing);
+  if (cause) {
+    complain("%s", cause);
+    return NULL;
+  }
+  struct packer *self = packer_new(packing, key_file);
+  if (self->packing.code == code)
+    return self;
+  complain("%s: it is not the key that the recording is encrypted with", key_file);
+  packer_close(self);
+  return NULL;
 }
 
 void packer_close(struct packer *self) {
+  if (!self)
+    return;
   compressor_close(self->compressor);
   explicit_bzero(self, sizeof *self);
   free(self);
 }
 
-uint16_t packer_key_check(const struct packer *self) {
-  uint8_t digest[DIGEST_MAX];
-  bool has_key = self->packing.encryption &&
-                 digest_compute(CHECKSUM_SHA1, self->key, sizeof self->key, digest);
-  return has_key ? digest[0] | digest[1] << 8 : 0;
+const struct tail *packer_tail(const struct packer *self) {
+  static const struct tail none;
+  return self ? &self->tail : &none;
+}
+
+bool packer_hides_events(const struct packer *self) {
+  return self && (self->packing.compression || self->packing.encryption);
+}
+
+uint32_t packer_code(const struct packer *self) {
+  return self ? self->packing.code : 0;
 }
 
 struct packed pack_begin(struct packer *self, const void *events, uint64_t bits) {
@@ -212,7 +218,7 @@ static bool put_digest(const struct packer *self, uint8_t *tail, enum codec_fiel
 bool pack_seal(struct packer *self, const struct packed *packed, uint8_t *packet, size_t tail_at,
                size_t content_size) {
   uint8_t *tail = packet + tail_at, *end = packet + content_size;
-  if (packing_hides_events(self->packing) && packed->size > INT_MAX)
+  if (packer_hides_events(self) && packed->size > INT_MAX)
     return false;
   put_number(self, tail, CODEC_COMPRESSION, packed->compression);
   put_number(self, tail, CODEC_ENCRYPTION, self->packing.encryption);

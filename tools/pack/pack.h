@@ -6,28 +6,12 @@
 #ifndef TOOLS_CONVERT_PACK_H
 #define TOOLS_CONVERT_PACK_H
 
-#include "libctfread/codec/scheme.h"
+#include "tools/pack/key.h"
 
-struct packing {
-  uint8_t compression, encryption, checksum, level;
+/* As they were typed; NULL where absent. */
+struct packing_flags {
+  const char *compress, *checksum, *encrypt, *key_file;
 };
-
-#define COMPRESS_HELP "compress each packet: zstd, gzip, xz or bzip2; zstd:9 sets the level"
-#define CHECKSUM_HELP "checksum each packet: crc32, md5 or sha1"
-#define ENCRYPT_HELP "encrypt each packet with AES-256-GCM and the key of --key-file"
-
-/* Takes the flags as typed, NULL where absent. Returns an enum exit_status, after its message. */
-int packing_parse(const char *compress, const char *checksum, bool encrypt,
-                  struct packing *packing);
-
-/* Whether events stay unreadable to stock readers, and so need the wrapper. */
-static inline bool packing_hides_events(struct packing packing) {
-  return packing.compression || packing.encryption;
-}
-
-static inline bool packing_is_on(struct packing packing) {
-  return packing_hides_events(packing) || packing.checksum;
-}
 
 /* Where each codec field lies in the tail. Those of size 0 are not declared. */
 struct tail {
@@ -35,20 +19,23 @@ struct tail {
   bool is_bytes[CODEC_FIELDS]; /* An array of bytes; the others are little-endian integers. */
   size_t total;                /* A multiple of 8, so that aligned events stay aligned. */
 };
-struct tail tail_layout(struct packing packing);
 
-/* Reads a key file, or exits with a message. */
-void key_load(const char *path, uint8_t key[KEY_SIZE]);
-void random_fill(void *bytes, size_t size);
-
+/* NULL is the packer of plain packets. Only the last two calls here need another. */
 struct packer;
 
-/* Returns an enum exit_status, after its message. */
-int packer_open(struct packing packing, const char *key_file, struct packer **packer);
+/* Exits with a message after a wrong flag. */
+struct packer *packer_open(const struct packing_flags *flags);
 void packer_close(struct packer *packer);
 
-/* A few bits that tell one key from another, and give away none. */
-uint16_t packer_key_check(const struct packer *packer);
+const struct tail *packer_tail(const struct packer *packer);
+
+/* Whether stock readers cannot read the events, which then need the wrapper. */
+bool packer_hides_events(const struct packer *packer);
+
+/* What a buffer file keeps, so that `recover` can go on with the same packing. 0 is none. */
+uint32_t packer_code(const struct packer *packer);
+/* From a code other than 0. Returns NULL after a message. */
+struct packer *packer_reopen(uint32_t code, const char *key_file);
 
 /* What stands for a packet's events. It lasts until the next pack_begin(). */
 struct packed {

@@ -63,7 +63,7 @@ static void copy_correction(const struct job *job, const struct ctfread_trace *t
 }
 
 static void open_traces(struct copier *self) {
-  const struct ctfread *reader = self->job->source.reader;
+  const struct ctfread *reader = self->job->reader;
   self->trace_count = ctfread_trace_count(reader);
   self->traces = must_have(calloc(self->trace_count + 1, sizeof *self->traces));
   for (size_t i = 0; i < self->trace_count; i++) {

@@ -5,11 +5,8 @@
 #include "tools/util/message.h"
 
 const struct ctfread_item *job_next(struct job *job) {
-  const struct ctfread_item *item = source_next(&job->source);
+  const struct ctfread_item *item = job->next(job->argument);
   staging_check_signals();
-  if (job->source.damage && !job->salvages)
-    die(EXIT_FAILED, "nothing is written, since the input cannot be read whole; --salvage converts "
-                     "what can be read");
   return item;
 }
 

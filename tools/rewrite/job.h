@@ -1,17 +1,19 @@
-/* One conversion, in either of its two manners. */
+/* One conversion, as copy.c and merge.c see it. */
 #ifndef TOOLS_CONVERT_JOB_H
 #define TOOLS_CONVERT_JOB_H
 
-#include "tools/input/source.h"
 #include "tools/rewrite/stream.h"
 
 struct job {
-  struct source source;
+  /* As in struct convert_input. */
+  struct ctfread *reader;
+  const struct ctfread_item *(*next)(void *argument);
+  void *argument;
+  bool starts_late;
+
   struct target target;
   const char *input;  /* The real path of the folder that is read. */
   const char *output; /* The folder to fill. */
-  bool starts_late;   /* There is a --begin. */
-  bool salvages;
 
   /* By ctfread_item.class_index. */
   struct out_class **classes;
@@ -30,13 +32,9 @@ static inline bool item_is_event(const struct ctfread_item *item) {
 }
 
 /* copy.c: each trace, file and packet of the input becomes one of the output. */
-enum {
-  COPY_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE | CTFREAD_BY_STREAM | CTFREAD_SEPARATE
-};
 void copy_traces(struct job *job);
 
 /* merge.c: all of them become one trace. */
-enum { MERGE_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE };
 void merge_traces(struct job *job);
 
 #endif

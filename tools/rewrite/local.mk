@@ -1,4 +1,5 @@
 tools_ctftrace_SOURCES += \
+  tools/rewrite/convert.c tools/rewrite/convert.h \
   tools/rewrite/copy.c \
   tools/rewrite/encode.c tools/rewrite/encode.h \
   tools/rewrite/job.c tools/rewrite/job.h \

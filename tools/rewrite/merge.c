@@ -73,7 +73,7 @@ static bool is_common(const struct ctfread *reader, const struct env_entry *entr
 
 /* What all have in common, and then each process's own entries as process_N_NAME. */
 static void merge_environments(struct merger *self) {
-  const struct ctfread *reader = self->job->source.reader;
+  const struct ctfread *reader = self->job->reader;
   size_t traces = ctfread_trace_count(reader);
   struct env_entry *common = NULL, **common_end = &common, *own = NULL, **own_end = &own;
   uint32_t count = 0;
@@ -199,7 +199,7 @@ static void take_item(struct merger *self, const struct ctfread_item *item) {
 
 void merge_traces(struct job *job) {
   int64_t first_ns = 0;
-  ctfread_span(job->source.reader, &first_ns, NULL);
+  ctfread_span(job->reader, &first_ns, NULL);
   int64_t origin_seconds = first_ns < 0 ? (first_ns + 1) / NS_PER_S - 1 : 0;
   struct merger self = {.job = job, .origin_ns = (int64_t)((uint64_t)origin_seconds * NS_PER_S)};
   schema_for_merge(&self.schema, &job->target, origin_seconds);

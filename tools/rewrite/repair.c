@@ -16,7 +16,7 @@
 #include "libctfread/salvage.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/ring/buffer.h"
-#include "tools/input/source.h"
+#include "tools/pack/key.h"
 #include "tools/util/message.h"
 
 struct repair {

@@ -64,7 +64,7 @@ static struct lowering lowering_for(const struct schema *schema, struct pool *po
   struct lowering lowering = {
       .target = schema->target->version, .pool = pool, .omits = is_left_out};
   bool keeps_headers = lowering.target != CTF_1_6 && model->version != CTF_1_6;
-  if (keeps_headers && !schema->is_merged)
+  if (keeps_headers && !schema->target->is_merged)
     lowering.scopes[CTFREAD_PACKET_HEADER] = model->packet_header;
   if (stream) {
     lowering.scopes[CTFREAD_PACKET_CONTEXT] = stream->packet_context;
@@ -142,7 +142,7 @@ static void add_clock(struct schema *schema, struct clock_class clock) {
 static const struct clock_class *clock_for(const struct schema *schema,
                                            const struct stream_class *stream) {
   const struct clock_class *ours = schema->clocks, *theirs = stream->model->clocks;
-  for (; !schema->is_merged && theirs && theirs != stream->clock; theirs = theirs->next)
+  for (; !schema->target->is_merged && theirs && theirs != stream->clock; theirs = theirs->next)
     ours = ours->next;
   return stream->clock ? ours : NULL;
 }
@@ -211,7 +211,7 @@ static unsigned roles_for(const struct schema *schema, const struct stream_class
   const struct ctfread_type *header = stream->model->packet_header,
                             *context = stream->packet_context;
   unsigned roles =
-      schema->is_merged
+      schema->target->is_merged
           ? optional
           : optional & ((header ? header->inner_roles : 0) | (context ? context->inner_roles : 0));
   return roles | ROLE_BIT(ROLE_CONTENT_SIZE) | ROLE_BIT(ROLE_PACKET_SIZE) |
@@ -223,7 +223,7 @@ static unsigned roles_for(const struct schema *schema, const struct stream_class
 static enum header_type header_for(const struct schema *schema, const struct stream_class *stream) {
   if (!stream->clock && schema->target->version != CTF_1_6)
     return HEADER_ID_ONLY;
-  if (schema->is_merged) /* Nobody knows yet how many classes there will be. */
+  if (schema->target->is_merged) /* Nobody knows yet how many classes there will be. */
     return HEADER_TYPE_2;
   int id = type_member(stream->event_header, "id");
   unsigned bits = id < 0 ? 0 : stream->event_header->members[id].type->bits;
@@ -251,9 +251,9 @@ static struct out_stream_class *lower_stream(const struct schema *schema, struct
       1; /* They are the end of a structure, not one of their own. */
   stream->event_context = shape_of_scope(lowering, CTFREAD_STREAM_CONTEXT);
   add_counters(schema, lowering, stream->packet_context, roles_for(schema, source));
-  if (schema->is_merged)
+  if (schema->target->is_merged)
     add_identity(lowering->pool, stream->packet_context, trace);
-  add_tail(&schema->target->tail, lowering, stream->packet_context);
+  add_tail(packer_tail(schema->target->packer), lowering, stream->packet_context);
   return stream;
 }
 
@@ -296,7 +296,7 @@ static struct out_stream_class *add_stream(struct schema *schema, struct out_str
                                            const struct stream_class *source) {
   uint64_t id = source->id <= UINT32_MAX ? source->id : 0;
   while (stream_with_id(schema, id) ||
-         (schema->is_merged && id == STATE_STREAM_CLASS && !stream->is_state))
+         (schema->target->is_merged && id == STATE_STREAM_CLASS && !stream->is_state))
     id = (id + 1) & UINT32_MAX;
   stream->id = id;
   stream->source = source;
@@ -308,7 +308,7 @@ static struct out_stream_class *add_stream(struct schema *schema, struct out_str
 }
 
 static bool wraps_packets(const struct schema *schema) {
-  return packing_hides_events(schema->target->packing) && schema->target->version != CTF_1_6;
+  return packer_hides_events(schema->target->packer) && schema->target->version != CTF_1_6;
 }
 
 static bool streams_match(const struct out_stream_class *a, const struct out_stream_class *b) {
@@ -321,7 +321,7 @@ static bool streams_match(const struct out_stream_class *a, const struct out_str
 struct out_stream_class *schema_stream(struct schema *schema, const struct ctfread_item *item) {
   const struct stream_class *source = item_packet(item)->stream;
   struct out_stream_class *stream = schema->streams;
-  while (stream && (schema->is_merged || stream->source != source))
+  while (stream && (schema->target->is_merged || stream->source != source))
     stream = stream->next;
   if (stream)
     return stream;
@@ -373,7 +373,7 @@ static bool classes_match(const struct out_class *a, const struct out_class *b) 
 struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
                                const struct ctfread_item *event) {
   const struct ctfread_class *source = event->event_class;
-  struct out_class *found = schema->is_merged ? NULL : stream->classes;
+  struct out_class *found = schema->target->is_merged ? NULL : stream->classes;
   while (found && found->source != source)
     found = found->next;
   if (found)
@@ -475,7 +475,6 @@ void schema_for_trace(struct schema *schema, const struct target *target,
 void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds) {
   start_schema(schema, target, NULL);
   set_packet_header(schema, shape_structure(&schema->pool), true);
-  schema->is_merged = true;
   add_clock(schema, (struct clock_class){.name = "merged",
                                          .absolute = true,
                                          .frequency = NANOSECONDS,

@@ -10,8 +10,7 @@
 /* What the user asked for. */
 struct target {
   enum ctf_version version;
-  struct packing packing;
-  struct tail tail;
+  bool is_merged;
   struct packer *packer; /* NULL for plain packets. */
 };
 
@@ -50,7 +49,6 @@ struct out_stream_class {
 
 struct schema {
   const struct target *target;
-  bool is_merged;
   uint8_t uuid[16];
   const struct env_entry *env;
   struct clock_class *clocks;

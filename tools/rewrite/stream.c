@@ -28,7 +28,7 @@ void stream_start_packet(struct out_stream *stream, const struct ctfread_item *i
   const struct ctfread_value *scopes[CTFREAD_SCOPES] = {item_packet(item)->header,
                                                         item_packet(item)->context};
   const struct ctfread_value *pid = NULL, *name = NULL;
-  if (stream->schema->is_merged) {
+  if (stream->schema->target->is_merged) {
     pid = ctfread_trace_env(item->trace, "vpid");
     name = ctfread_trace_env(item->trace, "procname");
   }
@@ -172,7 +172,7 @@ static struct packed pack_events(struct out_stream *stream) {
   struct bits *plain = &stream->packet, wrapped = {0};
   struct packed packed = pack_begin(target->packer, plain->bytes + stream->events_at,
                                     plain->at - 8 * (uint64_t)stream->events_at);
-  if (!packing_hides_events(target->packing) || !stream->has_events)
+  if (!packer_hides_events(target->packer) || !stream->has_events)
     return packed;
   bits_put_bytes(&wrapped, plain->bytes, stream->events_at);
   const struct out_class *wrapper = stream->stream_class->packed;
@@ -217,8 +217,9 @@ void stream_end_packet(struct out_stream *stream) {
   patch(stream, ROLE_CONTENT_SIZE, is_proposal(stream) ? content_size : packet->at);
   patch(stream, ROLE_PACKET_SIZE, is_proposal(stream) ? size : 8 * (uint64_t)size);
   bits_put_bytes(packet, NULL, size - content_size);
-  if (target->packer && !pack_seal(target->packer, &packed, packet->bytes,
-                                   stream->events_at - target->tail.total, content_size))
+  if (target->packer &&
+      !pack_seal(target->packer, &packed, packet->bytes,
+                 stream->events_at - packer_tail(target->packer)->total, content_size))
     die(EXIT_FAILED, "%s: OpenSSL refuses to encrypt or digest a packet of %zu bytes", stream->path,
         content_size);
   append_to_file(stream->path, packet->bytes, size);

@@ -1,18 +1,17 @@
 /* Parses a command line by a table of flags, and prints --help from the same table. */
 #include "tools/util/flags.h"
 
+#include <assert.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/rules/rules.h"
 #include "tools/util/message.h"
 
-struct line {
-  const struct usage *usage;
-  const char *command;
-  char **next; /* The argument after the one at hand; NULL stands at the end. */
-};
+enum { MAX_FLAGS = 64, OPERAND = 1, FIRST_LONG = 256 }; /* The last two are codes of getopt. */
 
 static bool needs_argument(const struct flag *flag) {
   return flag->argument && flag->argument[0] != '[';
@@ -44,84 +43,79 @@ static _Noreturn void print_help(const struct usage *usage) {
   exit(EXIT_GOOD);
 }
 
-static _Noreturn void refuse_flag(const struct line *line, const char *typed) {
-  const struct flag *nearest = NULL;
+void suggest(struct suggestion *suggestion, const char *name) {
+  unsigned distance = name_distance(suggestion->typed, name);
+  if (distance < (suggestion->name ? suggestion->distance : strlen(suggestion->typed) > 3 ? 3 : 1))
+    *suggestion = (struct suggestion){suggestion->typed, name, distance};
+}
+
+static _Noreturn void refuse_flag(const struct flag *flags, const char *command,
+                                  const char *typed) {
   char name[64];
-  snprintf(name, sizeof name, "%.*s", (int)strcspn(typed + strspn(typed, "-"), "="),
-           typed + strspn(typed, "-"));
-  unsigned best = strlen(name) > 3 ? 3 : 1;
-  for (const struct flag *flag = line->usage->flags; flag && flag->name; flag++) {
-    unsigned distance = name_distance(name, flag->name);
-    if (distance < best) {
-      best = distance;
-      nearest = flag;
-    }
-  }
-  if (nearest)
-    die(EXIT_USAGE, "%s: no such flag; did you mean --%s?", typed, nearest->name);
-  die(EXIT_USAGE, "%s: no such flag; try `ctftrace %s --help`", typed, line->command);
+  const char *start = typed + strspn(typed, "-");
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+  struct suggestion nearest = {.typed = name};
+  for (const struct flag *flag = flags; flag && flag->name; flag++)
+    suggest(&nearest, flag->name);
+  if (nearest.name)
+    die(EXIT_USAGE, "%s: no such flag; did you mean --%s?", typed, nearest.name);
+  die(EXIT_USAGE, "%s: no such flag; try `ctftrace %s --help`", typed, command);
 }
 
-/* `*attached` gets the argument if it is part of the same word. */
-static const struct flag *find_flag(const struct line *line, const char *typed,
-                                    const char **attached) {
-  size_t length = strcspn(typed + 2, "=");
-  for (const struct flag *flag = line->usage->flags; flag && flag->name; flag++) {
-    if (typed[1] == '-' && strlen(flag->name) == length &&
-        !strncmp(flag->name, typed + 2, length)) {
-      *attached = typed[2 + length] ? typed + 3 + length : NULL;
-      return flag;
-    }
-    if (typed[1] == flag->letter && (flag->argument || !typed[2])) {
-      *attached = typed[2] ? typed + 2 + (typed[2] == '=') : NULL;
-      return flag;
-    }
-  }
-  refuse_flag(line, typed);
+/* The flag for a code of getopt_long(), or NULL. That function also takes the start of a name, and
+ * letters in a row. We do not, as a new flag could then change what an old script means. */
+static const struct flag *find_flag(const struct flag *flags, int code, const char *typed) {
+  for (const struct flag *flag = flags; flag && flag->name; flag++)
+    if (code == FIRST_LONG + (flag - flags))
+      return strcspn(typed + 2, "=") == strlen(flag->name) ? flag : NULL;
+    else if (flag->letter && code == flag->letter)
+      return flag->argument || !typed[2] ? flag : NULL;
+  return NULL;
 }
 
-/* Joined values last until the command ends. */
-static const char *joined(const char *first, const char *second) {
-  static struct kept {
-    struct kept *next;
-    char text[];
-  } * all;
-  size_t size = strlen(first) + strlen(second) + 2;
-  struct kept *kept = must_have(malloc(sizeof *kept + size));
-  kept->next = all;
-  all = kept;
-  snprintf(kept->text, size, "%s,%s", first, second);
-  return kept->text;
-}
-
-static void take_flag(struct line *line, const char *typed) {
-  if (!strcmp(typed, "--help") || !strcmp(typed, "-h"))
-    print_help(line->usage);
-  const char *value;
-  const struct flag *flag = find_flag(line, typed, &value);
+static void set_flag(const struct flag *flag, const char *typed, const char *value) {
   if (value && !flag->argument)
     die(EXIT_USAGE, "--%s takes no value", flag->name);
-  if (!value && needs_argument(flag) && !(value = *line->next++))
+  if (!value && needs_argument(flag))
     die(EXIT_USAGE, "%s needs a value: %s %s", typed, typed, flag->argument);
-  if (value && flag->repeats && *flag->value && **flag->value)
-    value = joined(*flag->value, value);
+  if (value == typed + 2 && *value == '=') /* -e=RULES */
+    value++;
+  if (value && flag->repeats && *flag->value && **flag->value) {
+    struct text joined = {0}; /* It lasts until the command ends. */
+    text_format(&joined, "%s,%s", *flag->value, value);
+    value = must_have(joined.failed ? NULL : joined.bytes);
+  }
   *flag->value = value ? value : "";
 }
 
 int parse_flags(const struct usage *usage, int argc, char **argv) {
-  struct line line = {usage, argv[0], argv + 1};
-  int count = 0;
-  for (bool flags_ended = false; line.next < argv + argc;) {
-    char *word = *line.next++;
-    if (!flags_ended && !strcmp(word, "--")) {
-      flags_ended = true;
-    } else if (!flags_ended && word[0] == '-' && word[1]) {
-      take_flag(&line, word);
-    } else {
-      argv[count++] = word;
-      flags_ended |= usage->operand_ends_flags;
-    }
+  struct option options[MAX_FLAGS + 1] = {0};
+  /* `+` stops at an operand, and `-` returns it in its turn. `:` leaves the messages to us. */
+  char letters[3 * MAX_FLAGS + 3] = {usage->operand_ends_flags ? '+' : '-', ':'};
+  for (int i = 0; usage->flags && usage->flags[i].name; i++) {
+    const struct flag *flag = &usage->flags[i];
+    bool needs = needs_argument(flag);
+    assert(i < MAX_FLAGS);
+    options[i] = (struct option){flag->name, needs ? required_argument : optional_argument, NULL,
+                                 FIRST_LONG + i};
+    if (flag->letter)
+      sprintf(letters + strlen(letters), "%c%s", flag->letter, needs ? ":" : "::");
   }
+  const char *command = argv[0], *typed;
+  int count = 0, code;
+  while (typed = argv[optind], (code = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+    const struct flag *flag = find_flag(usage->flags, code == ':' ? optopt : code, typed);
+    if (code == OPERAND)
+      argv[count++] = optarg;
+    else if (!strcmp(typed, "--help") || !strcmp(typed, "-h"))
+      print_help(usage);
+    else if (flag)
+      set_flag(flag, typed, code == ':' ? NULL : optarg);
+    else
+      refuse_flag(usage->flags, command, typed);
+  }
+  while (optind < argc)
+    argv[count++] = argv[optind++];
   argv[count] = NULL;
   if (count < usage->min_operands)
     die(EXIT_USAGE, "an argument is missing; usage: ctftrace %s", usage->synopsis);

@@ -19,7 +19,7 @@ struct usage {
   const char *synopsis;    /* "print [FLAGS] DIR" */
   const char *description; /* Lines that each end in a newline, as in `examples`. */
   const char *examples;
-  const struct flag *flags;
+  const struct flag *flags;       /* May be NULL. */
   int min_operands, max_operands; /* A maximum of -1 is none. */
   bool operand_ends_flags;        /* For a command line to run, or for rules that start with `-`. */
 };
@@ -31,5 +31,12 @@ int parse_flags(const struct usage *usage, int argc, char **argv);
 /* The index of `value` in `choices`, which ends in NULL; or exits with EXIT_USAGE and lists them.
  * `flag` is for that message: "--format". */
 int parse_choice(const char *flag, const char *value, const char *const *choices);
+
+/* The name that a mistyped one is closest to. Set `typed`, and pass each name to suggest(). */
+struct suggestion {
+  const char *typed, *name; /* `name` stays NULL if none is close. */
+  unsigned distance;
+};
+void suggest(struct suggestion *suggestion, const char *name);
 
 #endif

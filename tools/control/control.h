@@ -1,0 +1,33 @@
+/* What the commands that drive recordings call. Each function is in the file of its command's name.
+ * It says what went wrong, and returns an enum exit_status or exits with one. */
+#ifndef TOOLS_CONTROL_CONTROL_H
+#define TOOLS_CONTROL_CONTROL_H
+
+#include "libctftrace/session/settings.h"
+#include "tools/pack/pack.h"
+
+/* The flags are as they were typed; NULL where absent. */
+struct record_options {
+  struct settings settings;
+  struct packing_flags packing;
+  const char *send, *no_preload, *quiet;
+};
+
+/* Returns the status of the command that it runs, or dies of that one's signal. */
+int record_command(struct record_options *options, char **command);
+
+/* `output` is the trace directory. With `file`, a core dump or a copy of a buffer file is written
+ * there, and it may be NULL. So may `key_file`. */
+int recover_traces(const char *output, const char *file, bool is_core, const char *key_file);
+
+int snapshot_process(const char *pid);
+
+/* `words` hold the rules, and end in NULL. With `off` each rule is negated. */
+int enable_events(const char *pid, char **words, bool off);
+
+int ps_print(bool as_json);
+
+/* `operand` is a program or a pid. `events` are rules, or NULL. */
+int list_events(const char *operand, const char *events);
+
+#endif

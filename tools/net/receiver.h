@@ -1,0 +1,13 @@
+/* The sockets of `ctftrace receive`. */
+#ifndef TOOLS_NET_RECEIVER_H
+#define TOOLS_NET_RECEIVER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Stores what is sent to `url` in the folder `output`, until a signal ends that. `key_file` may be
+ * NULL. Returns an enum exit_status. */
+int receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
+                   size_t max_senders);
+
+#endif

@@ -1,0 +1,17 @@
+/* Key files, for those who pack, sign or read packets. Each call exits with a message on failure.
+ */
+#ifndef TOOLS_PACK_KEY_H
+#define TOOLS_PACK_KEY_H
+
+#include "ctfread.h"
+#include "libctfread/codec/scheme.h"
+
+void key_load(const char *path, uint8_t key[KEY_SIZE]);
+
+/* As ctfread_open(). `key_file` may be NULL. */
+struct ctfread *open_reader(const char *path, const char *key_file, unsigned flags);
+
+/* Bytes that nobody can predict, for nonces and challenges. */
+void random_fill(void *bytes, size_t size);
+
+#endif
