@@ -9,6 +9,7 @@ common_libcommon_la_SOURCES = \
   common/base/text.c common/base/text.h \
   common/base/values.c common/base/values.h \
   common/base/vdso.c common/base/vdso.h \
+  common/format/environment.h common/format/files.h common/format/ids.h \
   common/rules/rules.c common/rules/rules.h \
   common/rules/rules_check.c common/rules/rules_check.h \
   common/rules/rules_parse.c

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/sys.h"
+#include "common/format/environment.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/session/settings.h"
 
@@ -45,7 +46,7 @@ void metadata_start(struct text *out, const uint8_t uuid[16]) {
       "\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n"
       "\t};\n};\n"
       "\nenv {\n"
-      "\tdomain = \"ust\";\n\ttracer_name = \"ctftrace\";\n"
+      "\tdomain = \"ust\";\n\t" ENV_TRACER " = \"" TRACER_NAME "\";\n"
       "\ttracer_major = 1;\n\ttracer_minor = 0;\n",
       uuid_text, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be");
 }
@@ -133,10 +134,10 @@ void metadata_state_stream(struct text *out) {
   text_format(out,
               "\nstream {\n\tid = %u;\n\tpacket.context := struct packet_context;\n"
               "\tevent.header := struct { uint8_t id; time64_t timestamp; };\n};\n"
-              "\nevent {\n\tname = \"ctftrace:stack\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\nevent {\n\tname = \"" STACK_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
               "\tfields := struct { uint32_t _id; uint16_t _frames_length; "
               "address_t _frames[_frames_length]; };\n};\n"
-              "\nevent {\n\tname = \"ctftrace:module\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\nevent {\n\tname = \"" MODULE_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
               "\tfields := struct { address_t _start; address_t _end; address_t _bias; "
               "string _build_id; string _path; };\n};\n",
               STATE_STREAM, STATE_STACK, STATE_STREAM, STATE_MODULE, STATE_STREAM);
@@ -148,7 +149,7 @@ void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct t
     uint8_t uuid[16];
     uint32_t checksum, content_size, packet_size;
     uint8_t compression, encryption, checksum_scheme, major, minor;
-  } head = {.magic = 0x75D11D57, .major = 1, .minor = 8};
+  } head = {.magic = CTF_METADATA_MAGIC, .major = 1, .minor = 8};
   memcpy(head.uuid, uuid, sizeof head.uuid);
   for (size_t at = 0, size; at < tsdl->length; at += size) {
     size = tsdl->length - at < 65536 - sizeof head ? tsdl->length - at : 65536 - sizeof head;

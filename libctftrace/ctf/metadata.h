@@ -5,9 +5,7 @@
 #include <stdint.h>
 
 #include "common/base/text.h"
-
-enum { STATE_STREAM = 8 };
-enum state_event { STATE_STACK, STATE_MODULE };
+#include "common/format/ids.h"
 
 static inline uint32_t stream_class_id(unsigned channel, bool large) {
   return channel * 2 + large;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define CTF_MAGIC 0xC1FC1FC1
+#include "common/format/ids.h"
 
 /* In the machine's byte order. Its size is a multiple of 8, so aligned events can follow. */
 struct packet_head {

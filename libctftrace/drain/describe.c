@@ -51,22 +51,22 @@ static void add_shared_entry(struct drain *drain, struct text *out, const char *
 
 static void add_environment(struct drain *drain, const struct folder *folder, struct text *out) {
   const struct process_info *process = &drain->header->process;
-  add_shared_entry(drain, out, "hostname", process->hostname, sizeof process->hostname);
-  add_shared_entry(drain, out, "procname", process->name, sizeof process->name);
-  metadata_number_entry(out, "vpid", process->pid);
-  metadata_number_entry(out, "vppid", process->ppid);
-  add_shared_entry(drain, out, "command", process->command, sizeof process->command);
-  add_shared_entry(drain, out, "cwd", process->cwd, sizeof process->cwd);
-  text_add(out, "\tprocess_id = \"");
+  add_shared_entry(drain, out, ENV_HOST, process->hostname, sizeof process->hostname);
+  add_shared_entry(drain, out, ENV_PROGRAM, process->name, sizeof process->name);
+  metadata_number_entry(out, ENV_PID, process->pid);
+  metadata_number_entry(out, ENV_PARENT_PID, process->ppid);
+  add_shared_entry(drain, out, ENV_COMMAND, process->command, sizeof process->command);
+  add_shared_entry(drain, out, ENV_CWD, process->cwd, sizeof process->cwd);
+  text_add(out, "\t" ENV_PROCESS_ID " = \"");
   for (size_t i = 0; i < sizeof process->id; i++)
     text_format(out, "%02x", process->id[i]);
   text_add(out, "\";\n");
-  metadata_number_entry(out, "forked", !!process->forked);
+  metadata_number_entry(out, ENV_FORKED, !!process->forked);
   if (folder->snapshot) {
-    metadata_number_entry(out, "snapshot", folder->snapshot);
-    metadata_text_entry(out, "snapshot_cause", folder->cause);
+    metadata_number_entry(out, ENV_SNAPSHOT, folder->snapshot);
+    metadata_text_entry(out, ENV_SNAPSHOT_CAUSE, folder->cause);
   } else if (folder->cause[0]) {
-    metadata_text_entry(out, "end_cause", folder->cause);
+    metadata_text_entry(out, ENV_END_CAUSE, folder->cause);
   }
 }
 
@@ -113,17 +113,17 @@ static void add_events(struct buffer *buffer, const struct channel_plan *plans, 
 /* Readers see the old file or the new, never a part: a cut-off metadata packet hangs them. */
 static int store(struct drain *drain, const struct folder *folder, const struct text *file) {
   if (drain_sends(drain))
-    return drain->outlet->send(drain->outlet, folder->uuid, folder->name, "metadata", file->bytes,
-                               file->length);
-  int fd = sys_create(folder->fd, ".metadata", O_WRONLY | O_TRUNC);
+    return drain->outlet->send(drain->outlet, folder->uuid, folder->name, METADATA_FILE,
+                               file->bytes, file->length);
+  int fd = sys_create(folder->fd, NEW_METADATA_FILE, O_WRONLY | O_TRUNC);
   if (fd < 0)
     return fd;
   int error = sys_write_at(fd, &(struct iovec){file->bytes, file->length}, 1, 0);
   sys_close(&fd);
   if (!error)
-    error = sys_rename(folder->fd, ".metadata", "metadata", true);
+    error = sys_rename(folder->fd, NEW_METADATA_FILE, METADATA_FILE, true);
   if (error)
-    sys_call(SYS_unlinkat, folder->fd, ".metadata", 0);
+    sys_call(SYS_unlinkat, folder->fd, NEW_METADATA_FILE, 0);
   return error;
 }
 
@@ -190,7 +190,7 @@ static void note_pair(struct drain *drain, struct clock_pair now) {
       !__atomic_compare_exchange_n(&drain->recording->last_pair_ns, &last, age, false,
                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return;
-  char name[48] = ".clock-", lines[96];
+  char name[48] = CLOCK_FILE_PREFIX, lines[96];
   struct text text = text_in(lines, sizeof lines);
   clock_uuid_text(drain->clock.uuid, name + strlen(name));
   for (int i = !!last; i < 2; i++)

@@ -252,7 +252,7 @@ static int finish_streams(struct drain *drain, const char *death) {
     return drain->outlet->send(drain->outlet, drain->folder.uuid, drain->folder.name, NULL, NULL,
                                0);
   if (drain->folder.fd >= 0) {
-    sys_call(SYS_unlinkat, drain->folder.fd, ".metadata", 0);
+    sys_call(SYS_unlinkat, drain->folder.fd, NEW_METADATA_FILE, 0);
     sys_call(SYS_unlinkat, drain->folder.fd, UNFINISHED_FILE, 0);
   }
   return 0;

@@ -7,9 +7,6 @@
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/session/recording.h"
 
-/* Marks a trace that is not complete, and names its buffer. A drain at work holds a lock on it. */
-#define UNFINISHED_FILE ".unfinished"
-
 /* The cause of a snapshot where nobody saw how the process ended. */
 #define DIED_UNSEEN "the process was killed, or ended without exit()"
 

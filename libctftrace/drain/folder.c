@@ -92,7 +92,7 @@ void folder_remove(int parent, const char *name) {
   if (fd < 0)
     return;
   /* Without metadata, readers pass the folder over. */
-  sys_call(SYS_unlinkat, fd, "metadata", 0);
+  sys_call(SYS_unlinkat, fd, METADATA_FILE, 0);
   sys_list(fd, ".", remove_file, NULL);
   sys_close(&fd);
   sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);

@@ -38,7 +38,8 @@ static bool count_file(int dir, const char *name, void *context) {
   census->total += status.stx_size;
   census->unfinished |= !strcmp(name, UNFINISHED_FILE);
   census->folder.time = larger(census->folder.time, time);
-  if (census->folder.is_snapshot || strncmp(name, "stream_", 7) != 0) {
+  if (census->folder.is_snapshot ||
+      strncmp(name, STREAM_FILE_PREFIX, strlen(STREAM_FILE_PREFIX)) != 0) {
     census->folder.size += status.stx_size;
     return true;
   }
@@ -54,16 +55,16 @@ static bool count_file(int dir, const char *name, void *context) {
 /* Other things may live in the directory, and they are neither counted nor touched. */
 static bool is_our_trace(int dir, const char *name) {
   char path[NAME_SIZE + 80], start[1024];
-  if (*name == '.' || !format_into(path, sizeof path, "%s/metadata", name))
+  if (*name == '.' || !format_into(path, sizeof path, "%s/" METADATA_FILE, name))
     return false;
-  static const char mark[] = "tracer_name = \"ctftrace\"";
+  static const char mark[] = ENV_TRACER " = \"" TRACER_NAME "\"";
   long size = sys_read_file(dir, path, start, sizeof start);
   return size > 0 && memmem(start, size, mark, sizeof mark - 1);
 }
 
 static bool count_folder(int dir, const char *name, void *context) {
   struct census *census = context;
-  census->folder = (struct candidate){.is_snapshot = strstr(name, "-snapshot-")};
+  census->folder = (struct candidate){.is_snapshot = strstr(name, SNAPSHOT_INFIX)};
   census->unfinished = false;
   if (!format_into(census->folder.folder, sizeof census->folder.folder, "%s", name) ||
       !is_our_trace(dir, name))

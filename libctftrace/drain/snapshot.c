@@ -92,7 +92,7 @@ static void choose_name(struct drain *drain, struct folder *folder) {
   for (;; folder->snapshot++) {
     struct text name = text_in(folder->name, sizeof folder->name);
     folder_stem(drain, &name);
-    text_format(&name, "-snapshot-%u", folder->snapshot);
+    text_format(&name, SNAPSHOT_INFIX "%u", folder->snapshot);
     if (drain_sends(drain) || sys_call(SYS_faccessat, drain->output_fd, folder->name, F_OK) != 0)
       return;
   }
@@ -112,7 +112,7 @@ static int store(struct drain *drain, struct folder *folder, const struct ring_c
   char hidden[48];
   uint64_t id;
   memcpy(&id, drain->header->process.id, sizeof id);
-  format_into(hidden, sizeof hidden, ".snapshot-%016llx", (unsigned long long)id);
+  format_into(hidden, sizeof hidden, NEW_SNAPSHOT_PREFIX "%016llx", (unsigned long long)id);
   folder_remove(drain->output_fd, hidden);
   error = sys_make_directory(drain->output_fd, hidden);
   if (error)

@@ -44,9 +44,10 @@ void stream_leave(struct drain *drain, struct stream *stream) {
 static void file_name(const struct stream *stream, char name[48]) {
   struct text text = text_in(name, 48);
   if (stream->index == STATE_INDEX)
-    text_add(&text, "state");
+    text_add(&text, STATE_FILE);
   else
-    text_format(&text, "stream_%u%s", stream->index, stream->cursor.switched ? "_large" : "");
+    text_format(&text, STREAM_FILE_PREFIX "%u%s", stream->index,
+                stream->cursor.switched ? "_large" : "");
   if (stream->cursor.part)
     text_format(&text, ".%u", stream->cursor.part);
 }

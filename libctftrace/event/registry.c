@@ -5,7 +5,6 @@
 
 #include "common/base/log.h"
 #include "libctftrace/ctf/description.h"
-#include "libctftrace/lifecycle/signals.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/requests.h"
 
@@ -123,7 +122,7 @@ uint32_t class_assign_id(struct event_class *class, bool twin) {
       put_in_catalog(class)) {
     unsigned channel = class->plan & PLAN_CHANNEL;
     uint32_t id = LOAD(process.header->class_count[channel]);
-    id += id == RESERVED_ID;
+    id += id == PACKED_EVENT_ID;
     struct class_record record = {
         class->record, id, channel, twin, !!(class->plan & PLAN_STACK), 0};
     if (catalog_add(&process.buffer, RECORD_CLASS, &(struct iovec){&record, sizeof record}, 1) >=

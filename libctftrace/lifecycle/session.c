@@ -15,10 +15,10 @@
 #include "libctftrace/state/identity.h"
 #include "libctftrace/state/process.h"
 
-#define VARIABLE_PREFIX RECORDING_VARIABLE "="
+#define ASSIGNMENT RECORDING_VARIABLE "="
 
-static char variable[sizeof VARIABLE_PREFIX + SETTINGS_MAX_PATH] = VARIABLE_PREFIX;
-static char *const page_path = variable + sizeof VARIABLE_PREFIX - 1;
+static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH] = ASSIGNMENT;
+static char *const page_path = variable + sizeof ASSIGNMENT - 1;
 static char deferred_rules[RULES_MAX_TEXT];
 static struct settings settings;
 static uint32_t founder; /* The pid that made the recording, in it and its forks. */
@@ -41,7 +41,7 @@ static int begin(void) {
 static int make_recording(uint64_t directory) {
   uint64_t unique;
   sys_random(&unique, sizeof unique);
-  format_into(page_path, SETTINGS_MAX_PATH, "%s/.recording-%016llx", settings.output,
+  format_into(page_path, SETTINGS_MAX_PATH, "%s/" RECORDING_FILE_PREFIX "%016llx", settings.output,
               (unsigned long long)unique);
   if (is_preloaded() && !recording_create(&process.recording, page_path, &settings, directory))
     return 0;
@@ -59,7 +59,7 @@ static int found_recording(void) {
   }
   if ((error = make_recording(directory_id(settings.output))))
     return error;
-  const char *given = variable_value(trusted_environment(), "CTFTRACE_OUTPUT");
+  const char *given = variable_value(trusted_environment(), OUTPUT_VARIABLE);
   format_into(process.recording->given_output, SETTINGS_MAX_PATH, "%s", given ? given : "");
   founder = process.recording->first_pid = process.pid;
   if ((error = begin()))
@@ -73,7 +73,7 @@ static bool join_recording(const char *path, const char *output) {
   int error = recording_open(&recording, path);
   if (error) {
     /* Out of reach, as after a change of user. The launcher hears of it from the parent. */
-    return !*output && (error != -ENOENT || strstr(path, "-page-"));
+    return !*output && (error != -ENOENT || strstr(path, PAGE_INFIX));
   }
   if (*output && strcmp(output, recording->given_output) != 0) {
     recording_close(recording);
@@ -92,7 +92,7 @@ static bool join_recording(const char *path, const char *output) {
 void session_begin_if_asked(void) {
   const char *const *environment = trusted_environment();
   const char *page = variable_value(environment, RECORDING_VARIABLE);
-  const char *output = variable_value(environment, "CTFTRACE_OUTPUT");
+  const char *output = variable_value(environment, OUTPUT_VARIABLE);
   if (!output || !span_trim(span_of(output)).length)
     output = "";
   from_environment = true;

@@ -91,7 +91,7 @@ static bool snapshot_is_due(void) {
 static void on_fault(int signal, siginfo_t *info, void *context, const char *name, bool fatal) {
   static THREAD_LOCAL uint64_t passed_on_ns;
   char cause[32];
-  format_into(cause, sizeof cause, "crash: %s", name);
+  format_into(cause, sizeof cause, CAUSE_CRASH "%s", name);
   /* A handler that has cleaned up raises the signal again; the first event has the true stack. */
   bool raised_again = fatal && passed_on_ns && monotonic_ns() - passed_on_ns < SECOND && info &&
                       info->si_code == SI_TKILL && signal != SIGABRT;

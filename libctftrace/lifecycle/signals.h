@@ -4,9 +4,6 @@
 
 #include "libctftrace/session/settings.h"
 
-/* Always recorded, and always with a stack. */
-#define CRASH_EVENT "ctftrace:crash"
-
 /* Both are called muted. In stream mode nothing is installed. */
 void signals_install(const struct settings *settings);
 void signals_remove(void);

@@ -2,9 +2,8 @@
 #ifndef LIBCTFTRACE_RING_BUFFER_H
 #define LIBCTFTRACE_RING_BUFFER_H
 
+#include "common/format/files.h"
 #include "libctftrace/ring/layout.h"
-
-#define SHARED_MEMORY_DIR "/dev/shm"
 
 enum backing {
   BACKING_FILE,    /* In SHARED_MEMORY_DIR. */

@@ -85,7 +85,7 @@ static int create_file(struct buffer *buffer, void *head, const struct settings 
     char path[96];
     uint32_t unique;
     sys_random(&unique, sizeof unique);
-    format_into(buffer->name, sizeof buffer->name, "ctftrace-%016llx-%ld-%08x",
+    format_into(buffer->name, sizeof buffer->name, SHARED_FILE_PREFIX "%016llx-%ld-%08x",
                 (unsigned long long)directory_id, sys_call(SYS_getpid), unique);
     format_into(path, sizeof path, SHARED_MEMORY_DIR "/%s", buffer->name);
     fd = open_locked(path);

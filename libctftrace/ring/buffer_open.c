@@ -18,16 +18,16 @@ static bool visit_name(int dir, const char *name, void *context) {
   (void)dir;
   struct search *search = context;
   if (!strncmp(name, search->prefix, strlen(search->prefix)) && strlen(name) < 64 &&
-      !strstr(name, "-page-"))
+      !strstr(name, PAGE_INFIX))
     search->visit((struct buffer_address){name, -1}, search->context);
   return true;
 }
 
 void buffers_find(uint64_t directory_id, void (*visit)(struct buffer_address, void *context),
                   void *context) {
-  struct search search = {"ctftrace-", visit, context};
+  struct search search = {SHARED_FILE_PREFIX, visit, context};
   if (directory_id)
-    format_into(search.prefix, sizeof search.prefix, "ctftrace-%016llx-",
+    format_into(search.prefix, sizeof search.prefix, SHARED_FILE_PREFIX "%016llx-",
                 (unsigned long long)directory_id);
   sys_list(AT_FDCWD, SHARED_MEMORY_DIR, visit_name, &search);
 

@@ -12,6 +12,7 @@
 #include <ctftrace/inline.h>
 
 #include "common/base/clock.h"
+#include "common/format/ids.h"
 #include "libctftrace/session/settings.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
@@ -36,8 +37,6 @@ enum {
 
 /* A channel with more ids than this goes on under the type 2 header. */
 enum { COMPACT_IDS = 30 };
-/* No class has this id, so that an outlet can wrap a packed packet in an event. */
-enum { RESERVED_ID = 65535 };
 
 struct geometry {
   uint64_t catalog_offset, catalog_size;

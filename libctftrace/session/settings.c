@@ -8,8 +8,6 @@
 #include "common/base/log.h"
 #include "common/base/sys.h"
 
-#define PREFIX "CTFTRACE_"
-
 static bool refuse(struct text *why, const char *reason) {
   text_add(why, reason);
   return false;
@@ -188,29 +186,33 @@ static bool set_locks(struct settings *settings, struct span value, struct text 
 }
 
 const struct setting setting_table[] = {
-    {PREFIX "OUTPUT", "output", 'o', "DIR", NULL, "", "the trace directory", set_output},
-    {PREFIX "EVENTS", "events", 'e', "RULES", NULL, "*", "the events to record", set_events},
-    {PREFIX "MODE", "flight", 0, NULL, "flight", "stream",
+    {VARIABLE_PREFIX "OUTPUT", "output", 'o', "DIR", NULL, "", "the trace directory", set_output},
+    {VARIABLE_PREFIX "EVENTS", "events", 'e', "RULES", NULL, "*", "the events to record",
+     set_events},
+    {VARIABLE_PREFIX "MODE", "flight", 0, NULL, "flight", "stream",
      "keep only the newest events, and write them on a snapshot", set_mode},
-    {PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring", set_buffer},
-    {PREFIX "WAIT", "wait", 0, "TIME", NULL, "1s",
+    {VARIABLE_PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring",
+     set_buffer},
+    {VARIABLE_PREFIX "WAIT", "wait", 0, "TIME", NULL, "1s",
      "how long a thread with a full ring waits; 0 or forever", set_wait},
-    {PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit",
+    {VARIABLE_PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit",
      "signals, crash, exit and event rules that cause a snapshot", set_snapshot_on},
-    {PREFIX "SNAPSHOT_INTERVAL", "snapshot-interval", 0, "TIME", NULL, "1s",
+    {VARIABLE_PREFIX "SNAPSHOT_INTERVAL", "snapshot-interval", 0, "TIME", NULL, "1s",
      "the least time between snapshots that events cause", set_snapshot_interval},
-    {PREFIX "KEEP", "keep", 0, "RULES", NULL, "none", "events with a ring of their own", set_keep},
-    {PREFIX "CONTEXT", "context", 0, "LIST", NULL, "none",
+    {VARIABLE_PREFIX "KEEP", "keep", 0, "RULES", NULL, "none", "events with a ring of their own",
+     set_keep},
+    {VARIABLE_PREFIX "CONTEXT", "context", 0, "LIST", NULL, "none",
      "fields on every event: pid,tid,cpu,caller,payload_size", set_context},
-    {PREFIX "STACKS", "stacks", 0, "RULES", "default", "none",
+    {VARIABLE_PREFIX "STACKS", "stacks", 0, "RULES", "default", "none",
      "events with a call stack; alone: allocations, opens, lock waits", set_stacks},
-    {PREFIX "CLOCK", "clock", 0, "NAME", NULL, "auto", "tsc or monotonic", set_clock},
-    {PREFIX "HEADER", "header", 0, "TYPE", NULL, "auto", "compact or large", set_header},
-    {PREFIX "MAX_SIZE", "max-size", 0, "SIZE", NULL, "none",
+    {VARIABLE_PREFIX "CLOCK", "clock", 0, "NAME", NULL, "auto", "tsc or monotonic", set_clock},
+    {VARIABLE_PREFIX "HEADER", "header", 0, "TYPE", NULL, "auto", "compact or large", set_header},
+    {VARIABLE_PREFIX "MAX_SIZE", "max-size", 0, "SIZE", NULL, "none",
      "a cap on disk use; the oldest files go first", set_max_size},
-    {PREFIX "FOLLOW", "no-follow", 0, NULL, "off", "on", "leave child processes untraced",
+    {VARIABLE_PREFIX "FOLLOW", "no-follow", 0, NULL, "off", "on", "leave child processes untraced",
      set_follow},
-    {PREFIX "LOCKS", "locks", 0, "WHICH", NULL, "blocked", "blocked, or all lock calls", set_locks},
+    {VARIABLE_PREFIX "LOCKS", "locks", 0, "WHICH", NULL, "blocked", "blocked, or all lock calls",
+     set_locks},
 };
 const unsigned setting_count = sizeof setting_table / sizeof *setting_table;
 
@@ -252,7 +254,7 @@ static bool read_variable(struct settings *settings, const char *entry) {
 bool settings_read(struct settings *settings, const char *const *list) {
   bool good = true;
   for (; list && *list; list++)
-    if (!strncmp(*list, PREFIX, sizeof PREFIX - 1))
+    if (!strncmp(*list, VARIABLE_PREFIX, sizeof VARIABLE_PREFIX - 1))
       good &= read_variable(settings, *list);
   return good;
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/base/values.h"
+#include "common/format/environment.h"
 #include "common/rules/rules.h"
 
 enum { SETTINGS_MAX_PATH = 2048 };
@@ -16,9 +17,6 @@ enum { SETTINGS_MAX_PATH = 2048 };
 #define USUAL_STACKS                                                                           \
   "libc_mem:*,-libc_mem:free,-libc_mem:munmap,-libc_mem:delete*,libc_io:*open*,libc_io:creat," \
   "libc_lock:*"
-
-/* Names the recording that a child process joins. It is no setting: only we set it. */
-#define RECORDING_VARIABLE "CTFTRACE_RECORDING"
 
 enum context_field {
   CONTEXT_PID = 1,

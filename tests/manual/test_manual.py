@@ -78,7 +78,7 @@ class Examples(TracerCase):
 
 class Tables(TracerCase):
     def test_every_setting_is_listed_with_its_flag_and_default(self):
-        table = re.findall(r'\{PREFIX "(\w+)",\s+"([\w-]+)",\s+(?:0|\'(\w)\'),\s+\S+,\s+\S+,\s+"(.*?)",',
+        table = re.findall(r'\{VARIABLE_PREFIX "(\w+)",\s+"([\w-]+)",\s+(?:0|\'(\w)\'),\s+\S+,\s+\S+,\s+"(.*?)",',
                            (SOURCE / "libctftrace/session/settings.c").read_text())
         rows = re.findall(r"^\| `CTFTRACE_(\w+)` \| `([\w-]+).*?` \| `?(.*?)`? ?\|",
                           (SOURCE / "docs/recording.md").read_text(), re.M)

@@ -1,0 +1,29 @@
+/* The keys of two environments: that of a process, and the `env` block of a trace's metadata. */
+#ifndef COMMON_FORMAT_ENVIRONMENT_H
+#define COMMON_FORMAT_ENVIRONMENT_H
+
+/* Each setting is a variable with this prefix; session/settings.c has their table. */
+#define VARIABLE_PREFIX "CTFTRACE_"
+#define OUTPUT_VARIABLE VARIABLE_PREFIX "OUTPUT"
+/* Names the recording that a child process joins. It is no setting: only the tracer sets it. */
+#define RECORDING_VARIABLE VARIABLE_PREFIX "RECORDING"
+
+#define ENV_TRACER "tracer_name"
+#define TRACER_NAME "ctftrace"
+#define ENV_HOST "hostname"
+#define ENV_PROGRAM "procname"
+#define ENV_PID "vpid"
+#define ENV_PARENT_PID "vppid"
+#define ENV_COMMAND "command"
+#define ENV_CWD "cwd"
+#define ENV_PROCESS_ID "process_id" /* Random, and new for each fork and exec. */
+#define ENV_FORKED "forked"
+#define ENV_SNAPSHOT "snapshot"
+#define ENV_SNAPSHOT_CAUSE "snapshot_cause"
+#define ENV_END_CAUSE "end_cause"
+
+/* How a cause begins where a signal ended the process. The signal's name follows. */
+#define CAUSE_KILLED "killed by "
+#define CAUSE_CRASH "crash: "
+
+#endif

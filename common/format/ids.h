@@ -1,0 +1,22 @@
+/* The numbers and event names that ctftrace's own traces hold. Writers and readers both take them
+ * from here. */
+#ifndef COMMON_FORMAT_IDS_H
+#define COMMON_FORMAT_IDS_H
+
+#define CTF_MAGIC 0xC1FC1FC1
+#define CTF_METADATA_MAGIC 0x75D11D57
+
+/* The stream class of the tracer's own facts, and the ids of its events. */
+enum { STATE_STREAM = 8 };
+enum state_event { STATE_STACK, STATE_MODULE };
+#define STACK_EVENT "ctftrace:stack"
+#define MODULE_EVENT "ctftrace:module"
+
+/* Written by the flight recorder, always with a stack. */
+#define CRASH_EVENT "ctftrace:crash"
+
+/* A compressed or encrypted packet holds one event of this class. No other class has its id. */
+enum { PACKED_EVENT_ID = 65535 };
+#define PACKED_EVENT "ctftrace:packed"
+
+#endif
