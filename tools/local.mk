@@ -1,6 +1,6 @@
 bin_PROGRAMS += tools/ctftrace
 tools_ctftrace_SOURCES =
-tools_ctftrace_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS)
+tools_ctftrace_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS) $(UUID_CFLAGS)
 tools_ctftrace_LDADD = libctfread/libreader.la libctftrace/libdrain.la common/libcommon.la \
   common/libformat.la $(DW_LIBS) $(DEMANGLE_LIBS)
 

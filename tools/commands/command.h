@@ -1,6 +1,6 @@
 /* What a command of `ctftrace` is. */
-#ifndef TOOLS_COMMAND_H
-#define TOOLS_COMMAND_H
+#ifndef TOOLS_COMMANDS_COMMAND_H
+#define TOOLS_COMMANDS_COMMAND_H
 
 struct command {
   const char *name;

@@ -37,7 +37,8 @@ static int run(int argc, char **argv) {
   if (!parse_size(span_of(senders_text), &max_senders) || !max_senders ||
       max_senders > MOST_SENDERS)
     die(EXIT_USAGE, "--max-senders %s: not a number from 1 to %d", senders_text, MOST_SENDERS);
-  return receive_traces(argv[0], output, key_file, max_size, max_senders);
+  receive_traces(argv[0], output, key_file, max_size, max_senders);
+  return EXIT_GOOD;
 }
 
 const struct command command_receive = {"receive", "collect traces that other machines send", run};

@@ -47,7 +47,7 @@ static void add_preload(const char *preload) {
     setenv("LD_PRELOAD", list, 1);
 }
 
-static _Noreturn void become(const char *path, char **argv, int report_fd) {
+static _Noreturn void exec_command(const char *path, char **argv, int report_fd) {
   execvp(path, argv); /* It has a slash; execvp also runs a script that has no first line. */
   int error = errno;
   complain("%s: %s", argv[0], error == ENOENT ? "its interpreter is missing" : strerror(error));
@@ -55,7 +55,7 @@ static _Noreturn void become(const char *path, char **argv, int report_fd) {
 }
 
 /* A pipe's other end must see it close when the command closes it, not when we end. */
-static void let_go_of_pipes(void) {
+static void release_pipes(void) {
   int null = open("/dev/null", O_RDWR | O_CLOEXEC);
   if (null < 0)
     return;
@@ -65,7 +65,7 @@ static void let_go_of_pipes(void) {
     close(null);
 }
 
-static void settle_down(void) {
+static void become_supervisor(void) {
   struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
   sigfillset(&action.sa_mask);
   sigaction(SIGCHLD, &action, NULL);
@@ -75,7 +75,7 @@ static void settle_down(void) {
     sigaction(signal, &action, NULL);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGTTOU, SIG_IGN);
-  let_go_of_pipes();
+  release_pipes();
   /* Each live process takes three descriptors here. */
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -102,14 +102,14 @@ void child_start(struct child *child, const char *path, char **argv, const char 
     setenv(RECORDING_VARIABLE, page_path, 1);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    become(path, argv, report[1]);
+    exec_command(path, argv, report[1]);
   }
   close(report[1]);
   child->failed_to_start = read(report[0], &failed, 1) == 1;
   close(report[0]);
   wake_up = bell;
   command_pid = child->pid;
-  settle_down();
+  become_supervisor();
   sigprocmask(SIG_UNBLOCK, &all, NULL);
 }
 

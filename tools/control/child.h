@@ -1,7 +1,7 @@
 /* Runs the command so that its terminal, signals and exit status are as they would be without us.
  */
-#ifndef TOOLS_TRACE_RECORD_CHILD_H
-#define TOOLS_TRACE_RECORD_CHILD_H
+#ifndef TOOLS_CONTROL_CHILD_H
+#define TOOLS_CONTROL_CHILD_H
 
 #include <sys/types.h>
 

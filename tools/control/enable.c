@@ -5,10 +5,9 @@
 
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/session/requests.h"
-#include "tools/control/catalog_of.h"
 #include "tools/control/control.h"
-#include "tools/control/list_files.h"
-#include "tools/control/target.h"
+#include "tools/control/scan.h"
+#include "tools/control/tracees.h"
 #include "tools/util/message.h"
 
 static bool may_scan(pid_t pid) {
@@ -17,16 +16,17 @@ static bool may_scan(pid_t pid) {
   return access(path, R_OK) == 0;
 }
 
-static void check_names(struct target *target, const struct rules *rules, const char *command) {
+static void check_names(struct tracees *tracees, const struct rules *rules, const char *command) {
   static struct rules_check check;
   check.rules = rules;
   if (!rules_need_checking(rules))
     return;
-  for (size_t i = 0; i < target->count; i++) {
-    pid_t pid = target->is_launcher ? (pid_t)target->buffers[i].header->process.pid : target->pid;
+  for (size_t i = 0; i < tracees->count; i++) {
+    pid_t pid =
+        tracees->is_launcher ? (pid_t)tracees->buffers[i].header->process.pid : tracees->pid;
     if (may_scan(pid))
       scan_process(pid, known_event, &check);
-    catalog_of_buffer(&target->buffers[i], known_event, &check);
+    registered_events(&tracees->buffers[i], known_event, &check);
   }
   if (!rules_check_report(&check, command))
     die(EXIT_USAGE, "the rules in force stay as they were");
@@ -56,16 +56,16 @@ int enable_events(const char *pid, char **words, bool off) {
   if (!rules.count)
     die(EXIT_USAGE, "no rule given; try 'app:*'");
 
-  struct target target;
-  target_require(&target, pid);
-  check_names(&target, &rules, off ? "disable" : "enable");
+  struct tracees tracees;
+  tracees_require(&tracees, pid);
+  check_names(&tracees, &rules, off ? "disable" : "enable");
   if (off)
     negate(text, &negated);
-  for (size_t i = 0; i < target.count; i++)
-    if (rules_append(target.buffers[i].header, off ? negated.bytes : text, &change))
+  for (size_t i = 0; i < tracees.count; i++)
+    if (rules_append(tracees.buffers[i].header, off ? negated.bytes : text, &change))
       die(EXIT_FAILED, "the rules in force would pass 64 rules or 2047 bytes, so they stay as they "
                        "were; start again with '*' or '-*'");
-  target_close(&target);
+  tracees_close(&tracees);
   text_free(&joined);
   text_free(&negated);
   return EXIT_GOOD;

@@ -1,7 +1,6 @@
 /* Copies a buffer file out of a core dump, or from a file. */
 #include "tools/control/image.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -15,19 +14,23 @@
 static int open_or_die(const char *path) {
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
-    die(EXIT_FAILED, "%s: %s", path, strerror(errno));
+    die(EXIT_FAILED, "%s: %m", path);
   return fd;
+}
+
+static _Noreturn void cannot_copy(void) {
+  die(EXIT_FAILED, "cannot make a copy in memory: %m");
 }
 
 static int new_image(void) {
   int fd = memfd_create("ctftrace", MFD_CLOEXEC);
   if (fd < 0)
-    die(EXIT_FAILED, "cannot make a copy in memory: %s", strerror(errno));
+    cannot_copy();
   return fd;
 }
 
 /* Zeros stay holes. Returns false where the source ends early. */
-static bool copy_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size) {
+static bool copy_sparse(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size) {
   static char block[65536], zeros[sizeof block];
   for (uint64_t done = 0; done < size;) {
     ssize_t got =
@@ -35,7 +38,7 @@ static bool copy_range(int from, uint64_t from_offset, int to, uint64_t to_offse
     if (got <= 0)
       return false;
     if (memcmp(block, zeros, got) != 0 && pwrite(to, block, got, (off_t)(to_offset + done)) != got)
-      die(EXIT_FAILED, "cannot make a copy in memory: %s", strerror(errno));
+      cannot_copy();
     done += got;
   }
   return true;
@@ -50,7 +53,7 @@ static int complete(int image) {
     uint64_t size =
         geometry->rings_offset + geometry->ring_limit * geometry->ring_stride + LAYOUT_ALIGN;
     if (ftruncate(image, (off_t)smaller(size, INT64_MAX)) != 0)
-      die(EXIT_FAILED, "cannot make a copy in memory: %s", strerror(errno));
+      cannot_copy();
   }
   return image;
 }
@@ -59,7 +62,7 @@ int image_of_file(const char *path) {
   int fd = open_or_die(path), image = new_image();
   for (off_t at = 0, end; (at = lseek(fd, at, SEEK_DATA)) >= 0; at = end) {
     end = lseek(fd, at, SEEK_HOLE);
-    if (end <= at || !copy_range(fd, at, image, at, end - at))
+    if (end <= at || !copy_sparse(fd, at, image, at, end - at))
       break;
   }
   close(fd);
@@ -144,8 +147,7 @@ static int image_of_named_file(const struct core *core) {
       return image_of_file(m->name);
     die(EXIT_FAILED,
         "%s does not hold the buffer, and %s is gone. A core holds it after a crash in flight "
-        "mode, "
-        "or where the process ran with `echo 0x3b > /proc/self/coredump_filter`",
+        "mode, or where the process ran with `echo 0x3b > /proc/self/coredump_filter`",
         core->path, m->name);
   }
   die(EXIT_FAILED, "%s: the process was not recording", core->path);
@@ -157,7 +159,7 @@ static int image_of_mappings(const struct core *core, const struct mapping *head
   for (const struct mapping *m = core->mappings; m < core->mappings + core->count; m++) {
     uint64_t at = strcmp(m->name, head->name) ? 0 : find_contents(core, m);
     if (at && m->offset < INT64_MAX / 2)
-      whole &= copy_range(core->fd, at, image, m->offset, m->end - m->start);
+      whole &= copy_sparse(core->fd, at, image, m->offset, m->end - m->start);
   }
   if (!whole)
     warning("%s is cut off, so events may be missing; `ulimit -c unlimited` gives whole cores",

@@ -1,7 +1,7 @@
 /* A private copy of a buffer file, as a descriptor. Both exit with a message where there is none.
  */
-#ifndef TOOLS_TRACE_RECOVER_IMAGE_H
-#define TOOLS_TRACE_RECOVER_IMAGE_H
+#ifndef TOOLS_CONTROL_IMAGE_H
+#define TOOLS_CONTROL_IMAGE_H
 
 int image_of_file(const char *path);
 /* Puts together the mappings that a core dump holds. */

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "libctftrace/ctf/description.h"
-#include "tools/control/catalog_of.h"
 #include "tools/control/control.h"
-#include "tools/control/list_files.h"
+#include "tools/control/scan.h"
+#include "tools/control/tracees.h"
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
@@ -94,7 +94,11 @@ static bool scan_operand(const char *operand, struct listing *listing) {
     die(EXIT_FAILED, "%s: no such process; for a file of this name, write ./%s", operand, operand);
   bool complete = scan_process(pid, add_event, listing);
   /* Only a process that records knows of the events that it declared at run time. */
-  catalog_of(pid, add_event, listing);
+  struct tracees tracees;
+  tracees_find(&tracees, pid);
+  for (size_t i = 0; i < tracees.count; i++)
+    registered_events(&tracees.buffers[i], add_event, listing);
+  tracees_close(&tracees);
   return complete;
 }
 

@@ -1,6 +1,6 @@
 /* Tells a reader when events of a trace are still in the buffers of dead processes. */
-#ifndef TOOLS_TRACE_ORPHANS_H
-#define TOOLS_TRACE_ORPHANS_H
+#ifndef TOOLS_CONTROL_ORPHANS_H
+#define TOOLS_CONTROL_ORPHANS_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Finds the command and the preload library, and sees whether the two can go together. */
-#ifndef TOOLS_TRACE_RECORD_PROGRAM_H
-#define TOOLS_TRACE_RECORD_PROGRAM_H
+#ifndef TOOLS_CONTROL_PROGRAM_H
+#define TOOLS_CONTROL_PROGRAM_H
 
 #include <limits.h>
 #include <stdbool.h>

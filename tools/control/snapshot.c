@@ -9,7 +9,7 @@
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/control.h"
-#include "tools/control/target.h"
+#include "tools/control/tracees.h"
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
@@ -33,6 +33,13 @@ static int write_it_here(struct buffer *buffer, const char *output, uint32_t tic
   drain_park(&drain);
   drain_free(&drain);
   return error;
+}
+
+static void wake_drain(struct buffer *buffer) {
+  struct recording *recording;
+  bell_ring(recording_of(&recording, buffer->header) == 0 ? &recording->bell
+                                                          : &buffer->header->bell);
+  recording_close(recording);
 }
 
 static int take_snapshot(struct buffer *buffer, const char *output) {
@@ -81,14 +88,14 @@ static bool snapshot_of(struct buffer *buffer, struct output *out) {
 }
 
 int snapshot_process(const char *pid) {
-  struct target target;
+  struct tracees tracees;
   struct output out;
   bool good = true;
-  target_require(&target, pid);
+  tracees_require(&tracees, pid);
   out_open(&out, NULL);
-  for (size_t i = 0; i < target.count; i++)
-    good &= snapshot_of(&target.buffers[i], &out);
+  for (size_t i = 0; i < tracees.count; i++)
+    good &= snapshot_of(&tracees.buffers[i], &out);
   out_close(&out);
-  target_close(&target);
+  tracees_close(&tracees);
   return good ? EXIT_GOOD : EXIT_FAILED;
 }

@@ -1,6 +1,6 @@
 /* The few lines with which `ctftrace record` ends. */
-#ifndef TOOLS_TRACE_RECORD_SUMMARY_H
-#define TOOLS_TRACE_RECORD_SUMMARY_H
+#ifndef TOOLS_CONTROL_SUMMARY_H
+#define TOOLS_CONTROL_SUMMARY_H
 
 #include "tools/control/control.h"
 #include "tools/control/program.h"

@@ -13,7 +13,7 @@
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
-#include "tools/control/catalog_of.h"
+#include "tools/control/tracees.h"
 #include "tools/util/message.h"
 
 struct member {
@@ -94,7 +94,7 @@ static void attach(struct buffer_address address, void *context) {
   }
   if (!error)
     buffer_close(buffer);
-  tree->short_of_room |= error == -EMFILE || error == -ENFILE || error == -ENOMEM;
+  tree->must_retry |= error == -EMFILE || error == -ENFILE || error == -ENOMEM;
   free(member);
 }
 
@@ -125,7 +125,7 @@ static void count(struct tree *tree, struct member *member, bool failed) {
   totals->unwritten += member->drain.unwritten;
   totals->unfinished += failed;
   if (tree->watch_count)
-    catalog_of_buffer(&member->buffer, tree_note_event, tree);
+    registered_events(&member->buffer, tree_note_event, tree);
 }
 
 /* Returns the link to go on from. */
@@ -151,10 +151,10 @@ uint64_t tree_step(struct tree *tree, bool something_ended) {
   uint32_t registrations = LOAD_ACQUIRE(tree->recording->registrations);
   uint64_t now = monotonic_ns();
   bool is_due = now >= tree->next_look_ns;
-  bool has_news = registrations != tree->registrations_seen || (is_due && tree->short_of_room);
+  bool has_news = registrations != tree->registrations_seen || (is_due && tree->must_retry);
   if (has_news) {
     tree->registrations_seen = registrations;
-    tree->short_of_room = false;
+    tree->must_retry = false;
     buffers_find(tree->directory_id, attach, tree);
   }
   if (is_due)

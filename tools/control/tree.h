@@ -1,6 +1,6 @@
 /* Drains the buffers of a tree of processes, as they come and go. */
-#ifndef TOOLS_TRACE_RECORD_TREE_H
-#define TOOLS_TRACE_RECORD_TREE_H
+#ifndef TOOLS_CONTROL_TREE_H
+#define TOOLS_CONTROL_TREE_H
 
 #include "common/rules/rules_check.h"
 #include "libctftrace/drain/drain.h"
@@ -31,7 +31,7 @@ struct tree {
   uint32_t registrations_seen;
   uint64_t next_look_ns;
   bool complained;
-  bool short_of_room; /* Some buffer could not be opened, and is tried again. */
+  bool must_retry; /* Some buffer could not be opened, and is tried again. */
   struct tree_totals totals;
 
   struct watched_rules watches[4];

@@ -158,7 +158,7 @@ static void close_trace(struct collector *self, struct open_trace *trace) {
 }
 
 /* Whether it only repeats part of a trace that is finished, which is then better left closed. */
-static bool is_echo(const struct stored_trace *stored, const struct frame *message) {
+static bool is_late_repeat(const struct stored_trace *stored, const struct frame *message) {
   if (!stored || !stored->ended)
     return false;
   return message->kind == FRAME_PACKET ? message->flags & (FRAME_FIRST | FRAME_LAST)
@@ -173,7 +173,7 @@ static struct open_trace *find_trace(struct collector *self, const struct frame 
     TAILQ_REMOVE(&self->traces, trace, place);
   } else {
     struct stored_trace *stored = store_find(self->store, message->uuid);
-    if (is_echo(stored, message))
+    if (is_late_repeat(stored, message))
       return NULL;
     if (self->trace_count == MAX_OPEN_TRACES)
       close_trace(self, TAILQ_LAST(&self->traces, trace_list));

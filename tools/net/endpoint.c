@@ -10,7 +10,7 @@
 
 enum {
   USUAL_RATE = 24 << 20,
-  USUAL_DATAGRAM = 1400, /* Fits Ethernet, with room for IPv6 and a tunnel. */
+  USUAL_DATAGRAM = 1400, /* Fits Ethernet, with space for IPv6 and a tunnel. */
   MIN_DATAGRAM = 512,
   MAX_DATAGRAM = 65000,
 };

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 enum {
   RETRY_MS = 200,
@@ -26,7 +27,7 @@ struct message {
   TAILQ_ENTRY(message) place;
   struct frame frame; /* With the offset of its next piece. */
   enum urgency urgency;
-  uint64_t ticket;     /* 0 for a further copy. */
+  uint64_t serial;     /* 0 for a further copy. */
   uint64_t last_frame; /* How many frames its connection had carried with its last one. */
   uint8_t bytes[];
 };
@@ -58,14 +59,14 @@ static size_t footprint(size_t size) {
   return sizeof(struct message) + size;
 }
 
-bool link_has_room(const struct link *link, size_t size, enum urgency urgency) {
+bool link_has_space(const struct link *link, size_t size, enum urgency urgency) {
   size_t limit = urgency == LINK_PLAIN ? LINK_QUEUE_MAX : 2 * LINK_QUEUE_MAX;
   return size <= MESSAGE_MAX && link->state.queued + footprint(size) <= limit;
 }
 
 bool link_add(struct link *link, const struct frame *frame, enum urgency urgency) {
   struct message *message =
-      link_has_room(link, frame->size, urgency) ? malloc(footprint(frame->size)) : NULL;
+      link_has_space(link, frame->size, urgency) ? malloc(footprint(frame->size)) : NULL;
   if (!message)
     return false;
   *message = (struct message){.frame = *frame, .urgency = urgency};
@@ -75,7 +76,7 @@ bool link_add(struct link *link, const struct frame *frame, enum urgency urgency
   if (frame->size)
     memcpy(message->bytes, frame->data, frame->size);
   if (urgency <= LINK_VITAL)
-    message->ticket = ++link->state.added;
+    message->serial = ++link->state.added;
   link->state.queued += footprint(frame->size);
   if (urgency == LINK_AHEAD)
     TAILQ_INSERT_HEAD(&link->waiting, message, place);
@@ -91,8 +92,8 @@ static void discard(struct link *link, struct message_list *list, struct message
 }
 
 static void settle(struct link *link, struct message_list *list, struct message *message) {
-  if (message->ticket)
-    link->state.settled = message->ticket;
+  if (message->serial)
+    link->state.settled = message->serial;
   link->state.progress_ms = now_ms();
   discard(link, list, message);
 }
@@ -104,18 +105,18 @@ static void rewind_queue(struct link *link) {
   for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
     next = TAILQ_NEXT(message, place);
     message->frame.offset = 0;
-    if (!message->ticket)
+    if (!message->serial)
       discard(link, &link->waiting, message);
   }
 }
 
-void link_shed(struct link *link, bool all) {
+void link_drop(struct link *link, bool all) {
   if (all)
     rewind_queue(link);
   for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
     next = TAILQ_NEXT(message, place);
     if (all || (message->urgency == LINK_PLAIN && !message->frame.offset)) {
-      link->state.lost_packets += message->ticket && message->frame.kind == FRAME_PACKET;
+      link->state.lost_packets += message->serial && message->frame.kind == FRAME_PACKET;
       discard(link, &link->waiting, message);
     }
   }
@@ -172,7 +173,7 @@ static void fail(struct link *link, int error) {
   link->address = link->address->ai_next;
 }
 
-static void dial(struct link *link) {
+static void start_connecting(struct link *link) {
   const struct addrinfo *to = link->address;
   link->fd = socket(to->ai_family, to->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (link->fd < 0 ||
@@ -294,7 +295,7 @@ unsigned link_work(struct link *link) {
   if (link->fd >= 0 && !link->state.connected && now_ms() >= link->due_ms)
     fail(link, ETIMEDOUT);
   while (link->fd < 0 && now_ms() >= link->due_ms)
-    dial(link);
+    start_connecting(link);
   if (!link->state.connected)
     return link->fd < 0 ? RETRY_MS : CONNECTING_MS;
   if (link->endpoint.is_udp) {
@@ -336,7 +337,7 @@ const struct link_state *link_state(const struct link *link) {
 }
 
 void link_close(struct link *link) {
-  link_shed(link, true);
+  link_drop(link, true);
   if (link->fd >= 0)
     close(link->fd);
   freeaddrinfo(link->endpoint.addresses);

@@ -35,9 +35,9 @@ struct link *link_open(const struct endpoint *endpoint, const uint8_t *key,
 void link_close(struct link *link);
 const struct link_state *link_state(const struct link *link);
 
-bool link_has_room(const struct link *link, size_t size, enum urgency urgency);
+bool link_has_space(const struct link *link, size_t size, enum urgency urgency);
 
-/* Copies a whole message, of `size` bytes at `data`. Returns false if there is no room. */
+/* Copies a whole message, of `size` bytes at `data`. Returns false if there is no space. */
 bool link_add(struct link *link, const struct frame *message, enum urgency urgency);
 
 /* Does what it can without blocking. Returns the milliseconds until it should be called again. */
@@ -47,6 +47,6 @@ unsigned link_work(struct link *link);
 void link_wait(struct link *link);
 
 /* Gives up the plain packets that have not begun to leave; or, with `all`, everything. */
-void link_shed(struct link *link, bool all);
+void link_drop(struct link *link, bool all);
 
 #endif

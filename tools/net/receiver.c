@@ -16,6 +16,7 @@
 #include "tools/net/collector.h"
 #include "tools/net/endpoint.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 enum {
   MAX_LISTENERS = 8, /* One name may have several addresses. */
@@ -300,8 +301,8 @@ static void allow_descriptors(size_t senders) {
             needed);
 }
 
-int receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
-                   size_t max_senders) {
+void receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
+                    size_t max_senders) {
   uint8_t key[KEY_SIZE];
   if (key_file)
     key_load(key_file, key);
@@ -315,19 +316,13 @@ int receive_traces(const char *url, const char *output, const char *key_file, ui
   allow_descriptors(max_senders);
   open_listeners(&self, &endpoint);
   freeaddrinfo(endpoint.addresses);
-  struct store *store = store_open(output, max_size);
-  int status = EXIT_FAILED;
-  if (store) {
-    self.collector = collector_open(store, !self.is_udp);
-    announce(&self);
-    serve_until_signal(&self);
-    struct collector_totals totals = collector_close(self.collector);
-    complain("%s: received %" PRIu64 " traces, %" PRIu64 " packets, %" PRIu64 " bytes; %" PRIu64
-             " packets lost, %" PRIu64 " refused",
-             output, totals.traces, totals.packets, totals.bytes, totals.lost, totals.refused);
-    status = EXIT_GOOD;
-  }
+  self.collector = collector_open(store_open(output, max_size), !self.is_udp);
+  announce(&self);
+  serve_until_signal(&self);
+  struct collector_totals totals = collector_close(self.collector);
+  complain("%s: received %" PRIu64 " traces, %" PRIu64 " packets, %" PRIu64 " bytes; %" PRIu64
+           " packets lost, %" PRIu64 " refused",
+           output, totals.traces, totals.packets, totals.bytes, totals.lost, totals.refused);
   free(self.watched);
   free(self.connections);
-  return status;
 }

@@ -10,6 +10,7 @@
 
 #include "tools/net/link.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 enum {
   QUICK_REPEATS = 4, /* Over UDP, after each change... */
@@ -19,7 +20,7 @@ enum {
   /* A full queue may hold up the drain for this long, and for a tenth of the time after that. */
   PATIENCE_MS = 1000,
   CLOSE_STALL_MS = 2000, /* At the end: how long to wait for any progress, */
-  CLOSE_SHED_MS = 6000,  /* for the packets, */
+  CLOSE_DROP_MS = 6000,  /* for the packets, */
   CLOSE_MS = 10000,      /* and for everything. */
 };
 
@@ -34,7 +35,7 @@ struct sent_trace {
   struct frame metadata; /* It owns its data. */
   bool metadata_is_queued, has_news, ended;
   uint64_t messages;
-  uint64_t end_ticket;
+  uint64_t end_serial;
   unsigned quick_repeats;
   uint64_t repeated_ms;
   struct sent_stream *streams;
@@ -118,8 +119,8 @@ static bool queue_metadata(struct sender *self, struct sent_trace *trace) {
 }
 
 /* Rides out a burst while a receiver is there, within a budget that keeps the host moving. */
-static void wait_for_room(struct sender *self, size_t size) {
-  while (!link_has_room(self->link, size, LINK_PLAIN) && self->state->connected &&
+static void wait_for_space(struct sender *self, size_t size) {
+  while (!link_has_space(self->link, size, LINK_PLAIN) && self->state->connected &&
          size < MESSAGE_MAX) {
     uint64_t began = now_ms(), earned = (began - self->opened_ms) / 10;
     if (self->waited_ms < earned)
@@ -136,7 +137,7 @@ static void queue_packet(struct sender *self, struct sent_trace *trace,
   /* Without `state`, the stacks of all later events would be lost too. */
   bool is_state = strcmp(packet->name, "state") == 0, is_vital = packet->flags || is_state;
   if (!is_vital)
-    wait_for_room(self, packet->size);
+    wait_for_space(self, packet->size);
   self->packets++;
   trace->has_news = true;
   if (!queue_metadata(self, trace) ||
@@ -205,7 +206,7 @@ static void end_trace(struct sender *self, struct sent_trace *trace) {
   link_add(self->link, &end, LINK_VITAL);
   trace->ended = true;
   /* If nothing of it was ever queued, there is nothing to wait for. */
-  trace->end_ticket = trace->metadata_is_queued ? self->state->added : 0;
+  trace->end_serial = trace->metadata_is_queued ? self->state->added : 0;
   want_repeats(self, trace);
 }
 
@@ -233,7 +234,7 @@ static void on_connect(void *argument) {
   if (!self->state->settled)
     return;
   LIST_FOREACH(trace, &self->traces, place)
-  if (trace->metadata.generation && (!trace->ended || trace->end_ticket > self->state->settled))
+  if (trace->metadata.generation && (!trace->ended || trace->end_serial > self->state->settled))
     link_add(self->link, &trace->metadata, LINK_AHEAD);
 }
 
@@ -264,7 +265,7 @@ unsigned sender_work(struct sender *self) {
         now >= trace->repeated_ms + pause)
       repeat(self, trace);
     repeats_soon |= trace->quick_repeats > 0;
-    if (trace->ended && !trace->quick_repeats && trace->end_ticket <= self->state->settled)
+    if (trace->ended && !trace->quick_repeats && trace->end_serial <= self->state->settled)
       forget_trace(trace);
   }
   unsigned pause = link_work(self->link);
@@ -287,7 +288,7 @@ struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
 
 static void send_the_rest(struct sender *self) {
   const uint64_t began = now_ms();
-  bool has_shed = false;
+  bool has_dropped = false;
   for (;;) {
     sender_work(self);
     uint64_t now = now_ms();
@@ -295,9 +296,9 @@ static void send_the_rest(struct sender *self) {
     if ((!self->state->queued && LIST_EMPTY(&self->traces)) || now >= progress + CLOSE_STALL_MS ||
         now >= began + CLOSE_MS)
       return;
-    if (!has_shed && now >= began + CLOSE_SHED_MS) {
-      link_shed(self->link, false);
-      has_shed = true;
+    if (!has_dropped && now >= began + CLOSE_DROP_MS) {
+      link_drop(self->link, false);
+      has_dropped = true;
     }
     link_wait(self->link);
   }
@@ -308,7 +309,7 @@ void sender_close(struct sender *self) {
   LIST_FOREACH(trace, &self->traces, place)
   end_trace(self, trace);
   send_the_rest(self);
-  link_shed(self->link, true);
+  link_drop(self->link, true);
   uint64_t lost = self->dropped + self->state->lost_packets;
   if (lost)
     complain("%s: %" PRIu64 " of %" PRIu64 " packets lost: %s", self->url, lost, self->packets,

@@ -12,7 +12,7 @@ struct sender;
 struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
                            struct outlet *outlet, bool flight);
 
-/* As `send` in struct outlet. What finds no room is counted as lost. */
+/* As `send` in struct outlet. What finds no space is counted as lost. */
 void sender_take(struct sender *sender, const uint8_t uuid[16], const char *folder,
                  const char *file, const void *bytes, size_t size);
 

@@ -302,26 +302,21 @@ static void adopt(struct store *store, const char *folder) {
 
 struct store *store_open(const char *path, uint64_t max_size) {
   int root = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-  if (root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0) {
-    complain("%s: cannot write there: %s", path, strerror(errno));
-  } else if (faccessat(root, "metadata", F_OK, 0) == 0) {
-    complain(
+  if (root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0)
+    die(EXIT_FAILED, "%s: cannot write there: %m", path);
+  if (faccessat(root, "metadata", F_OK, 0) == 0)
+    die(EXIT_FAILED,
         "%s: it is a trace, and readers find no trace inside another; name a folder for traces",
         path);
-  } else {
-    struct store *store = must_have(malloc(sizeof *store));
-    *store = (struct store){.path = path, .root = root, .max_size = max_size};
-    DIR *folders = list_folder(store, ".");
-    for (const struct dirent *folder; folders && (folder = readdir(folders));)
-      if (folder->d_name[0] != '.')
-        adopt(store, folder->d_name);
-    if (folders)
-      closedir(folders);
-    return store;
-  }
-  if (root >= 0)
-    close(root);
-  return NULL;
+  struct store *store = must_have(malloc(sizeof *store));
+  *store = (struct store){.path = path, .root = root, .max_size = max_size};
+  DIR *folders = list_folder(store, ".");
+  for (const struct dirent *folder; folders && (folder = readdir(folders));)
+    if (folder->d_name[0] != '.')
+      adopt(store, folder->d_name);
+  if (folders)
+    closedir(folders);
+  return store;
 }
 
 void store_close(struct store *store) {

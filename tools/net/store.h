@@ -25,7 +25,7 @@ bool is_stream_name(const char *name);
 
 struct store;
 
-/* Makes the folder, and finishes what a killed receiver left there. NULL after a message. */
+/* Makes the folder, and finishes what a killed receiver left there, or exits with a message. */
 struct store *store_open(const char *path, uint64_t max_size);
 void store_close(struct store *store);
 

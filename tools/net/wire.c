@@ -2,7 +2,6 @@
 #include "tools/net/wire.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "config.h"
 
@@ -154,10 +153,4 @@ bool reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply) {
   reply->value[0] = take(&at, 8);
   reply->value[1] = take(&at, 8);
   return memcmp(bytes, magic, sizeof magic) == 0;
-}
-
-uint64_t now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

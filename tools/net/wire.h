@@ -72,7 +72,4 @@ struct reply {
 void reply_write(struct reply reply, uint8_t out[REPLY_SIZE]);
 bool reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply);
 
-/* The time by which both ends wait. */
-uint64_t now_ms(void);
-
 #endif

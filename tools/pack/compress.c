@@ -25,7 +25,7 @@ struct compressor {
   enum compression scheme;
   int level;
   uint8_t *out;
-  size_t room;
+  size_t capacity;
 #ifdef HAVE_CODEC_ZLIB
   z_stream gzip;
 #endif
@@ -39,7 +39,7 @@ struct compressor {
 
 #ifdef HAVE_CODEC_BZIP2
 static size_t run_bzip2(struct compressor *self, const void *bytes, size_t size) {
-  unsigned length = self->room;
+  unsigned length = self->capacity;
   int status =
       BZ2_bzBuffToBuffCompress((char *)self->out, &length, (char *)bytes, size, self->level, 0, 0);
   return status == BZ_OK ? length : 0;
@@ -57,7 +57,7 @@ static size_t run_gzip(struct compressor *self, const void *bytes, size_t size) 
   stream->next_in = bytes;
   stream->avail_in = size;
   stream->next_out = self->out;
-  stream->avail_out = self->room;
+  stream->avail_out = self->capacity;
   return status == Z_OK && deflate(stream, Z_FINISH) == Z_STREAM_END ? stream->total_out : 0;
 }
 #endif
@@ -76,7 +76,7 @@ static size_t run_xz(struct compressor *self, const void *bytes, size_t size) {
   stream->next_in = bytes;
   stream->avail_in = size;
   stream->next_out = self->out;
-  stream->avail_out = self->room;
+  stream->avail_out = self->capacity;
   return lzma_code(stream, LZMA_FINISH) == LZMA_STREAM_END ? stream->total_out : 0;
 }
 #endif
@@ -88,7 +88,7 @@ static size_t run_zstd(struct compressor *self, const void *bytes, size_t size) 
     ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel, self->level);
     ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_checksumFlag, 1);
   }
-  size_t length = ZSTD_compress2(self->zstd, self->out, self->room, bytes, size);
+  size_t length = ZSTD_compress2(self->zstd, self->out, self->capacity, bytes, size);
   return ZSTD_isError(length) ? 0 : length;
 }
 #endif
@@ -146,9 +146,9 @@ void compressor_close(struct compressor *self) {
 const uint8_t *compressor_run(struct compressor *self, const void *bytes, size_t size,
                               size_t *result_size) {
   size_t worst = size + size / 64 + 1024; /* Above the bound that each library states. */
-  if (self->room < worst) {
+  if (self->capacity < worst) {
     self->out = must_have(realloc(self->out, worst));
-    self->room = worst;
+    self->capacity = worst;
   }
   *result_size = runners[self->scheme] ? runners[self->scheme](self, bytes, size) : 0;
   return *result_size ? self->out : NULL;

@@ -1,6 +1,6 @@
 /* Compresses one packet's events into what the stock tool of that scheme would open. */
-#ifndef TOOLS_CONVERT_COMPRESS_H
-#define TOOLS_CONVERT_COMPRESS_H
+#ifndef TOOLS_PACK_COMPRESS_H
+#define TOOLS_PACK_COMPRESS_H
 
 #include "libctfread/codec/scheme.h"
 

@@ -3,8 +3,8 @@
  *   head | tail: the codec fields | wrapper: the start of one opaque event | data
  *
  * The caller writes the head and the wrapper, between pack_begin() and pack_seal(). */
-#ifndef TOOLS_CONVERT_PACK_H
-#define TOOLS_CONVERT_PACK_H
+#ifndef TOOLS_PACK_PACK_H
+#define TOOLS_PACK_PACK_H
 
 #include "tools/pack/key.h"
 

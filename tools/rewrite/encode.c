@@ -16,25 +16,25 @@ static void grow(struct bits *bits, size_t needed) {
 }
 
 /* With slack for a whole word at any bit. */
-static inline void make_room(struct bits *bits, size_t more) {
+static inline void reserve(struct bits *bits, size_t more) {
   size_t needed = bits->at / 8 + more + 16;
   if (__builtin_expect(needed > bits->capacity, 0))
     grow(bits, needed);
 }
 
 void bits_clear(struct bits *bits) {
-  make_room(bits, 0);
+  reserve(bits, 0);
   memset(bits->bytes, 0, bits_size(bits));
   bits->at = 0;
 }
 
 void bits_align(struct bits *bits, uint64_t alignment) {
   bits->at = (bits->at + alignment - 1) & -alignment;
-  make_room(bits, 0);
+  reserve(bits, 0);
 }
 
 void bits_put(struct bits *bits, uint64_t value, unsigned count, bool big_endian) {
-  make_room(bits, 0);
+  reserve(bits, 0);
   uint8_t *at = bits->bytes + bits->at / 8;
   unsigned used = bits->at % 8;
   uint64_t word;
@@ -53,7 +53,7 @@ void bits_put(struct bits *bits, uint64_t value, unsigned count, bool big_endian
 
 void bits_put_bytes(struct bits *bits, const void *bytes, size_t size) {
   bits_align(bits, 8);
-  make_room(bits, size);
+  reserve(bits, size);
   if (bytes && size)
     memcpy(bits->bytes + bits->at / 8, bytes, size);
   bits->at += 8 * (uint64_t)size;
@@ -236,7 +236,7 @@ bool encode_zeros(struct bits *out, const struct shape *shape) {
     return done;
   default:
     out->at += type->kind == TYPE_STRING ? 8 : type->bits;
-    make_room(out, 0);
+    reserve(out, 0);
     return true;
   }
 }

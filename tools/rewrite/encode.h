@@ -1,6 +1,6 @@
 /* Writes values as bits, by their shapes. */
-#ifndef TOOLS_CONVERT_ENCODE_H
-#define TOOLS_CONVERT_ENCODE_H
+#ifndef TOOLS_REWRITE_ENCODE_H
+#define TOOLS_REWRITE_ENCODE_H
 
 #include "tools/rewrite/shape.h"
 

@@ -1,6 +1,6 @@
 /* One conversion, as copy.c and merge.c see it. */
-#ifndef TOOLS_CONVERT_JOB_H
-#define TOOLS_CONVERT_JOB_H
+#ifndef TOOLS_REWRITE_JOB_H
+#define TOOLS_REWRITE_JOB_H
 
 #include "tools/rewrite/stream.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tools/rewrite/shape.h"
-#include "tools/rewrite/spelling.h"
+#include "tools/rewrite/tsdl_names.h"
 #include "tools/util/message.h"
 
 struct walk {
@@ -79,7 +79,7 @@ static const char *tsdl_reference(struct walk *walk, const struct location *loca
   const char *text = is_relative ? "" : roots[location->scope];
   for (size_t i = is_relative ? location->shared : 0; i < location->length; i++)
     text =
-        joined(walk->pool, text, *text ? "." : "", field_spelling(walk->pool, location->path[i]));
+        joined(walk->pool, text, *text ? "." : "", tsdl_field_name(walk->pool, location->path[i]));
   return text;
 }
 
@@ -131,7 +131,7 @@ static struct shape *length_field(struct walk *walk, const struct ctfread_type *
                                   struct shape *sequence) {
   struct shape *length = shape_number(walk->pool, free_length_name(walk, structure, sequence->name),
                                       32, FROM_LENGTH, sequence->from);
-  sequence->reference = length->spelling = field_spelling(walk->pool, length->name);
+  sequence->reference = length->tsdl_name = tsdl_field_name(walk->pool, length->name);
   const char **path = must_have(pool_take(walk->pool, walk->depth * sizeof *path));
   memcpy(path, walk->names, walk->depth * sizeof *path);
   path[walk->depth - 1] = length->name;
@@ -158,7 +158,7 @@ static void lower_structure(struct walk *walk, struct shape *shape,
       refuse(walk, "has more than letters, digits and underscores in its name", "ctf-2");
     struct shape *field = *end = lower(walk, member->type, true);
     field->name = member->name;
-    field->spelling = field_spelling(walk->pool, member->name);
+    field->tsdl_name = tsdl_field_name(walk->pool, member->name);
     field->from = (int)i;
     if (field->type.kind == TYPE_ARRAY && field->type.length_kind == LENGTH_INLINE &&
         walk->lowering->target != CTF_1_6)
@@ -189,9 +189,9 @@ static bool label_selects(const struct ctfread_type *tag, const char *label,
 }
 
 /* In TSDL an option is chosen by the label that is spelled as it is. */
-static const char *option_spelling(struct walk *walk, const struct ctfread_type *tag,
-                                   const struct member *option) {
-  const char *plain = field_spelling(walk->pool, option->name),
+static const char *tsdl_option_name(struct walk *walk, const struct ctfread_type *tag,
+                                    const struct member *option) {
+  const char *plain = tsdl_field_name(walk->pool, option->name),
              *escaped = joined(walk->pool, "_", option->name, "");
   if (is_word(option->name) && label_selects(tag, plain, option))
     return plain;
@@ -210,7 +210,7 @@ static void lower_variant(struct walk *walk, struct shape *shape, const struct c
       continue;
     struct shape *field = *end = lower(walk, option->type, false);
     field->name = option->name;
-    field->spelling = walk->to_tsdl ? option_spelling(walk, type->location.target, option) : NULL;
+    field->tsdl_name = walk->to_tsdl ? tsdl_option_name(walk, type->location.target, option) : NULL;
     field->option = option;
     field->from = (int)i;
     end = &field->next;

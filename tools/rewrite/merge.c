@@ -1,32 +1,32 @@
-/* Makes one trace of many. Events come in time order and go into a few streams, the lanes. Each
- * packet of a lane holds events of one packet of the input, and so keeps that one's context. */
+/* Makes one trace of many. Events come in time order and go into a few pooled streams. Each
+ * packet of those holds events of one packet of the input, and so keeps that one's context. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/rewrite/job.h"
-#include "tools/rewrite/spelling.h"
+#include "tools/rewrite/tsdl_names.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
 enum {
-  USUAL_LANES = 16, /* Of one stream class. Busy streams beyond that take turns. */
-  MOST_LANES = 32,  /* For input whose times run backwards. */
+  USUAL_POOLED = 16, /* Of one stream class. Busy streams beyond that take turns. */
+  MOST_POOLED = 32,  /* For input whose times run backwards. */
   PACKET_BYTES = 1 << 20,
   NS_PER_S = 1000000000,
 };
 
-struct lane {
+struct pooled {
   struct out_stream stream;
   size_t owner;           /* One more than the index of the stream that has its open packet. */
   uint64_t reserved_till; /* The end of the owner's packet. */
-  struct lane *next;
+  struct pooled *next;
 };
 
 struct input_stream {
   const struct stream_class *source;
   const struct ctfread_trace *trace;
   struct out_stream_class *stream_class;
-  struct lane *lane; /* Where its events went last. */
+  struct pooled *pooled; /* Where its events went last. */
   uint64_t packet_end;
 };
 
@@ -37,8 +37,8 @@ struct merger {
   uint32_t *processes; /* By ctfread_trace_index(). */
   struct input_stream *inputs;
   size_t input_count;
-  struct lane *lanes;
-  unsigned lane_count, state_lanes;
+  struct pooled *all_pooled;
+  unsigned pooled_count, state_count;
 };
 
 /* The environment */
@@ -105,50 +105,51 @@ static void merge_environments(struct merger *self) {
   self->schema.env = common;
 }
 
-/* Lanes */
+/* Pooled streams */
 
 static uint64_t time_of(const struct merger *self, const struct ctfread_item *item, int64_t ns) {
   return item->has_time && ns > self->origin_ns ? (uint64_t)ns - (uint64_t)self->origin_ns : 0;
 }
 
-static struct lane *new_lane(struct merger *self, struct out_stream_class *stream_class) {
-  struct lane *lane = must_have(pool_take(&self->schema.pool, sizeof *lane)), **end = &self->lanes;
+static struct pooled *add_pooled(struct merger *self, struct out_stream_class *stream_class) {
+  struct pooled *pooled = must_have(pool_take(&self->schema.pool, sizeof *pooled)),
+                **end = &self->all_pooled;
   char name[32] = "state";
   if (!stream_class->is_state)
-    snprintf(name, sizeof name, "stream_%u", self->lane_count - self->state_lanes);
-  else if (self->state_lanes++)
-    snprintf(name, sizeof name, "state_%u", self->state_lanes);
-  lane->stream = (struct out_stream){.schema = &self->schema,
-                                     .stream_class = stream_class,
-                                     .path = path_join(self->job->output, name),
-                                     .instance = self->lane_count++};
+    snprintf(name, sizeof name, "stream_%u", self->pooled_count - self->state_count);
+  else if (self->state_count++)
+    snprintf(name, sizeof name, "state_%u", self->state_count);
+  pooled->stream = (struct out_stream){.schema = &self->schema,
+                                       .stream_class = stream_class,
+                                       .path = path_join(self->job->output, name),
+                                       .instance = self->pooled_count++};
   while (*end)
     end = &(*end)->next;
-  return *end = lane;
+  return *end = pooled;
 }
 
 /* One that nobody needs any more; else a new one; else the one that has been idle longest. */
-static struct lane *choose_lane(struct merger *self, struct out_stream_class *stream_class,
-                                uint64_t time) {
-  struct lane *idlest = NULL;
+static struct pooled *choose_pooled(struct merger *self, struct out_stream_class *stream_class,
+                                    uint64_t time) {
+  struct pooled *idlest = NULL;
   unsigned count = 0;
-  for (struct lane *lane = self->lanes; lane; lane = lane->next) {
-    if (lane->stream.stream_class != stream_class)
+  for (struct pooled *pooled = self->all_pooled; pooled; pooled = pooled->next) {
+    if (pooled->stream.stream_class != stream_class)
       continue;
-    if (lane->stream.end <= time && (!lane->owner || lane->reserved_till < time))
-      return lane;
-    if (!idlest || lane->stream.end < idlest->stream.end)
-      idlest = lane;
+    if (pooled->stream.end <= time && (!pooled->owner || pooled->reserved_till < time))
+      return pooled;
+    if (!idlest || pooled->stream.end < idlest->stream.end)
+      idlest = pooled;
     count++;
   }
-  unsigned limit = idlest && idlest->stream.end > time ? MOST_LANES
+  unsigned limit = idlest && idlest->stream.end > time ? MOST_POOLED
                    : stream_class->is_state            ? 1
-                                                       : USUAL_LANES;
-  return idlest && count >= limit ? idlest : new_lane(self, stream_class);
+                                                       : USUAL_POOLED;
+  return idlest && count >= limit ? idlest : add_pooled(self, stream_class);
 }
 
-static bool owns_lane(const struct input_stream *input, const struct ctfread_item *item) {
-  return input->lane && input->lane->owner == item->stream_index + 1;
+static bool owns_pooled(const struct input_stream *input, const struct ctfread_item *item) {
+  return input->pooled && input->pooled->owner == item->stream_index + 1;
 }
 
 static void start_packet(struct merger *self, struct input_stream *input,
@@ -160,15 +161,15 @@ static void start_packet(struct merger *self, struct input_stream *input,
   input->trace = item->trace;
   if (source->clock && !source->clock->absolute)
     self->schema.clocks->absolute = false;
-  if (owns_lane(input, item))
-    input->lane->owner = 0;
-  struct lane *lane = input->lane = choose_lane(self, input->stream_class, time);
-  lane->owner = item->stream_index + 1;
-  lane->reserved_till = input->packet_end;
-  lane->stream.process = self->processes[ctfread_trace_process(item->trace)];
-  if (!lane->stream.has_begun) /* Readers count losses from one packet to the next. */
-    stream_start_packet(&lane->stream, item, time, time);
-  stream_start_packet(&lane->stream, item, time, time);
+  if (owns_pooled(input, item))
+    input->pooled->owner = 0;
+  struct pooled *pooled = input->pooled = choose_pooled(self, input->stream_class, time);
+  pooled->owner = item->stream_index + 1;
+  pooled->reserved_till = input->packet_end;
+  pooled->stream.process = self->processes[ctfread_trace_process(item->trace)];
+  if (!pooled->stream.has_begun) /* Readers count losses from one packet to the next. */
+    stream_start_packet(&pooled->stream, item, time, time);
+  stream_start_packet(&pooled->stream, item, time, time);
 }
 
 static void take_item(struct merger *self, const struct ctfread_item *item) {
@@ -178,17 +179,17 @@ static void take_item(struct merger *self, const struct ctfread_item *item) {
   struct input_stream *input = &self->inputs[item->stream_index];
   uint64_t time = time_of(self, item, item->time_ns);
   if (item->kind == CTFREAD_PACKET) {
-    if (owns_lane(input, item))
-      input->lane->owner = 0;
+    if (owns_pooled(input, item))
+      input->pooled->owner = 0;
     input->packet_end = packet_has(item_packet(item), ROLE_END_TIME)
                             ? time_of(self, item, item->end_ns)
                             : UINT64_MAX;
     return;
   }
-  if (!item_is_event(item) || !owns_lane(input, item) || time < input->lane->stream.end ||
-      bits_size(&input->lane->stream.packet) > PACKET_BYTES)
+  if (!item_is_event(item) || !owns_pooled(input, item) || time < input->pooled->stream.end ||
+      bits_size(&input->pooled->stream.packet) > PACKET_BYTES)
     start_packet(self, input, item, time);
-  struct out_stream *stream = &input->lane->stream;
+  struct out_stream *stream = &input->pooled->stream;
   if (item_is_event(item))
     job_add_event(self->job, stream, item, time > stream->end ? time : stream->end);
   else if (item->kind == CTFREAD_DISCARDED)
@@ -206,8 +207,8 @@ void merge_traces(struct job *job) {
   merge_environments(&self);
   for (const struct ctfread_item *item; (item = job_next(job));)
     take_item(&self, item);
-  for (struct lane *lane = self.lanes; lane; lane = lane->next)
-    stream_close(&lane->stream);
+  for (struct pooled *pooled = self.all_pooled; pooled; pooled = pooled->next)
+    stream_close(&pooled->stream);
   schema_write(&self.schema, job->output);
   pool_free(&self.schema.pool);
   free(self.inputs);

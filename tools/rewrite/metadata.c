@@ -5,11 +5,6 @@
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
-void out_uuid(struct output *out, const uint8_t uuid[16]) {
-  for (int i = 0; i < 16; i++)
-    out_format(out, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
-}
-
 void schema_write(const struct schema *schema, const char *folder) {
   char *path = path_join(folder, "metadata");
   struct output text, file;

@@ -17,6 +17,7 @@
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/ring/buffer.h"
 #include "tools/pack/key.h"
+#include "tools/util/files.h"
 #include "tools/util/message.h"
 
 struct repair {
@@ -24,38 +25,15 @@ struct repair {
   bool failed;
 };
 
-static bool write_all(int fd, const void *bytes, size_t size, uint64_t offset) {
-  for (size_t done = 0; done < size;) {
-    ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
-    if (written <= 0)
-      return false;
-    done += written;
-  }
-  return true;
-}
-
-static bool copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size) {
-  char block[64 << 10];
-  for (uint64_t done = 0; done < size;) {
-    size_t wanted = size - done < sizeof block ? size - done : sizeof block;
-    errno = ENODATA;
-    ssize_t got = pread(from, block, wanted, (off_t)(from_offset + done));
-    if (got <= 0 || !write_all(to, block, got, to_offset + done))
-      return false;
-    done += got;
-  }
-  return true;
-}
-
 /* FOLDER/.NAME.cut-at-OFFSET, and never over what an earlier repair saved. */
-static int create_keepsake(const char *path, uint64_t offset, char *keepsake) {
+static int create_backup(const char *path, uint64_t offset, char *backup) {
   const char *name = strrchr(path, '/') + 1;
   for (int attempt = 1;; attempt++) {
-    int length = snprintf(keepsake, PATH_MAX, "%.*s.%s.cut-at-%" PRIu64, (int)(name - path), path,
+    int length = snprintf(backup, PATH_MAX, "%.*s.%s.cut-at-%" PRIu64, (int)(name - path), path,
                           name, offset);
     if (attempt > 1 && length < PATH_MAX)
-      snprintf(keepsake + length, PATH_MAX - length, ".%d", attempt);
-    int fd = open(keepsake, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+      snprintf(backup + length, PATH_MAX - length, ".%d", attempt);
+    int fd = open(backup, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0 || errno != EEXIST)
       return fd;
   }
@@ -73,8 +51,8 @@ static bool lay_pieces(const struct salvage *salvage, int fd, int saved, uint64_
   *size = start;
   for (size_t i = start ? 1 : 0; i < salvage->count; i++) {
     const struct piece *piece = &salvage->pieces[i];
-    if (!copy(saved, piece->offset - start, fd, *size, piece->size) ||
-        !write_all(fd, piece->head, piece->head_size, *size))
+    if (!copy_range(saved, piece->offset - start, fd, *size, piece->size) ||
+        !write_at(fd, piece->head, piece->head_size, *size))
       return false;
     *size += piece->size;
   }
@@ -91,25 +69,25 @@ static void retire_index(const char *path) {
 }
 
 static bool rewrite(const struct salvage *salvage, int fd) {
-  char keepsake[PATH_MAX];
+  char backup[PATH_MAX];
   uint64_t start = first_change(salvage), size;
-  int saved = create_keepsake(salvage->path, start, keepsake);
+  int saved = create_backup(salvage->path, start, backup);
   if (saved < 0)
     return false;
-  bool is_saved = copy(fd, start, saved, 0, salvage->size - start) && fsync(saved) == 0;
+  bool is_saved = copy_range(fd, start, saved, 0, salvage->size - start) && fsync(saved) == 0;
   bool done = is_saved && lay_pieces(salvage, fd, saved, start, &size) &&
               (size || unlink(salvage->path) == 0);
   int error = errno;
   close(saved);
   if (!is_saved)
-    unlink(keepsake);
+    unlink(backup);
   errno = error;
   if (!done)
     return false;
   retire_index(salvage->path);
   complain("%s: %s, which leaves %" PRIu64 " of %" PRIu64 " bytes; the old ones are in %s",
            salvage->path, size ? "cut back to what is whole" : "removed, as nothing in it is whole",
-           size, salvage->size, strrchr(keepsake, '/') + 1);
+           size, salvage->size, strrchr(backup, '/') + 1);
   return true;
 }
 

@@ -1,6 +1,6 @@
 /* Makes a trace whose stream files are cut off, or end in zeros, valid for any reader. */
-#ifndef TOOLS_TRACE_RECOVER_REPAIR_H
-#define TOOLS_TRACE_RECOVER_REPAIR_H
+#ifndef TOOLS_REWRITE_REPAIR_H
+#define TOOLS_REWRITE_REPAIR_H
 
 /* Leaves a trace alone while a drain writes it. Returns the number of files that it changed, or -1
  * where damage remains; it says what it did, and what it could not. `key_file` may be NULL. */

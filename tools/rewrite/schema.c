@@ -3,105 +3,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <uuid/uuid.h>
 
-#include "common/base/values.h"
+#include "common/base/clock.h"
 #include "libctfread/codec/unpack.h"
-#include "tools/rewrite/spelling.h"
+#include "tools/rewrite/tsdl_names.h"
 #include "tools/util/message.h"
-
-enum { NANOSECONDS = 1000000000 };
-
-/* The packet context's fields with a role, in the proposal's order. */
-static const struct {
-  enum role role;
-  const char *name, *proposal_name;
-} counters[] = {
-    {ROLE_TIME, "timestamp_begin", "timestamp_begin"},
-    {ROLE_END_TIME, "timestamp_end", "timestamp_end"},
-    {ROLE_CONTENT_SIZE, "content_size", "content_size"},
-    {ROLE_PACKET_SIZE, "packet_size", "packet_size"},
-    {ROLE_SEQUENCE, "packet_seq_num", "stream_packet_count"},
-    {ROLE_DISCARDED, "events_discarded", "events_discarded"},
-    {ROLE_STREAM_INSTANCE, NULL, "stream_instance_id"},
-    {ROLE_SEQUENCE_BITS, NULL, "stream_packet_count_bits"},
-};
-
-static const char *counter_name(const struct schema *schema, size_t index) {
-  return schema->target->version == CTF_1_6 ? counters[index].proposal_name : counters[index].name;
-}
-
-static bool is_codec_field(const char *name) {
-  for (int i = 0; i < CODEC_FIELDS; i++)
-    if (strcmp(name, codec_field_names[i]) == 0)
-      return true;
-  return false;
-}
-
-/* Whether it is, or holds, a field that TSDL would take for one of our own in a header. */
-static bool has_header_name(const char *name, const struct ctfread_type *type) {
-  bool found = span_is(span_of(name), "magic|uuid|stream_id|stream_instance_id|id|timestamp|v");
-  for (size_t i = 0; !found && i < type->member_count; i++)
-    found = has_header_name(type->members[i].name, type->members[i].type);
-  return found;
-}
-
-static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scope,
-                        const struct member *member) {
-  if (scope == CTFREAD_PACKET_HEADER || scope == CTFREAD_EVENT_HEADER)
-    return member->type->inner_roles || has_header_name(member->name, member->type);
-  if (scope == CTFREAD_EVENT_CONTEXT) /* The proposal has this in the extended header. */
-    return lowering->target == CTF_1_6 && member->type->kind == TYPE_INTEGER &&
-           strcmp(member->name, "missing_fields") == 0;
-  return scope == CTFREAD_PACKET_CONTEXT &&
-         (member->type->roles ||
-          (context_is_coded(lowering->scopes[scope]) && is_codec_field(member->name)));
-}
-
-/* The input's own fields in its headers go behind ours. The proposal's headers are fixed, and a
- * merged trace has one packet header for all. */
-static struct lowering lowering_for(const struct schema *schema, struct pool *pool,
-                                    const struct model *model, const struct stream_class *stream) {
-  struct lowering lowering = {
-      .target = schema->target->version, .pool = pool, .omits = is_left_out};
-  bool keeps_headers = lowering.target != CTF_1_6 && model->version != CTF_1_6;
-  if (keeps_headers && !schema->target->is_merged)
-    lowering.scopes[CTFREAD_PACKET_HEADER] = model->packet_header;
-  if (stream) {
-    lowering.scopes[CTFREAD_PACKET_CONTEXT] = stream->packet_context;
-    lowering.scopes[CTFREAD_EVENT_HEADER] = keeps_headers ? stream->event_header : NULL;
-    lowering.scopes[CTFREAD_STREAM_CONTEXT] = stream->event_context;
-  }
-  return lowering;
-}
-
-/* The first field of a header that holds data and is not in `kept`, or NULL. An enumeration there
- * only chooses the header's form. */
-static const char *dropped_field(const struct ctfread_type *header, const struct shape *kept) {
-  for (size_t i = 0; header && i < header->member_count; i++) {
-    const struct member *member = &header->members[i];
-    const struct shape *ours = kept ? shape_member(kept, member->name) : NULL;
-    if (member->type->roles || member->type->is_enum || (ours && ours->origin == FROM_MEMBER))
-      continue;
-    const char *name = member->type->kind == TYPE_STRUCT || member->type->kind == TYPE_VARIANT
-                           ? dropped_field(member->type, NULL)
-                           : member->name;
-    if (name)
-      return name;
-  }
-  return NULL;
-}
-
-static void warn_of_dropped_fields(const struct schema *schema,
-                                   const struct out_stream_class *stream) {
-  static bool has_warned;
-  const struct model *model = stream->source->model;
-  const char *name = dropped_field(model->packet_header, schema->packet_header);
-  if (!name && model->version != CTF_1_6)
-    name = dropped_field(stream->source->event_header, stream->header_fields);
-  if (name && !has_warned)
-    warning("the header field `%s` has no place in the output's headers, and is left out", name);
-  has_warned |= name != NULL;
-}
 
 /* `event_name` is NULL where the field belongs to the whole stream. */
 static _Noreturn void refuse(const struct ctfread_item *item, const char *event_name,
@@ -149,111 +56,21 @@ static const struct clock_class *clock_for(const struct schema *schema,
 
 /* Stream classes */
 
-static void add_counters(const struct schema *schema, struct lowering *lowering,
-                         struct shape *context, unsigned roles) {
-  const struct shape *first_of_input = context->first;
-  for (size_t i = 0; i < sizeof counters / sizeof *counters; i++) {
-    const char *name = counter_name(schema, i);
-    enum role role = counters[i].role;
-    if (name && shape_member(context, name))
-      snprintf(lowering->refusal, sizeof lowering->refusal,
-               "field `%s` has a name that means something else in a packet", name);
-    if (name && roles & ROLE_BIT(role))
-      shape_insert(
-          context,
-          shape_number(lowering->pool, name, role == ROLE_SEQUENCE_BITS ? 8 : 64, FROM_GIVEN, role),
-          first_of_input);
-  }
-}
-
-/* Each packet of a merged trace says whose it is. */
-static void add_identity(struct pool *pool, struct shape *context,
-                         const struct ctfread_trace *trace) {
-  struct shape *index = (struct shape *)shape_member(context, "process_index");
-  if (index) /* It was merged before. */
-    *index = (struct shape){.type = index->type,
-                            .name = index->name,
-                            .spelling = index->spelling,
-                            .origin = FROM_GIVEN,
-                            .from = GIVEN_PROCESS,
-                            .next = index->next};
-  else
-    shape_insert(context, shape_number(pool, "process_index", 32, FROM_GIVEN, GIVEN_PROCESS), NULL);
-  if (!shape_member(context, "source_stream"))
-    shape_insert(context, shape_number(pool, "source_stream", 32, FROM_GIVEN, GIVEN_SOURCE_STREAM),
-                 NULL);
-  const struct ctfread_value *pid = ctfread_trace_env(trace, "vpid"),
-                             *name = ctfread_trace_env(trace, "procname");
-  if (pid && pid->kind != CTFREAD_STRING && !shape_member(context, "vpid"))
-    shape_insert(context, shape_number(pool, "vpid", 32, FROM_GIVEN, GIVEN_PID), NULL);
-  if (name && name->kind == CTFREAD_STRING && !shape_member(context, "procname"))
-    shape_insert(context, shape_string(pool, "procname", GIVEN_PROCESS_NAME), NULL);
-}
-
-static void add_tail(const struct tail *tail, struct lowering *lowering, struct shape *context) {
-  for (int i = 0; tail->total && i < CODEC_FIELDS; i++) {
-    const char *name = codec_field_names[i];
-    if (shape_member(context, name))
-      snprintf(lowering->refusal, sizeof lowering->refusal,
-               "field `%s` has a name that the codecs need", name);
-    if (tail->size[i])
-      shape_insert(context,
-                   tail->is_bytes[i]
-                       ? shape_bytes(lowering->pool, name, tail->size[i], FROM_CODEC, 0)
-                       : shape_number(lowering->pool, name, 8 * tail->size[i], FROM_CODEC, 0),
-                   NULL);
-  }
-}
-
-static unsigned roles_for(const struct schema *schema, const struct stream_class *stream) {
-  unsigned optional =
-      ROLE_BIT(ROLE_SEQUENCE) | ROLE_BIT(ROLE_DISCARDED) | ROLE_BIT(ROLE_STREAM_INSTANCE);
-  const struct ctfread_type *header = stream->model->packet_header,
-                            *context = stream->packet_context;
-  unsigned roles =
-      schema->target->is_merged
-          ? optional
-          : optional & ((header ? header->inner_roles : 0) | (context ? context->inner_roles : 0));
-  return roles | ROLE_BIT(ROLE_CONTENT_SIZE) | ROLE_BIT(ROLE_PACKET_SIZE) |
-         (roles & ROLE_BIT(ROLE_SEQUENCE) ? ROLE_BIT(ROLE_SEQUENCE_BITS) : 0) |
-         (stream->clock ? ROLE_BIT(ROLE_TIME) | ROLE_BIT(ROLE_END_TIME) : 0);
-}
-
-/* The input's type if it has one of the two, and else the one that suits its ids. */
-static enum header_type header_for(const struct schema *schema, const struct stream_class *stream) {
-  if (!stream->clock && schema->target->version != CTF_1_6)
-    return HEADER_ID_ONLY;
-  if (schema->target->is_merged) /* Nobody knows yet how many classes there will be. */
-    return HEADER_TYPE_2;
-  int id = type_member(stream->event_header, "id");
-  unsigned bits = id < 0 ? 0 : stream->event_header->members[id].type->bits;
-  bool is_escaped =
-      stream->extended_header || (id >= 0 && stream->event_header->members[id].type->is_enum);
-  if (is_escaped && (bits == 5 || bits == 16))
-    return bits == 5 ? HEADER_TYPE_1 : HEADER_TYPE_2;
-  return !stream->class_count || stream->classes[stream->class_count - 1]->id < 31 ? HEADER_TYPE_1
-                                                                                   : HEADER_TYPE_2;
-}
-
 static struct out_stream_class *lower_stream(const struct schema *schema, struct lowering *lowering,
                                              const struct stream_class *source,
                                              const struct ctfread_trace *trace) {
   struct out_stream_class *stream = must_have(pool_take(lowering->pool, sizeof *stream));
   stream->is_state = source->model->ours && source->id == STATE_STREAM_CLASS;
   stream->clock = clock_for(schema, source);
-  stream->header = header_for(schema, source);
+  stream->header = header_for(schema->target, source);
   stream->classes_end = &stream->classes;
-  stream->packet_context = shape_of_scope(lowering, CTFREAD_PACKET_CONTEXT);
+  stream->packet_context = packet_context_for(schema->target, lowering, source, trace);
   stream->header_fields = shape_of_scope(lowering, CTFREAD_EVENT_HEADER);
   stream->header_align =
       stream->header_fields->type.align > 8 ? stream->header_fields->type.align : 8;
-  stream->header_fields->type.align =
-      1; /* They are the end of a structure, not one of their own. */
+  /* They are the end of a structure, not one of their own. */
+  stream->header_fields->type.align = 1;
   stream->event_context = shape_of_scope(lowering, CTFREAD_STREAM_CONTEXT);
-  add_counters(schema, lowering, stream->packet_context, roles_for(schema, source));
-  if (schema->target->is_merged)
-    add_identity(lowering->pool, stream->packet_context, trace);
-  add_tail(packer_tail(schema->target->packer), lowering, stream->packet_context);
   return stream;
 }
 
@@ -300,7 +117,7 @@ static struct out_stream_class *add_stream(struct schema *schema, struct out_str
     id = (id + 1) & UINT32_MAX;
   stream->id = id;
   stream->source = source;
-  warn_of_dropped_fields(schema, stream);
+  warn_of_dropped_fields(source, schema->packet_header, stream->header_fields);
   struct out_stream_class **end = &schema->streams;
   while (*end)
     end = &(*end)->next;
@@ -326,7 +143,7 @@ struct out_stream_class *schema_stream(struct schema *schema, const struct ctfre
   if (stream)
     return stream;
   struct pool scratch = {0};
-  struct lowering lowering = lowering_for(schema, &scratch, source->model, source);
+  struct lowering lowering = lowering_for(schema->target, &scratch, source->model, source);
   const struct out_stream_class *wanted = lower_stream(schema, &lowering, source, item->trace);
   if (lowering.refusal[0])
     refuse(item, NULL, &lowering);
@@ -379,7 +196,8 @@ struct out_class *schema_class(struct schema *schema, struct out_stream_class *s
   if (found)
     return found;
   struct pool scratch = {0};
-  struct lowering lowering = lowering_for(schema, &scratch, source->stream->model, source->stream);
+  struct lowering lowering =
+      lowering_for(schema->target, &scratch, source->stream->model, source->stream);
   const struct out_class *wanted = lower_class(&lowering, source);
   if (lowering.refusal[0])
     refuse(event, source->name, &lowering);
@@ -391,52 +209,35 @@ struct out_class *schema_class(struct schema *schema, struct out_stream_class *s
   return found ? found : add_class(stream, lower_class(&lowering, source), stream->next_id);
 }
 
-const struct out_class *schema_twin(struct schema *schema, struct out_stream_class *stream,
-                                    struct out_class *event_class) {
-  if (!event_class->twin) {
-    struct out_class *twin = must_have(pool_take(&schema->pool, sizeof *twin));
-    *twin = (struct out_class){.source = event_class->source,
-                               .context = shape_structure(&schema->pool),
-                               .payload = event_class->payload};
-    *twin->context = *event_class->context;
-    shape_insert(twin->context,
+const struct out_class *schema_with_missing(struct schema *schema, struct out_stream_class *stream,
+                                            struct out_class *event_class) {
+  if (!event_class->with_missing) {
+    struct out_class *with_missing = must_have(pool_take(&schema->pool, sizeof *with_missing));
+    *with_missing = (struct out_class){.source = event_class->source,
+                                       .context = shape_structure(&schema->pool),
+                                       .payload = event_class->payload};
+    *with_missing->context = *event_class->context;
+    shape_insert(with_missing->context,
                  shape_number(&schema->pool, "missing_fields", 32, FROM_GIVEN, GIVEN_MISSING),
-                 twin->context->first);
-    event_class->twin = add_class(stream, twin, stream->next_id);
+                 with_missing->context->first);
+    event_class->with_missing = add_class(stream, with_missing, stream->next_id);
   }
-  return event_class->twin;
+  return event_class->with_missing;
 }
 
 /* Schemas */
 
 static void start_schema(struct schema *schema, const struct target *target, const uint8_t *uuid) {
   *schema = (struct schema){.target = target};
-  if (uuid) {
-    memcpy(schema->uuid, uuid, sizeof schema->uuid);
-  } else {
-    random_fill(schema->uuid, sizeof schema->uuid);
-    schema->uuid[6] = 0x40 | (schema->uuid[6] & 0x0f); /* RFC 4122: version 4, variant 1. */
-    schema->uuid[8] = 0x80 | (schema->uuid[8] & 0x3f);
-  }
-}
-
-static void set_packet_header(struct schema *schema, struct shape *header, bool has_instances) {
-  struct pool *pool = &schema->pool;
-  const struct shape *theirs = header->first;
-  shape_insert(header, shape_number(pool, "magic", 32, FROM_GIVEN, ROLE_MAGIC), theirs);
-  shape_insert(header, shape_bytes(pool, "uuid", sizeof schema->uuid, FROM_GIVEN, ROLE_UUID),
-               theirs);
-  shape_insert(header, shape_number(pool, "stream_id", 32, FROM_GIVEN, ROLE_STREAM_CLASS), theirs);
-  if (has_instances && schema->target->version != CTF_1_6)
-    shape_insert(header,
-                 shape_number(pool, "stream_instance_id", 64, FROM_GIVEN, ROLE_STREAM_INSTANCE),
-                 theirs);
-  schema->packet_header = header;
+  if (uuid)
+    uuid_copy(schema->uuid, uuid);
+  else
+    uuid_generate_random(schema->uuid);
 }
 
 /* What the target cannot hold is left out here, and refused only if the input then uses it. */
 static void declare_stream(struct schema *schema, const struct stream_class *source) {
-  struct lowering lowering = lowering_for(schema, &schema->pool, source->model, source);
+  struct lowering lowering = lowering_for(schema->target, &schema->pool, source->model, source);
   struct out_stream_class *stream = lower_stream(schema, &lowering, source, NULL);
   if (lowering.refusal[0])
     return;
@@ -460,9 +261,10 @@ void schema_for_trace(struct schema *schema, const struct target *target,
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     roles |= stream->packet_context ? stream->packet_context->inner_roles : 0;
   start_schema(schema, target, model->has_uuid ? model->uuid : NULL);
-  struct lowering lowering = lowering_for(schema, &schema->pool, model, NULL);
-  set_packet_header(schema, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
-                    roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
+  struct lowering lowering = lowering_for(schema->target, &schema->pool, model, NULL);
+  schema->packet_header =
+      packet_header_for(target, &schema->pool, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
+                        roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
   if (lowering.refusal[0])
     die(EXIT_FAILED, "a packet header: %s", lowering.refusal);
   schema->env = model->env;
@@ -474,9 +276,10 @@ void schema_for_trace(struct schema *schema, const struct target *target,
 
 void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds) {
   start_schema(schema, target, NULL);
-  set_packet_header(schema, shape_structure(&schema->pool), true);
+  schema->packet_header =
+      packet_header_for(target, &schema->pool, shape_structure(&schema->pool), true);
   add_clock(schema, (struct clock_class){.name = "merged",
                                          .absolute = true,
-                                         .frequency = NANOSECONDS,
+                                         .frequency = SECOND,
                                          .offset_seconds = origin_seconds});
 }

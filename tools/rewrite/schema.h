@@ -1,34 +1,16 @@
 /* The classes of one output trace. They are added as the input brings them, and the metadata is
- * written from them last. Headers and counters are the converter's own, whatever the input had. */
-#ifndef TOOLS_CONVERT_SCHEMA_H
-#define TOOLS_CONVERT_SCHEMA_H
+ * written from them last. */
+#ifndef TOOLS_REWRITE_SCHEMA_H
+#define TOOLS_REWRITE_SCHEMA_H
 
-#include "tools/pack/pack.h"
-#include "tools/rewrite/shape.h"
+#include "tools/rewrite/headers.h"
 #include "tools/util/output.h"
-
-/* What the user asked for. */
-struct target {
-  enum ctf_version version;
-  bool is_merged;
-  struct packer *packer; /* NULL for plain packets. */
-};
-
-/* The proposal's header types 1 and 2; and, outside CTF 1.6, a bare id for events without time. */
-enum header_type { HEADER_TYPE_1, HEADER_TYPE_2, HEADER_ID_ONLY };
-
-struct header_bits {
-  unsigned id, time;
-};
-static inline struct header_bits header_bits(enum header_type type) {
-  return type == HEADER_TYPE_1 ? (struct header_bits){5, 27} : (struct header_bits){16, 32};
-}
 
 struct out_class {
   const struct ctfread_class *source; /* For its name and log level. */
   uint32_t id;
   struct shape *context, *payload;
-  struct out_class *twin; /* For those of its events that lack fields, if they came as CTF 1.6. */
+  struct out_class *with_missing; /* For its events that lack fields, if they came as CTF 1.6. */
   struct out_class *next;
 };
 
@@ -70,8 +52,9 @@ struct out_stream_class *schema_stream(struct schema *schema, const struct ctfre
 struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
                                const struct ctfread_item *event);
 
-const struct out_class *schema_twin(struct schema *schema, struct out_stream_class *stream,
-                                    struct out_class *event_class);
+/* The same class with `missing_fields` in its context. */
+const struct out_class *schema_with_missing(struct schema *schema, struct out_stream_class *stream,
+                                            struct out_class *event_class);
 
 /* Writes the file `metadata` in a folder. */
 void schema_write(const struct schema *schema, const char *folder);
@@ -81,7 +64,6 @@ void schema_write(const struct schema *schema, const char *folder);
 static inline size_t padded_to_page(size_t size) {
   return (size + 4095) / 4096 * 4096;
 }
-void out_uuid(struct output *out, const uint8_t uuid[16]);
 void schema_as_tsdl(const struct schema *schema, struct output *out);
 void schema_as_json(const struct schema *schema, struct output *out);
 

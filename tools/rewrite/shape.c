@@ -10,7 +10,7 @@ static struct shape *shape_new(struct pool *pool, enum type_kind kind, const cha
   struct shape *shape = must_have(pool_take(pool, sizeof *shape));
   *shape = (struct shape){.type = {.kind = kind, .align = 8, .base = 10},
                           .name = name,
-                          .spelling = name,
+                          .tsdl_name = name,
                           .origin = origin,
                           .from = from};
   return shape;

@@ -1,7 +1,7 @@
 /* A field as the output will have it: its type in the input, fitted to the target format. The
  * writers of metadata print shapes, and the encoder follows them. */
-#ifndef TOOLS_CONVERT_SHAPE_H
-#define TOOLS_CONVERT_SHAPE_H
+#ifndef TOOLS_REWRITE_SHAPE_H
+#define TOOLS_REWRITE_SHAPE_H
 
 #include "libctfread/model/model.h"
 
@@ -25,7 +25,7 @@ enum origin {
 struct shape {
   struct ctfread_type type; /* Not its members, element and roles: those are the input's. */
   const char *name;
-  const char *spelling;        /* The name in TSDL. */
+  const char *tsdl_name;       /* The name in TSDL. */
   const char *reference;       /* `type.location` in TSDL; NULL where there is none. */
   const struct member *option; /* In a variant: the input's, for its ranges. */
   enum origin origin;

@@ -1,7 +1,7 @@
 /* The output is made in a hidden folder, and gets its name only when it is whole. Any exit before
  * then, and any signal that would end the command, removes that folder. */
-#ifndef TOOLS_CONVERT_STAGING_H
-#define TOOLS_CONVERT_STAGING_H
+#ifndef TOOLS_REWRITE_STAGING_H
+#define TOOLS_REWRITE_STAGING_H
 
 /* Returns the folder to fill. Exits with a message unless `output` is new or an empty folder, and
  * outside `input`, which is a real path. */

@@ -118,7 +118,7 @@ static void put_bitmap(struct bits *out, const struct out_class *event_class,
     bits_put(out, is_missing(&event->scope[CTFREAD_PAYLOAD]->members[field->from]), 1, false);
 }
 
-/* The `missing_fields` of a twin class. */
+/* The `missing_fields` of a class that schema_with_missing() made. */
 static uint32_t missing_bits(const struct ctfread_item *event) {
   const struct ctfread_value *payload = event->scope[CTFREAD_PAYLOAD];
   uint32_t bits = 0, declared = 0;
@@ -150,7 +150,7 @@ void stream_add_event(struct out_stream *stream, struct out_class *event_class,
   const struct out_class *written = event_class;
   bool lacks = lacks_fields(event);
   if (lacks && !is_proposal(stream) && event->event_class->missing_member < 0) {
-    written = schema_twin(stream->schema, stream->stream_class, event_class);
+    written = schema_with_missing(stream->schema, stream->stream_class, event_class);
     give(&encoder, GIVEN_MISSING, missing_bits(event));
   }
   if (put_header(stream, encoder.out, written->id, time, lacks && is_proposal(stream)) &&

@@ -1,6 +1,6 @@
 /* One stream of the output: makes packets of events, and appends them to a file. */
-#ifndef TOOLS_CONVERT_STREAM_H
-#define TOOLS_CONVERT_STREAM_H
+#ifndef TOOLS_REWRITE_STREAM_H
+#define TOOLS_REWRITE_STREAM_H
 
 #include "libctfread/inside.h"
 #include "tools/rewrite/encode.h"

@@ -3,16 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <uuid/uuid.h>
 
 #include "tools/rewrite/encode.h"
 #include "tools/rewrite/schema.h"
-#include "tools/rewrite/spelling.h"
+#include "tools/rewrite/tsdl_names.h"
+#include "tools/util/dict.h"
 #include "tools/util/message.h"
-
-struct named_type {
-  const char *name;
-  struct named_type *next;
-};
 
 /* Integer types are named by their attributes, and declared ahead of the body as it needs them. */
 struct printer {
@@ -20,8 +17,7 @@ struct printer {
   bool proposal;
   const char *note, *note_end; /* Around what only CTF 1.8 has. */
   struct output types, body;
-  struct named_type *named;
-  struct pool pool;
+  struct dict declared; /* The names of those types. */
   int indent;
 };
 
@@ -79,17 +75,12 @@ static const char *integer_name(struct printer *p, const struct ctfread_type *ty
                type->big_endian ? "_be" : "", align, base, type->encoding ? "_char" : "",
                clock ? "_clock_" : "", clock ? clock->name : "") < 0)
     must_have(NULL);
-  struct named_type *named = p->named;
-  while (named && strcmp(named->name, name) != 0)
-    named = named->next;
-  if (!named) {
-    named = must_have(pool_take(&p->pool, sizeof *named));
-    *named = (struct named_type){joined(&p->pool, name, "", ""), p->named};
-    p->named = named;
+  bool is_new;
+  const char *kept = dict_key(dict_get(&p->declared, name, strlen(name), 0, &is_new));
+  if (is_new)
     declare_integer(p, type, clock, name);
-  }
   free(name);
-  return named->name;
+  return kept;
 }
 
 static const char *unsigned_name(struct printer *p, unsigned bits,
@@ -173,7 +164,7 @@ static void print_field(struct printer *p, const struct shape *field,
     inner = inner->first;
   start_line(p);
   print_type(p, inner, clock);
-  out_format(out, " %s", field->spelling);
+  out_format(out, " %s", field->tsdl_name);
   for (const struct shape *array = field; array != inner; array = array->first)
     if (array->type.length_kind == LENGTH_FIXED)
       out_format(out, "[%" PRIu64 "]", array->type.length);
@@ -197,9 +188,9 @@ static void print_scope(struct printer *p, const char *key, const struct shape *
 }
 
 static void print_uuid(struct output *out, const uint8_t uuid[16]) {
-  out_text(out, "\tuuid = \"");
-  out_uuid(out, uuid);
-  out_text(out, "\";\n");
+  char text[UUID_STR_LEN];
+  uuid_unparse_lower(uuid, text);
+  out_format(out, "\tuuid = \"%s\";\n", text);
 }
 
 static void print_env(const struct printer *p, struct output *out) {
@@ -374,5 +365,5 @@ void schema_as_tsdl(const struct schema *schema, struct output *out) {
     out_bytes(out, p.types.buffer, p.types.at - p.types.buffer);
   out_close(&p.types);
   out_close(&p.body);
-  pool_free(&p.pool);
+  dict_free(&p.declared);
 }

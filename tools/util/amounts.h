@@ -1,6 +1,6 @@
 /* Sizes and counts in messages for people. */
-#ifndef TOOLS_TRACE_AMOUNTS_H
-#define TOOLS_TRACE_AMOUNTS_H
+#ifndef TOOLS_UTIL_AMOUNTS_H
+#define TOOLS_UTIL_AMOUNTS_H
 
 #include <stdint.h>
 #include <stdio.h>

@@ -5,11 +5,10 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/sys.h"
 #include "tools/util/message.h"
 
 bool write_all(int fd, const void *bytes, size_t size) {
@@ -22,17 +21,31 @@ bool write_all(int fd, const void *bytes, size_t size) {
   return true;
 }
 
+bool write_at(int fd, const void *bytes, size_t size, uint64_t offset) {
+  return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, bytes, size);
+}
+
+bool copy_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size) {
+  char block[64 << 10];
+  for (uint64_t done = 0; done < size;) {
+    size_t wanted = size - done < sizeof block ? size - done : sizeof block;
+    errno = ENODATA;
+    ssize_t got = pread(from, block, wanted, (off_t)(from_offset + done));
+    if (got <= 0 || !write_at(to, block, got, to_offset + done))
+      return false;
+    done += got;
+  }
+  return true;
+}
+
 bool copy_file(const char *from, const char *to) {
   int in = open(from, O_RDONLY | O_CLOEXEC);
   if (in < 0)
     return false;
   int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  char bytes[4096];
-  ssize_t size = -1;
-  while (out >= 0 && (size = read(in, bytes, sizeof bytes)) > 0 && write_all(out, bytes, size))
-    continue;
+  bool done = out >= 0 && copy_range(in, 0, out, 0, lseek(in, 0, SEEK_END));
   close(in);
-  return out >= 0 && close(out) == 0 && size == 0;
+  return out >= 0 && close(out) == 0 && done;
 }
 
 char *path_join(const char *folder, const char *name) {
@@ -41,17 +54,8 @@ char *path_join(const char *folder, const char *name) {
 }
 
 bool make_folders(const char *path) {
-  char *copy = strdup(path);
-  if (!copy)
-    return false;
-  /* Whatever fails on the way makes the last step fail too. */
-  for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
-    *slash = 0;
-    mkdir(copy, 0777);
-    *slash = '/';
-  }
-  free(copy);
-  return mkdir(path, 0777) == 0 || errno == EEXIST;
+  errno = -sys_make_directories(path);
+  return !errno;
 }
 
 static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place) {

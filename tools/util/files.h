@@ -1,11 +1,14 @@
 /* Small jobs on files and folders. Each returns false, with errno, where it fails. */
-#ifndef TOOLS_CONVERT_FILES_H
-#define TOOLS_CONVERT_FILES_H
+#ifndef TOOLS_UTIL_FILES_H
+#define TOOLS_UTIL_FILES_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 bool write_all(int fd, const void *bytes, size_t size);
+bool write_at(int fd, const void *bytes, size_t size, uint64_t offset);
+bool copy_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t size);
 
 /* "FOLDER/NAME", to be freed. */
 char *path_join(const char *folder, const char *name);

@@ -1,6 +1,6 @@
 /* A command's flags and operands, and its --help, from one table. */
-#ifndef TOOLS_CLI_FLAGS_H
-#define TOOLS_CLI_FLAGS_H
+#ifndef TOOLS_UTIL_FLAGS_H
+#define TOOLS_UTIL_FLAGS_H
 
 #include <stdbool.h>
 

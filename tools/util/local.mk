@@ -7,6 +7,7 @@ tools_ctftrace_SOURCES += \
   tools/util/json.c tools/util/json.h \
   tools/util/map.c tools/util/map.h \
   tools/util/message.c tools/util/message.h \
+  tools/util/now.h \
   tools/util/number.c \
   tools/util/output.c tools/util/output.h \
   tools/util/progress.c tools/util/progress.h

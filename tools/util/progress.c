@@ -1,27 +1,21 @@
 /* The progress bar. */
 #include "tools/util/progress.h"
+#include "tools/util/now.h"
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { DELAY_MS = 500, REDRAW_MS = 100, BAR_WIDTH = 30 };
 
-static int64_t began_ms, next_ms;
+static uint64_t began_ms, next_ms;
 static bool is_shown;
 
-static int64_t now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 void progress_show(uint64_t done, uint64_t total) {
-  int64_t now = now_ms();
+  uint64_t now = now_ms();
   if (!next_ms) {
     began_ms = now;
-    next_ms = isatty(STDERR_FILENO) ? now + DELAY_MS : INT64_MAX;
+    next_ms = isatty(STDERR_FILENO) ? now + DELAY_MS : UINT64_MAX;
   }
   if (now < next_ms || !done || done > total)
     return;

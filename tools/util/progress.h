@@ -1,7 +1,7 @@
 /* A progress bar on standard error. It shows only on a terminal, and only once work has run for a
  * while. Messages clear it by themselves. */
-#ifndef TOOLS_CLI_PROGRESS_H
-#define TOOLS_CLI_PROGRESS_H
+#ifndef TOOLS_UTIL_PROGRESS_H
+#define TOOLS_UTIL_PROGRESS_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
-/* The names that TSDL allows; see spelling.h. */
-#include "tools/rewrite/spelling.h"
+/* The names that TSDL allows. */
+#include "tools/rewrite/tsdl_names.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ bool is_attribute_name(const char *name) {
   }
 }
 
-const char *field_spelling(struct pool *pool, const char *word) {
+const char *tsdl_field_name(struct pool *pool, const char *word) {
   size_t length = strlen(word);
   bool looks_like_type = (length > 2 && strcmp(word + length - 2, "_t") == 0) ||
                          strncmp(word, "event_header_", 13) == 0;

@@ -1,5 +1,5 @@
-/* The dynamic loader's search order; see list_search.h. */
-#include "tools/control/list_search.h"
+/* The dynamic loader's search order; see library_search.h. */
+#include "tools/control/library_search.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -99,19 +99,20 @@ static bool in_system_folders(const struct search *search) {
   return found;
 }
 
-bool library_search(const struct needer *needer, const char *name,
+bool library_search(const struct dependent *dependent, const char *name,
                     bool (*take)(const char *path, void *context), void *context) {
   const struct search search = {name, take, context};
   if (strchr(name, '/')) {
     char array[PATH_MAX];
     struct text path = text_in(array, sizeof array);
-    add_expanded(&path, name, strlen(name), needer->folder);
+    add_expanded(&path, name, strlen(name), dependent->folder);
     return !path.failed && take(array, context);
   }
-  for (const struct needer *owner = needer->runpath ? NULL : needer; owner; owner = owner->loader)
+  for (const struct dependent *owner = dependent->runpath ? NULL : dependent; owner;
+       owner = owner->loader)
     if (!owner->runpath && in_folders(&search, owner->rpath, owner->folder))
       return true;
-  return in_folders(&search, getenv("LD_LIBRARY_PATH"), needer->folder) ||
-         in_folders(&search, needer->runpath, needer->folder) || in_cache(&search) ||
+  return in_folders(&search, getenv("LD_LIBRARY_PATH"), dependent->folder) ||
+         in_folders(&search, dependent->runpath, dependent->folder) || in_cache(&search) ||
          in_system_folders(&search);
 }

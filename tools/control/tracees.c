@@ -1,5 +1,5 @@
 /* Finds the buffer of a running process. Nothing here sends a signal. */
-#include "tools/control/target.h"
+#include "tools/control/tracees.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,13 +11,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libctftrace/ctf/description.h"
+#include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/recording.h"
 #include "libctftrace/session/requests.h"
 #include "tools/util/message.h"
 
-static void keep(struct target *target, const struct buffer *buffer) {
-  target->buffers = grow_to_hold(target->buffers, &target->capacity, target->count, sizeof *buffer);
-  target->buffers[target->count++] = *buffer;
+static void keep(struct tracees *tracees, const struct buffer *buffer) {
+  tracees->buffers =
+      grow_to_hold(tracees->buffers, &tracees->capacity, tracees->count, sizeof *buffer);
+  tracees->buffers[tracees->count++] = *buffer;
 }
 
 static FILE *open_proc(pid_t pid, const char *name) {
@@ -44,20 +47,20 @@ static bool is_live(struct buffer *buffer) {
 }
 
 /* Through its own mappings and root, so that a process in a container is found too. */
-static void look_in_maps(struct target *target) {
+static void look_in_maps(struct tracees *tracees) {
   char line[512], path[600];
-  FILE *maps = open_proc(target->pid, "maps");
-  while (maps && !target->count && fgets(line, sizeof line, maps)) {
+  FILE *maps = open_proc(tracees->pid, "maps");
+  while (maps && !tracees->count && fgets(line, sizeof line, maps)) {
     const char *name = strstr(line, SHARED_MEMORY_DIR "/ctftrace-");
     if (!name || !strstr(line, " 00000000 ") || strstr(name, "-page-"))
       continue;
-    snprintf(path, sizeof path, "/proc/%d/root%.*s", target->pid, (int)strcspn(name, "\n"), name);
+    snprintf(path, sizeof path, "/proc/%d/root%.*s", tracees->pid, (int)strcspn(name, "\n"), name);
     struct buffer buffer;
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0 || buffer_open_fd(&buffer, fd))
       continue;
-    if (buffer.header->process.pid == inner_pid(target->pid) && is_live(&buffer))
-      keep(target, &buffer);
+    if (buffer.header->process.pid == inner_pid(tracees->pid) && is_live(&buffer))
+      keep(tracees, &buffer);
     else
       buffer_close(&buffer);
   }
@@ -74,44 +77,44 @@ static bool is_drained_by(const struct buffer *buffer, pid_t pid) {
 }
 
 static void consider(struct buffer_address address, void *context) {
-  struct target *target = context;
+  struct tracees *tracees = context;
   struct buffer buffer;
   char mark[24];
-  snprintf(mark, sizeof mark, "-%d-", target->pid);
+  snprintf(mark, sizeof mark, "-%d-", tracees->pid);
   int error = buffer_open(&buffer, address, false);
   if (error) {
     if (address.name && strstr(address.name, mark))
-      target->error = error;
+      tracees->error = error;
     return;
   }
-  bool launched = is_drained_by(&buffer, target->pid);
-  if (is_live(&buffer) && (launched || buffer.header->process.pid == (uint32_t)target->pid)) {
-    target->is_launcher |= launched;
-    keep(target, &buffer);
+  bool launched = is_drained_by(&buffer, tracees->pid);
+  if (is_live(&buffer) && (launched || buffer.header->process.pid == (uint32_t)tracees->pid)) {
+    tracees->is_launcher |= launched;
+    keep(tracees, &buffer);
   } else {
     buffer_close(&buffer);
   }
 }
 
-int target_find(struct target *target, pid_t pid) {
+int tracees_find(struct tracees *tracees, pid_t pid) {
   char path[32];
-  *target = (struct target){.pid = pid, .error = -ENOENT};
+  *tracees = (struct tracees){.pid = pid, .error = -ENOENT};
   snprintf(path, sizeof path, "/proc/%d", pid);
   if (access(path, F_OK) != 0 && access("/proc/self", F_OK) == 0)
     return -ESRCH;
-  look_in_maps(target);
-  if (!target->count)
-    buffers_find(0, consider, target);
-  return target->count ? 0 : target->error;
+  look_in_maps(tracees);
+  if (!tracees->count)
+    buffers_find(0, consider, tracees);
+  return tracees->count ? 0 : tracees->error;
 }
 
-void target_require(struct target *target, const char *operand) {
+void tracees_require(struct tracees *tracees, const char *operand) {
   struct span text = span_trim(span_of(operand));
   char *end;
   long long pid = strtoll(text.at, &end, 10);
   if (!text.length || end != text.at + text.length || pid <= 0 || pid > INT_MAX)
     die(EXIT_USAGE, "%s: not a pid; `ctftrace ps` lists the processes that record", operand);
-  int error = target_find(target, (pid_t)pid);
+  int error = tracees_find(tracees, (pid_t)pid);
   if (error == -ESRCH)
     die(EXIT_FAILED, "%lld: no such process", pid);
   if (error == -EACCES)
@@ -126,15 +129,16 @@ void target_require(struct target *target, const char *operand) {
         pid);
 }
 
-void target_close(struct target *target) {
-  for (size_t i = 0; i < target->count; i++)
-    buffer_close(&target->buffers[i]);
-  free(target->buffers);
+void tracees_close(struct tracees *tracees) {
+  for (size_t i = 0; i < tracees->count; i++)
+    buffer_close(&tracees->buffers[i]);
+  free(tracees->buffers);
 }
 
-void wake_drain(struct buffer *buffer) {
-  struct recording *recording;
-  bell_ring(recording_of(&recording, buffer->header) == 0 ? &recording->bell
-                                                          : &buffer->header->bell);
-  recording_close(recording);
+void registered_events(struct buffer *buffer, void (*visit)(const char *description, void *context),
+                       void *context) {
+  uint64_t end = catalog_end(buffer), offset = 0;
+  for (struct record record; catalog_next(buffer, end, &offset, &record);)
+    if (record_text(&record) && description_valid(record_text(&record)))
+      visit(record_text(&record), context);
 }

@@ -1,18 +1,18 @@
 /* Finds a needed library as the dynamic loader would, but without running anything. */
-#ifndef TOOLS_TRACE_LIST_SEARCH_H
-#define TOOLS_TRACE_LIST_SEARCH_H
+#ifndef TOOLS_CONTROL_LIBRARY_SEARCH_H
+#define TOOLS_CONTROL_LIBRARY_SEARCH_H
 
 #include <stdbool.h>
 
 /* An object that needs libraries. The two lists of folders may be NULL. */
-struct needer {
+struct dependent {
   const char *folder; /* What $ORIGIN stands for. */
   const char *rpath, *runpath;
-  const struct needer *loader; /* The object that needed this one. */
+  const struct dependent *loader; /* The object that needed this one. */
 };
 
 /* Offers each place where `name` may be, in the loader's order, until `take` returns true. */
-bool library_search(const struct needer *needer, const char *name,
+bool library_search(const struct dependent *dependent, const char *name,
                     bool (*take)(const char *path, void *context), void *context);
 
 #endif

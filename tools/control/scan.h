@@ -1,7 +1,7 @@
 /* Finds the declared events in the files of a program. Each call passes outlines, as
  * description_scan() does, and returns whether it could read every file. */
-#ifndef TOOLS_TRACE_LIST_FILES_H
-#define TOOLS_TRACE_LIST_FILES_H
+#ifndef TOOLS_CONTROL_SCAN_H
+#define TOOLS_CONTROL_SCAN_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,5 +1,5 @@
-/* Reads ELF files for their declarations and their needed libraries; see list_files.h. */
-#include "tools/control/list_files.h"
+/* Reads ELF files for their declarations and their needed libraries; see scan.h. */
+#include "tools/control/scan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,12 +13,12 @@
 #include <unistd.h>
 
 #include "libctftrace/ctf/description.h"
-#include "tools/control/list_search.h"
+#include "tools/control/library_search.h"
 #include "tools/util/message.h"
 
 struct object {
   struct object *next;
-  struct needer needer;
+  struct dependent dependent;
   const char *name; /* As it was asked for. */
   char *folder;
   struct stat status;
@@ -31,7 +31,7 @@ struct object {
 /* Objects are read in the loader's order, breadth first, and each only once. */
 struct scan {
   struct object *first, **last;
-  const struct object *needer;
+  const struct object *dependent;
   const char *needed;
   bool complete;
 };
@@ -136,8 +136,8 @@ static void queue(struct scan *scan, struct object *object, const char *name, co
     }
   object->name = name;
   object->folder = must_have(strdup(path));
-  object->needer.folder = dirname(object->folder);
-  object->needer.loader = scan->needer ? &scan->needer->needer : NULL;
+  object->dependent.folder = dirname(object->folder);
+  object->dependent.loader = scan->dependent ? &scan->dependent->dependent : NULL;
   *scan->last = object;
   scan->last = &object->next;
 }
@@ -170,12 +170,12 @@ static void queue_needed(struct scan *scan, struct object *object) {
     return;
   Elf_Data *dynamic =
       elf_getdata_rawchunk(object->elf, segment.p_offset, segment.p_filesz, ELF_T_DYN);
-  object->needer.rpath = next_string(object, dynamic, &(int){0}, DT_RPATH);
-  object->needer.runpath = next_string(object, dynamic, &(int){0}, DT_RUNPATH);
-  scan->needer = object;
+  object->dependent.rpath = next_string(object, dynamic, &(int){0}, DT_RPATH);
+  object->dependent.runpath = next_string(object, dynamic, &(int){0}, DT_RUNPATH);
+  scan->dependent = object;
   for (int index = 0; (scan->needed = next_string(object, dynamic, &index, DT_NEEDED));)
     if (!is_queued(scan, scan->needed) &&
-        !library_search(&object->needer, scan->needed, take_library, scan))
+        !library_search(&object->dependent, scan->needed, take_library, scan))
       warning("%s needs %s, which was not found, so its events are not listed; "
               "set LD_LIBRARY_PATH",
               object->name, scan->needed);

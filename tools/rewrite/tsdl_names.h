@@ -1,6 +1,6 @@
 /* The names that TSDL allows. */
-#ifndef TOOLS_CONVERT_SPELLING_H
-#define TOOLS_CONVERT_SPELLING_H
+#ifndef TOOLS_REWRITE_TSDL_NAMES_H
+#define TOOLS_REWRITE_TSDL_NAMES_H
 
 #include "libctfread/model/pool.h"
 
@@ -15,7 +15,7 @@ bool is_attribute_name(const char *name);
 
 /* A word as the name of a field. Readers strip one underscore, so it gets one where it would lose
  * its own, or be taken for a keyword or for one of our types. */
-const char *field_spelling(struct pool *pool, const char *word);
+const char *tsdl_field_name(struct pool *pool, const char *word);
 
 char *joined(struct pool *pool, const char *first, const char *second, const char *third);
 

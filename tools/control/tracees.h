@@ -1,0 +1,27 @@
+/* Finds the buffer of a running process. The file's mode decides who may: its user, and root. */
+#ifndef TOOLS_CONTROL_TRACEES_H
+#define TOOLS_CONTROL_TRACEES_H
+
+#include <sys/types.h>
+
+#include "libctftrace/ring/buffer.h"
+
+/* One buffer; or, for the pid of a `ctftrace record`, those of all that it drains. */
+struct tracees {
+  pid_t pid;
+  struct buffer *buffers;
+  size_t count, capacity;
+  bool is_launcher;
+  int error;
+};
+
+int tracees_find(struct tracees *tracees, pid_t pid);
+/* The same for a typed operand; exits with a plain message where there is none. */
+void tracees_require(struct tracees *tracees, const char *operand);
+void tracees_close(struct tracees *tracees);
+
+/* The events that the process has registered, those of run time included. */
+void registered_events(struct buffer *buffer, void (*visit)(const char *description, void *context),
+                       void *context);
+
+#endif
