@@ -6,7 +6,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/folder.c \
   libctftrace/drain/inside.h \
   libctftrace/drain/orphans.c \
-  libctftrace/drain/outlet.h \
+  libctftrace/drain/sink.h \
   libctftrace/drain/prune.c \
   libctftrace/drain/snapshot.c \
   libctftrace/drain/state.c \

@@ -1,4 +1,4 @@
-/* Writes metadata in the spellings that babeltrace 1.5, babeltrace2 and Trace Compass all read. */
+/* Writes metadata in the forms that babeltrace 1.5, babeltrace2 and Trace Compass all read. */
 #include "libctftrace/ctf/metadata.h"
 
 #include <string.h>
@@ -9,6 +9,19 @@
 #include "common/format/environment.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/session/settings.h"
+
+enum { PACKED_STATE_ID = 255 }; /* The ids of the state stream have 8 bits. */
+
+/* In the order of the bits of enum context_field. */
+static const struct {
+  const char *declaration;
+  size_t size;
+} context_fields[] = {{"uint32_t _pid", 4},
+                      {"uint32_t _tid", 4},
+                      {"uint32_t _cpu", 4},
+                      {"address_t _caller", 8},
+                      {"uint32_t _payload_size", 4}};
+enum { CONTEXT_FIELDS = sizeof context_fields / sizeof *context_fields };
 
 /* uuid_generate() would reseed the host's random(), and may open files. */
 static void uuid_from_seed(uint8_t uuid[16], const uint8_t seed[16]) {
@@ -82,20 +95,28 @@ void metadata_clock(struct text *out, const struct metadata_clock *clock) {
                 "typealias integer { size = %u; align = %u; signed = false; "
                 "map = clock.monotonic.value; } := time%u_t;\n",
                 sizes[i], sizes[i] % 8 ? 1 : 8, sizes[i]);
-  text_add(out,
-           "\nstruct packet_context {\n"
-           "\ttime64_t timestamp_begin;\n\ttime64_t timestamp_end;\n"
-           "\tuint64_t content_size;\n\tuint64_t packet_size;\n"
-           "\tuint64_t packet_seq_num;\n\tuint64_t events_discarded;\n"
-           "\tuint32_t cpu_id;\n\tuint32_t _vtid;\n"
-           "\tinteger { size = 8; align = 8; signed = false; encoding = UTF8; } _thread_name[16];\n"
-           "};\n");
+}
+
+void metadata_packet_context(struct text *out, const struct packet_field *extra) {
+  text_add(
+      out,
+      "\nstruct packet_context {\n"
+      "\ttime64_t timestamp_begin;\n\ttime64_t timestamp_end;\n"
+      "\tuint64_t content_size;\n\tuint64_t packet_size;\n"
+      "\tuint64_t packet_seq_num;\n\tuint64_t events_discarded;\n"
+      "\tuint32_t cpu_id;\n\tuint32_t _vtid;\n"
+      "\tinteger { size = 8; align = 8; signed = false; encoding = UTF8; } _thread_name[16];\n");
+  for (; extra && extra->name; extra++)
+    if (extra->is_bytes)
+      text_format(out, "\tuint8_t %s[%u];\n", extra->name, extra->size);
+    else
+      text_format(out, "\tinteger { size = %u; align = 8; byte_order = le; } %s;\n",
+                  8 * extra->size, extra->name);
+  text_add(out, "};\n");
 }
 
 void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned,
                      unsigned context) {
-  static const char *const fields[] = {"uint32_t _pid", "uint32_t _tid", "uint32_t _cpu",
-                                       "address_t _caller", "uint32_t _payload_size"};
   unsigned id_bits = large ? 16 : 5, escape = (1U << id_bits) - 1;
   text_format(out,
               "\nstream {\n\tid = %u;\n\tpacket.context := struct packet_context;\n"
@@ -108,9 +129,9 @@ void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned
               "\t} align(%u);\n",
               stream, id_bits, escape - 1, escape, large ? 32 : 27, aligned ? 64 : 8);
   text_add(out, context ? "\tevent.context := struct {\n" : "");
-  for (unsigned bit = 0; bit < sizeof fields / sizeof *fields; bit++)
+  for (unsigned bit = 0; bit < CONTEXT_FIELDS; bit++)
     if (context & 1U << bit)
-      text_format(out, "\t\t%s;\n", fields[bit]);
+      text_format(out, "\t\t%s;\n", context_fields[bit].declaration);
   text_add(out, context ? "\t};\n};\n" : "};\n");
 }
 
@@ -141,6 +162,31 @@ void metadata_state_stream(struct text *out) {
               "\tfields := struct { address_t _start; address_t _end; address_t _bias; "
               "string _build_id; string _path; };\n};\n",
               STATE_STREAM, STATE_STACK, STATE_STREAM, STATE_MODULE, STATE_STREAM);
+}
+
+void metadata_packed_event(struct text *out, uint32_t stream) {
+  text_format(out,
+              "\nevent {\n\tname = \"" PACKED_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _size; uint8_t _data[_size]; };\n};\n",
+              stream == STATE_STREAM ? PACKED_STATE_ID : PACKED_EVENT_ID, stream);
+}
+
+/* Its header is the extended one, and its context is zeros. */
+void packed_event_start(struct text *out, uint32_t stream, unsigned context, uint64_t time,
+                        uint32_t size) {
+  bool is_state = stream == STATE_STREAM;
+  if (is_state)
+    text_add_bytes(out, &(uint8_t){PACKED_STATE_ID}, 1);
+  else if (stream & stream_class_id(0, true))
+    text_add_bytes(out, &(uint16_t){UINT16_MAX}, 2);
+  else
+    text_add_bytes(out, &(uint8_t){__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x1f : 0xf8}, 1);
+  text_add_bytes(out, &(uint32_t){PACKED_EVENT_ID}, is_state ? 0 : 4);
+  text_add_bytes(out, &time, sizeof time);
+  for (unsigned bit = 0; !is_state && bit < CONTEXT_FIELDS; bit++)
+    if (context & 1U << bit)
+      text_add_bytes(out, &(uint64_t){0}, context_fields[bit].size);
+  text_add_bytes(out, &size, sizeof size);
 }
 
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl) {

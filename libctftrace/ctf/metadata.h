@@ -22,17 +22,35 @@ struct metadata_clock {
 };
 void clock_uuid_text(const uint8_t seed[16], char text[37]);
 
-/* In this order: the start, entries of the environment, the clock, then streams and events. */
+/* In this order: the start, entries of the environment, the clock, the packet context, then
+ * streams and events. */
 void metadata_start(struct text *out, const uint8_t uuid[16]);
 void metadata_text_entry(struct text *out, const char *name, const char *value);
 void metadata_number_entry(struct text *out, const char *name, uint64_t value);
 void metadata_clock(struct text *out, const struct metadata_clock *clock);
+
+/* A field that ends the packet context: a little-endian integer, or an array of bytes. */
+struct packet_field {
+  const char *name;
+  uint8_t size; /* In bytes. */
+  bool is_bytes;
+};
+/* `extra` may be NULL, and ends at a field with no name. */
+void metadata_packet_context(struct text *out, const struct packet_field *extra);
 
 /* `context` is a set of enum context_field. */
 void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned, unsigned context);
 void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
                     bool has_missing, bool has_stack);
 void metadata_state_stream(struct text *out);
+
+/* Declares the stream's PACKED_EVENT, whose payload is a packet's events once they are packed. */
+void metadata_packed_event(struct text *out, uint32_t stream);
+
+/* Adds such an event as far as its `size` bytes of data: at most PACKED_EVENT_START_MAX bytes. */
+enum { PACKED_EVENT_START_MAX = 64 };
+void packed_event_start(struct text *out, uint32_t stream, unsigned context, uint64_t time,
+                        uint32_t size);
 
 /* Wraps the text in metadata packets. */
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl);

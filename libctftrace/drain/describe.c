@@ -110,11 +110,19 @@ static void add_events(struct buffer *buffer, const struct channel_plan *plans, 
   }
 }
 
+static void add_packed_events(const struct channel_plan *plans, struct text *out) {
+  for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int large = 0; large < 2; large++)
+      if (large ? plans[channel].large_ids : plans[channel].compact_ids)
+        metadata_packed_event(out, stream_class_id(channel, large));
+  metadata_packed_event(out, STATE_STREAM);
+}
+
 /* Readers see the old file or the new, never a part: a cut-off metadata packet hangs them. */
 static int store(struct drain *drain, const struct folder *folder, const struct text *file) {
   if (drain_sends(drain))
-    return drain->outlet->send(drain->outlet, folder->uuid, folder->name, METADATA_FILE,
-                               file->bytes, file->length);
+    return drain->sink->send(drain->sink, folder->uuid, folder->name, METADATA_FILE, file->bytes,
+                             file->length);
   int fd = sys_create(folder->fd, NEW_METADATA_FILE, O_WRONLY | O_TRUNC);
   if (fd < 0)
     return fd;
@@ -129,30 +137,27 @@ static int store(struct drain *drain, const struct folder *folder, const struct 
 
 static int write_metadata(struct drain *drain, const struct folder *folder, const uint32_t *classes,
                           uint64_t frequency) {
-  struct text tsdl = {0}, other = {0};
+  struct text tsdl = {0};
   struct clock_pair anchor = anchor_of(drain, folder);
   metadata_start(&tsdl, folder->uuid);
   add_environment(drain, folder, &tsdl);
   metadata_clock(&tsdl, &(struct metadata_clock){drain->clock.uuid, frequency, anchor.ticks,
                                                  anchor.wall_ns, drain->clock.counts_cycles});
+  metadata_packet_context(&tsdl, drain->sink ? drain->sink->packet_fields : NULL);
   struct channel_plan plans[CHANNEL_COUNT];
   for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
     plans[channel] = add_streams(&drain->header->settings, channel, classes[channel], &tsdl);
   add_events(drain->buffer, plans, &tsdl);
   metadata_state_stream(&tsdl);
+  if (drain->sink && drain->sink->hides_events)
+    add_packed_events(plans, &tsdl);
 
-  int error = tsdl.failed ? -ENOMEM : 0;
-  bool packs = drain->outlet && drain->outlet->pack_metadata;
-  if (!error && packs)
-    error = drain->outlet->pack_metadata(drain->outlet, tsdl.bytes, &other);
   text_cut(&drain->packed, 0);
-  metadata_packetize(&drain->packed, folder->uuid, packs ? &other : &tsdl);
-  if (!error)
-    error = other.failed || drain->packed.failed ? -ENOMEM : store(drain, folder, &drain->packed);
+  metadata_packetize(&drain->packed, folder->uuid, &tsdl);
+  int error = tsdl.failed || drain->packed.failed ? -ENOMEM : store(drain, folder, &drain->packed);
   if (!error && !folder->frequency)
     prune_count(drain, drain->packed.length);
   text_free(&tsdl);
-  text_free(&other);
   text_free(&drain->packed);
   return error;
 }

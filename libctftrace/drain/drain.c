@@ -249,8 +249,7 @@ static int finish_streams(struct drain *drain, const char *death) {
     return error;
   }
   if (drain_sends(drain) && drain->folder.name[0])
-    return drain->outlet->send(drain->outlet, drain->folder.uuid, drain->folder.name, NULL, NULL,
-                               0);
+    return drain->sink->send(drain->sink, drain->folder.uuid, drain->folder.name, NULL, NULL, 0);
   if (drain->folder.fd >= 0) {
     sys_call(SYS_unlinkat, drain->folder.fd, NEW_METADATA_FILE, 0);
     sys_call(SYS_unlinkat, drain->folder.fd, UNFINISHED_FILE, 0);

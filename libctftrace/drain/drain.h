@@ -3,7 +3,7 @@
 #ifndef LIBCTFTRACE_DRAIN_DRAIN_H
 #define LIBCTFTRACE_DRAIN_DRAIN_H
 
-#include "libctftrace/drain/outlet.h"
+#include "libctftrace/drain/sink.h"
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/session/recording.h"
 
@@ -28,7 +28,7 @@ struct drain {
   struct buffer *buffer;
   const char *output;          /* The directory. */
   struct recording *recording; /* NULL in a recovery. */
-  struct outlet *outlet;
+  struct sink *sink;
   bool keeps_files; /* Stream files stay open, and so outlast a drop of privileges. */
 
   struct buffer_header *header;
@@ -72,7 +72,7 @@ void drain_park(struct drain *drain);
 void drain_free(struct drain *drain);
 
 /* Finishes the traces of dead processes that recorded into `output`, as far as that takes no
- * outlet. Returns how many buffers are still alive. */
+ * sink. Returns how many buffers are still alive. */
 unsigned orphans_finish(const char *output, uint64_t directory_id, const char *own_name);
 
 #endif

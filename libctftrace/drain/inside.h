@@ -5,7 +5,7 @@
 #include "libctftrace/drain/drain.h"
 
 static inline bool drain_sends(const struct drain *drain) {
-  return drain->outlet && drain->outlet->send;
+  return drain->sink && drain->sink->send;
 }
 
 /* folder.c */

@@ -107,7 +107,7 @@ static int store(struct drain *drain, struct folder *folder, const struct ring_c
   if (drain_sends(drain)) {
     error = write_copies(drain, folder, copies, count);
     return error ? error
-                 : drain->outlet->send(drain->outlet, folder->uuid, folder->name, NULL, NULL, 0);
+                 : drain->sink->send(drain->sink, folder->uuid, folder->name, NULL, NULL, 0);
   }
   char hidden[48];
   uint64_t id;

@@ -118,13 +118,14 @@ static int write_to_file(struct drain *drain, struct stream *stream, struct iove
 
 static int deliver(struct drain *drain, struct stream *stream, struct packet_head *head,
                    const void *events, size_t size) {
-  struct outlet *outlet = drain->outlet;
+  struct sink *sink = drain->sink;
   struct iovec parts[2] = {{head, sizeof *head}, {(void *)events, size}};
   int error = 0, count = 2;
-  if (outlet && (outlet->pack_packet || outlet->send)) {
+  if (sink && (sink->pack_packet || sink->send)) {
     text_cut(&drain->packed, 0);
-    if (outlet->pack_packet) {
-      error = outlet->pack_packet(outlet, head, events, size, &drain->packed);
+    if (sink->pack_packet) {
+      error = sink->pack_packet(sink, head, drain->header->settings.context, events, size,
+                                &drain->packed);
     } else {
       text_add_bytes(&drain->packed, head, sizeof *head);
       text_add_bytes(&drain->packed, events, size);
@@ -135,11 +136,11 @@ static int deliver(struct drain *drain, struct stream *stream, struct packet_hea
     count = 1;
   }
   uint64_t total = parts[0].iov_len + (count == 2 ? size : 0);
-  if (outlet && outlet->send) {
+  if (sink && sink->send) {
     char name[48];
     file_name(stream, name);
-    error = outlet->send(outlet, stream->folder->uuid, stream->folder->name, name,
-                         parts[0].iov_base, total);
+    error = sink->send(sink, stream->folder->uuid, stream->folder->name, name, parts[0].iov_base,
+                       total);
   } else {
     error = write_to_file(drain, stream, parts, count, total);
   }

@@ -11,6 +11,7 @@ tools_ctftrace_SOURCES += \
   tools/control/record.c \
   tools/control/recover.c \
   tools/control/scan.c tools/control/scan.h \
+  tools/control/sink.c tools/control/sink.h \
   tools/control/snapshot.c \
   tools/control/summary.c tools/control/summary.h \
   tools/control/tracees.c tools/control/tracees.h \

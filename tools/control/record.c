@@ -9,9 +9,9 @@
 #include "tools/control/control.h"
 #include "tools/control/program.h"
 #include "tools/control/scan.h"
+#include "tools/control/sink.h"
 #include "tools/control/summary.h"
 #include "tools/control/tree.h"
-#include "tools/net/outlet.h"
 #include "tools/util/message.h"
 
 /* A field that does not exist is refused before anything runs. Whether each rule met an event is
@@ -73,7 +73,7 @@ static void drain_until_done(struct tree *tree, struct child *child) {
       complain("the command has ended, but processes that it started have not; recording them "
                "until they do, or until you interrupt");
     }
-    idle_ns = smaller(idle_ns, outlet_work(tree->outlet) * MILLISECOND);
+    idle_ns = smaller(idle_ns, sink_work(tree->sink) * MILLISECOND);
     if (state == CHILD_LEFT_OTHERS && (!said_so || child->interrupted))
       idle_ns = smaller(idle_ns, SECOND / 10);
     bell_sleep(&tree->recording->bell, ticket, idle_ns);
@@ -86,7 +86,7 @@ int record_command(struct record_options *options, char **command) {
   program_find(&program, command[0]);
   const char *preload = options->no_preload || program.rejects_preload ? NULL : preload_find();
   check_rules(&tree, options, &program, preload);
-  tree.outlet = outlet_open(&options->packing, options->send, &options->settings);
+  tree.sink = sink_open(&options->packing, options->send, &options->settings);
   uint64_t directory = prepare_output(options, command[0]);
   tree_open(&tree, &options->settings, directory);
 
@@ -95,9 +95,11 @@ int record_command(struct record_options *options, char **command) {
   tree.child = &child;
   drain_until_done(&tree, &child);
   tree_finish(&tree);
-  outlet_close(tree.outlet);
+  sink_close(tree.sink);
   if (!child.failed_to_start)
-    print_summary(&tree, &program, options, preload);
+    print_summary(&tree, &program,
+                  &(struct summary_options){preload, options->quiet, options->packing.key_file,
+                                            options->send});
   tree_close(&tree);
   return child_exit_alike(&child);
 }

@@ -15,7 +15,7 @@
 #include "libctftrace/session/requests.h"
 #include "tools/control/control.h"
 #include "tools/control/image.h"
-#include "tools/net/outlet.h"
+#include "tools/control/sink.h"
 #include "tools/rewrite/repair.h"
 #include "tools/util/amounts.h"
 #include "tools/util/message.h"
@@ -35,14 +35,14 @@ static int drain_once(struct recovery *recovery, struct buffer *buffer,
                       const char *snapshot_cause) {
   struct drain drain = {.buffer = buffer, .output = recovery->output, .complained = true};
   uint32_t packing = buffer->header->settings.packing;
-  if (packing && !(drain.outlet = outlet_reopen(packing, recovery->key_file)))
+  if (packing && !(drain.sink = sink_reopen(packing, recovery->key_file)))
     return -EINVAL;
   drain_init(&drain);
   int error =
       snapshot_cause ? drain_snapshot(&drain, snapshot_cause) : drain_finish(&drain, DIED_UNSEEN);
   drain_park(&drain);
   drain_free(&drain);
-  outlet_close(drain.outlet);
+  sink_close(drain.sink);
   if (error)
     complain("cannot write the trace of process %u to %s: %s; its buffer is kept for another try",
              buffer->header->process.pid, recovery->output, error_text(error));

@@ -61,13 +61,13 @@ static void report_losses(const struct tree *tree, const char *directory) {
 }
 
 void print_summary(struct tree *tree, const struct program *program,
-                   const struct record_options *options, bool preloaded) {
+                   const struct summary_options *options) {
   const struct tree_totals *totals = &tree->totals;
   struct text directory = {0}, key = {0};
   add_path(&directory, options->send ? options->send : tree->settings.output);
-  text_add(&key, options->packing.key_file ? "--key-file " : "");
-  if (options->packing.key_file) {
-    add_path(&key, options->packing.key_file);
+  text_add(&key, options->key_file ? "--key-file " : "");
+  if (options->key_file) {
+    add_path(&key, options->key_file);
     text_add(&key, " ");
   }
   for (size_t i = 0; i < tree->watch_count; i++)
@@ -75,7 +75,7 @@ void print_summary(struct tree *tree, const struct program *program,
 
   bool has_trace = totals->processes && (!tree->settings.flight || totals->snapshots);
   if (!totals->processes)
-    explain_silence(tree, program, preloaded);
+    explain_silence(tree, program, options->preloaded);
   else if (!options->quiet)
     complain("%s of %s, %s %s %s",
              tree->settings.flight
@@ -86,12 +86,13 @@ void print_summary(struct tree *tree, const struct program *program,
              : totals->discarded || totals->unfinished ? "in"
                                                        : "with none lost, in",
              directory.bytes);
-  if (totals->processes && program->why_blind && preloaded && !options->quiet)
+  if (totals->processes && program->why_blind && options->preloaded && !options->quiet)
     complain("%s %s, so its own calls of libc are not in the trace", program->path,
              program->why_blind);
   report_losses(tree, directory.bytes);
   if (has_trace && !options->quiet && !options->send)
-    complain("next: ctftrace %s %s%s", preloaded ? "report" : "print", key.bytes, directory.bytes);
+    complain("next: ctftrace %s %s%s", options->preloaded ? "report" : "print", key.bytes,
+             directory.bytes);
   text_free(&directory);
   text_free(&key);
 }

@@ -2,11 +2,15 @@
 #ifndef TOOLS_CONTROL_SUMMARY_H
 #define TOOLS_CONTROL_SUMMARY_H
 
-#include "tools/control/control.h"
 #include "tools/control/program.h"
 #include "tools/control/tree.h"
 
+struct summary_options {
+  bool preloaded, quiet;
+  const char *key_file, *send;
+};
+
 void print_summary(struct tree *tree, const struct program *program,
-                   const struct record_options *options, bool preloaded);
+                   const struct summary_options *options);
 
 #endif

@@ -86,7 +86,7 @@ static void attach(struct buffer_address address, void *context) {
     member->drain = (struct drain){.buffer = buffer,
                                    .output = tree->settings.output,
                                    .recording = tree->recording,
-                                   .outlet = tree->outlet};
+                                   .sink = tree->sink};
     drain_init(&member->drain);
     member->next = tree->members;
     tree->members = member;

@@ -24,7 +24,7 @@ struct tree {
   struct settings settings; /* Ours: the processes can write to the recording's. */
   uint64_t directory_id, token;
   char page_path[SETTINGS_MAX_PATH + 64];
-  struct outlet *outlet;
+  struct sink *sink;
   const struct child *child;
 
   struct member *members;

@@ -3,7 +3,6 @@ tools_ctftrace_SOURCES += \
   tools/net/collector.c tools/net/collector.h \
   tools/net/endpoint.c tools/net/endpoint.h \
   tools/net/link.c tools/net/link.h \
-  tools/net/outlet.c tools/net/outlet.h \
   tools/net/receiver.c tools/net/receiver.h \
   tools/net/sender.c tools/net/sender.h \
   tools/net/store.c tools/net/store.h \

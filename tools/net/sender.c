@@ -44,7 +44,7 @@ struct sent_trace {
 struct sender {
   struct link *link;
   const struct link_state *state;
-  struct outlet *outlet;
+  struct sink *sink;
   const char *url;
   bool is_udp, flight;
   LIST_HEAD(, sent_trace) traces; /* The one that was used last comes first. */
@@ -182,8 +182,8 @@ static void end_stream(struct sender *self, struct sent_trace *trace, struct sen
   head.packet_seq_num++;
   struct text bytes = {0};
   int error = 0;
-  if (self->outlet->pack_packet)
-    error = self->outlet->pack_packet(self->outlet, &head, "", 0, &bytes);
+  if (self->sink->pack_packet)
+    error = self->sink->pack_packet(self->sink, &head, 0, "", 0, &bytes);
   else
     text_add_bytes(&bytes, &head, sizeof head);
   if (!error && !bytes.failed) {
@@ -272,12 +272,12 @@ unsigned sender_work(struct sender *self) {
   return repeats_soon && pause > QUICK_REPEAT_MS ? QUICK_REPEAT_MS : pause;
 }
 
-struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
-                           struct outlet *outlet, bool flight) {
+struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key, struct sink *sink,
+                           bool flight) {
   struct sender *self = must_have(calloc(1, sizeof *self));
   self->link = link_open(endpoint, key, on_connect, self);
   self->state = link_state(self->link);
-  self->outlet = outlet;
+  self->sink = sink;
   self->flight = flight;
   self->url = endpoint->url;
   self->is_udp = endpoint->is_udp;

@@ -2,22 +2,24 @@
 #ifndef TOOLS_NET_SENDER_H
 #define TOOLS_NET_SENDER_H
 
-#include "libctftrace/drain/outlet.h"
+#include "libctftrace/drain/sink.h"
 #include "tools/net/endpoint.h"
 
 struct sender;
 
-/* It takes over the endpoint. `key` may be NULL. `outlet` packs the packets that end streams.
+/* It takes over the endpoint. `key` may be NULL. `sink` packs the packets that end streams.
  * In flight mode, each trace is a snapshot. */
-struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key,
-                           struct outlet *outlet, bool flight);
+struct sender *sender_open(const struct endpoint *endpoint, const uint8_t *key, struct sink *sink,
+                           bool flight);
 
-/* As `send` in struct outlet. What finds no space is counted as lost. */
+/* As `send` in struct sink. What finds no space is counted as lost. */
 void sender_take(struct sender *sender, const uint8_t uuid[16], const char *folder,
                  const char *file, const void *bytes, size_t size);
 
-/* As outlet_work() and outlet_close(). */
+/* Does what is due without blocking. Returns the milliseconds until it should be called again. */
 unsigned sender_work(struct sender *sender);
+
+/* Sends what is left, for a bounded time, and says what was lost. */
 void sender_close(struct sender *sender);
 
 #endif
