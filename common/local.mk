@@ -5,14 +5,25 @@ common_libcommon_la_SOURCES = \
   common/base/clock.c common/base/clock.h \
   common/base/log.c common/base/log.h \
   common/base/sandbox.c common/base/sandbox.h \
+  common/base/startup.c common/base/startup.h \
   common/base/sys.c common/base/sys.h \
   common/base/text.c common/base/text.h \
   common/base/values.c common/base/values.h \
   common/base/vdso.c common/base/vdso.h \
   common/format/environment.h common/format/files.h common/format/ids.h \
+  common/elf/dynamic.c common/elf/dynamic.h \
+  common/elf/imports.c common/elf/imports.h \
+  common/elf/objects.c common/elf/objects.h \
+  common/elf/peek.c common/elf/peek.h \
+  common/elf/relro.c common/elf/relro.h \
+  common/elf/path.c \
   common/rules/rules.c common/rules/rules.h \
   common/rules/rules_check.c common/rules/rules_check.h \
   common/rules/rules_parse.c
+
+# For the command and the preload library.
+noinst_LTLIBRARIES += common/libpreloadable.la
+common_libpreloadable_la_SOURCES = common/elf/preloadable.c common/elf/preloadable.h
 
 # Only the command reads the table of libc events as data.
 noinst_LTLIBRARIES += common/libformat.la

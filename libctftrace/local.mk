@@ -37,10 +37,6 @@ libctftrace_libdrain_la_LIBADD = $(UUID_LIBS)
 lib_LTLIBRARIES += libctftrace/libctftrace.la
 libctftrace_libctftrace_la_SOURCES = \
   common/base/table.c common/base/table.h common/base/sanitizer.h \
-  common/elf/imports.c common/elf/imports.h \
-  common/elf/objects.c common/elf/objects.h \
-  common/elf/path.c \
-  common/elf/peek.c common/elf/peek.h \
   libctftrace/lifecycle/consumer.c libctftrace/lifecycle/consumer.h \
   libctftrace/lifecycle/control.c \
   libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \

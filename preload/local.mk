@@ -26,17 +26,17 @@ preload_libctfpreload_la_SOURCES = \
   preload/follow/memory_lock.c \
   preload/follow/program.c preload/follow/program.h \
   preload/follow/signals.c \
-  preload/interpose/guest.c preload/interpose/guest.h \
-  preload/interpose/objects.c preload/interpose/objects.h \
+  preload/interpose/next.c preload/interpose/next.h \
   preload/interpose/plugins.c preload/interpose/plugins.h \
-  preload/interpose/relocated.c preload/interpose/relocated.h \
+  preload/interpose/runtime.c \
   preload/interpose/sanitizers.c \
-  preload/interpose/wrap.c preload/interpose/wrap.h
+  preload/interpose/wrap.h
 
 # Cancellation and exceptions unwind through wrappers. Without a PLT nothing is bound lazily, which
 # would take kilobytes of a signal handler's stack.
 preload_libctfpreload_la_CFLAGS = $(AM_CFLAGS) -fasynchronous-unwind-tables -fno-plt
-preload_libctfpreload_la_LIBADD = libctftrace/libctftrace.la common/libcommon.la
+preload_libctfpreload_la_LIBADD = libctftrace/libctftrace.la common/libpreloadable.la \
+  common/libcommon.la
 preload_libctfpreload_la_LDFLAGS = -avoid-version -Wl,-z,now,-z,nodelete,--gc-sections \
   -Wl,--version-script=preload/versions.map -Wl,-rpath,'$$ORIGIN'
 EXTRA_preload_libctfpreload_la_DEPENDENCIES = preload/versions.map

@@ -48,7 +48,8 @@ static long enter_kernel(long number, long a, long b, long c, long d, long e, lo
 #endif
 }
 
-long sys_call6(long number, long a, long b, long c, long d, long e, long f) {
+/* Weak: the preload library has its own, which asks the runtime about filters. */
+__attribute__((weak)) long sys_call6(long number, long a, long b, long c, long d, long e, long f) {
   if (sandbox_is_on() && !sandbox_allows(number, (long[]){a, b, c, d, e, f}))
     return -ENOSYS;
   return enter_kernel(number, a, b, c, d, e, f);

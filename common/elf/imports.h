@@ -1,6 +1,6 @@
 /* Points the functions that one library imports at others. */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_IMPORTS_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_IMPORTS_H
+#ifndef COMMON_ELF_IMPORTS_H
+#define COMMON_ELF_IMPORTS_H
 
 #include <stdbool.h>
 

@@ -6,6 +6,7 @@
 
 #include "common/base/sys.h"
 #include "common/base/table.h"
+#include "common/elf/dynamic.h"
 #include "common/elf/peek.h"
 
 enum { MAX_HEADERS = 64, MAX_NOTE_BYTES = 1024, MAX_LIST_LENGTH = 1 << 20 };
@@ -18,11 +19,8 @@ struct name_space {
 
 /* A program that names _r_debug itself has a stale copy of it; DT_DEBUG has the real one. */
 static const struct name_space *first_name_space(void) {
-  const ElfW(Dyn) *tag = _r_debug.r_map ? _r_debug.r_map->l_ld : NULL;
-  for (; tag && tag->d_tag != DT_NULL; tag++)
-    if (tag->d_tag == DT_DEBUG && tag->d_un.d_ptr)
-      return (const struct name_space *)tag->d_un.d_ptr;
-  return (const struct name_space *)&_r_debug;
+  uintptr_t real = first_object() ? dynamic_value(first_object(), DT_DEBUG) : 0;
+  return real ? (const struct name_space *)real : (const struct name_space *)&_r_debug;
 }
 
 /* dlopen appends to the list, so all entries up to the loader's own came with the program. */
@@ -119,8 +117,7 @@ static void add_segment(struct object *object, const ElfW(Phdr) * segment) {
     object->eh_frame_hdr = start;
     break;
   case PT_GNU_RELRO:
-    object->relro_start = start;
-    object->relro_end = end;
+    object->relro = (struct relro){start, end};
     break;
   case PT_NOTE:
     if (!object->build_id_size)

@@ -1,7 +1,7 @@
 /* Reads the dynamic loader's list of objects without its lock, which a signal handler or a forked
  * child may find held for ever. The caller holds the process lock instead. */
-#ifndef LIBCTFTRACE_RUNTIME_LOADER_OBJECTS_H
-#define LIBCTFTRACE_RUNTIME_LOADER_OBJECTS_H
+#ifndef COMMON_ELF_OBJECTS_H
+#define COMMON_ELF_OBJECTS_H
 
 #include <dlfcn.h>
 #include <link.h>
@@ -9,7 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "libctftrace/state/notes.h"
+#include "common/elf/relro.h"
+
+enum { BUILD_ID_MAX = 64 };
 
 /* glibc 2.35 brought _dl_find_object, the one question that the loader answers without a lock. */
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
@@ -34,7 +36,8 @@ bool objects_visit(void (*visit)(const struct listed *entry));
 struct object {
   uintptr_t start, end, bias;
   uintptr_t first_mapping_end;
-  uintptr_t dynamic, eh_frame_hdr, relro_start, relro_end; /* 0 where there is none. */
+  uintptr_t dynamic, eh_frame_hdr; /* 0 where there is none. */
+  struct relro relro;
   uintptr_t build_id_at;
   size_t build_id_size;
   unsigned char build_id[BUILD_ID_MAX];

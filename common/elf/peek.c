@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "common/base/startup.h"
 #include "common/base/sys.h"
-#include "libctftrace/state/identity.h"
 
 /* Absent before glibc 2.32. */
 extern char __libc_single_threaded __attribute__((weak, visibility("default")));
@@ -24,6 +24,48 @@ enum peek_answer peek_readable(uintptr_t address) {
   if (error == -EINVAL)
     return PEEK_YES;
   return error == -EFAULT ? PEEK_NO : PEEK_UNKNOWN;
+}
+
+/* `known` is the last block that was found readable. */
+static bool probe(const void *address, uintptr_t *known) {
+  uintptr_t block = peek_block_of((uintptr_t)address);
+  if (!block || (block != *known && peek_readable(block) != PEEK_YES))
+    return false;
+  *known = block;
+  return true;
+}
+
+static bool probe_string(const char *string, uintptr_t *known) {
+  for (; probe(string, known); string++)
+    if (!*string)
+      return true;
+  return false;
+}
+
+bool is_readable(const void *bytes, size_t size) {
+  uintptr_t known = 0;
+  for (size_t offset = 0; offset < size; offset += PEEK_BLOCK)
+    if (!probe((const char *)bytes + offset, &known))
+      return false;
+  return !size || probe((const char *)bytes + size - 1, &known);
+}
+
+bool is_readable_string(const char *string) {
+  uintptr_t known = 0;
+  return probe_string(string, &known);
+}
+
+bool is_readable_vector(char *const *strings) {
+  uintptr_t known_vector = 0, known_string = 0;
+  if (!strings)
+    return true;
+  for (; probe(strings, &known_vector); strings++) {
+    if (!*strings)
+      return true;
+    if (!probe_string(*strings, &known_string))
+      return false;
+  }
+  return false;
 }
 
 /* Not memcpy: a sanitizer's version would object to bytes past the end of a heap block. */

@@ -1,6 +1,6 @@
 /* Reads of memory that may not be there, with no fault and no descriptor. */
-#ifndef LIBCTFTRACE_RUNTIME_LOADER_PEEK_H
-#define LIBCTFTRACE_RUNTIME_LOADER_PEEK_H
+#ifndef COMMON_ELF_PEEK_H
+#define COMMON_ELF_PEEK_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,6 +16,11 @@ static inline uintptr_t peek_block_of(uintptr_t address) {
 /* A seccomp filter may leave no way to ask. */
 enum peek_answer { PEEK_NO, PEEK_YES, PEEK_UNKNOWN };
 enum peek_answer peek_readable(uintptr_t address);
+
+/* These say no where the kernel cannot be asked. */
+bool is_readable(const void *bytes, size_t size);
+bool is_readable_string(const char *string);
+bool is_readable_vector(char *const *strings); /* Ends in NULL, as argv does; or is NULL. */
 
 /* Copies up to `size` bytes that another thread may be freeing or unmapping, and returns how many
  * there were. Where the kernel cannot be asked, it trusts the address. */

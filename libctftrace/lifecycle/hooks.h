@@ -78,8 +78,6 @@ CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
 /* Whether a signal stack is one that the flight recorder has made. */
 CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);
 
-CTFTRACE_API bool ctftrace_hook_under_valgrind(void);
-
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
 CTFTRACE_API bool ctftrace_hook_all_locks(void);
 

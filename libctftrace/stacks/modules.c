@@ -14,6 +14,7 @@
 #include "libctftrace/stacks/changes.h"
 #include "libctftrace/state/identity.h"
 #include "libctftrace/state/lock.h"
+#include "libctftrace/state/notes.h"
 #include "libctftrace/state/process.h"
 
 enum { MAX_MODULES = 32768, ARENA_STEP = 32 << 10 };

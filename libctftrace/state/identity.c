@@ -18,42 +18,8 @@ bool is_preloaded(void) {
   return &ctftrace_preloaded;
 }
 
-/* The kernel's layout: argc, the arguments, NULL, the environment, NULL, the auxiliary vector. */
-static char **first_arguments(void) {
-  return (char **)__libc_stack_end + 1;
-}
-
-/* A sanitizer, or the loader itself, may allocate before libc has set up its variables. */
-static bool libc_has_started(void) {
-  return environ || *program_invocation_name;
-}
-
 bool sanitizer_is_starting(void) {
   return has_sanitizer() && !libc_has_started();
-}
-
-const char *program_name(void) {
-  const char *path = libc_has_started() ? program_invocation_name : first_arguments()[0];
-  const char *slash = path ? strrchr(path, '/') : NULL;
-  return slash ? slash + 1 : path ? path : "";
-}
-
-const char *const *program_environment(void) {
-  if (libc_has_started())
-    return (const char *const *)environ;
-  char **entry = first_arguments();
-  while (*entry++)
-    continue;
-  return (const char *const *)entry;
-}
-
-bool is_under_valgrind(void) {
-  static enum { UNKNOWN, NO, YES } answer;
-  if (LOAD(answer) == UNKNOWN) {
-    const char *preloads = variable_value(program_environment(), "LD_PRELOAD");
-    STORE(answer, preloads && strstr(preloads, "vgpreload_") ? YES : NO);
-  }
-  return LOAD(answer) == YES;
 }
 
 /* Not putenv(): shells define their own, which is not ready before their main. */

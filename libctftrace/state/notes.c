@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/elf/objects.h"
 #include "libctftrace/ctf/metadata.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/state/process.h"

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STACK_MAX_FRAMES = 128, BUILD_ID_MAX = 64 };
+enum { STACK_MAX_FRAMES = 128 };
 
 /* Both are safe in a signal handler and with the process lock held, and return false where there
  * is no room. */

@@ -2,7 +2,6 @@
  * same form, since a program may replace some of them and rely on the rest to call those. */
 #include "preload/events/memory.h"
 
-#include "preload/interpose/objects.h"
 #include "preload/interpose/plugins.h"
 
 USE_EVENTS(LIBC_MEMORY_EVENTS)
@@ -29,7 +28,8 @@ static bool replaced;
 static __attribute__((noinline)) void *find_operator(struct cxx_operator *form, const char *name,
                                                      const void *caller) {
   if (!__atomic_load_n(&form->sought, __ATOMIC_ACQUIRE)) {
-    __atomic_store_n(&replaced, is_defined_before_ours("_Znw" SIZE_T), __ATOMIC_RELAXED);
+    bool before_ours = symbol_from(first_object(), own_object(), "_Znw" SIZE_T);
+    __atomic_store_n(&replaced, before_ours, __ATOMIC_RELAXED);
     __atomic_store_n(&form->next, symbol_after_ours(name), __ATOMIC_RELEASE);
     __atomic_store_n(&form->sought, true, __ATOMIC_RELEASE);
   }

@@ -4,7 +4,6 @@
  * can matter, the wrapper leaves by a tail call, and so has to record the call before it is made,
  * with no result. Nothing here calls the loader otherwise, so dlerror() stays as it would be. */
 #include "libctftrace/stacks/changes.h"
-#include "preload/interpose/objects.h"
 #include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_LOADER_EVENTS)

@@ -13,7 +13,7 @@ static void record_descriptor(int directory, const char *name) {
   int fd = (int)strtol(name, NULL, 10);
   if (*name == '.' || fd == directory)
     return;
-  long length = guest_call(SYS_readlinkat, directory, name, path, sizeof path - 1);
+  long length = sys_call(SYS_readlinkat, directory, name, path, sizeof path - 1);
   if (length < 0)
     return;
   path[length] = '\0';
@@ -23,15 +23,15 @@ static void record_descriptor(int directory, const char *name) {
 __attribute__((constructor)) static void record_inherited(void) {
   if (!EVENT_IS_ON(inherited))
     return;
-  int directory = guest_call(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_CLOEXEC);
+  int directory = sys_call(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_CLOEXEC);
   if (directory < 0)
     return;
   _Alignas(struct dirent64) char entries[2048];
-  for (long size; (size = guest_call(SYS_getdents64, directory, entries, sizeof entries)) > 0;)
+  for (long size; (size = sys_call(SYS_getdents64, directory, entries, sizeof entries)) > 0;)
     for (long at = 0; at < size;) {
       const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
       record_descriptor(directory, entry->d_name);
       at += entry->d_reclen;
     }
-  guest_call(SYS_close, directory);
+  sys_call(SYS_close, directory);
 }

@@ -1,6 +1,6 @@
 /* The fields of the libc_io events that both libc's functions and syscall() give. */
-#ifndef PRELOAD_IO_H
-#define PRELOAD_IO_H
+#ifndef PRELOAD_EVENTS_IO_H
+#define PRELOAD_EVENTS_IO_H
 
 #include <fcntl.h>
 

@@ -1,6 +1,6 @@
 /* What the C and C++ allocation wrappers share. */
-#ifndef PRELOAD_MEMORY_H
-#define PRELOAD_MEMORY_H
+#ifndef PRELOAD_EVENTS_MEMORY_H
+#define PRELOAD_EVENTS_MEMORY_H
 
 #include "preload/interpose/wrap.h"
 

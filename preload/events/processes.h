@@ -1,6 +1,6 @@
 /* What libc's process functions share with the raw system calls that do the same. */
-#ifndef PRELOAD_PROCESSES_H
-#define PRELOAD_PROCESSES_H
+#ifndef PRELOAD_EVENTS_PROCESSES_H
+#define PRELOAD_EVENTS_PROCESSES_H
 
 #include <stdint.h>
 

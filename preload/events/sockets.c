@@ -71,7 +71,7 @@ static const char *returned(char *array, const void *address, size_t size, size_
 static const char *peer_of(char *array, int fd) {
   union address address;
   socklen_t size = sizeof address;
-  if (fd < 0 || guest_call(SYS_getpeername, fd, &address, &size) < 0)
+  if (fd < 0 || sys_call(SYS_getpeername, fd, &address, &size) < 0)
     return "";
   return returned(array, &address, size, sizeof address);
 }

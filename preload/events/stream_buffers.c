@@ -3,10 +3,9 @@
  * Every stream on a descriptor moves its bytes through two entries of a table of methods. Standing
  * in for those sees getc, scanf, wide streams and the flush at exit alike, with the sizes that the
  * kernel sees. Where the tables cannot be found or changed, only these two events are missing. */
+#include "common/elf/relro.h"
 #include "preload/events/io.h"
 #include "preload/events/streams.h"
-#include "preload/interpose/objects.h"
-#include "preload/interpose/relocated.h"
 
 USE_EVENTS(LIBC_TRANSFER_EVENTS)
 
@@ -26,18 +25,20 @@ static ssize_t traced_write(FILE *stream, void *bytes, ssize_t count) {
 }
 
 /* Only the tables hold these two functions side by side. */
-static void replace_methods(void **first, void **end, const void *unused) {
-  (void)unused;
-  for (void **entry = first; entry + 1 < end; entry++)
+static void replace_methods(struct relro tables) {
+  if (!relro_set_writable(tables, true))
+    return;
+  for (void **entry = (void **)tables.start; (uintptr_t)(entry + 1) < tables.end; entry++)
     if (entry[0] == (void *)libc_read && entry[1] == (void *)libc_write) {
       __atomic_store_n(&entry[0], (void *)traced_read, __ATOMIC_RELEASE);
       __atomic_store_n(&entry[1], (void *)traced_write, __ATOMIC_RELEASE);
     }
+  relro_set_writable(tables, false);
 }
 
 __attribute__((constructor)) static void watch_stream_buffers(void) {
   libc_read = (stream_method *)symbol_after_ours("_IO_file_read");
   libc_write = (stream_method *)symbol_after_ours("_IO_file_write");
   if (libc_read && libc_write)
-    change_relocated(symbol_after_ours("_IO_file_jumps"), replace_methods, NULL);
+    replace_methods(relro_around(symbol_after_ours("_IO_file_jumps")));
 }

@@ -1,6 +1,6 @@
 /* What the wrappers of stdio and of popen share. */
-#ifndef PRELOAD_STREAMS_H
-#define PRELOAD_STREAMS_H
+#ifndef PRELOAD_EVENTS_STREAMS_H
+#define PRELOAD_EVENTS_STREAMS_H
 
 #include <stdio.h>
 

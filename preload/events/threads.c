@@ -21,7 +21,7 @@ static struct launch *new_launch(void *routine, void *argument) {
   for (size_t i = 0; !launch && i < LAUNCH_SLOTS; i++)
     if (!__atomic_test_and_set(&launches[i].taken, __ATOMIC_ACQUIRE))
       launch = &launches[i];
-  if (!launch && (launch = guest_map(sizeof *launch)))
+  if (!launch && (launch = pages_alloc(sizeof *launch)))
     launch->mapped = true;
   if (launch) {
     launch->routine = routine;
@@ -32,7 +32,7 @@ static struct launch *new_launch(void *routine, void *argument) {
 
 static void free_launch(struct launch *launch) {
   if (launch->mapped)
-    guest_unmap(launch, sizeof *launch);
+    pages_free(launch, sizeof *launch);
   else
     __atomic_clear(&launch->taken, __ATOMIC_RELEASE);
 }

@@ -1,6 +1,6 @@
 /* Tells the runtime of a system call that narrows or moves what the process may reach. */
-#ifndef PRELOAD_CONFINEMENT_H
-#define PRELOAD_CONFINEMENT_H
+#ifndef PRELOAD_FOLLOW_CONFINEMENT_H
+#define PRELOAD_FOLLOW_CONFINEMENT_H
 
 #include <stdbool.h>
 

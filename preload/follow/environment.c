@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "preload/interpose/objects.h"
 #include "preload/interpose/wrap.h"
 
 #define PRELOAD "LD_PRELOAD="
@@ -23,18 +22,18 @@ static void *take_scratch(struct scratch *scratch, size_t size) {
   if (size <= sizeof scratch->bytes)
     return scratch->bytes;
   last_mapped.size = scratch->mapped_size = size;
-  return last_mapped.pages = scratch->mapped = guest_map(size);
+  return last_mapped.pages = scratch->mapped = pages_alloc(size);
 }
 
 void release_scratch(struct scratch *scratch) {
   last_mapped.pages = NULL;
   if (scratch->mapped)
-    guest_unmap(scratch->mapped, scratch->mapped_size);
+    pages_free(scratch->mapped, scratch->mapped_size);
 }
 
 void release_abandoned_scratch(void) {
   if (last_mapped.pages)
-    guest_unmap(last_mapped.pages, last_mapped.size);
+    pages_free(last_mapped.pages, last_mapped.size);
   last_mapped.pages = NULL;
 }
 
@@ -151,7 +150,7 @@ static void correct_own_list(bool follow) {
   const char *list = preload_list(environ);
   if (!our_entry(list) || list_is_right(list, follow))
     return;
-  char *array = guest_map(list_size(list));
+  char *array = pages_alloc(list_size(list));
   if (array)
     __atomic_store_n(place, write_list(array, list, follow), __ATOMIC_RELEASE);
 }

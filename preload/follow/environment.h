@@ -1,6 +1,6 @@
 /* Gives a child the environment that makes it join the recording, or that keeps it out. */
-#ifndef PRELOAD_CHILDREN_ENVIRONMENT_H
-#define PRELOAD_CHILDREN_ENVIRONMENT_H
+#ifndef PRELOAD_FOLLOW_ENVIRONMENT_H
+#define PRELOAD_FOLLOW_ENVIRONMENT_H
 
 #include <stddef.h>
 

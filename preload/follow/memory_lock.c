@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "common/base/sys.h"
 #include "preload/interpose/wrap.h"
 
 struct pass {
@@ -25,16 +24,16 @@ static void visit(struct pass *pass, const char *line) {
   uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest + 1, NULL, 16) - start;
   pass->size += size;
   if (pass->locks)
-    guest_call(SYS_mlock2, start, size, pass->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+    sys_call(SYS_mlock2, start, size, pass->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
 }
 
 static bool visit_mappings(struct pass *pass) {
-  int fd = guest_call(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  int fd = sys_call(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return false;
   char bytes[512], line[128];
   size_t length = 0;
-  for (long count; (count = guest_call(SYS_read, fd, bytes, sizeof bytes)) > 0;)
+  for (long count; (count = sys_call(SYS_read, fd, bytes, sizeof bytes)) > 0;)
     for (long i = 0; i < count; i++)
       if (bytes[i] == '\n') {
         line[length] = '\0';
@@ -43,7 +42,7 @@ static bool visit_mappings(struct pass *pass) {
       } else if (length < sizeof line - 1) {
         line[length++] = bytes[i];
       }
-  guest_call(SYS_close, fd);
+  sys_call(SYS_close, fd);
   return true;
 }
 

@@ -1,8 +1,8 @@
 /* Looks at a program before it is run, to learn whether this library can go with it. */
-#ifndef PRELOAD_CHILDREN_PROGRAM_H
-#define PRELOAD_CHILDREN_PROGRAM_H
+#ifndef PRELOAD_FOLLOW_PROGRAM_H
+#define PRELOAD_FOLLOW_PROGRAM_H
 
-#include <stdbool.h>
+#include "common/elf/preloadable.h"
 
 /* A program as execveat() names it. */
 struct program {
@@ -10,13 +10,6 @@ struct program {
   const char *path;
   int flags;
   bool search; /* A name without a slash is sought in PATH. */
-};
-
-enum fit {
-  FIT_MISSING, /* The exec is going to fail. */
-  FIT_LOADS,
-  FIT_IGNORES, /* It pays no heed to LD_PRELOAD, but its own children may. */
-  FIT_REJECTS, /* Its loader would complain of this library, or die of it. */
 };
 
 /* Where a child cannot be traced, the recording is told why. */

@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "preload/interpose/guest.h"
-#include "preload/interpose/objects.h"
+#include "common/base/sys.h"
+#include "preload/interpose/next.h"
 
 #define MAX_DEPTH 4
 
@@ -19,7 +19,7 @@ struct question {
 static long first_pid;
 
 __attribute__((constructor)) static void note_pid(void) {
-  first_pid = guest_call(SYS_getpid);
+  first_pid = sys_call(SYS_getpid);
 }
 
 static bool needs(const struct link_map *object, const struct link_map *wanted) {
@@ -56,8 +56,8 @@ static int answer(struct dl_phdr_info *info, size_t size, void *context) {
   for (unsigned depth = 0; opened && depth <= MAX_DEPTH && !question->answer; depth++)
     question->answer = symbol_at_depth(opened, question->name, depth);
   /* A tail call, generated code, or a plugin that leans on one opened with RTLD_GLOBAL. */
-  for (const struct link_map *at = own_object(); !question->answer && at && (at = at->l_next);)
-    question->answer = symbol_in(at, question->name);
+  if (!question->answer && own_object())
+    question->answer = symbol_from(own_object()->l_next, NULL, question->name);
   return 1;
 }
 
@@ -93,7 +93,7 @@ void *plugin_symbol(struct plugin_bindings *bindings, const char *name, const vo
       return function;
   }
   /* A forked child may have inherited the lock held, and has far fewer threads to fear. */
-  if (guest_call(SYS_getpid) == first_pid)
+  if (sys_call(SYS_getpid) == first_pid)
     dl_iterate_phdr(answer, &question);
   else
     answer(NULL, 0, &question);

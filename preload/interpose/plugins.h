@@ -1,6 +1,6 @@
 /* Finds the C++ runtime of a plugin, in a program that began without one. */
-#ifndef PRELOAD_SUPPORT_PLUGINS_H
-#define PRELOAD_SUPPORT_PLUGINS_H
+#ifndef PRELOAD_INTERPOSE_PLUGINS_H
+#define PRELOAD_INTERPOSE_PLUGINS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,5 @@
-/* Keeps the peace with a sanitizer in the traced program. */
-#include "preload/interpose/objects.h"
-#include "preload/interpose/relocated.h"
+/* Keeps a sanitizer in the traced program from objecting to the tracer. */
+#include "common/elf/relro.h"
 #include "preload/interpose/wrap.h"
 
 /* A shared AddressSanitizer ends the program unless it is the first library, lest another one
@@ -17,30 +16,27 @@ static const char *const watched[] = {
     "memset",        "strchr",  "strcmp",  "strcpy",  "strcspn", "strlen",  "memmem",
     "strchrnul",     "strncmp", "strnlen", "strpbrk", "strrchr", "strspn",  "strstr"};
 
-static void *first_definition(const char *name) {
-  void *found = NULL;
-  for (const struct link_map *at = first_object(); at && !found; at = at->l_next)
-    found = symbol_in(at, name);
-  return found;
-}
-
-static void bind_to_libc(void **first, void **end, const void *libc) {
+static void bind_to_libc(struct relro slots, const struct link_map *libc) {
+  if (!relro_set_writable(slots, true))
+    return;
   for (size_t i = 0; i < sizeof watched / sizeof *watched; i++) {
-    void *watcher = first_definition(watched[i]), *plain = symbol_in(libc, watched[i]);
-    for (void **entry = first; plain && entry < end; entry++)
-      if (*entry == watcher)
-        *entry = plain;
+    void *watcher = symbol_from(first_object(), NULL, watched[i]);
+    void *plain = symbol_in(libc, watched[i]);
+    for (void **slot = (void **)slots.start; plain && slot < (void **)slots.end; slot++)
+      if (*slot == watcher)
+        *slot = plain;
   }
+  relro_set_writable(slots, false);
 }
 
 extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
 
 /* Both of our libraries are bound at load, so their tables of functions lie beside l_ld. */
-__attribute__((constructor(101))) static void pass_sanitizer_by(void) {
+__attribute__((constructor(101))) static void bypass_sanitizer(void) {
   const struct link_map *libc = __sanitizer_print_stack_trace ? first_object() : NULL;
   while (libc && !symbol_in(libc, "gnu_get_libc_version"))
     libc = libc->l_next;
   for (const struct link_map *at = first_object(); libc && at; at = at->l_next)
     if (at == own_object() || symbol_in(at, "ctftrace_resolve"))
-      change_relocated(at->l_ld, bind_to_libc, libc);
+      bind_to_libc(relro_around(at->l_ld), libc);
 }

@@ -23,27 +23,13 @@
 
 #include <ctftrace.h>
 
+#include "common/base/sys.h"
+#include "common/elf/peek.h"
 #include "common/format/libc_events.h"
 #include "libctftrace/lifecycle/hooks.h"
-#include "preload/interpose/guest.h"
+#include "preload/interpose/next.h"
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNLIKELY(test) __builtin_expect(!!(test), 0)
-
-/* Declares a function that this file calls with NEXT(), which passes over our own wrapper. */
-#define FORWARDED(type, symbol, parameters) \
-  typedef type type_of_##symbol parameters; \
-  static __attribute__((unused)) void *next_##symbol
-
-#define NEXT(symbol) ((type_of_##symbol *)next_function(&next_##symbol, #symbol))
-
-__attribute__((cold)) void *bind_next(void **next, const char *name);
-
-ALWAYS_INLINE void *next_function(void **next, const char *name) {
-  void *function = __atomic_load_n(next, __ATOMIC_RELAXED);
-  return UNLIKELY(!function) ? bind_next(next, name) : function;
-}
 
 /* Begins a definition of `symbol`. It has another name in C, which keeps libc's own declaration
  * away: that may rename it, or promise that a pointer is never NULL. */
@@ -117,7 +103,16 @@ ALWAYS_INLINE void *next_function(void **next, const char *name) {
   ROW(event, type, symbol, list, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
 #define PTHREAD_CALL(symbol, list, ...) ROW(symbol, int, symbol, list, ret, ret, ##__VA_ARGS__)
 
-/* The value of a `path` field. */
+/* Whether is_readable() and its like can find out, under the program's seccomp filters. */
+static inline bool can_probe(void) {
+  return ctftrace_hook_may_call(SYS_rt_sigprocmask);
+}
+
+/* A string argument of a call that has returned; empty if it cannot be read. An error proves
+ * nothing either way, since the kernel may refuse a call before it looks. */
+static inline const char *string_after(int error, const char *string) {
+  return string && (!error || is_readable_string(string)) ? string : "";
+}
 #define PATH string_after(error, path)
 
 /* From (int, a), (char *, b), these make `int a, char *b` and `a, b`. */

@@ -1,26 +1,12 @@
-/* Reads the loader's list of objects and their symbol tables. It calls nothing in libc, since a
- * sanitizer may intercept even strcmp, and may be the one whose start-up brought us here. */
-#include "preload/interpose/objects.h"
+/* Looks symbols up in an object's hash table. It uses no string function of libc, since a sanitizer
+ * may intercept even strcmp, and may be the one whose start-up brought us here. */
+#include "common/elf/dynamic.h"
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/auxv.h>
 
 #define VERSION_HIDDEN 0x8000
-
-/* The last object that the program began with. Those are never unloaded, so need no lock. */
-static const struct link_map *last_initial;
-
-const struct link_map *first_object(void) {
-  return _r_debug.r_map;
-}
-
-const struct link_map *own_object(void) {
-  const struct link_map *object = first_object();
-  while (object && object->l_ld != _DYNAMIC)
-    object = object->l_next;
-  return object;
-}
 
 static bool is_same(const char *a, const char *b) {
   while (*a && *a == *b)
@@ -43,13 +29,15 @@ static const ElfW(Dyn) * entry_of(const struct link_map *object, long tag, unsig
   return NULL;
 }
 
-static const void *table_of(const struct link_map *object, long tag) {
+uintptr_t dynamic_value(const struct link_map *object, long tag) {
   const ElfW(Dyn) *entry = entry_of(object, tag, 0);
-  if (!entry)
-    return NULL;
-  /* The loader relocates these entries only where they are writable. */
-  ElfW(Addr) address = entry->d_un.d_ptr;
-  return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+  return entry ? entry->d_un.d_val : 0;
+}
+
+/* The loader relocates these entries only where they are writable. */
+const void *dynamic_table(const struct link_map *object, long tag) {
+  uintptr_t address = dynamic_value(object, tag);
+  return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
 }
 
 struct search {
@@ -89,15 +77,15 @@ static void search_all(struct search *search, const Elf_Symndx *table) {
 
 void *symbol_in(const struct link_map *object, const char *name) {
   struct search search = {.name = name,
-                          .strings = table_of(object, DT_STRTAB),
-                          .symbols = table_of(object, DT_SYMTAB),
-                          .versions = table_of(object, DT_VERSYM)};
+                          .strings = dynamic_table(object, DT_STRTAB),
+                          .symbols = dynamic_table(object, DT_SYMTAB),
+                          .versions = dynamic_table(object, DT_VERSYM)};
   if (!search.strings || !search.symbols)
     return NULL;
-  const void *table = table_of(object, DT_GNU_HASH);
+  const void *table = dynamic_table(object, DT_GNU_HASH);
   if (table)
     search_gnu_hash(&search, table);
-  else if ((table = table_of(object, DT_HASH)))
+  else if ((table = dynamic_table(object, DT_HASH)))
     search_all(&search, table);
   if (!search.found)
     return NULL;
@@ -107,44 +95,23 @@ void *symbol_in(const struct link_map *object, const char *name) {
   return address;
 }
 
-/* dlopen() allocates before it adds an object, so the first look-up comes before any addition. */
-static const struct link_map *last_initial_object(void) {
-  const struct link_map *last = __atomic_load_n(&last_initial, __ATOMIC_RELAXED);
-  if (!last) {
-    for (last = first_object(); last->l_next;)
-      last = last->l_next;
-    __atomic_store_n(&last_initial, last, __ATOMIC_RELAXED);
-  }
-  return last;
-}
-
-void *symbol_after_ours(const char *name) {
-  const struct link_map *last = last_initial_object();
-  void *address = NULL;
-  for (const struct link_map *object = own_object(); object && object != last && !address;) {
-    object = object->l_next;
-    address = object ? symbol_in(object, name) : NULL;
-  }
-  return address;
-}
-
-bool is_defined_before_ours(const char *name) {
-  for (const struct link_map *at = first_object(); at && at->l_ld != _DYNAMIC; at = at->l_next)
-    if (symbol_in(at, name))
-      return true;
-  return false;
+void *symbol_from(const struct link_map *object, const struct link_map *end, const char *name) {
+  void *found = NULL;
+  for (; object && object != end && !found; object = object->l_next)
+    found = symbol_in(object, name);
+  return found;
 }
 
 static bool is_named(const struct link_map *object, const char *name) {
   const ElfW(Dyn) *soname = entry_of(object, DT_SONAME, 0);
-  const char *strings = table_of(object, DT_STRTAB);
+  const char *strings = dynamic_table(object, DT_STRTAB);
   return (soname && strings && is_same(strings + soname->d_un.d_val, name)) ||
          is_same(base_name(object->l_name), base_name(name));
 }
 
 const struct link_map *needed_object(const struct link_map *object, unsigned index) {
   const ElfW(Dyn) *needed = entry_of(object, DT_NEEDED, index);
-  const char *strings = table_of(object, DT_STRTAB);
+  const char *strings = dynamic_table(object, DT_STRTAB);
   const struct link_map *found = needed && strings ? first_object() : NULL;
   while (found && !is_named(found, strings + needed->d_un.d_val))
     found = found->l_next;
