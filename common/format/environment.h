@@ -22,6 +22,10 @@
 #define ENV_SNAPSHOT_CAUSE "snapshot_cause"
 #define ENV_END_CAUSE "end_cause"
 
+/* A merged trace counts its processes, and has each one's entries as process_N_NAME. */
+#define ENV_MERGED "merged_processes"
+#define ENV_MERGED_PREFIX "process_"
+
 /* How a cause begins where a signal ended the process. The signal's name follows. */
 #define CAUSE_KILLED "killed by "
 #define CAUSE_CRASH "crash: "

@@ -7,6 +7,7 @@
 #define NEW_METADATA_FILE ".metadata" /* Until it is whole. */
 #define STATE_FILE "state"
 #define STREAM_FILE_PREFIX "stream_"
+#define RECEIVED_FILE ".received" /* From `ctftrace receive`: the trace's UUID. */
 /* Marks a trace that is not complete. Whoever is writing the trace holds a lock on it. */
 #define UNFINISHED_FILE ".unfinished"
 

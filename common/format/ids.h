@@ -19,4 +19,11 @@ enum state_event { STATE_STACK, STATE_MODULE };
 enum { PACKED_EVENT_ID = 65535 };
 #define PACKED_EVENT "ctftrace:packed"
 
+/* In an event's context: a bit for each field that it lacks. */
+#define MISSING_FIELD "missing_fields"
+
+/* In the packet context of a merged trace: which process, and which stream of the input. */
+#define PROCESS_INDEX_FIELD "process_index"
+#define SOURCE_STREAM_FIELD "source_stream"
+
 #endif

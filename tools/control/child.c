@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/format/environment.h"
 #include "libctftrace/session/requests.h"
 #include "tools/util/message.h"
 

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/format/files.h"
 #include "libctftrace/ring/layout.h"
 #include "tools/util/message.h"
 
@@ -140,8 +141,8 @@ static const struct mapping *find_head(const struct core *core) {
 /* The kernel leaves shared files out of a core unless they are deleted, as they are still there. */
 static int image_of_named_file(const struct core *core) {
   for (const struct mapping *m = core->mappings; m < core->mappings + core->count; m++) {
-    if (!strstr(m->name, "/ctftrace-") || strstr(m->name, "-page-") ||
-        strncmp(m->name, "/dev/shm/", 9) != 0)
+    if (strstr(m->name, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX) != m->name ||
+        strstr(m->name, PAGE_INFIX))
       continue;
     if (access(m->name, R_OK) == 0)
       return image_of_file(m->name);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/format/files.h"
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/session/recording.h"
 #include "tools/util/amounts.h"
@@ -37,9 +38,9 @@ bool warn_of_orphans(const char *path) {
   struct count count = {0};
   if (!realpath(path, directory))
     return false;
-  if (!strcmp(strrchr(directory, '/'), "/metadata"))
+  if (!strcmp(strrchr(directory, '/'), "/" METADATA_FILE))
     *strrchr(directory, '/') = 0;
-  format_into(metadata, sizeof metadata, "%s/metadata", directory);
+  format_into(metadata, sizeof metadata, "%s/" METADATA_FILE, directory);
   char *slash = strrchr(directory, '/');
   if (slash && slash != directory && access(metadata, F_OK) == 0) {
     *slash = 0;

@@ -10,6 +10,7 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/format/files.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
@@ -103,7 +104,7 @@ static bool remove_dead_page(int dir, const char *name, void *context) {
   const struct recovery *recovery = context;
   char prefix[48], path[96];
   struct recording *recording;
-  snprintf(prefix, sizeof prefix, "ctftrace-%016llx-page-",
+  snprintf(prefix, sizeof prefix, SHARED_FILE_PREFIX "%016llx" PAGE_INFIX,
            (unsigned long long)recovery->directory_id);
   if (strncmp(name, prefix, strlen(prefix)) != 0 ||
       !format_into(path, sizeof path, SHARED_MEMORY_DIR "/%s", name))
@@ -127,7 +128,7 @@ static void finish_directory(struct recovery *recovery, const char *path) {
 
 static bool is_trace(const char *path) {
   char file[PATH_MAX + 16];
-  snprintf(file, sizeof file, "%s/metadata", path);
+  snprintf(file, sizeof file, "%s/" METADATA_FILE, path);
   return access(file, F_OK) == 0;
 }
 

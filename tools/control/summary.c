@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/format/files.h"
 #include "libctftrace/session/requests.h"
 #include "tools/util/amounts.h"
 #include "tools/util/message.h"

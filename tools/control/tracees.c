@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/format/files.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/recording.h"
@@ -51,8 +52,8 @@ static void look_in_maps(struct tracees *tracees) {
   char line[512], path[600];
   FILE *maps = open_proc(tracees->pid, "maps");
   while (maps && !tracees->count && fgets(line, sizeof line, maps)) {
-    const char *name = strstr(line, SHARED_MEMORY_DIR "/ctftrace-");
-    if (!name || !strstr(line, " 00000000 ") || strstr(name, "-page-"))
+    const char *name = strstr(line, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX);
+    if (!name || !strstr(line, " 00000000 ") || strstr(name, PAGE_INFIX))
       continue;
     snprintf(path, sizeof path, "/proc/%d/root%.*s", tracees->pid, (int)strcspn(name, "\n"), name);
     struct buffer buffer;

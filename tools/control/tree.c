@@ -10,6 +10,8 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/format/environment.h"
+#include "common/format/files.h"
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
@@ -41,12 +43,13 @@ void tree_note_event(const char *description, void *context) {
 static void create_page(struct tree *tree, const struct settings *settings) {
   uint32_t unique;
   sys_random(&unique, sizeof unique);
-  snprintf(tree->page_path, sizeof tree->page_path, SHARED_MEMORY_DIR "/ctftrace-%016llx-page-%08x",
+  snprintf(tree->page_path, sizeof tree->page_path,
+           SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX "%016llx" PAGE_INFIX "%08x",
            (unsigned long long)tree->directory_id, unique);
   int error = recording_create(&tree->recording, tree->page_path, settings, tree->directory_id);
   if (!error)
     return;
-  snprintf(tree->page_path, sizeof tree->page_path, "%s/.ctftrace-page-%08x",
+  snprintf(tree->page_path, sizeof tree->page_path, "%s/.ctftrace" PAGE_INFIX "%08x",
            settings->output[0] ? settings->output : "/tmp", unique);
   if (recording_create(&tree->recording, tree->page_path, settings, tree->directory_id))
     die(EXIT_FAILED, "cannot use " SHARED_MEMORY_DIR ": %s", error_text(error));
@@ -59,7 +62,7 @@ void tree_open(struct tree *tree, const struct settings *settings, uint64_t dire
   tree->directory_id = directory_id;
   create_page(tree, settings);
   struct recording *recording = tree->recording;
-  const char *given = getenv("CTFTRACE_OUTPUT");
+  const char *given = getenv(OUTPUT_VARIABLE);
   snprintf(recording->given_output, sizeof recording->given_output, "%s", given ? given : "");
   recording->external = 1;
   tree->token = recording->token;
@@ -106,7 +109,7 @@ static const char *cause_of_death(const struct tree *tree, const struct member *
     return DIED_UNSEEN;
   signal_name(WTERMSIG(child->status), name);
   if (WIFSIGNALED(child->status))
-    snprintf(text, 64, "killed by %s", name);
+    snprintf(text, 64, CAUSE_KILLED "%s", name);
   else
     snprintf(text, 64, "exit status %d", WEXITSTATUS(child->status));
   return text;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "common/format/files.h"
 #include "tools/net/link.h"
 #include "tools/util/message.h"
 #include "tools/util/now.h"
@@ -135,7 +136,7 @@ static void wait_for_space(struct sender *self, size_t size) {
 static void queue_packet(struct sender *self, struct sent_trace *trace,
                          const struct frame *packet) {
   /* Without `state`, the stacks of all later events would be lost too. */
-  bool is_state = strcmp(packet->name, "state") == 0, is_vital = packet->flags || is_state;
+  bool is_state = strcmp(packet->name, STATE_FILE) == 0, is_vital = packet->flags || is_state;
   if (!is_vital)
     wait_for_space(self, packet->size);
   self->packets++;
@@ -215,7 +216,7 @@ void sender_take(struct sender *self, const uint8_t uuid[16], const char *folder
   struct sent_trace *trace = find_trace(self, uuid);
   if (!file) {
     end_trace(self, trace);
-  } else if (strcmp(file, "metadata") == 0) {
+  } else if (strcmp(file, METADATA_FILE) == 0) {
     const char *slash = strrchr(folder, '/');
     trace->metadata.generation++;
     keep(&trace->metadata,

@@ -1,5 +1,5 @@
 /* Writes received traces, within a limit, so that they are valid after any ending of the receiver.
- * `.received` in a trace's folder holds its UUID, by which a later run goes on with it. */
+ * RECEIVED_FILE in a trace's folder holds its UUID, by which a later run goes on with it. */
 #include "tools/net/store.h"
 
 #include <byteswap.h>
@@ -16,6 +16,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/format/files.h"
+#include "common/format/ids.h"
 #include "libctftrace/ctf/packet.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
@@ -27,7 +29,6 @@ enum {
   NUMBER_SLACK = 32,
   FOLDER_SIZE = FRAME_NAME_MAX + 32,
 };
-#define METADATA_MAGIC 0x75D11D57u
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
 
 struct store {
@@ -60,7 +61,7 @@ bool packet_facts(const uint8_t *bytes, size_t size, const uint8_t uuid[16],
 
 bool is_stream_name(const char *name) {
   return name[0] && !strchr(".-", name[0]) && !name[strspn(name, NAME_CHARACTERS)] &&
-         strcasecmp(name, "metadata") != 0;
+         strcasecmp(name, METADATA_FILE) != 0;
 }
 
 /* Files */
@@ -153,7 +154,7 @@ static struct stored_trace *remember(struct store *store, const uint8_t uuid[16]
 static bool begin_writing(struct store *store, struct stored_trace *trace) {
   if (trace->marker >= 0)
     return true;
-  trace->marker = open_in(store, trace->folder, ".unfinished", O_RDWR | O_CREAT);
+  trace->marker = open_in(store, trace->folder, UNFINISHED_FILE, O_RDWR | O_CREAT);
   /* Readers take the lock for an instant, to see whether anybody is writing. */
   for (int tries = 0; trace->marker >= 0 && tries < 5; tries++) {
     if (flock(trace->marker, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
@@ -169,7 +170,7 @@ static bool begin_writing(struct store *store, struct stored_trace *trace) {
 void store_finish(struct store *store, struct stored_trace *trace) {
   if (trace->marker < 0)
     return;
-  remove_in(store, trace->folder, ".unfinished");
+  remove_in(store, trace->folder, UNFINISHED_FILE);
   close(trace->marker);
   trace->marker = -1;
 }
@@ -181,7 +182,7 @@ static bool make_folder(struct store *store, const struct frame *message,
   for (size_t i = 0; i < length; i++)
     if (!strchr(NAME_CHARACTERS, folder[i]) || (i == 0 && strchr(".-", folder[i])))
       folder[i] = '_';
-  if (strcasecmp(folder, "metadata") == 0) /* Or our own folder would pass for a trace. */
+  if (strcasecmp(folder, METADATA_FILE) == 0) /* Or our own folder would pass for a trace. */
     folder[0] = '_';
   for (unsigned number = 2; mkdirat(store->root, folder, 0777) != 0; number++) {
     if (errno != EEXIST || number > NUMBERED_NAMES + 1)
@@ -198,13 +199,13 @@ static bool is_metadata(const struct frame *message) {
   uint32_t magic = 0;
   if (message->size >= sizeof magic + sizeof message->uuid)
     memcpy(&magic, message->data, sizeof magic);
-  return (magic == METADATA_MAGIC || magic == bswap_32(METADATA_MAGIC)) &&
+  return (magic == CTF_METADATA_MAGIC || magic == bswap_32(CTF_METADATA_MAGIC)) &&
          memcmp(message->data + sizeof magic, message->uuid, sizeof message->uuid) == 0;
 }
 
 bool store_metadata(struct store *store, const struct frame *message) {
   struct stored_trace *trace = store_find(store, message->uuid);
-  uint64_t old_size = trace ? size_in(store, trace->folder, "metadata") : 0;
+  uint64_t old_size = trace ? size_in(store, trace->folder, METADATA_FILE) : 0;
   if (!is_metadata(message) || !message->generation)
     return false;
   /* Where an earlier run wrote the file, size tells which is newer: only a number may get shorter.
@@ -218,12 +219,12 @@ bool store_metadata(struct store *store, const struct frame *message) {
   if (!trace) {
     char folder[FOLDER_SIZE];
     if (!make_folder(store, message, folder) ||
-        !replace_file(store, folder, ".received", message->uuid, sizeof message->uuid))
+        !replace_file(store, folder, RECEIVED_FILE, message->uuid, sizeof message->uuid))
       return false;
     trace = remember(store, message->uuid, folder);
   }
   if (!begin_writing(store, trace) ||
-      !replace_file(store, trace->folder, "metadata", message->data, message->size))
+      !replace_file(store, trace->folder, METADATA_FILE, message->data, message->size))
     return false;
   trace->generation = message->generation;
   return true;
@@ -280,7 +281,7 @@ static DIR *list_folder(const struct store *store, const char *folder) {
 static void adopt(struct store *store, const char *folder) {
   uint8_t uuid[16];
   char path[PATH_MAX];
-  int fd = open_in(store, folder, ".received", O_RDONLY);
+  int fd = open_in(store, folder, RECEIVED_FILE, O_RDONLY);
   bool is_ours = fd >= 0 && read(fd, uuid, sizeof uuid) == sizeof uuid && !store_find(store, uuid);
   if (fd >= 0)
     close(fd);
@@ -288,7 +289,7 @@ static void adopt(struct store *store, const char *folder) {
   if (!files)
     return;
   struct stored_trace *trace = remember(store, uuid, folder);
-  bool was_cut_off = faccessat(store->root, path_of(folder, ".unfinished", path), F_OK, 0) == 0 &&
+  bool was_cut_off = faccessat(store->root, path_of(folder, UNFINISHED_FILE, path), F_OK, 0) == 0 &&
                      begin_writing(store, trace);
   for (const struct dirent *file; (file = readdir(files));) {
     uint64_t next;
@@ -304,7 +305,7 @@ struct store *store_open(const char *path, uint64_t max_size) {
   int root = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
   if (root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0)
     die(EXIT_FAILED, "%s: cannot write there: %m", path);
-  if (faccessat(root, "metadata", F_OK, 0) == 0)
+  if (faccessat(root, METADATA_FILE, F_OK, 0) == 0)
     die(EXIT_FAILED,
         "%s: it is a trace, and readers find no trace inside another; name a folder for traces",
         path);

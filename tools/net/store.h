@@ -8,7 +8,7 @@
 struct stored_trace {
   uint8_t uuid[16];
   uint32_t generation; /* Of its metadata; 0 if an earlier run wrote that. */
-  int marker;          /* The locked `.unfinished` while it is being written; else -1. */
+  int marker;          /* The locked UNFINISHED_FILE while it is being written; else -1. */
   bool ended;
   char folder[];
 };

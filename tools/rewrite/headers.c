@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "common/base/values.h"
+#include "common/format/environment.h"
+#include "common/format/ids.h"
 #include "libctfread/codec/unpack.h"
 #include "tools/util/message.h"
 
@@ -44,7 +46,7 @@ static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scop
     return member->type->inner_roles || has_header_name(member->name, member->type);
   if (scope == CTFREAD_EVENT_CONTEXT) /* The proposal has this in the extended header. */
     return lowering->target == CTF_1_6 && member->type->kind == TYPE_INTEGER &&
-           strcmp(member->name, "missing_fields") == 0;
+           strcmp(member->name, MISSING_FIELD) == 0;
   return scope == CTFREAD_PACKET_CONTEXT &&
          (member->type->roles ||
           (context_is_coded(lowering->scopes[scope]) && is_codec_field(member->name)));
@@ -113,7 +115,7 @@ static void add_counters(struct lowering *lowering, struct shape *context, unsig
 /* Each packet of a merged trace says whose it is. */
 static void add_identity(struct pool *pool, struct shape *context,
                          const struct ctfread_trace *trace) {
-  struct shape *index = (struct shape *)shape_member(context, "process_index");
+  struct shape *index = (struct shape *)shape_member(context, PROCESS_INDEX_FIELD);
   if (index) /* It was merged before. */
     *index = (struct shape){.type = index->type,
                             .name = index->name,
@@ -122,16 +124,18 @@ static void add_identity(struct pool *pool, struct shape *context,
                             .from = GIVEN_PROCESS,
                             .next = index->next};
   else
-    shape_insert(context, shape_number(pool, "process_index", 32, FROM_GIVEN, GIVEN_PROCESS), NULL);
-  if (!shape_member(context, "source_stream"))
-    shape_insert(context, shape_number(pool, "source_stream", 32, FROM_GIVEN, GIVEN_SOURCE_STREAM),
+    shape_insert(context, shape_number(pool, PROCESS_INDEX_FIELD, 32, FROM_GIVEN, GIVEN_PROCESS),
                  NULL);
-  const struct ctfread_value *pid = ctfread_trace_env(trace, "vpid"),
-                             *name = ctfread_trace_env(trace, "procname");
-  if (pid && pid->kind != CTFREAD_STRING && !shape_member(context, "vpid"))
-    shape_insert(context, shape_number(pool, "vpid", 32, FROM_GIVEN, GIVEN_PID), NULL);
-  if (name && name->kind == CTFREAD_STRING && !shape_member(context, "procname"))
-    shape_insert(context, shape_string(pool, "procname", GIVEN_PROCESS_NAME), NULL);
+  if (!shape_member(context, SOURCE_STREAM_FIELD))
+    shape_insert(context,
+                 shape_number(pool, SOURCE_STREAM_FIELD, 32, FROM_GIVEN, GIVEN_SOURCE_STREAM),
+                 NULL);
+  const struct ctfread_value *pid = ctfread_trace_env(trace, ENV_PID),
+                             *name = ctfread_trace_env(trace, ENV_PROGRAM);
+  if (pid && pid->kind != CTFREAD_STRING && !shape_member(context, ENV_PID))
+    shape_insert(context, shape_number(pool, ENV_PID, 32, FROM_GIVEN, GIVEN_PID), NULL);
+  if (name && name->kind == CTFREAD_STRING && !shape_member(context, ENV_PROGRAM))
+    shape_insert(context, shape_string(pool, ENV_PROGRAM, GIVEN_PROCESS_NAME), NULL);
 }
 
 static void add_tail(const struct tail *tail, struct lowering *lowering, struct shape *context) {

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/format/environment.h"
+#include "common/format/files.h"
 #include "tools/rewrite/job.h"
 #include "tools/rewrite/tsdl_names.h"
 #include "tools/util/files.h"
@@ -52,12 +54,13 @@ static struct env_entry **add_entry(struct merger *self, struct env_entry **end,
 
 static bool is_process(const struct ctfread_trace *trace) {
   return trace_model(trace) && ctfread_trace_process(trace) == ctfread_trace_index(trace) &&
-         !ctfread_trace_env(trace, "merged_processes");
+         !ctfread_trace_env(trace, ENV_MERGED);
 }
 
 static bool is_common(const struct ctfread *reader, const struct env_entry *entry) {
   /* Those would make it one snapshot among others. */
-  if (strncmp(entry->name, "process_", 8) == 0 || strncmp(entry->name, "snapshot", 8) == 0)
+  if (strncmp(entry->name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) == 0 ||
+      strncmp(entry->name, ENV_SNAPSHOT, strlen(ENV_SNAPSHOT)) == 0)
     return false;
   for (size_t i = 0; i < ctfread_trace_count(reader); i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
@@ -83,24 +86,24 @@ static void merge_environments(struct merger *self) {
     has_ours |= trace_is_ours(ctfread_trace_at(reader, i));
   if (has_ours) /* By this, readers know that `stack` and `state` are ours. */
     common_end =
-        add_entry(self, common_end, "tracer_name",
-                  (struct ctfread_value){.kind = CTFREAD_STRING, .text = "ctftrace", .count = 8});
+        add_entry(self, common_end, ENV_TRACER,
+                  (struct ctfread_value){
+                      .kind = CTFREAD_STRING, .text = TRACER_NAME, .count = strlen(TRACER_NAME)});
   for (size_t i = 0; i < traces; i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
     if (!is_process(trace))
       continue;
     char prefix[32];
-    snprintf(prefix, sizeof prefix, "process_%u_", count);
+    snprintf(prefix, sizeof prefix, ENV_MERGED_PREFIX "%u_", count);
     for (const struct env_entry *entry = trace_env(trace); entry; entry = entry->next) {
       own_end = add_entry(self, own_end, joined(&self->schema.pool, prefix, entry->name, ""),
                           entry->value);
-      if (!count && !(has_ours && strcmp(entry->name, "tracer_name") == 0) &&
-          is_common(reader, entry))
+      if (!count && !(has_ours && strcmp(entry->name, ENV_TRACER) == 0) && is_common(reader, entry))
         common_end = add_entry(self, common_end, entry->name, entry->value);
     }
     self->processes[i] = count++;
   }
-  *add_entry(self, common_end, "merged_processes",
+  *add_entry(self, common_end, ENV_MERGED,
              (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = count}) = own;
   self->schema.env = common;
 }
@@ -114,11 +117,11 @@ static uint64_t time_of(const struct merger *self, const struct ctfread_item *it
 static struct pooled *add_pooled(struct merger *self, struct out_stream_class *stream_class) {
   struct pooled *pooled = must_have(pool_take(&self->schema.pool, sizeof *pooled)),
                 **end = &self->all_pooled;
-  char name[32] = "state";
+  char name[32] = STATE_FILE;
   if (!stream_class->is_state)
-    snprintf(name, sizeof name, "stream_%u", self->pooled_count - self->state_count);
+    snprintf(name, sizeof name, STREAM_FILE_PREFIX "%u", self->pooled_count - self->state_count);
   else if (self->state_count++)
-    snprintf(name, sizeof name, "state_%u", self->state_count);
+    snprintf(name, sizeof name, STATE_FILE "_%u", self->state_count);
   pooled->stream = (struct out_stream){.schema = &self->schema,
                                        .stream_class = stream_class,
                                        .path = path_join(self->job->output, name),

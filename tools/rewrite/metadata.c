@@ -1,12 +1,13 @@
 /* Writes a schema's metadata file, in the syntax of its target. */
 #include <stdlib.h>
 
+#include "common/format/files.h"
 #include "tools/rewrite/schema.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
 void schema_write(const struct schema *schema, const char *folder) {
-  char *path = path_join(folder, "metadata");
+  char *path = path_join(folder, METADATA_FILE);
   struct output text, file;
   out_open_memory(&text);
   if (schema->target->version == CTF_2)

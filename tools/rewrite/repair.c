@@ -12,10 +12,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "common/format/files.h"
 #include "libctfread/inside.h"
 #include "libctfread/salvage.h"
-#include "libctftrace/drain/drain.h"
-#include "libctftrace/ring/buffer.h"
 #include "tools/pack/key.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"

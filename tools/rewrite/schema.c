@@ -6,6 +6,7 @@
 #include <uuid/uuid.h>
 
 #include "common/base/clock.h"
+#include "common/format/ids.h"
 #include "libctfread/codec/unpack.h"
 #include "tools/rewrite/tsdl_names.h"
 #include "tools/util/message.h"
@@ -60,7 +61,7 @@ static struct out_stream_class *lower_stream(const struct schema *schema, struct
                                              const struct stream_class *source,
                                              const struct ctfread_trace *trace) {
   struct out_stream_class *stream = must_have(pool_take(lowering->pool, sizeof *stream));
-  stream->is_state = source->model->ours && source->id == STATE_STREAM_CLASS;
+  stream->is_state = source->model->ours && source->id == STATE_STREAM;
   stream->clock = clock_for(schema, source);
   stream->header = header_for(schema->target, source);
   stream->classes_end = &stream->classes;
@@ -93,7 +94,7 @@ static struct out_class *add_class(struct out_stream_class *stream, struct out_c
 }
 
 static void add_packed_class(struct schema *schema, struct out_stream_class *stream) {
-  static const struct ctfread_class source = {.name = PACKED_EVENT_NAME};
+  static const struct ctfread_class source = {.name = PACKED_EVENT};
   static const char *const path[] = {"size"};
   struct out_class *packed = must_have(pool_take(&schema->pool, sizeof *packed));
   *packed = (struct out_class){.source = &source,
@@ -113,7 +114,7 @@ static struct out_stream_class *add_stream(struct schema *schema, struct out_str
                                            const struct stream_class *source) {
   uint64_t id = source->id <= UINT32_MAX ? source->id : 0;
   while (stream_with_id(schema, id) ||
-         (schema->target->is_merged && id == STATE_STREAM_CLASS && !stream->is_state))
+         (schema->target->is_merged && id == STATE_STREAM && !stream->is_state))
     id = (id + 1) & UINT32_MAX;
   stream->id = id;
   stream->source = source;
@@ -218,7 +219,7 @@ const struct out_class *schema_with_missing(struct schema *schema, struct out_st
                                        .payload = event_class->payload};
     *with_missing->context = *event_class->context;
     shape_insert(with_missing->context,
-                 shape_number(&schema->pool, "missing_fields", 32, FROM_GIVEN, GIVEN_MISSING),
+                 shape_number(&schema->pool, MISSING_FIELD, 32, FROM_GIVEN, GIVEN_MISSING),
                  with_missing->context->first);
     event_class->with_missing = add_class(stream, with_missing, stream->next_id);
   }
@@ -244,7 +245,7 @@ static void declare_stream(struct schema *schema, const struct stream_class *sou
   add_stream(schema, stream, source);
   for (size_t i = 0; i < source->class_count; i++) {
     const struct ctfread_class *each = source->classes[i];
-    if (context_is_coded(source->packet_context) && strcmp(each->name, PACKED_EVENT_NAME) == 0)
+    if (context_is_coded(source->packet_context) && strcmp(each->name, PACKED_EVENT) == 0)
       continue;
     lowering.refusal[0] = 0;
     struct out_class *event_class = lower_class(&lowering, each);

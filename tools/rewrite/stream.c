@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/format/environment.h"
+#include "common/format/ids.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
@@ -29,11 +31,11 @@ void stream_start_packet(struct out_stream *stream, const struct ctfread_item *i
                                                         item_packet(item)->context};
   const struct ctfread_value *pid = NULL, *name = NULL;
   if (stream->schema->target->is_merged) {
-    pid = ctfread_trace_env(item->trace, "vpid");
-    name = ctfread_trace_env(item->trace, "procname");
+    pid = ctfread_trace_env(item->trace, ENV_PID);
+    name = ctfread_trace_env(item->trace, ENV_PROGRAM);
   }
   struct encoder encoder = {.out = &stream->packet, .scopes = scopes};
-  give(&encoder, ROLE_MAGIC, CTF_PACKET_MAGIC);
+  give(&encoder, ROLE_MAGIC, CTF_MAGIC);
   give(&encoder, ROLE_STREAM_CLASS, stream->stream_class->id);
   give(&encoder, ROLE_STREAM_INSTANCE, stream->instance);
   give(&encoder, ROLE_SEQUENCE_BITS, 64);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <uuid/uuid.h>
 
+#include "common/format/ids.h"
 #include "tools/rewrite/encode.h"
 #include "tools/rewrite/schema.h"
 #include "tools/rewrite/tsdl_names.h"
@@ -333,7 +334,7 @@ static void packetize(const struct schema *schema, struct output *text, struct o
   size_t content_size = HEAD_SIZE + (text->at - text->buffer),
          packet_size = padded_to_page(content_size);
   struct bits packet = {0};
-  bits_put(&packet, CTF_PACKET_MAGIC, 32, false);
+  bits_put(&packet, CTF_MAGIC, 32, false);
   bits_put_bytes(&packet, schema->uuid, sizeof schema->uuid);
   bits_put(&packet, 0, 32, false);
   bits_put(&packet, content_size, 32, false);
