@@ -24,7 +24,7 @@ extern "C" {
 struct ctfread;       /* A reader of all traces under one path. */
 struct ctfread_trace; /* One folder with a metadata file. */
 struct ctfread_class; /* What the events of one name and layout share. */
-struct ctfread_type;
+struct ctfread_type;  /* What the metadata says of a field. */
 
 /* Values */
 
@@ -121,6 +121,11 @@ const struct ctfread_value *ctfread_field(const struct ctfread_item *event, cons
 int64_t ctfread_pid(const struct ctfread_item *event);
 int64_t ctfread_tid(const struct ctfread_item *event);
 
+/* Of the packet that an event is in, or that a CTFREAD_PACKET item begins: its bytes in its file,
+ * and its sequence number. Where there is none, they give 0 and -1. */
+uint64_t ctfread_packet_size(const struct ctfread_item *item);
+int64_t ctfread_packet_number(const struct ctfread_item *item);
+
 /* Reading */
 
 enum ctfread_flag {
@@ -146,6 +151,10 @@ void ctfread_close(struct ctfread *reader);
 
 /* The next item, or NULL at the end. */
 const struct ctfread_item *ctfread_next(struct ctfread *reader);
+
+/* For a caller that only counts: checks events that follow the latest item in its stream, and
+ * returns how many it passed as valid, which may be none. Those are not given as items. */
+uint64_t ctfread_skip_valid(const struct ctfread_item *event);
 
 /* The times of the first and of the last event; false if no event has a time. Either pointer may be
  * NULL. It reads only the ends of each stream, and does not move the reader. */
@@ -174,14 +183,70 @@ size_t ctfread_trace_process(const struct ctfread_trace *trace);
  * a NUL. */
 const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name);
 
+/* The entry after `previous`, or the first if that is NULL; NULL after the last. */
+const struct ctfread_value *ctfread_trace_env_next(const struct ctfread_trace *trace,
+                                                   const struct ctfread_value *previous,
+                                                   const char **name);
+
+/* "1.6", "1.8" or "2"; NULL if its metadata is unusable. */
+const char *ctfread_trace_version(const struct ctfread_trace *trace);
+
+enum ctfread_trace_flag {
+  CTFREAD_OWN_TRACE = 1 << 0, /* ctftrace recorded it. */
+  CTFREAD_ABANDONED = 1 << 1, /* Its recording stopped short: it needs `ctftrace recover`. */
+};
+unsigned ctfread_trace_flags(const struct ctfread_trace *trace);
+
 /* Only ctfread_refresh() adds classes. */
 size_t ctfread_class_count(const struct ctfread *reader);
 const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index);
 const char *ctfread_class_name(const struct ctfread_class *event_class);
+const struct ctfread_trace *ctfread_class_trace(const struct ctfread_class *event_class);
+uint64_t ctfread_class_id(const struct ctfread_class *event_class);
+uint64_t ctfread_class_stream_id(const struct ctfread_class *event_class);
 
 /* Where a field stands among the members of a scope, or -1. */
 int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
                          const char *name);
+
+/* The structure of one scope of a class's events, or NULL. */
+const struct ctfread_type *ctfread_class_type(const struct ctfread_class *event_class,
+                                              enum ctfread_scope scope);
+
+/* What a member of a scope is there for. Later versions may add roles. */
+enum ctfread_role {
+  CTFREAD_ROLE_DATA,    /* None of the others. */
+  CTFREAD_ROLE_FRAMING, /* A size, id, time or checksum, or padding, that only serves readers. */
+  CTFREAD_ROLE_PID,     /* What ctfread_pid() gives. */
+  CTFREAD_ROLE_TID,     /* What ctfread_tid() gives. */
+  CTFREAD_ROLE_STACK,   /* In ctftrace's traces: the id of the event's call stack, or 0. */
+};
+enum ctfread_role ctfread_class_role(const struct ctfread_class *event_class,
+                                     enum ctfread_scope scope, size_t index);
+
+/* Types */
+
+/* The kind of its values. An optional is CTFREAD_NULL: when present, it has its element's kind. */
+enum ctfread_kind ctfread_type_kind(const struct ctfread_type *type);
+
+/* Of a number: its width, or 0 if that varies; the base to show it in; and for a float, its
+ * significant bits, as FLT_MANT_DIG counts them. */
+unsigned ctfread_type_bits(const struct ctfread_type *type);
+unsigned ctfread_type_base(const struct ctfread_type *type);
+unsigned ctfread_type_precision(const struct ctfread_type *type);
+
+/* What an array, an optional, a blob or a string with a length holds; otherwise NULL. */
+const struct ctfread_type *ctfread_type_element(const struct ctfread_type *type);
+
+/* A structure's member or a variant's option; NULL after the last, and if `type` is NULL. `name`
+ * may be NULL. */
+const struct ctfread_type *ctfread_type_member(const struct ctfread_type *type, size_t index,
+                                               const char **name);
+
+/* An enumeration's label, once for each of its ranges; NULL after the last. `range`, which may be
+ * NULL, gets the lowest and the highest value; in a bit map those are indexes of bits. */
+const char *ctfread_type_label(const struct ctfread_type *type, size_t index, uint64_t range[2]);
+bool ctfread_type_is_bit_map(const struct ctfread_type *type);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -1,9 +1,9 @@
-# The command links this too, so that it can reach the model, which is not exported.
+# The command links this too, since rewriting a trace needs the model, which is not exported.
 noinst_LTLIBRARIES += libctfread/libreader.la
 libctfread_libreader_la_SOURCES = \
-  libctfread/inside.h \
-  libctfread/metadata.c libctfread/metadata.h \
-  libctfread/reader.c \
+  libctfread/ctfread.c \
+  libctfread/describe.c \
+  libctfread/inside.c libctfread/inside.h \
   libctfread/salvage.c libctfread/salvage.h \
   libctfread/codec/expand.c libctfread/codec/expand.h \
   libctfread/codec/scheme.c libctfread/codec/scheme.h \
@@ -13,30 +13,28 @@ libctfread_libreader_la_SOURCES = \
   libctfread/decode/plan.c libctfread/decode/plan.h \
   libctfread/decode/runs.c libctfread/decode/runs.h \
   libctfread/decode/short_header.c \
-  libctfread/decode/text.c \
   libctfread/decode/value.c \
   libctfread/json/field_class.c \
-  libctfread/json/fragment.h \
   libctfread/json/fragments.c \
+  libctfread/json/parser.h \
   libctfread/json/property.c \
+  libctfread/metadata/load.c libctfread/metadata/load.h \
   libctfread/model/builder.c libctfread/model/builder.h \
   libctfread/model/finish.c \
   libctfread/model/model.c libctfread/model/model.h \
   libctfread/model/names.c libctfread/model/names.h \
   libctfread/model/pool.c libctfread/model/pool.h \
   libctfread/model/resolve.c \
-  libctfread/model/utf8.h \
   libctfread/stream/chain.c \
   libctfread/stream/cursor.h \
-  libctfread/stream/discover.c \
+  libctfread/stream/discover.c libctfread/stream/discover.h \
   libctfread/stream/events.c \
   libctfread/stream/head.c libctfread/stream/head.h \
   libctfread/stream/losses.c \
   libctfread/stream/packets.c \
-  libctfread/stream/reader.h \
+  libctfread/stream/reader.c libctfread/stream/reader.h \
   libctfread/stream/seek.c \
-  libctfread/stream/support.c \
-  libctfread/stream/timeline.c libctfread/stream/timeline.h \
+  libctfread/stream/time_scale.c libctfread/stream/time_scale.h \
   libctfread/stream/trace.c \
   libctfread/stream/window.c libctfread/stream/window.h \
   libctfread/tsdl/attributes.c \
@@ -56,7 +54,7 @@ libctfread_libreader_la_LIBADD = $(CODEC_LIBS) $(JSON_LIBS) -lm
 lib_LTLIBRARIES += libctfread/libctfread.la
 libctfread_libctfread_la_SOURCES =
 libctfread_libctfread_la_LIBADD = libctfread/libreader.la
-libctfread_libctfread_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+libctfread_libctfread_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
   -Wl,--version-script=$(top_srcdir)/libctfread/libctfread.sym
 EXTRA_libctfread_libctfread_la_DEPENDENCIES = libctfread/libctfread.sym
 
@@ -68,4 +66,4 @@ check_PROGRAMS += libctfread/example/sum_field
 libctfread_example_sum_field_LDADD = libctfread/libctfread.la
 
 dist_man_MANS += libctfread/man/ctfread.3 libctfread/man/ctfread_field.3 \
-  libctfread/man/ctfread_trace_at.3
+  libctfread/man/ctfread_trace_at.3 libctfread/man/ctfread_class_type.3

@@ -29,8 +29,8 @@ enum {
 
 struct scheme {
   const char *name;
-  const char *spellings; /* All that users may type for it, with bars between. */
-  const char *absent;    /* NULL, or the message for a build that lacks its library. */
+  const char *aliases; /* All that users may type for it, with bars between. */
+  const char *absent;  /* NULL, or the message for a build that lacks its library. */
   uint8_t digest_size;
 };
 

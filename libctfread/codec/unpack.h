@@ -2,7 +2,7 @@
 #ifndef LIBCTFREAD_CODEC_UNPACK_H
 #define LIBCTFREAD_CODEC_UNPACK_H
 
-#include "libctfread/inside.h"
+#include "libctfread/model/model.h"
 
 enum { PLAIN_SPARE = 16 };
 

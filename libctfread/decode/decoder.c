@@ -108,7 +108,9 @@ static enum decode_status transcode(struct decoder *d, struct ctfread_value *val
   if (!text)
     return DECODE_FAULT;
   value->text = text;
-  value->count = text_to_utf8(value->type->encoding, bytes, size, text);
+  const struct ctfread_type *type = value->type;
+  value->count = strnlen(
+      text, text_to_utf8(type->converter, text_unit_size(type->encoding), bytes, size, text));
   return DECODE_DONE;
 }
 

@@ -49,12 +49,4 @@ static inline uint64_t clock_updated(uint64_t clock, uint64_t low, uint64_t mask
   return clock + ((low - clock) & mask);
 }
 
-/* text.c: UTF-16 or UTF-32 up to the first NUL as UTF-8, in at most 2 * size bytes. Returns how
- * many. */
-size_t text_to_utf8(enum text_encoding encoding, const uint8_t *bytes, size_t size, char *out);
-
-static inline unsigned text_unit_size(enum text_encoding encoding) {
-  return encoding >= TEXT_UTF32BE ? 4 : encoding >= TEXT_UTF16BE ? 2 : 1;
-}
-
 #endif

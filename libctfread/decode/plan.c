@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "libctfread/decode/runs.h"
+#include "libctfread/decode/number.h"
 #include "libctfread/model/builder.h"
 
 /* A structure whose members have their slots. */
@@ -233,7 +233,6 @@ static void compile_stream(struct compiler *c, struct stream_class *stream) {
     const struct ctfread_type *types[] = {stream->event_context, each->context, each->payload};
     c->builder->line = each->line;
     each->plan = compile_plan(c, FRAME_EVENT, 0, CTFREAD_STREAM_CONTEXT, types, 3);
-    each->runs = each->missing_member < 0 ? find_runs(c->builder, each->plan) : NULL;
     if (each->plan->slots > model->event_slots)
       model->event_slots = each->plan->slots;
   }

@@ -43,7 +43,7 @@ static size_t lay_runs(const struct step *step, struct ctfread_value *values, st
   return run ? run + 1 - runs : 0;
 }
 
-const struct run_plan *find_runs(struct builder *builder, const struct plan *plan) {
+static const struct run_plan *find_runs(struct builder *builder, const struct plan *plan) {
   size_t steps = count_plain_steps(plan);
   if (!steps && plan->slots)
     return NULL;
@@ -59,4 +59,13 @@ const struct run_plan *find_runs(struct builder *builder, const struct plan *pla
     if (plan->root[scope] >= 0)
       result->roots[scope - CTFREAD_STREAM_CONTEXT] = &values[plan->root[scope]];
   return result;
+}
+
+void compile_runs(struct builder *builder) {
+  for (struct stream_class *stream = builder->model->streams; stream; stream = stream->next)
+    for (size_t i = 0; i < stream->class_count; i++) {
+      struct ctfread_class *each = stream->classes[i];
+      builder->line = each->line;
+      each->runs = each->missing_member < 0 ? find_runs(builder, each->plan) : NULL;
+    }
 }

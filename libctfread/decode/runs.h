@@ -24,8 +24,8 @@ struct run_plan {
   const struct ctfread_value *roots[CTFREAD_SCOPES - CTFREAD_STREAM_CONTEXT];
 };
 
-/* NULL where the plan has anything else in it. */
-const struct run_plan *find_runs(struct builder *builder, const struct plan *plan);
+/* Gives runs to each class whose plan has nothing else in it. */
+void compile_runs(struct builder *builder);
 
 /* Takes positions as struct decoder has them, and returns where the event ends; or 0 if it is not
  * all in memory. Any bits are a valid integer, so a caller that only checks need not load them. */

@@ -1,7 +1,7 @@
 /* The field classes of CTF 2, as types. The JSON parser's own limit bounds the recursion. */
 #include <string.h>
 
-#include "libctfread/json/fragment.h"
+#include "libctfread/json/parser.h"
 
 static const char alias_names; /* An owner in the table of names. */
 
@@ -163,6 +163,8 @@ static void read_string(struct builder *b, json_object *object, struct ctfread_t
   type->align = 8;
   type->encoding =
       TEXT_UTF8 + as_choice(b, text_or(b, object, "encoding", "utf-8"), "encoding", names);
+  if (type->encoding != TEXT_UTF8)
+    type->converter = build_converter(b, type->encoding);
 }
 
 static void read_length(struct builder *b, json_object *object, struct ctfread_type *type) {

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libctfread/json/fragment.h"
-#include "libctfread/metadata.h"
+#include "libctfread/json/parser.h"
 
 enum { SEPARATOR = 0x1e };
 

@@ -1,7 +1,7 @@
 /* Reads the properties of JSON objects, and refuses those of a wrong type. */
 #include <string.h>
 
-#include "libctfread/json/fragment.h"
+#include "libctfread/json/parser.h"
 
 json_object *checked(struct builder *b, json_object *value, const char *key, json_type type) {
   static const char *const names[] = {[json_type_boolean] = "a boolean",

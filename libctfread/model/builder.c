@@ -251,3 +251,12 @@ void build_add_class(struct stream_class *stream, struct ctfread_class *event_cl
   stream->declared = event_class;
   stream->class_count++;
 }
+
+iconv_t build_converter(struct builder *builder, enum text_encoding encoding) {
+  static const char *const names[] = {"UTF-16BE", "UTF-16LE", "UTF-32BE", "UTF-32LE"};
+  const char *name = names[encoding - TEXT_UTF16BE];
+  iconv_t converter = builder->model->converters[encoding] ?: iconv_open("UTF-8", name);
+  if ((intptr_t)converter == -1)
+    build_fail(builder, "iconv cannot convert from %s (%m); install libc's gconv modules", name);
+  return builder->model->converters[encoding] = converter;
+}

@@ -70,6 +70,9 @@ struct ctfread_type *type_copy(struct builder *builder, const struct ctfread_typ
 /* Works out what follows from a type's parts, and checks the limits. Returns `type`. */
 struct ctfread_type *type_finish(struct builder *builder, struct ctfread_type *type);
 
+/* From UTF-16 or UTF-32 to UTF-8. It lasts as long as the model. */
+iconv_t build_converter(struct builder *builder, enum text_encoding encoding);
+
 uint32_t build_alignment(struct builder *builder, uint64_t bits);
 
 /* `value` needs its kind and content; a text is copied. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/format/environment.h"
 #include "libctfread/model/builder.h"
 
 static const unsigned roles_of_scope[CTFREAD_SCOPES] = {
@@ -140,7 +141,7 @@ static void finish_stream(struct builder *builder, const struct ctfread_type **s
 void build_finish(struct builder *builder) {
   struct model *model = builder->model;
   const struct ctfread_type *scopes[CTFREAD_SCOPES] = {0};
-  model->ours = model_tracer_is(model, "ctftrace");
+  model->ours = model_tracer_is(model, TRACER_NAME);
   finish_scope(builder, scopes, CTFREAD_PACKET_HEADER, &model->packet_header, builder->line);
   check_packet_header(builder);
   model->streams_by_id = build_take(builder, model->stream_count * sizeof(void *));

@@ -3,14 +3,7 @@
 
 #include <string.h>
 
-const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
-                                       enum ctfread_scope scope) {
-  const struct stream_class *stream = event_class->stream;
-  const struct ctfread_type *types[CTFREAD_SCOPES] = {
-      stream->model->packet_header, stream->packet_context, stream->event_header,
-      stream->event_context,        event_class->context,   event_class->payload};
-  return (unsigned)scope < CTFREAD_SCOPES ? types[scope] : NULL;
-}
+#include "common/format/environment.h"
 
 int type_member(const struct ctfread_type *type, const char *name) {
   for (size_t i = 0; type && i < type->member_count; i++)
@@ -64,7 +57,7 @@ const struct ctfread_value *model_env(const struct model *model, const char *nam
 }
 
 bool model_tracer_is(const struct model *model, const char *prefix) {
-  const struct ctfread_value *name = model_env(model, "tracer_name");
+  const struct ctfread_value *name = model_env(model, ENV_TRACER);
   return name && name->kind == CTFREAD_STRING && !strncmp(name->text, prefix, strlen(prefix));
 }
 
@@ -90,4 +83,14 @@ const struct stream_class *model_stream(const struct model *model, uint64_t id) 
 
 const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id) {
   return find_by_id((const void *const *)stream->classes, stream->class_count, id);
+}
+
+size_t text_to_utf8(iconv_t converter, unsigned unit, const void *bytes, size_t size, char *out) {
+  char *from = (char *)bytes, *to = out;
+  size_t left = size - size % unit, room = 2 * size;
+  for (; iconv(converter, &from, &left, &to, &room) == (size_t)-1; from += unit, left -= unit) {
+    to = mempcpy(to, "\xef\xbf\xbd", 3);
+    room -= 3;
+  }
+  return to - out;
 }

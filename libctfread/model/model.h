@@ -3,6 +3,9 @@
 #ifndef LIBCTFREAD_MODEL_MODEL_H
 #define LIBCTFREAD_MODEL_MODEL_H
 
+#include <iconv.h>
+
+#include "common/format/ids.h"
 #include "ctfread.h"
 #include "libctfread/model/pool.h"
 
@@ -14,8 +17,6 @@ enum {
   MODEL_MAX_TEXT = 64 << 20,   /* Bytes of a metadata file. */
   MODEL_MAX_MEMORY = 256 << 20 /* Bytes that one model may take. */
 };
-
-#define CTF_PACKET_MAGIC 0xC1FC1FC1u
 
 enum ctf_version { CTF_1_6, CTF_1_8, CTF_2 };
 
@@ -30,7 +31,15 @@ enum type_kind {
   TYPE_ARRAY, /* Also sequences, blobs, and strings that have a length. */
 };
 
-enum text_encoding { TEXT_NONE, TEXT_UTF8, TEXT_UTF16BE, TEXT_UTF16LE, TEXT_UTF32BE, TEXT_UTF32LE };
+enum text_encoding {
+  TEXT_NONE,
+  TEXT_UTF8,
+  TEXT_UTF16BE,
+  TEXT_UTF16LE,
+  TEXT_UTF32BE,
+  TEXT_UTF32LE,
+  TEXT_ENCODINGS
+};
 
 enum array_length {
   LENGTH_FIXED,  /* `length` */
@@ -118,6 +127,7 @@ struct ctfread_type {
 
   /* Strings, characters, and arrays of bytes that are read as a string. */
   enum text_encoding encoding;
+  iconv_t converter; /* To UTF-8, from any other encoding. The model owns it. */
 
   /* Structures and variants. */
   const struct member *members;
@@ -153,6 +163,7 @@ struct ctfread_class {
   uint64_t id; /* First, here and in a stream class: both are sorted and searched by it. */
   const char *name;
   size_t index; /* ctfread_item.class_index */
+  const struct ctfread_trace *trace;
   const struct stream_class *stream;
   const struct ctfread_type *context, *payload; /* Structures, or NULL. */
   bool has_log_level;
@@ -212,12 +223,26 @@ struct model {
   const struct plan *header_plan;
   uint32_t event_slots; /* The most values that the plan of a class needs. */
   const char *flaw;     /* The first breach of the specification that does not hinder reading. */
+  iconv_t converters[TEXT_ENCODINGS]; /* NULL until one is needed. */
   struct pool pool;
 };
 
-/* The type of one scope of a class's events, or NULL. */
-const struct ctfread_type *class_scope(const struct ctfread_class *event_class,
-                                       enum ctfread_scope scope);
+/* What a packet's header and context say. */
+struct packet {
+  const struct stream_class *stream;
+  unsigned roles;             /* ROLE_BIT of each role that it has. */
+  uint64_t value[ROLE_COUNT]; /* By role, as stored. */
+  uint8_t bits[ROLE_COUNT];   /* The width of each. */
+  uint64_t offset, size;      /* In its file, in bytes. */
+  uint64_t events_at;         /* In bits from its start: the end of its context... */
+  uint64_t content_bits;      /* ...and of its events. */
+  uint64_t begin_cycles, end_cycles;
+  const struct ctfread_value *header, *context; /* May be NULL. */
+};
+
+static inline bool packet_has(const struct packet *packet, enum role role) {
+  return packet->roles & ROLE_BIT(role);
+}
 
 /* The index of a member of a structure (which may be NULL), or -1. */
 int type_member(const struct ctfread_type *type, const char *name);
@@ -232,6 +257,14 @@ const struct ctfread_value *env_find(const struct env_entry *env, const char *na
 const struct ctfread_value *model_env(const struct model *model, const char *name);
 const struct stream_class *model_stream(const struct model *model, uint64_t id);
 const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id);
+
+static inline unsigned text_unit_size(enum text_encoding encoding) {
+  return encoding >= TEXT_UTF32BE ? 4 : encoding >= TEXT_UTF16BE ? 2 : 1;
+}
+
+/* Converts whole units of `unit` bytes into at most 2 * size bytes, and returns how many. What is
+ * no character becomes U+FFFD. */
+size_t text_to_utf8(iconv_t converter, unsigned unit, const void *bytes, size_t size, char *out);
 
 static inline bool range_holds(struct range range, uint64_t value) {
   return value - range.low <= range.high - range.low; /* Right for signed ranges too. */

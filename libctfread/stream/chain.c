@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "libctfread/stream/discover.h"
 #include "libctfread/stream/head.h"
 
 static bool matches_any(const char *name, const char *const *patterns) {

@@ -40,7 +40,7 @@ struct cursor {
   uint64_t event_at, event_clock; /* Where the event at hand starts, and the clock before it. */
   uint64_t missing_at;            /* CTF 1.6: where its missing_fields bitmap is, or 0. */
   int64_t begin_ns, end_ns;       /* The times that are wanted. */
-  struct timeline timeline;
+  struct time_scale time_scale;
   struct frame_store header, *event;
   uint8_t *plain; /* Its unpacked bytes, if it was packed. */
   bool cut_off;   /* The file ends before its content does. */

@@ -8,7 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "libctfread/stream/reader.h"
+#include "libctfread/stream/discover.h"
+
+#include "common/format/files.h"
 
 /* The folders that a walk is in, so that a link back to one of them is not followed. */
 struct ancestor {
@@ -22,10 +24,10 @@ static int is_visible(const struct dirent *entry) {
 }
 
 static void read_marker(struct ctfread_trace *trace, int folder) {
-  int marker = openat(folder, ".unfinished", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  int marker = openat(folder, UNFINISHED_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   trace->live = marker >= 0 && flock(marker, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   /* A drain that has just finished took the marker away before it let go. */
-  trace->unfinished = marker >= 0 && faccessat(folder, ".unfinished", F_OK, 0) == 0;
+  trace->unfinished = marker >= 0 && faccessat(folder, UNFINISHED_FILE, F_OK, 0) == 0;
   if (marker >= 0)
     close(marker);
 }
@@ -71,7 +73,7 @@ static void visit_entry(struct ctfread *reader, struct ctfread_trace *trace, con
     return;
   }
   char *inner;
-  if (trace && S_ISREG(status.st_mode) && strcmp(name, "metadata") != 0) {
+  if (trace && S_ISREG(status.st_mode) && strcmp(name, METADATA_FILE) != 0) {
     note_file(reader, trace, name, status.st_size);
   } else if (S_ISDIR(status.st_mode) && asprintf(&inner, "%s/%s", path, name) >= 0) {
     walk(reader, inner, here);
@@ -85,7 +87,7 @@ static void visit_folder(struct ctfread *reader, const char *path, int folder,
                          const struct ancestor *here) {
   struct stat status;
   struct ctfread_trace *trace = names_find(&reader->names, &reader->traces, path);
-  if (!trace && fstatat(folder, "metadata", &status, 0) == 0 && S_ISREG(status.st_mode))
+  if (!trace && fstatat(folder, METADATA_FILE, &status, 0) == 0 && S_ISREG(status.st_mode))
     trace = add_trace(reader, path);
   if (trace)
     read_marker(trace, folder);
@@ -130,7 +132,7 @@ const char *folder_meant(struct ctfread *reader, const char *path) {
   struct stat status;
   if (*copy && stat(copy, &status) == 0 && !S_ISDIR(status.st_mode)) {
     const char *folder = dirname(copy);
-    return access(reader_text(reader, "%s/metadata", folder), F_OK) == 0 ? folder : path;
+    return access(reader_text(reader, "%s/" METADATA_FILE, folder), F_OK) == 0 ? folder : path;
   }
   for (size_t length = strlen(copy); length > 1 && copy[length - 1] == '/';)
     copy[--length] = 0;

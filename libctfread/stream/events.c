@@ -203,7 +203,7 @@ static inline __attribute__((always_inline)) bool read_header(struct cursor *cur
       !bear_disorder(cursor))
     return false;
   item->cycles = cursor->earliest_cycles = d->clock;
-  item->time_ns = timeline_ns(&cursor->timeline, d->clock);
+  item->time_ns = time_scale_ns(&cursor->time_scale, d->clock);
   return true;
 }
 
@@ -349,11 +349,13 @@ bool cursor_complete(struct cursor *cursor) {
 }
 
 /* It stops before whatever is unusual or wrong, and leaves that to the functions above. */
-uint64_t pass_sound_events(const struct ctfread_item *event) {
+uint64_t ctfread_skip_valid(const struct ctfread_item *event) {
+  if (event->kind != CTFREAD_EVENT)
+    return 0;
   struct cursor *cursor = (struct cursor *)event;
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
-  if (!shape || cursor->due)
+  if (!shape || cursor->due || cursor->begin_ns != INT64_MIN || cursor->end_ns != INT64_MAX)
     return 0;
   uint64_t at = d->at, clock = d->clock, count = 0;
   for (; at < cursor->events_end; count++) {

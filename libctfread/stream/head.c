@@ -23,7 +23,7 @@ static enum head_status decode_scope(struct head *head, struct window *window, s
   d->pool = &store->pool;
   d->frames[frame] = store->values;
   enum decode_status status = decode(d, plan, frame);
-  if (has_seen(d, ROLE_MAGIC) && d->seen.value[ROLE_MAGIC] != CTF_PACKET_MAGIC)
+  if (has_seen(d, ROLE_MAGIC) && d->seen.value[ROLE_MAGIC] != CTF_MAGIC)
     return refuse(head, HEAD_FOREIGN, "the packet has a wrong magic number");
   if (status == DECODE_OVERRUN)
     d->end = d->limit;
@@ -141,7 +141,7 @@ bool head_find(struct head *head, struct window *window, uint64_t from, uint64_t
   if (!has_magic(model))
     return false;
   bool big_endian = model->packet_header->members[0].type->big_endian;
-  uint32_t magic = big_endian ? htobe32(CTF_PACKET_MAGIC) : htole32(CTF_PACKET_MAGIC);
+  uint32_t magic = big_endian ? htobe32(CTF_MAGIC) : htole32(CTF_MAGIC);
   while (from < to && from + sizeof magic <= window->file->size) {
     const uint8_t *bytes = window_load(window, from, sizeof magic, SEARCH_STEP);
     if (!bytes)

@@ -130,8 +130,8 @@ static void adopt_packet(struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
   const struct stream_class *stream = packet->stream;
   const struct stream_file *file = cursor_file(cursor);
-  if (stream != cursor->stream_class || cursor->timeline.correction != file->trace->correction)
-    timeline_start(&cursor->timeline, stream->clock, file->trace->correction);
+  if (stream != cursor->stream_class || cursor->time_scale.correction != file->trace->correction)
+    time_scale_start(&cursor->time_scale, stream->clock, file->trace->correction);
   cursor->stream_class = stream;
   cursor->item.trace = trace_of_packet(cursor);
   cursor->item.has_time = stream->clock;
@@ -144,9 +144,9 @@ static void adopt_packet(struct cursor *cursor) {
   if (!stream->clock)
     return;
   cursor->packet_begin_ns = cursor->packet_end_ns =
-      timeline_ns(&cursor->timeline, packet->begin_cycles);
+      time_scale_ns(&cursor->time_scale, packet->begin_cycles);
   if (packet->end_cycles > packet->begin_cycles)
-    cursor->packet_end_ns = timeline_ns(&cursor->timeline, packet->end_cycles);
+    cursor->packet_end_ns = time_scale_ns(&cursor->time_scale, packet->end_cycles);
 }
 
 static void enter_events(struct cursor *cursor) {
@@ -226,8 +226,4 @@ bool cursor_next_packet(struct cursor *cursor) {
   if (cursor->seeking && !cursor->next_offset)
     cursor_seek(cursor);
   return read_packet(cursor);
-}
-
-const struct packet *item_packet(const struct ctfread_item *item) {
-  return &((const struct cursor *)item)->head.packet;
 }

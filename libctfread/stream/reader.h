@@ -5,9 +5,8 @@
 #include <sys/stat.h>
 
 #include "libctfread/decode/decoder.h"
-#include "libctfread/inside.h"
 #include "libctfread/model/names.h"
-#include "libctfread/stream/timeline.h"
+#include "libctfread/stream/time_scale.h"
 
 /* A growing array of pointers. */
 struct list {
@@ -91,7 +90,7 @@ struct ctfread {
   struct ctfread_item notice_item;
 };
 
-/* support.c: where memory runs out these set reader->out_of_memory, which ends all reading. */
+/* Where memory runs out these set reader->out_of_memory, which ends all reading. */
 
 void *reader_take(struct ctfread *reader, size_t size);
 /* A text that lasts as long as the reader; "" if memory ran out. */
@@ -107,17 +106,6 @@ void reader_notice(struct ctfread *reader, enum ctfread_item_kind kind,
                    const struct ctfread_trace *trace, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 const struct ctfread_item *take_notice(struct ctfread *reader);
-
-/* discover.c: finds the traces and files that are new, and the sizes of all. */
-void discover(struct ctfread *reader);
-/* A path to any file of a trace means its folder. */
-const char *folder_meant(struct ctfread *reader, const char *path);
-
-/* trace.c: reads the metadata if it has changed. */
-void trace_load(struct ctfread *reader, struct ctfread_trace *trace);
-
-/* chain.c: makes new files part of a stream. */
-void place_files(struct ctfread *reader);
 
 /* Whether a file's end may be cut off only because it is being written. */
 static inline bool may_grow(const struct ctfread *reader, const struct ctfread_trace *trace) {

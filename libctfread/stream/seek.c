@@ -39,11 +39,11 @@ static bool is_searchable(const struct stream_file *file) {
 
 static bool lies_before(const struct cursor *cursor, const struct stream_file *file,
                         const struct packet *packet) {
-  struct timeline line;
-  timeline_start(&line, packet->stream->clock, file->trace->correction);
+  struct time_scale line;
+  time_scale_start(&line, packet->stream->clock, file->trace->correction);
   uint64_t last =
       packet->end_cycles > packet->begin_cycles ? packet->end_cycles : packet->begin_cycles;
-  return timeline_ns(&line, last) < cursor->begin_ns;
+  return time_scale_ns(&line, last) < cursor->begin_ns;
 }
 
 static void skip_files(struct cursor *cursor) {

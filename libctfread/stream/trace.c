@@ -1,4 +1,4 @@
-/* Loads a trace's metadata, and answers questions about traces and classes. */
+/* Loads a trace's metadata, and works out which process it is from. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "libctfread/metadata.h"
-#include "libctfread/stream/reader.h"
+#include "common/format/environment.h"
+#include "common/format/files.h"
+#include "libctfread/metadata/load.h"
+#include "libctfread/stream/discover.h"
 
 static uint64_t env_number(const struct ctfread_trace *trace, const char *name,
                            uint64_t otherwise) {
@@ -16,11 +18,11 @@ static uint64_t env_number(const struct ctfread_trace *trace, const char *name,
 }
 
 static void find_process(struct ctfread *reader, struct ctfread_trace *trace) {
-  trace->pid = (int64_t)env_number(trace, "vpid", env_number(trace, "pid", UINT64_MAX));
-  const struct ctfread_value *id = ctfread_trace_env(trace, "process_id");
+  trace->pid = (int64_t)env_number(trace, ENV_PID, env_number(trace, "pid", UINT64_MAX));
+  const struct ctfread_value *id = ctfread_trace_env(trace, ENV_PROCESS_ID);
   if (!trace->model->ours || !id || id->kind != CTFREAD_STRING)
     return;
-  trace->snapshot = env_number(trace, "snapshot", 0);
+  trace->snapshot = env_number(trace, ENV_SNAPSHOT, 0);
   const struct ctfread_trace *first = names_find(&reader->names, &reader->models, id->text);
   if (first)
     trace->process = first->process;
@@ -38,7 +40,8 @@ static void find_correction(struct ctfread *reader, struct ctfread_trace *trace)
     end += sprintf(end, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", clock->uuid[i]);
   for (int beside = 0; beside < 2; beside++) {
     char path[PATH_MAX], real[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s.clock-%s", trace->path, beside ? "../" : "", uuid);
+    snprintf(path, sizeof path, "%s/%s" CLOCK_FILE_PREFIX "%s", trace->path, beside ? "../" : "",
+             uuid);
     if (access(path, F_OK) != 0 || !realpath(path, real))
       continue;
     trace->correction = names_find(&reader->names, &reader->corrections, real);
@@ -88,7 +91,7 @@ static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
   }
   for (size_t i = 0; i < count; i++) {
     struct ctfread_trace *part = trace->parts.items[i];
-    part->pid = (int64_t)env_number(part, "vpid", UINT64_MAX);
+    part->pid = (int64_t)env_number(part, ENV_PID, UINT64_MAX);
   }
 }
 
@@ -102,6 +105,7 @@ static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct mo
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     for (size_t i = 0; i < stream->class_count; i++) {
       stream->classes[i]->index = reader->classes.count;
+      stream->classes[i]->trace = trace;
       list_add(reader, &reader->classes, stream->classes[i]);
     }
   store_reserve(reader, &reader->event, model->event_slots);
@@ -109,7 +113,7 @@ static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct mo
   split_merged(reader, trace);
   if (model->flaw)
     reader_notice(reader, reader->flags & CTFREAD_STRICT ? CTFREAD_DAMAGE : CTFREAD_WARNING, trace,
-                  "%s/metadata: %s", trace->path, model->flaw);
+                  "%s/" METADATA_FILE ": %s", trace->path, model->flaw);
 }
 
 /* It may give both a model and a fault, and then `*whole` says how much of the file was used. */
@@ -139,7 +143,7 @@ static bool is_same(const struct stat *a, const struct stat *b) {
 
 static void load_metadata(struct ctfread *reader, struct ctfread_trace *trace) {
   char path[PATH_MAX], fault[FAULT_SIZE];
-  snprintf(path, sizeof path, "%s/metadata", trace->path);
+  snprintf(path, sizeof path, "%s/" METADATA_FILE, trace->path);
   struct stat status;
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0 || fstat(fd, &status) != 0) {
@@ -165,65 +169,4 @@ void trace_load(struct ctfread *reader, struct ctfread_trace *trace) {
     return;
   find_correction(reader, trace);
   trace->settled = trace->model->ours && !trace->unfinished;
-}
-
-const struct model *trace_model(const struct ctfread_trace *trace) {
-  return trace->model;
-}
-
-const struct env_entry *trace_env(const struct ctfread_trace *trace) {
-  return trace->env;
-}
-
-const char *trace_correction_path(const struct ctfread_trace *trace) {
-  return trace->correction ? trace->correction->path : NULL;
-}
-
-bool trace_is_ours(const struct ctfread_trace *trace) {
-  return trace->model && trace->model->ours;
-}
-
-bool trace_is_abandoned(const struct ctfread_trace *trace) {
-  return trace->unfinished && !trace->live;
-}
-
-size_t ctfread_trace_count(const struct ctfread *reader) {
-  return reader->traces.count;
-}
-
-const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index) {
-  return index < reader->traces.count ? reader->traces.items[index] : NULL;
-}
-
-size_t ctfread_trace_index(const struct ctfread_trace *trace) {
-  return trace->index;
-}
-
-const char *ctfread_trace_path(const struct ctfread_trace *trace) {
-  return trace->path;
-}
-
-size_t ctfread_trace_process(const struct ctfread_trace *trace) {
-  return trace->process;
-}
-
-const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name) {
-  return env_find(trace->env, name);
-}
-
-size_t ctfread_class_count(const struct ctfread *reader) {
-  return reader->classes.count;
-}
-
-const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index) {
-  return index < reader->classes.count ? reader->classes.items[index] : NULL;
-}
-
-const char *ctfread_class_name(const struct ctfread_class *event_class) {
-  return event_class->name;
-}
-
-int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
-                         const char *name) {
-  return type_member(class_scope(event_class, scope), name);
 }

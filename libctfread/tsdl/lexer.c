@@ -1,10 +1,9 @@
 /* Splits TSDL into tokens. It does not use <ctype.h>, whose answers depend on the locale. */
 #include "libctfread/tsdl/lexer.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "libctfread/model/utf8.h"
 
 static _Noreturn void refuse(struct lexer *lexer, const char *cause) {
   lexer->builder->line = lexer->line;
@@ -91,7 +90,8 @@ static char *scan_universal(struct lexer *lexer, char *out) {
       refuse(lexer, "a string has a \\u escape that is too short");
     code = code << 4 | digit_value(*lexer->at++);
   }
-  return out + put_utf8(out, code);
+  code = htole32(code);
+  return out + text_to_utf8(build_converter(lexer->builder, TEXT_UTF32LE), 4, &code, 4, out);
 }
 
 static char *scan_escape(struct lexer *lexer, char *out) {

@@ -1,4 +1,5 @@
-/* What the parts of the TSDL parser share. It builds the model in one pass, with no syntax tree. */
+/* The TSDL parser, and what its parts share. It builds the model in one pass, with no syntax tree.
+ */
 #ifndef LIBCTFREAD_TSDL_PARSER_H
 #define LIBCTFREAD_TSDL_PARSER_H
 
@@ -37,6 +38,9 @@ struct parser {
   size_t named_clock_count;
   struct reference *unplaced; /* Those that name no field around their declaration. */
 };
+
+/* tsdl.c: the whole front end. A NUL follows `text`. */
+void parse_tsdl(struct builder *builder, const char *text, size_t size);
 
 /* attributes.c: `key = value;` and `key := type;` */
 

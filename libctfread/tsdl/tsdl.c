@@ -1,7 +1,6 @@
 /* The front end for CTF 1.6 and 1.8: parses the text, then joins what may come in any order. */
 #include <inttypes.h>
 
-#include "libctfread/metadata.h"
 #include "libctfread/tsdl/parser.h"
 
 static void attach_event(struct parser *p, const struct declared_event *event) {

@@ -43,6 +43,14 @@ class Fields(Case):
                                          b={"type": "static-length-string", "length": 16, "encoding": name}),
                              [{"a": "é😀", "b": "ab"}])
 
+    def test_what_is_no_character_is_replaced_and_the_rest_stays(self):
+        for name, units, text in (("utf-16le", [0x61, 0xD800, 0x62, 0xDC00, 0xD800], "a\ufffdb\ufffd\ufffd"),
+                                  ("utf-16le", [0xFEFF, 0xFFFE, 0xD83D, 0xDE00], "\ufeff\ufffe😀"),
+                                  ("utf-32le", [0x110000, 0x61, 0xD800, 0xFFFFFFFF], "\ufffda\ufffd\ufffd")):
+            data = struct.pack(f"<{len(units)}{'H' if '16' in name else 'I'}", *units) + b"x"
+            kind = {"type": "static-length-string", "length": len(data), "encoding": name}
+            self.assertEqual(self.fields(data, a=kind), [{"a": text}])
+
     def test_optionals_booleans_and_blobs(self):
         blob = {"type": "static-length-blob", "length": 2}
         self.assertEqual(self.fields(b"\2\7\0\0\0\5\1", has=BOOLEAN, x=optional("has", blob), n=integer(),

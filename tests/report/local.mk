@@ -1,5 +1,14 @@
 report_tests = tests/report/test_programs.py tests/report/test_figures.py \
-  tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py
+  tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
+  tests/report/test_library.py
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/browser.py tests/report/programs \
   tests/report/package.json tests/report/package-lock.json
+
+check_PROGRAMS += tests/report/observers
+tests_report_observers_SOURCES = tests/report/observers.c $(analysis_sources) $(symbols_sources) \
+  tools/util/dict.c tools/util/escape.c tools/util/map.c tools/util/message.c tools/util/number.c \
+  tools/util/output.c tools/util/progress.c
+tests_report_observers_CPPFLAGS = $(tools_ctftrace_CPPFLAGS)
+tests_report_observers_LDADD = libctfread/libctfread.la common/libcommon.la common/libformat.la \
+  $(DW_LIBS) $(DEMANGLE_LIBS) -lm

@@ -1,12 +1,20 @@
-/* One pass over a trace, and the sums that it leaves. Reports and exports are views of these. */
-#ifndef TOOLS_REPORT_ANALYSIS_ANALYSIS_H
-#define TOOLS_REPORT_ANALYSIS_ANALYSIS_H
+/* Sums up the items of a trace. The caller reads them, and makes tables of the sums afterwards:
+ *
+ *   analysis_start(&analysis, reader, symbols, &options);
+ *   analysis_observe(&analysis, observer);   (any number of them)
+ *   while ((item = ctfread_next(reader)))
+ *     analysis_take(&analysis, item);
+ *   analysis_finish(&analysis);
+ *   report_build(&report, &analysis, 0, NULL);
+ *
+ * Nothing in this folder opens a trace, prints or exits, except that must_have() ends the program
+ * when memory runs out. */
+#ifndef TOOLS_ANALYSIS_ANALYSIS_H
+#define TOOLS_ANALYSIS_ANALYSIS_H
 
-#include "tools/analysis/spread.h"
-#include "tools/input/source.h"
+#include "tools/analysis/histogram.h"
 #include "tools/symbols/symbols.h"
 #include "tools/util/dict.h"
-#include "tools/util/map.h"
 
 /* Who ran */
 
@@ -105,7 +113,7 @@ struct scope {
   const char *name;
   bool is_function;
   uint64_t total_ns, self_ns, unfinished;
-  struct spread durations;
+  struct histogram durations;
 };
 
 /* A scope as reached through certain others. A parent's index is below its children's. */
@@ -155,41 +163,39 @@ struct step {
   bool unfinished; /* A scope that was open when its thread's events ended. */
   const struct counter *counter;
   const struct ctfread_value *fields; /* May be NULL. */
-  const char *kept;                   /* Of a scope: what keep() made of its first event. */
+  const char *kept;                   /* Of a scope: what its keep() made of the first event. */
 };
 
 struct observer {
   void (*step)(struct observer *self, const struct step *step);
   /* May be NULL. Returns a text from malloc, or NULL. */
   char *(*keep)(struct observer *self, const struct ctfread_value *fields);
+  void (*finish)(struct observer *self); /* May be NULL. The sums are whole by then. */
 };
 
 /* The pass */
 
-/* What the user typed; NULL where nothing. */
-struct analysis_flags {
-  struct source_flags source;
-  struct symbol_flags symbols;
-  const char *processes, *skip;
+struct analysis_options {
+  /* The window; INT64_MIN and INT64_MAX where it is open. Earlier events do not count, but they say
+   * which file a descriptor is, and which blocks are live. Pass no later ones. */
+  int64_t begin_ns, end_ns;
+  const char *processes; /* Only these pids and program names count; NULL for all. */
+  const char *skip;      /* Functions and modules that are no call sites; may be NULL. */
+  bool filtered;         /* The caller leaves out some events. */
 };
 
-/* clang-format off */
-#define ANALYSIS_FLAGS(typed)                                                                      \
-  {"process", 'p', "LIST", "only these pids or program names", &(typed).processes, true},          \
-  {"pid", 0, "LIST", "the same", &(typed).processes, true},                                        \
-  SOURCE_FLAGS((typed).source), SYMBOL_FLAGS((typed).symbols)
-/* clang-format on */
-
 struct analysis {
-  const struct analysis_flags *typed;
-  struct source source;
+  struct analysis_options options;
+  const struct ctfread *reader;
   struct symbols *symbols;
-  struct observer *observer; /* May be set before analysis_run(). */
-  bool wants_scope_paths;    /* Likewise. */
+  struct observer **observers;
+  size_t observer_count, observer_room;
+  bool wants_scope_paths; /* May be set before the first item. */
+  bool damaged;           /* Set by a CTFREAD_DAMAGE item, or by a caller that holds those back. */
 
   int64_t origin_ns;        /* The trace's first event. */
   int64_t begin_ns, end_ns; /* The part of it that counts. */
-  uint64_t events, libc_events, wrapped_streams, unknown_descriptors;
+  uint64_t events, libc_events, discarded, lost_packets, wrapped_streams, unknown_descriptors;
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, tallies;
@@ -199,20 +205,25 @@ struct analysis {
   struct image **images;
   struct dict streams;
   struct stream **current; /* For each stream of the reader. */
-  struct event_class_use *classes;
+  struct class_info *classes;
   size_t image_count, current_count, class_count;
   bool in_window;
 };
 
-/* Exits with a message after a wrong flag, or where no trace can be read. */
-void analysis_open(struct analysis *analysis, const char *path, const struct analysis_flags *typed);
-void analysis_run(struct analysis *analysis);
-/* Returns an enum exit_status. */
-int analysis_close(struct analysis *analysis);
+#define ANALYSIS_READER_FLAGS (CTFREAD_WITH_STATE | CTFREAD_WITH_PACKETS)
+
+/* `reader` needs those flags. It and `symbols` must last as long as the analysis. */
+void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,
+                    const struct analysis_options *options);
+void analysis_observe(struct analysis *analysis, struct observer *observer);
+void analysis_take(struct analysis *analysis, const struct ctfread_item *item);
+/* False if options.processes names no process of the trace. */
+bool analysis_finish(struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
 
 /* Whether it is selected, and lived in the window. */
 static inline bool process_counts(const struct analysis *analysis, const struct process *process) {
-  return process->selected && process->end_ns >= analysis->source.begin_ns;
+  return process->selected && process->end_ns >= analysis->options.begin_ns;
 }
 
 static inline const char *process_command(const struct process *process) {

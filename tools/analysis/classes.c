@@ -1,135 +1,58 @@
-/* What each class of events means: the table of libc's calls, and how users' events are known. */
+/* What each class of events means: the handler of each of libc's actions, and users' events. */
+#include "common/format/ids.h"
+#include "common/format/libc.h"
 #include "tools/analysis/event.h"
 
 const char *const category_names[CATEGORIES] = {
     "event", "scope", "function", "file", "socket", "lock", "idle", "process", "memory", "counter",
 };
 
-struct meaning {
-  const char *provider, *names; /* A name is between spaces; NULL takes the rest of a provider. */
-  enum category category;
-  event_handler *handler;
-  const char *detail;
+static const enum category provider_categories[] = {
+    [LIBC_MEM] = CATEGORY_MEMORY, [LIBC_IO] = CATEGORY_FILE,        [LIBC_NET] = CATEGORY_NET,
+    [LIBC_LOCK] = CATEGORY_LOCK,  [LIBC_THREAD] = CATEGORY_PROCESS, [LIBC_PROC] = CATEGORY_PROCESS,
+    [LIBC_DL] = CATEGORY_PROCESS, [LIBC_FUNC] = CATEGORY_FUNCTION,
 };
 
 /* clang-format off */
-static const struct meaning meanings[] = {
-  {"libc_mem", " malloc calloc posix_memalign aligned_alloc memalign valloc pvalloc new ",
-   CATEGORY_MEMORY, on_allocate, NULL},
-  {"libc_mem", " realloc reallocarray ", CATEGORY_MEMORY, on_reallocate, NULL},
-  {"libc_mem", " free delete ", CATEGORY_MEMORY, on_free, NULL},
-  {"libc_mem", " mmap ", CATEGORY_MEMORY, on_map, NULL},
-  {"libc_mem", NULL, CATEGORY_MEMORY, NULL, NULL},
-
-  {"libc_io", " inherited ", CATEGORY_FILE, on_inherited, NULL},
-  {"libc_io", " open creat openat mkstemp mkostemp mkstemps mkostemps opendir fopen ",
-   CATEGORY_FILE, on_open, NULL},
-  {"libc_io", " freopen ", CATEGORY_FILE, on_reopen, NULL},
-  {"libc_io", " shm_open ", CATEGORY_FILE, on_shared_open, NULL},
-  {"libc_io", " memfd_create ", CATEGORY_FILE, on_unnamed_open, "memfd"},
-  {"libc_io", " eventfd signalfd tmpfile ", CATEGORY_FILE, on_unnamed_open, NULL},
-  {"libc_io", " timerfd_create ", CATEGORY_FILE, on_unnamed_open, "timerfd"},
-  {"libc_io", " inotify_init inotify_init1 ", CATEGORY_FILE, on_unnamed_open, "inotify"},
-  {"libc_io", " pipe pipe2 ", CATEGORY_FILE, on_pipe, NULL},
-  {"libc_io", " dup dup2 dup3 ", CATEGORY_FILE, on_dup, NULL},
-  {"libc_io", " fcntl ", CATEGORY_FILE, on_fcntl, NULL},
-  {"libc_io", " close closedir fclose ", CATEGORY_FILE, on_close, NULL},
-  {"libc_io", " close_range closefrom ", CATEGORY_FILE, on_close_range, NULL},
-  {"libc_io", " read pread readv preadv preadv2 stdio_read ", CATEGORY_FILE, on_read, NULL},
-  {"libc_io", " write pwrite writev pwritev pwritev2 ", CATEGORY_FILE, on_write, NULL},
-  {"libc_io", " stdio_write ", CATEGORY_FILE, on_buffer_write, NULL},
-  {"libc_io", " sendfile copy_file_range splice ", CATEGORY_FILE, on_transfer, NULL},
-  {"libc_io", " fdopen fread fwrite fgets getline getdelim fputs puts printf fprintf vprintf"
-              " vfprintf fflush dprintf vdprintf ", CATEGORY_FILE, on_stream_call, NULL},
-  {"libc_io", " symlink ", CATEGORY_FILE, on_symlink, NULL},
-  {"libc_io", " chdir ", CATEGORY_FILE, on_chdir, NULL},
-  {"libc_io", " fchdir ", CATEGORY_FILE, on_fchdir, NULL},
-  {"libc_io", NULL, CATEGORY_FILE, NULL, NULL},
-
-  {"libc_net", " socket ", CATEGORY_NET, on_socket, NULL},
-  {"libc_net", " socketpair ", CATEGORY_NET, on_socket_pair, NULL},
-  {"libc_net", " bind ", CATEGORY_NET, on_bind, NULL},
-  {"libc_net", " connect ", CATEGORY_NET, on_connect, NULL},
-  {"libc_net", " accept accept4 ", CATEGORY_NET, on_accept, NULL},
-  {"libc_net", " recv recvfrom recvmsg recvmmsg ", CATEGORY_NET, on_read, NULL},
-  {"libc_net", " send sendto sendmsg sendmmsg ", CATEGORY_NET, on_write, NULL},
-  {"libc_net", " epoll_create epoll_create1 ", CATEGORY_NET, on_unnamed_open, "epoll"},
-  {"libc_net", " poll ppoll select pselect epoll_wait epoll_pwait epoll_pwait2 ",
-   CATEGORY_IDLE, on_idle_wait, "poll"},
-  {"libc_net", NULL, CATEGORY_NET, NULL, NULL},
-
-  {"libc_lock", " pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock mtx_lock"
-                " mtx_timedlock ", CATEGORY_LOCK, on_lock_wait, "mutex"},
-  {"libc_lock", " pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock"
-                " pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock ",
-   CATEGORY_LOCK, on_lock_wait, "rwlock"},
-  {"libc_lock", " pthread_spin_lock ", CATEGORY_LOCK, on_lock_wait, "spinlock"},
-  {"libc_lock", " sem_wait sem_timedwait sem_clockwait ", CATEGORY_LOCK, on_lock_wait, "semaphore"},
-  {"libc_lock", " pthread_barrier_wait ", CATEGORY_LOCK, on_lock_wait, "barrier"},
-  {"libc_lock", " futex ", CATEGORY_LOCK, on_lock_wait, "futex"},
-  {"libc_lock", " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait cnd_wait"
-                " cnd_timedwait ", CATEGORY_IDLE, on_idle_wait, "condition"},
-  {"libc_lock", " sleep usleep nanosleep clock_nanosleep thrd_sleep ",
-   CATEGORY_IDLE, on_idle_wait, "sleep"},
-  {"libc_lock", NULL, CATEGORY_LOCK, NULL, NULL},
-
-  {"libc_thread", " pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join ",
-   CATEGORY_IDLE, on_idle_wait, "join"},
-  {"libc_thread", " end ", CATEGORY_PROCESS, on_thread_end, NULL},
-  {"libc_thread", NULL, CATEGORY_PROCESS, NULL, NULL},
-
-  {"libc_proc", " fork ", CATEGORY_PROCESS, on_fork, NULL},
-  {"libc_proc", " clone ", CATEGORY_PROCESS, on_clone, NULL},
-  {"libc_proc", " vfork ", CATEGORY_PROCESS, on_vfork, NULL},
-  {"libc_proc", " posix_spawn posix_spawnp ", CATEGORY_PROCESS, on_spawn, NULL},
-  {"libc_proc", " execve execv execvp execvpe execl execlp execle fexecve execveat ",
-   CATEGORY_PROCESS, on_exec, NULL},
-  {"libc_proc", " system ", CATEGORY_IDLE, on_idle_wait, "child"},
-  {"libc_proc", " popen ", CATEGORY_PROCESS, on_popen, NULL},
-  {"libc_proc", " pclose ", CATEGORY_IDLE, on_pclose, "child"},
-  {"libc_proc", " wait waitpid wait3 wait4 waitid ", CATEGORY_IDLE, on_wait, "child"},
-  {"libc_proc", " exit _exit quick_exit ", CATEGORY_PROCESS, on_exit_call, NULL},
-  {"libc_proc", NULL, CATEGORY_PROCESS, NULL, NULL},
-
-  {"libc_func", " entry ", CATEGORY_FUNCTION, on_function_entry, NULL},
-  {"libc_func", " exit ", CATEGORY_FUNCTION, on_function_exit, NULL},
-  {"libc_dl", NULL, CATEGORY_PROCESS, NULL, NULL},
-  {"ctftrace", " crash ", CATEGORY_OTHER, on_crash, NULL},
+static event_handler *const handlers[LIBC_ACTIONS] = {
+  [LIBC_ACTION_ALLOCATE] = on_allocate,             [LIBC_ACTION_REALLOCATE] = on_reallocate,
+  [LIBC_ACTION_FREE] = on_free,                     [LIBC_ACTION_MAP] = on_map,
+  [LIBC_ACTION_INHERITED] = on_inherited,           [LIBC_ACTION_OPEN] = on_open,
+  [LIBC_ACTION_REOPEN] = on_reopen,                 [LIBC_ACTION_OPEN_SHARED] = on_shared_open,
+  [LIBC_ACTION_OPEN_UNNAMED] = on_unnamed_open,     [LIBC_ACTION_PIPE] = on_pipe,
+  [LIBC_ACTION_DUP] = on_dup,                       [LIBC_ACTION_FCNTL] = on_fcntl,
+  [LIBC_ACTION_CLOSE] = on_close,                   [LIBC_ACTION_CLOSE_RANGE] = on_close_range,
+  [LIBC_ACTION_READ] = on_read,                     [LIBC_ACTION_WRITE] = on_write,
+  [LIBC_ACTION_WRITE_BUFFER] = on_buffer_write,     [LIBC_ACTION_TRANSFER] = on_transfer,
+  [LIBC_ACTION_STREAM] = on_stream_call,            [LIBC_ACTION_SYMLINK] = on_symlink,
+  [LIBC_ACTION_CHDIR] = on_chdir,                   [LIBC_ACTION_FCHDIR] = on_fchdir,
+  [LIBC_ACTION_SOCKET] = on_socket,                 [LIBC_ACTION_SOCKET_PAIR] = on_socket_pair,
+  [LIBC_ACTION_BIND] = on_bind,                     [LIBC_ACTION_CONNECT] = on_connect,
+  [LIBC_ACTION_ACCEPT] = on_accept,                 [LIBC_ACTION_LOCK_WAIT] = on_lock_wait,
+  [LIBC_ACTION_IDLE_WAIT] = on_idle_wait,           [LIBC_ACTION_THREAD_END] = on_thread_end,
+  [LIBC_ACTION_FORK] = on_fork,                     [LIBC_ACTION_CLONE] = on_clone,
+  [LIBC_ACTION_VFORK] = on_vfork,                   [LIBC_ACTION_SPAWN] = on_spawn,
+  [LIBC_ACTION_EXEC] = on_exec,                     [LIBC_ACTION_POPEN] = on_popen,
+  [LIBC_ACTION_PCLOSE] = on_pclose,                 [LIBC_ACTION_WAIT_CHILD] = on_wait,
+  [LIBC_ACTION_EXIT] = on_exit_call,                [LIBC_ACTION_FUNCTION_ENTRY] = on_function_entry,
+  [LIBC_ACTION_FUNCTION_EXIT] = on_function_exit,
 };
 /* clang-format on */
 
-static bool lists(const char *names, const char *name) {
-  size_t length = strlen(name);
-  for (const char *at = names; length && *at && (at = strstr(at + 1, name));)
-    if (at[-1] == ' ' && at[length] == ' ')
-      return true;
-  return false;
-}
-
-static const struct meaning *meaning_of(const char *full_name) {
-  size_t length = strcspn(full_name, ":");
-  for (size_t i = 0; full_name[length] && i < sizeof meanings / sizeof *meanings; i++) {
-    const struct meaning *meaning = &meanings[i];
-    if (!strncmp(meaning->provider, full_name, length) && !meaning->provider[length] &&
-        (!meaning->names || lists(meaning->names, full_name + length + 1)))
-      return meaning;
-  }
-  return NULL;
-}
-
-static void learn_call(const struct meaning *meaning, struct event_class_use *use) {
-  use->handler = meaning->handler;
-  use->detail = meaning->detail;
-  use->category = meaning->category;
-  use->is_libc = !strncmp(meaning->provider, "libc_", 5);
-  use->is_call = use->members[F_duration] >= 0;
-  if (use->is_libc)
-    use->name = strchr(use->name, ':') + 1;
+static void learn_call(const struct libc_event *call, struct class_info *info) {
+  bool is_idle = call->action == LIBC_ACTION_IDLE_WAIT || call->action == LIBC_ACTION_WAIT_CHILD ||
+                 call->action == LIBC_ACTION_PCLOSE;
+  info->handler = handlers[call->action];
+  info->detail = call->object;
+  info->category = is_idle ? CATEGORY_IDLE : provider_categories[call->provider];
+  info->is_libc = true;
+  info->is_call = info->members[F_duration] >= 0;
+  info->name = strchr(info->name, ':') + 1;
   /* Any other call on a path or a descriptor counts for that file. */
-  if (!use->handler && (use->category == CATEGORY_FILE || use->category == CATEGORY_NET))
-    use->handler = use->members[F_path] >= 0 ? on_path_call
-                   : use->members[F_fd] >= 0 ? on_descriptor_call
-                                             : NULL;
+  if (!info->handler && (info->category == CATEGORY_FILE || info->category == CATEGORY_NET))
+    info->handler = info->members[F_path] >= 0 ? on_path_call
+                    : info->members[F_fd] >= 0 ? on_descriptor_call
+                                               : NULL;
 }
 
 /* The scope that an event of this suffix belongs to, or NULL. */
@@ -140,46 +63,48 @@ static struct scope *scope_of(struct analysis *analysis, const char *name, const
   return scope_named(analysis, analysis_text(analysis, "%.*s", stem, name));
 }
 
-static bool is_counter(const struct ctfread_item *item, const struct event_class_use *use) {
+static bool is_counter(const struct ctfread_item *item, const struct class_info *info) {
   const struct ctfread_value *fields = item->scope[CTFREAD_PAYLOAD];
-  return use->members[F_value] == 0 && fields->count == 1 &&
+  return info->members[F_value] == 0 && fields->count == 1 &&
          (is_integer(fields->members) || fields->members->kind == CTFREAD_FLOAT);
 }
 
 static void learn_user_event(struct analysis *analysis, const struct ctfread_item *item,
-                             struct event_class_use *use) {
-  if ((use->subject = scope_of(analysis, use->name, "_begin"))) {
-    use->handler = on_scope_begin;
-    use->category = CATEGORY_SCOPE;
-  } else if ((use->subject = scope_of(analysis, use->name, "_end"))) {
-    use->handler = on_scope_end;
-    use->category = CATEGORY_SCOPE;
-  } else if (is_counter(item, use)) {
+                             struct class_info *info) {
+  if ((info->subject = scope_of(analysis, info->name, "_begin"))) {
+    info->handler = on_scope_begin;
+    info->category = CATEGORY_SCOPE;
+  } else if ((info->subject = scope_of(analysis, info->name, "_end"))) {
+    info->handler = on_scope_end;
+    info->category = CATEGORY_SCOPE;
+  } else if (is_counter(item, info)) {
     struct counter *counter =
-        dict_get(&analysis->counters, use->name, strlen(use->name), sizeof *counter, NULL);
-    counter->name = use->name;
-    use->subject = counter;
-    use->handler = on_counter;
-    use->category = CATEGORY_COUNTER;
+        dict_get(&analysis->counters, info->name, strlen(info->name), sizeof *counter, NULL);
+    counter->name = info->name;
+    info->subject = counter;
+    info->handler = on_counter;
+    info->category = CATEGORY_COUNTER;
   }
 }
 
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
-                 struct event_class_use *use) {
+                 struct class_info *info) {
 #define FIELD_TEXT(name) #name,
   static const char *const field_names[FIELD_COUNT] = {FIELDS(FIELD_TEXT)};
   for (int i = 0; i < FIELD_COUNT; i++) {
     int member = ctfread_class_member(item->event_class, CTFREAD_PAYLOAD, field_names[i]);
-    use->members[i] = member <= INT16_MAX ? member : -1;
+    info->members[i] = member <= INT16_MAX ? member : -1;
   }
-  use->known = true;
-  use->is_state = !strcmp(item->name, "ctftrace:stack") || !strcmp(item->name, "ctftrace:module");
-  use->tally =
-      dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *use->tally, NULL);
-  use->name = dict_key(use->tally);
-  const struct meaning *meaning = meaning_of(item->name);
-  if (meaning)
-    learn_call(meaning, use);
+  info->known = true;
+  info->is_state = !strcmp(item->name, STACK_EVENT) || !strcmp(item->name, MODULE_EVENT);
+  info->tally =
+      dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *info->tally, NULL);
+  info->name = dict_key(info->tally);
+  const struct libc_event *call = libc_event_named(item->name);
+  if (call)
+    learn_call(call, info);
+  else if (!strcmp(item->name, CRASH_EVENT))
+    info->handler = on_crash;
   else
-    learn_user_event(analysis, item, use);
+    learn_user_event(analysis, item, info);
 }

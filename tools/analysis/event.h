@@ -1,6 +1,6 @@
 /* Inside the analysis: an event with its fields located, and the handlers that take one. */
-#ifndef TOOLS_REPORT_ANALYSIS_EVENT_H
-#define TOOLS_REPORT_ANALYSIS_EVENT_H
+#ifndef TOOLS_ANALYSIS_EVENT_H
+#define TOOLS_ANALYSIS_EVENT_H
 
 #include "tools/analysis/analysis.h"
 
@@ -18,7 +18,7 @@ struct event;
 typedef void event_handler(struct analysis *analysis, struct event *event);
 
 /* What is worked out once for each class of events. */
-struct event_class_use {
+struct class_info {
   int16_t members[FIELD_COUNT]; /* -1 where the class has no such field. */
   event_handler *handler;       /* May be NULL. */
   const char *detail;           /* For the handler: a kind of lock, say. */
@@ -41,7 +41,7 @@ struct stream {
 
 struct event {
   const struct ctfread_item *item;
-  const struct event_class_use *use;
+  const struct class_info *info;
   const struct ctfread_value *fields;
   struct stream *stream;
   struct image *image;
@@ -52,7 +52,7 @@ struct event {
 
 /* NULL where the event has no such field. */
 static inline const struct ctfread_value *value_of(const struct event *event, enum field field) {
-  int member = event->use->members[field];
+  int member = event->info->members[field];
   return member < 0 ? NULL : &event->fields[member];
 }
 
@@ -80,10 +80,14 @@ static inline int64_t start_of(const struct event *event) {
   return (int64_t)((uint64_t)event->time_ns - duration_of(event));
 }
 
+/* analysis.c: `kept` is NULL, or has a text for each observer. */
+
+void show_step(const struct analysis *analysis, struct step *step, char *const *kept);
+
 /* classes.c */
 
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
-                 struct event_class_use *use);
+                 struct class_info *info);
 
 /* names.c */
 

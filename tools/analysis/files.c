@@ -197,7 +197,7 @@ void on_shared_open(struct analysis *analysis, struct event *event) {
 }
 
 void on_unnamed_open(struct analysis *analysis, struct event *event) {
-  const char *what = event->use->detail ?: event->use->name;
+  const char *what = event->info->detail ?: event->info->name;
   if (text_of(event, F_path))
     what = analysis_text(analysis, "%s %s", what, lasting_text(analysis, value_of(event, F_path)));
   open_as(analysis, event, unnamed(analysis, event, OTHER_KIND, what));
@@ -293,7 +293,7 @@ void on_descriptor_call(struct analysis *analysis, struct event *event) {
 /* These work on a buffer. Their system calls have events of their own, which are the ones to sum.
  */
 void on_stream_call(struct analysis *analysis, struct event *event) {
-  if (analysis->observer) {
+  if (analysis->observer_count) {
     const struct file *file =
         descriptor_file(table_of(analysis, event), integer(event, F_fd), event->time_ns);
     event->subject = file ? dict_key(file) : NULL;

@@ -1,13 +1,19 @@
-tools_ctftrace_SOURCES += \
+analysis_sources = \
   tools/analysis/analysis.c tools/analysis/analysis.h \
   tools/analysis/classes.c \
   tools/analysis/descriptors.c \
   tools/analysis/event.h \
   tools/analysis/files.c \
+  tools/analysis/flame.c tools/analysis/flame.h \
+  tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/locks.c \
   tools/analysis/memory.c \
   tools/analysis/names.c \
+  tools/analysis/notes.c \
   tools/analysis/processes.c \
   tools/analysis/scopes.c \
-  tools/analysis/spread.c tools/analysis/spread.h \
-  tools/analysis/summary.c tools/analysis/summary.h
+  tools/analysis/sections.c tools/analysis/sections.h \
+  tools/analysis/summary.c tools/analysis/summary.h \
+  tools/analysis/table.c tools/analysis/table.h \
+  tools/analysis/timeline.c tools/analysis/timeline.h
+tools_ctftrace_SOURCES += $(analysis_sources)

@@ -19,14 +19,14 @@ static const char *lock_name(struct analysis *analysis, const struct event *even
 /* A wait with no object, such as a sleep, is known by its function. */
 static struct lock *lock_of(struct analysis *analysis, const struct event *event, bool idle) {
   uint64_t address = number(event, F_lock);
-  const char *kind = event->use->detail;
+  const char *kind = event->info->detail;
   const uint64_t key[] = {(uintptr_t)event->image, address,
-                          (uintptr_t)(address ? kind : event->use->name)};
+                          (uintptr_t)(address ? kind : event->info->name)};
   bool fresh;
   struct lock *lock = dict_get(&analysis->locks, key, sizeof key, sizeof *lock, &fresh);
   if (fresh)
     *lock = (struct lock){
-        .name = address ? lock_name(analysis, event, address) : event->use->name,
+        .name = address ? lock_name(analysis, event, address) : event->info->name,
         .kind = kind,
         .process = event->image->process,
         .address = address,

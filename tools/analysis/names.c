@@ -70,7 +70,7 @@ const struct frame *stack_site(const struct analysis *analysis, const struct sta
   for (*place = 0; *place < stack->depth; ++*place)
     for (const struct frame *frame = place_frame(stack->places[*place]); frame;
          frame = frame->outer)
-      if (frame->standard ? keeps_for_itself(frame) : !is_skipped(analysis->typed->skip, frame))
+      if (frame->standard ? keeps_for_itself(frame) : !is_skipped(analysis->options.skip, frame))
         return frame;
   *place = 0;
   return place_frame(stack->places[0]);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "common/base/values.h"
+#include "common/format/environment.h"
 #include "tools/analysis/event.h"
 #include "tools/util/message.h"
 
@@ -14,11 +15,11 @@ static bool equals(struct span span, const char *text) {
 }
 
 static bool is_selected(const struct analysis *analysis, const struct process *process) {
-  if (!analysis->typed->processes)
+  if (!analysis->options.processes)
     return true;
   char pid[24];
   snprintf(pid, sizeof pid, "%lld", (long long)process->pid);
-  struct span list = span_of(analysis->typed->processes), item;
+  struct span list = span_of(analysis->options.processes), item;
   while (span_next_item(&list, &item))
     if (equals(item, pid) || equals(item, process->name))
       return true;
@@ -62,7 +63,7 @@ static struct process *process_of_image(struct analysis *analysis, const struct 
   struct process *process = living(analysis, pid);
   if (process && !process->end && (!process->image || (process->in_exec && !image->forked)))
     return process;
-  int64_t parent_pid = env_number(image->trace, "vppid", -1);
+  int64_t parent_pid = env_number(image->trace, ENV_PARENT_PID, -1);
   return new_process(analysis, pid, parent_pid, living(analysis, parent_pid), now_ns);
 }
 
@@ -73,14 +74,14 @@ static void attach(struct analysis *analysis, struct image *image, struct proces
   }
   process->image = image;
   process->in_exec = false;
-  process->name = env_text(analysis, image, "procname");
-  process->command = env_text(analysis, image, "command");
+  process->name = env_text(analysis, image, ENV_PROGRAM);
+  process->command = env_text(analysis, image, ENV_COMMAND);
   if (!*process->name)
     process->name = analysis_text(analysis, "%s", basename(ctfread_trace_path(image->trace)));
   if (!*process->command)
     process->command = process->name;
   if (!image->forked || !process->descriptors.cwd)
-    process->descriptors.cwd = env_text(analysis, image, "cwd");
+    process->descriptors.cwd = env_text(analysis, image, ENV_CWD);
   image->process = process;
   image->selected = is_selected(analysis, process);
   process->selected = image->selected;
@@ -94,8 +95,8 @@ struct image *image_of(struct analysis *analysis, const struct ctfread_item *ite
     return analysis->images[index];
   struct image *image = analysis->images[index] = must_have(calloc(1, sizeof *image));
   image->trace = item->trace;
-  image->forked = env_number(item->trace, "forked", 0);
-  int64_t pid = env_number(item->trace, "vpid", ctfread_pid(item));
+  image->forked = env_number(item->trace, ENV_FORKED, 0);
+  int64_t pid = env_number(item->trace, ENV_PID, ctfread_pid(item));
   attach(analysis, image, process_of_image(analysis, image, pid, time_ns));
   return image;
 }
@@ -217,9 +218,9 @@ void on_wait(struct analysis *analysis, struct event *event) {
     symbols_forget(analysis->symbols, child->image->trace);
 }
 
-/* The signal in "killed by SIGKILL", or 0. */
+/* The signal that a cause names, or 0. */
 static int killer_in(const struct ctfread_value *cause) {
-  static const char prefix[] = "killed by ";
+  static const char prefix[] = CAUSE_KILLED;
   if (!cause || cause->kind != CTFREAD_STRING || strncmp(cause->text, prefix, strlen(prefix)) != 0)
     return 0;
   return parse_signal(span_of(cause->text + strlen(prefix)));
@@ -227,20 +228,21 @@ static int killer_in(const struct ctfread_value *cause) {
 
 /* The command's own parent is `ctftrace record`, which tells of a kill in the environment. */
 void processes_finish(struct analysis *analysis) {
-  const struct ctfread *reader = analysis->source.reader;
-  for (size_t i = 0; i < ctfread_trace_count(reader) && !analysis->typed->source.end; i++) {
+  const struct ctfread *reader = analysis->reader;
+  for (size_t i = 0; i < ctfread_trace_count(reader) && analysis->options.end_ns == INT64_MAX;
+       i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
     size_t index = ctfread_trace_process(trace);
-    int signal = killer_in(ctfread_trace_env(trace, "snapshot_cause")
-                               ?: ctfread_trace_env(trace, "end_cause"));
+    int signal = killer_in(ctfread_trace_env(trace, ENV_SNAPSHOT_CAUSE)
+                               ?: ctfread_trace_env(trace, ENV_END_CAUSE));
     if (signal && index < analysis->image_count && analysis->images[index])
       end_process(analysis, analysis->images[index]->process, W_EXITCODE(0, signal));
   }
 }
 
 void processes_free(struct analysis *analysis) {
-  for (size_t i = 0; i < analysis->processes.count; i++)
-    descriptors_free(&((struct process *)analysis->processes.records[i])->descriptors);
+  DICT_EACH(struct process, process, analysis->processes)
+    descriptors_free(&process->descriptors);
   for (size_t i = 0; i < analysis->image_count; i++)
     free(analysis->images[i]);
   free(analysis->images);

@@ -20,7 +20,7 @@ struct open_scope {
   struct scope_path *path;
   int64_t start_ns;
   uint64_t covered;
-  char *kept;
+  char **kept; /* NULL, or a text for each observer. */
 };
 
 /* A finished scope that no other has claimed yet. */
@@ -80,10 +80,28 @@ static void show(struct analysis *analysis, const struct thread *thread,
       .duration_ns = duration,
       .lasts = true,
       .unfinished = unfinished,
-      .kept = open->kept,
   };
-  if (analysis->observer)
-    analysis->observer->step(analysis->observer, &step);
+  show_step(analysis, &step, open->kept);
+}
+
+static char **keep(const struct analysis *analysis, const struct event *event) {
+  char **kept = NULL;
+  for (size_t i = 0; i < analysis->observer_count; i++) {
+    struct observer *observer = analysis->observers[i];
+    char *text =
+        observer->keep ? observer->keep(observer, event->item->scope[CTFREAD_PAYLOAD]) : NULL;
+    if (text) {
+      kept = kept ?: must_have(calloc(analysis->observer_count, sizeof *kept));
+      kept[i] = text;
+    }
+  }
+  return kept;
+}
+
+static void free_kept(const struct analysis *analysis, char **kept) {
+  for (size_t i = 0; kept && i < analysis->observer_count; i++)
+    free(kept[i]);
+  free(kept);
 }
 
 /* Gives up `count` open scopes, from position `first`. */
@@ -97,7 +115,7 @@ static void abandon(struct analysis *analysis, struct thread *thread, size_t fir
       show(analysis, thread, open, now_ns > open->start_ns ? now_ns - open->start_ns : 0, true);
     }
     --*active_calls(nesting, open->scope);
-    free(open->kept);
+    free_kept(analysis, open->kept);
   }
   nesting->depth -= count;
   if (count)
@@ -131,9 +149,8 @@ static void begin(struct analysis *analysis, const struct event *event, struct s
         grow_to_hold(nesting->open, &nesting->open_room, nesting->depth, sizeof *nesting->open);
   struct open_scope open = {scope, path_of(analysis, nesting, scope), event->time_ns,
                             nesting->covered, NULL};
-  struct observer *observer = analysis->observer;
-  if (observer && observer->keep && !scope->is_function)
-    open.kept = observer->keep(observer, event->item->scope[CTFREAD_PAYLOAD]);
+  if (!scope->is_function)
+    open.kept = keep(analysis, event);
   nesting->open[nesting->depth++] = open;
   ++*active_calls(nesting, scope);
 }
@@ -200,24 +217,26 @@ static void end(struct analysis *analysis, const struct event *event, struct sco
   add_mark(nesting, (struct mark){open.start_ns + (int64_t)duration / 2, open.covered});
 
   if (event->counts) {
-    spread_add(&scope->durations, duration);
+    histogram_add(&scope->durations, duration);
     scope->self_ns += self;
     /* A recursive call's time is already within its caller's. */
     if (!scope->is_function || !*active_calls(nesting, scope))
       scope->total_ns += duration;
     if (open.path)
       open.path->self_ns += self;
-    show(analysis, thread, &open, duration, false);
+    if (analysis->observer_count)
+      show(analysis, thread, &open, duration, false);
   }
-  free(open.kept);
+  if (open.kept)
+    free_kept(analysis, open.kept);
 }
 
 void on_scope_begin(struct analysis *analysis, struct event *event) {
-  begin(analysis, event, event->use->subject);
+  begin(analysis, event, event->info->subject);
 }
 
 void on_scope_end(struct analysis *analysis, struct event *event) {
-  end(analysis, event, event->use->subject);
+  end(analysis, event, event->info->subject);
 }
 
 static struct scope *function_of(struct analysis *analysis, const struct event *event) {
@@ -245,7 +264,7 @@ void on_function_exit(struct analysis *analysis, struct event *event) {
 
 void on_counter(struct analysis *analysis, struct event *event) {
   (void)analysis;
-  struct counter *counter = event->use->subject;
+  struct counter *counter = event->info->subject;
   const struct ctfread_value *field = value_of(event, F_value);
   long double value = field->kind == CTFREAD_FLOAT    ? (long double)field->f
                       : field->kind == CTFREAD_SIGNED ? (long double)field->i

@@ -2,11 +2,11 @@
 #include "tools/analysis/summary.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "libctfread/inside.h"
 #include "tools/util/message.h"
 
-static void count_item(struct summary *summary, const struct ctfread_item *item) {
+void summary_take(struct summary *summary, const struct ctfread_item *item) {
   if (item->stream_index >= summary->stream_count)
     summary->streams = grow_to_hold(summary->streams, &summary->stream_count, item->stream_index,
                                     sizeof *summary->streams);
@@ -14,7 +14,7 @@ static void count_item(struct summary *summary, const struct ctfread_item *item)
   if (!stream->file)
     stream->file = item->file;
   if (item->kind == CTFREAD_EVENT) {
-    stream->tally.events++;
+    stream->counts.events++;
     summary->names[item->class_index].events++;
     summary->traces[ctfread_trace_index(item->trace)].events++;
     if (item->has_time && item->time_ns < summary->first_ns)
@@ -22,12 +22,12 @@ static void count_item(struct summary *summary, const struct ctfread_item *item)
     if (item->has_time && item->time_ns > summary->last_ns)
       summary->last_ns = item->time_ns;
   } else if (item->kind == CTFREAD_PACKET) {
-    stream->tally.packets++;
-    stream->tally.bytes += item_packet(item)->size;
+    stream->counts.packets++;
+    stream->counts.bytes += ctfread_packet_size(item);
   } else if (item->kind == CTFREAD_DISCARDED) {
-    stream->tally.discarded += item->count;
+    stream->counts.discarded += item->count;
   } else if (item->kind == CTFREAD_LOST_PACKETS) {
-    stream->tally.lost_packets += item->count;
+    stream->counts.lost_packets += item->count;
   }
 }
 
@@ -57,12 +57,12 @@ static void join_names(struct summary *summary) {
 static void add_up_streams(struct summary *summary) {
   size_t kept = 0;
   for (size_t i = 0; i < summary->stream_count; i++) {
-    const struct tally *tally = &summary->streams[i].tally;
-    summary->total.events += tally->events;
-    summary->total.packets += tally->packets;
-    summary->total.bytes += tally->bytes;
-    summary->total.discarded += tally->discarded;
-    summary->total.lost_packets += tally->lost_packets;
+    const struct counts *counts = &summary->streams[i].counts;
+    summary->total.events += counts->events;
+    summary->total.packets += counts->packets;
+    summary->total.bytes += counts->bytes;
+    summary->total.discarded += counts->discarded;
+    summary->total.lost_packets += counts->lost_packets;
     if (summary->streams[i].file)
       summary->streams[kept++] = summary->streams[i];
   }
@@ -74,27 +74,27 @@ static void drop_containers(struct summary *summary) {
   size_t kept = 0;
   for (size_t i = 0; i < summary->trace_count; i++) {
     const struct ctfread_trace *trace = summary->traces[i].trace;
-    if (trace_model(trace) && !ctfread_trace_env(trace, "merged_processes"))
+    if (ctfread_trace_version(trace) && !ctfread_trace_env(trace, "merged_processes"))
       summary->traces[kept++] = summary->traces[i];
   }
   summary->trace_count = kept;
 }
 
-void summarize(struct source *source, struct summary *summary) {
+void summary_start(struct summary *summary, const struct ctfread *reader) {
   *summary = (struct summary){.first_ns = INT64_MAX,
                               .last_ns = INT64_MIN,
-                              .trace_count = ctfread_trace_count(source->reader),
-                              .name_count = ctfread_class_count(source->reader)};
+                              .trace_count = ctfread_trace_count(reader),
+                              .name_count = ctfread_class_count(reader)};
   summary->traces = must_have(calloc(summary->trace_count + 1, sizeof *summary->traces));
   summary->names = must_have(calloc(summary->name_count + 1, sizeof *summary->names));
   for (size_t i = 0; i < summary->trace_count; i++)
-    summary->traces[i].trace = ctfread_trace_at(source->reader, i);
+    summary->traces[i].trace = ctfread_trace_at(reader, i);
   for (size_t i = 0; i < summary->name_count; i++)
-    summary->names[i].name = ctfread_class_name(ctfread_class_at(source->reader, i));
-  for (const struct ctfread_item *item; (item = source_next(source));)
-    count_item(summary, item);
+    summary->names[i].name = ctfread_class_name(ctfread_class_at(reader, i));
+}
+
+void summary_finish(struct summary *summary) {
   summary->has_time = summary->first_ns <= summary->last_ns;
-  summary->faults = source->damage;
   join_names(summary);
   add_up_streams(summary);
   drop_containers(summary);

@@ -1,17 +1,16 @@
 /* What `info` counts in a trace. */
-#ifndef TOOLS_READ_SUMMARY_H
-#define TOOLS_READ_SUMMARY_H
+#ifndef TOOLS_ANALYSIS_SUMMARY_H
+#define TOOLS_ANALYSIS_SUMMARY_H
 
-#include "tools/input/source.h"
-#include "tools/util/output.h"
+#include "ctfread.h"
 
-struct tally {
+struct counts {
   uint64_t events, packets, bytes, discarded, lost_packets;
 };
 
 struct stream_summary {
   const char *file; /* Its first; NULL if nothing of it was read. */
-  struct tally tally;
+  struct counts counts;
 };
 
 struct trace_summary {
@@ -25,18 +24,20 @@ struct name_summary {
 };
 
 struct summary {
-  struct tally total;
+  struct counts total;
   bool has_time;
   int64_t first_ns, last_ns;
-  uint64_t faults;
+  uint64_t faults; /* The caller counts these. */
   struct trace_summary *traces;
   struct stream_summary *streams;
   struct name_summary *names; /* The most frequent first. */
   size_t trace_count, stream_count, name_count;
 };
 
-/* Reads all of a source that was opened with CTFREAD_WITH_PACKETS. */
-void summarize(struct source *source, struct summary *summary);
+/* The reader needs CTFREAD_WITH_PACKETS. */
+void summary_start(struct summary *summary, const struct ctfread *reader);
+void summary_take(struct summary *summary, const struct ctfread_item *item);
+void summary_finish(struct summary *summary);
 void summary_free(struct summary *summary);
 
 #endif

@@ -1,8 +1,9 @@
 /* `ctftrace export`: its flags, and the warnings that an export has no room for. */
 #include "tools/output/export.h"
 
+#include "tools/analysis/sections.h"
 #include "tools/commands/command.h"
-#include "tools/output/report.h"
+#include "tools/commands/pass.h"
 #include "tools/util/message.h"
 
 enum format { FORMAT_CHROME, FORMAT_FOLDED };
@@ -16,14 +17,14 @@ static void warn_of_gaps(struct analysis *analysis) {
 }
 
 static int run(int argc, char **argv) {
-  struct analysis_flags typed = {0};
+  struct pass_flags typed = {0};
   const char *to = NULL, *weight_name = NULL, *path = NULL;
   const struct flag flags[] = {
       {"to", 0, "FORMAT", "chrome or folded", &to, false},
       {"weight", 'w', "WHAT",
        "of folded stacks: allocations, bytes, peak, leaked, wait, idle, time", &weight_name, false},
       {"output", 'o', "FILE", "write here, not to standard output", &path, false},
-      ANALYSIS_FLAGS(typed),
+      PASS_FLAGS(typed),
       {0},
   };
   const struct usage usage = {
@@ -44,17 +45,19 @@ static int run(int argc, char **argv) {
   if (weight_name && format != FORMAT_FOLDED)
     die(EXIT_USAGE, "--weight: only folded stacks have one; use it with --to folded");
 
-  struct analysis analysis;
+  struct pass pass;
   struct output out;
-  analysis_open(&analysis, argv[0], &typed);
+  pass_open(&pass, argv[0], &typed);
   out_open(&out, path);
   if (format == FORMAT_CHROME)
-    export_chrome(&out, &analysis);
-  else
-    export_folded(&out, &analysis, weight);
+    export_chrome(&out, &pass.analysis);
+  pass.analysis.wants_scope_paths = format == FORMAT_FOLDED && weight >= WEIGHT_TIME;
+  pass_run(&pass);
+  if (format == FORMAT_FOLDED)
+    export_folded(&out, &pass.analysis, weight);
   out_close(&out);
-  warn_of_gaps(&analysis);
-  return analysis_close(&analysis);
+  warn_of_gaps(&pass.analysis);
+  return pass_close(&pass);
 }
 
 const struct command command_export = {"export", "write a trace for Perfetto or flame graph tools",

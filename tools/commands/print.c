@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "libctfread/inside.h"
 #include "tools/commands/command.h"
 #include "tools/input/source.h"
 #include "tools/output/printer.h"
@@ -20,13 +19,9 @@ static void flush_output(void *printer) {
 
 static void print_items(struct source *source, struct printer *printer) {
   for (const struct ctfread_item *item; (item = source_next(source));) {
-    if (item->kind == CTFREAD_DISCARDED || item->kind == CTFREAD_LOST_PACKETS) {
+    if (item->kind == CTFREAD_DISCARDED || item->kind == CTFREAD_LOST_PACKETS)
       print_loss(printer, item);
-      continue;
-    }
-    if (item->event_class->stream->id == STATE_STREAM_CLASS)
-      symbols_feed(printer->symbols, item);
-    if (item->kind == CTFREAD_EVENT)
+    else
       print_event(printer, item);
   }
   out_flush(&printer->out);
@@ -53,7 +48,7 @@ static void warn_at_the_end(const struct source *source, const struct printer *p
     warning("%s %s, so its functions have no names; --symbols DIR says where to look", binary, why);
   if (source->discarded)
     warning("%" PRIu64 " events in all were discarded%s", source->discarded,
-            trace_is_ours(ctfread_trace_at(source->reader, 0))
+            is_own_trace(ctfread_trace_at(source->reader, 0))
                 ? "; record with a larger --buffer, or a longer --wait"
                 : "");
 }

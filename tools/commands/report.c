@@ -3,12 +3,12 @@
 
 #include "common/base/values.h"
 #include "tools/commands/command.h"
-#include "tools/output/report_json.h"
-#include "tools/output/timeline.h"
+#include "tools/commands/pass.h"
+#include "tools/output/report.h"
 #include "tools/util/message.h"
 
 struct request {
-  struct analysis_flags analysis;
+  struct pass_flags pass;
   const char *sections, *top, *sort, *json, *html;
 };
 
@@ -74,16 +74,16 @@ static int make_report(const struct request *request, const char *path) {
   if (request->json && request->html && !strcmp(request->html, "-"))
     die(EXIT_USAGE, "--json and --html - both write to standard output; give --html a file");
 
-  struct analysis analysis;
-  analysis_open(&analysis, path, &request->analysis);
+  struct pass pass;
+  pass_open(&pass, path, &request->pass);
   struct output page;
-  struct timeline *timeline = request->html ? timeline_new(&analysis) : NULL;
+  struct timeline *timeline = request->html ? timeline_new(&pass.analysis) : NULL;
   if (timeline)
     out_open(&page, request->html);
-  analysis_run(&analysis);
+  pass_run(&pass);
 
   struct report report;
-  report_build(&report, &analysis, wanted, request->sort);
+  report_build(&report, &pass.analysis, wanted, request->sort);
   for (int id = 0; rows && id < SECTIONS; id++)
     if (report.tables[id])
       table_cut(report.tables[id], rows);
@@ -95,7 +95,7 @@ static int make_report(const struct request *request, const char *path) {
   }
   report_free(&report);
   timeline_free(timeline);
-  return analysis_close(&analysis);
+  return pass_close(&pass);
 }
 
 static int run(int argc, char **argv) {
@@ -105,10 +105,10 @@ static int run(int argc, char **argv) {
       {"top", 'n', "ROWS", "so many rows a section, or all", &request.top, false},
       {"sort", 0, "COLUMN", "rank by this column, where there is one", &request.sort, false},
       {"skip", 0, "LIST", "functions or modules that are no call sites: 'xmalloc, libglib*'",
-       &request.analysis.skip, true},
+       &request.pass.skip, true},
       {"json", 0, NULL, "write JSON, with every row", &request.json, false},
       {"html", 0, "FILE", "write a page with a timeline and flame graphs", &request.html, false},
-      ANALYSIS_FLAGS(request.analysis),
+      PASS_FLAGS(request.pass),
       {0},
   };
   const struct usage usage = {

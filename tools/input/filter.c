@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/rules/rules_check.h"
-#include "libctfread/model/model.h"
 #include "tools/util/message.h"
 
 struct class_choice {
@@ -40,19 +39,20 @@ void filter_free(struct filter *filter) {
 /* Offers every path that ctfread_field() would find under `type`. */
 static void offer_fields(struct rules_check *check, const struct ctfread_type *type,
                          const char *prefix) {
-  while (type && type->kind == TYPE_OPTIONAL)
-    type = type->element;
-  for (size_t i = 0; type && i < type->member_count; i++) {
-    const struct member *member = &type->members[i];
+  while (type && ctfread_type_kind(type) == CTFREAD_NULL)
+    type = ctfread_type_element(type);
+  const struct ctfread_type *member;
+  const char *name;
+  for (size_t i = 0; (member = ctfread_type_member(type, i, &name)); i++) {
     char path[256];
-    if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", member->name) >=
+    if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", name) >=
         sizeof path)
       continue;
     rules_check_field(check, path);
-    offer_fields(check, member->type, path);
-    if (type->kind == TYPE_VARIANT && member->type->kind == TYPE_STRUCT)
-      for (size_t j = 0; j < member->type->member_count; j++) {
-        snprintf(path, sizeof path, "%s.%s", prefix, member->type->members[j].name);
+    offer_fields(check, member, path);
+    if (ctfread_type_kind(type) == CTFREAD_VARIANT && ctfread_type_kind(member) == CTFREAD_STRUCT)
+      for (size_t j = 0; ctfread_type_member(member, j, &name); j++) {
+        snprintf(path, sizeof path, "%s.%s", prefix, name);
         rules_check_field(check, path);
       }
   }
@@ -63,12 +63,12 @@ void filter_check(const struct filter *filter, const struct ctfread *reader) {
   check->rules = &filter->rules;
   for (size_t i = 0; i < ctfread_class_count(reader); i++) {
     const struct ctfread_class *event_class = ctfread_class_at(reader, i);
-    rules_check_event(check, event_class->name);
+    rules_check_event(check, ctfread_class_name(event_class));
     if (!check->matching || !filter->rules.node_count)
       continue;
     for (int scope = CTFREAD_PAYLOAD; scope > CTFREAD_PACKET_HEADER; scope--)
       if (scope != CTFREAD_EVENT_HEADER)
-        offer_fields(check, class_scope(event_class, scope), "");
+        offer_fields(check, ctfread_class_type(event_class, scope), "");
     rules_check_field(check, "pid");
     rules_check_field(check, "tid");
   }

@@ -1,6 +1,6 @@
 /* Applies the rules of -e to events that are read. */
-#ifndef TOOLS_CLI_FILTER_H
-#define TOOLS_CLI_FILTER_H
+#ifndef TOOLS_INPUT_FILTER_H
+#define TOOLS_INPUT_FILTER_H
 
 #include "ctfread.h"
 

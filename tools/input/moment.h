@@ -1,6 +1,6 @@
 /* The value of --begin or --end, as people type it. */
-#ifndef TOOLS_CLI_MOMENT_H
-#define TOOLS_CLI_MOMENT_H
+#ifndef TOOLS_INPUT_MOMENT_H
+#define TOOLS_INPUT_MOMENT_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctfread/inside.h"
+#include "common/format/ids.h"
 #include "tools/control/orphans.h"
 #include "tools/input/filter.h"
 #include "tools/input/moment.h"
@@ -44,7 +44,7 @@ static void set_window(struct source *source, struct moment begin, struct moment
 
 static bool has_usable_trace(const struct ctfread *reader) {
   for (size_t i = 0; i < ctfread_trace_count(reader); i++)
-    if (trace_model(ctfread_trace_at(reader, i)))
+    if (ctfread_trace_version(ctfread_trace_at(reader, i)))
       return true;
   return false;
 }
@@ -52,7 +52,7 @@ static bool has_usable_trace(const struct ctfread *reader) {
 static void warn_of_abandoned(const struct ctfread *reader, const char *path) {
   size_t count = 0;
   for (size_t i = 0; i < ctfread_trace_count(reader); i++)
-    count += trace_is_abandoned(ctfread_trace_at(reader, i));
+    count += !!(ctfread_trace_flags(ctfread_trace_at(reader, i)) & CTFREAD_ABANDONED);
   if (count)
     warning("%s: %zu process%s died while recording; `ctftrace recover %s` finishes the trace",
             path, count, count > 1 ? "es" : "", path);
@@ -114,10 +114,10 @@ static void show_progress(struct source *source) {
 
 static const struct ctfread_item *as_state(struct source *source,
                                            const struct ctfread_item *event) {
-  if (!(source->flags & CTFREAD_WITH_STATE) || !trace_is_ours(event->trace) ||
-      event->event_class->stream->id != STATE_STREAM_CLASS)
+  if (!(source->flags & CTFREAD_WITH_STATE) ||
+      ctfread_class_stream_id(event->event_class) != STATE_STREAM || !is_own_trace(event->trace))
     return NULL;
-  ((struct ctfread_item *)event)->kind = CTFREAD_STATE; /* item_packet() needs the same item. */
+  ((struct ctfread_item *)event)->kind = CTFREAD_STATE; /* A copy would have no packet. */
   return event;
 }
 
@@ -142,7 +142,7 @@ const struct ctfread_item *source_next(struct source *source) {
 }
 
 uint64_t source_pass(struct source *source, const struct ctfread_item *event) {
-  uint64_t count = pass_sound_events(event);
+  uint64_t count = ctfread_skip_valid(event);
   source->countdown = count < source->countdown ? source->countdown - count : 0;
   return count;
 }

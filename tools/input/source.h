@@ -1,7 +1,7 @@
 /* The traces that a command reads: opens them, applies -e, --begin, --end and --key-file, reports
  * damage, and shows progress. */
-#ifndef TOOLS_CLI_SOURCE_H
-#define TOOLS_CLI_SOURCE_H
+#ifndef TOOLS_INPUT_SOURCE_H
+#define TOOLS_INPUT_SOURCE_H
 
 #include "ctfread.h"
 #include "tools/util/flags.h"
@@ -48,10 +48,14 @@ void source_open(struct source *source, const char *path, const struct source_fl
  * as CTFREAD_STATE items. */
 const struct ctfread_item *source_next(struct source *source);
 
-/* As pass_sound_events(), with progress. */
+/* As ctfread_skip_valid(), with progress. */
 uint64_t source_pass(struct source *source, const struct ctfread_item *event);
 
 /* Returns EXIT_GOOD, or EXIT_FAILED if there was damage. */
 int source_close(struct source *source);
+
+static inline bool is_own_trace(const struct ctfread_trace *trace) {
+  return ctfread_trace_flags(trace) & CTFREAD_OWN_TRACE;
+}
 
 #endif

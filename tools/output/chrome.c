@@ -156,46 +156,44 @@ static void put_name(struct chrome *chrome, const char *what, const struct proce
   json_end_object(json);
 }
 
-static void put_names(struct chrome *chrome) {
+static void finish(struct observer *observer) {
+  struct chrome *chrome = (struct chrome *)observer;
   const struct analysis *analysis = chrome->analysis;
-  for (size_t i = 0; i < analysis->processes.count; i++) {
-    const struct process *process = analysis->processes.records[i];
-    if (i < chrome->heap_count)
+  DICT_EACH(const struct process, process, analysis->processes) {
+    if (process->index < chrome->heap_count)
       flush_heap(chrome, process);
     if (process_counts(analysis, process))
       put_name(chrome, "process_name", process, pid_of(process), process->name);
   }
-  for (size_t i = 0; i < analysis->threads.count; i++) {
-    const struct thread *thread = analysis->threads.records[i];
+  DICT_EACH(const struct thread, thread, analysis->threads) {
     const struct process *process = thread->process;
     if (process_counts(analysis, process) &&
         (thread->image == process->image || thread->tid != process->pid))
       put_name(chrome, "thread_name", process, tid_of(thread), thread->name);
   }
+  out_char(chrome->json.out, '\n');
+  json_end_array(&chrome->json);
+  json_end_line(&chrome->json);
+  out_close(&chrome->scratch);
+  free(chrome->heaps);
+  free(chrome);
 }
 
 void export_chrome(struct output *out, struct analysis *analysis) {
   int64_t step_ns = (analysis->end_ns - analysis->begin_ns) / HEAP_SAMPLES;
-  struct chrome chrome = {
-      .observer = {take_step, keep_fields},
+  struct chrome *chrome = must_have(malloc(sizeof *chrome));
+  *chrome = (struct chrome){
+      .observer = {take_step, keep_fields, finish},
       .json.out = out,
       .analysis = analysis,
       .heap_step_ns = step_ns > HEAP_STEP_LEAST_NS ? step_ns : HEAP_STEP_LEAST_NS,
   };
-  out_open_memory(&chrome.scratch);
-  analysis->observer = &chrome.observer;
-  json_object(&chrome.json, NULL);
-  json_text(&chrome.json, "displayTimeUnit", "ns");
-  json_object(&chrome.json, "otherData");
-  json_time(&chrome.json, "begin", analysis->origin_ns);
-  json_end_object(&chrome.json);
-  json_array(&chrome.json, "traceEvents");
-  analysis_run(analysis);
-  put_names(&chrome);
-  out_char(out, '\n');
-  json_end_array(&chrome.json);
-  json_end_line(&chrome.json);
-  analysis->observer = NULL;
-  out_close(&chrome.scratch);
-  free(chrome.heaps);
+  out_open_memory(&chrome->scratch);
+  analysis_observe(analysis, &chrome->observer);
+  json_object(&chrome->json, NULL);
+  json_text(&chrome->json, "displayTimeUnit", "ns");
+  json_object(&chrome->json, "otherData");
+  json_time(&chrome->json, "begin", analysis->origin_ns);
+  json_end_object(&chrome->json);
+  json_array(&chrome->json, "traceEvents");
 }

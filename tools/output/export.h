@@ -1,13 +1,13 @@
-/* The formats of `ctftrace export`. Each runs the analysis, which is open, and writes its result.
- */
-#ifndef TOOLS_REPORT_EXPORT_EXPORT_H
-#define TOOLS_REPORT_EXPORT_EXPORT_H
+/* The formats of `ctftrace export`. */
+#ifndef TOOLS_OUTPUT_EXPORT_H
+#define TOOLS_OUTPUT_EXPORT_H
 
-#include "tools/output/flame.h"
+#include "tools/analysis/flame.h"
 
+/* Call it before the pass: it adds an observer, which writes as the events come. */
 void export_chrome(struct output *out, struct analysis *analysis);
 
-/* With WEIGHTS, it takes the first weight that the trace has. */
+/* Call it after the pass. With WEIGHTS, it takes the first weight that the trace has. */
 void export_folded(struct output *out, struct analysis *analysis, enum weight weight);
 
 #endif

@@ -8,7 +8,7 @@ static void put_name(struct output *out, const char *name) {
     out_safe(out, name, length);
     out_char(out, ':');
   }
-  out_safe(out, name, strlen(name));
+  out_safe_text(out, name);
 }
 
 static void put_path(struct output *out, const struct flame_node *node) {
@@ -20,8 +20,8 @@ static void put_path(struct output *out, const struct flame_node *node) {
 }
 
 static bool has_weight(const struct dict *nodes, enum weight weight) {
-  for (size_t i = 0; i < nodes->count; i++)
-    if (((const struct flame_node *)nodes->records[i])->self[weight])
+  DICT_EACH(const struct flame_node, node, *nodes)
+    if (node->self[weight])
       return true;
   return false;
 }
@@ -35,14 +35,11 @@ static enum weight first_weight(const struct dict *nodes) {
 }
 
 void export_folded(struct output *out, struct analysis *analysis, enum weight weight) {
-  analysis->wants_scope_paths = weight >= WEIGHT_TIME;
-  analysis_run(analysis);
   struct dict nodes = {0};
   flame_build(&nodes, analysis, weight == WEIGHTS ? ~0u : 1u << weight);
   if (weight == WEIGHTS)
     weight = first_weight(&nodes);
-  for (size_t i = 0; i < nodes.count; i++) {
-    const struct flame_node *node = nodes.records[i];
+  DICT_EACH(const struct flame_node, node, nodes) {
     if (!node->self[weight])
       continue;
     put_path(out, node);

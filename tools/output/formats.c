@@ -16,8 +16,8 @@ static inline void out_snippet(struct output *out, const struct snippet *snippet
 }
 
 static inline const struct ctfread_value *value_in(const struct ctfread_item *event,
-                                                   const struct column *column) {
-  return &event->scope[column->scope]->members[column->member];
+                                                   const struct shown_field *field) {
+  return &event->scope[field->scope]->members[field->member];
 }
 
 static void out_text_time(struct output *out, int64_t ns) {
@@ -30,14 +30,13 @@ static void out_text_time(struct output *out, int64_t ns) {
 }
 
 static void out_text_stack(struct output *out, const struct stack *stack) {
-  for (size_t i = 0; i < stack->depth; i++)
-    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
-      out_colour(out, COLOUR_DIM);
-      out_text(out, "    at ");
-      out_frame(out, frame);
-      out_colour(out, COLOUR_OFF);
-      out_char(out, '\n');
-    }
+  STACK_EACH(frame, stack) {
+    out_colour(out, COLOUR_DIM);
+    out_text(out, "    at ");
+    out_frame(out, frame);
+    out_colour(out, COLOUR_OFF);
+    out_char(out, '\n');
+  }
 }
 
 static void print_text(struct printer *printer, const struct ctfread_item *event,
@@ -47,22 +46,22 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
     out_text_time(out, event->time_ns);
   out_snippet(out, author_of(printer, event));
   out_snippet(out, &layout->name);
-  for (const struct column *column = layout->columns; column < layout->columns + layout->count;
-       column++) {
-    out_snippet(out, &column->label);
-    out_text_value(out, value_in(event, column));
+  for (const struct shown_field *field = layout->fields; field < layout->fields + layout->count;
+       field++) {
+    out_snippet(out, &field->label);
+    out_text_in_base(out, value_in(event, field), field->base);
   }
   out_char(out, '\n');
   if (stack)
     out_text_stack(out, stack);
 }
 
-static void out_json_columns(struct output *out, const struct ctfread_item *event,
-                             const struct column *column, size_t count) {
+static void out_json_fields(struct output *out, const struct ctfread_item *event,
+                            const struct shown_field *field, size_t count) {
   out_char(out, '{');
-  for (; count--; column++) {
-    out_snippet(out, &column->label);
-    out_json_value(out, value_in(event, column));
+  for (; count--; field++) {
+    out_snippet(out, &field->label);
+    out_json_value(out, value_in(event, field));
   }
   out_char(out, '}');
 }
@@ -78,18 +77,17 @@ static void out_json_string(struct output *out, const char *key, const char *tex
 static void out_json_stack(struct output *out, const struct stack *stack) {
   const char *opening = "{\"function\":";
   out_char(out, '[');
-  for (size_t i = 0; i < stack->depth; i++)
-    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
-      out_json_string(out, opening, frame->function);
-      opening = ",{\"function\":";
-      out_json_string(out, ",\"file\":", frame->file);
-      out_text(out, ",\"line\":");
-      out_unsigned(out, frame->line);
-      out_json_string(out, ",\"module\":", frame->module);
-      out_text(out, ",\"offset\":");
-      out_unsigned(out, frame->offset);
-      out_char(out, '}');
-    }
+  STACK_EACH(frame, stack) {
+    out_json_string(out, opening, frame->function);
+    opening = ",{\"function\":";
+    out_json_string(out, ",\"file\":", frame->file);
+    out_text(out, ",\"line\":");
+    out_unsigned(out, frame->line);
+    out_json_string(out, ",\"module\":", frame->module);
+    out_text(out, ",\"offset\":");
+    out_unsigned(out, frame->offset);
+    out_char(out, '}');
+  }
   out_char(out, ']');
 }
 
@@ -158,17 +156,17 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, &layout->name);
   out_snippet(out, author_of(printer, event));
   out_text(out, ",\"fields\":");
-  out_json_columns(out, event, layout->columns, layout->field_count);
+  out_json_fields(out, event, layout->fields, layout->payload_count);
   if (layout->has_labels) {
     printer->scratch.at = printer->scratch.buffer;
     out_text(out, ",\"labels\":{");
     add_labels(out, &printer->scratch, event->scope[CTFREAD_PAYLOAD], &(size_t){0});
     out_char(out, '}');
   }
-  if (layout->count > layout->field_count) {
+  if (layout->count > layout->payload_count) {
     out_text(out, ",\"context\":");
-    out_json_columns(out, event, layout->columns + layout->field_count,
-                     layout->count - layout->field_count);
+    out_json_fields(out, event, layout->fields + layout->payload_count,
+                    layout->count - layout->payload_count);
   }
   if (stack) {
     out_text(out, ",\"stack\":");
@@ -196,10 +194,10 @@ static void print_csv(struct printer *printer, const struct ctfread_item *event,
   out_snippet(out, &layout->name);
   out_snippet(out, author_of(printer, event));
   cell->at = cell->buffer;
-  out_json_columns(cell, event, layout->columns, layout->field_count);
+  out_json_fields(cell, event, layout->fields, layout->payload_count);
   end_cell(printer);
-  out_json_columns(cell, event, layout->columns + layout->field_count,
-                   layout->count - layout->field_count);
+  out_json_fields(cell, event, layout->fields + layout->payload_count,
+                  layout->count - layout->payload_count);
   end_cell(printer);
   if (stack)
     out_json_stack(cell, stack);
@@ -214,6 +212,11 @@ void print_heading(struct printer *printer) {
 
 void print_event(struct printer *printer, const struct ctfread_item *event) {
   const struct layout *layout = layout_of(printer, event);
+  if (layout->is_state) {
+    symbols_feed(printer->symbols, event);
+    if (event->kind == CTFREAD_STATE)
+      return;
+  }
   const struct stack *stack = layout->has_stack ? symbols_stack(printer->symbols, event) : NULL;
   if (printer->format == FORMAT_TEXT)
     print_text(printer, event, layout, stack);
@@ -235,7 +238,7 @@ void print_loss(struct printer *printer, const struct ctfread_item *loss) {
   out_format(out, "%s%" PRIu64 " %s%s %s in ", in_line ? "*** " : "", loss->count,
              discarded ? "event" : "packet", loss->count == 1 ? "" : "s",
              discarded ? "discarded" : "lost");
-  out_safe(out, loss->file, strlen(loss->file));
+  out_safe_text(out, loss->file);
   if (loss->has_time && loss->end_ns > loss->time_ns) {
     out_text(out, ", from here until ");
     out_local_time(out, loss->end_ns);

@@ -1,9 +1,12 @@
 /* Prepares the text that many events share: names, labels and authors, escaped and coloured. */
 #include <stdlib.h>
 
-#include "libctfread/codec/scheme.h"
-#include "libctfread/inside.h"
+#include "common/format/environment.h"
+#include "common/format/ids.h"
+#include "tools/input/source.h"
 #include "tools/output/printer.h"
+#include "tools/output/value.h"
+#include "tools/symbols/symbols.h"
 #include "tools/util/message.h"
 
 static struct output *begin_snippet(struct printer *printer) {
@@ -22,7 +25,7 @@ static struct snippet name_snippet(struct printer *printer, const char *name) {
   struct output *out = begin_snippet(printer);
   if (printer->format == FORMAT_TEXT) {
     out_colour(out, COLOUR_NAME);
-    out_safe(out, name, strlen(name));
+    out_safe_text(out, name);
     out_colour(out, COLOUR_OFF);
   } else if (printer->format == FORMAT_JSONL) {
     out_text(out, ",\"name\":");
@@ -40,7 +43,7 @@ static struct snippet label_snippet(struct printer *printer, const char *name, b
   if (printer->format == FORMAT_TEXT) {
     out_text(out, in_context && is_first ? " | " : " ");
     out_colour(out, in_context ? COLOUR_DIM : COLOUR_FIELD);
-    out_safe(out, name, strlen(name));
+    out_safe_text(out, name);
     out_char(out, '=');
     out_colour(out, COLOUR_OFF);
   } else {
@@ -51,71 +54,53 @@ static struct snippet label_snippet(struct printer *printer, const char *name, b
   return end_snippet(out);
 }
 
-static bool is_place(struct member_place place, enum ctfread_scope scope, int member) {
-  return place.scope == scope && place.member == member;
-}
-
-static bool is_codec_field(const char *name) {
-  for (int i = 0; i < CODEC_FIELDS; i++)
-    if (!strcmp(name, codec_field_names[i]))
-      return true;
-  return false;
-}
-
 /* What only steers the decoding, or is shown in another way, is left out. */
-static bool is_shown(const struct printer *printer, const struct ctfread_class *event_class,
-                     enum ctfread_scope scope, int index) {
-  const struct stream_class *stream = event_class->stream;
-  const struct member *member = &class_scope(event_class, scope)->members[index];
-  if (scope == CTFREAD_EVENT_CONTEXT)
-    return index != event_class->stack_member && index != event_class->missing_member;
-  if (scope == CTFREAD_PAYLOAD)
-    return printer->format != FORMAT_TEXT || !stream->model->ours ||
-           !member_is_added(event_class->payload, index);
-  if (is_place(stream->pid, scope, index) || is_place(stream->tid, scope, index))
-    return printer->format != FORMAT_TEXT && scope == CTFREAD_STREAM_CONTEXT;
-  if (scope == CTFREAD_STREAM_CONTEXT)
-    return true;
-  if (stream->model->ours) /* Its cpu_id is there for other readers, and tells nothing. */
-    return printer->format != FORMAT_TEXT && !strcmp(member->name, "thread_name");
-  return !member->type->roles && !is_codec_field(member->name);
+static bool is_shown(const struct printer *printer, const struct ctfread_item *event,
+                     enum ctfread_scope scope, size_t index, const char *name) {
+  enum ctfread_role role = ctfread_class_role(event->event_class, scope, index);
+  bool for_programs = printer->format != FORMAT_TEXT;
+  /* In our own traces cpu_id is there for other readers, and tells nothing. */
+  if (scope == CTFREAD_PACKET_CONTEXT && is_own_trace(event->trace))
+    return for_programs && !strcmp(name, "thread_name");
+  return role == CTFREAD_ROLE_DATA ||
+         (for_programs && (scope == CTFREAD_PAYLOAD || scope == CTFREAD_STREAM_CONTEXT));
 }
 
 static bool holds_labels(const struct ctfread_type *type) {
-  bool found = type->mapping_count || (type->element && holds_labels(type->element));
-  for (size_t i = 0; !found && i < type->member_count; i++)
-    found = holds_labels(type->members[i].type);
+  bool found =
+      type && (ctfread_type_label(type, 0, NULL) || holds_labels(ctfread_type_element(type)));
+  for (size_t i = 0; !found && ctfread_type_member(type, i, NULL); i++)
+    found = holds_labels(ctfread_type_member(type, i, NULL));
   return found;
 }
 
-static void add_columns(struct printer *printer, struct layout *layout,
-                        const struct ctfread_class *event_class, enum ctfread_scope scope) {
-  const struct ctfread_type *type = class_scope(event_class, scope);
-  for (size_t i = 0; type && i < type->member_count; i++) {
-    if (!is_shown(printer, event_class, scope, (int)i))
+static void add_fields(struct printer *printer, struct layout *layout,
+                       const struct ctfread_item *event, enum ctfread_scope scope) {
+  const struct ctfread_type *type = ctfread_class_type(event->event_class, scope), *member;
+  const char *name;
+  for (size_t i = 0; (member = ctfread_type_member(type, i, &name)); i++) {
+    if (!is_shown(printer, event, scope, i, name))
       continue;
-    struct snippet label = label_snippet(printer, type->members[i].name, scope != CTFREAD_PAYLOAD,
-                                         layout->count == layout->field_count);
-    layout->columns[layout->count++] = (struct column){label, scope, i};
+    struct snippet label = label_snippet(printer, name, scope != CTFREAD_PAYLOAD,
+                                         layout->count == layout->payload_count);
+    layout->fields[layout->count++] = (struct shown_field){label, scope, i, plain_base(member)};
   }
 }
 
 const struct layout *make_layout(struct printer *printer, const struct ctfread_item *event) {
-  const struct ctfread_class *event_class = event->event_class;
   size_t most = 0;
   for (int scope = 0; scope < CTFREAD_SCOPES; scope++)
     most += event->scope[scope] ? event->scope[scope]->count : 0;
-  struct layout *layout = must_have(calloc(1, sizeof *layout + most * sizeof *layout->columns));
+  struct layout *layout = must_have(calloc(1, sizeof *layout + most * sizeof *layout->fields));
   layout->name = name_snippet(printer, event->name);
-  add_columns(printer, layout, event_class, CTFREAD_PAYLOAD);
-  layout->field_count = layout->count;
-  add_columns(printer, layout, event_class, CTFREAD_EVENT_CONTEXT);
-  add_columns(printer, layout, event_class, CTFREAD_STREAM_CONTEXT);
-  add_columns(printer, layout, event_class, CTFREAD_PACKET_CONTEXT);
-  layout->has_labels = event_class->payload && holds_labels(event_class->payload);
-  layout->has_stack = event_class->stack_member >= 0 ||
-                      (event_class->stream->model->ours &&
-                       type_member(event_class->stream->event_context, "caller") >= 0);
+  add_fields(printer, layout, event, CTFREAD_PAYLOAD);
+  layout->payload_count = layout->count;
+  add_fields(printer, layout, event, CTFREAD_EVENT_CONTEXT);
+  add_fields(printer, layout, event, CTFREAD_STREAM_CONTEXT);
+  add_fields(printer, layout, event, CTFREAD_PACKET_CONTEXT);
+  layout->has_labels = holds_labels(ctfread_class_type(event->event_class, CTFREAD_PAYLOAD));
+  layout->has_stack = is_own_trace(event->trace) && symbols_may_have_stack(printer->symbols, event);
+  layout->is_state = ctfread_class_stream_id(event->event_class) == STATE_STREAM;
   printer->layouts =
       grow_to_hold(printer->layouts, &printer->layout_count, event->class_index, sizeof(void *));
   return printer->layouts[event->class_index] = layout;
@@ -130,7 +115,7 @@ static void out_id(struct output *out, const char *before, int64_t id, const cha
 }
 
 static void out_text_author(struct output *out, const struct author *author) {
-  const struct ctfread_value *program = ctfread_trace_env(author->trace, "procname");
+  const struct ctfread_value *program = ctfread_trace_env(author->trace, ENV_PROGRAM);
   bool is_named = program && program->kind == CTFREAD_STRING;
   if (is_named)
     out_safe(out, program->text, program->count);
@@ -173,8 +158,8 @@ const struct snippet *author_of(struct printer *printer, const struct ctfread_it
 void free_layouts(struct printer *printer) {
   for (size_t i = 0; i < printer->layout_count; i++) {
     struct layout *layout = printer->layouts[i];
-    for (size_t column = 0; layout && column < layout->count; column++)
-      free(layout->columns[column].label.text);
+    for (size_t field = 0; layout && field < layout->count; field++)
+      free(layout->fields[field].label.text);
     if (layout)
       free(layout->name.text);
     free(layout);

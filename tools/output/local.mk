@@ -1,19 +1,15 @@
 tools_ctftrace_SOURCES += \
   tools/output/chrome.c \
   tools/output/export.h \
-  tools/output/flame.c tools/output/flame.h \
   tools/output/folded.c \
   tools/output/formats.c \
-  tools/output/report_json.c tools/output/report_json.h \
+  tools/output/info.c tools/output/info.h \
   tools/output/layout.c \
-  tools/output/notes.c \
   tools/output/page.c \
   tools/output/printer.h \
   tools/output/report.h \
-  tools/output/sections.c \
-  tools/output/table.c tools/output/table.h \
-  tools/output/text.c \
-  tools/output/timeline.c tools/output/timeline.h \
+  tools/output/report_json.c \
+  tools/output/report_text.c \
   tools/output/value.c tools/output/value.h \
   tools/output/words.c tools/output/words.h
 nodist_tools_ctftrace_SOURCES = tools/output/page_text.c

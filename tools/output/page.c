@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/output/flame.h"
-#include "tools/output/report_json.h"
-#include "tools/output/timeline.h"
+#include "tools/analysis/flame.h"
+#include "tools/output/report.h"
 #include "tools/output/words.h"
 #include "tools/util/message.h"
 
@@ -232,22 +231,22 @@ static uint32_t *put_lanes(struct page *page, const struct dict *lanes) {
 }
 
 /* Each is [lane, start, duration, category, name, subject]. */
-static void put_stretches(struct page *page, const char *key, const struct stretch *stretches,
+static void put_intervals(struct page *page, const char *key, const struct interval *intervals,
                           uint64_t seen, size_t most, const uint32_t *lane_numbers) {
   struct json *json = &page->json;
   json_unsigned(json, analysis_text(page->analysis, "%sSeen", key), seen);
   json_array(json, key);
   for (size_t i = 0; i < seen && i < most; i++) {
-    const struct stretch *stretch = &stretches[i];
-    if (!lane_numbers[stretch->lane])
+    const struct interval *interval = &intervals[i];
+    if (!lane_numbers[interval->lane])
       continue;
     json_array(json, NULL);
-    json_unsigned(json, NULL, lane_numbers[stretch->lane] - 1);
-    json_signed(json, NULL, stretch->start_ns - page->analysis->begin_ns);
-    json_unsigned(json, NULL, stretch->duration_ns);
-    json_unsigned(json, NULL, stretch->category);
-    put_text(page, NULL, stretch->name);
-    put_text(page, NULL, stretch->unfinished ? "(unfinished)" : stretch->subject);
+    json_unsigned(json, NULL, lane_numbers[interval->lane] - 1);
+    json_signed(json, NULL, interval->start_ns - page->analysis->begin_ns);
+    json_unsigned(json, NULL, interval->duration_ns);
+    json_unsigned(json, NULL, interval->category);
+    put_text(page, NULL, interval->name);
+    put_text(page, NULL, interval->unfinished ? "(unfinished)" : interval->subject);
     json_end_array(json);
   }
   end_list(json);
@@ -277,8 +276,8 @@ static void put_timeline(struct page *page, const struct timeline *timeline) {
   json_unsigned(json, "slots", TIMELINE_SLOTS);
   put_list(json, "categories", category_names, CATEGORIES);
   uint32_t *numbers = put_lanes(page, &timeline->lanes);
-  put_stretches(page, "spans", timeline->spans, timeline->spans_seen, TIMELINE_SPANS, numbers);
-  put_stretches(page, "instants", timeline->instants, timeline->instants_seen, TIMELINE_INSTANTS,
+  put_intervals(page, "spans", timeline->spans, timeline->spans_seen, TIMELINE_SPANS, numbers);
+  put_intervals(page, "instants", timeline->instants, timeline->instants_seen, TIMELINE_INSTANTS,
                 numbers);
   free(numbers);
   json_array(json, "series");

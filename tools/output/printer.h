@@ -1,6 +1,6 @@
 /* Writes events in one of the formats of `print`. */
-#ifndef TOOLS_READ_PRINTER_H
-#define TOOLS_READ_PRINTER_H
+#ifndef TOOLS_OUTPUT_PRINTER_H
+#define TOOLS_OUTPUT_PRINTER_H
 
 #include "ctfread.h"
 #include "tools/util/output.h"
@@ -15,19 +15,21 @@ struct snippet {
 };
 
 /* A field that is shown, after the text that introduces it. */
-struct column {
+struct shown_field {
   struct snippet label;
   enum ctfread_scope scope;
   uint32_t member;
+  unsigned base; /* See plain_base(). */
 };
 
 /* How the events of one class are written. */
 struct layout {
   struct snippet name;
-  size_t field_count, count; /* The payload's fields come first, then those of the contexts. */
-  bool has_labels;           /* Some field is an enumeration. */
+  size_t payload_count, count; /* The payload's fields come first, then those of the contexts. */
+  bool has_labels;             /* Some field is an enumeration. */
   bool has_stack;
-  struct column columns[];
+  bool is_state; /* Its events may define stacks and modules. */
+  struct shown_field fields[];
 };
 
 /* Who wrote a stream's latest event. */
@@ -63,6 +65,7 @@ static inline const struct layout *layout_of(struct printer *printer,
 
 /* formats.c */
 void print_heading(struct printer *printer);
+/* Takes CTFREAD_STATE items too, and only learns from them. */
 void print_event(struct printer *printer, const struct ctfread_item *event);
 void print_loss(struct printer *printer, const struct ctfread_item *loss);
 

@@ -1,71 +1,17 @@
-/* A report: its sections, totals and notes, and the three ways to write it. */
-#ifndef TOOLS_REPORT_VIEW_REPORT_H
-#define TOOLS_REPORT_VIEW_REPORT_H
+/* The three ways to write a report. */
+#ifndef TOOLS_OUTPUT_REPORT_H
+#define TOOLS_OUTPUT_REPORT_H
 
-#include "tools/analysis/analysis.h"
-#include "tools/output/table.h"
-
-enum section_id {
-  SECTION_PROCESSES,
-  SECTION_FILES,
-  SECTION_MEMORY,
-  SECTION_LEAKS,
-  SECTION_LOCKS,
-  SECTION_IDLE,
-  SECTION_SCOPES,
-  SECTION_COUNTERS,
-  SECTION_EVENTS,
-  SECTIONS,
-};
-
-struct section {
-  const char *name;    /* For --section, and in JSON. */
-  const char *aliases; /* "lock|waits" */
-  const char *title;
-  const struct column *columns;
-  const char *rank_by;
-  void (*fill)(struct analysis *analysis, struct table *table);
-};
-
-extern const struct section sections[SECTIONS];
-
-/* The columns of a lock's `waiters`. */
-enum { WAITER_THREAD, WAITER_TID, WAITER_WAITS, WAITER_TIME, WAITER_FUNCTION, WAITER_STACK };
-
-struct note {
-  const char *text;
-  enum note_kind {
-    NOTE_INEXACT, /* It casts doubt on a figure. */
-    NOTE_UNSEEN,  /* It says what the trace cannot show. */
-    NOTE_NO_NAMES,
-  } kind;
-};
-
-enum { NOTES_MAX = 32 };
-
-struct report {
-  struct analysis *analysis;
-  struct table *tables[SECTIONS]; /* NULL where a section is not wanted. */
-  bool chosen;                    /* The user named the sections. */
-  const char *title;
-  size_t processes;
-  struct heap_use heap; /* Summed over all stacks. */
-  struct note notes[NOTES_MAX];
-  size_t note_count;
-};
-
-/* `wanted` has a bit for each section, or is 0 for all. `sort_by` may be NULL. */
-void report_build(struct report *report, struct analysis *analysis, unsigned wanted,
-                  const char *sort_by);
-void report_free(struct report *report);
-
-/* Call it after the tables are written: only then is it known which binaries were needed. */
-void report_gather_notes(struct report *report);
+#include "tools/analysis/sections.h"
+#include "tools/analysis/timeline.h"
+#include "tools/util/json.h"
 
 /* `rows` of 0 picks as many as fill a screen. */
 void write_text(struct output *out, struct report *report, size_t rows);
-
-struct timeline;
+void write_json(struct output *out, struct report *report);
 void write_page(struct output *out, struct report *report, const struct timeline *timeline);
+
+/* The members `notes` and `exact`, which the JSON and the page share. */
+void json_notes(struct json *json, struct report *report);
 
 #endif

@@ -1,22 +1,21 @@
 /* The report for scripts: one JSON object, with a row on each line. */
-#include "tools/output/report_json.h"
+#include "tools/output/report.h"
 
 static void put_stack(struct json *json, const char *key, const struct stack *stack) {
   json_array(json, key);
-  for (size_t i = 0; i < stack->depth; i++)
-    for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer) {
-      json_object(json, NULL);
-      json_text(json, "function", frame->function);
-      if (frame->file) {
-        json_text(json, "file", frame->file);
-        json_unsigned(json, "line", frame->line);
-      }
-      json_text(json, "module", frame->module);
-      json_unsigned(json, "offset", frame->offset);
-      if (frame->outer)
-        json_bool(json, "inlined", true);
-      json_end_object(json);
+  STACK_EACH(frame, stack) {
+    json_object(json, NULL);
+    json_text(json, "function", frame->function);
+    if (frame->file) {
+      json_text(json, "file", frame->file);
+      json_unsigned(json, "line", frame->line);
     }
+    json_text(json, "module", frame->module);
+    json_unsigned(json, "offset", frame->offset);
+    if (frame->outer)
+      json_bool(json, "inlined", true);
+    json_end_object(json);
+  }
   json_end_array(json);
 }
 
@@ -88,8 +87,8 @@ void write_json(struct output *out, struct report *report) {
   json_object(&json, "trace");
   json_unsigned(&json, "duration_ns", analysis->end_ns - analysis->begin_ns);
   json_unsigned(&json, "events", analysis->events);
-  json_unsigned(&json, "discarded", analysis->source.discarded);
-  json_unsigned(&json, "lost_packets", analysis->source.lost_packets);
+  json_unsigned(&json, "discarded", analysis->discarded);
+  json_unsigned(&json, "lost_packets", analysis->lost_packets);
   json_unsigned(&json, "wrapped_streams", analysis->wrapped_streams);
   json_time(&json, "begin", analysis->begin_ns);
   json_end_object(&json);

@@ -1,9 +1,8 @@
 /* A decoded value as text for people, and as JSON. */
 #include "tools/output/value.h"
 
+#include <float.h>
 #include <math.h>
-
-#include "libctfread/decode/number.h"
 
 static void out_hex_bytes(struct output *out, const struct ctfread_value *value) {
   out_text(out, "0x");
@@ -14,27 +13,25 @@ static void out_hex_bytes(struct output *out, const struct ctfread_value *value)
 }
 
 static void out_real(struct output *out, const struct ctfread_value *value) {
-  if (value->type->bits == 32 && value->type->mantissa_digits == 24)
+  if (ctfread_type_precision(value->type) == FLT_MANT_DIG && ctfread_type_bits(value->type) == 32)
     out_float(out, (float)value->f);
   else
     out_double(out, value->f);
 }
 
 static void out_in_base(struct output *out, const struct ctfread_value *value) {
-  const struct ctfread_type *type = value->type;
-  uint64_t bits = value->u & low_bits(type->bits);
-  if (type->base == 16) {
+  unsigned base = ctfread_type_base(value->type), width = ctfread_type_bits(value->type);
+  uint64_t bits = width ? value->u & UINT64_MAX >> (64 - width) : value->u;
+  if (base == 16) {
     out_hex(out, bits);
-  } else if (type->base == 8) {
+  } else if (base == 8) {
     out_format(out, "%#llo", (unsigned long long)bits);
-  } else if (type->base == 2) {
+  } else if (base == 2) {
     out_text(out, "0b");
-    for (int bit = type->variable_length ? 64 - __builtin_clzll(bits | 1) : (int)type->bits; bit--;)
+    for (int bit = width ? (int)width : 64 - __builtin_clzll(bits | 1); bit--;)
       out_char(out, (char)('0' + (bits >> bit & 1)));
-  } else if (value->kind == CTFREAD_SIGNED) {
-    out_signed(out, value->i);
   } else {
-    out_unsigned(out, value->u);
+    out_json_value(out, value);
   }
 }
 
@@ -43,7 +40,7 @@ static void out_labelled(struct output *out, const struct ctfread_value *value) 
   for (const char *label; (label = ctfread_label(value, count)); count++) {
     if (count)
       out_char(out, '|');
-    out_safe(out, label, strlen(label));
+    out_safe_text(out, label);
   }
   if (count)
     out_char(out, '(');
@@ -52,17 +49,23 @@ static void out_labelled(struct output *out, const struct ctfread_value *value) 
     out_char(out, ')');
 }
 
+unsigned plain_base(const struct ctfread_type *type) {
+  bool plain = ctfread_type_kind(type) != CTFREAD_NULL && !ctfread_type_label(type, 0, NULL);
+  return plain ? ctfread_type_base(type) : 0;
+}
+
 static void out_list(struct output *out, const struct ctfread_value *value, bool json) {
+  unsigned base = json ? 0 : plain_base(ctfread_type_element(value->type));
   out_char(out, '[');
   for (uint32_t i = 0; i < value->count; i++) {
     if (i)
       out_text(out, json ? "," : ", ");
     if (value->kind == CTFREAD_BLOB) {
       (json ? out_unsigned : out_hex)(out, value->bytes[i]);
-    } else {
-      struct ctfread_value element = ctfread_element(value, i);
-      (json ? out_json_value : out_text_value)(out, &element);
+      continue;
     }
+    struct ctfread_value element = ctfread_element(value, i);
+    json ? out_json_value(out, &element) : out_text_in_base(out, &element, base);
   }
   out_char(out, ']');
 }
@@ -97,7 +100,7 @@ static void out_other(struct output *out, const struct ctfread_value *value, boo
 
 void out_text_value(struct output *out, const struct ctfread_value *value) {
   if (value->kind == CTFREAD_UNSIGNED || value->kind == CTFREAD_SIGNED)
-    (value->type->mapping_count ? out_labelled : out_in_base)(out, value);
+    out_labelled(out, value);
   else if (value->kind == CTFREAD_STRING)
     out_quoted(out, value->text, value->count);
   else if (value->kind == CTFREAD_FLOAT)

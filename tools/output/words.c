@@ -33,10 +33,6 @@ void out_real(struct output *out, long double value) {
   out_format(out, is_whole(value) ? "%.0Lf" : "%.6Lg", value);
 }
 
-static void out_safe_text(struct output *out, const char *text) {
-  out_safe(out, text, strlen(text));
-}
-
 static bool skip_prefix(const char **at, const char *prefix) {
   bool found = !strncmp(*at, prefix, strlen(prefix));
   *at += found ? strlen(prefix) : 0;
@@ -170,24 +166,4 @@ void out_cell(struct output *out, struct analysis *analysis, const struct column
   case CELL_TABLE:
     return out_waiters(out, analysis, cell->table);
   }
-}
-
-void out_heap_totals(struct output *out, const struct report *report) {
-  out_count(out, report->heap.allocations);
-  out_text(out, report->heap.allocations == 1 ? " allocation of " : " allocations of ");
-  out_size(out, report->heap.bytes);
-  out_text(out, ", peak ");
-  out_size(out, report->analysis->memory.peak_bytes);
-  out_text(out, ", leaked ");
-  out_size(out, report->heap.leaked_bytes);
-}
-
-void out_trace_totals(struct output *out, const struct report *report) {
-  const struct analysis *analysis = report->analysis;
-  out_count(out, report->processes);
-  out_text(out, report->processes == 1 ? " process, " : " processes, ");
-  out_duration(out, analysis->end_ns - analysis->begin_ns);
-  out_text(out, ", ");
-  out_count(out, analysis->events);
-  out_text(out, analysis->events == 1 ? " event" : " events");
 }

@@ -1,8 +1,8 @@
 /* Figures, call sites and waiters as people read them, for the terminal and the page. */
-#ifndef TOOLS_REPORT_VIEW_WORDS_H
-#define TOOLS_REPORT_VIEW_WORDS_H
+#ifndef TOOLS_OUTPUT_WORDS_H
+#define TOOLS_OUTPUT_WORDS_H
 
-#include "tools/output/report.h"
+#include "tools/analysis/sections.h"
 
 void out_count(struct output *out, uint64_t count); /* 1,234,567 */
 void out_size(struct output *out, uint64_t bytes);  /* 1.18 MiB */
@@ -19,10 +19,5 @@ void out_stack(struct output *out, struct analysis *analysis, const struct stack
 /* Any cell in one line, safe for a terminal. */
 void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
               const struct cell *cell);
-
-/* "1,200 allocations, 3.10 MiB in all, ..." */
-void out_heap_totals(struct output *out, const struct report *report);
-/* "3 processes, 1.20 s, 45,000 events" */
-void out_trace_totals(struct output *out, const struct report *report);
 
 #endif

@@ -34,7 +34,7 @@ struct packer {
 
 static int find_scheme(const struct scheme *schemes, int count, struct span name) {
   for (int i = 0; i < count; i++)
-    if (span_is(name, schemes[i].spellings))
+    if (span_is(name, schemes[i].aliases))
       return i;
   return name.length ? -1 : 0;
 }

@@ -133,7 +133,7 @@ static void split_if_huge(struct copier *self, const struct ctfread_item *event,
   enum { HUGE_PACKET = 16 << 20 };
   struct out_stream *stream = &self->stream;
   if (bits_size(&stream->packet) < HUGE_PACKET || !stream->has_events ||
-      trace_is_ours(event->trace))
+      (ctfread_trace_flags(event->trace) & CTFREAD_OWN_TRACE))
     return;
   stream->end = stream->time;
   stream_start_packet(stream, event, time, item_packet(event)->end_cycles);

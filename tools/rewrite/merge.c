@@ -83,7 +83,7 @@ static void merge_environments(struct merger *self) {
   bool has_ours = false;
   self->processes = must_have(calloc(traces + 1, sizeof *self->processes));
   for (size_t i = 0; i < traces; i++)
-    has_ours |= trace_is_ours(ctfread_trace_at(reader, i));
+    has_ours |= (ctfread_trace_flags(ctfread_trace_at(reader, i)) & CTFREAD_OWN_TRACE);
   if (has_ours) /* By this, readers know that `stack` and `state` are ours. */
     common_end =
         add_entry(self, common_end, ENV_TRACER,

@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/format/ids.h"
 #include "libctfread/codec/unpack.h"
+#include "libctfread/inside.h"
 #include "tools/rewrite/tsdl_names.h"
 #include "tools/util/message.h"
 

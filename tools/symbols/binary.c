@@ -94,7 +94,7 @@ static const char *readable(struct binary *binary, const char *symbol) {
   char *bare = must_have(strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0));
   char *demangled = strncmp(bare, "_Z", 2) ? NULL : __cxa_demangle(bare, NULL, NULL, NULL);
   const char *name = demangled ? demangled : bare;
-  name = dict_text(&binary->shelf->names, name, strlen(name));
+  name = dict_text(&binary->set->names, name, strlen(name));
   free(demangled);
   free(bare);
   return name;
@@ -112,7 +112,7 @@ static bool open_binary(struct binary *binary) {
   /* A name without a slash, such as the vDSO's, is no file. */
   if (!binary->opened && strchr(binary->identity.path, '/'))
     binary->module =
-        locate(&binary->shelf->locator, &binary->identity, &binary->session, &binary->flaw);
+        locate(&binary->set->locator, &binary->identity, &binary->session, &binary->flaw);
   binary->opened = true;
   return binary->module;
 }
@@ -233,7 +233,7 @@ static const char *whole_path(struct binary *binary, Dwarf_Die *unit, const char
   if (!path || *path == '/' || !folder || *folder != '/' ||
       asprintf(&whole, "%s/%s", folder, path) < 0)
     return path;
-  path = dict_text(&binary->shelf->names, whole, strlen(whole));
+  path = dict_text(&binary->set->names, whole, strlen(whole));
   free(whole);
   return path;
 }
@@ -263,7 +263,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
   read_symbols(binary);
   const struct range *symbol = find_range(&binary->functions, address);
   const char *name = symbol ? symbol->symbol : NULL;
-  if (!binary->standard || !binary->shelf->skip_standard_lines)
+  if (!binary->standard || !binary->set->skip_standard_lines)
     read_units(binary);
   address -= binary->dwarf_bias;
   struct range *unit = find_range(&binary->units, address);
@@ -289,8 +289,8 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
   name_frame(binary, frame, name);
 }
 
-void binary_init(struct binary *binary, struct shelf *shelf, const struct identity *identity) {
-  *binary = (struct binary){*identity, shelf, .standard = is_standard_module(identity->path)};
+void binary_init(struct binary *binary, struct binary_set *set, const struct identity *identity) {
+  *binary = (struct binary){*identity, set, .standard = is_standard_module(identity->path)};
 }
 
 void binary_free(struct binary *binary) {

@@ -1,12 +1,12 @@
 /* One executable or library: its symbols, lines and inlined functions, read on first use. */
-#ifndef TOOLS_REPORT_SYMBOLS_BINARY_H
-#define TOOLS_REPORT_SYMBOLS_BINARY_H
+#ifndef TOOLS_SYMBOLS_BINARY_H
+#define TOOLS_SYMBOLS_BINARY_H
 
 #include "tools/symbols/locate.h"
 #include "tools/util/dict.h"
 
 /* What all binaries share. */
-struct shelf {
+struct binary_set {
   struct locator locator;
   struct dict names;
   bool skip_standard_lines;
@@ -20,7 +20,7 @@ struct ranges {
 
 struct binary {
   struct identity identity;
-  struct shelf *shelf;
+  struct binary_set *set;
   bool standard;    /* The C or C++ library, or the tracer. */
   const char *flaw; /* Why it was not usable, if it was needed. */
   bool opened, has_symbols, has_units;
@@ -31,7 +31,7 @@ struct binary {
   struct dict unit_functions; /* By unit: struct ranges. */
 };
 
-void binary_init(struct binary *binary, struct shelf *shelf, const struct identity *identity);
+void binary_init(struct binary *binary, struct binary_set *set, const struct identity *identity);
 void binary_free(struct binary *binary);
 
 /* Fills in `frame` for the instruction at `address`, and allocates those that it is inlined in. */

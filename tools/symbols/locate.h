@@ -1,6 +1,6 @@
 /* Finds the very file that a process had loaded, and opens it with libdw. */
-#ifndef TOOLS_REPORT_SYMBOLS_LOCATE_H
-#define TOOLS_REPORT_SYMBOLS_LOCATE_H
+#ifndef TOOLS_SYMBOLS_LOCATE_H
+#define TOOLS_SYMBOLS_LOCATE_H
 
 #include <elfutils/libdwfl.h>
 

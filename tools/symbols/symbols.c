@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "libctfread/inside.h"
+#include "common/format/environment.h"
+#include "common/format/ids.h"
 #include "tools/symbols/binary.h"
 #include "tools/util/map.h"
 #include "tools/util/message.h"
@@ -36,11 +37,11 @@ struct space {
 
 struct class_facts {
   enum { UNSEEN, ORDINARY, MODULE, STACK } role;
-  int caller; /* Its member in the stream's event context, or -1. */
+  int stack, caller; /* Members of the event's context and of the stream's, or -1. */
 };
 
 struct symbols {
-  struct shelf shelf;
+  struct binary_set set;
   struct dict binaries, places, stacks;
   struct space *spaces;
   struct class_facts *classes;
@@ -49,12 +50,12 @@ struct symbols {
 
 struct symbols *symbols_new(const struct symbol_flags *typed) {
   struct symbols *symbols = must_have(calloc(1, sizeof *symbols));
-  locator_init(&symbols->shelf.locator, typed);
+  locator_init(&symbols->set.locator, typed);
   return symbols;
 }
 
 void symbols_skip_standard_lines(struct symbols *symbols) {
-  symbols->shelf.skip_standard_lines = true;
+  symbols->set.skip_standard_lines = true;
 }
 
 static struct space *space_of(struct symbols *symbols, const struct ctfread_trace *trace) {
@@ -65,19 +66,27 @@ static struct space *space_of(struct symbols *symbols, const struct ctfread_trac
   return &symbols->spaces[index];
 }
 
-static const struct class_facts *facts_of(struct symbols *symbols,
-                                          const struct ctfread_item *item) {
-  if (item->class_index >= symbols->class_count)
-    symbols->classes = grow_to_hold(symbols->classes, &symbols->class_count, item->class_index,
-                                    sizeof *symbols->classes);
+static const struct class_facts *learn_class(struct symbols *symbols,
+                                             const struct ctfread_item *item) {
+  const struct ctfread_class *event_class = item->event_class;
+  symbols->classes = grow_to_hold(symbols->classes, &symbols->class_count, item->class_index,
+                                  sizeof *symbols->classes);
   struct class_facts *facts = &symbols->classes[item->class_index];
-  if (facts->role == UNSEEN) {
-    facts->role = !strcmp(item->name, "ctftrace:module")  ? MODULE
-                  : !strcmp(item->name, "ctftrace:stack") ? STACK
-                                                          : ORDINARY;
-    facts->caller = ctfread_class_member(item->event_class, CTFREAD_STREAM_CONTEXT, "caller");
-  }
+  facts->role = !strcmp(item->name, MODULE_EVENT)  ? MODULE
+                : !strcmp(item->name, STACK_EVENT) ? STACK
+                                                   : ORDINARY;
+  facts->caller = ctfread_class_member(event_class, CTFREAD_STREAM_CONTEXT, "caller");
+  facts->stack = ctfread_class_member(event_class, CTFREAD_EVENT_CONTEXT, "stack");
+  if (ctfread_class_role(event_class, CTFREAD_EVENT_CONTEXT, facts->stack) != CTFREAD_ROLE_STACK)
+    facts->stack = -1;
   return facts;
+}
+
+static inline const struct class_facts *facts_of(struct symbols *symbols,
+                                                 const struct ctfread_item *item) {
+  size_t index = item->class_index;
+  bool known = index < symbols->class_count && symbols->classes[index].role != UNSEEN;
+  return known ? &symbols->classes[index] : learn_class(symbols, item);
 }
 
 static struct place *place_in(struct symbols *symbols, const struct space *space, uint64_t address,
@@ -105,7 +114,7 @@ static uint64_t number_field(const struct ctfread_item *item, const char *name) 
 
 static const char *name_of(struct symbols *symbols, const struct ctfread_value *value) {
   bool is_text = value && value->kind == CTFREAD_STRING;
-  return dict_text(&symbols->shelf.names, is_text ? value->text : "", is_text ? value->count : 0);
+  return dict_text(&symbols->set.names, is_text ? value->text : "", is_text ? value->count : 0);
 }
 
 static struct binary *binary_of(struct symbols *symbols, const struct ctfread_item *item) {
@@ -116,7 +125,7 @@ static struct binary *binary_of(struct symbols *symbols, const struct ctfread_it
   bool fresh;
   struct binary *binary = dict_get(&symbols->binaries, &key, sizeof key, sizeof *binary, &fresh);
   if (fresh)
-    binary_init(binary, &symbols->shelf, &identity);
+    binary_init(binary, &symbols->set, &identity);
   return binary;
 }
 
@@ -137,7 +146,7 @@ static void add_module(struct symbols *symbols, const struct ctfread_item *item)
 /* words[0] is left for the program's name, and `depth` places follow it. */
 static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_trace *trace,
                                   const void **words, size_t depth) {
-  words[0] = name_of(symbols, ctfread_trace_env(trace, "procname"));
+  words[0] = name_of(symbols, ctfread_trace_env(trace, ENV_PROGRAM));
   bool fresh;
   struct stack *stack =
       dict_get(&symbols->stacks, words, (depth + 1) * sizeof(void *), sizeof *stack, &fresh);
@@ -171,14 +180,21 @@ bool symbols_feed(struct symbols *symbols, const struct ctfread_item *item) {
   return facts->role != ORDINARY;
 }
 
+bool symbols_may_have_stack(struct symbols *symbols, const struct ctfread_item *event) {
+  const struct class_facts *facts = facts_of(symbols, event);
+  return facts->stack >= 0 || facts->caller >= 0;
+}
+
+static uint64_t member_of(const struct ctfread_item *event, enum ctfread_scope scope, int member) {
+  return member < 0 ? 0 : event->scope[scope]->members[member].u;
+}
+
 const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event) {
-  uint64_t id = event_stack(event);
+  const struct class_facts *facts = facts_of(symbols, event);
+  uint64_t id = member_of(event, CTFREAD_EVENT_CONTEXT, facts->stack);
   if (id)
     return map_pointer(&space_of(symbols, event->trace)->stacks, id);
-  if (!event->scope[CTFREAD_STREAM_CONTEXT])
-    return NULL;
-  int caller = facts_of(symbols, event)->caller;
-  uint64_t address = caller < 0 ? 0 : event->scope[CTFREAD_STREAM_CONTEXT]->members[caller].u;
+  uint64_t address = member_of(event, CTFREAD_STREAM_CONTEXT, facts->caller);
   if (!address)
     return NULL;
   struct space *space = space_of(symbols, event->trace);
@@ -211,8 +227,7 @@ const char *place_variable(struct place *place, uint64_t *offset) {
 }
 
 const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why) {
-  for (size_t i = 0; i < symbols->binaries.count; i++) {
-    const struct binary *binary = symbols->binaries.records[i];
+  DICT_EACH(const struct binary, binary, symbols->binaries) {
     if (binary->flaw && nth-- == 0) {
       *why = binary->flaw;
       return binary->identity.path;
@@ -221,21 +236,17 @@ const char *symbols_unusable(const struct symbols *symbols, size_t nth, const ch
   return NULL;
 }
 
-static void out_name(struct output *out, const char *name) {
-  out_safe(out, name, strlen(name));
-}
-
 void out_frame(struct output *out, const struct frame *frame) {
   if (frame->function) {
-    out_name(out, frame->function);
+    out_safe_text(out, frame->function);
     out_text(out, " (");
   }
   if (frame->function && frame->file) {
-    out_name(out, frame->file);
+    out_safe_text(out, frame->file);
     out_format(out, ":%u", frame->line);
   } else {
     if (frame->module) {
-      out_name(out, basename(frame->module));
+      out_safe_text(out, basename(frame->module));
       out_char(out, '+');
     }
     out_hex(out, frame->offset);
@@ -276,8 +287,8 @@ void symbols_free(struct symbols *symbols) {
   dict_free(&symbols->binaries);
   dict_free(&symbols->places);
   dict_free(&symbols->stacks);
-  dict_free(&symbols->shelf.names);
-  locator_free(&symbols->shelf.locator);
+  dict_free(&symbols->set.names);
+  locator_free(&symbols->set.locator);
   free(symbols->spaces);
   free(symbols->classes);
   free(symbols);

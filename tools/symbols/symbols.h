@@ -3,14 +3,14 @@
  *   if (symbols_feed(symbols, item))
  *     continue;
  *   const struct stack *stack = symbols_stack(symbols, item);
- *   for (size_t i = 0; stack && i < stack->depth; i++)
- *     for (const struct frame *frame = place_frame(stack->places[i]); frame; frame = frame->outer)
+ *   if (stack)
+ *     STACK_EACH(frame, stack)
  *       out_frame(out, frame);
  *
  * A binary is opened only when a name in it is asked for. All that is returned lasts until
  * symbols_free(). */
-#ifndef TOOLS_REPORT_SYMBOLS_H
-#define TOOLS_REPORT_SYMBOLS_H
+#ifndef TOOLS_SYMBOLS_SYMBOLS_H
+#define TOOLS_SYMBOLS_SYMBOLS_H
 
 #include "ctfread.h"
 #include "tools/util/flags.h"
@@ -66,12 +66,20 @@ void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace);
 /* An event's call stack, or else a stack of its `caller` context alone, or NULL. */
 const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event);
 
+/* Whether that can be other than NULL for the events of this one's class. */
+bool symbols_may_have_stack(struct symbols *symbols, const struct ctfread_item *event);
+
 /* The place of a function's or a variable's address, as modules lie now. */
 struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace *trace,
                             uint64_t address);
 
 /* The innermost frame at a place of code. Never NULL. */
 const struct frame *place_frame(struct place *place);
+
+/* Each frame of a stack, from the innermost. `break` does not end it. */
+#define STACK_EACH(each, stack)                     \
+  for (size_t at_ = 0; at_ < (stack)->depth; at_++) \
+    for (const struct frame *each = place_frame((stack)->places[at_]); each; each = each->outer)
 
 /* The static variable that holds a place, and how far into it the place is; or NULL. */
 const char *place_variable(struct place *place, uint64_t *offset);

@@ -109,6 +109,10 @@ void out_safe(struct output *out, const char *text, size_t length) {
   out_escaped(out, text, length, STYLE_SAFE);
 }
 
+void out_safe_text(struct output *out, const char *text) {
+  out_safe(out, text, strlen(text));
+}
+
 void out_quoted(struct output *out, const char *text, size_t length) {
   out_char(out, '"');
   out_escaped(out, text, length, STYLE_QUOTED);

@@ -1,7 +1,7 @@
 /* Buffered output, with numbers and escaped text. A failed write ends the command with a message; a
  * closed pipe ends it quietly. */
-#ifndef TOOLS_CLI_OUTPUT_H
-#define TOOLS_CLI_OUTPUT_H
+#ifndef TOOLS_UTIL_OUTPUT_H
+#define TOOLS_UTIL_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -78,6 +78,7 @@ void out_local_time(struct output *out, int64_t ns);
 
 /* For a terminal: control characters, and bytes that are not UTF-8, become \n, \x1b and so on. */
 void out_safe(struct output *out, const char *text, size_t length);
+void out_safe_text(struct output *out, const char *text);
 /* The same in double quotes, with quotes and backslashes escaped too. */
 void out_quoted(struct output *out, const char *text, size_t length);
 /* A JSON string with its quotes, valid for any bytes: those that are not UTF-8 become U+FFFD. */

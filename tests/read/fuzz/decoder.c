@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libctfread/inside.h"
 #include "libctfread/salvage.h"
 #include "tests/read/fuzz/fuzz.h"
 
@@ -59,7 +58,7 @@ static uint64_t count_events(struct ctfread *reader, bool passes) {
       if (item->scope[scope])
         touch(item->scope[scope], &budget);
     sink += ctfread_pid(item) ^ ctfread_tid(item) ^ (ctfread_field(item, "v.n") != NULL);
-    count += 1 + (passes ? pass_sound_events(item) : 0);
+    count += 1 + (passes ? ctfread_skip_valid(item) : 0);
   }
   return count;
 }

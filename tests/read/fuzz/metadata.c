@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "libctfread/metadata.h"
+#include "libctfread/metadata/load.h"
 #include "tests/read/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,10 +1,13 @@
-/* What the parts of the CTF 2 front end share. */
-#ifndef LIBCTFREAD_JSON_FRAGMENT_H
-#define LIBCTFREAD_JSON_FRAGMENT_H
+/* The CTF 2 front end, and what its parts share. */
+#ifndef LIBCTFREAD_JSON_PARSER_H
+#define LIBCTFREAD_JSON_PARSER_H
 
 #include <json-c/json.h>
 
 #include "libctfread/model/builder.h"
+
+/* fragments.c: the whole front end. A NUL follows `text`. */
+void parse_fragments(struct builder *builder, const char *text, size_t size);
 
 /* property.c: each fails with the property's name where it has the wrong type. */
 

@@ -1,7 +1,7 @@
 /* The notes under a report: what makes a figure inexact, and what the trace could not show. */
 #include <inttypes.h>
 
-#include "tools/output/report.h"
+#include "tools/analysis/sections.h"
 
 enum { BINARIES_NAMED = 4 };
 
@@ -22,21 +22,20 @@ static const char *several(struct report *report, uint64_t count, const char *th
 
 static void note_losses(struct report *report) {
   const struct analysis *analysis = report->analysis;
-  const struct source *source = &analysis->source;
-  if (source->discarded)
+  if (analysis->discarded)
     DOUBT("The tracer lost %s: counts are too low, and leaks may be false. Record with a larger "
           "--buffer or --wait forever.",
-          several(report, source->discarded, "event"));
-  if (source->lost_packets)
+          several(report, analysis->discarded, "event"));
+  if (analysis->lost_packets)
     DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
-          several(report, source->lost_packets, "packet"));
+          several(report, analysis->lost_packets, "packet"));
   if (analysis->wrapped_streams)
     DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
           "trace was cut: the figures cover only what is left.",
           several(report, analysis->wrapped_streams, "stream"));
-  if (source->damage)
+  if (analysis->damaged)
     DOUBT("The trace is damaged, and what could not be read is left out. See `ctftrace check`.");
-  if (analysis->typed->source.events)
+  if (analysis->options.filtered)
     DOUBT("Only the events that --events picks were read.");
 }
 
@@ -85,25 +84,22 @@ static void note_files(struct report *report) {
 }
 
 static void note_scopes(struct report *report) {
-  const struct dict *scopes = &report->analysis->scopes;
   uint64_t unfinished = 0, estimated = 0;
-  for (size_t i = 0; i < scopes->count; i++) {
-    const struct scope *scope = scopes->records[i];
+  DICT_EACH(const struct scope, scope, report->analysis->scopes) {
     unfinished += scope->unfinished;
-    estimated += !spread_is_exact(&scope->durations);
+    estimated += !histogram_is_exact(&scope->durations);
   }
   if (unfinished)
     REMARK("Not counted: %s with no end in the trace.", several(report, unfinished, "scope"));
   if (estimated)
-    REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", SPREAD_EXACT);
+    REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", HISTOGRAM_EXACT);
 }
 
 static void note_unseen(struct report *report) {
   const struct analysis *analysis = report->analysis;
   const struct process *example = NULL;
   uint64_t untraced = 0;
-  for (size_t i = 0; i < analysis->processes.count; i++) {
-    const struct process *process = analysis->processes.records[i];
+  DICT_EACH(const struct process, process, analysis->processes) {
     if (process->in_exec && process_counts(analysis, process) && !untraced++)
       example = process;
   }
@@ -112,7 +108,9 @@ static void note_unseen(struct report *report) {
            several(report, untraced, "program"), process_command(example));
   if (!analysis->events)
     REMARK("There are no events%s.",
-           analysis->typed->source.begin || analysis->typed->source.end ? " in that time" : "");
+           analysis->options.begin_ns > INT64_MIN || analysis->options.end_ns < INT64_MAX
+               ? " in that time"
+               : "");
   else if (!analysis->libc_events)
     REMARK("Not seen: files, memory and locks. `ctftrace record` adds the calls of libc.");
 }

@@ -1,6 +1,6 @@
 /* A ranked table. Each section is built once as a table, then written as text, JSON or a page. */
-#ifndef TOOLS_REPORT_VIEW_TABLE_H
-#define TOOLS_REPORT_VIEW_TABLE_H
+#ifndef TOOLS_ANALYSIS_TABLE_H
+#define TOOLS_ANALYSIS_TABLE_H
 
 #include "tools/symbols/symbols.h"
 

@@ -1,6 +1,6 @@
 /* From a clock's cycles to nanoseconds, with no division for each event. */
-#ifndef LIBCTFREAD_STREAM_TIMELINE_H
-#define LIBCTFREAD_STREAM_TIMELINE_H
+#ifndef LIBCTFREAD_STREAM_TIME_SCALE_H
+#define LIBCTFREAD_STREAM_TIME_SCALE_H
 
 #include "libctfread/model/model.h"
 
@@ -20,7 +20,7 @@ struct correction {
 void correction_load(struct correction *correction);
 
 /* The straight line that holds for the cycles from `from` on, for `span` of them. */
-struct timeline {
+struct time_scale {
   uint64_t from, span;
   uint64_t base_ns;         /* At `from`. Unsigned, so that absurd clocks wrap around. */
   uint64_t whole, fraction; /* Nanoseconds a cycle; the fraction is of 2^64, rounded up. */
@@ -28,9 +28,9 @@ struct timeline {
   const struct correction *correction;
 };
 
-void timeline_start(struct timeline *line, const struct clock_class *clock,
-                    const struct correction *correction);
-void timeline_move(struct timeline *line, uint64_t cycles);
+void time_scale_start(struct time_scale *line, const struct clock_class *clock,
+                      const struct correction *correction);
+void time_scale_move(struct time_scale *line, uint64_t cycles);
 
 static inline uint64_t multiply_high(uint64_t a, uint64_t b) {
 #ifdef __SIZEOF_INT128__
@@ -42,9 +42,9 @@ static inline uint64_t multiply_high(uint64_t a, uint64_t b) {
 #endif
 }
 
-static inline int64_t timeline_ns(struct timeline *line, uint64_t cycles) {
+static inline int64_t time_scale_ns(struct time_scale *line, uint64_t cycles) {
   if (__builtin_expect(cycles - line->from >= line->span, 0))
-    timeline_move(line, cycles);
+    time_scale_move(line, cycles);
   cycles -= line->from;
   return (int64_t)(line->base_ns + cycles * line->whole + multiply_high(cycles, line->fraction));
 }

@@ -1,5 +1,5 @@
 /* Lays the pieces of line that turn cycles into nanoseconds. */
-#include "libctfread/stream/timeline.h"
+#include "libctfread/stream/time_scale.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ void correction_load(struct correction *correction) {
   fclose(file);
 }
 
-static void set_slope(struct timeline *line, uint64_t ns, uint64_t cycles) {
+static void set_slope(struct time_scale *line, uint64_t ns, uint64_t cycles) {
   line->whole = ns / cycles;
   line->fraction = 0;
   uint64_t rest = ns % cycles;
@@ -51,14 +51,14 @@ static void set_slope(struct timeline *line, uint64_t ns, uint64_t cycles) {
 }
 
 /* The nanoseconds in some cycles at the clock's own frequency, which `line` has as its slope. */
-static uint64_t nominal_ns(const struct timeline *line, uint64_t cycles) {
+static uint64_t nominal_ns(const struct time_scale *line, uint64_t cycles) {
   uint64_t frequency = line->clock->frequency, rest = cycles % frequency;
   return cycles / frequency * NS_PER_SECOND + rest * line->whole +
          multiply_high(rest, line->fraction);
 }
 
 /* Each piece starts on a whole second, and is short enough for the slope to be exact. */
-static void move_uncorrected(struct timeline *line, uint64_t cycles) {
+static void move_uncorrected(struct time_scale *line, uint64_t cycles) {
   const struct clock_class *clock = line->clock;
   uint64_t offset = (uint64_t)clock->offset_cycles;
   line->from = cycles - cycles % clock->frequency;
@@ -68,7 +68,7 @@ static void move_uncorrected(struct timeline *line, uint64_t cycles) {
       (clock->offset_cycles < 0 ? -nominal_ns(line, -offset) : nominal_ns(line, offset));
 }
 
-static void move_corrected(struct timeline *line, uint64_t cycles) {
+static void move_corrected(struct time_scale *line, uint64_t cycles) {
   const struct anchor *anchors = line->correction->anchors;
   size_t after = 0, count = line->correction->count;
   for (size_t high = count; after < high;) {
@@ -91,7 +91,7 @@ static void move_corrected(struct timeline *line, uint64_t cycles) {
     set_slope(line, (uint64_t)anchors[after].ns - line->base_ns, line->span);
 }
 
-void timeline_move(struct timeline *line, uint64_t cycles) {
+void time_scale_move(struct time_scale *line, uint64_t cycles) {
   set_slope(line, NS_PER_SECOND, line->clock->frequency);
   if (line->correction && line->correction->count)
     move_corrected(line, cycles);
@@ -99,7 +99,7 @@ void timeline_move(struct timeline *line, uint64_t cycles) {
     move_uncorrected(line, cycles);
 }
 
-void timeline_start(struct timeline *line, const struct clock_class *clock,
-                    const struct correction *correction) {
-  *line = (struct timeline){.clock = clock, .correction = correction};
+void time_scale_start(struct time_scale *line, const struct clock_class *clock,
+                      const struct correction *correction) {
+  *line = (struct time_scale){.clock = clock, .correction = correction};
 }

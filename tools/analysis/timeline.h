@@ -1,6 +1,6 @@
 /* What the page shows over time, gathered during the pass and bounded for any trace. */
-#ifndef TOOLS_REPORT_VIEW_TIMELINE_H
-#define TOOLS_REPORT_VIEW_TIMELINE_H
+#ifndef TOOLS_ANALYSIS_TIMELINE_H
+#define TOOLS_ANALYSIS_TIMELINE_H
 
 #include "tools/analysis/analysis.h"
 
@@ -20,7 +20,7 @@ struct lane {
   uint32_t *activity; /* Steps in each slot, from `first_slot`. */
 };
 
-struct stretch {
+struct interval {
   int64_t start_ns;
   uint64_t duration_ns;
   const char *name, *subject;
@@ -40,13 +40,13 @@ struct timeline {
   struct analysis *analysis;
   struct dict lanes;
   struct lane *recent_lane;
-  struct stretch spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
-  struct stretch instants[TIMELINE_INSTANTS];
+  struct interval spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
+  struct interval instants[TIMELINE_INSTANTS];
   uint64_t spans_seen, instants_seen;
   struct series heap, counters[TIMELINE_COUNTERS];
 };
 
-/* Makes it the analysis's observer. */
+/* Adds it to the analysis's observers. */
 struct timeline *timeline_new(struct analysis *analysis);
 void timeline_free(struct timeline *timeline);
 

@@ -1,5 +1,5 @@
 /* Merges the stacks of allocations and waits, and the paths of scopes, into a tree of names. */
-#include "tools/output/flame.h"
+#include "tools/analysis/flame.h"
 
 const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "leaked",
                                                "wait",        "idle",  "time", NULL};
@@ -70,9 +70,7 @@ static void add_heap(struct builder *builder) {
 
 /* The lock is the last frame. Without a stack, the thread stands in for one. */
 static void add_waits(struct builder *builder) {
-  const struct dict *waiters = &builder->analysis->waiters;
-  for (size_t i = 0; i < waiters->count; i++) {
-    const struct waiter *waiter = waiters->records[i];
+  DICT_EACH(const struct waiter, waiter, builder->analysis->waiters) {
     const struct lock *lock = waiter->lock;
     struct flame_node *node = waiter->stack
                                   ? add_stack(builder, waiter->stack)
@@ -92,14 +90,6 @@ static struct flame_node *add_path(struct builder *builder, const struct scope_p
   return node;
 }
 
-static void add_scopes(struct builder *builder) {
-  const struct dict *paths = &builder->analysis->scope_paths;
-  for (size_t i = 0; i < paths->count; i++) {
-    const struct scope_path *path = paths->records[i];
-    add_path(builder, path)->self[WEIGHT_TIME] += path->self_ns;
-  }
-}
-
 void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
   struct builder builder = {nodes, analysis, {0}};
   if (weights & ((1 << WEIGHT_WAIT) - 1))
@@ -107,6 +97,7 @@ void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights
   if (weights & (1 << WEIGHT_WAIT | 1 << WEIGHT_IDLE))
     add_waits(&builder);
   if (weights & 1 << WEIGHT_TIME)
-    add_scopes(&builder);
+    DICT_EACH(const struct scope_path, path, analysis->scope_paths)
+      add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
   map_free(&builder.labels);
 }

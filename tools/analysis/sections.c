@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/values.h"
-#include "tools/output/report.h"
+#include "tools/analysis/sections.h"
 
 #define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
 
@@ -249,11 +249,11 @@ static const struct column scope_columns[] = {
 
 static void fill_scopes(struct analysis *analysis, struct table *table) {
   DICT_EACH(struct scope, scope, analysis->scopes) {
-    struct spread *durations = &scope->durations;
+    struct histogram *durations = &scope->durations;
     if (durations->count || scope->unfinished)
       ADD_ROW(table, number_cell(scope->total_ns), number_cell(scope->self_ns),
-              number_cell(durations->count), number_cell(spread_percentile(durations, 50)),
-              number_cell(spread_percentile(durations, 99)), number_cell(durations->max),
+              number_cell(durations->count), number_cell(histogram_percentile(durations, 50)),
+              number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
               number_cell(scope->unfinished),
               text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE]),
               text_cell(scope->name));
@@ -295,17 +295,22 @@ static void fill_events(struct analysis *analysis, struct table *table) {
   }
 }
 
+/* clang-format off */
+#define SITE_KEYS "program|function|file|line"
 const struct section sections[SECTIONS] = {
-    {"processes", "process|procs", "Processes", process_columns, "time_ns", fill_processes},
-    {"files", "file|sockets|io", "Files and sockets", file_columns, "time_ns", fill_files},
-    {"memory", "mem|heap|allocations", "Memory", memory_columns, "bytes", fill_memory},
-    {"leaks", "leak|leaked", "Never freed", leak_columns, "leaked_bytes", fill_leaks},
-    {"locks", "lock|contention", "Lock contention", lock_columns, "wait_ns", fill_locks},
-    {"idle", "sleeps", "Idle waits", lock_columns, "wait_ns", fill_idle},
-    {"scopes", "scope|functions", "Scopes and functions", scope_columns, "total_ns", fill_scopes},
-    {"counters", "counter", "Counters", counter_columns, "samples", fill_counters},
-    {"events", "event|calls", "Events", event_columns, "count", fill_events},
+  {"processes", "process|procs", "Processes", process_columns, "command", "time_ns",
+   fill_processes},
+  {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},
+  {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_memory},
+  {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_leaks},
+  {"locks", "lock|contention", "Lock contention", lock_columns, "kind|name", "wait_ns", fill_locks},
+  {"idle", "sleeps", "Idle waits", lock_columns, "kind|name", "wait_ns", fill_idle},
+  {"scopes", "scope|functions", "Scopes and functions", scope_columns, "kind|name", "total_ns",
+   fill_scopes},
+  {"counters", "counter", "Counters", counter_columns, "name", "samples", fill_counters},
+  {"events", "event|calls", "Events", event_columns, "name", "count", fill_events},
 };
+/* clang-format on */
 
 static void sum_up(struct report *report) {
   struct analysis *analysis = report->analysis;

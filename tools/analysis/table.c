@@ -1,5 +1,5 @@
 /* Building, sorting and cutting tables. */
-#include "tools/output/table.h"
+#include "tools/analysis/table.h"
 
 #include <stdlib.h>
 

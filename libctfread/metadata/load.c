@@ -1,14 +1,14 @@
 /* Takes the text out of a metadata file, tells the version, and calls its front end. */
-#include "libctfread/metadata.h"
+#include "libctfread/metadata/load.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "libctfread/decode/number.h"
-#include "libctfread/decode/plan.h"
-
-#define METADATA_MAGIC 0x75D11D57u
+#include "libctfread/decode/runs.h"
+#include "libctfread/json/parser.h"
+#include "libctfread/tsdl/parser.h"
 
 /* Offsets in the header of a metadata packet. CTF 1.6 has the first 32 bytes of it. */
 enum { AT_UUID = 4, AT_CONTENT_SIZE = 24, AT_PACKET_SIZE = 28, AT_SCHEMES = 32, AT_VERSION = 35 };
@@ -92,9 +92,9 @@ static bool only_blanks_from(const struct metadata *m, size_t at) {
 }
 
 static void take_text(struct metadata *m) {
-  if (starts_with_magic(m, CTF_PACKET_MAGIC))
+  if (starts_with_magic(m, CTF_MAGIC))
     m->builder->model->version = CTF_1_6;
-  else if (!starts_with_magic(m, METADATA_MAGIC)) {
+  else if (!starts_with_magic(m, CTF_METADATA_MAGIC)) {
     m->length = m->size;
     memcpy(m->text, m->bytes, m->size);
     return;
@@ -147,6 +147,7 @@ static void build(struct builder *builder, const uint8_t *bytes, size_t size) {
   if (m.in_packets)
     check_against_packets(&m);
   compile_plans(builder);
+  compile_runs(builder);
 }
 
 static bool try_to_build(struct builder *builder, const uint8_t *bytes, size_t size) {
@@ -184,8 +185,8 @@ struct model *model_load(const uint8_t *bytes, size_t size, char fault[FAULT_SIZ
 static size_t whole_packets(const uint8_t *bytes, size_t size) {
   struct metadata m = {.bytes = bytes, .size = size};
   size_t at = 0;
-  bool in_packets = starts_with_magic(&m, METADATA_MAGIC);
-  while (in_packets && size - at >= HEADER_1_8 && word_at(&m, at) == METADATA_MAGIC) {
+  bool in_packets = starts_with_magic(&m, CTF_METADATA_MAGIC);
+  while (in_packets && size - at >= HEADER_1_8 && word_at(&m, at) == CTF_METADATA_MAGIC) {
     size_t content = word_at(&m, at + AT_CONTENT_SIZE) / 8;
     size_t packet = word_at(&m, at + AT_PACKET_SIZE) / 8;
     if (content < HEADER_1_8 || content > packet || packet > size - at || !bytes[at + content - 1])
@@ -211,7 +212,11 @@ struct model *model_load_whole_part(const uint8_t *bytes, size_t *size) {
 }
 
 void model_free(struct model *model) {
-  if (model)
-    pool_free(&model->pool);
+  if (!model)
+    return;
+  for (int i = 0; i < TEXT_ENCODINGS; i++)
+    if (model->converters[i])
+      iconv_close(model->converters[i]);
+  pool_free(&model->pool);
   free(model);
 }

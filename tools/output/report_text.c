@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
+#include "tools/output/report.h"
 #include "tools/output/words.h"
 #include "tools/util/message.h"
 
@@ -97,6 +98,26 @@ static void put_row(struct writer *writer, const struct table *table, const stru
                                                                 : LAST_WIDTH_LEAST);
 }
 
+static void out_heap_totals(struct output *out, const struct report *report) {
+  out_count(out, report->heap.allocations);
+  out_text(out, report->heap.allocations == 1 ? " allocation of " : " allocations of ");
+  out_size(out, report->heap.bytes);
+  out_text(out, ", peak ");
+  out_size(out, report->analysis->memory.peak_bytes);
+  out_text(out, ", leaked ");
+  out_size(out, report->heap.leaked_bytes);
+}
+
+static void out_trace_totals(struct output *out, const struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  out_count(out, report->processes);
+  out_text(out, report->processes == 1 ? " process, " : " processes, ");
+  out_duration(out, analysis->end_ns - analysis->begin_ns);
+  out_text(out, ", ");
+  out_count(out, analysis->events);
+  out_text(out, analysis->events == 1 ? " event" : " events");
+}
+
 static void put_heading(struct writer *writer, enum section_id id, size_t rows) {
   struct output *out = writer->out;
   const struct table *table = writer->report->tables[id];
@@ -164,7 +185,7 @@ static size_t rows_that_fit(const struct writer *writer) {
 }
 
 static void put_title(struct writer *writer) {
-  out_safe(&writer->scratch, writer->report->title, strlen(writer->report->title));
+  out_safe_text(&writer->scratch, writer->report->title);
   out_colour(writer->out, COLOUR_BOLD);
   put_scratch(writer, TITLE_WIDTH);
   out_colour(writer->out, COLOUR_OFF);
@@ -197,7 +218,7 @@ static void put_notes(struct output *out, struct report *report) {
     out_colour(out, note->kind == NOTE_INEXACT ? COLOUR_ALERT : COLOUR_DIM);
     out_text(out, note->kind == NOTE_INEXACT ? "inexact: " : "note: ");
     out_colour(out, COLOUR_OFF);
-    out_safe(out, note->text, strlen(note->text));
+    out_safe_text(out, note->text);
     out_char(out, '\n');
   }
 }

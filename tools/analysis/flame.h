@@ -1,6 +1,6 @@
 /* All stacks and scopes merged into one tree by name, for flame graphs. */
-#ifndef TOOLS_REPORT_VIEW_FLAME_H
-#define TOOLS_REPORT_VIEW_FLAME_H
+#ifndef TOOLS_ANALYSIS_FLAME_H
+#define TOOLS_ANALYSIS_FLAME_H
 
 #include "tools/analysis/analysis.h"
 

@@ -1,6 +1,6 @@
 /* From the bytes of a metadata file to a model. */
-#ifndef LIBCTFREAD_METADATA_H
-#define LIBCTFREAD_METADATA_H
+#ifndef LIBCTFREAD_METADATA_LOAD_H
+#define LIBCTFREAD_METADATA_LOAD_H
 
 #include "libctfread/model/builder.h"
 
@@ -10,9 +10,5 @@ struct model *model_load(const uint8_t *bytes, size_t size, char fault[FAULT_SIZ
  * one, and in `*size` their bytes. Otherwise NULL. */
 struct model *model_load_whole_part(const uint8_t *bytes, size_t *size);
 void model_free(struct model *model);
-
-/* The front ends. A NUL follows `text`. */
-void parse_tsdl(struct builder *builder, const char *text, size_t size);
-void parse_fragments(struct builder *builder, const char *text, size_t size);
 
 #endif

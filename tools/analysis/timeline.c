@@ -1,5 +1,5 @@
 /* Watches the pass, and keeps the longest spans, each thread's activity and the heap over time. */
-#include "tools/output/timeline.h"
+#include "tools/analysis/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,8 +42,8 @@ static void note_activity(struct lane *lane, int64_t start_ns, int64_t end_ns, s
   lane->activity[index] += lane->activity[index] < UINT32_MAX;
 }
 
-static void keep_span(struct timeline *timeline, const struct stretch *span) {
-  struct stretch *heap = timeline->spans;
+static void keep_span(struct timeline *timeline, const struct interval *span) {
+  struct interval *heap = timeline->spans;
   size_t at = 0;
   if (timeline->spans_seen++ < TIMELINE_SPANS) {
     for (at = timeline->spans_seen - 1; at && heap[(at - 1) / 2].duration_ns > span->duration_ns;
@@ -99,12 +99,12 @@ static void take_step(struct observer *observer, const struct step *step) {
     sample_counter(timeline, step->counter, slot);
   if (!step->lasts && step->category != CATEGORY_OTHER)
     return;
-  struct stretch stretch = {step->start_ns,   step->duration_ns, step->name,      step->subject,
-                            dict_index(lane), step->category,    step->unfinished};
+  struct interval interval = {step->start_ns,   step->duration_ns, step->name,      step->subject,
+                              dict_index(lane), step->category,    step->unfinished};
   if (step->lasts)
-    keep_span(timeline, &stretch);
+    keep_span(timeline, &interval);
   else
-    timeline->instants[timeline->instants_seen++ % TIMELINE_INSTANTS] = stretch;
+    timeline->instants[timeline->instants_seen++ % TIMELINE_INSTANTS] = interval;
 }
 
 struct timeline *timeline_new(struct analysis *analysis) {
@@ -112,7 +112,7 @@ struct timeline *timeline_new(struct analysis *analysis) {
   timeline->observer.step = take_step;
   timeline->analysis = analysis;
   start_series(&timeline->heap, "heap");
-  analysis->observer = &timeline->observer;
+  analysis_observe(analysis, &timeline->observer);
   analysis->wants_scope_paths = true;
   return timeline;
 }
@@ -120,8 +120,8 @@ struct timeline *timeline_new(struct analysis *analysis) {
 void timeline_free(struct timeline *timeline) {
   if (!timeline)
     return;
-  for (size_t i = 0; i < timeline->lanes.count; i++)
-    free(((struct lane *)timeline->lanes.records[i])->activity);
+  DICT_EACH(struct lane, lane, timeline->lanes)
+    free(lane->activity);
   dict_free(&timeline->lanes);
   free(timeline);
 }

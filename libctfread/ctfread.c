@@ -2,8 +2,9 @@
 #include <stdlib.h>
 
 #include "libctfread/codec/unpack.h"
-#include "libctfread/metadata.h"
+#include "libctfread/metadata/load.h"
 #include "libctfread/stream/cursor.h"
+#include "libctfread/stream/discover.h"
 
 /* All windows together take about WINDOWS bytes. The largest still fits a processor's cache. */
 enum { WINDOWS = 16 << 20, SMALLEST_WINDOW = 1 << 10, LARGEST_WINDOW = 64 << 10 };
@@ -119,7 +120,7 @@ static struct cursor *new_cursor(struct ctfread *reader, const struct stream *st
   cursor->begin_ns = reader->begin_ns;
   cursor->end_ns = reader->end_ns;
   cursor->keeps_state = (reader->flags & CTFREAD_WITH_STATE) && file->has_first &&
-                        file->trace->model->ours && file->first.stream->id == STATE_STREAM_CLASS;
+                        file->trace->model->ours && file->first.stream->id == STATE_STREAM;
   cursor->seeking = reader->begin_ns != INT64_MIN && !cursor->keeps_state;
   return cursor;
 }
@@ -189,7 +190,7 @@ bool ctfread_refresh(struct ctfread *reader) {
   bool may_come = !reader->traces.count;
   for (size_t i = 0; i < reader->traces.count; i++) {
     const struct ctfread_trace *trace = reader->traces.items[i];
-    may_come |= trace->live || !trace_is_ours(trace);
+    may_come |= trace->live || !(ctfread_trace_flags(trace) & CTFREAD_OWN_TRACE);
   }
   return may_come && !reader->out_of_memory;
 }
@@ -230,4 +231,45 @@ int64_t ctfread_pid(const struct ctfread_item *event) {
 
 int64_t ctfread_tid(const struct ctfread_item *event) {
   return event->event_class ? number_in(event, event->event_class->stream->tid, -1) : -1;
+}
+
+size_t ctfread_trace_count(const struct ctfread *reader) {
+  return reader->traces.count;
+}
+
+const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index) {
+  return index < reader->traces.count ? reader->traces.items[index] : NULL;
+}
+
+size_t ctfread_trace_index(const struct ctfread_trace *trace) {
+  return trace->index;
+}
+
+const char *ctfread_trace_path(const struct ctfread_trace *trace) {
+  return trace->path;
+}
+
+size_t ctfread_trace_process(const struct ctfread_trace *trace) {
+  return trace->process;
+}
+
+const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name) {
+  return env_find(trace->env, name);
+}
+
+size_t ctfread_class_count(const struct ctfread *reader) {
+  return reader->classes.count;
+}
+
+const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index) {
+  return index < reader->classes.count ? reader->classes.items[index] : NULL;
+}
+
+const char *ctfread_class_name(const struct ctfread_class *event_class) {
+  return event_class->name;
+}
+
+int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
+                         const char *name) {
+  return type_member(ctfread_class_type(event_class, scope), name);
 }

@@ -1,0 +1,150 @@
+/* The public description of traces, packets, classes and types. */
+#include "libctfread/codec/scheme.h"
+#include "libctfread/inside.h"
+#include "libctfread/stream/reader.h"
+
+/* Traces and packets */
+
+const char *ctfread_trace_version(const struct ctfread_trace *trace) {
+  static const char *const names[] = {[CTF_1_6] = "1.6", [CTF_1_8] = "1.8", [CTF_2] = "2"};
+  return trace->model ? names[trace->model->version] : NULL;
+}
+
+unsigned ctfread_trace_flags(const struct ctfread_trace *trace) {
+  return (trace->model && trace->model->ours ? CTFREAD_OWN_TRACE : 0) |
+         (trace->unfinished && !trace->live ? CTFREAD_ABANDONED : 0);
+}
+
+const struct ctfread_value *ctfread_trace_env_next(const struct ctfread_trace *trace,
+                                                   const struct ctfread_value *previous,
+                                                   const char **name) {
+  const struct env_entry *entry = trace->env;
+  if (previous)
+    entry = ((const struct env_entry *)((const char *)previous - offsetof(struct env_entry, value)))
+                ->next;
+  if (entry && name)
+    *name = entry->name;
+  return entry ? &entry->value : NULL;
+}
+
+static bool has_packet(const struct ctfread_item *item) {
+  return item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE || item->kind == CTFREAD_PACKET;
+}
+
+uint64_t ctfread_packet_size(const struct ctfread_item *item) {
+  return has_packet(item) ? item_packet(item)->size : 0;
+}
+
+int64_t ctfread_packet_number(const struct ctfread_item *item) {
+  bool known = has_packet(item) && packet_has(item_packet(item), ROLE_SEQUENCE);
+  return known ? (int64_t)item_packet(item)->value[ROLE_SEQUENCE] : -1;
+}
+
+/* Classes */
+
+const struct ctfread_trace *ctfread_class_trace(const struct ctfread_class *event_class) {
+  return event_class->trace;
+}
+
+uint64_t ctfread_class_id(const struct ctfread_class *event_class) {
+  return event_class->id;
+}
+
+uint64_t ctfread_class_stream_id(const struct ctfread_class *event_class) {
+  return event_class->stream->id;
+}
+
+const struct ctfread_type *ctfread_class_type(const struct ctfread_class *event_class,
+                                              enum ctfread_scope scope) {
+  const struct stream_class *stream = event_class->stream;
+  const struct ctfread_type *types[CTFREAD_SCOPES] = {
+      stream->model->packet_header, stream->packet_context, stream->event_header,
+      stream->event_context,        event_class->context,   event_class->payload};
+  return (unsigned)scope < CTFREAD_SCOPES ? types[scope] : NULL;
+}
+
+static bool is_codec_field(const char *name) {
+  for (int i = 0; i < CODEC_FIELDS; i++)
+    if (!strcmp(name, codec_field_names[i]))
+      return true;
+  return false;
+}
+
+enum ctfread_role ctfread_class_role(const struct ctfread_class *event_class,
+                                     enum ctfread_scope scope, size_t index) {
+  const struct stream_class *stream = event_class->stream;
+  const struct ctfread_type *type = ctfread_class_type(event_class, scope);
+  if (!type || index >= type->member_count)
+    return CTFREAD_ROLE_DATA;
+  const struct member *member = &type->members[index];
+  if (stream->pid.scope == scope && stream->pid.member == (int)index)
+    return CTFREAD_ROLE_PID;
+  if (stream->tid.scope == scope && stream->tid.member == (int)index)
+    return CTFREAD_ROLE_TID;
+  if (scope == CTFREAD_EVENT_CONTEXT && event_class->stack_member == (int)index)
+    return CTFREAD_ROLE_STACK;
+  bool is_framing = scope == CTFREAD_PAYLOAD ? stream->model->ours && member_is_added(type, index)
+                    : scope == CTFREAD_EVENT_CONTEXT ? event_class->missing_member == (int)index
+                    : scope == CTFREAD_PACKET_CONTEXT
+                        ? member->type->roles || is_codec_field(member->name)
+                        : scope != CTFREAD_STREAM_CONTEXT && member->type->inner_roles;
+  return is_framing ? CTFREAD_ROLE_FRAMING : CTFREAD_ROLE_DATA;
+}
+
+/* Types */
+
+enum ctfread_kind ctfread_type_kind(const struct ctfread_type *type) {
+  switch (type->kind) {
+  case TYPE_STRING:
+    return CTFREAD_STRING;
+  case TYPE_STRUCT:
+    return CTFREAD_STRUCT;
+  case TYPE_VARIANT:
+    return CTFREAD_VARIANT;
+  case TYPE_OPTIONAL:
+    return CTFREAD_NULL;
+  case TYPE_ARRAY:
+    return type->is_blob ? CTFREAD_BLOB : type->encoding ? CTFREAD_STRING : CTFREAD_ARRAY;
+  default:
+    return number_kind(type);
+  }
+}
+
+unsigned ctfread_type_bits(const struct ctfread_type *type) {
+  return type->variable_length ? 0 : type->bits;
+}
+
+unsigned ctfread_type_base(const struct ctfread_type *type) {
+  return type->base ? type->base : 10;
+}
+
+unsigned ctfread_type_precision(const struct ctfread_type *type) {
+  return type->mantissa_digits;
+}
+
+const struct ctfread_type *ctfread_type_element(const struct ctfread_type *type) {
+  return type->element;
+}
+
+const struct ctfread_type *ctfread_type_member(const struct ctfread_type *type, size_t index,
+                                               const char **name) {
+  if (!type || index >= type->member_count)
+    return NULL;
+  if (name)
+    *name = type->members[index].name;
+  return type->members[index].type;
+}
+
+const char *ctfread_type_label(const struct ctfread_type *type, size_t index, uint64_t range[2]) {
+  if (index >= type->mapping_count)
+    return NULL;
+  if (range) {
+    range[0] = type->mappings[index].range.low;
+    range[1] = type->mappings[index].range.high;
+  }
+  return type->mappings[index].label;
+}
+
+bool ctfread_type_is_bit_map(const struct ctfread_type *type) {
+  return type->is_bit_map;
+}

@@ -1,0 +1,18 @@
+/* Finds traces and their files, and joins the files into streams. */
+#ifndef LIBCTFREAD_STREAM_DISCOVER_H
+#define LIBCTFREAD_STREAM_DISCOVER_H
+
+#include "libctfread/stream/reader.h"
+
+/* discover.c: finds the traces and files that are new, and the sizes of all. */
+void discover(struct ctfread *reader);
+/* A path to any file of a trace means its folder. */
+const char *folder_meant(struct ctfread *reader, const char *path);
+
+/* trace.c: reads the metadata if it has changed. */
+void trace_load(struct ctfread *reader, struct ctfread_trace *trace);
+
+/* chain.c: makes new files part of a stream. */
+void place_files(struct ctfread *reader);
+
+#endif

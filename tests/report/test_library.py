@@ -1,0 +1,34 @@
+"""The analysis as a library: observers.c links it without the commands, their input or their output."""
+from cases import MadeTrace
+from harness import BUILD, Case, run
+
+
+class Library(Case):
+    def setUp(self):
+        super().setUp()
+        for pid, path in (100, "/a"), (200, "/b"):
+            trace = MadeTrace(self.dir, pid, command=f"run {path}")
+            trace.add(pid, "app:job_begin", one="x", two=path)
+            trace.call(pid + 20, "libc_io:open", 3, path=path, duration=pid // 10 - 1)
+            trace.add(pid + 30, "app:job_end", duration=30)
+            trace.write()
+
+    def lines(self, start, process="200"):
+        result = run(BUILD / "tests/report/observers", self.dir, process)
+        self.assertEqual(result.stderr, "")
+        return [line.removeprefix(start) for line in result.stdout.splitlines() if line.startswith(start)]
+
+    def test_each_observer_sees_every_step_with_what_it_kept_itself(self):
+        self.assertEqual(self.lines("first "), ["open -", "app:job x", "open -", "app:job x", "finished"])
+        self.assertEqual(self.lines("second "), ["open -", "app:job /a", "open -", "app:job /b"])
+
+    def test_two_analyses_on_one_pass_give_tables_whose_keys_match(self):
+        self.assertEqual(self.lines("all files "), ["/b 19", "/a 9"])
+        self.assertEqual(self.lines("all scopes "), ["scope app:job 60"])
+        self.assertEqual(self.lines("some "), [
+            "processes run /b 30", "files /b 19", "scopes scope app:job 30",
+            "events app:job_begin 1", "events libc_io:open 1", "events app:job_end 1"])
+
+    def test_a_process_that_is_not_there_is_an_answer_and_no_exit(self):
+        self.assertEqual(self.lines("some ", "300"), ["has no process"])
+        self.assertEqual(self.lines("all processes ", "300"), ["run /a 30", "run /b 30"])

@@ -1,0 +1,30 @@
+/* Joins a source of events to the analysis. */
+#include "tools/commands/pass.h"
+
+#include "tools/util/message.h"
+
+void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
+  struct symbols *symbols = symbols_new(&typed->symbols);
+  symbols_skip_standard_lines(symbols);
+  struct source *source = &pass->source;
+  source_open(source, path, &typed->source, ANALYSIS_READER_FLAGS);
+  const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,
+                                           typed->skip, typed->source.events};
+  analysis_start(&pass->analysis, source->reader, symbols, &options);
+  ctfread_seek(source->reader, INT64_MIN, source->end_ns);
+}
+
+void pass_run(struct pass *pass) {
+  for (const struct ctfread_item *item; (item = source_next(&pass->source));)
+    analysis_take(&pass->analysis, item);
+  pass->analysis.damaged = pass->source.damage;
+  if (!analysis_finish(&pass->analysis))
+    die(EXIT_USAGE, "--process %s: no such process in this trace; `ctftrace info` lists them",
+        pass->analysis.options.processes);
+}
+
+int pass_close(struct pass *pass) {
+  analysis_free(&pass->analysis);
+  symbols_free(pass->analysis.symbols);
+  return source_close(&pass->source);
+}

@@ -1,0 +1,32 @@
+/* One pass of the analysis over the traces that a user names, for the commands that need one. */
+#ifndef TOOLS_COMMANDS_PASS_H
+#define TOOLS_COMMANDS_PASS_H
+
+#include "tools/analysis/analysis.h"
+#include "tools/input/source.h"
+
+/* What the user typed; NULL where nothing. */
+struct pass_flags {
+  struct source_flags source;
+  struct symbol_flags symbols;
+  const char *processes, *skip;
+};
+
+/* clang-format off */
+#define PASS_FLAGS(typed)                                                                          \
+  {"process", 'p', "LIST", "only these pids or program names", &(typed).processes, true},          \
+  {"pid", 0, "LIST", "the same", &(typed).processes, true},                                        \
+  SOURCE_FLAGS((typed).source), SYMBOL_FLAGS((typed).symbols)
+/* clang-format on */
+
+struct pass {
+  struct source source;
+  struct analysis analysis;
+};
+
+/* Both exit with a message after a wrong flag. Add observers between the two. */
+void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed);
+void pass_run(struct pass *pass);
+int pass_close(struct pass *pass); /* Returns an enum exit_status. */
+
+#endif
