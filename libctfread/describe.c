@@ -1,7 +1,7 @@
 /* The public description of traces, packets, classes and types. */
 #include "libctfread/codec/scheme.h"
 #include "libctfread/inside.h"
-#include "libctfread/stream/reader.h"
+#include "libctfread/stream/cursor.h"
 
 /* Traces and packets */
 
@@ -38,6 +38,13 @@ uint64_t ctfread_packet_size(const struct ctfread_item *item) {
 int64_t ctfread_packet_number(const struct ctfread_item *item) {
   bool known = has_packet(item) && packet_has(item_packet(item), ROLE_SEQUENCE);
   return known ? (int64_t)item_packet(item)->value[ROLE_SEQUENCE] : -1;
+}
+
+uint64_t ctfread_skip_valid(const struct ctfread_item *event) {
+  struct cursor *cursor = (struct cursor *)event;
+  bool may_skip =
+      event->kind == CTFREAD_EVENT && cursor->begin_ns == INT64_MIN && cursor->end_ns == INT64_MAX;
+  return may_skip ? cursor_skip_valid(cursor) : 0;
 }
 
 /* Classes */

@@ -83,6 +83,8 @@ bool has_loose_bounds(const struct stream_class *stream);
 bool cursor_advance(struct cursor *cursor);
 /* Decodes the rest of the item. False if the caller is not to see it. */
 bool cursor_complete(struct cursor *cursor);
+/* ctfread_skip_valid(), for a cursor that is at an event and has no window. */
+uint64_t cursor_skip_valid(struct cursor *cursor);
 
 /* seek.c: moves to a packet near the first that may hold wanted times, and not after it. */
 void cursor_seek(struct cursor *cursor);

@@ -349,13 +349,10 @@ bool cursor_complete(struct cursor *cursor) {
 }
 
 /* It stops before whatever is unusual or wrong, and leaves that to the functions above. */
-uint64_t ctfread_skip_valid(const struct ctfread_item *event) {
-  if (event->kind != CTFREAD_EVENT)
-    return 0;
-  struct cursor *cursor = (struct cursor *)event;
+uint64_t cursor_skip_valid(struct cursor *cursor) {
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
-  if (!shape || cursor->due || cursor->begin_ns != INT64_MIN || cursor->end_ns != INT64_MAX)
+  if (!shape || cursor->due)
     return 0;
   uint64_t at = d->at, clock = d->clock, count = 0;
   for (; at < cursor->events_end; count++) {

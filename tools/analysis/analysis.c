@@ -25,7 +25,8 @@ void analysis_observe(struct analysis *analysis, struct observer *observer) {
 
 /* The stream that a packet's events were recorded in. `convert --merge` deals the packets of many
  * streams out to a few files, and notes in each where it came from. */
-static struct stream *enter_packet(struct analysis *analysis, const struct ctfread_item *item) {
+static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
+                                                             const struct ctfread_item *item) {
   const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
   const struct ctfread_value *source = context ? ctfread_member(context, "source_stream") : NULL;
   const uint64_t key[] = {ctfread_trace_process(item->trace), is_integer(source),
@@ -60,7 +61,7 @@ void show_step(const struct analysis *analysis, struct step *step, char *const *
   }
 }
 
-static void show(struct analysis *analysis, const struct event *event) {
+static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event) {
   const struct class_info *info = event->info;
   if (info->category == CATEGORY_SCOPE || info->category == CATEGORY_FUNCTION ||
       info->handler == on_inherited)

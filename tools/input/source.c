@@ -121,9 +121,8 @@ static const struct ctfread_item *as_state(struct source *source,
   return event;
 }
 
-const struct ctfread_item *source_next(struct source *source) {
-  const struct ctfread_item *item;
-  while ((item = ctfread_next(source->reader))) {
+const struct ctfread_item *source_sort_out(struct source *source, const struct ctfread_item *item) {
+  for (; item; item = ctfread_next(source->reader)) {
     if (!source->countdown--)
       show_progress(source);
     if (item->kind == CTFREAD_EVENT) {

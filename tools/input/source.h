@@ -43,10 +43,19 @@ struct source {
 void source_open(struct source *source, const char *path, const struct source_flags *typed,
                  unsigned flags);
 
+/* The slow path of source_next(). */
+const struct ctfread_item *source_sort_out(struct source *source, const struct ctfread_item *item);
+
 /* As ctfread_next(), but damage and warnings go to standard error and are not returned, nor are
  * events that the rules reject. With CTFREAD_WITH_STATE, rejected stacks and modules still come,
  * as CTFREAD_STATE items. */
-const struct ctfread_item *source_next(struct source *source);
+static inline const struct ctfread_item *source_next(struct source *source) {
+  const struct ctfread_item *item = ctfread_next(source->reader);
+  if (!item || item->kind != CTFREAD_EVENT || source->filter || !source->countdown)
+    return source_sort_out(source, item);
+  source->countdown--;
+  return item;
+}
 
 /* As ctfread_skip_valid(), with progress. */
 uint64_t source_pass(struct source *source, const struct ctfread_item *event);

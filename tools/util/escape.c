@@ -63,7 +63,8 @@ static size_t out_special(struct output *out, const uint8_t *at, size_t left, en
 }
 
 static inline bool is_plain(uint8_t c) {
-  return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
+  static const bool plain[256] = {[' '] = 1, ['!'] = 1, ['#' ... '['] = 1, [']' ... '~'] = 1};
+  return plain[c];
 }
 
 /* The same for eight bytes at once: a byte's top bit ends up set if it is not plain. */
@@ -113,16 +114,25 @@ void out_safe_text(struct output *out, const char *text) {
   out_safe(out, text, strlen(text));
 }
 
-void out_quoted(struct output *out, const char *text, size_t length) {
-  out_char(out, '"');
-  out_escaped(out, text, length, STYLE_QUOTED);
+/* In double quotes. Most strings are short and plain, and need no more than one copy. */
+static inline void out_string(struct output *out, const char *text, size_t length,
+                              enum style style) {
+  size_t most = length < OUTPUT_ROOM - 1 ? length : OUTPUT_ROOM - 1;
+  char *at = out_room(out, 1 + most);
+  *at = '"';
+  size_t done = copy_plain(at + 1, (const uint8_t *)text, most);
+  out->at = at + 1 + done;
+  if (done < length)
+    out_escaped(out, text + done, length - done, style);
   out_char(out, '"');
 }
 
+void out_quoted(struct output *out, const char *text, size_t length) {
+  out_string(out, text, length, STYLE_QUOTED);
+}
+
 void out_json(struct output *out, const char *text, size_t length) {
-  out_char(out, '"');
-  out_escaped(out, text, length, STYLE_JSON);
-  out_char(out, '"');
+  out_string(out, text, length, STYLE_JSON);
 }
 
 /* Spreadsheets pass over blanks before they look for a formula. */

@@ -1,15 +1,21 @@
 /* The punctuation of JSON. Strings are escaped in escape.c. */
 #include "tools/util/json.h"
 
+static void put_mark(struct output *out, char mark, bool spaced) {
+  out_char(out, mark);
+  if (spaced)
+    out_char(out, ' ');
+}
+
 struct output *json_item(struct json *json, const char *key) {
   struct output *out = json->out;
   if (json->after_value)
-    out_bytes(out, ", ", 1 + (json->spaced && !json->gap));
+    put_mark(out, ',', json->spaced && !json->gap);
   if (json->gap)
     out_text(out, json->gap);
   if (key) {
     out_json(out, key, strlen(key));
-    out_bytes(out, ": ", 1 + json->spaced);
+    put_mark(out, ':', json->spaced);
   }
   json->gap = NULL;
   json->after_value = true;
@@ -58,10 +64,12 @@ void json_signed(struct json *json, const char *key, int64_t value) {
 }
 
 void json_real(struct json *json, const char *key, long double value) {
-  if (is_whole(value))
+  if (!is_whole(value))
+    out_json_double(json_item(json, key), (double)value);
+  else if (__builtin_signbit(value))
     out_format(json_item(json, key), "%.0Lf", value);
   else
-    out_json_double(json_item(json, key), (double)value);
+    json_unsigned(json, key, (uint64_t)value);
 }
 
 void json_text(struct json *json, const char *key, const char *text) {
