@@ -13,7 +13,7 @@ tests_support_libunit_la_LIBADD = $(CHECK_LIBS)
 UNIT_LIBS = tests/support/libunit.la
 
 EXTRA_DIST += tests/support/tap.py tests/support/harness.py tests/support/need.sh \
-  tests/bench tests/long
+  tests/support/skips.py tests/bench tests/long
 
 include tests/tracer/local.mk
 include tests/types/local.mk

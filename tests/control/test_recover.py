@@ -2,15 +2,14 @@
 import mmap
 import os
 import random
-import resource
 import shutil
 import signal
 import struct
 import subprocess
 import time
-from pathlib import Path
 
 from harness import CTFTRACE, SANITIZE, ctftrace, environment, events, run
+from skips import cores_go_elsewhere
 from subjects import PUPPET, STORM, TracerCase, buffers, info, numbers, read, snapshots, unsanitized
 
 
@@ -111,8 +110,7 @@ class Kills(TracerCase):
 @unsanitized
 class Cores(TracerCase):
     def dump_core(self, *before, **settings):
-        pattern = Path("/proc/sys/kernel/core_pattern").read_text()
-        if "/" in pattern or pattern.startswith(("|", "@")) or resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
+        if cores_go_elsewhere():
             self.skipTest("cores do not go to the current directory here")
         run("sh", "-c", "; ".join([*before, 'ulimit -c unlimited; exec "$@"']), "sh", *PUPPET, "write 500",
             "crash segv", cwd=self.dir, env=self.settings(buffer="64K", **settings), status=-signal.SIGSEGV)
@@ -126,7 +124,9 @@ class Cores(TracerCase):
         text = read(snapshots(self.dir / "out")[0])
         self.assertEqual(numbers(text), {0: list(range(500))})
         self.assertIn("ctftrace:crash", text.splitlines()[-1])
-        if shutil.which("gdb"):
+        with self.subTest("gdb"):
+            if not shutil.which("gdb"):
+                self.skipTest("gdb is not installed")
             self.assertRegex(run("gdb", "-batch", "-nx", "-ex", "bt 1", PUPPET[0], core).stdout, "#0 .*do_crash")
 
     def test_a_core_of_stream_mode_holds_them_where_the_filter_says_so(self):

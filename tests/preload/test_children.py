@@ -20,9 +20,7 @@ def variables(output):
 
 class Children(Case):
     def build(self, name, *flags):
-        if run(*CC, "-x", "c", "-", "-o", self.dir / name, *flags, input=SHOW_ENVIRONMENT,
-               status=None).returncode:
-            self.skipTest(f"cannot build with {flags}")
+        run(*CC, "-x", "c", "-", "-o", self.dir / name, *flags, input=SHOW_ENVIRONMENT)
         return self.dir / name
 
     def programs(self):

@@ -116,8 +116,7 @@ class Events(unittest.TestCase):
                  "sendfile", "copy_file_range", "splice", "sendmsg", "recvmsg", "fsync", "dup",
                  "ftruncate", "bind", "connect", "accept4", "shutdown"}
         work = Path(tempfile.mkdtemp(dir=self.dir))
-        if run("strace", "-o", work / "log", self.dir / "calls", cwd=work, status=None).returncode:
-            self.skipTest("strace may not trace here")
+        run("strace", "-o", work / "log", self.dir / "calls", cwd=work)
         from_main = (work / "log").read_text().partition('"data"')[2]
         theirs = [(call, int(ret)) for call, ret in re.findall(r"^(\w+)\(.*= (-?\d+)", from_main, re.M)]
         ours = [(same.get(name := e["name"].split(":")[1], name), e["fields"].get("ret"))

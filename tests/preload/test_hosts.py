@@ -1,5 +1,6 @@
 """Every awkward program in hosts/ ends as it does untraced, and each of its markers is recorded."""
 import ctypes
+import functools
 import os
 import re
 import resource
@@ -12,10 +13,13 @@ from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
 MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
+REPORT = re.compile(r"^markers=(\d+)\nok$", re.M)
 EXIT_SKIP = 77
 PR_SET_CHILD_SUBREAPER = 36
 # Its plugin binds straight to libc, where no preloaded library can see it.
 VISIBLE_MARKERS = {"dlopen_deepbind": 50}
+# These make markers for as long as something else takes.
+RACING = ["exec_with_threads"]
 # These upset an unwinder most, so they also run with call stacks.
 WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_range_reuse",
                "coroutines", "crash_handler", "cxx_exceptions", "dlclose_loop", "first_fd_is_3",
@@ -35,7 +39,26 @@ def end_orphans():
             os.waitpid(pid, 0)
 
 
+def outcome(folder, runner, *command, **options):
+    """How a host ended, what it printed, and the files that it left; but for what the tracer adds."""
+    # Files, since an orphan would keep a pipe open.
+    with (tempfile.TemporaryFile("w+", errors="replace") as out,
+          tempfile.TemporaryFile("w+", errors="replace") as errors):
+        try:
+            status = runner(*command, cwd=folder, stdout=out, stderr=errors, status=None, timeout=60,
+                            **options).returncode
+        finally:
+            end_orphans()
+        out.seek(0)
+        errors.seek(0)
+        return {"status": status, "stdout": out.read(),
+                "stderr": [line for line in errors if not line.startswith("ctftrace: ")],
+                "files": sorted(set(os.listdir(folder)) - {"trace"})}
+
+
 class Hosts(Case):
+    maxDiff = None
+
     @classmethod
     def setUpClass(cls):
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -44,33 +67,37 @@ class Hosts(Case):
         cls.addClassCleanup(folder.cleanup)
         cls.built = Path(folder.name)
 
+    @classmethod
+    @functools.cache
+    def untraced(cls, name):
+        run("make", "-s", "-C", HOSTS, f"O={cls.built}", cls.built / name, env={"MAKEFLAGS": ""})
+        with tempfile.TemporaryDirectory(prefix="ctftrace-test-") as folder:
+            return outcome(Path(folder), run, cls.built / name)
+
     def run_host(self, name, mode, env):
         """Returns the number of markers that the host says it made."""
-        run("make", "-s", "-C", HOSTS, f"O={self.built}", self.built / name, env={"MAKEFLAGS": ""})
-        # A file, since an orphan would keep a pipe open.
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            try:
-                status = traced(mode, self.trace, self.built / name, env=env, cwd=self.dir,
-                                stdout=log, stderr=log, status=None, timeout=60).returncode
-            finally:
-                end_orphans()
-            log.seek(0)
-            output = log.read()
-        if status == EXIT_SKIP:
-            self.skipTest(output.strip().split("\n")[0])
-        made = re.search(r"^markers=(\d+)\nok$", output, re.M)
-        self.assertTrue(status == 0 and made, f"harmed, status {status}: {output[-2000:]}")
+        wanted = self.untraced(name)
+        if wanted["status"] == EXIT_SKIP:
+            self.skipTest(wanted["stdout"].split("\n")[0].removeprefix("skip: "))
+        self.assertTrue(wanted["status"] == 0 and REPORT.search(wanted["stdout"]), f"untraced: {wanted}")
+        got = outcome(self.dir, traced, mode, self.trace, self.built / name, env=env)
+        made = REPORT.search(got["stdout"])
+        if name in RACING and made:
+            got["stdout"] = got["stdout"].replace(made[0], REPORT.search(wanted["stdout"])[0])
+        self.assertEqual(got, wanted)
         return int(made[1])
 
     def check_host(self, name, mode, env):
         made = self.run_host(name, mode, env)
         if env.get("CTFTRACE_MODE") == "flight":
             ctftrace("check", self.trace)
-            return
-        if mode == "preload":
-            ctftrace("recover", self.trace)
-        read = run("babeltrace2", self.trace, text=False).stdout
-        self.assertEqual(len(MARKER.findall(read)), VISIBLE_MARKERS.get(name, made))
+            # Snapshots may overlap, and only our own reader gives each event once.
+            found = events(self.trace, "-e", "libc_mem:malloc[size == 77001]")
+        else:
+            if mode == "preload":
+                ctftrace("recover", self.trace)
+            found = MARKER.findall(run("babeltrace2", self.trace, text=False).stdout)
+        self.assertEqual(len(found), VISIBLE_MARKERS.get(name, made))
         if name == "time_namespace":
             times = [event["offset_ns"] for event in events(self.trace)]
             self.assertLess(max(times) - min(times), 3600 * 10**9)

@@ -25,13 +25,14 @@ class Shapes(Case):
         builds = [("gcc", "-O0"), ("gcc", "-no-pie"), ("clang", "-fuse-ld=lld"),
                   ("gcc", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables")]
         for number, (compiler, *flags) in enumerate(builds):
-            if shutil.which(compiler):
-                with self.subTest(flags=flags):
-                    program = build("frames.c", f"frames{number}", *flags, compiler=compiler)
-                    stack = self.traced(program, "shapes").marks(1)[0]
-                    self.assertEqual(functions(stack)[:3], SHAPES[:3])
-                    if "-fno-asynchronous-unwind-tables" not in flags:
-                        self.assertEqual(functions(stack), SHAPES)
+            with self.subTest(flags=flags):
+                if not shutil.which(compiler):
+                    self.skipTest(f"{compiler} is not installed")
+                program = build("frames.c", f"frames{number}", *flags, compiler=compiler)
+                stack = self.traced(program, "shapes").marks(1)[0]
+                self.assertEqual(functions(stack)[:3], SHAPES[:3])
+                if "-fno-asynchronous-unwind-tables" not in flags:
+                    self.assertEqual(functions(stack), SHAPES)
 
     def test_a_linked_programs_own_event_carries_a_stack(self):
         trace = self.traced(build("frames.c", "linked", *LINKED), "shapes", linked=True)

@@ -138,5 +138,5 @@ class TracerCase(Case):
         unshare = ["unshare", "--mount", "--ipc"] + (["--map-root-user"] if os.geteuid() else [])
         if not shutil.which("unshare") or subprocess.run(
                 [*unshare, "mount", "-t", "tmpfs", "none", self.dir], capture_output=True, check=False).returncode:
-            self.skipTest("mount namespaces are not allowed here")
+            self.skipTest("mount namespaces are not allowed")
         return run(*unshare, "sh", "-ec", script, cwd=self.dir, **options)

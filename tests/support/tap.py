@@ -3,9 +3,12 @@
 usage: tap.py FILE [PART-OF-A-NAME...]
 """
 import importlib.util
+import os
 import sys
 import unittest
 from pathlib import Path
+
+import skips
 
 
 class TapResult(unittest.TestResult):
@@ -28,7 +31,11 @@ class TapResult(unittest.TestResult):
         self.line("ok", test)
 
     def addSkip(self, test, reason):
-        self.line("ok", test, f" # SKIP {reason}")
+        if os.environ.get("STRICT_SKIPS") and not skips.is_expected(reason):
+            error = AssertionError(f"skipped, which tests/support/skips.py does not expect here: {reason}")
+            self.fail(test, (AssertionError, error, None))
+        else:
+            self.line("ok", test, f" # SKIP {reason}")
 
     def addSubTest(self, test, subtest, error):
         if error:
