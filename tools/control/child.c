@@ -95,7 +95,7 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   *child = (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork()};
   if (child->pid < 0) {
     unlink(page_path);
-    die(EXIT_FAILED, "cannot start %s: %s", argv[0], strerror(errno));
+    die(EXIT_FAILED, "cannot start %s: %m", argv[0]);
   }
   if (child->pid == 0) {
     if (preload)

@@ -1,6 +1,5 @@
 /* Adds rules to those in force in a running process. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "libctftrace/ctf/known.h"

@@ -4,10 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/elf/preloadable.h"
 #include "libctftrace/ctf/description.h"
 #include "tools/control/control.h"
 #include "tools/control/scan.h"
 #include "tools/control/tracees.h"
+#include "tools/util/dict.h"
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
@@ -15,9 +17,8 @@ enum { WIDEST_COLUMN = 40 };
 
 struct listing {
   const struct rules *rules; /* NULL takes every event. */
-  char **lines;              /* Each is a name, a space, and the fields. */
-  size_t count, capacity, found;
-  size_t name_width;
+  struct dict lines;         /* Each key is a name, a space, and the fields. */
+  size_t found, name_width;
 };
 
 static bool is_picked(const struct rules *rules, const char *name) {
@@ -35,14 +36,14 @@ static void add_event(const char *description, void *context) {
   struct text line = text_in(array, sizeof array);
   text_format(&line, "%s ", name);
   description_signature(description, &line);
-  listing->lines = grow_to_hold(listing->lines, &listing->capacity, listing->count, sizeof(char *));
-  listing->lines[listing->count++] = must_have(strdup(array));
+  /* An event is found once for each source file that uses it. */
+  dict_text(&listing->lines, array, line.length);
   if (strlen(name) > listing->name_width && strlen(name) <= WIDEST_COLUMN)
     listing->name_width = strlen(name);
 }
 
 static int by_text(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
+  return strcmp(dict_key(*(void *const *)a), dict_key(*(void *const *)b));
 }
 
 static void print_line(struct output *out, const char *line, size_t name_width) {
@@ -58,30 +59,24 @@ static void print_line(struct output *out, const char *line, size_t name_width) 
   out_char(out, '\n');
 }
 
-/* An event is found once for each source file that uses it. */
 static void print_listing(struct listing *listing) {
   struct output out;
   out_open(&out, NULL);
-  if (listing->count)
-    qsort(listing->lines, listing->count, sizeof *listing->lines, by_text);
-  for (size_t i = 0; i < listing->count; i++) {
-    if (i + 1 == listing->count || by_text(listing->lines + i, listing->lines + i + 1))
-      print_line(&out, listing->lines[i], listing->name_width);
-    free(listing->lines[i]);
-  }
-  free(listing->lines);
+  if (listing->lines.count)
+    qsort(listing->lines.records, listing->lines.count, sizeof(void *), by_text);
+  DICT_EACH(void, line, listing->lines)
+    print_line(&out, dict_key(line), listing->name_width);
+  dict_free(&listing->lines);
   out_close(&out);
 }
 
 /* A name that is no file here is looked up as a shell would. */
 static const char *find_program(const char *name, char path[PATH_MAX]) {
-  const char *folders = strchr(name, '/') || !access(name, F_OK) ? NULL : getenv("PATH");
-  for (size_t length; folders && *folders; folders += length + !!folders[length]) {
-    length = strcspn(folders, ":");
-    if (length && format_into(path, PATH_MAX, "%.*s/%s", (int)length, folders, name) &&
-        !access(path, X_OK))
+  if (strchr(name, '/') || !access(name, F_OK))
+    return name;
+  for (const char *folders = NULL; next_in_path(&folders, name, path, PATH_MAX);)
+    if (!access(path, X_OK))
       return path;
-  }
   return name;
 }
 
@@ -112,7 +107,7 @@ int list_events(const char *operand, const char *events) {
   bool complete = scan_operand(operand, &listing);
   if (!listing.found && complete)
     complain("%s declares no events; `ctftrace record` can still trace its calls of libc", operand);
-  else if (!listing.count && complete)
+  else if (!listing.lines.count && complete)
     complain("-e %s picks no event of %s; leave it out to see them all", events, operand);
   print_listing(&listing);
   return complete ? EXIT_GOOD : EXIT_FAILED;

@@ -15,7 +15,6 @@
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/recording.h"
-#include "libctftrace/session/requests.h"
 #include "tools/util/message.h"
 
 static void keep(struct tracees *tracees, const struct buffer *buffer) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/net/assembly.h"
+#include "tools/util/dict.h"
 #include "tools/util/message.h"
 
 enum {
@@ -26,8 +27,6 @@ struct held_packet {
 };
 
 struct open_stream {
-  struct open_stream *next;
-  char name[FRAME_NAME_MAX + 1];
   bool resumed;                            /* Its file has been looked at. */
   bool started, ended;                     /* Its file has a packet; has the last one. */
   uint64_t next_sequence;                  /* If started. */
@@ -39,8 +38,7 @@ struct open_trace {
   TAILQ_ENTRY(open_trace) place; /* The one that was heard of last comes first. */
   uint8_t uuid[16];
   struct stored_trace *stored; /* NULL until its metadata comes. */
-  struct open_stream *streams;
-  size_t stream_count;
+  struct dict streams;         /* By name. */
   uint64_t heard_ms;
   bool ended;
 };
@@ -61,7 +59,8 @@ static bool has_metadata(const struct open_trace *trace, uint32_t generation) {
 static void resume(struct collector *self, struct open_trace *trace, struct open_stream *stream) {
   if (stream->resumed || !trace->stored)
     return;
-  stream->started = store_resume(self->store, trace->stored, stream->name, &stream->next_sequence);
+  stream->started =
+      store_resume(self->store, trace->stored, dict_key(stream), &stream->next_sequence);
   stream->resumed = true;
 }
 
@@ -77,7 +76,7 @@ static void write_packet(struct collector *self, struct open_trace *trace,
   bool is_last = packet->flags & FRAME_LAST;
   enum packet_place place = !stream->started ? PLACE_FIRST : is_last ? PLACE_LAST : PLACE_MIDDLE;
   if (!has_metadata(trace, packet->generation) ||
-      !store_packet(self->store, trace->stored, stream->name, bytes, packet->size, place)) {
+      !store_packet(self->store, trace->stored, dict_key(stream), bytes, packet->size, place)) {
     self->totals.refused++;
     return;
   }
@@ -120,7 +119,7 @@ static void release(struct collector *self, struct open_trace *trace, struct ope
 
 static void release_all(struct collector *self, struct open_trace *trace, uint64_t now_ms,
                         size_t keep) {
-  for (struct open_stream *stream = trace->streams; stream; stream = stream->next)
+  DICT_EACH(struct open_stream, stream, trace->streams)
     release(self, trace, stream, now_ms, keep);
 }
 
@@ -144,10 +143,7 @@ static void hold(struct collector *self, struct open_stream *stream,
 
 static void close_trace(struct collector *self, struct open_trace *trace) {
   release_all(self, trace, 0, 0);
-  for (struct open_stream *next, *stream = trace->streams; stream; stream = next) {
-    next = stream->next;
-    free(stream);
-  }
+  dict_free(&trace->streams);
   if (trace->stored) {
     trace->stored->ended = trace->ended;
     store_finish(self->store, trace->stored);
@@ -188,17 +184,11 @@ static struct open_trace *find_trace(struct collector *self, const struct frame 
 }
 
 static struct open_stream *find_stream(struct open_trace *trace, const char *name) {
-  struct open_stream *stream = trace->streams;
-  while (stream && strcmp(stream->name, name) != 0)
-    stream = stream->next;
-  if (stream || trace->stream_count == MAX_STREAMS || !is_stream_name(name))
+  struct open_stream *stream = dict_find(&trace->streams, name, strlen(name));
+  if (stream || trace->streams.count == MAX_STREAMS || !is_stream_name(name))
     return stream;
-  stream = must_have(calloc(1, sizeof *stream));
-  memcpy(stream->name, name, strlen(name) + 1);
+  stream = dict_get(&trace->streams, name, strlen(name), sizeof *stream, NULL);
   TAILQ_INIT(&stream->held);
-  stream->next = trace->streams;
-  trace->streams = stream;
-  trace->stream_count++;
   return stream;
 }
 

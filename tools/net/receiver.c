@@ -284,7 +284,7 @@ static int watch_signals(void) {
   signal(SIGPIPE, SIG_IGN);
   int fd = signalfd(-1, &signals, SFD_CLOEXEC);
   if (fd < 0)
-    die(EXIT_FAILED, "cannot watch for signals: %s", strerror(errno));
+    die(EXIT_FAILED, "cannot watch for signals: %m");
   return fd;
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/format/files.h"
 #include "tools/net/link.h"
+#include "tools/util/dict.h"
 #include "tools/util/message.h"
 #include "tools/util/now.h"
 
@@ -26,7 +27,6 @@ enum {
 };
 
 struct sent_stream {
-  struct sent_stream *next;
   struct frame first, last; /* They own their data. */
   struct packet_head newest;
 };
@@ -39,7 +39,7 @@ struct sent_trace {
   uint64_t end_serial;
   unsigned quick_repeats;
   uint64_t repeated_ms;
-  struct sent_stream *streams;
+  struct dict streams; /* By name. */
 };
 
 struct sender {
@@ -91,12 +91,11 @@ static struct sent_trace *find_trace(struct sender *self, const uint8_t uuid[16]
 }
 
 static void forget_trace(struct sent_trace *trace) {
-  for (struct sent_stream *next, *stream = trace->streams; stream; stream = next) {
-    next = stream->next;
+  DICT_EACH(struct sent_stream, stream, trace->streams) {
     free((void *)stream->first.data);
     free((void *)stream->last.data);
-    free(stream);
   }
+  dict_free(&trace->streams);
   LIST_REMOVE(trace, place);
   free((void *)trace->metadata.data);
   free(trace);
@@ -152,13 +151,10 @@ static void queue_packet(struct sender *self, struct sent_trace *trace,
 static void take_packet(struct sender *self, struct sent_trace *trace, const char *file,
                         const void *bytes, size_t size) {
   struct frame packet = new_message(trace, FRAME_PACKET, file, bytes, size);
-  struct sent_stream *stream = trace->streams;
-  while (stream && strcmp(stream->first.name, packet.name) != 0)
-    stream = stream->next;
-  if (!stream) {
-    stream = must_have(calloc(1, sizeof *stream));
-    stream->next = trace->streams;
-    trace->streams = stream;
+  bool is_new;
+  struct sent_stream *stream =
+      dict_get(&trace->streams, packet.name, strlen(packet.name), sizeof *stream, &is_new);
+  if (is_new) {
     packet.flags = FRAME_FIRST;
     keep(&stream->first, packet);
     want_repeats(self, trace);
@@ -201,7 +197,7 @@ static void end_trace(struct sender *self, struct sent_trace *trace) {
   if (trace->ended)
     return;
   queue_metadata(self, trace);
-  for (struct sent_stream *stream = trace->streams; stream; stream = stream->next)
+  DICT_EACH(struct sent_stream, stream, trace->streams)
     end_stream(self, trace, stream);
   struct frame end = new_message(trace, FRAME_END, "", NULL, 0);
   link_add(self->link, &end, LINK_VITAL);
@@ -240,7 +236,7 @@ static void on_connect(void *argument) {
 }
 
 static void repeat(struct sender *self, struct sent_trace *trace) {
-  for (struct sent_stream *stream = trace->streams; stream; stream = stream->next) {
+  DICT_EACH(struct sent_stream, stream, trace->streams) {
     link_add(self->link, &stream->first, LINK_AHEAD);
     if (trace->ended && stream->last.data)
       link_add(self->link, &stream->last, LINK_REPEAT);

@@ -44,7 +44,7 @@ static char *folder_for(const struct job *job, const struct ctfread_trace *trace
   char *folder = path_join(job->output, is_within ? real + length + !!real[length] : name);
   free(real);
   if (!make_folders(folder))
-    die(EXIT_FAILED, "%s: cannot make it: %s", folder, strerror(errno));
+    die(EXIT_FAILED, "%s: cannot make it: %m", folder);
   return folder;
 }
 
@@ -57,7 +57,7 @@ static void copy_correction(const struct job *job, const struct ctfread_trace *t
   bool is_top = !folder[strlen(job->output) + 1];
   char *place = path_join(folder, is_top ? "." : ".."), *to = path_join(place, base_name(from));
   if (!copy_file(from, to) && errno != EEXIST)
-    die(EXIT_FAILED, "%s: cannot copy it: %s", from, strerror(errno));
+    die(EXIT_FAILED, "%s: cannot copy it: %m", from);
   free(place);
   free(to);
 }
@@ -157,7 +157,7 @@ void copy_traces(struct job *job) {
   stream_close(&self.stream);
   for (struct copied_trace *trace = self.traces; trace < self.traces + self.trace_count; trace++) {
     if (trace->model)
-      schema_write(&trace->schema, trace->folder);
+      write_metadata(&trace->schema, trace->folder);
     pool_free(&trace->schema.pool);
     free(trace->folder);
   }

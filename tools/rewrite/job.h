@@ -27,6 +27,8 @@ const struct ctfread_item *job_next(struct job *job);
 void job_add_event(struct job *job, struct out_stream *stream, const struct ctfread_item *event,
                    uint64_t time);
 
+void write_metadata(const struct schema *schema, const char *folder);
+
 static inline bool item_is_event(const struct ctfread_item *item) {
   return item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE;
 }

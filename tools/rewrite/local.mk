@@ -7,7 +7,6 @@ tools_ctftrace_SOURCES += \
   tools/rewrite/job.c tools/rewrite/job.h \
   tools/rewrite/lower.c \
   tools/rewrite/merge.c \
-  tools/rewrite/metadata.c \
   tools/rewrite/repair.c tools/rewrite/repair.h \
   tools/rewrite/schema.c tools/rewrite/schema.h \
   tools/rewrite/shape.c tools/rewrite/shape.h \

@@ -212,7 +212,7 @@ void merge_traces(struct job *job) {
     take_item(&self, item);
   for (struct pooled *pooled = self.all_pooled; pooled; pooled = pooled->next)
     stream_close(&pooled->stream);
-  schema_write(&self.schema, job->output);
+  write_metadata(&self.schema, job->output);
   pool_free(&self.schema.pool);
   free(self.inputs);
   free(self.processes);

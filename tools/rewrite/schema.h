@@ -56,9 +56,6 @@ struct out_class *schema_class(struct schema *schema, struct out_stream_class *s
 const struct out_class *schema_with_missing(struct schema *schema, struct out_stream_class *stream,
                                             struct out_class *event_class);
 
-/* Writes the file `metadata` in a folder. */
-void schema_write(const struct schema *schema, const char *folder);
-
 /* For the writers of metadata and of packets. */
 
 static inline size_t padded_to_page(size_t size) {

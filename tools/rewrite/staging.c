@@ -2,8 +2,6 @@
 #include "tools/rewrite/staging.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
@@ -89,7 +87,7 @@ const char *staging_begin(const char *output, const char *input) {
   catch_signals();
   atexit(discard);
   if (!make_folders(place) || !mkdtemp(pattern))
-    die(EXIT_FAILED, "%s: cannot write there: %s", place, strerror(errno));
+    die(EXIT_FAILED, "%s: cannot write there: %m", place);
   free(copy);
   final_path = output;
   return hidden_path = pattern;
@@ -118,7 +116,7 @@ void staging_finish(void) {
   umask(mask);
   chmod(hidden_path, 0777 & ~mask);
   if (fills_in_place ? !move_entries() : rename(hidden_path, final_path) != 0)
-    die(EXIT_FAILED, "%s: cannot put the output there: %s", final_path, strerror(errno));
+    die(EXIT_FAILED, "%s: cannot put the output there: %m", final_path);
   free(hidden_path);
   hidden_path = NULL;
 }

@@ -1,7 +1,6 @@
 /* Writes packets and event headers. All of the converter's own fields are little-endian. */
 #include "tools/rewrite/stream.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -201,7 +200,7 @@ static void patch(struct out_stream *stream, enum role role, uint64_t value) {
 static void append_to_file(const char *path, const void *bytes, size_t size) {
   int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (fd < 0 || !write_all(fd, bytes, size) || close(fd) != 0)
-    die(EXIT_FAILED, "%s: cannot write it: %s", path, strerror(errno));
+    die(EXIT_FAILED, "%s: cannot write it: %m", path);
 }
 
 void stream_end_packet(struct out_stream *stream) {
