@@ -30,6 +30,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
   libctftrace/ring/layout.h \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
+  libctftrace/ring/settings.h \
   libctftrace/ring/writer.c libctftrace/ring/writer.h
 libctftrace_libdrain_la_CPPFLAGS = $(AM_CPPFLAGS) $(UUID_CFLAGS)
 libctftrace_libdrain_la_LIBADD = $(UUID_LIBS)
@@ -39,28 +40,34 @@ libctftrace_libctftrace_la_SOURCES = \
   common/base/table.c common/base/table.h common/base/sanitizer.h \
   libctftrace/lifecycle/consumer.c libctftrace/lifecycle/consumer.h \
   libctftrace/lifecycle/control.c \
+  libctftrace/lifecycle/finish.c libctftrace/lifecycle/finish.h \
   libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \
-  libctftrace/lifecycle/session.c libctftrace/lifecycle/session.h \
+  libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
   libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
+  libctftrace/lifecycle/start.c libctftrace/lifecycle/start.h \
+  libctftrace/event/class.h \
   libctftrace/event/conditions.c libctftrace/event/conditions.h \
   libctftrace/event/dynamic.c \
   libctftrace/event/event.c libctftrace/event/event.h \
   libctftrace/event/printf.c \
   libctftrace/event/registry.c libctftrace/event/registry.h \
-  libctftrace/event/room.c libctftrace/event/room.h \
+  libctftrace/event/rule_names.c libctftrace/event/rule_names.h \
+  libctftrace/event/space.c libctftrace/event/space.h \
   libctftrace/event/spans.c \
-  libctftrace/event/spelling.c libctftrace/event/spelling.h \
+  libctftrace/event/wake.c libctftrace/event/wake.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
-  libctftrace/stacks/changes.h \
+  libctftrace/stacks/isolation.c libctftrace/stacks/isolation.h \
   libctftrace/stacks/machine.h \
   libctftrace/stacks/modules.c libctftrace/stacks/modules.h \
-  libctftrace/stacks/search.c \
-  libctftrace/stacks/shelter.c libctftrace/stacks/shelter.h \
   libctftrace/stacks/stacks.c libctftrace/stacks/stacks.h \
   libctftrace/stacks/steps.c libctftrace/stacks/steps.h \
   libctftrace/stacks/walk.c libctftrace/stacks/walk.h \
-  libctftrace/state/identity.c libctftrace/state/identity.h \
+  libctftrace/state/attach.c libctftrace/state/attach.h \
+  libctftrace/state/draining.c libctftrace/state/draining.h \
+  libctftrace/state/host.c libctftrace/state/host.h \
   libctftrace/state/lock.c libctftrace/state/lock.h \
+  libctftrace/state/membership.c libctftrace/state/membership.h \
+  libctftrace/state/mute.h \
   libctftrace/state/notes.c libctftrace/state/notes.h \
   libctftrace/state/process.c libctftrace/state/process.h \
   libctftrace/state/threads.c libctftrace/state/threads.h

@@ -1,6 +1,6 @@
 /* Memory that is handed out once and never taken back, without malloc. */
-#ifndef LIBCTFTRACE_BASE_ARENA_H
-#define LIBCTFTRACE_BASE_ARENA_H
+#ifndef COMMON_BASE_ARENA_H
+#define COMMON_BASE_ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>

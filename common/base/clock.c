@@ -7,7 +7,6 @@
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "common/base/vdso.h"
-#include "libctftrace/session/settings.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define COUNTER_SOURCE "tsc\n"
@@ -51,7 +50,7 @@ void clock_join(const struct trace_clock *clock) {
     read_namespace_offset();
 }
 
-static bool wants_cycles(int choice) {
+static bool wants_cycles(enum clock_choice choice) {
 #ifdef COUNTER_SOURCE
   char source[32] = {0};
   if (choice != CLOCK_CHOICE_AUTO)
@@ -66,7 +65,7 @@ static bool wants_cycles(int choice) {
 #endif
 }
 
-void clock_start(struct trace_clock *clock, int choice) {
+void clock_start(struct trace_clock *clock, enum clock_choice choice) {
   *clock = (struct trace_clock){.counts_cycles = wants_cycles(choice)};
   clock->frequency = clock->counts_cycles ? 0 : SECOND;
   read_namespace_offset();

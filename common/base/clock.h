@@ -1,6 +1,6 @@
 /* The trace clock: the cycle counter where the kernel trusts it, else the monotonic clock. */
-#ifndef LIBCTFTRACE_BASE_CLOCK_H
-#define LIBCTFTRACE_BASE_CLOCK_H
+#ifndef COMMON_BASE_CLOCK_H
+#define COMMON_BASE_CLOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,8 +23,10 @@ struct trace_clock {
   uint32_t counts_cycles, unused;
 };
 
-/* `choice` is an enum clock_choice. Takes a few microseconds: nothing here sleeps. */
-void clock_start(struct trace_clock *clock, int choice);
+enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
+
+/* Takes a few microseconds: nothing here sleeps. */
+void clock_start(struct trace_clock *clock, enum clock_choice choice);
 
 /* For a process that comes to a recording, or to another time namespace. */
 void clock_join(const struct trace_clock *clock);

@@ -1,6 +1,6 @@
 /* The one way in which a traced program hears from us: a line on its standard error. */
-#ifndef LIBCTFTRACE_BASE_LOG_H
-#define LIBCTFTRACE_BASE_LOG_H
+#ifndef COMMON_BASE_LOG_H
+#define COMMON_BASE_LOG_H
 
 enum { LOG_LINE_MAX = 640 };
 

@@ -1,6 +1,6 @@
 /* The host's seccomp filters, run here first, so that no call of ours can get it killed. */
-#ifndef LIBCTFTRACE_BASE_SANDBOX_H
-#define LIBCTFTRACE_BASE_SANDBOX_H
+#ifndef COMMON_BASE_SANDBOX_H
+#define COMMON_BASE_SANDBOX_H
 
 #include <linux/filter.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Living with a sanitizer in the traced program, which this library was not built with. */
-#ifndef LIBCTFTRACE_RUNTIME_SANITIZER_H
-#define LIBCTFTRACE_RUNTIME_SANITIZER_H
+#ifndef COMMON_BASE_SANITIZER_H
+#define COMMON_BASE_SANITIZER_H
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* System calls as a guest makes them: past any wrapper, with errno left alone, never a
  * cancellation point, and only where the host's seccomp filters allow. Errors are -errno. */
-#ifndef LIBCTFTRACE_BASE_SYS_H
-#define LIBCTFTRACE_BASE_SYS_H
+#ifndef COMMON_BASE_SYS_H
+#define COMMON_BASE_SYS_H
 
 #include <stdbool.h>
 #include <stddef.h>

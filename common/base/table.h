@@ -1,7 +1,7 @@
 /* A hash table that threads and signal handlers search without a lock. It only grows, under the
  * process lock, and is whole at every instant, so a forked child can go on with it. */
-#ifndef LIBCTFTRACE_RUNTIME_TABLE_H
-#define LIBCTFTRACE_RUNTIME_TABLE_H
+#ifndef COMMON_BASE_TABLE_H
+#define COMMON_BASE_TABLE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Builds text without malloc, locale or locks, so that signal handlers and forked children can. */
-#ifndef LIBCTFTRACE_BASE_TEXT_H
-#define LIBCTFTRACE_BASE_TEXT_H
+#ifndef COMMON_BASE_TEXT_H
+#define COMMON_BASE_TEXT_H
 
 #include <stdarg.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Sizes, times and signals as people type them. Nothing here allocates or reads the locale. */
-#ifndef LIBCTFTRACE_BASE_VALUES_H
-#define LIBCTFTRACE_BASE_VALUES_H
+#ifndef COMMON_BASE_VALUES_H
+#define COMMON_BASE_VALUES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Reads the kernel's clocks past any clock_gettime() that the program or a library has put in
  * libc's place: a test's mock clock must neither see us nor set the trace's time. */
-#ifndef LIBCTFTRACE_BASE_VDSO_H
-#define LIBCTFTRACE_BASE_VDSO_H
+#ifndef COMMON_BASE_VDSO_H
+#define COMMON_BASE_VDSO_H
 
 #include <stdint.h>
 #include <time.h>

@@ -1,8 +1,8 @@
 /* The rule language that picks events: `app:*, -app:noisy, http:request[path ~ "/api*" && id !=
  * 0]`. Nothing here allocates or locks, and a parsed list holds no pointers, so it can be copied
  * into shared memory and used in a signal handler. */
-#ifndef LIBCTFTRACE_BASE_RULES_H
-#define LIBCTFTRACE_BASE_RULES_H
+#ifndef COMMON_RULES_RULES_H
+#define COMMON_RULES_RULES_H
 
 #include <stdbool.h>
 #include <stddef.h>

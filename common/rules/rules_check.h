@@ -1,6 +1,6 @@
 /* Holds a list of rules against the events that exist, to catch misspelt names. */
-#ifndef LIBCTFTRACE_BASE_RULES_CHECK_H
-#define LIBCTFTRACE_BASE_RULES_CHECK_H
+#ifndef COMMON_RULES_RULES_CHECK_H
+#define COMMON_RULES_RULES_CHECK_H
 
 #include "common/rules/rules.h"
 

@@ -33,35 +33,35 @@ static bool format_valid(uint32_t format, uint32_t count) {
          !(format & (CTFTRACE_F_FLOAT_ | CTFTRACE_F_PACKED_ | CTFTRACE_F_ENUM_));
 }
 
-static bool name_valid(struct span name) {
+static bool name_valid(struct bounds name) {
   static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  int size = span_size(name);
+  int size = bounds_size(name);
   return size && size <= FIELD_MAX_NAME && strspn(name.at, allowed) == (size_t)size;
 }
 
-static bool labels_valid(struct span labels, uint32_t format) {
-  if (!span_size(labels))
+static bool labels_valid(struct bounds labels, uint32_t format) {
+  if (!bounds_size(labels))
     return false;
   for (struct label label; label_next(&labels, &label);)
     if (!label_fits(format, label.low, label.high))
       return false;
-  return !span_size(labels);
+  return !bounds_size(labels);
 }
 
-static bool fields_valid(struct span fields, unsigned depth) {
+static bool fields_valid(struct bounds fields, unsigned depth) {
   unsigned count = 0;
   for (struct field field; field_next(&fields, &field);) {
     if (++count > CTFTRACE_MAX_FIELDS || !format_valid(field.format, field.count) ||
-        !name_valid(field.name) || fields_have(fields, field.name.at, span_size(field.name)))
+        !name_valid(field.name) || fields_have(fields, field.name.at, bounds_size(field.name)))
       return false;
     if (field.format & CTFTRACE_F_ENUM_ && !labels_valid(field.body, field.format))
       return false;
     if (field.format & CTFTRACE_F_STRUCT_ &&
-        (depth == DESCRIPTION_MAX_DEPTH || !span_size(field.body) ||
+        (depth == DESCRIPTION_MAX_DEPTH || !bounds_size(field.body) ||
          !fields_valid(field.body, depth + 1)))
       return false;
   }
-  return !span_size(fields);
+  return !bounds_size(fields);
 }
 
 bool description_valid(const char *description) {
@@ -75,7 +75,7 @@ void description_name(const char *description, char name[DESCRIPTION_MAX_NAME]) 
 }
 
 unsigned description_alignment(const char *description) {
-  struct span fields = fields_of(description);
+  struct bounds fields = fields_of(description);
   unsigned mask = 0;
   for (struct field field; field_next(&fields, &field);)
     mask |= CTFTRACE_ALIGN_(field.format);
@@ -88,17 +88,17 @@ struct naming {
   void *context;
 };
 
-static void name_fields(struct span fields, struct naming *naming) {
+static void name_fields(struct bounds fields, struct naming *naming) {
   size_t outer = naming->path.length;
   for (struct field field; field_next(&fields, &field); text_cut(&naming->path, outer)) {
-    text_add_bytes(&naming->path, field.name.at, span_size(field.name));
+    text_add_bytes(&naming->path, field.name.at, bounds_size(field.name));
     if (field.format & CTFTRACE_F_SEQUENCE_) {
       text_add(&naming->path, "_length");
     } else if (field.format & CTFTRACE_F_ARRAY_ && !field_is_chars(field.format)) {
       continue;
     } else if (field.format & CTFTRACE_F_STRUCT_) {
-      text_add(&naming->path, span_size(field.body) ? "." : ".*");
-      if (span_size(field.body)) {
+      text_add(&naming->path, bounds_size(field.body) ? "." : ".*");
+      if (bounds_size(field.body)) {
         name_fields(field.body, naming);
         continue;
       }

@@ -20,9 +20,9 @@ static void add_labels(struct text *out, const struct ctftrace_label *label, uin
 }
 
 /* Takes the next of the names, each of which follows a space. */
-static struct span take_name(const char **names) {
+static struct bounds take_name(const char **names) {
   static const size_t prefix = sizeof CTFTRACE_NAME_PREFIX_ - 1;
-  struct span name = {*names + 1, strchrnul(*names + 1, ' ')};
+  struct bounds name = {*names + 1, strchrnul(*names + 1, ' ')};
   *names = name.end;
   if (!strncmp(name.at, CTFTRACE_NAME_PREFIX_, prefix))
     name.at += prefix;

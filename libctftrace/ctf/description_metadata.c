@@ -4,27 +4,27 @@
 
 #include "libctftrace/ctf/field.h"
 
-struct spelling {
+struct tsdl_writer {
   struct text *out;
   struct ctftrace_cursor cursor;
 };
 
-static void add_struct(struct spelling *spelling, struct span fields, unsigned alignment);
+static void add_struct(struct tsdl_writer *writer, struct bounds fields, unsigned alignment);
 
-static void add_indent(struct spelling *spelling, unsigned extra) {
-  for (unsigned i = 0; i < spelling->cursor.depth + extra; i++)
-    text_add(spelling->out, "\t");
+static void add_indent(struct tsdl_writer *writer, unsigned extra) {
+  for (unsigned i = 0; i < writer->cursor.depth + extra; i++)
+    text_add(writer->out, "\t");
 }
 
 /* Readers take one `_` off each name, so with that in front no name is a keyword. Appends more
  * until the name that starts at `begin` is none of the user's, with or without it. */
-static void set_apart(struct text *out, struct span fields, size_t begin) {
+static void set_apart(struct text *out, struct bounds fields, size_t begin) {
   while (!out->failed && (fields_have(fields, out->bytes + begin, out->length - begin) ||
                           fields_have(fields, out->bytes + begin + 1, out->length - begin - 1)))
     text_add(out, "_");
 }
 
-static unsigned count_fields(struct span fields) {
+static unsigned count_fields(struct bounds fields) {
   unsigned count = 0;
   for (struct field field; field_next(&fields, &field);)
     count++;
@@ -32,11 +32,11 @@ static unsigned count_fields(struct span fields) {
 }
 
 /* Adds a field's name, or with a `suffix` that of a field of our own. */
-static void add_name(struct text *out, struct span fields, const struct field *field,
+static void add_name(struct text *out, struct bounds fields, const struct field *field,
                      const char *suffix) {
-  struct span name = field->name, earlier = {fields.at, field->start};
+  struct bounds name = field->name, earlier = {fields.at, field->start};
   size_t begin = out->length;
-  text_format(out, "_%.*s", span_size(name), name.at);
+  text_format(out, "_%.*s", bounds_size(name), name.at);
   /* babeltrace2 2.0 takes `a` after `_a` for a duplicate. Its index sets it apart. */
   bool clashes = !out->failed && fields_have(earlier, out->bytes + begin, out->length - begin);
   if (clashes)
@@ -44,10 +44,10 @@ static void add_name(struct text *out, struct span fields, const struct field *f
   text_add(out, suffix);
   if (clashes || *suffix) {
     set_apart(out, fields, begin);
-  } else if (!out->failed && (span_is(name, "Bool", 4) || span_is(name, "Complex", 7) ||
-                              span_is(name, "Imaginary", 9))) {
+  } else if (!out->failed && (bounds_equal(name, "Bool", 4) || bounds_equal(name, "Complex", 7) ||
+                              bounds_equal(name, "Imaginary", 9))) {
     text_cut(out, begin); /* These would become keywords. */
-    text_add_bytes(out, name.at, span_size(name));
+    text_add_bytes(out, name.at, bounds_size(name));
   }
 }
 
@@ -77,7 +77,7 @@ static void add_float(struct text *out, uint32_t format, unsigned alignment) {
   text_add(out, "}");
 }
 
-static void add_label_text(struct text *out, struct span text) {
+static void add_label_text(struct text *out, struct bounds text) {
   text_add(out, "\"");
   for (const char *at = text.at; at < text.end; at++) {
     unsigned char byte = *at;
@@ -95,7 +95,7 @@ static void add_label_value(struct text *out, uint32_t format, uint64_t value) {
 }
 
 static void add_enum(struct text *out, const struct field *field, unsigned alignment) {
-  struct span labels = field->body;
+  struct bounds labels = field->body;
   text_add(out, "enum : ");
   add_integer(out, field->format, alignment);
   text_add(out, " { ");
@@ -107,7 +107,7 @@ static void add_enum(struct text *out, const struct field *field, unsigned align
       text_add(out, " ... ");
       add_label_value(out, field->format, label.high);
     }
-    text_add(out, span_size(labels) ? ", " : " }");
+    text_add(out, bounds_size(labels) ? ", " : " }");
   }
 }
 
@@ -121,34 +121,34 @@ static bool is_never_aligned(uint32_t format) {
 
 /* Fills up to a multiple of `alignment` bits. An empty structure does that where the number of bits
  * is not known, as after a sequence of them. */
-static void add_padding(struct spelling *spelling, struct span fields, unsigned alignment,
+static void add_padding(struct tsdl_writer *writer, struct bounds fields, unsigned alignment,
                         unsigned *paddings) {
-  struct ctftrace_cursor *cursor = &spelling->cursor;
+  struct ctftrace_cursor *cursor = &writer->cursor;
   bool counted = alignment == 8 && cursor->known >= 8;
   if (alignment == 1 || (counted && !cursor->spare))
     return;
-  add_indent(spelling, 2);
+  add_indent(writer, 2);
   if (counted)
-    add_integer(spelling->out, cursor->spare | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_),
+    add_integer(writer->out, cursor->spare | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_),
                 1);
   else
-    text_format(spelling->out, "struct { } align(%u)", alignment);
-  size_t begin = spelling->out->length + 1;
-  text_add(spelling->out, " _padding");
+    text_format(writer->out, "struct { } align(%u)", alignment);
+  size_t begin = writer->out->length + 1;
+  text_add(writer->out, " _padding");
   if (++*paddings > 1)
-    text_format(spelling->out, "%u", *paddings);
-  set_apart(spelling->out, fields, begin);
-  text_add(spelling->out, ";\n");
+    text_format(writer->out, "%u", *paddings);
+  set_apart(writer->out, fields, begin);
+  text_add(writer->out, ";\n");
 }
 
-static void add_length(struct spelling *spelling, struct span fields, const struct field *field) {
-  uint32_t format = ctftrace_length_format_(&spelling->cursor, field->format);
-  add_indent(spelling, 2);
-  add_integer(spelling->out, format, ctftrace_place_(&spelling->cursor, format));
-  text_add(spelling->out, " ");
-  add_name(spelling->out, fields, field, "_length");
-  text_add(spelling->out, ";\n");
-  ctftrace_put_bytes_(&spelling->cursor, NULL, CTFTRACE_BITS_(format) / 8);
+static void add_length(struct tsdl_writer *writer, struct bounds fields, const struct field *field) {
+  uint32_t format = ctftrace_length_format_(&writer->cursor, field->format);
+  add_indent(writer, 2);
+  add_integer(writer->out, format, ctftrace_place_(&writer->cursor, format));
+  text_add(writer->out, " ");
+  add_name(writer->out, fields, field, "_length");
+  text_add(writer->out, ";\n");
+  ctftrace_put_bytes_(&writer->cursor, NULL, CTFTRACE_BITS_(format) / 8);
 }
 
 /* Passes over `count` numbers, of which the first has been placed. */
@@ -161,67 +161,67 @@ static void pass_numbers(struct ctftrace_cursor *cursor, uint32_t format, uint32
     ctftrace_put_bytes_(cursor, NULL, ((size_t)stride * (count - 1) + bits) / 8);
 }
 
-static void add_type(struct spelling *spelling, const struct field *field) {
-  struct ctftrace_cursor *cursor = &spelling->cursor;
+static void add_type(struct tsdl_writer *writer, const struct field *field) {
+  struct ctftrace_cursor *cursor = &writer->cursor;
   uint32_t format = field->format;
   unsigned alignment = ctftrace_place_(cursor, format);
   if (format & CTFTRACE_F_STRUCT_) {
     ctftrace_enter_(cursor, format);
-    add_struct(spelling, field->body, alignment);
+    add_struct(writer, field->body, alignment);
     ctftrace_leave_(cursor, format);
     return;
   }
   if (format & CTFTRACE_F_STRING_) {
-    text_add(spelling->out, format & CTFTRACE_F_TEXT_ ? "string { encoding = ASCII; }" : "string");
+    text_add(writer->out, format & CTFTRACE_F_TEXT_ ? "string { encoding = ASCII; }" : "string");
     cursor->known = 8;
     return;
   }
   if (is_never_aligned(format))
     alignment = 1;
   if (format & CTFTRACE_F_FLOAT_)
-    add_float(spelling->out, format, alignment);
+    add_float(writer->out, format, alignment);
   else if (format & CTFTRACE_F_ENUM_)
-    add_enum(spelling->out, field, alignment);
+    add_enum(writer->out, field, alignment);
   else
-    add_integer(spelling->out, format, alignment);
+    add_integer(writer->out, format, alignment);
   pass_numbers(cursor, format, format & CTFTRACE_F_ARRAY_ ? field->count : 1, alignment);
 }
 
-static void add_field(struct spelling *spelling, struct span fields, const struct field *field) {
+static void add_field(struct tsdl_writer *writer, struct bounds fields, const struct field *field) {
   if (field->format & CTFTRACE_F_SEQUENCE_)
-    add_length(spelling, fields, field);
-  add_indent(spelling, 2);
-  add_type(spelling, field);
-  text_add(spelling->out, " ");
-  add_name(spelling->out, fields, field, "");
+    add_length(writer, fields, field);
+  add_indent(writer, 2);
+  add_type(writer, field);
+  text_add(writer->out, " ");
+  add_name(writer->out, fields, field, "");
   if (field->format & CTFTRACE_F_ARRAY_)
-    text_format(spelling->out, "[%u]", field->count);
+    text_format(writer->out, "[%u]", field->count);
   if (field->format & CTFTRACE_F_SEQUENCE_) {
-    text_add(spelling->out, "[");
-    add_name(spelling->out, fields, field, "_length");
-    text_add(spelling->out, "]");
-    ctftrace_end_sequence_(&spelling->cursor, field->format);
+    text_add(writer->out, "[");
+    add_name(writer->out, fields, field, "_length");
+    text_add(writer->out, "]");
+    ctftrace_end_sequence_(&writer->cursor, field->format);
   }
-  text_add(spelling->out, ";\n");
+  text_add(writer->out, ";\n");
 }
 
-static void add_struct(struct spelling *spelling, struct span fields, unsigned alignment) {
-  struct span rest = fields;
+static void add_struct(struct tsdl_writer *writer, struct bounds fields, unsigned alignment) {
+  struct bounds rest = fields;
   unsigned paddings = 0;
-  text_add(spelling->out, "struct {\n");
+  text_add(writer->out, "struct {\n");
   for (struct field field; field_next(&rest, &field);) {
-    struct ctftrace_cursor ahead = spelling->cursor;
+    struct ctftrace_cursor ahead = writer->cursor;
     if (is_never_aligned(field.format) && !(field.format & CTFTRACE_F_SEQUENCE_))
-      add_padding(spelling, fields, ctftrace_place_(&ahead, field.format), &paddings);
-    add_field(spelling, fields, &field);
+      add_padding(writer, fields, ctftrace_place_(&ahead, field.format), &paddings);
+    add_field(writer, fields, &field);
   }
-  add_padding(spelling, fields, 8, &paddings);
-  add_indent(spelling, 1);
-  text_format(spelling->out, "} align(%u)", alignment);
+  add_padding(writer, fields, 8, &paddings);
+  add_indent(writer, 1);
+  text_format(writer->out, "} align(%u)", alignment);
 }
 
 void description_metadata(const char *description, struct text *out) {
-  struct spelling spelling = {.out = out};
-  ctftrace_rewind_(&spelling.cursor, NULL, 0);
-  add_struct(&spelling, fields_of(description), 8 * description_alignment(description));
+  struct tsdl_writer writer = {.out = out};
+  ctftrace_rewind_(&writer.cursor, NULL, 0);
+  add_struct(&writer, fields_of(description), 8 * description_alignment(description));
 }

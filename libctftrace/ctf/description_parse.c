@@ -48,14 +48,14 @@ static void expect(struct parser *parser, char mark) {
                           : "a `,` is missing; a field is (kind, name)");
 }
 
-static struct span take_word(struct parser *parser) {
-  struct span word = {parser->at, parser->at + strcspn(parser->at, "(), \t\r\n\"")};
+static struct bounds take_word(struct parser *parser) {
+  struct bounds word = {parser->at, parser->at + strcspn(parser->at, "(), \t\r\n\"")};
   parser->at = word.end;
   return word;
 }
 
-static bool is(struct span word, const char *text) {
-  return span_is(word, text, strlen(text));
+static bool is(struct bounds word, const char *text) {
+  return bounds_equal(word, text, strlen(text));
 }
 
 /* Decimal or hexadecimal; a negative number is in two's complement. */
@@ -63,10 +63,10 @@ static uint64_t take_number(struct parser *parser) {
   static const char digits[] = "0123456789abcdef";
   const char *start = parser->at;
   bool negative = take(parser, '-');
-  struct span word = take_word(parser);
-  unsigned base = span_size(word) > 2 && word.at[0] == '0' && (word.at[1] | 0x20) == 'x' ? 16 : 10;
+  struct bounds word = take_word(parser);
+  unsigned base = bounds_size(word) > 2 && word.at[0] == '0' && (word.at[1] | 0x20) == 'x' ? 16 : 10;
   uint64_t value = 0;
-  bool good = span_size(word);
+  bool good = bounds_size(word);
   for (const char *at = word.at + (base == 16 ? 2 : 0); good && at < word.end; at++) {
     const char *digit = memchr(digits, *at >= 'A' ? *at | 0x20 : *at, base);
     good = digit && !__builtin_mul_overflow(value, base, &value) &&
@@ -113,7 +113,7 @@ static uint32_t parse_structure(struct parser *parser) {
 }
 
 /* The kinds that are made from another. Returns false where `word` names none. */
-static bool change_kind(struct parser *parser, struct span word, struct kind *kind) {
+static bool change_kind(struct parser *parser, struct bounds word, struct kind *kind) {
   uint32_t format = kind->format;
   uint64_t n =
       is(word, "aligned") || is(word, "bitfield") || is(word, "array") ? take_argument(parser) : 0;
@@ -146,7 +146,7 @@ static bool change_kind(struct parser *parser, struct span word, struct kind *ki
 }
 
 /* What stands between the parentheses after `word`. */
-static bool parse_arguments(struct parser *parser, struct span word, struct kind *kind) {
+static bool parse_arguments(struct parser *parser, struct bounds word, struct kind *kind) {
   if (is(word, "structure")) {
     kind->format = parse_structure(parser);
   } else if (is(word, "ubits") || is(word, "ibits")) {
@@ -164,7 +164,7 @@ static bool parse_arguments(struct parser *parser, struct span word, struct kind
 }
 
 static struct kind parse_kind(struct parser *parser) {
-  struct span word = take_word(parser);
+  struct bounds word = take_word(parser);
   struct kind kind = {0};
   bool known;
   if (++parser->nesting > MAX_NESTING)
@@ -194,11 +194,11 @@ static uint32_t parse_field(struct parser *parser, size_t first) {
   expect(parser, '(');
   struct kind kind = parse_kind(parser);
   expect(parser, ',');
-  struct span name = take_word(parser);
-  if (!span_size(name) || span_size(name) > FIELD_MAX_NAME)
+  struct bounds name = take_word(parser);
+  if (!bounds_size(name) || bounds_size(name) > FIELD_MAX_NAME)
     fail_at(parser, name.at, "a field needs a name of 1 to 255 bytes");
   if (!out->failed &&
-      fields_have((struct span){out->bytes + first, out->bytes + begin}, name.at, span_size(name)))
+      fields_have((struct bounds){out->bytes + first, out->bytes + begin}, name.at, bounds_size(name)))
     fail_at(parser, name.at, "another field has this name");
   if (parser->depth && kind.format & CTFTRACE_F_OPTIONAL_)
     fail_at(parser, name.at, "only an event's own fields can be optional");

@@ -16,7 +16,7 @@ struct walk {
 
 enum outcome { GO_ON, FOUND, LOST };
 
-static enum outcome walk_fields(struct walk *walk, struct span fields);
+static enum outcome walk_fields(struct walk *walk, struct bounds fields);
 
 static uint64_t read_whole(const unsigned char *bytes, unsigned size, bool big) {
   uint64_t value = 0;
@@ -83,7 +83,7 @@ static uint32_t tested_format(const struct ctftrace_cursor *cursor, uint32_t for
   return format & CTFTRACE_F_SEQUENCE_ ? ctftrace_length_format_(cursor, format) : format;
 }
 
-static enum outcome walk_fields(struct walk *walk, struct span fields) {
+static enum outcome walk_fields(struct walk *walk, struct bounds fields) {
   enum outcome outcome = GO_ON;
   for (struct field field; outcome == GO_ON && field_next(&fields, &field);) {
     /* After a string, the padding before an aligned field has no fixed size. */
@@ -109,12 +109,12 @@ static bool walk_to(struct walk *walk, const char *description, const struct fie
 
 /* The rest of `name` after the field's own, or NULL if it starts with something else. */
 static const char *after_name(const char *name, const struct field *field) {
-  return strncmp(name, field->name.at, span_size(field->name)) ? NULL
-                                                               : name + span_size(field->name);
+  return strncmp(name, field->name.at, bounds_size(field->name)) ? NULL
+                                                               : name + bounds_size(field->name);
 }
 
 /* Finds "a.b.c" and the index of its "a". `outer` gains the structures that it lies in. */
-static bool look_up(struct span fields, const char *name, struct field *field, uint8_t *index,
+static bool look_up(struct bounds fields, const char *name, struct field *field, uint8_t *index,
                     struct ctftrace_cursor *outer) {
   for (*index = 0; field_next(&fields, field); ++*index) {
     const char *rest = after_name(name, field);
@@ -172,7 +172,7 @@ static uint64_t read_bits(const unsigned char *at, unsigned spare, unsigned bits
 
 static void find_label(const char *description, const struct field_place *place,
                        struct rule_value *value) {
-  struct span fields = {description + place->field, strchr(description + place->field, 0)};
+  struct bounds fields = {description + place->field, strchr(description + place->field, 0)};
   uint64_t number = value->u;
   struct field field;
   if (!field_next(&fields, &field))
@@ -180,7 +180,7 @@ static void find_label(const char *description, const struct field_place *place,
   for (struct label label; label_next(&field.body, &label);)
     if (number - label.low <= label.high - label.low) {
       value->text = label.text.at;
-      value->length = span_size(label.text);
+      value->length = bounds_size(label.text);
       return;
     }
 }

@@ -59,12 +59,12 @@ static void add_kind(struct text *out, uint32_t format, uint32_t count) {
 }
 
 void description_signature(const char *description, struct text *out) {
-  struct span fields = fields_of(description);
+  struct bounds fields = fields_of(description);
   text_add(out, "");
   for (struct field field; field_next(&fields, &field);) {
     text_add(out, "(");
     add_kind(out, field.format, field.count);
-    text_format(out, ", %.*s)%s", span_size(field.name), field.name.at,
-                span_size(fields) ? ", " : "");
+    text_format(out, ", %.*s)%s", bounds_size(field.name), field.name.at,
+                bounds_size(fields) ? ", " : "");
   }
 }

@@ -22,12 +22,12 @@ static void write_hex(char *digits, uint32_t value) {
     digits[i] = "0123456789abcdef"[value & 15];
 }
 
-struct span fields_of(const char *description) {
+struct bounds fields_of(const char *description) {
   const char *name_end = strchrnul(description, ' ');
-  return (struct span){name_end + !!*name_end, name_end + strlen(name_end)};
+  return (struct bounds){name_end + !!*name_end, name_end + strlen(name_end)};
 }
 
-bool field_next(struct span *fields, struct field *field) {
+bool field_next(struct bounds *fields, struct field *field) {
   if (fields->end - fields->at < FIELD_HEAD)
     return false;
   const char *body = fields->at + FIELD_HEAD;
@@ -47,7 +47,7 @@ bool field_next(struct span *fields, struct field *field) {
   return true;
 }
 
-bool label_next(struct span *labels, struct label *label) {
+bool label_next(struct bounds *labels, struct label *label) {
   if (labels->end - labels->at < LABEL_HEAD)
     return false;
   const char *text = labels->at + LABEL_HEAD;
@@ -60,9 +60,9 @@ bool label_next(struct span *labels, struct label *label) {
   return true;
 }
 
-bool fields_have(struct span fields, const char *name, size_t length) {
+bool fields_have(struct bounds fields, const char *name, size_t length) {
   for (struct field field; field_next(&fields, &field);)
-    if (span_is(field.name, name, length))
+    if (bounds_equal(field.name, name, length))
       return true;
   return false;
 }
@@ -92,7 +92,7 @@ size_t field_begin(struct text *out) {
   return begin;
 }
 
-void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct span name) {
+void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct bounds name) {
   if (out->failed)
     return;
   write_hex(out->bytes + begin, format);
@@ -174,7 +174,7 @@ void label_add(struct text *out, const char *source, uint64_t low, uint64_t high
 }
 
 static void add_part(struct text *out, const char *name, uint32_t format) {
-  field_end(out, field_begin(out), format, 0, (struct span){name, name + strlen(name)});
+  field_end(out, field_begin(out), format, 0, (struct bounds){name, name + strlen(name)});
 }
 
 /* The members follow ctftrace_put_long_double_(). */
@@ -211,9 +211,9 @@ static const struct {
   uint32_t format;
 } kinds[] = {KIND(bool) CTFTRACE_SIMPLE_KINDS_(KIND)};
 
-bool kind_by_name(struct span name, uint32_t *format) {
+bool kind_by_name(struct bounds name, uint32_t *format) {
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-    if (span_is(name, kinds[i].name, strlen(kinds[i].name))) {
+    if (bounds_equal(name, kinds[i].name, strlen(kinds[i].name))) {
       *format = kinds[i].format;
       return true;
     }

@@ -19,27 +19,27 @@
 
 enum { FIELD_MAX_NAME = 255 };
 
-struct span {
+struct bounds {
   const char *at, *end;
 };
 
 struct field {
   const char *start;
   uint32_t format, count;
-  struct span body, name;
+  struct bounds body, name;
 };
 
 struct label {
   uint64_t low, high;
-  struct span text;
+  struct bounds text;
 };
 
-static inline int span_size(struct span span) {
-  return (int)(span.end - span.at);
+static inline int bounds_size(struct bounds text) {
+  return (int)(text.end - text.at);
 }
 
-static inline bool span_is(struct span span, const char *text, size_t length) {
-  return (size_t)span_size(span) == length && !__builtin_memcmp(span.at, text, length);
+static inline bool bounds_equal(struct bounds text, const char *other, size_t length) {
+  return (size_t)bounds_size(text) == length && !__builtin_memcmp(text.at, other, length);
 }
 
 static inline bool field_is_chars(uint32_t format) {
@@ -48,11 +48,11 @@ static inline bool field_is_chars(uint32_t format) {
 
 /* Reading. Each takes one item off a list, and returns false at its end or where it is damaged. */
 
-struct span fields_of(const char *description);
-bool field_next(struct span *fields, struct field *field);
-bool label_next(struct span *labels, struct label *label);
+struct bounds fields_of(const char *description);
+bool field_next(struct bounds *fields, struct field *field);
+bool label_next(struct bounds *labels, struct label *label);
 
-bool fields_have(struct span fields, const char *name, size_t length);
+bool fields_have(struct bounds fields, const char *name, size_t length);
 bool label_fits(uint32_t format, uint64_t low, uint64_t high);
 bool event_name_valid(const char *name, size_t length);
 
@@ -60,7 +60,7 @@ bool event_name_valid(const char *name, size_t length);
 
 size_t field_begin(struct text *out);
 /* A byte that no CTF name may hold is written as `_XX`. */
-void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct span name);
+void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct bounds name);
 
 /* Adds a label from its source text, which starts with a name or with a string literal. */
 void label_add(struct text *out, const char *source, uint64_t low, uint64_t high);
@@ -70,7 +70,7 @@ const char *label_source_end(const char *source); /* NULL where a quote is left 
 uint32_t field_add_builtin(struct text *out, uint32_t format);
 
 /* The kinds without arguments, by name and by format. */
-bool kind_by_name(struct span name, uint32_t *format);
+bool kind_by_name(struct bounds name, uint32_t *format);
 const char *kind_by_format(uint32_t format);
 
 #endif

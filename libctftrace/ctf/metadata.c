@@ -8,7 +8,6 @@
 #include "common/base/sys.h"
 #include "common/format/environment.h"
 #include "libctftrace/ctf/description.h"
-#include "libctftrace/session/settings.h"
 
 enum { PACKED_STATE_ID = 255 }; /* The ids of the state stream have 8 bits. */
 

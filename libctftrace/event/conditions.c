@@ -3,8 +3,8 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
-#include "libctftrace/event/registry.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/state/process.h"
 
 /* Where the first `size` bytes of memory lie in a 64-bit number. */
 static unsigned shift_of(unsigned size) {
@@ -16,7 +16,7 @@ static uint64_t mask_of(unsigned size) {
 }
 
 static bool integer_test(const struct rule_node *node, const struct field_place *place,
-                         struct sieve *test) {
+                         struct prefilter *test) {
   uint64_t all = UINT64_MAX >> (64 - 8 * place->size), value = node->u;
   uint64_t most = all >> place->is_signed, least = place->is_signed ? ~most : 0, first, last;
   if (node->kind == RULE_SIGNED ? !place->is_signed || value - least > all
@@ -45,23 +45,23 @@ static bool integer_test(const struct rule_node *node, const struct field_place 
     return false;
   }
   unsigned shift = shift_of(place->size);
-  *test = (struct sieve){
+  *test = (struct prefilter){
       .mask = all << shift, .low = first << shift, .span = ((last - first) & all) << shift};
   return true;
 }
 
-static bool text_test(const struct rule_node *node, const char *literal, struct sieve *test) {
+static bool text_test(const struct rule_node *node, const char *literal, struct prefilter *test) {
   size_t size = smaller(strcspn(literal, node->op == RULE_GLOB ? "*?\\" : ""), sizeof test->low);
   if (!size || (node->op != RULE_GLOB && node->op != RULE_EQ))
     return false;
-  *test = (struct sieve){.mask = mask_of(size)};
+  *test = (struct prefilter){.mask = mask_of(size)};
   memcpy(&test->low, literal, size);
   return true;
 }
 
 /* Looks for a comparison that the whole condition needs: one under nothing but &&. */
 static bool find_test(const struct rules *rules, unsigned index, const char *description,
-                      struct sieve *test) {
+                      struct prefilter *test) {
   const struct rule_node *node = &rules->node[index];
   struct field_place place;
   if (node->op == RULE_AND)
@@ -78,21 +78,21 @@ static bool find_test(const struct rules *rules, unsigned index, const char *des
   return found;
 }
 
-void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
-               const char *description) {
-  struct sieve test = {0};
+void prefilter_set(struct prefilter *prefilter, const struct rules *rules,
+                   struct rule_choice choice, const char *description) {
+  struct prefilter test = {0};
   if (rules && !choice.otherwise && choice.conditional) {
     const struct rule *rule = &rules->rule[__builtin_ctzll(choice.conditional)];
     find_test(rules, rule->first_node + rule->node_count - 1, description, &test);
   }
-  uint32_t sequence = LOAD(sieve->sequence) | 1;
-  STORE(sieve->sequence, sequence);
+  uint32_t sequence = LOAD(prefilter->sequence) | 1;
+  STORE(prefilter->sequence, sequence);
   __atomic_thread_fence(__ATOMIC_RELEASE);
-  STORE(sieve->offset, test.offset);
-  STORE(sieve->mask, test.mask);
-  STORE(sieve->low, test.low);
-  STORE(sieve->span, test.span);
-  STORE_RELEASE(sieve->sequence, sequence + 1);
+  STORE(prefilter->offset, test.offset);
+  STORE(prefilter->mask, test.mask);
+  STORE(prefilter->low, test.low);
+  STORE(prefilter->span, test.span);
+  STORE_RELEASE(prefilter->sequence, sequence + 1);
 }
 
 /* A list of rules as it bears on one class. */

@@ -3,39 +3,30 @@
  * Rules can change at any moment, from another process, and are read in signal handlers. So each
  * thread evaluates a parsed copy of its own, and renews it when the generation has moved. Nothing
  * is freed under a reader, and no writer ever waits for one. */
-#ifndef LIBCTFTRACE_RUNTIME_CONDITIONS_H
-#define LIBCTFTRACE_RUNTIME_CONDITIONS_H
+#ifndef LIBCTFTRACE_EVENT_CONDITIONS_H
+#define LIBCTFTRACE_EVENT_CONDITIONS_H
 
 #include <string.h>
 
 #include "common/rules/rules.h"
-#include "libctftrace/ring/layout.h"
-
-/* One test that every accepted event passes, so that most others cost a few loads: an integer's
- * range, or the first bytes of a text. */
-struct sieve {
-  uint32_t sequence; /* Odd while it changes. */
-  uint32_t offset;
-  uint64_t mask; /* Of the 8 bytes there. All zeros lets everything pass. */
-  uint64_t low, span;
-};
+#include "libctftrace/event/class.h"
 
 /* For one thread at a time. NULL rules clear it. */
-void sieve_set(struct sieve *sieve, const struct rules *rules, struct rule_choice choice,
-               const char *description);
+void prefilter_set(struct prefilter *prefilter, const struct rules *rules,
+                   struct rule_choice choice, const char *description);
 
 /* `payload` has CTFTRACE_SCRATCH bytes. The masked bytes count as a number of their own width, in
  * which a signed range is one that wraps. */
-static inline bool sieve_rejects(const struct sieve *sieve, const unsigned char *payload) {
-  uint32_t sequence = LOAD_ACQUIRE(sieve->sequence);
-  uint64_t mask = LOAD(sieve->mask), value;
-  memcpy(&value, payload + LOAD(sieve->offset), sizeof value);
-  bool outside = (((value & mask) - LOAD(sieve->low)) & mask) > LOAD(sieve->span);
+static inline bool prefilter_rejects(const struct prefilter *prefilter,
+                                     const unsigned char *payload) {
+  uint32_t sequence = LOAD_ACQUIRE(prefilter->sequence);
+  uint64_t mask = LOAD(prefilter->mask), value;
+  memcpy(&value, payload + LOAD(prefilter->offset), sizeof value);
+  bool outside = (((value & mask) - LOAD(prefilter->low)) & mask) > LOAD(prefilter->span);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
-  return outside && (sequence & ~1U) == LOAD(sieve->sequence);
+  return outside && (sequence & ~1U) == LOAD(prefilter->sequence);
 }
 
-struct event_class;
 struct conditions;
 
 struct event_values {

@@ -10,7 +10,7 @@
 
 struct ctftrace_event {
   ctftrace_site site;
-  struct span fields;
+  struct bounds fields;
   char declaration[];
 };
 
@@ -102,7 +102,7 @@ static void put_field(struct pass *pass, const struct field *field);
 
 static void put_value(struct pass *pass, const struct field *field) {
   if (field->format & CTFTRACE_F_STRUCT_) {
-    struct span members = field->body;
+    struct bounds members = field->body;
     ctftrace_enter_(&pass->cursor, field->format);
     for (struct field member; field_next(&members, &member);)
       put_field(pass, &member);
@@ -149,7 +149,7 @@ static void put_field(struct pass *pass, const struct field *field) {
 }
 
 /* With no payload, it measures. */
-static void go_over(struct pass *pass, struct span fields, const struct ctftrace_value *values,
+static void go_over(struct pass *pass, struct bounds fields, const struct ctftrace_value *values,
                     size_t count, unsigned char *payload) {
   ctftrace_rewind_(&pass->cursor, payload, payload != NULL);
   pass->values = values;

@@ -9,11 +9,12 @@
 #include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/event/registry.h"
-#include "libctftrace/event/room.h"
-#include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/event/space.h"
+#include "libctftrace/event/wake.h"
 #include "libctftrace/stacks/bounds.h"
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/stacks.h"
+#include "libctftrace/state/draining.h"
 
 struct event {
   struct event_values values;
@@ -166,7 +167,7 @@ static inline unsigned char *event_begin(struct event *event) {
   struct ring_writer *writer = route->writer;
   bool ready = writer && writer->tid == tid && writer->large == wants_large_header(channel) &&
                ring_has_room(writer, size);
-  if (!ready && !make_room(event->thread, route, channel, size, tid))
+  if (!ready && !find_space_for(event->thread, route, channel, size, tid))
     return NULL;
   uint64_t time = event->time && !has_context ? event->time : clock_ticks(process.counts_cycles);
   unsigned char *at = ring_begin(route->writer, id, time);
@@ -261,7 +262,7 @@ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size, 
   if (size > CTFTRACE_SCRATCH)
     return commit_reserved(site, payload, size, missing);
   const struct event_class *class = class_of(site);
-  if (CTFTRACE_LIKELY_(size && class && sieve_rejects(&class->sieve, payload)))
+  if (CTFTRACE_LIKELY_(size && class && prefilter_rejects(&class->prefilter, payload)))
     return 0;
   return event_write(site, payload, size, missing, caller ? caller : __builtin_return_address(0),
                      0);

@@ -1,6 +1,6 @@
 /* The library's way of writing an event. */
-#ifndef LIBCTFTRACE_RUNTIME_EVENT_H
-#define LIBCTFTRACE_RUNTIME_EVENT_H
+#ifndef LIBCTFTRACE_EVENT_EVENT_H
+#define LIBCTFTRACE_EVENT_EVENT_H
 
 #include <ctftrace/inline.h>
 

@@ -5,6 +5,7 @@
 
 #include "common/base/log.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/requests.h"
 
@@ -13,7 +14,6 @@ struct event_class **class_chunks[SLOT_LIMIT / CLASS_CHUNK];
 /* The rest is under the process lock. */
 enum { BUCKETS = 8192 };
 static struct event_class *buckets[BUCKETS];
-static uint32_t slot_count = 1; /* Slot 0 serves the sites that have no class. */
 static struct text flattened;
 
 static struct {
@@ -21,24 +21,20 @@ static struct {
   struct rules events, triggers, keep, stacks;
 } lists;
 
-uint32_t registry_slot_count(void) {
-  return slot_count;
-}
-
 void registry_visit(void (*visit)(const char *description, void *context), void *context) {
-  for (uint32_t i = 1, count = LOAD_ACQUIRE(slot_count); i < count; i++)
+  for (uint32_t i = 1, count = LOAD_ACQUIRE(process.slot_count); i < count; i++)
     visit(class_chunks[i / CLASS_CHUNK][i % CLASS_CHUNK]->description, context);
 }
 
 void registry_stock(void) {
   arena_stock(&process.arena, 262144);
   text_add(&flattened, "");
-  buffer_reserve_slots(&process.buffer, smaller(slot_count + 1024, SLOT_LIMIT));
+  buffer_reserve_slots(&process.buffer, smaller(process.slot_count + 1024, SLOT_LIMIT));
   catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2));
 }
 
 static struct event_class *add_class(struct event_class **bucket) {
-  uint32_t index = slot_count;
+  uint32_t index = process.slot_count;
   if (index == SLOT_LIMIT || (is_recording() && !buffer_reserve_slots(&process.buffer, index + 1)))
     return NULL;
   struct event_class ***chunk = &class_chunks[index / CLASS_CHUNK];
@@ -53,7 +49,7 @@ static struct event_class *add_class(struct event_class **bucket) {
   class->next = *bucket;
   (*chunk)[index % CLASS_CHUNK] = class;
   /* Published last, for a child that is forked meanwhile. */
-  STORE_RELEASE(slot_count, index + 1);
+  STORE_RELEASE(process.slot_count, index + 1);
   STORE_RELEASE(*bucket, class);
   return class;
 }
@@ -116,23 +112,23 @@ static bool put_in_catalog(struct event_class *class) {
   return class->record >= 0;
 }
 
-uint32_t class_assign_id(struct event_class *class, bool twin) {
+uint32_t class_assign_id(struct event_class *class, bool has_missing) {
   process_lock();
-  if (is_recording() && class->epoch == process.epoch && class->ids[twin] == NO_ID &&
+  if (is_recording() && class->epoch == process.epoch && class->ids[has_missing] == NO_ID &&
       put_in_catalog(class)) {
     unsigned channel = class->plan & PLAN_CHANNEL;
     uint32_t id = LOAD(process.header->class_count[channel]);
     id += id == PACKED_EVENT_ID;
     struct class_record record = {
-        class->record, id, channel, twin, !!(class->plan & PLAN_STACK), 0};
+        class->record, id, channel, has_missing, !!(class->plan & PLAN_STACK), 0};
     if (catalog_add(&process.buffer, RECORD_CLASS, &(struct iovec){&record, sizeof record}, 1) >=
         0) {
       /* The drain reads the count, and so the record, before any event with this id. */
       STORE_RELEASE(process.header->class_count[channel], id + 1);
-      STORE_RELEASE(class->ids[twin], id);
+      STORE_RELEASE(class->ids[has_missing], id);
     }
   }
-  uint32_t id = class->ids[twin];
+  uint32_t id = class->ids[has_missing];
   process_unlock();
   return id;
 }
@@ -147,8 +143,8 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   uint32_t plan = fixed_plan(class, name);
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
-  sieve_set(&class->sieve, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events, choice,
-            class->description);
+  prefilter_set(&class->prefilter, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events,
+                choice, class->description);
   STORE(class->plan, plan);
   if (class->epoch != process.epoch) {
     STORE(class->ids[0], NO_ID);
@@ -188,11 +184,11 @@ static struct ctftrace_slot *register_site(ctftrace_site *site) {
   if (!class && is_recording() && !complained) {
     complained = true;
     log_line("an event cannot be registered: %s; it is counted as lost",
-             slot_count == SLOT_LIMIT ? "there are 131,071 classes already"
-                                      : "memory is short, or its declaration is not valid");
+             process.slot_count == SLOT_LIMIT ? "there are 131,071 classes already"
+                                              : "memory is short, or its declaration is not valid");
   }
   struct ctftrace_slot *slot = &buffer_slots(process.header)[class ? class->index : 0];
-  STORE(process.header->slot_count, slot_count);
+  STORE(process.header->slot_count, process.slot_count);
   FULL_FENCE();
   /* Other threads must find a state there that sends them here. */
   if (!class || class->epoch != process.epoch)

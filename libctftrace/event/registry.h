@@ -1,31 +1,9 @@
 /* The event classes of this process, and what the settings and rules make of each. */
-#ifndef LIBCTFTRACE_RUNTIME_REGISTRY_H
-#define LIBCTFTRACE_RUNTIME_REGISTRY_H
+#ifndef LIBCTFTRACE_EVENT_REGISTRY_H
+#define LIBCTFTRACE_EVENT_REGISTRY_H
 
 #include "libctftrace/event/conditions.h"
 #include "libctftrace/state/process.h"
-
-enum plan {
-  PLAN_CHANNEL = CHANNEL_COUNT - 1,
-  PLAN_STACK = 4,
-  PLAN_CONDITION = 8, /* Its values decide whether it is written. */
-  PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
-};
-
-#define NO_ID UINT32_MAX
-
-/* Never freed, and never points into a module: so dlclose needs nothing. */
-struct event_class {
-  struct sieve sieve;
-  uint32_t plan;   /* enum plan */
-  uint32_t epoch;  /* The buffer that `plan`, `ids` and `record` are for. */
-  uint32_t ids[2]; /* Complete, and the twin with missing fields. */
-  uint32_t index;
-  uint8_t alignment;
-  int64_t record; /* Its description in the catalog. */
-  struct event_class *next;
-  char description[];
-};
 
 enum { CLASS_CHUNK = 256 };
 extern struct event_class **class_chunks[SLOT_LIMIT / CLASS_CHUNK];
@@ -38,9 +16,8 @@ static inline struct event_class *class_of(ctftrace_site *site) {
 }
 
 /* The id to write it under, which is given at its first use; NO_ID where there is no room. */
-uint32_t class_assign_id(struct event_class *class, bool twin);
+uint32_t class_assign_id(struct event_class *class, bool has_missing);
 
-uint32_t registry_slot_count(void);
 void registry_visit(void (*visit)(const char *description, void *context), void *context);
 /* Sets memory aside, so that classes can be added without a system call. */
 void registry_stock(void);

@@ -1,5 +1,6 @@
 /* Durations: the clock as programs read it, and the ends of scopes. */
 #include "libctftrace/event/event.h"
+#include "libctftrace/event/wake.h"
 #include "libctftrace/state/threads.h"
 
 uint64_t ctftrace_now(void) {

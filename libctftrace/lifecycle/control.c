@@ -6,29 +6,16 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
-#include "libctftrace/event/spelling.h"
-#include "libctftrace/lifecycle/consumer.h"
-#include "libctftrace/lifecycle/session.h"
-#include "libctftrace/ring/reader.h"
+#include "libctftrace/event/rule_names.h"
+#include "libctftrace/event/wake.h"
+#include "libctftrace/lifecycle/finish.h"
+#include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/lifecycle/start.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/state/attach.h"
+#include "libctftrace/state/draining.h"
+#include "libctftrace/state/membership.h"
 #include "libctftrace/state/threads.h"
-
-static struct ctftrace_stats last_stats; /* Of a recording that has been stopped. */
-
-static struct ctftrace_stats current_stats(void) {
-  struct buffer_totals totals = buffer_totals(&process.buffer);
-  return (struct ctftrace_stats){.written = totals.written,
-                                 .discarded = totals.discarded,
-                                 .bytes = LOAD(process.header->bytes_written),
-                                 .buffer_bytes = LOAD(process.header->reserved),
-                                 .snapshots = LOAD(process.header->snapshots),
-                                 .recording = 1};
-}
-
-void stats_keep(void) {
-  last_stats = current_stats();
-  last_stats.buffer_bytes = last_stats.recording = 0;
-}
 
 int ctftrace_start_with(const char *directory, const char *const *settings) {
   int saved_errno = errno;
@@ -38,7 +25,7 @@ int ctftrace_start_with(const char *directory, const char *const *settings) {
   int error = session_begin(directory, settings);
   control_unlock();
   if (!error && !was_recording) {
-    session_announce();
+    note_first_modules();
     process_equip();
   }
   errno = saved_errno;
@@ -51,7 +38,12 @@ int ctftrace_start(const char *directory) {
 
 int ctftrace_stop(void) {
   process_check();
-  return process_finish(ENDING_NONE, "ctftrace_stop()");
+  control_lock();
+  int error = process_finish(ENDING_NONE, "ctftrace_stop()");
+  if (!is_recording())
+    signals_remove();
+  control_unlock();
+  return error;
 }
 
 int ctftrace_flush(void) {
@@ -76,7 +68,7 @@ int ctftrace_enable(const char *rules) {
   process_check();
   uint64_t mask = signals_block();
   uintptr_t busy = mute();
-  if (spelling_check("ctftrace_enable", rules)) {
+  if (rule_names_check("ctftrace_enable", rules)) {
     process_lock();
     error =
         is_recording() ? rules_append(process.header, rules, &change) : session_defer_rules(rules);
@@ -96,7 +88,7 @@ int ctftrace_stats_sized(struct ctftrace_stats *stats, size_t size) {
     return -EINVAL;
   process_check();
   process_lock();
-  struct ctftrace_stats now = is_recording() ? current_stats() : last_stats;
+  struct ctftrace_stats now = buffer_stats();
   process_unlock();
   memset(stats, 0, size);
   memcpy(stats, &now, smaller(size, sizeof now));

@@ -12,11 +12,16 @@
 #include "common/base/sys.h"
 #include "common/elf/peek.h"
 #include "libctftrace/event/registry.h"
-#include "libctftrace/event/room.h"
+#include "libctftrace/event/space.h"
+#include "libctftrace/event/wake.h"
 #include "libctftrace/lifecycle/consumer.h"
-#include "libctftrace/lifecycle/session.h"
+#include "libctftrace/lifecycle/finish.h"
+#include "libctftrace/lifecycle/start.h"
 #include "libctftrace/session/requests.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/attach.h"
+#include "libctftrace/state/draining.h"
+#include "libctftrace/state/host.h"
+#include "libctftrace/state/membership.h"
 
 void ctftrace_hook_thread_expected(void) {
   process_check();
@@ -81,7 +86,7 @@ static THREAD_LOCAL bool ended_for_exec;
 void ctftrace_hook_exec(bool is_followed) {
   ended_for_exec = process_is_own() && LOAD(process.phase) == PHASE_RECORDING;
   if (ended_for_exec && !process.external && is_followed && process.recording->settings.follow &&
-      process.buffer.backing != BACKING_PRIVATE && !thread_is_last()) {
+      process.buffer.backing != BACKING_PRIVATE && LOAD(counted_threads) > is_counted) {
     ctftrace_hook_settle();
     announce_ending(ENDING_EXIT, "exec");
   } else {
@@ -102,6 +107,7 @@ void ctftrace_hook_exec_failed(void) {
     rules_in_force(process.header, rules);
     buffer_end();
     buffer_begin(rules, false);
+    note_first_modules();
     process_unlock();
   } else {
     STORE(process.header->ending, ENDING_NONE);
@@ -114,9 +120,9 @@ bool ctftrace_hook_thread_leaves(void) {
   /* A task that borrows or shares a thread's TLS is a process of its own, or unknown to us. */
   if (!process_is_own() || tls_is_shared)
     return sys_call(SYS_gettid) == sys_call(SYS_getpid);
-  if (thread_is_last())
+  if (LOAD(counted_threads) <= is_counted)
     return true;
-  thread_depart();
+  thread_depart(NULL);
   return false;
 }
 

@@ -1,24 +1,17 @@
 /* What the preload library may ask of the runtime. The two are built and installed together, so
  * these names are exported under a private version and may change. All of them keep errno. */
-#ifndef LIBCTFTRACE_RUNTIME_HOOKS_H
-#define LIBCTFTRACE_RUNTIME_HOOKS_H
+#ifndef LIBCTFTRACE_LIFECYCLE_HOOKS_H
+#define LIBCTFTRACE_LIFECYCLE_HOOKS_H
 
 #include <signal.h>
 #include <stdbool.h>
 
+#include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/state/host.h"
+#include "libctftrace/state/mute.h"
 #include <ctftrace/inline.h>
 
 struct sock_fprog;
-
-/* The preload library defines this; the runtime then records without being asked. */
-CTFTRACE_API extern const char ctftrace_preloaded;
-
-/* While the runtime itself calls libc, the thread is muted: its events are ignored, and wrappers
- * with side effects (threads, signals, the environment) must only forward. */
-#define THREAD_MUTED ((uintptr_t)1)
-static inline bool thread_is_muted(void) {
-  return ctftrace_thread.busy == THREAD_MUTED;
-}
 
 /* Before a thread is created; then either on failure, or first thing in the new thread. */
 CTFTRACE_API void ctftrace_hook_thread_expected(void);
@@ -68,20 +61,8 @@ CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool al
 /* Whether every such filter lets this system call through; ask before making one of your own. */
 CTFTRACE_API bool ctftrace_hook_may_call(long number);
 
-/* Takes a sigaction() call for a signal that the flight recorder handles, so that the program
- * sees only its own handlers. Returns false where the caller should go on to libc. */
-CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *action,
-                                          struct sigaction *old);
-/* Around the start of a new program, which inherits the signals that the program ignores, but only
- * where no handler of ours stands in for that. */
-CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
-/* Whether a signal stack is one that the flight recorder has made. */
-CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);
 
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
 CTFTRACE_API bool ctftrace_hook_all_locks(void);
-
-/* Records the objects that have been loaded since the last call. */
-CTFTRACE_API void ctftrace_hook_modules_changed(void);
 
 #endif

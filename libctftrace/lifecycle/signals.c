@@ -8,7 +8,9 @@
 #include <ctftrace.h>
 
 #include "common/base/sys.h"
-#include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/event/wake.h"
+#include "libctftrace/lifecycle/finish.h"
+#include "libctftrace/state/draining.h"
 #include "libctftrace/state/threads.h"
 
 TRACE_EVENT(ctftrace, crash, (i32, signal), (i32, code), (ptr, address));
@@ -132,7 +134,8 @@ static void handle(int signal, siginfo_t *info, void *context) {
     action.sa_handler(signal);
 }
 
-void signals_install(const struct settings *settings) {
+void signals_install(void) {
+  const struct settings *settings = &process.recording->settings;
   uint64_t wanted = settings->snapshot_signals | (settings->snapshot_on_crash ? FAULTS : 0);
   process_lock();
   for (int signal = 1; settings->flight && signal <= 64; signal++)

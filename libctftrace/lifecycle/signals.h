@@ -1,15 +1,30 @@
 /* The flight recorder's signal handlers, which share each signal with the program's own. */
-#ifndef LIBCTFTRACE_RUNTIME_SIGNALS_H
-#define LIBCTFTRACE_RUNTIME_SIGNALS_H
+#ifndef LIBCTFTRACE_LIFECYCLE_SIGNALS_H
+#define LIBCTFTRACE_LIFECYCLE_SIGNALS_H
 
-#include "libctftrace/session/settings.h"
+#include <signal.h>
+#include <stdbool.h>
 
-/* Both are called muted. In stream mode nothing is installed. */
-void signals_install(const struct settings *settings);
+#include <ctftrace/inline.h>
+
+/* In stream mode nothing is installed. */
+void signals_install(void);
 void signals_remove(void);
 
 /* A stack for the crash handler, so that it runs after a stack overflow too. */
 void signal_stack_provide(void);
 void signal_stack_release(void);
+
+/* For the preload library, on the terms of hooks.h. */
+
+/* Takes a sigaction() call for a signal that the flight recorder handles, so that the program
+ * sees only its own handlers. Returns false where the caller should go on to libc. */
+CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *action,
+                                          struct sigaction *old);
+/* Around the start of a new program, which inherits the signals that the program ignores, but only
+ * where no handler of ours stands in for that. */
+CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
+/* Whether a signal stack is one that the flight recorder has made. */
+CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);
 
 #endif

@@ -13,7 +13,8 @@
 
 #include "common/base/clock.h"
 #include "common/format/ids.h"
-#include "libctftrace/session/settings.h"
+#include "libctftrace/ring/settings.h"
+#include "common/base/text.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
 #define BUFFER_VERSION 1

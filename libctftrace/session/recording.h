@@ -1,12 +1,13 @@
 /* What the processes of one recording share: the settings, the clock, and the way to the launcher.
  * It is a file in shared memory under `ctftrace record`, a dotfile in the trace directory under
  * plain LD_PRELOAD, and nameless memory that forks inherit in a linked program. */
-#ifndef LIBCTFTRACE_RING_RECORDING_H
-#define LIBCTFTRACE_RING_RECORDING_H
+#ifndef LIBCTFTRACE_SESSION_RECORDING_H
+#define LIBCTFTRACE_SESSION_RECORDING_H
 
 #include <pthread.h>
 
 #include "libctftrace/ring/layout.h"
+#include "libctftrace/session/settings.h"
 
 #define RECORDING_MAGIC 0x3143455246544321ULL
 

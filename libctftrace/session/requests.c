@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/sys.h"
+#include "common/base/values.h"
 #include "libctftrace/ring/buffer.h"
 
 void bell_ring(struct bell *bell) {

@@ -1,6 +1,6 @@
 /* What a process, or the `ctftrace` command, asks of a buffer: new rules, a flush, a snapshot. */
-#ifndef LIBCTFTRACE_RING_REQUESTS_H
-#define LIBCTFTRACE_RING_REQUESTS_H
+#ifndef LIBCTFTRACE_SESSION_REQUESTS_H
+#define LIBCTFTRACE_SESSION_REQUESTS_H
 
 #include "libctftrace/ring/layout.h"
 

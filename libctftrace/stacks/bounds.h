@@ -1,6 +1,6 @@
 /* Which stack memory can be read. Wrong unwind tables, guesses and damaged frames lead anywhere. */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_BOUNDS_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_BOUNDS_H
+#ifndef LIBCTFTRACE_STACKS_BOUNDS_H
+#define LIBCTFTRACE_STACKS_BOUNDS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,8 +6,8 @@
  *   FRAME_HERE(frame)               fills in the frame of the function that says it
  *   FRAME_OF(machine_context)       the frame that a signal interrupted
  *   CALL_ON_STACK                   the body of: void (char *top, void (*function)(void)) */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_MACHINE_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_MACHINE_H
+#ifndef LIBCTFTRACE_STACKS_MACHINE_H
+#define LIBCTFTRACE_STACKS_MACHINE_H
 
 #include <stdint.h>
 #include <ucontext.h>

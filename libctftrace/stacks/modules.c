@@ -10,9 +10,7 @@
 #include "common/base/sys.h"
 #include "common/base/table.h"
 #include "common/elf/peek.h"
-#include "libctftrace/lifecycle/hooks.h"
-#include "libctftrace/stacks/changes.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/host.h"
 #include "libctftrace/state/lock.h"
 #include "libctftrace/state/notes.h"
 #include "libctftrace/state/process.h"
@@ -27,7 +25,6 @@ struct by_entry {
 
 static struct module *modules, **modules_end = &modules;
 static struct table *by_entry;
-static uint32_t buffer_number; /* 0 until there is a buffer file. */
 static uint32_t walk_number;
 static bool adopting = true; /* What the first walk finds was not loaded while we watched. */
 static bool overflowed, met_rpath;
@@ -39,15 +36,15 @@ static bool overlap(const struct object *a, const struct object *b) {
 }
 
 static bool is_noted(const struct module *module) {
-  return LOAD_ACQUIRE(module->noted_in) == LOAD_ACQUIRE(buffer_number);
+  return LOAD_ACQUIRE(module->noted_in) == LOAD_ACQUIRE(process.epoch);
 }
 
 static void note(struct module *module) {
   const struct object *object = &module->object;
-  if (!is_noted(module) && buffer_number &&
+  if (!is_noted(module) && process.epoch &&
       note_module(object->start, object->end, object->bias, object->build_id, object->build_id_size,
                   module->path))
-    STORE_RELEASE(module->noted_in, buffer_number);
+    STORE_RELEASE(module->noted_in, process.epoch);
 }
 
 static void *allocate(size_t size) {
@@ -274,10 +271,6 @@ bool modules_met_rpath(void) {
   return LOAD_ACQUIRE(met_rpath);
 }
 
-void modules_reset(void) {
-  __atomic_add_fetch(&buffer_number, 1, __ATOMIC_RELEASE);
-}
-
 void modules_note_all(void) {
   process_lock();
   walk_list();
@@ -295,19 +288,9 @@ void modules_adopt_new(void) {
   process_unlock();
 }
 
-void ctftrace_hook_modules_changed(void) {
-  /* The child of a raw clone would otherwise write into its parent's buffer. */
-  if (is_recording())
-    process_check();
-  modules_note_all();
-}
-
-void ctftrace_hook_module_starts(const void *address) {
+bool module_is_known(uintptr_t address) {
   struct module *module;
-  if (look_up((uintptr_t)address, &module))
-    return;
-  ctftrace_hook_modules_changed();
-  module_at((uintptr_t)address);
+  return look_up(address, &module);
 }
 
 static struct module *first_unreported(bool loaded) {
@@ -317,7 +300,7 @@ static struct module *first_unreported(bool loaded) {
   return module;
 }
 
-bool ctftrace_hook_module_change(struct module_change *change) {
+bool modules_take_change(struct module_change *change) {
   process_lock();
   struct module *module = first_unreported(false);
   if (!module)

@@ -1,15 +1,12 @@
 /* Notes which objects are loaded where, so that addresses can be named later. Nothing here takes a
  * lock of the loader or calls malloc: it may run in any event's slow path. */
-#ifndef LIBCTFTRACE_RUNTIME_MODULES_H
-#define LIBCTFTRACE_RUNTIME_MODULES_H
+#ifndef LIBCTFTRACE_STACKS_MODULES_H
+#define LIBCTFTRACE_STACKS_MODULES_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "common/elf/objects.h"
-
-/* Forgets what was noted: a new buffer file has begun, after a start or a fork. */
-void modules_reset(void);
 
 void modules_note_all(void);
 /* Takes no lock where the module is already noted. */
@@ -22,9 +19,9 @@ struct module {
   bool loaded;
   bool in_first_name_space; /* As far as the last walk has shown. */
   bool reported_loaded;     /* What libc_dl last said. */
-  uint32_t noted_in;        /* The buffer file where it is the latest note for its addresses. */
-  uint32_t seen_in;         /* The last walk of the loader's list that met it. */
-  struct link_map entry;    /* The loader's, as it was when the object was read. */
+  uint32_t noted_in;     /* The process.epoch in which it is the latest note for its addresses. */
+  uint32_t seen_in;      /* The last walk of the loader's list that met it. */
+  struct link_map entry; /* The loader's, as it was when the object was read. */
   struct object object;
   const char *name, *path;
   struct module *next;
@@ -46,5 +43,16 @@ bool modules_met_rpath(void);
 
 /* Learns of objects that the runtime itself has loaded, and keeps them out of libc_dl. */
 void modules_adopt_new(void);
+
+/* The pointers stay valid for ever. */
+struct module_change {
+  bool loaded;
+  const struct object *object;
+  const char *path;
+};
+
+bool modules_take_change(struct module_change *change);
+/* Whether module_at() would have no need to read the loader's list. */
+bool module_is_known(uintptr_t address);
 
 #endif

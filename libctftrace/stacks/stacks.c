@@ -4,11 +4,10 @@
 
 #include "common/base/log.h"
 #include "common/base/table.h"
-#include "libctftrace/lifecycle/hooks.h"
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/steps.h"
 #include "libctftrace/stacks/walk.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/host.h"
 #include "libctftrace/state/lock.h"
 #include "libctftrace/state/notes.h"
 #include "libctftrace/state/process.h"
@@ -23,21 +22,17 @@ enum { MAX_FRAMES_NOTED = 4 << 20 };
 struct stack {
   table_key hash;
   uint32_t id;
-  uint32_t noted_in; /* A buffer_number. */
+  uint32_t noted_in; /* A process.epoch. */
 };
 
 static struct table *stacks;
 static uint32_t last_id;
-static size_t frames_noted;
-/* Counts buffer files, so that a reset need not touch the table. */
-static uint32_t buffer_number = 1;
-/* The buffer file in which whole stacks, and then callers too, have run out of room. */
+/* The epoch in which whole stacks, and then callers too, have run out of room. */
 static uint32_t stacks_full_in, callers_full_in;
 
 static bool is_current(const uint32_t *number) {
   /* Pairs with the release in store(): the note comes before any event that names it. */
-  return __atomic_load_n(number, __ATOMIC_ACQUIRE) ==
-         __atomic_load_n(&buffer_number, __ATOMIC_RELAXED);
+  return LOAD_ACQUIRE(*number) == LOAD(process.epoch);
 }
 
 static uint32_t noted_id(uint64_t hash) {
@@ -54,7 +49,7 @@ static void run_out_of_room(const struct walk *walk) {
     log_line("%.*s[%u]: no room for more than %u distinct call stacks; new ones are cut to their "
              "caller. Ask for stacks on fewer events",
              NAME_SIZE, program_name(), process.pid, last_id);
-  __atomic_store_n(full_in(walk), buffer_number, __ATOMIC_RELAXED);
+  __atomic_store_n(full_in(walk), process.epoch, __ATOMIC_RELAXED);
 }
 
 /* Wrappers stand between the program's frames, as where a thread starts; untraced, they would not.
@@ -75,6 +70,10 @@ static size_t without_our_own(void **frames, size_t count) {
 /* Walks again to get the frames, so that the usual path needs no room for them. */
 static uint32_t store(const struct walk *walk) {
   static void *frames[STACK_MAX_FRAMES];
+  static size_t frames_noted;
+  static uint32_t counted_in;
+  frames_noted = is_current(&counted_in) ? frames_noted : 0;
+  counted_in = process.epoch;
   size_t count;
   struct stack fresh = {.hash = walk_frames(walk, frames, &count), .id = last_id + 1};
   if (!count)
@@ -93,7 +92,7 @@ static uint32_t store(const struct walk *walk) {
     return 0;
   }
   frames_noted += count;
-  __atomic_store_n(&stack->noted_in, buffer_number, __ATOMIC_RELEASE);
+  __atomic_store_n(&stack->noted_in, process.epoch, __ATOMIC_RELEASE);
   return stack->id;
 }
 
@@ -126,11 +125,6 @@ uint32_t stack_of_context(void *ucontext) {
   const ucontext_t *context = ucontext;
   struct walk walk = {FRAME_OF(context->uc_mcontext), .max_frames = STACK_MAX_FRAMES};
   return walk.start.sp ? id_of(&walk) : 0;
-}
-
-void stacks_reset(void) {
-  frames_noted = 0;
-  __atomic_add_fetch(&buffer_number, 1, __ATOMIC_RELEASE);
 }
 
 void stacks_prepare(bool asked_for) {

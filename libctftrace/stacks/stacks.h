@@ -1,6 +1,6 @@
 /* Call stacks: each distinct one is stored once, as a note, and events carry its number. */
-#ifndef LIBCTFTRACE_RUNTIME_STACKS_H
-#define LIBCTFTRACE_RUNTIME_STACKS_H
+#ifndef LIBCTFTRACE_STACKS_STACKS_H
+#define LIBCTFTRACE_STACKS_STACKS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,9 +9,6 @@
  * where dlopen is safe: never with the process lock held, which a constructor in another thread may
  * be waiting for. */
 void stacks_prepare(bool asked_for);
-
-/* Forgets what was stored: a new buffer file has begun, after a start or a fork. */
-void stacks_reset(void);
 
 /* The number of the stack from the return address `caller` outwards, or 0. Safe in a signal
  * handler and inside malloc. Before stacks_prepare() the stack is `caller` alone. */

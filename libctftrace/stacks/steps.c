@@ -9,9 +9,9 @@
 #include <libunwind.h>
 
 #include "common/elf/peek.h"
+#include "libctftrace/stacks/isolation.h"
 #include "libctftrace/stacks/machine.h"
 #include "libctftrace/stacks/modules.h"
-#include "libctftrace/stacks/shelter.h"
 #include "libctftrace/state/lock.h"
 
 #define WORD ((int)sizeof(uintptr_t))
@@ -225,7 +225,7 @@ struct step step_work_out(const struct object *object, uintptr_t at) {
   question =
       (typeof(question)){object, at, .origin = object->start < 2 * quarter ? 3 * quarter : quarter,
                          .values = FIRST_READ};
-  shelter_run(ask);
+  run_isolated(ask);
   return question.answer;
 }
 
@@ -270,7 +270,7 @@ const char *steps_prepare(void) {
   library.space = library.create_addr_space(&accessors, 0);
   process_lock();
   bool started =
-      module && library.space && shelter_build(&module->object) && shelter_run(start_library);
+      module && library.space && isolation_prepare(&module->object) && run_isolated(start_library);
   __atomic_store_n(&ready, started, __ATOMIC_RELEASE);
   process_unlock();
   return started ? NULL : "cannot set up " LIBRARY;

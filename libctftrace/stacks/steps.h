@@ -1,6 +1,6 @@
 /* How to get from a frame to its caller's. libunwind works that out once for each code address. */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_STEPS_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_STEPS_H
+#ifndef LIBCTFTRACE_STACKS_STEPS_H
+#define LIBCTFTRACE_STACKS_STEPS_H
 
 #include <stdbool.h>
 #include <stdint.h>

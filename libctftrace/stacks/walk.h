@@ -1,6 +1,6 @@
 /* Walks a stack of the running thread. Safe in a signal handler, and needs little stack itself. */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_WALK_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_WALK_H
+#ifndef LIBCTFTRACE_STACKS_WALK_H
+#define LIBCTFTRACE_STACKS_WALK_H
 
 #include <stdbool.h>
 #include <stddef.h>

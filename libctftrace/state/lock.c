@@ -6,7 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/host.h"
 
 enum lock { PROCESS, CONTROL };
 enum { FREE, HELD, WANTED };

@@ -1,7 +1,7 @@
 /* The process lock, for the runtime's rare changes. It blocks signals while it is held, so no
  * handler meets it in its own thread; a forked child finds it free; and it may be taken twice. */
-#ifndef LIBCTFTRACE_RUNTIME_LOCK_H
-#define LIBCTFTRACE_RUNTIME_LOCK_H
+#ifndef LIBCTFTRACE_STATE_LOCK_H
+#define LIBCTFTRACE_STATE_LOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Facts about the process that outlive its rings. The drain writes them as the `state` stream. */
-#ifndef LIBCTFTRACE_RUNTIME_NOTES_H
-#define LIBCTFTRACE_RUNTIME_NOTES_H
+#ifndef LIBCTFTRACE_STATE_NOTES_H
+#define LIBCTFTRACE_STATE_NOTES_H
 
 #include <stdbool.h>
 #include <stddef.h>

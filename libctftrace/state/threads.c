@@ -1,4 +1,4 @@
-/* The pool of thread records, and the end of the host's last thread. */
+/* The pool of thread records. */
 #include "libctftrace/state/threads.h"
 
 #include <errno.h>
@@ -7,9 +7,7 @@
 #include <sys/prctl.h>
 
 #include "common/base/sys.h"
-#include "libctftrace/lifecycle/consumer.h"
-#include "libctftrace/lifecycle/signals.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/host.h"
 
 static struct ctftrace_writer no_writer;
 THREAD_LOCAL struct ctftrace_thread ctftrace_thread = {.writer = &no_writer};
@@ -21,10 +19,8 @@ static CDS_LIST_HEAD(exiting);
 static unsigned exiting_count;
 static struct arena wiped_arena = {.wiped = true};
 
-/* The consumer must not be the last thread: exit() would run with its descriptors and not the
- * host's. So it runs only while a counted thread does, and the last of those ends it. */
-static uint32_t counted_threads;
-static THREAD_LOCAL bool is_counted;
+uint32_t counted_threads;
+THREAD_LOCAL bool is_counted;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static uint32_t renamings;
@@ -90,7 +86,7 @@ static bool is_writing(void) {
   return ctftrace_thread.busy > THREAD_MUTED;
 }
 
-static void watch_for_exit(void) {
+void thread_watch_for_exit(void) {
   if (has_exit_key) {
     uintptr_t busy = mute();
     pthread_setspecific(exit_key, &exit_key);
@@ -122,9 +118,9 @@ struct thread *thread_renew(void) {
     /* Under preload, threads are counted as they are created. */
     if (!is_counted && !is_preloaded()) {
       is_counted = true;
-      threads_expect(1);
+      ADD(counted_threads, 1);
     }
-    watch_for_exit();
+    thread_watch_for_exit();
   }
   return thread;
 }
@@ -171,13 +167,7 @@ void threads_renamed(void) {
   thread_refresh_name();
 }
 
-void threads_expect(int change) {
-  if (ADD(counted_threads, change) == 0)
-    consumer_pause();
-}
-
-static void at_thread_exit(void *unused) {
-  (void)unused;
+void thread_note_exit(void) {
   struct thread *thread = LOAD(fork_wiped->ready) ? this_thread : NULL;
   if (thread && !thread->exiting) {
     thread_refresh_name();
@@ -188,36 +178,10 @@ static void at_thread_exit(void *unused) {
     exiting_count++;
     process_unlock();
   }
-  signal_stack_release();
-  if (is_counted) {
-    is_counted = false;
-    threads_expect(-1);
-  }
 }
 
-bool thread_is_last(void) {
-  return LOAD(counted_threads) <= is_counted;
-}
-
-void thread_depart(void) {
-  at_thread_exit(NULL);
-}
-
-void thread_arrived(void) {
-  is_counted = true;
-  watch_for_exit();
-  signal_stack_provide();
-}
-
-void thread_adopt(void) {
-  if (!is_counted)
-    threads_expect(1);
-  thread_arrived();
-}
-
-void threads_init(void) {
+void threads_init(void (*at_thread_exit)(void *)) {
   has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
-  thread_adopt();
 }
 
 static void retire_rings(struct cds_list_head *list) {

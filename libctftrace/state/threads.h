@@ -1,6 +1,6 @@
 /* What the runtime keeps for each thread. Records and their rings pass on to later threads. */
-#ifndef LIBCTFTRACE_RUNTIME_THREADS_H
-#define LIBCTFTRACE_RUNTIME_THREADS_H
+#ifndef LIBCTFTRACE_STATE_THREADS_H
+#define LIBCTFTRACE_STATE_THREADS_H
 
 #include <urcu/list.h>
 
@@ -65,16 +65,14 @@ void thread_refresh_name(void);
 void thread_check_name(struct thread *thread);
 void threads_renamed(void);
 
-void threads_init(void);
-/* Counts the calling thread as one that keeps the consumer alive, and gives it a signal stack. */
-void thread_adopt(void);
-/* The same count, for a thread that is about to be created, or then was not. */
-void threads_expect(int change);
-void thread_arrived(void);
-/* Whether no other thread is counted. */
-bool thread_is_last(void);
-/* For a thread that ends without running its destructors. */
-void thread_depart(void);
+/* `at_thread_exit` runs as each watched thread ends, and calls thread_note_exit(). */
+void threads_init(void (*at_thread_exit)(void *));
+void thread_watch_for_exit(void);
+void thread_note_exit(void);
+
+/* The host's threads that are known, and whether this one is among them. */
+extern uint32_t counted_threads;
+extern THREAD_LOCAL bool is_counted;
 
 /* Under the process lock. */
 void threads_retire_rings(void);

@@ -3,7 +3,7 @@
  * dlopen knows its caller by its return address, and searches that object's RUNPATH. Where this
  * can matter, the wrapper leaves by a tail call, and so has to record the call before it is made,
  * with no result. Nothing here calls the loader otherwise, so dlerror() stays as it would be. */
-#include "libctftrace/stacks/changes.h"
+#include "libctftrace/lifecycle/loader_hooks.h"
 #include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_LOADER_EVENTS)

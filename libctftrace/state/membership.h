@@ -1,9 +1,8 @@
 /* Finds or makes the recording that this process belongs to. */
-#ifndef LIBCTFTRACE_RUNTIME_SESSION_H
-#define LIBCTFTRACE_RUNTIME_SESSION_H
+#ifndef LIBCTFTRACE_STATE_MEMBERSHIP_H
+#define LIBCTFTRACE_STATE_MEMBERSHIP_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* At the runtime's start, under the process lock: as the environment says. */
 void session_begin_if_asked(void);
@@ -13,14 +12,11 @@ void session_end(void);
 /* The last process to leave a recording that no child has heard of removes its file. */
 void session_tidy(int output_fd);
 
-/* From a safe place: the line on a terminal, warnings about rules, the variable for children. */
-void session_announce(void);
+/* From a safe place: the line on a terminal, and the variable for children. False where the
+ * recording is another process's. */
+bool session_announce(void);
 /* Rules from ctftrace_enable() that wait for a recording. */
 int session_defer_rules(const char *rules);
 const char *session_child_variable(void);
-void session_name_page(char *name, size_t size);
-
-/* False where another /dev/shm has been mounted, in which the launcher would never look. */
-bool session_page_is_there(void);
 
 #endif

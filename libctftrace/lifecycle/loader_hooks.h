@@ -1,24 +1,20 @@
 /* What the preload library's libc_dl family asks of the runtime, on the terms of hooks.h. */
-#ifndef LIBCTFTRACE_RUNTIME_LOADER_CHANGES_H
-#define LIBCTFTRACE_RUNTIME_LOADER_CHANGES_H
+#ifndef LIBCTFTRACE_LIFECYCLE_LOADER_HOOKS_H
+#define LIBCTFTRACE_LIFECYCLE_LOADER_HOOKS_H
 
 #include <stdbool.h>
 
 #include <ctftrace/inline.h>
 
-#include "common/elf/objects.h"
-
-/* The pointers stay valid for ever. */
-struct module_change {
-  bool loaded;
-  const struct object *object;
-  const char *path;
-};
+#include "libctftrace/stacks/modules.h"
 
 /* Takes one load or unload that the runtime has seen since the process began, unloads first. */
 CTFTRACE_API bool ctftrace_hook_module_change(struct module_change *change);
 
-/* ctftrace_hook_modules_changed() for the constructor at `address`: cheap where its object is
+/* Records the objects that have been loaded since the last call. */
+CTFTRACE_API void ctftrace_hook_modules_changed(void);
+
+/* The same for the constructor at `address`: cheap where its object is
  * already known. */
 CTFTRACE_API void ctftrace_hook_module_starts(const void *address);
 

@@ -1,5 +1,5 @@
-/* Holds rules against the events of the loaded modules; see spelling.h. */
-#include "libctftrace/event/spelling.h"
+/* Holds rules against the events of the loaded modules; see rule_names.h. */
+#include "libctftrace/event/rule_names.h"
 
 #include <link.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/process.h"
 
-struct spelling {
+struct rule_names {
   struct rules rules;
   struct rules_check check;
 };
@@ -39,34 +39,34 @@ static int scan_module(struct dl_phdr_info *module, size_t size, void *check) {
   return 0;
 }
 
-bool spelling_check(const char *source, const char *rules) {
-  struct spelling *spelling = pages_alloc(sizeof *spelling);
+bool rule_names_check(const char *source, const char *rules) {
+  struct rule_names *names = pages_alloc(sizeof *names);
   struct rules_error error;
-  bool good = spelling && rules_parse(&spelling->rules, rules, &error);
-  if (spelling && !good)
+  bool good = names && rules_parse(&names->rules, rules, &error);
+  if (names && !good)
     log_line("%s: %.*s: column %u: %s", source, 200, rules, error.column, error.reason);
-  if (good && rules_need_checking(&spelling->rules)) {
-    spelling->check.rules = &spelling->rules;
-    dl_iterate_phdr(scan_module, &spelling->check);
-    registry_visit(known_event, &spelling->check);
-    good = rules_check_report(&spelling->check, source);
+  if (good && rules_need_checking(&names->rules)) {
+    names->check.rules = &names->rules;
+    dl_iterate_phdr(scan_module, &names->check);
+    registry_visit(known_event, &names->check);
+    good = rules_check_report(&names->check, source);
   }
-  pages_free(spelling, sizeof *spelling);
+  pages_free(names, sizeof *names);
   return good;
 }
 
-void spelling_check_settings(void) {
+void rule_names_check_settings(void) {
   struct settings *settings = &process.recording->settings;
-  if (settings->events[0] && !spelling_check("CTFTRACE_EVENTS", settings->events)) {
+  if (settings->events[0] && !rule_names_check("CTFTRACE_EVENTS", settings->events)) {
     struct rules_change *change = pages_alloc(sizeof *change);
     if (change && !rules_append(process.header, "*", change))
       memcpy(settings->events, "*", 2);
     pages_free(change, sizeof *change);
   }
   if (settings->flight && settings->triggers[0])
-    spelling_check("CTFTRACE_SNAPSHOT_ON", settings->triggers);
+    rule_names_check("CTFTRACE_SNAPSHOT_ON", settings->triggers);
   if (settings->keep[0])
-    spelling_check("CTFTRACE_KEEP", settings->keep);
+    rule_names_check("CTFTRACE_KEEP", settings->keep);
   if (settings->stacks[0] && strcmp(settings->stacks, USUAL_STACKS) != 0)
-    spelling_check("CTFTRACE_STACKS", settings->stacks);
+    rule_names_check("CTFTRACE_STACKS", settings->stacks);
 }

@@ -1,5 +1,5 @@
 /* Finds or makes the recording that this process belongs to. */
-#include "libctftrace/lifecycle/session.h"
+#include "libctftrace/state/membership.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,18 +7,21 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
-#include "libctftrace/event/spelling.h"
 #include "libctftrace/session/requests.h"
-#include "libctftrace/state/identity.h"
+#include "libctftrace/state/attach.h"
+#include "libctftrace/state/host.h"
 #include "libctftrace/state/process.h"
 
 #define ASSIGNMENT RECORDING_VARIABLE "="
 
 static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH] = ASSIGNMENT;
 static char *const page_path = variable + sizeof ASSIGNMENT - 1;
+extern void *__libc_stack_end;
+
 static char deferred_rules[RULES_MAX_TEXT];
 static struct settings settings;
 static uint32_t founder; /* The pid that made the recording, in it and its forks. */
@@ -31,6 +34,7 @@ static const char *const *trusted_environment(void) {
 
 static int begin(void) {
   static struct rules_change change;
+  process.page_path = page_path;
   int error = buffer_begin(process.recording->settings.events, false);
   if (!error && deferred_rules[0])
     rules_append(process.header, deferred_rules, &change);
@@ -141,18 +145,42 @@ void session_tidy(int output_fd) {
     sys_call(SYS_unlinkat, output_fd, output_fd < 0 ? page_path : strrchr(page_path, '/') + 1, 0);
 }
 
-void session_announce(void) {
-  if (founder != process.pid)
+/* Not putenv(): shells define their own, which is not ready before their main. */
+static void environment_put(char *entry) {
+  size_t count = 0, name = strcspn(entry, "=") + 1;
+  for (; environ && environ[count]; count++)
+    if (!strncmp(environ[count], entry, name)) {
+      environ[count] = entry;
+      return;
+    }
+  /* Some programs look for the auxiliary vector behind the list that main receives. */
+  size_t tail = 1;
+  if (environ && (uintptr_t)environ - (uintptr_t)__libc_stack_end < 1 << 24)
+    for (tail = 3; environ[count + tail - 2];)
+      tail += 2;
+  process_lock();
+  char **list = arena_alloc(&process.arena, (count + 1 + tail) * sizeof *list);
+  process_unlock();
+  if (!list)
     return;
+  if (environ) {
+    memcpy(list, environ, count * sizeof *list);
+    memcpy(list + count + 1, environ + count, tail * sizeof *list);
+  }
+  list[count] = entry;
+  environ = list;
+}
+
+bool session_announce(void) {
+  if (founder != process.pid)
+    return false;
   char terminal[64];
   if (chose_directory && sys_call(SYS_ioctl, 2, TCGETS, terminal) == 0)
     log_line("recording into %s", settings.output);
-  uintptr_t busy = mute();
-  spelling_check_settings();
-  unmute(busy);
   static char copy[sizeof variable]; /* The program may write over its environment. */
   if (*page_path)
     environment_put(memcpy(copy, variable, strlen(variable) + 1));
+  return true;
 }
 
 int session_defer_rules(const char *rules) {
@@ -169,13 +197,4 @@ const char *session_child_variable(void) {
     return NULL;
   STORE(process.recording->followed, 1);
   return process.recording->settings.follow ? variable : NULL;
-}
-
-bool session_page_is_there(void) {
-  return sys_call(SYS_faccessat, AT_FDCWD, page_path, F_OK) != -ENOENT;
-}
-
-void session_name_page(char *name, size_t size) {
-  if (process.recording->external)
-    format_into(name, size, "%s", strrchr(page_path, '/') ? strrchr(page_path, '/') + 1 : "");
 }

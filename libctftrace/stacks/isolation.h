@@ -1,15 +1,15 @@
 /* Runs libunwind where it cannot touch the host: on a stack of its own, muted, and with the libc
  * calls that it makes there replaced. A host that uses the same library sees no change. */
-#ifndef LIBCTFTRACE_RUNTIME_UNWIND_SHELTER_H
-#define LIBCTFTRACE_RUNTIME_UNWIND_SHELTER_H
+#ifndef LIBCTFTRACE_STACKS_ISOLATION_H
+#define LIBCTFTRACE_STACKS_ISOLATION_H
 
 #include <stdbool.h>
 
 #include "common/elf/objects.h"
 
 /* Both need the process lock. */
-bool shelter_build(const struct object *library);
+bool isolation_prepare(const struct object *library);
 /* Returns false, without calling `job`, in a signal handler that interrupted another job. */
-bool shelter_run(void (*job)(void));
+bool run_isolated(void (*job)(void));
 
 #endif

@@ -1,5 +1,5 @@
 /* The private stack, and the stand-ins for what libunwind imports. */
-#include "libctftrace/stacks/shelter.h"
+#include "libctftrace/stacks/isolation.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -10,7 +10,7 @@
 #include "common/base/sys.h"
 #include "common/elf/imports.h"
 #include "libctftrace/stacks/machine.h"
-#include "libctftrace/state/process.h"
+#include "libctftrace/state/mute.h"
 
 #ifdef CALL_ON_STACK
 
@@ -21,19 +21,19 @@ static char *stack;
 /* The mutex that a job holds or waits for. */
 static pthread_mutex_t *held;
 
-__attribute__((visibility("hidden"))) void shelter_call(char *top, void (*function)(void));
-__asm__(".pushsection .text\n .p2align 4\n .globl shelter_call\n .hidden shelter_call\n"
-        ".type shelter_call, %function\n shelter_call:\n" CALL_ON_STACK "\n"
-        ".size shelter_call, . - shelter_call\n .popsection");
+__attribute__((visibility("hidden"))) void call_on_stack(char *top, void (*function)(void));
+__asm__(".pushsection .text\n .p2align 4\n .globl call_on_stack\n .hidden call_on_stack\n"
+        ".type call_on_stack, %function\n call_on_stack:\n" CALL_ON_STACK "\n"
+        ".size call_on_stack, . - call_on_stack\n .popsection");
 
-static bool sheltered(void) {
+static bool is_isolated(void) {
   return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack < STACK_SIZE;
 }
 
 /* Its start opens a pipe and tries mincore, to test addresses with. We test them ourselves, and it
  * opens the pipe later if the host needs one. */
 static int own_pipe2(int ends[2], int flags) {
-  return sheltered() ? -1 : pipe2(ends, flags);
+  return is_isolated() ? -1 : pipe2(ends, flags);
 }
 
 static int own_pipe(int ends[2]) {
@@ -41,23 +41,23 @@ static int own_pipe(int ends[2]) {
 }
 
 static int own_mincore(void *start, size_t size, unsigned char *resident) {
-  return sheltered() ? (errno = ENOSYS, -1) : mincore(start, size, resident);
+  return is_isolated() ? (errno = ENOSYS, -1) : mincore(start, size, resident);
 }
 
 /* The process lock has blocked signals already. */
 static int own_sigprocmask(int how, const sigset_t *set, sigset_t *old) {
-  return sheltered() ? 0 : sigprocmask(how, set, old);
+  return is_isolated() ? 0 : sigprocmask(how, set, old);
 }
 
 static void *own_mmap(void *at, size_t size, int protection, int flags, int fd, long offset) {
-  if (!sheltered())
+  if (!is_isolated())
     return mmap(at, size, protection, flags, fd, offset);
   void *pages = pages_alloc(size);
   return pages ? pages : MAP_FAILED;
 }
 
 static int own_mutex_lock(pthread_mutex_t *mutex) {
-  if (sheltered())
+  if (is_isolated())
     __atomic_store_n(&held, mutex, __ATOMIC_SEQ_CST);
   return pthread_mutex_lock(mutex);
 }
@@ -72,14 +72,14 @@ static const struct import stand_ins[] = {
     {NULL, NULL},
 };
 
-bool shelter_build(const struct object *library) {
+bool isolation_prepare(const struct object *library) {
   if (!stack)
     stack = pages_alloc(STACK_SIZE);
   return stack && imports_replace(library, stand_ins);
 }
 
-bool shelter_run(void (*job)(void)) {
-  if (sheltered())
+bool run_isolated(void (*job)(void)) {
+  if (is_isolated())
     return false;
   /* The process was forked during another thread's job. The mutex guards a list of free blocks,
    * which at worst has lost one. */
@@ -87,7 +87,7 @@ bool shelter_run(void (*job)(void)) {
     *held = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   int saved_errno = errno;
   uintptr_t busy = mute();
-  shelter_call(stack + STACK_SIZE, job);
+  call_on_stack(stack + STACK_SIZE, job);
   unmute(busy);
   errno = saved_errno;
   held = NULL;

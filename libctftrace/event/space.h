@@ -1,6 +1,6 @@
-/* Finds room in a thread's ring, waiting for the drain where the settings say so. */
-#ifndef LIBCTFTRACE_RUNTIME_ROOM_H
-#define LIBCTFTRACE_RUNTIME_ROOM_H
+/* Finds space in a thread's ring, waiting for the drain where the settings say so. */
+#ifndef LIBCTFTRACE_EVENT_SPACE_H
+#define LIBCTFTRACE_EVENT_SPACE_H
 
 #include "libctftrace/state/threads.h"
 
@@ -13,8 +13,8 @@ static inline bool wants_large_header(unsigned channel) {
 
 /* Leaves `route->writer` with room for `size` bytes after a header. Or else counts the event as
  * lost, and returns false. */
-bool make_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
-               uint32_t tid);
+bool find_space_for(struct thread *thread, struct route *route, unsigned channel, size_t size,
+                    uint32_t tid);
 
 bool route_open(const struct thread *thread, struct route *route, unsigned channel);
 uint32_t current_cpu(void);

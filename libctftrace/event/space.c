@@ -1,5 +1,5 @@
-/* Finds room in a thread's ring; see room.h. */
-#include "libctftrace/event/room.h"
+/* Finds space in a thread's ring; see space.h. */
+#include "libctftrace/event/space.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -7,7 +7,7 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
-#include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/state/draining.h"
 
 #define RETRY_NS (100 * MILLISECOND)
 #define WAIT_SLICE_NS (50 * MILLISECOND)
@@ -34,8 +34,8 @@ bool route_open(const struct thread *thread, struct route *route, unsigned chann
   return route->writer;
 }
 
-static bool try_for_room(struct thread *thread, struct ring_writer *writer, unsigned channel,
-                         size_t size, uint32_t tid) {
+static bool try_for_space(struct thread *thread, struct ring_writer *writer, unsigned channel,
+                          size_t size, uint32_t tid) {
   bool large = wants_large_header(channel);
   uint64_t mask = signals_block();
   bool found = writer->large == large && writer->tid == tid && ring_extend(writer, size);
@@ -51,15 +51,15 @@ static bool try_for_room(struct thread *thread, struct ring_writer *writer, unsi
 }
 
 /* A thread waits once for each stall, not once for each event, and never for a dead drain. */
-static bool wait_for_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
-                          uint32_t tid) {
+static bool wait_for_space(struct thread *thread, struct route *route, unsigned channel,
+                           size_t size, uint32_t tid) {
   struct ring_writer *writer = route->writer;
   const struct buffer_header *header = process.header;
   uint64_t began = 0;
   writer->impatient &= LOAD(header->snapshot_copied) != LOAD(header->snapshot_requested);
   for (;;) {
     uint32_t progress = route->stalled_progress = LOAD_ACQUIRE(writer->ring->progress);
-    bool found = try_for_room(thread, writer, channel, size, tid);
+    bool found = try_for_space(thread, writer, channel, size, tid);
     if (ring_needs_drain(writer))
       drain_wake();
     if (found)
@@ -84,8 +84,8 @@ static bool wait_for_room(struct thread *thread, struct route *route, unsigned c
   }
 }
 
-bool make_room(struct thread *thread, struct route *route, unsigned channel, size_t size,
-               uint32_t tid) {
+bool find_space_for(struct thread *thread, struct route *route, unsigned channel, size_t size,
+                    uint32_t tid) {
   if (!route_open(thread, route, channel))
     return count_lost(thread->epoch);
   struct ring_writer *writer = route->writer;
@@ -94,7 +94,7 @@ bool make_room(struct thread *thread, struct route *route, unsigned channel, siz
       (route->stalled && size >= route->stalled_size &&
        route->stalled_progress == LOAD(writer->ring->progress) && monotonic_ns() < route->retry_ns);
   if (!hopeless) {
-    route->stalled = !wait_for_room(thread, route, channel, size, tid);
+    route->stalled = !wait_for_space(thread, route, channel, size, tid);
     if (!route->stalled)
       return true;
     route->stalled_size = size;

@@ -1,0 +1,38 @@
+/* What the runtime knows of one event class. */
+#ifndef LIBCTFTRACE_EVENT_CLASS_H
+#define LIBCTFTRACE_EVENT_CLASS_H
+
+#include "libctftrace/ring/layout.h"
+
+/* One test that every accepted event passes, so that most others cost a few loads: an integer's
+ * range, or the first bytes of a text. */
+struct prefilter {
+  uint32_t sequence; /* Odd while it changes. */
+  uint32_t offset;
+  uint64_t mask; /* Of the 8 bytes there. All zeros lets everything pass. */
+  uint64_t low, span;
+};
+
+enum plan {
+  PLAN_CHANNEL = CHANNEL_COUNT - 1,
+  PLAN_STACK = 4,
+  PLAN_CONDITION = 8, /* Its values decide whether it is written. */
+  PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
+};
+
+#define NO_ID UINT32_MAX
+
+/* Never freed, and never points into a module: so dlclose needs nothing. */
+struct event_class {
+  struct prefilter prefilter;
+  uint32_t plan;   /* enum plan */
+  uint32_t epoch;  /* The buffer that `plan`, `ids` and `record` are for. */
+  uint32_t ids[2]; /* Complete, and the twin with missing fields. */
+  uint32_t index;
+  uint8_t alignment;
+  int64_t record; /* Its description in the catalog. */
+  struct event_class *next;
+  char description[];
+};
+
+#endif

@@ -1,0 +1,48 @@
+/* Starts the runtime in a new process; see wake.h. */
+#include "libctftrace/event/wake.h"
+
+#include <errno.h>
+
+#include "common/base/sys.h"
+#include "libctftrace/stacks/modules.h"
+#include "libctftrace/state/attach.h"
+#include "libctftrace/state/host.h"
+#include "libctftrace/state/membership.h"
+
+void note_first_modules(void) {
+  const struct settings *settings = &process.header->settings;
+  if (is_recording() && (is_preloaded() || settings->flight || settings->stacks[0] ||
+                         settings->context & CONTEXT_CALLER))
+    modules_note_all();
+}
+
+void process_wake(void) {
+  if (sanitizer_is_starting())
+    return;
+  int saved_errno = errno;
+  process_lock();
+  if (!fork_wiped->ready) {
+    uintptr_t busy = ctftrace_thread.busy;
+    bool forked = process.pid;
+    process.pid = sys_call(SYS_getpid);
+    if (forked) {
+      buffer_renew_in_child();
+    } else if ((process.header = pages_alloc(HEAD_SIZE))) {
+      mute();
+      session_begin_if_asked();
+      unmute(busy);
+    }
+    if (process.header)
+      note_first_modules();
+    STORE_RELEASE(fork_wiped->ready, 1);
+  }
+  process_unlock();
+  errno = saved_errno;
+}
+
+void process_after_fork(void) {
+  if (!process.header)
+    return;
+  fork_wipe();
+  process_wake();
+}

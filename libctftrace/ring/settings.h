@@ -1,0 +1,38 @@
+/* The settings of a recording, as its shared files hold them. session/settings.h parses them. */
+#ifndef LIBCTFTRACE_RING_SETTINGS_H
+#define LIBCTFTRACE_RING_SETTINGS_H
+
+#include "common/rules/rules.h"
+
+enum { SETTINGS_MAX_PATH = 2048 };
+#define WAIT_FOREVER UINT64_MAX
+#define BUFFER_MIN 4096
+#define BUFFER_MAX (1024 * 1024 * 1024)
+
+enum context_field {
+  CONTEXT_PID = 1,
+  CONTEXT_TID = 2,
+  CONTEXT_CPU = 4,
+  CONTEXT_CALLER = 8,
+  CONTEXT_PAYLOAD_SIZE = 16,
+};
+enum header_choice { HEADER_AUTO, HEADER_COMPACT, HEADER_LARGE };
+
+/* Part of the buffer file's format: no pointers, and one layout for 32 and 64 bits. */
+struct settings {
+  uint64_t buffer, wait_ns, max_size, snapshot_interval_ns;
+  uint64_t snapshot_signals; /* A SIGNAL_BIT for each. */
+  uint32_t packet_limit;     /* The most event bytes in a packet, or 0; for datagrams. */
+  uint32_t packing; /* What `record` does to each packet, in its own code; 0 for nothing. */
+  uint8_t flight, snapshot_on_crash, snapshot_on_exit;
+  uint8_t context; /* enum context_field */
+  uint8_t clock;   /* enum clock_choice */
+  uint8_t header;  /* enum header_choice */
+  uint8_t follow, all_locks;
+  uint8_t unused[72];
+  char output[SETTINGS_MAX_PATH];
+  char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
+  char stacks[RULES_MAX_TEXT];
+};
+
+#endif

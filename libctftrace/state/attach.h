@@ -1,0 +1,18 @@
+/* Gives the process a buffer, and takes it away. All of it is under the process lock. */
+#ifndef LIBCTFTRACE_STATE_ATTACH_H
+#define LIBCTFTRACE_STATE_ATTACH_H
+
+#include <stdbool.h>
+
+#include <ctftrace/control.h>
+
+/* Makes a buffer for `process.recording`, and lets events in. */
+int buffer_begin(const char *rules, bool forked);
+void buffer_end(void);
+/* In a forked child: leaves the parent's buffer, and begins one of its own. */
+void buffer_renew_in_child(void);
+
+/* The counts of the buffer, or of the last one. */
+struct ctftrace_stats buffer_stats(void);
+
+#endif

@@ -1,0 +1,8 @@
+/* Finds out whether the preload library is there. */
+#include "libctftrace/state/host.h"
+
+#pragma weak ctftrace_preloaded
+
+bool is_preloaded(void) {
+  return &ctftrace_preloaded;
+}
