@@ -75,18 +75,18 @@ static void *consume(void *unused) {
   sys_call(SYS_prctl, PR_SET_NAME, "ctftrace");
   bool has_own_table = own_descriptors();
   struct drain *drain = &own_drain.drain;
-  struct bell *bell = &process.header->bell;
+  struct wakeup *wakeup = &process.header->wakeup;
   if (has_own_table)
     drain_settle(drain);
   for (;;) {
-    uint32_t ticket = bell_ticket(bell);
+    uint32_t ticket = wakeup_ticket(wakeup);
     if (LOAD_ACQUIRE(consumer.order) != ORDER_WORK)
       break;
     uint64_t idle_ns = drain_step(drain);
     orphans_sweep(false);
     if (!has_own_table)
       drain_park(drain);
-    bell_sleep(bell, ticket, idle_ns);
+    wakeup_wait(wakeup, ticket, idle_ns);
   }
   consumer.result = LOAD(consumer.order) == ORDER_FINISH ? finish() : drain_flush(drain);
   drain_park(drain);
@@ -177,7 +177,7 @@ static bool give_order(enum order order) {
   if (!LOAD_ACQUIRE(own_drain.running))
     return false;
   STORE_RELEASE(consumer.order, order);
-  bell_ring(&process.header->bell);
+  wakeup_post(&process.header->wakeup);
   while (LOAD_ACQUIRE(own_drain.running))
     futex_wait(&own_drain.running, 1, SECOND);
   log_pending_line();

@@ -233,7 +233,7 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   }
   /* Outside the lock, whose release restores the signal mask: the filter may forbid that. */
   sandbox_add(code, length, all_threads);
-  if (is_recording() && !allows(SYS_futex, (long)&process.bell->rung, FUTEX_WAKE, 1))
+  if (is_recording() && !allows(SYS_futex, (long)&process.wakeup->posted, FUTEX_WAKE, 1))
     STORE(process.header->silent, 1);
 }
 

@@ -49,8 +49,8 @@ struct geometry {
 };
 
 /* Wakes a drain. */
-struct bell {
-  uint32_t rung, sleeping;
+struct wakeup {
+  uint32_t posted, sleeping;
 };
 
 /* How far a stream has been written. */
@@ -100,10 +100,10 @@ struct buffer_header {
   uint32_t slot_count, ring_count;
   uint32_t class_count[CHANNEL_COUNT];
   uint32_t ending; /* enum ending */
-  uint32_t silent; /* A sandbox keeps it from ringing the bell. */
+  uint32_t silent; /* A sandbox keeps it from posting the wakeup. */
 
   /* Requests, each a counter that the drain answers with the value that it served. */
-  struct bell bell;
+  struct wakeup wakeup;
   uint32_t flush_requested, flush_done;
   uint32_t snapshot_requested, snapshot_copied, snapshot_done;
   int32_t request_error;

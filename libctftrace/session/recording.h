@@ -18,7 +18,7 @@ struct recording {
   struct trace_clock clock;
   uint64_t last_pair_ns; /* When the clock was last noted on disk. */
   uint64_t unpruned;     /* Bytes written since the size cap was last enforced. */
-  struct bell bell;
+  struct wakeup wakeup;
   uint32_t external;      /* `ctftrace record` drains its buffers. */
   uint32_t registrations; /* Buffers made so far. */
   uint32_t followed;      /* A child may still come to look for this file. */

@@ -8,20 +8,20 @@
 #include "common/base/values.h"
 #include "libctftrace/ring/buffer.h"
 
-void bell_ring(struct bell *bell) {
-  ADD(bell->rung, 1);
-  if (__atomic_exchange_n(&bell->sleeping, 0, __ATOMIC_SEQ_CST))
-    futex_wake(&bell->rung);
+void wakeup_post(struct wakeup *wakeup) {
+  ADD(wakeup->posted, 1);
+  if (__atomic_exchange_n(&wakeup->sleeping, 0, __ATOMIC_SEQ_CST))
+    futex_wake(&wakeup->posted);
 }
 
-uint32_t bell_ticket(const struct bell *bell) {
-  return LOAD_ACQUIRE(bell->rung);
+uint32_t wakeup_ticket(const struct wakeup *wakeup) {
+  return LOAD_ACQUIRE(wakeup->posted);
 }
 
-void bell_sleep(struct bell *bell, uint32_t ticket, uint64_t timeout_ns) {
-  __atomic_store_n(&bell->sleeping, 1, __ATOMIC_SEQ_CST);
-  futex_wait(&bell->rung, ticket, timeout_ns);
-  STORE(bell->sleeping, 0);
+void wakeup_wait(struct wakeup *wakeup, uint32_t ticket, uint64_t timeout_ns) {
+  __atomic_store_n(&wakeup->sleeping, 1, __ATOMIC_SEQ_CST);
+  futex_wait(&wakeup->posted, ticket, timeout_ns);
+  STORE(wakeup->sleeping, 0);
 }
 
 void copy_shared_text(char *to, const char *from, size_t size) {

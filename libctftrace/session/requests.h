@@ -4,10 +4,10 @@
 
 #include "libctftrace/ring/layout.h"
 
-void bell_ring(struct bell *bell);
-/* A drain takes a ticket, works, and sleeps unless the bell has rung since. */
-uint32_t bell_ticket(const struct bell *bell);
-void bell_sleep(struct bell *bell, uint32_t ticket, uint64_t timeout_ns);
+void wakeup_post(struct wakeup *wakeup);
+/* A drain takes a ticket, works, and sleeps unless one was posted since. */
+uint32_t wakeup_ticket(const struct wakeup *wakeup);
+void wakeup_wait(struct wakeup *wakeup, uint32_t ticket, uint64_t timeout_ns);
 
 /* Whether a request counter has been answered up to `ticket`. */
 static inline bool served(const uint32_t *done, uint32_t ticket) {
@@ -17,7 +17,7 @@ static inline bool served(const uint32_t *done, uint32_t ticket) {
 /* Copies text that another process may be changing; the copy always ends in a NUL. */
 void copy_shared_text(char *to, const char *from, size_t size);
 
-/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then ring the bell. */
+/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then post the wakeup. */
 uint32_t request_snapshot(struct buffer_header *header, const char *cause);
 uint32_t request_flush(struct buffer_header *header);
 

@@ -17,9 +17,7 @@
 
 static struct ctftrace_stats last_stats; /* Of a recording that has been stopped. */
 
-struct ctftrace_stats buffer_stats(void) {
-  if (!is_recording())
-    return last_stats;
+static struct ctftrace_stats current_stats(void) {
   struct buffer_totals totals = buffer_totals(&process.buffer);
   return (struct ctftrace_stats){.written = totals.written,
                                  .discarded = totals.discarded,
@@ -27,6 +25,10 @@ struct ctftrace_stats buffer_stats(void) {
                                  .buffer_bytes = LOAD(process.header->reserved),
                                  .snapshots = LOAD(process.header->snapshots),
                                  .recording = 1};
+}
+
+struct ctftrace_stats buffer_stats(void) {
+  return is_recording() ? current_stats() : last_stats;
 }
 
 static void replace_with_plain_memory(void *at, size_t size) {
@@ -125,19 +127,19 @@ int buffer_begin(const char *rules, bool forked) {
   process.wait_ns = settings->wait_ns;
   process.is_watched = is_under_valgrind();
   process.all_by_call = !process.counts_cycles || settings->context || process.is_watched;
-  STORE(process.bell, process.external ? &recording->bell : &process.header->bell);
+  STORE(process.wakeup, process.external ? &recording->wakeup : &process.header->wakeup);
   buffer_publish(&process.buffer);
   draining_begin(forked);
   ADD(process.epoch, 1);
   phase_set(PHASE_RECORDING);
   ADD(recording->registrations, 1);
   if (process.external)
-    bell_ring(process.bell);
+    wakeup_post(process.wakeup);
   return 0;
 }
 
 void buffer_end(void) {
-  last_stats = buffer_stats();
+  last_stats = current_stats();
   last_stats.buffer_bytes = last_stats.recording = 0;
   STORE_RELEASE(process.phase, PHASE_IDLE);
   ADD(process.epoch, 1);

@@ -82,7 +82,7 @@ static void drain_by_ourselves(void) {
 void drain_wake(void) {
   log_pending_line();
   if (process.external || LOAD(own_drain.running))
-    bell_ring(LOAD(process.bell));
+    wakeup_post(LOAD(process.wakeup));
   else
     drain_by_ourselves();
 }

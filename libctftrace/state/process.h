@@ -32,7 +32,7 @@ struct process {
   _Atomic uint64_t wait_ns;
   struct recording *recording; /* Stays readable after its end. */
   const char *page_path;       /* Its file; empty where it has none. */
-  struct bell *bell;
+  struct wakeup *wakeup;
   struct buffer buffer;
   struct arena arena;
   const void *late_thread;

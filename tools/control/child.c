@@ -18,7 +18,7 @@
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-static struct bell *volatile wake_up;
+static struct wakeup *volatile wake_up;
 static volatile sig_atomic_t command_pid, stop_signal, late_stop;
 
 static void on_signal(int signal, siginfo_t *info, void *context) {
@@ -35,7 +35,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     late_stop = !command_pid;
   }
   if (wake_up)
-    bell_ring(wake_up);
+    wakeup_post(wake_up);
   errno = saved_errno;
 }
 
@@ -84,7 +84,7 @@ static void become_supervisor(void) {
 }
 
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *page_path, struct bell *bell) {
+                 const char *page_path, struct wakeup *wakeup) {
   sigset_t all, mask;
   int report[2];
   char failed;
@@ -108,7 +108,7 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   close(report[1]);
   child->failed_to_start = read(report[0], &failed, 1) == 1;
   close(report[0]);
-  wake_up = bell;
+  wake_up = wakeup;
   command_pid = child->pid;
   become_supervisor();
   sigprocmask(SIG_UNBLOCK, &all, NULL);

@@ -23,9 +23,9 @@ enum child_state {
   CHILD_GIVEN_UP,
 };
 
-/* `preload` may be NULL. Any signal that we get rings the bell. */
+/* `preload` may be NULL. Any signal that we get post the wakeup. */
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *page_path, struct bell *bell);
+                 const char *page_path, struct wakeup *wakeup);
 enum child_state child_poll(struct child *child);
 
 /* Returns the command's exit status, or dies of its signal. */

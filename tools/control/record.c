@@ -63,7 +63,7 @@ static uint64_t prepare_output(struct record_options *options, const char *comma
 static void drain_until_done(struct tree *tree, struct child *child) {
   bool said_so = false;
   for (;;) {
-    uint32_t ticket = bell_ticket(&tree->recording->bell);
+    uint32_t ticket = wakeup_ticket(&tree->recording->wakeup);
     enum child_state state = child_poll(child);
     uint64_t idle_ns = tree_step(tree, child->reaped);
     if (state == CHILD_ALL_ENDED || state == CHILD_GIVEN_UP)
@@ -76,7 +76,7 @@ static void drain_until_done(struct tree *tree, struct child *child) {
     idle_ns = smaller(idle_ns, sink_work(tree->sink) * MILLISECOND);
     if (state == CHILD_LEFT_OTHERS && (!said_so || child->interrupted))
       idle_ns = smaller(idle_ns, SECOND / 10);
-    bell_sleep(&tree->recording->bell, ticket, idle_ns);
+    wakeup_wait(&tree->recording->wakeup, ticket, idle_ns);
   }
 }
 
@@ -91,7 +91,7 @@ int record_command(struct record_options *options, char **command) {
   tree_open(&tree, &options->settings, directory);
 
   struct child child;
-  child_start(&child, program.path, command, preload, tree.page_path, &tree.recording->bell);
+  child_start(&child, program.path, command, preload, tree.page_path, &tree.recording->wakeup);
   tree.child = &child;
   drain_until_done(&tree, &child);
   tree_finish(&tree);

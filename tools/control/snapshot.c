@@ -37,8 +37,8 @@ static int write_it_here(struct buffer *buffer, const char *output, uint32_t tic
 
 static void wake_drain(struct buffer *buffer) {
   struct recording *recording;
-  bell_ring(recording_of(&recording, buffer->header) == 0 ? &recording->bell
-                                                          : &buffer->header->bell);
+  wakeup_post(recording_of(&recording, buffer->header) == 0 ? &recording->wakeup
+                                                          : &buffer->header->wakeup);
   recording_close(recording);
 }
 
