@@ -7,10 +7,11 @@
 
 #include "common/format/libc_events.h"
 
-#define PROVIDERS(X)                                                                           \
-  X(mem, LIBC_MEM)                                                                             \
-  X(io, LIBC_IO) X(net, LIBC_NET) X(lock, LIBC_LOCK) X(thread, LIBC_THREAD) X(proc, LIBC_PROC) \
-      X(dl, LIBC_DL) X(func, LIBC_FUNC)
+#define PROVIDERS(X) \
+  X(mem, LIBC_MEM)   \
+  X(io, LIBC_IO)     \
+  X(net, LIBC_NET)   \
+  X(lock, LIBC_LOCK) X(thread, LIBC_THREAD) X(proc, LIBC_PROC) X(dl, LIBC_DL) X(func, LIBC_FUNC)
 #define NUMBER(name, number) provider_##name = number,
 #define PREFIX(name, number) [number] = "libc_" #name ":",
 #define UNKNOWN(name, number) [number] = {"", number, LIBC_ACTION_OTHER, NULL, no_fields},

@@ -141,7 +141,8 @@ static void add_padding(struct tsdl_writer *writer, struct bounds fields, unsign
   text_add(writer->out, ";\n");
 }
 
-static void add_length(struct tsdl_writer *writer, struct bounds fields, const struct field *field) {
+static void add_length(struct tsdl_writer *writer, struct bounds fields,
+                       const struct field *field) {
   uint32_t format = ctftrace_length_format_(&writer->cursor, field->format);
   add_indent(writer, 2);
   add_integer(writer->out, format, ctftrace_place_(&writer->cursor, format));

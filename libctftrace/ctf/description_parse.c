@@ -64,7 +64,8 @@ static uint64_t take_number(struct parser *parser) {
   const char *start = parser->at;
   bool negative = take(parser, '-');
   struct bounds word = take_word(parser);
-  unsigned base = bounds_size(word) > 2 && word.at[0] == '0' && (word.at[1] | 0x20) == 'x' ? 16 : 10;
+  unsigned base =
+      bounds_size(word) > 2 && word.at[0] == '0' && (word.at[1] | 0x20) == 'x' ? 16 : 10;
   uint64_t value = 0;
   bool good = bounds_size(word);
   for (const char *at = word.at + (base == 16 ? 2 : 0); good && at < word.end; at++) {
@@ -197,8 +198,8 @@ static uint32_t parse_field(struct parser *parser, size_t first) {
   struct bounds name = take_word(parser);
   if (!bounds_size(name) || bounds_size(name) > FIELD_MAX_NAME)
     fail_at(parser, name.at, "a field needs a name of 1 to 255 bytes");
-  if (!out->failed &&
-      fields_have((struct bounds){out->bytes + first, out->bytes + begin}, name.at, bounds_size(name)))
+  if (!out->failed && fields_have((struct bounds){out->bytes + first, out->bytes + begin}, name.at,
+                                  bounds_size(name)))
     fail_at(parser, name.at, "another field has this name");
   if (parser->depth && kind.format & CTFTRACE_F_OPTIONAL_)
     fail_at(parser, name.at, "only an event's own fields can be optional");

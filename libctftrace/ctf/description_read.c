@@ -110,7 +110,7 @@ static bool walk_to(struct walk *walk, const char *description, const struct fie
 /* The rest of `name` after the field's own, or NULL if it starts with something else. */
 static const char *after_name(const char *name, const struct field *field) {
   return strncmp(name, field->name.at, bounds_size(field->name)) ? NULL
-                                                               : name + bounds_size(field->name);
+                                                                 : name + bounds_size(field->name);
 }
 
 /* Finds "a.b.c" and the index of its "a". `outer` gains the structures that it lies in. */

@@ -92,7 +92,8 @@ size_t field_begin(struct text *out) {
   return begin;
 }
 
-void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count, struct bounds name) {
+void field_end(struct text *out, size_t begin, uint32_t format, uint32_t count,
+               struct bounds name) {
   if (out->failed)
     return;
   write_hex(out->bytes + begin, format);

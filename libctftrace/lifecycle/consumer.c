@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <signal.h>
 
 #include "common/base/log.h"
 #include "common/base/sandbox.h"

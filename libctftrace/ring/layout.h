@@ -12,9 +12,9 @@
 #include <ctftrace/inline.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/format/ids.h"
 #include "libctftrace/ring/settings.h"
-#include "common/base/text.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
 #define BUFFER_VERSION 1

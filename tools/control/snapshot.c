@@ -38,7 +38,7 @@ static int write_it_here(struct buffer *buffer, const char *output, uint32_t tic
 static void wake_drain(struct buffer *buffer) {
   struct recording *recording;
   wakeup_post(recording_of(&recording, buffer->header) == 0 ? &recording->wakeup
-                                                          : &buffer->header->wakeup);
+                                                            : &buffer->header->wakeup);
   recording_close(recording);
 }
 
