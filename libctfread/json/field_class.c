@@ -14,27 +14,14 @@ static const struct ctfread_type *required_field_class(struct builder *b, json_o
 }
 
 static void read_roles(struct builder *b, json_object *object, struct ctfread_type *type) {
-  static const char *const names[ROLE_COUNT + 1] = {
-      [ROLE_MAGIC] = "packet-magic-number",
-      [ROLE_UUID] = "metadata-stream-uuid",
-      [ROLE_STREAM_CLASS] = "data-stream-class-id",
-      [ROLE_STREAM_INSTANCE] = "data-stream-id",
-      [ROLE_PACKET_SIZE] = "packet-total-length",
-      [ROLE_CONTENT_SIZE] = "packet-content-length",
-      [ROLE_TIME] = "default-clock-timestamp",
-      [ROLE_END_TIME] = "packet-end-default-clock-timestamp",
-      [ROLE_DISCARDED] = "discarded-event-record-counter-snapshot",
-      [ROLE_SEQUENCE] = "packet-sequence-number",
-      [ROLE_SEQUENCE_BITS] = "",
-      [ROLE_EVENT_CLASS] = "event-record-class-id"};
   json_object *roles = optional_property(b, object, "roles", json_type_array);
   for (size_t i = 0; roles && i < json_object_array_length(roles); i++) {
     json_object *name = checked(b, json_object_array_get_idx(roles, i), "roles", json_type_string);
-    int role = as_choice(b, json_object_get_string(name), "roles", names);
+    int role = as_choice(b, json_object_get_string(name), "roles", ctf2_roles);
     bool suits = role == ROLE_UUID ? type->is_blob && type->length == 16
                                    : type->kind == TYPE_INTEGER && type->bits <= 64;
     if (!suits || role == ROLE_SEQUENCE_BITS)
-      build_fail(b, "the role \"%s\" does not suit its field class", names[role]);
+      build_fail(b, "the role \"%s\" does not suit its field class", ctf2_roles[role]);
     type->roles |= ROLE_BIT(role);
   }
 }
@@ -122,13 +109,6 @@ static void read_float(struct builder *b, json_object *object, struct ctfread_ty
 }
 
 static struct reference *read_location(struct builder *b, json_object *owner, const char *key) {
-  static const char *const origins[] = {"packet-header",
-                                        "packet-context",
-                                        "event-record-header",
-                                        "event-record-common-context",
-                                        "event-record-specific-context",
-                                        "event-record-payload",
-                                        NULL};
   json_object *object = required_property(b, owner, key, json_type_object);
   json_object *path = required_property(b, object, "path", json_type_array);
   check_keys(b, object, "origin path ", "");
@@ -147,7 +127,7 @@ static struct reference *read_location(struct builder *b, json_object *owner, co
   }
   reference->absolute = has_property(object, "origin");
   if (reference->absolute)
-    reference->scope = as_choice(b, required_text(b, object, "origin"), "origin", origins);
+    reference->scope = as_choice(b, required_text(b, object, "origin"), "origin", ctf2_scopes);
   if (!length || !json_object_array_get_idx(path, length - 1) ||
       (reference->absolute && reference->up))
     build_fail(b, "the `path` of `%s` must end in a name, and stay within its origin", key);

@@ -5,6 +5,29 @@
 
 #include "common/format/environment.h"
 
+const char *const ctf2_roles[ROLE_COUNT + 1] = {
+    [ROLE_MAGIC] = "packet-magic-number",
+    [ROLE_UUID] = "metadata-stream-uuid",
+    [ROLE_STREAM_CLASS] = "data-stream-class-id",
+    [ROLE_STREAM_INSTANCE] = "data-stream-id",
+    [ROLE_PACKET_SIZE] = "packet-total-length",
+    [ROLE_CONTENT_SIZE] = "packet-content-length",
+    [ROLE_TIME] = "default-clock-timestamp",
+    [ROLE_END_TIME] = "packet-end-default-clock-timestamp",
+    [ROLE_DISCARDED] = "discarded-event-record-counter-snapshot",
+    [ROLE_SEQUENCE] = "packet-sequence-number",
+    [ROLE_SEQUENCE_BITS] = "",
+    [ROLE_EVENT_CLASS] = "event-record-class-id"};
+
+const char *const ctf2_scopes[CTFREAD_SCOPES + 1] = {
+    "packet-header",
+    "packet-context",
+    "event-record-header",
+    "event-record-common-context",
+    "event-record-specific-context",
+    "event-record-payload",
+};
+
 int type_member(const struct ctfread_type *type, const char *name) {
   for (size_t i = 0; type && i < type->member_count; i++)
     if (!strcmp(type->members[i].name, name))

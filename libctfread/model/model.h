@@ -244,6 +244,9 @@ static inline bool packet_has(const struct packet *packet, enum role role) {
   return packet->roles & ROLE_BIT(role);
 }
 
+/* CTF 2's names of the roles and of the scopes. Each list ends in NULL. */
+extern const char *const ctf2_roles[ROLE_COUNT + 1], *const ctf2_scopes[CTFREAD_SCOPES + 1];
+
 /* The index of a member of a structure (which may be NULL), or -1. */
 int type_member(const struct ctfread_type *type, const char *name);
 

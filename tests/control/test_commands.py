@@ -5,7 +5,7 @@ import signal
 import unittest
 
 from harness import CTFTRACE, ctftrace, events, run
-from subjects import OLDER_BUFFERS, SHARED_MEMORY, TracerCase, buffers, numbers, read, snapshots
+from subjects import OLDER_BUFFERS, PUPPET, SHARED_MEMORY, TracerCase, buffers, numbers, read, snapshots
 
 RECORD = (CTFTRACE, "record", "--no-preload", "--")
 
@@ -54,6 +54,24 @@ class Rules(TracerCase):
         puppet("write 1")
         puppet.end()
         self.assertEqual([event["name"] for event in events(self.trace)], ["test:rare"])
+
+
+class Flags(TracerCase):
+    def test_a_value_may_follow_its_flag_in_any_of_the_usual_ways(self):
+        for flags in (("-e", "a:b"), ("-ea:b",), ("-e=a:b",), ("--events", "a:b"), ("--events=a:b",),
+                      ("-e", "a:b", "--events=c:d")):
+            rules = "a:b,c:d" if len(flags) == 3 else "a:b"
+            for words in ((*flags, "--", PUPPET[-1]), (PUPPET[-1], *flags)):
+                self.assertIn(f"-e {rules} picks no event", ctftrace("list", *words).stderr)
+
+    def test_a_wrong_flag_is_refused_by_name_and_no_name_may_be_cut_short(self):
+        for words, why in ((("record", "--fligh", "true"), "--fligh: no such flag; did you mean --flight?"),
+                           (("ps", "--json=1"), "--json takes no value"),
+                           (("list", "--event"), "--event: no such flag; did you mean --events?"),
+                           (("list", "-e"), "-e needs a value: -e RULES"),
+                           (("record", "-quiet", "true"), "-quiet: no such flag; did you mean --quiet?"),
+                           (("snapshot", "-x"), "-x: no such flag; try `ctftrace snapshot --help`")):
+            self.assertEqual(ctftrace(*words, status=2).stderr, f"ctftrace: {why}\n")
 
 
 class Targets(TracerCase):

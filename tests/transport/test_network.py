@@ -2,6 +2,7 @@
 import random
 import re
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -148,6 +149,15 @@ class Sending(Network):
             self.finish()
             self.assertEqual(len(list(self.trace.glob("*-snapshot-*"))), 2)
             self.assertEqual(numbers(printed(self.trace)), list(range(200)))
+
+    def test_a_program_that_is_named_like_a_snapshot_still_ends_its_stream_with_an_empty_packet(self):
+        self.receive("tcp")
+        program = self.dir / "a-snapshot-b"
+        shutil.copy(EMIT, program)
+        ctftrace("record", "--no-preload", "--send", self.url, "--", program, 10)
+        self.finish()
+        [stream] = self.trace.glob("a-snapshot-b-*/stream_*")
+        self.assertEqual(packets(stream)[-1].content, b"")
 
     @needs_babeltrace
     def test_a_killed_receiver_is_restarted_and_nothing_is_lost(self):

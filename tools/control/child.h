@@ -1,5 +1,4 @@
-/* Runs the command so that its terminal, signals and exit status are as they would be without us.
- */
+/* Runs the command with the terminal, signals and exit status that it would have without us. */
 #ifndef TOOLS_CONTROL_CHILD_H
 #define TOOLS_CONTROL_CHILD_H
 

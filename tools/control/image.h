@@ -1,5 +1,4 @@
-/* A private copy of a buffer file, as a descriptor. Both exit with a message where there is none.
- */
+/* A private copy of a buffer file, as a descriptor. Both exit with a message on failure. */
 #ifndef TOOLS_CONTROL_IMAGE_H
 #define TOOLS_CONTROL_IMAGE_H
 

@@ -4,13 +4,12 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/base/text.h"
 #include "common/format/files.h"
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/session/recording.h"
 #include "tools/util/amounts.h"
+#include "tools/util/files.h"
 #include "tools/util/message.h"
 
 struct count {
@@ -34,15 +33,14 @@ static void count_orphan(struct buffer_address address, void *context) {
 }
 
 bool warn_of_orphans(const char *path) {
-  char directory[PATH_MAX], metadata[PATH_MAX + 16];
+  char directory[PATH_MAX];
   struct count count = {0};
   if (!realpath(path, directory))
     return false;
   if (!strcmp(strrchr(directory, '/'), "/" METADATA_FILE))
     *strrchr(directory, '/') = 0;
-  format_into(metadata, sizeof metadata, "%s/" METADATA_FILE, directory);
   char *slash = strrchr(directory, '/');
-  if (slash && slash != directory && access(metadata, F_OK) == 0) {
+  if (slash && slash != directory && is_trace(directory)) {
     *slash = 0;
     count.folder = slash + 1;
   }

@@ -49,7 +49,7 @@ void program_find(struct program *program, const char *name) {
   struct verdict verdict = inspect_file(AT_FDCWD, program->path, &how);
   program->rejects_preload = verdict.fit == FIT_REJECTS;
   program->is_readable_elf = verdict.is_elf && !program->rejects_preload;
-  program->why_blind = verdict.why;
+  program->why_not_preloaded = verdict.why;
 }
 
 /* LD_PRELOAD splits at spaces and colons, so such a folder goes by one of our descriptors. */

@@ -8,8 +8,8 @@
 struct program {
   char path[PATH_MAX];
   bool is_readable_elf;
-  bool rejects_preload;  /* Its loader would complain. */
-  const char *why_blind; /* Why the preload library cannot see into it, or NULL. */
+  bool rejects_preload;          /* Its loader would complain. */
+  const char *why_not_preloaded; /* NULL where the preload library loads. */
 };
 
 /* Exits as a shell does where the command is missing (127) or cannot be run (126). */

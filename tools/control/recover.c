@@ -19,6 +19,7 @@
 #include "tools/control/sink.h"
 #include "tools/rewrite/repair.h"
 #include "tools/util/amounts.h"
+#include "tools/util/files.h"
 #include "tools/util/message.h"
 
 enum { MOST_DEPTH = 8 };
@@ -126,12 +127,6 @@ static void finish_directory(struct recovery *recovery, const char *path) {
   sys_list(AT_FDCWD, SHARED_MEMORY_DIR, remove_dead_page, recovery);
 }
 
-static bool is_trace(const char *path) {
-  char file[PATH_MAX + 16];
-  snprintf(file, sizeof file, "%s/" METADATA_FILE, path);
-  return access(file, F_OK) == 0;
-}
-
 static void repair(struct recovery *recovery, const char *folder) {
   int repaired = repair_trace(folder, recovery->key_file);
   recovery->failed |= repaired < 0;
@@ -205,8 +200,7 @@ static void recover_image(struct recovery *recovery, const char *file, bool is_c
   if ((error = output_prepare(&place, program)))
     die(EXIT_FAILED, "cannot write to %s: %s", place.output, error_text(error));
   recovery->output = place.output;
-  /* Files that it was writing are elsewhere, or gone: so all that the rings hold is written anew.
-   */
+  /* Files that it was writing are elsewhere, or gone, so all of the rings is written anew. */
   buffer.header->settings.max_size = 0;
   char cause[CAUSE_SIZE + 32];
   snprintf(cause, sizeof cause, "%s%s%.255s", is_core ? "core dump" : "buffer file",

@@ -24,9 +24,9 @@ static void add_path(struct text *text, const char *path) {
 
 static void explain_silence(const struct tree *tree, const struct program *program,
                             bool preloaded) {
-  if (program->why_blind)
+  if (program->why_not_preloaded)
     complain("nothing was traced: %s %s, so it does not load the preload library", program->path,
-             program->why_blind);
+             program->why_not_preloaded);
   else if (tree->totals.declared)
     complain("nothing was traced: no event that happened matches the rules `%s`",
              tree->settings.events);
@@ -87,9 +87,9 @@ void print_summary(struct tree *tree, const struct program *program,
              : totals->discarded || totals->unfinished ? "in"
                                                        : "with none lost, in",
              directory.bytes);
-  if (totals->processes && program->why_blind && options->preloaded && !options->quiet)
+  if (totals->processes && program->why_not_preloaded && options->preloaded && !options->quiet)
     complain("%s %s, so its own calls of libc are not in the trace", program->path,
-             program->why_blind);
+             program->why_not_preloaded);
   report_losses(tree, directory.bytes);
   if (has_trace && !options->quiet && !options->send)
     complain("next: ctftrace %s %s%s", options->preloaded ? "report" : "print", key.bytes,

@@ -39,7 +39,7 @@ void tree_note_event(const char *description, void *context) {
     known_event(description, &tree->watches[i].check);
 }
 
-/* Where shared memory has no room for it, the page goes into the trace directory. */
+/* Where shared memory has no space for it, the page goes into the trace directory. */
 static void create_page(struct tree *tree, const struct settings *settings) {
   uint32_t unique;
   sys_random(&unique, sizeof unique);
@@ -187,7 +187,7 @@ uint64_t tree_step(struct tree *tree, bool something_ended) {
 
 void tree_finish(struct tree *tree) {
   static struct rules_change change;
-  /* From here on no new process makes a buffer, and no thread waits for room. */
+  /* From here on no new process makes a buffer, and no thread waits for space. */
   pthread_mutex_unlock(&tree->recording->launcher.mutex);
   buffers_find(tree->directory_id, attach, tree);
   for (struct member **link = &tree->members; *link;) {

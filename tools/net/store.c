@@ -208,8 +208,7 @@ bool store_metadata(struct store *store, const struct frame *message) {
   uint64_t old_size = trace ? size_in(store, trace->folder, METADATA_FILE) : 0;
   if (!is_metadata(message) || !message->generation)
     return false;
-  /* Where an earlier run wrote the file, size tells which is newer: only a number may get shorter.
-   */
+  /* Where an earlier run wrote the file, size tells which is newer: only a number may shrink. */
   if (trace && (trace->generation ? message->generation <= trace->generation
                                   : message->size + NUMBER_SLACK < old_size))
     return true;

@@ -35,8 +35,7 @@ struct frame {
   uint32_t size;
 };
 
-/* What signs the frames of one connection. Its challenge keeps another one's from being replayed.
- */
+/* Signs the frames of one connection. Its challenge keeps another one's from being replayed. */
 struct signer {
   bool has_key;
   uint8_t secret[KEY_SIZE];

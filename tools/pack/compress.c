@@ -93,15 +93,6 @@ static size_t run_zstd(struct compressor *self, const void *bytes, size_t size) 
 }
 #endif
 
-static const struct {
-  unsigned usual, max;
-} levels[COMPRESSIONS] = {
-    [COMPRESSION_BZIP2] = {1, 9},
-    [COMPRESSION_GZIP] = {1, 9},
-    [COMPRESSION_XZ] = {1, 9},
-    [COMPRESSION_ZSTD] = {3, 19},
-};
-
 static size_t (*const runners[COMPRESSIONS])(struct compressor *, const void *, size_t) = {
     [COMPRESSION_NONE] = NULL,
 #ifdef HAVE_CODEC_BZIP2
@@ -119,13 +110,13 @@ static size_t (*const runners[COMPRESSIONS])(struct compressor *, const void *, 
 };
 
 unsigned compression_max_level(enum compression scheme) {
-  return levels[scheme].max;
+  return scheme == COMPRESSION_ZSTD ? 19 : scheme == COMPRESSION_NONE ? 0 : 9;
 }
 
 struct compressor *compressor_open(enum compression scheme, unsigned level) {
   struct compressor *self = must_have(calloc(1, sizeof *self));
   self->scheme = scheme;
-  self->level = (int)(level ? level : levels[scheme].usual);
+  self->level = (int)(level ? level : scheme == COMPRESSION_ZSTD ? 3 : 1);
   return self;
 }
 

@@ -4,20 +4,6 @@
 #include "tools/rewrite/schema.h"
 #include "tools/util/json.h"
 
-static const char *const role_names[ROLE_COUNT] = {
-    [ROLE_MAGIC] = "packet-magic-number",
-    [ROLE_UUID] = "metadata-stream-uuid",
-    [ROLE_STREAM_CLASS] = "data-stream-class-id",
-    [ROLE_STREAM_INSTANCE] = "data-stream-id",
-    [ROLE_PACKET_SIZE] = "packet-total-length",
-    [ROLE_CONTENT_SIZE] = "packet-content-length",
-    [ROLE_TIME] = "default-clock-timestamp",
-    [ROLE_END_TIME] = "packet-end-default-clock-timestamp",
-    [ROLE_DISCARDED] = "discarded-event-record-counter-snapshot",
-    [ROLE_SEQUENCE] = "packet-sequence-number",
-    [ROLE_EVENT_CLASS] = "event-record-class-id",
-};
-
 static void print_class(struct json *json, const char *key, const struct shape *shape);
 
 static void start_fragment(struct json *json, const char *type) {
@@ -92,15 +78,8 @@ static void print_number(struct json *json, const struct ctfread_type *type) {
 }
 
 static void print_location(struct json *json, const char *key, const struct location *location) {
-  static const char *const origins[CTFREAD_SCOPES] = {
-      [CTFREAD_PACKET_HEADER] = "packet-header",
-      [CTFREAD_PACKET_CONTEXT] = "packet-context",
-      [CTFREAD_EVENT_HEADER] = "event-record-header",
-      [CTFREAD_STREAM_CONTEXT] = "event-record-common-context",
-      [CTFREAD_EVENT_CONTEXT] = "event-record-specific-context",
-      [CTFREAD_PAYLOAD] = "event-record-payload"};
   json_object(json, key);
-  json_text(json, "origin", origins[location->scope]);
+  json_text(json, "origin", ctf2_scopes[location->scope]);
   json_array(json, "path");
   for (size_t i = 0; i < location->length; i++)
     json_text(json, NULL, location->path[i]);
@@ -163,7 +142,7 @@ static void print_class(struct json *json, const char *key, const struct shape *
   }
   if (shape->origin == FROM_GIVEN && shape->from < ROLE_COUNT) {
     json_array(json, "roles");
-    json_text(json, NULL, role_names[shape->from]);
+    json_text(json, NULL, ctf2_roles[shape->from]);
     json_end_array(json);
   }
   json_end_object(json);

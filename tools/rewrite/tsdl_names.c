@@ -3,21 +3,10 @@
 
 #include <string.h>
 
+#include "libctfread/tsdl/parser.h"
 #include "tools/util/message.h"
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-static bool is_keyword(const char *name) {
-  static const char *const keywords[] = {
-      "align",   "callsite", "char",    "clock",          "const",  "double",   "enum",
-      "env",     "event",    "float",   "floating_point", "int",    "integer",  "long",
-      "short",   "signed",   "stream",  "string",         "struct", "trace",    "typealias",
-      "typedef", "unsigned", "variant", "void",           "_Bool",  "_Complex", "_Imaginary"};
-  for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
-    if (strcmp(name, keywords[i]) == 0)
-      return true;
-  return false;
-}
 
 bool is_word(const char *name) {
   return name[0] && !name[strspn(name, WORD_CHARACTERS)];

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/sys.h"
+#include "common/format/files.h"
 #include "tools/util/message.h"
 
 bool write_all(int fd, const void *bytes, size_t size) {
@@ -65,4 +67,10 @@ static int remove_one(const char *path, const struct stat *status, int kind, str
 
 bool remove_tree(const char *path) {
   return nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+bool is_trace(const char *path) {
+  char file[PATH_MAX + 16];
+  snprintf(file, sizeof file, "%s/" METADATA_FILE, path);
+  return access(file, F_OK) == 0;
 }

@@ -16,6 +16,9 @@ char *path_join(const char *folder, const char *name);
 /* `to` must be new. */
 bool copy_file(const char *from, const char *to);
 
+/* Whether a folder has a metadata file. */
+bool is_trace(const char *path);
+
 /* As `mkdir -p`. */
 bool make_folders(const char *path);
 
