@@ -32,7 +32,8 @@ const char *const *program_environment(void) {
   return (const char *const *)entry;
 }
 
-bool is_under_valgrind(void) {
+/* Weak: the preload library takes the runtime's answer. */
+__attribute__((weak)) bool is_under_valgrind(void) {
   static enum { UNKNOWN, NO, YES } known;
   int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (answer == UNKNOWN) {

@@ -99,8 +99,8 @@ static struct verdict inspect(int dirfd, const char *path, const struct inspecti
     char text[HEAD_SIZE + 1];
   } head;
   memset(&head, 0, sizeof head);
-  bool stays_shut = !error && how->must_stay_shut && how->must_stay_shut(&status);
-  int fd = stays_shut ? -1 : sys_open(dirfd, path, O_RDONLY | O_NONBLOCK, 0);
+  bool is_barred = !error && how->must_not_open && how->must_not_open(&status);
+  int fd = is_barred ? -1 : sys_open(dirfd, path, O_RDONLY | O_NONBLOCK, 0);
   bool is_elf = fd >= 0 && sys_call(SYS_read, fd, &head, HEAD_SIZE) > SELFMAG &&
                 !memcmp(&head, ELFMAG, SELFMAG);
   struct verdict verdict = is_elf ? inspect_elf(fd, &head.elf, path, how) : loads;

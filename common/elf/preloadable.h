@@ -10,7 +10,7 @@
 enum fit {
   FIT_MISSING, /* The exec is going to fail. */
   FIT_LOADS,   /* Also where it cannot be found out. */
-  FIT_IGNORES, /* It pays no heed to LD_PRELOAD, but its own children may. */
+  FIT_IGNORES, /* It ignores LD_PRELOAD, but its own children may not. */
   FIT_REJECTS, /* Its loader would complain of the library, or die of it. */
 };
 
@@ -21,7 +21,7 @@ struct verdict {
 };
 
 struct inspection {
-  bool (*must_stay_shut)(const struct statx *file); /* May be NULL. */
+  bool (*must_not_open)(const struct statx *file); /* May be NULL. */
   bool trusts_any_glibc;   /* Else only the loader of this process will do. */
   bool reads_capabilities; /* With getxattr, which a seccomp filter may forbid. */
 };

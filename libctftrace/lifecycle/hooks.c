@@ -237,6 +237,10 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
     STORE(process.header->silent, 1);
 }
 
+bool ctftrace_hook_under_valgrind(void) {
+  return is_under_valgrind();
+}
+
 bool ctftrace_hook_all_locks(void) {
   return is_recording() && process.header->settings.all_locks;
 }

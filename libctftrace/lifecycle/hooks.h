@@ -61,6 +61,8 @@ CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool al
 /* Whether every such filter lets this system call through; ask before making one of your own. */
 CTFTRACE_API bool ctftrace_hook_may_call(long number);
 
+CTFTRACE_API bool ctftrace_hook_under_valgrind(void);
+
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
 CTFTRACE_API bool ctftrace_hook_all_locks(void);
 

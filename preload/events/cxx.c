@@ -16,8 +16,8 @@ USE_EVENTS(LIBC_MEMORY_EVENTS)
 #define NOTHROW_T "RKSt9nothrow_t"
 
 struct cxx_operator {
-  void *next;  /* Set where the program began with a C++ runtime. */
-  bool sought; /* Whether `next` has been looked for. */
+  void *next; /* Set where the program began with a C++ runtime. */
+  bool looked_up;
   struct plugin_bindings plugins;
 };
 
@@ -27,11 +27,11 @@ static bool replaced;
 
 static __attribute__((noinline)) void *find_operator(struct cxx_operator *form, const char *name,
                                                      const void *caller) {
-  if (!__atomic_load_n(&form->sought, __ATOMIC_ACQUIRE)) {
+  if (!__atomic_load_n(&form->looked_up, __ATOMIC_ACQUIRE)) {
     bool before_ours = symbol_from(first_object(), own_object(), "_Znw" SIZE_T);
     __atomic_store_n(&replaced, before_ours, __ATOMIC_RELAXED);
     __atomic_store_n(&form->next, symbol_after_ours(name), __ATOMIC_RELEASE);
-    __atomic_store_n(&form->sought, true, __ATOMIC_RELEASE);
+    __atomic_store_n(&form->looked_up, true, __ATOMIC_RELEASE);
   }
   void *next = __atomic_load_n(&form->next, __ATOMIC_RELAXED);
   return next ? next : plugin_symbol(&form->plugins, name, caller);

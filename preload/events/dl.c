@@ -27,7 +27,7 @@ FORWARDED(void *, dlopen, (const char *path, int flags));
 FORWARDED(void *, dlmopen, (Lmid_t name_space, const char *path, int flags));
 
 /* Some call has left by a jump, and may have loaded objects that have not shown themselves. */
-static bool behind;
+static bool may_have_missed_loads;
 
 static void record_change(const void *caller, const struct module_change *change) {
   const struct object *object = change->object;
@@ -65,7 +65,7 @@ EXPORTED(void, __gmon_start__, (void)) {
 }
 
 __attribute__((destructor)) static void catch_up_at_exit(void) {
-  if (__atomic_load_n(&behind, __ATOMIC_RELAXED))
+  if (__atomic_load_n(&may_have_missed_loads, __ATOMIC_RELAXED))
     record_changes(CALLER);
 }
 
@@ -91,7 +91,7 @@ static void *dlmopen_and_record(Lmid_t name_space, const char *path, int flags) 
 static bool can_wait_for_result(const void *caller, const char *path) {
   if (ctftrace_hook_can_load_for(caller, path))
     return true;
-  __atomic_store_n(&behind, true, __ATOMIC_RELAXED);
+  __atomic_store_n(&may_have_missed_loads, true, __ATOMIC_RELAXED);
   return false;
 }
 
@@ -126,7 +126,7 @@ LEAVES_BY_JUMP EXPORTED(void *, dlmopen, (Lmid_t name_space, const char *path, i
 WRAPPER(int, dlclose, (void *handle)) {
   if (thread_is_muted())
     return NEXT(dlclose)(handle);
-  if (__atomic_load_n(&behind, __ATOMIC_RELAXED))
+  if (__atomic_load_n(&may_have_missed_loads, __ATOMIC_RELAXED))
     record_changes(CALLER);
   uint64_t began = ctftrace_now();
   int ret = NEXT(dlclose)(handle);

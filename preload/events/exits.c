@@ -52,15 +52,13 @@ void traced_exit(int status, const void *caller) {
 EXIT_AT_ONCE(_exit)
 EXIT_AT_ONCE(_Exit)
 
-#define WAIT_FIELDS(pid_of, options_of, status_of) pid_of, options_of, status_of
-
 /* The status is wanted even where the program does not ask for it. */
-#define WAIT(symbol, list, pid_of, options_of)                                   \
-  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                    \
-    int own_status = 0;                                                          \
-    status = status ? status : &own_status;                                      \
-    RETURN_TIMED(symbol, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), \
-                 WAIT_FIELDS(pid_of, options_of, ret > 0 ? *status : 0));        \
+#define WAIT(symbol, list, pid_of, options_of)                                           \
+  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                            \
+    int own_status = 0;                                                                  \
+    status = status ? status : &own_status;                                              \
+    RETURN_TIMED(symbol, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), pid_of, \
+                 options_of, ret > 0 ? *status : 0);                                     \
   }
 
 WAIT(wait, ((int *, status)), -1, 0)
@@ -88,10 +86,10 @@ WRAPPER(int, waitid, (idtype_t type, id_t id, siginfo_t *child, int options)) {
   child = child ? child : &own_child;
   RETURN_TIMED(waitid, NEXT(waitid)(type, id, child, options), error ? -1 : child->si_pid,
                ERRNO_IF(ret == -1),
-               WAIT_FIELDS(type == P_PID    ? (int)id
-                           : type == P_PGID ? -(int)id
-                                            : -1,
-                           options, error || !child->si_pid ? 0 : status_of(child)));
+               type == P_PID    ? (int)id
+               : type == P_PGID ? -(int)id
+                                : -1,
+               options, error || !child->si_pid ? 0 : status_of(child));
 }
 
 CALL(kill, int, kill, ((pid_t, pid), (int, signal)), pid, signal)

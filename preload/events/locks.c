@@ -51,7 +51,7 @@ enum attempt {
   MUST_WAIT,  /* Or the call is about to fail. */
 };
 
-/* The timespec of these symbols. On 32-bit machines ours is wider, like that of their twins. */
+/* The timespec of these symbols. On 32-bit machines ours is wider, as in their time64 forms. */
 struct deadline {
   long tv_sec, tv_nsec;
 };
@@ -131,10 +131,10 @@ PTHREAD_CALL(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), lock, mutex)
 ROW(cnd_wait, int, cnd_wait, (CONDITION), ret, error_of_c11(ret), lock, mutex)
 ROW(cnd_timedwait, int, cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret), lock, mutex)
 
-#define SPAN (const struct timespec *, span), (struct timespec *, left)
+#define SLEEP (const struct timespec *, length), (struct timespec *, left)
 
 ROW(sleep, unsigned, sleep, ((unsigned, seconds)), ret, ret ? EINTR : 0)
 CALL(usleep, int, usleep, ((unsigned, microseconds)))
-CALL(nanosleep, int, nanosleep, (SPAN))
-PTHREAD_CALL(clock_nanosleep, (CLOCK, (int, flags), SPAN))
-ROW(thrd_sleep, int, thrd_sleep, (SPAN), ret, ret == -1 ? EINTR : ret ? EINVAL : 0)
+CALL(nanosleep, int, nanosleep, (SLEEP))
+PTHREAD_CALL(clock_nanosleep, (CLOCK, (int, flags), SLEEP))
+ROW(thrd_sleep, int, thrd_sleep, (SLEEP), ret, ret == -1 ? EINTR : ret ? EINVAL : 0)

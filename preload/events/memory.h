@@ -4,8 +4,8 @@
 
 #include "preload/interpose/wrap.h"
 
-/* `new` usually calls malloc, `delete` free, and reallocarray realloc. The outer wrapper leaves
- * word here so that the block gives one event. The inner one clears it, so an exception that skips
+/* `new` usually calls malloc, `delete` free, and reallocarray realloc. The outer wrapper makes a
+ * note here, so that the block gives one event. The inner one clears it, so an exception that skips
  * the outer wrapper's end leaves nothing behind that matters. */
 struct outer_call {
   size_t size;       /* The allocation under way, or 0. */

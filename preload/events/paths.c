@@ -1,5 +1,5 @@
 /* libc_io: calls that look at files and change the tree of names. */
-#include "preload/events/io.h"
+#include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_PATH_EVENTS)
 

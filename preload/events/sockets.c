@@ -62,12 +62,12 @@ static const char *given(char *array, int error, const void *address, size_t siz
   return !address || (error && !is_readable(address, size)) ? "" : describe(array, address, size);
 }
 
-/* An address that the kernel gave back. It reports the whole size, even where it had less room. */
-static const char *returned(char *array, const void *address, size_t size, size_t room) {
-  return describe(array, address, size <= room ? size : 0);
+/* An address that the kernel gave back. It reports the whole size, even of one that it cut. */
+static const char *returned(char *array, const void *address, size_t size, size_t limit) {
+  return describe(array, address, size <= limit ? size : 0);
 }
 
-/* The program may not have asked who the peer is, or may have left too little room. */
+/* The program may not have asked who the peer is, or may have given too small a buffer. */
 static const char *peer_of(char *array, int fd) {
   union address address;
   socklen_t size = sizeof address;
@@ -76,11 +76,11 @@ static const char *peer_of(char *array, int fd) {
   return returned(array, &address, size, sizeof address);
 }
 
-static socklen_t room_at(const void *address, const socklen_t *size) {
+static socklen_t limit_at(const void *address, const socklen_t *size) {
   return address && is_readable(size, sizeof *size) ? *size : 0;
 }
 
-static socklen_t room_in(const struct msghdr *message) {
+static socklen_t limit_in(const struct msghdr *message) {
   return is_readable(message, sizeof *message) ? message->msg_namelen : 0;
 }
 
@@ -97,11 +97,11 @@ static uint64_t bytes_in(const struct mmsghdr *messages, int count) {
   return bytes;
 }
 
-/* A row whose fields may use `text`, and `room` as `room_of` found it before the call. */
-#define ADDRESSED(event, type, symbol, list, room_of, ...)                                     \
+/* A row whose fields may use `text`, and `limit` as `limit_of` found it before the call. */
+#define ADDRESSED(event, type, symbol, list, limit_of, ...)                                    \
   WRAPPER(type, symbol, (PARAMETERS list)) {                                                   \
     char text[ADDRESS_TEXT];                                                                   \
-    RETURN_TIMED_FOR(CALLER, __attribute__((unused)) socklen_t room = room_of, false, event,   \
+    RETURN_TIMED_FOR(CALLER, __attribute__((unused)) socklen_t limit = limit_of, false, event, \
                      NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), fd, __VA_ARGS__); \
   }
 
@@ -123,15 +123,15 @@ CALL(shutdown, int, shutdown, ((int, fd), (int, how)), fd, how)
 
 #define BUFFER (int, fd), (void *, bytes), (size_t, count)
 #define CHECKED BUFFER, (size_t, capacity)
-#define SENDER error || !room ? "" : returned(text, address, *size, room)
+#define SENDER error || !limit ? "" : returned(text, address, *size, limit)
 
 CALL(send, ssize_t, send, (BUFFER, (int, flags)), fd, count, flags)
 CALL(recv, ssize_t, recv, (BUFFER, (int, flags)), fd, count, flags)
 CALL(recv, ssize_t, __recv_chk, (CHECKED, (int, flags)), fd, count, flags)
 ADDRESSED(sendto, ssize_t, sendto, (BUFFER, (int, flags), TO), 0, count, flags, GIVEN)
-ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM), room_at(address, size), count,
+ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM), limit_at(address, size), count,
           flags, SENDER)
-ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM), room_at(address, size),
+ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM), limit_at(address, size),
           count, flags, SENDER)
 
 #define MESSAGE ((int, fd), (struct msghdr *, message), (int, flags))
@@ -139,8 +139,8 @@ ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM), room
 #define BYTES bytes_in(messages, ret)
 
 ADDRESSED(sendmsg, ssize_t, sendmsg, MESSAGE, 0, flags, destination(text, error, message))
-ADDRESSED(recvmsg, ssize_t, recvmsg, MESSAGE, room_in(message), flags,
-          error ? "" : returned(text, message->msg_name, message->msg_namelen, room))
+ADDRESSED(recvmsg, ssize_t, recvmsg, MESSAGE, limit_in(message), flags,
+          error ? "" : returned(text, message->msg_name, message->msg_namelen, limit))
 CALL(sendmmsg, int, sendmmsg, (MESSAGES), fd, flags, BYTES)
 CALL(recvmmsg, int, recvmmsg, (MESSAGES, (void *, timeout)), fd, flags, BYTES)
 

@@ -4,8 +4,8 @@
  * in for those sees getc, scanf, wide streams and the flush at exit alike, with the sizes that the
  * kernel sees. Where the tables cannot be found or changed, only these two events are missing. */
 #include "common/elf/relro.h"
-#include "preload/events/io.h"
 #include "preload/events/streams.h"
+#include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_TRANSFER_EVENTS)
 

@@ -1,10 +1,11 @@
 /* libc_io: the entry points of stdio. What they then read and write is seen by stream_buffers.c. */
 #include "preload/events/streams.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 
-#include "preload/events/io.h"
+#include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_STREAM_EVENTS)
 

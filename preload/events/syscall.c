@@ -79,9 +79,9 @@ static long raw_exit(long number, const long *a, const void *caller) {
 }
 
 static long raw_other(long number, const long *a) {
-  bool told = before_confinement(number, a[0], a[1], a[2]);
+  bool must_follow_up = before_confinement(number, a[0], a[1], a[2]);
   long ret = FORWARD;
-  if (told)
+  if (must_follow_up)
     after_confinement(number);
   return ret;
 }

@@ -8,40 +8,40 @@
 USE_EVENTS(LIBC_THREAD_EVENTS)
 
 /* What a new thread is to run. It is not from malloc: the free would give every thread an arena. */
-struct launch {
+struct thread_start {
   bool taken, mapped;
   void *routine, *argument;
 };
 
-#define LAUNCH_SLOTS 128
-static struct launch launches[LAUNCH_SLOTS];
+#define START_SLOTS 128
+static struct thread_start starts[START_SLOTS];
 
-static struct launch *new_launch(void *routine, void *argument) {
-  struct launch *launch = NULL;
-  for (size_t i = 0; !launch && i < LAUNCH_SLOTS; i++)
-    if (!__atomic_test_and_set(&launches[i].taken, __ATOMIC_ACQUIRE))
-      launch = &launches[i];
-  if (!launch && (launch = pages_alloc(sizeof *launch)))
-    launch->mapped = true;
-  if (launch) {
-    launch->routine = routine;
-    launch->argument = argument;
+static struct thread_start *new_start(void *routine, void *argument) {
+  struct thread_start *start = NULL;
+  for (size_t i = 0; !start && i < START_SLOTS; i++)
+    if (!__atomic_test_and_set(&starts[i].taken, __ATOMIC_ACQUIRE))
+      start = &starts[i];
+  if (!start && (start = pages_alloc(sizeof *start)))
+    start->mapped = true;
+  if (start) {
+    start->routine = routine;
+    start->argument = argument;
   }
-  return launch;
+  return start;
 }
 
-static void free_launch(struct launch *launch) {
-  if (launch->mapped)
-    pages_free(launch, sizeof *launch);
+static void free_start(struct thread_start *start) {
+  if (start->mapped)
+    pages_free(start, sizeof *start);
   else
-    __atomic_clear(&launch->taken, __ATOMIC_RELEASE);
+    __atomic_clear(&start->taken, __ATOMIC_RELEASE);
 }
 
-static __attribute__((noinline)) void *begin_thread(struct launch *launch, void **argument) {
-  void *routine = launch->routine;
+static __attribute__((noinline)) void *begin_thread(struct thread_start *start, void **argument) {
+  void *routine = start->routine;
   pthread_t thread = pthread_self();
-  *argument = launch->argument;
-  free_launch(launch);
+  *argument = start->argument;
+  free_start(start);
   ctftrace_hook_thread_started();
   RECORD(start, thread, routine);
   return routine;
@@ -53,15 +53,15 @@ static __attribute__((noinline)) void end_thread(void *unused) {
   RECORD(end, thread);
 }
 
-#define THREAD_MAIN(function, type)                            \
-  static type function(void *launch) {                         \
-    void *argument;                                            \
-    type (*routine)(void *) = begin_thread(launch, &argument); \
-    type volatile result;                                      \
-    pthread_cleanup_push(end_thread, NULL);                    \
-    result = routine(argument);                                \
-    pthread_cleanup_pop(1);                                    \
-    return result;                                             \
+#define THREAD_MAIN(function, type)                           \
+  static type function(void *start) {                         \
+    void *argument;                                           \
+    type (*routine)(void *) = begin_thread(start, &argument); \
+    type volatile result;                                     \
+    pthread_cleanup_push(end_thread, NULL);                   \
+    result = routine(argument);                               \
+    pthread_cleanup_pop(1);                                   \
+    return result;                                            \
   }
 
 THREAD_MAIN(run_posix_thread, void *)
@@ -74,16 +74,16 @@ FORWARDED(int, thrd_create, (pthread_t *, void *, void *));
  * comes from the `start` event alone. */
 static int create(bool is_c11, pthread_t *id, const pthread_attr_t *attributes, void *routine,
                   void *argument) {
-  struct launch *launch = thread_is_muted() ? NULL : new_launch(routine, argument);
-  if (launch) {
+  struct thread_start *start = thread_is_muted() ? NULL : new_start(routine, argument);
+  if (start) {
     routine = is_c11 ? (void *)run_c11_thread : (void *)run_posix_thread;
-    argument = launch;
+    argument = start;
     ctftrace_hook_thread_expected();
   }
   int ret = is_c11 ? NEXT(thrd_create)(id, routine, argument)
                    : NEXT(pthread_create)(id, attributes, routine, argument);
-  if (ret && launch) {
-    free_launch(launch);
+  if (ret && start) {
+    free_start(start);
     ctftrace_hook_thread_failed();
   }
   return ret;

@@ -1,5 +1,5 @@
 /* libc_io: calls that move bytes through descriptors. */
-#include "preload/events/io.h"
+#include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_TRANSFER_EVENTS)
 

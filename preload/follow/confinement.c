@@ -84,13 +84,13 @@ void after_confinement(long number) {
     ctftrace_hook_step_back();
 }
 
-#define RETURN_CONFINED(number, a, b, c, call)       \
-  do {                                               \
-    bool told = before_confinement(number, a, b, c); \
-    int ret = call;                                  \
-    if (told)                                        \
-      after_confinement(number);                     \
-    return ret;                                      \
+#define RETURN_CONFINED(number, a, b, c, call)                 \
+  do {                                                         \
+    bool must_follow_up = before_confinement(number, a, b, c); \
+    int ret = call;                                            \
+    if (must_follow_up)                                        \
+      after_confinement(number);                               \
+    return ret;                                                \
   } while (0)
 
 WRAPPER(int, unshare, (int flags)) {
@@ -123,7 +123,7 @@ WRAPPER(int, pivot_root, (const char *new_root, const char *put_old)) {
   RETURN_CONFINED(SYS_pivot_root, 0, 0, 0, NEXT(pivot_root)(new_root, put_old));
 }
 
-/* Returns whether the consumer has stepped aside. */
+/* Returns whether the consumer has been paused. */
 static bool before_change_in_all_threads(void) {
   if (thread_is_muted())
     return false;
@@ -136,9 +136,9 @@ static bool before_change_in_all_threads(void) {
 
 #define IN_ALL_THREADS(symbol, ...)                 \
   WRAPPER(int, symbol, (PARAMETERS(__VA_ARGS__))) { \
-    bool aside = before_change_in_all_threads();    \
+    bool paused = before_change_in_all_threads();   \
     int ret = NEXT(symbol)(ARGUMENTS(__VA_ARGS__)); \
-    if (aside)                                      \
+    if (paused)                                     \
       ctftrace_hook_step_back();                    \
     return ret;                                     \
   }

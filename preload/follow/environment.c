@@ -37,8 +37,7 @@ void release_abandoned_scratch(void) {
   last_mapped.pages = NULL;
 }
 
-/* The place of the last variable with the name that `variable` has, as the loader takes the last.
- */
+/* The place of the last variable with the name that `variable` has, which the loader takes. */
 static char **find_variable(char *const *environment, const char *variable) {
   size_t length = strcspn(variable, "=") + 1;
   char *const *found = NULL;
@@ -74,7 +73,7 @@ static const char *our_entry(const char *list) {
   return NULL;
 }
 
-/* A path with a space in it cannot be written there, so the program's own spelling must do. */
+/* A path with a space in it cannot be written there, so the program's own entry must do. */
 static bool list_is_right(const char *list, bool follow) {
   const char *entry = our_entry(list);
   return follow ? !library_path() || (entry && *entry == '/') : !entry;

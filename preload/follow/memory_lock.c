@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "common/format/files.h"
 #include "preload/interpose/wrap.h"
 
 struct pass {
@@ -18,7 +19,7 @@ struct pass {
 /* A line of /proc/self/maps. The kernel refuses its own mappings and those without access, which
  * mlockall passes over too. */
 static void visit(struct pass *pass, const char *line) {
-  if (strstr(line, "/dev/shm/ctftrace-"))
+  if (strstr(line, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX))
     return;
   char *rest;
   uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest + 1, NULL, 16) - start;

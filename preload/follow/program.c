@@ -28,23 +28,23 @@ const char *library_path(void) {
   return *own_path && !strpbrk(own_path, ": ") ? own_path : NULL;
 }
 
-static bool is_in_reach(const char *path) {
+static bool is_reachable(const char *path) {
   return !is_unreachable(sys_call(SYS_faccessat, AT_FDCWD, path, R_OK));
 }
 
 /* libc and the loader are the child's own concern. */
-static bool needs_are_in_reach(const struct link_map *object) {
+static bool needs_are_reachable(const struct link_map *object) {
   const struct link_map *needed;
   for (unsigned i = 0; (needed = needed_object(object, i)); i++) {
     bool is_system = needed->l_addr == _r_debug.r_ldbase || symbol_in(needed, "__libc_start_main");
-    if (!is_system && !(is_in_reach(needed->l_name) && needs_are_in_reach(needed)))
+    if (!is_system && !(is_reachable(needed->l_name) && needs_are_reachable(needed)))
       return false;
   }
   return true;
 }
 
-static bool library_is_in_reach(void) {
-  return (!*own_path || is_in_reach(own_path)) && needs_are_in_reach(own_object());
+static bool library_is_reachable(void) {
+  return (!*own_path || is_reachable(own_path)) && needs_are_reachable(own_object());
 }
 
 static int highest_locked_fd = -1;
@@ -65,7 +65,7 @@ static bool may_be_locked(const struct statx *file) {
   return false;
 }
 
-static const struct inspection how = {.must_stay_shut = may_be_locked};
+static const struct inspection how = {.must_not_open = may_be_locked};
 
 static struct verdict inspect_in_path(const char *name) {
   struct verdict verdict = {.fit = FIT_MISSING};
@@ -105,7 +105,7 @@ static bool filter_allows_tracing(void) {
 static const char *obstacle_in_process(void) {
   if (!filter_allows_tracing())
     return "its seccomp filter forbids calls that tracing needs";
-  if (!library_is_in_reach())
+  if (!library_is_reachable())
     return "it may not read libctfpreload.so, or has another root";
   if (!ctftrace_hook_child_can_record())
     return "it runs as another user, or cannot see the recording";

@@ -9,7 +9,7 @@ struct program {
   int dirfd;
   const char *path;
   int flags;
-  bool search; /* A name without a slash is sought in PATH. */
+  bool search; /* A name without a slash is looked up in PATH. */
 };
 
 /* Where a child cannot be traced, the recording is told why. */
@@ -18,7 +18,7 @@ enum fit inspect_program(const struct program *program);
 /* The process has a record lock through this descriptor, so that file must not be looked into. */
 void note_record_lock(int fd);
 
-/* This library's absolute path, or NULL where LD_PRELOAD cannot spell it. */
+/* This library's absolute path, or NULL where LD_PRELOAD cannot hold it. */
 const char *library_path(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Follows the dynamic linker's rule for objects that dlopen() brought in: a symbol is sought in
+/* Follows the dynamic linker's rule for objects that dlopen() brought in: a symbol is looked up in
  * the object that was opened, and then in what that needs. */
 #include "preload/interpose/plugins.h"
 
@@ -10,10 +10,10 @@
 
 #define MAX_DEPTH 4
 
-struct question {
+struct lookup {
   const char *name;
   const struct link_map *caller;
-  void *answer;
+  void *found;
 };
 
 static long first_pid;
@@ -49,15 +49,15 @@ static void *symbol_at_depth(const struct link_map *object, const char *name, un
 }
 
 /* Runs inside dl_iterate_phdr(), whose lock keeps the list still. */
-static int answer(struct dl_phdr_info *info, size_t size, void *context) {
+static int search(struct dl_phdr_info *info, size_t size, void *context) {
   (void)info, (void)size;
-  struct question *question = context;
-  const struct link_map *opened = question->caller ? opened_object(question->caller) : NULL;
-  for (unsigned depth = 0; opened && depth <= MAX_DEPTH && !question->answer; depth++)
-    question->answer = symbol_at_depth(opened, question->name, depth);
+  struct lookup *lookup = context;
+  const struct link_map *opened = lookup->caller ? opened_object(lookup->caller) : NULL;
+  for (unsigned depth = 0; opened && depth <= MAX_DEPTH && !lookup->found; depth++)
+    lookup->found = symbol_at_depth(opened, lookup->name, depth);
   /* A tail call, generated code, or a plugin that leans on one opened with RTLD_GLOBAL. */
-  if (!question->answer && own_object())
-    question->answer = symbol_from(own_object()->l_next, NULL, question->name);
+  if (!lookup->found && own_object())
+    lookup->found = symbol_from(own_object()->l_next, NULL, lookup->name);
   return 1;
 }
 
@@ -78,28 +78,28 @@ static uintptr_t identify(const void *address, const struct link_map **object) {
 #endif
 }
 
-static uintptr_t seal_of(uintptr_t caller, const void *function) {
+static uintptr_t checksum_of(uintptr_t caller, const void *function) {
   const struct link_map *definer;
   return (caller * 31 + identify(function, &definer)) * 31 + (uintptr_t)function;
 }
 
 void *plugin_symbol(struct plugin_bindings *bindings, const char *name, const void *caller) {
-  struct question question = {.name = name};
-  uintptr_t identity = identify(caller, &question.caller);
+  struct lookup lookup = {.name = name};
+  uintptr_t identity = identify(caller, &lookup.caller);
   for (unsigned i = 0; i < PLUGIN_BINDINGS; i++) {
     void *function = __atomic_load_n(&bindings->known[i].function, __ATOMIC_RELAXED);
-    if (function &&
-        __atomic_load_n(&bindings->known[i].seal, __ATOMIC_RELAXED) == seal_of(identity, function))
+    if (function && __atomic_load_n(&bindings->known[i].checksum, __ATOMIC_RELAXED) ==
+                        checksum_of(identity, function))
       return function;
   }
   /* A forked child may have inherited the lock held, and has far fewer threads to fear. */
   if (sys_call(SYS_getpid) == first_pid)
-    dl_iterate_phdr(answer, &question);
+    dl_iterate_phdr(search, &lookup);
   else
-    answer(NULL, 0, &question);
+    search(NULL, 0, &lookup);
   unsigned oldest = __atomic_fetch_add(&bindings->count, 1, __ATOMIC_RELAXED) % PLUGIN_BINDINGS;
   struct plugin_binding *binding = &bindings->known[oldest];
-  __atomic_store_n(&binding->function, question.answer, __ATOMIC_RELAXED);
-  __atomic_store_n(&binding->seal, seal_of(identity, question.answer), __ATOMIC_RELAXED);
-  return question.answer;
+  __atomic_store_n(&binding->function, lookup.found, __ATOMIC_RELAXED);
+  __atomic_store_n(&binding->checksum, checksum_of(identity, lookup.found), __ATOMIC_RELAXED);
+  return lookup.found;
 }

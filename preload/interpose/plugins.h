@@ -9,7 +9,8 @@
 /* The last few answers for one symbol. All zeros at first. */
 struct plugin_bindings {
   struct plugin_binding {
-    uintptr_t seal; /* Mixes the caller's object with `function`, so a torn pair never matches. */
+    uintptr_t
+        checksum; /* Mixes the caller's object with `function`, so a torn pair never matches. */
     void *function;
   } known[PLUGIN_BINDINGS];
   unsigned count;

@@ -18,6 +18,6 @@ long sys_call6(long number, long a, long b, long c, long d, long e, long f) {
   return ret;
 }
 
-__attribute__((constructor)) static void look_for_valgrind(void) {
-  is_under_valgrind();
+bool is_under_valgrind(void) {
+  return ctftrace_hook_under_valgrind();
 }

@@ -10,9 +10,9 @@
  *     RETURN_TIMED(fsync, NEXT(fsync)(fd), ret, ERRNO_IF(ret == -1), fd);
  *   }
  *
- * Values are worked out after the call and only while the event is
- * on; they may use `ret` and `error`, and must keep errno. A wrapper holds nothing while the real
- * function runs, so cancellation, exceptions and longjmp may all pass through it. */
+ * Values are worked out after the call and only while the event is on; they may use `ret` and
+ * `error`, and must keep errno. A wrapper holds nothing while the real function runs, so
+ * cancellation, exceptions and longjmp may all pass through it. */
 #ifndef PRELOAD_INTERPOSE_WRAP_H
 #define PRELOAD_INTERPOSE_WRAP_H
 
@@ -43,7 +43,8 @@
 /* The code that called the wrapper. Helpers that are not ALWAYS_INLINE take it as an argument. */
 #define CALLER __builtin_return_address(0)
 
-/* Gives each event of a list a site, and a function that takes the values of its fields. */
+/* Gives each event of a list a site, and a function that takes the values of its fields. A
+ * variant goes by NAME_VARIANT, such as malloc_small. */
 #define USE_EVENTS(list) list(USE_EVENT, USE_VARIANT)
 #define USE_EVENT(provider, name, action, object, ...) \
   USE_CLASS(event_##name, "libc_" #provider ":_" #name, __VA_ARGS__)

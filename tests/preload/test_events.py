@@ -60,6 +60,16 @@ class Events(unittest.TestCase):
         listed = set(re.findall(r"\blibc_\w+:\w+", ctftrace("list", PRELOAD).stdout))
         self.assertEqual(listed, set(documented()))
 
+    def test_the_table_gives_readers_each_events_fields_and_their_meanings(self):
+        program = build("meanings.c", self.dir, SOURCE / "common/format/libc.c")
+        manual = documented()
+        for (name, fields), row in zip(manual.items(), run(program, *manual).stdout.splitlines(), strict=True):
+            wide = ["error"] * (name in {f"libc_mem:{call}" for call in ("malloc", "calloc", "realloc", "new")})
+            self.assertEqual(re.sub(r"=\w+", "", row).split(), [name.split(":")[1], *fields, *wide])
+        said = run(program, "libc_io:open", "libc_func:exit", "libc_io:later", "app:open", "libc_io").stdout
+        self.assertEqual(said.splitlines(), ["open path=path flags mode ret=new_fd error=errno duration",
+                                             "exit function", "", "none", "none"])
+
     def test_each_event_in_the_manual_is_recorded_with_its_fields(self):
         seen = {}
         for event in self.calls + self.memory + self.all_locks + self.family:

@@ -87,13 +87,18 @@ class Tree:
             waiting += new
         return found
 
+    def replaceable(self, header):
+        """What a module defines as weak. It works without any other definition, so needs none."""
+        return set(re.findall(r"^__attribute__\(\(weak\)\) [^(;]*?(\w+)\(", self.text.get(header[:-1] + "c", ""), re.M))
+
     def parts(self, file):
         """The file, and each private header that declares a function which it defines."""
         if not file.endswith(".c"):
             return {file}
         functions = re.findall(r"([^;]*?)(\w+) P B\b", " ".join(top_level(self.text[file])))
         defined = {name for before, name in functions if "static" not in before.split()}
-        return {file} | {header for header in self.reach(file) if defined & self.declared.get(header, set())}
+        return {file} | {header for header in self.reach(file)
+                         if (defined & self.declared.get(header, set())) - self.replaceable(header)}
 
     def circle(self, group_of):
         """A circle among the groups that files fall into, as the includes that make it; or []."""
