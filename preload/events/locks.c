@@ -94,7 +94,7 @@ static int error_of_c11(int ret) {
   if (!UNLIKELY(attempt == MUST_WAIT)) {                         \
     int ret = attempt == TAKEN ? 0 : call;                       \
     if (UNLIKELY(all_locks))                                     \
-      WRITE_EVENT(CALLER, event, lock, ret, error_of, 0);        \
+      WRITE_EVENT(NULL, event, lock, ret, error_of, 0);          \
     return ret;                                                  \
   }
 

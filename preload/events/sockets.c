@@ -101,7 +101,7 @@ static uint64_t bytes_in(const struct mmsghdr *messages, int count) {
 #define ADDRESSED(event, type, symbol, list, limit_of, ...)                                    \
   WRAPPER(type, symbol, (PARAMETERS list)) {                                                   \
     char text[ADDRESS_TEXT];                                                                   \
-    RETURN_TIMED_FOR(CALLER, __attribute__((unused)) socklen_t limit = limit_of, false, event, \
+    RETURN_TIMED_FOR(NULL, __attribute__((unused)) socklen_t limit = limit_of, false, event,   \
                      NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), fd, __VA_ARGS__); \
   }
 

@@ -52,14 +52,15 @@
   USE_CLASS(event_##name##_##variant, "libc_" #provider ":_" #name, __VA_ARGS__)
 #define USE_CLASS(id, title, ...) \
   USE_ROWS(id, title, CTFTRACE_ROWS_(, CTFTRACE_GIVEN, __VA_ARGS__, ()))
-#define USE_ROWS(id, title, ...)                                            \
-  CTFTRACE_SITE_HERE_(site_of_##id, title, __VA_ARGS__);                    \
-  ALWAYS_INLINE __attribute__((unused)) void write_##id(                    \
-      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) { \
-    CTFTRACE_SERIALIZE_(site_of_##id, caller, , __VA_ARGS__)                \
+#define USE_ROWS(id, title, ...)                                               \
+  CTFTRACE_SITE_HERE_(site_of_##id, title, __VA_ARGS__);                       \
+  ALWAYS_INLINE __attribute__((unused)) void write_##id(                       \
+      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {    \
+    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, , __VA_ARGS__) \
   }
 
-/* Two steps, so that a wrapper can ask before its call and write after it. */
+/* Two steps, so that a wrapper can ask before its call and write after it. A `caller` of NULL
+ * stands for CALLER, which is then read only off the fast path. */
 #define EVENT_IS_ON(event) ctftrace_on_(site_of_event_##event)
 #define WRITE_EVENT(caller, event, ...) write_event_##event(__VA_ARGS__, caller)
 
@@ -69,11 +70,11 @@
     if (EVENT_IS_ON(event))                    \
       WRITE_EVENT(caller, event, __VA_ARGS__); \
   } while (0)
-#define RECORD(event, ...) RECORD_FOR(CALLER, event, __VA_ARGS__)
+#define RECORD(event, ...) RECORD_FOR(NULL, event, __VA_ARGS__)
 
 /* Makes `call`, records it, and returns what it did. `result` and `error_of` give the fields `ret`
  * and `error`. */
-#define RETURN_TIMED(...) RETURN_TIMED_FOR(CALLER, , false, __VA_ARGS__)
+#define RETURN_TIMED(...) RETURN_TIMED_FOR(NULL, , false, __VA_ARGS__)
 
 /* The same in full. The statement `first` runs only while the event is on, and may return; `skip`
  * is asked after the call, and leaves the event out. */
