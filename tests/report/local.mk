@@ -7,7 +7,8 @@ EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/browser.py test
 
 check_PROGRAMS += tests/report/observers
 tests_report_observers_SOURCES = tests/report/observers.c $(analysis_sources) $(symbols_sources) \
-  tools/util/dict.c tools/util/escape.c tools/util/map.c tools/util/message.c tools/util/number.c \
+  tools/util/character.c tools/util/dict.c tools/util/escape.c \
+  tools/util/map.c tools/util/message.c tools/util/number.c \
   tools/util/output.c tools/util/progress.c
 tests_report_observers_CPPFLAGS = $(tools_ctftrace_CPPFLAGS)
 tests_report_observers_LDADD = libctfread/libctfread.la common/libcommon.la common/libformat.la \

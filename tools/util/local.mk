@@ -1,5 +1,6 @@
 tools_ctftrace_SOURCES += \
   tools/util/amounts.h \
+  tools/util/character.c tools/util/character.h \
   tools/util/dict.c tools/util/dict.h \
   tools/util/escape.c \
   tools/util/files.c tools/util/files.h \

@@ -4,22 +4,19 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "tools/util/output.h"
+#include "tools/util/character.h"
 #include "tools/util/progress.h"
 
 static void say(const char *prefix, const char *format, va_list list) {
-  char text[8192];
+  char text[8192], line[4 * sizeof text + 32], *end = stpcpy(line, prefix); /* At worst \xff. */
   vsnprintf(text, sizeof text, format, list);
-  struct output line;
-  out_open_memory(&line);
-  out_text(&line, prefix);
-  out_safe(&line, text, strlen(text));
-  out_char(&line, '\n');
+  for (size_t at = 0, length = strlen(text); at < length;)
+    at += escape_character(&end, (const uint8_t *)text + at, length - at, STYLE_SAFE);
+  *end++ = '\n';
   progress_clear();
-  fwrite(line.buffer, 1, line.at - line.buffer, stderr);
-  out_close(&line);
+  fwrite(line, 1, end - line, stderr);
 }
 
 void complain(const char *format, ...) {
