@@ -1,7 +1,7 @@
 /* The reader: opens traces, and merges their streams by time with a heap. */
 #include <stdlib.h>
 
-#include "libctfread/codec/unpack.h"
+#include "libctfread/codec/expand.h"
 #include "libctfread/metadata/load.h"
 #include "libctfread/stream/cursor.h"
 #include "libctfread/stream/discover.h"
@@ -75,7 +75,7 @@ void ctfread_close(struct ctfread *reader) {
     free(((struct correction *)reader->corrections.items[i])->anchors);
   if (reader->key)
     explicit_bzero(reader->key, reader->key_size);
-  unpacker_free(reader->unpacker);
+  expand_free(reader->expand_cache);
   store_free(&reader->event);
   names_free(&reader->names);
   pool_free(&reader->pool);

@@ -70,13 +70,6 @@ const struct ctfread_type *ctfread_class_type(const struct ctfread_class *event_
   return (unsigned)scope < CTFREAD_SCOPES ? types[scope] : NULL;
 }
 
-static bool is_codec_field(const char *name) {
-  for (int i = 0; i < CODEC_FIELDS; i++)
-    if (!strcmp(name, codec_field_names[i]))
-      return true;
-  return false;
-}
-
 enum ctfread_role ctfread_class_role(const struct ctfread_class *event_class,
                                      enum ctfread_scope scope, size_t index) {
   const struct stream_class *stream = event_class->stream;
@@ -122,7 +115,7 @@ unsigned ctfread_type_bits(const struct ctfread_type *type) {
 }
 
 unsigned ctfread_type_base(const struct ctfread_type *type) {
-  return type->base ? type->base : 10;
+  return type->base ?: 10;
 }
 
 unsigned ctfread_type_precision(const struct ctfread_type *type) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/format/files.h"
 #include "libctfread/codec/unpack.h"
 #include "libctfread/stream/cursor.h"
 
@@ -140,14 +141,6 @@ static void salvage_last(struct salvager *s, uint64_t end) {
     keep_shortened(s, has_zeros ? verdict.trusted_bits : verdict.whole_bits);
 }
 
-static uint64_t next_packet(struct salvager *s, uint64_t offset) {
-  struct head other = {0};
-  uint64_t size = s->file->size;
-  uint64_t found = head_find(&other, &s->window, offset + 1, size) ? other.packet.offset : size;
-  head_free(&other);
-  return found;
-}
-
 static bool has_good_head(struct salvager *s, uint64_t offset) {
   struct head other = {0};
   bool good = offset < s->file->size && head_read(&other, &s->window, offset, 0, 0) == HEAD_GOOD;
@@ -157,7 +150,7 @@ static bool has_good_head(struct salvager *s, uint64_t offset) {
 
 /* What may be the data of other metadata is for a person to judge. */
 static uint64_t skip_gap(struct salvager *s, uint64_t offset, enum head_status status) {
-  uint64_t end = next_packet(s, offset);
+  uint64_t end = head_next(&s->window, offset);
   bool ends_in_zeros = end - start_of_zeros(s, offset, end) >= SUSPICIOUS_ZEROS;
   bool is_alone = !offset && end == s->file->size;
   if (status == HEAD_UNREADABLE ||
@@ -178,7 +171,7 @@ static void salvage_file(struct salvager *s) {
       offset += packet->size;
     } else {
       bool fits = packet->size <= s->file->size - offset;
-      uint64_t end = fits ? offset + packet->size : next_packet(s, offset);
+      uint64_t end = fits ? offset + packet->size : head_next(&s->window, offset);
       salvage_last(s, end);
       offset = end;
     }
@@ -195,7 +188,7 @@ void salvage_traces(struct ctfread *reader, void (*take)(const struct salvage *,
   for (size_t i = 0; i < reader->traces.count; i++) {
     const struct ctfread_trace *trace = reader->traces.items[i];
     if (trace->whole_metadata && !trace->live)
-      take(&(struct salvage){.path = reader_text(reader, "%s/metadata", trace->path),
+      take(&(struct salvage){.path = reader_text(reader, "%s/" METADATA_FILE, trace->path),
                              .size = trace->metadata.st_size,
                              .pieces = &(struct piece){.size = trace->whole_metadata},
                              .count = 1},

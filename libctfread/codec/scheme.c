@@ -66,6 +66,13 @@ const char *const codec_field_names[CODEC_FIELDS] = {
     "checksum",           "head_checksum",
 };
 
+bool is_codec_field(const char *name) {
+  for (int i = 0; i < CODEC_FIELDS; i++)
+    if (!strcmp(name, codec_field_names[i]))
+      return true;
+  return false;
+}
+
 bool digest_compute(enum checksum scheme, const void *bytes, size_t size,
                     uint8_t digest[DIGEST_MAX]) {
 #ifdef HAVE_CODEC_OPENSSL

@@ -54,9 +54,7 @@ enum codec_field {
   CODEC_FIELDS,
 };
 extern const char *const codec_field_names[CODEC_FIELDS];
-
-/* The one event that stock readers see in a compressed or encrypted packet. */
-#define PACKED_EVENT_NAME "ctftrace:packed"
+bool is_codec_field(const char *name);
 
 /* A CRC is given with its lowest byte first. Returns false where the library refuses. */
 bool digest_compute(enum checksum scheme, const void *bytes, size_t size,

@@ -15,10 +15,6 @@
 #define NO_MEMORY "there is no memory to unpack it"
 #define BAD_FIELDS "the fields that describe its packing are damaged"
 
-struct unpacker {
-  void *expand_cache;
-};
-
 /* One packet on its way. */
 struct job {
   const struct ctfread_value *field[CODEC_FIELDS]; /* NULL where not declared. */
@@ -145,7 +141,7 @@ static const char *undo_cipher(struct job *job, const void *key_file, size_t key
 }
 
 /* Leaves the events in `plain`, behind a copy of the head. */
-static const char *undo_compression(const struct job *job, struct unpacker *unpacker,
+static const char *undo_compression(const struct job *job, void **cache,
                                     struct plain_packet *plain) {
   static const char too_large[] = "it expands past the limit of 256 MiB";
   _Static_assert(EXPANDED_MAX == 256 << 20, "the message names the limit");
@@ -170,7 +166,7 @@ static const char *undo_compression(const struct job *job, struct unpacker *unpa
   if (scheme == COMPRESSION_NONE)
     memcpy(expansion.out, job->data, size);
   else
-    result = expand(scheme, &expansion, &unpacker->expand_cache);
+    result = expand(scheme, &expansion, cache);
   bool size_is_stated = job->field[CODEC_PLAIN_SIZE];
   if (result == EXPAND_FULL || expansion.out_size > size)
     return size_is_stated ? "it expands past the size that it states: it is damaged" : too_large;
@@ -187,7 +183,7 @@ static bool is_packed(const struct job *job) {
          number_or(job, CODEC_COMPRESSION, 0) || number_or(job, CODEC_ENCRYPTION, 0);
 }
 
-const char *packet_unpack(struct unpacker **state, const void *key, size_t key_size,
+const char *packet_unpack(void **cache, const void *key, size_t key_size,
                           const struct packet *packet, const uint8_t *bytes,
                           struct plain_packet *plain) {
   *plain = (struct plain_packet){.content_bits = packet->content_bits};
@@ -207,23 +203,15 @@ const char *packet_unpack(struct unpacker **state, const void *key, size_t key_s
     return BAD_FIELDS;
   job.data += job.data_size - packed_size;
   job.data_size = packed_size;
-  if (!*state && !(*state = calloc(1, sizeof **state)))
-    return NO_MEMORY;
 
   uint8_t *clear = NULL;
   cause = undo_cipher(&job, key, key_size, &clear);
   if (!cause)
-    cause = undo_compression(&job, *state, plain);
+    cause = undo_compression(&job, cache, plain);
   free(clear);
   if (cause) {
     free(plain->bytes);
     plain->bytes = NULL;
   }
   return cause;
-}
-
-void unpacker_free(struct unpacker *unpacker) {
-  if (unpacker)
-    expand_free(unpacker->expand_cache);
-  free(unpacker);
 }

@@ -6,8 +6,6 @@
 
 enum { PLAIN_SPARE = 16 };
 
-struct unpacker;
-
 struct plain_packet {
   /* To be freed. The events start at the packet's `events_at`, and PLAIN_SPARE zeros follow them.
    * NULL where the packet is only checksummed, so that its own bytes serve. */
@@ -23,10 +21,9 @@ static inline bool packet_is_coded(const struct packet *packet) {
 }
 
 /* `bytes` is the packet as stored, through its `content_bits`. `key` is the content of a key file,
- * or NULL. `*state` starts as NULL. Returns NULL, or why the packet cannot be read. */
-const char *packet_unpack(struct unpacker **state, const void *key, size_t key_size,
+ * or NULL. `cache` is for expand(). Returns NULL, or why the packet cannot be read. */
+const char *packet_unpack(void **cache, const void *key, size_t key_size,
                           const struct packet *packet, const uint8_t *bytes,
                           struct plain_packet *plain);
-void unpacker_free(struct unpacker *unpacker);
 
 #endif

@@ -75,12 +75,8 @@ const struct ctfread_value *env_find(const struct env_entry *env, const char *na
   return NULL;
 }
 
-const struct ctfread_value *model_env(const struct model *model, const char *name) {
-  return env_find(model->env, name);
-}
-
 bool model_tracer_is(const struct model *model, const char *prefix) {
-  const struct ctfread_value *name = model_env(model, ENV_TRACER);
+  const struct ctfread_value *name = env_find(model->env, ENV_TRACER);
   return name && name->kind == CTFREAD_STRING && !strncmp(name->text, prefix, strlen(prefix));
 }
 

@@ -257,7 +257,6 @@ bool member_is_added(const struct ctfread_type *payload, size_t index);
 bool model_tracer_is(const struct model *model, const char *prefix);
 
 const struct ctfread_value *env_find(const struct env_entry *env, const char *name);
-const struct ctfread_value *model_env(const struct model *model, const char *name);
 const struct stream_class *model_stream(const struct model *model, uint64_t id);
 const struct ctfread_class *stream_event_class(const struct stream_class *stream, uint64_t id);
 

@@ -155,3 +155,11 @@ bool head_find(struct head *head, struct window *window, uint64_t from, uint64_t
   }
   return false;
 }
+
+uint64_t head_next(struct window *window, uint64_t offset) {
+  struct head head = {0};
+  uint64_t size = window->file->size;
+  uint64_t found = head_find(&head, window, offset + 1, size) ? head.packet.offset : size;
+  head_free(&head);
+  return found;
+}

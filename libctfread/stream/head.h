@@ -32,5 +32,7 @@ bool has_magic(const struct model *model);
 
 /* Reads the first good head that starts in [from, to), by its magic number. */
 bool head_find(struct head *head, struct window *window, uint64_t from, uint64_t to);
+/* Where the first good head after `offset` starts, or else the file's size. */
+uint64_t head_next(struct window *window, uint64_t offset);
 
 #endif

@@ -15,7 +15,7 @@ static uint64_t advance_of(const struct packet *packet, enum role role, uint64_t
 bool has_loose_bounds(const struct stream_class *stream) {
   const struct model *model = stream->model;
   return model_tracer_is(model, "lttng") || model_tracer_is(model, "barectf") ||
-         (!model_env(model, ENV_TRACER) && type_member(stream->packet_context, "cpu_id") >= 0);
+         (!env_find(model->env, ENV_TRACER) && type_member(stream->packet_context, "cpu_id") >= 0);
 }
 
 static const char *breach_of_order(const struct packet *packet, const struct last_packet *last) {

@@ -52,16 +52,6 @@ void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, .
   cursor->due |= DUE_DAMAGE;
 }
 
-/* Where the next packet starts after `offset`, or the file's size. It leaves cursor->head alone. */
-static uint64_t next_good_packet(struct cursor *cursor, uint64_t offset) {
-  struct head other = {0};
-  uint64_t size = cursor_file(cursor)->size;
-  uint64_t found =
-      head_find(&other, &cursor->window, offset + 1, size) ? other.packet.offset : size;
-  head_free(&other);
-  return found;
-}
-
 static void skip_bad_head(struct cursor *cursor, enum head_status status) {
   const struct stream_file *file = cursor_file(cursor);
   uint64_t offset = cursor->next_offset;
@@ -73,7 +63,7 @@ static void skip_bad_head(struct cursor *cursor, enum head_status status) {
     return;
   }
   bool zeros = status == HEAD_FOREIGN && !load_bits(cursor->head.bytes, 0, 32, false);
-  cursor->next_offset = next_good_packet(cursor, offset);
+  cursor->next_offset = head_next(&cursor->window, offset);
   cursor_damage(cursor, offset, "%s; %" PRIu64 " bytes are skipped",
                 zeros ? "zeros stand where a packet should" : cursor->head.fault,
                 cursor->next_offset - offset);
@@ -81,7 +71,7 @@ static void skip_bad_head(struct cursor *cursor, enum head_status status) {
 
 /* The packet claims more than the file has. Either it is cut off, or its size is wrong. */
 static void shorten(struct cursor *cursor, struct packet *packet) {
-  uint64_t end = next_good_packet(cursor, packet->offset), size = end - packet->offset;
+  uint64_t end = head_next(&cursor->window, packet->offset), size = end - packet->offset;
   cursor_damage(cursor, packet->offset,
                 "the packet is cut off: it has %" PRIu64 " of its %" PRIu64 " bytes", size,
                 packet->size);
@@ -99,8 +89,8 @@ static bool unpack(struct cursor *cursor) {
   const char *fault = "it is over the limit of 256 MiB";
   if (size <= DECODE_MAX_MEMORY) {
     const uint8_t *bytes = window_load(&cursor->window, packet->offset, size, reader->window_size);
-    fault = bytes ? packet_unpack(&reader->unpacker, reader->key, reader->key_size, packet, bytes,
-                                  &plain)
+    fault = bytes ? packet_unpack(&reader->expand_cache, reader->key, reader->key_size, packet,
+                                  bytes, &plain)
                   : strerror(errno);
   }
   if (fault) {

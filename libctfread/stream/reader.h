@@ -62,14 +62,13 @@ struct heap_entry {
 };
 
 struct notice;
-struct unpacker;
 
 struct ctfread {
   unsigned flags;
   const char *path;
   void *key;
   size_t key_size;
-  struct unpacker *unpacker;
+  void *expand_cache;
   struct pool pool;
   struct names names;
   bool out_of_memory, told_of_memory;

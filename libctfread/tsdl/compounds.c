@@ -77,7 +77,7 @@ static void parse_named_length(struct parser *p, struct ctfread_type *array) {
     parse_length_field(p, array, text);
     return;
   }
-  const struct ctfread_value *value = model_env(p->model, variable);
+  const struct ctfread_value *value = env_find(p->model->env, variable);
   if (!value || value->kind != CTFREAD_UNSIGNED)
     build_fail(p->builder, "`%s` is not a length that the environment has declared", text);
   array->length = value->u;

@@ -56,9 +56,9 @@ int main(int argc, char **argv) {
   struct ctfread *reader = ctfread_open(argv[1], &options);
   struct analysis all, some;
   struct analysis_options wanted = {.begin_ns = INT64_MIN, .end_ns = INT64_MAX};
-  analysis_start(&all, reader, symbols_new(&(struct symbol_flags){0}), &wanted);
+  analysis_start(&all, reader, symbols_new(&(struct symbol_flags){0}, false), &wanted);
   wanted.processes = argv[argc - 1];
-  analysis_start(&some, reader, symbols_new(&(struct symbol_flags){0}), &wanted);
+  analysis_start(&some, reader, symbols_new(&(struct symbol_flags){0}, false), &wanted);
   struct watcher first = {{take_step, keep, finish}, "first", 0};
   struct watcher second = {{take_step, keep, NULL}, "second", 1};
   analysis_observe(&all, &first.observer);

@@ -31,9 +31,7 @@ static __attribute__((noinline)) struct stream *enter_packet(struct analysis *an
   const struct ctfread_value *source = context ? ctfread_member(context, "source_stream") : NULL;
   const uint64_t key[] = {ctfread_trace_process(item->trace), is_integer(source),
                           is_integer(source) ? source->u : item->stream_index};
-  analysis->current =
-      grow_to_hold(analysis->current, &analysis->current_count, item->stream_index, sizeof(void *));
-  return analysis->current[item->stream_index] =
+  return GROWN(analysis->current, analysis->current_count, item->stream_index) =
              dict_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
 }
 
@@ -41,17 +39,6 @@ static struct stream *stream_of(struct analysis *analysis, const struct ctfread_
   bool known =
       item->stream_index < analysis->current_count && analysis->current[item->stream_index];
   return known ? analysis->current[item->stream_index] : enter_packet(analysis, item);
-}
-
-static const struct class_info *info_of(struct analysis *analysis,
-                                        const struct ctfread_item *item) {
-  if (item->class_index >= analysis->class_count)
-    analysis->classes = grow_to_hold(analysis->classes, &analysis->class_count, item->class_index,
-                                     sizeof *analysis->classes);
-  struct class_info *info = &analysis->classes[item->class_index];
-  if (!info->known)
-    learn_class(analysis, item, info);
-  return info;
 }
 
 void show_step(const struct analysis *analysis, struct step *step, char *const *kept) {
@@ -94,7 +81,9 @@ static void count(struct analysis *analysis, const struct event *event) {
 }
 
 static void take_event(struct analysis *analysis, const struct ctfread_item *item) {
-  const struct class_info *info = info_of(analysis, item);
+  struct class_info *info = &GROWN(analysis->classes, analysis->class_count, item->class_index);
+  if (!info->known)
+    learn_class(analysis, item, info);
   if (info->is_state) {
     symbols_feed(analysis->symbols, item);
     return;

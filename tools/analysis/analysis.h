@@ -231,7 +231,9 @@ static inline const char *process_command(const struct process *process) {
 }
 
 /* Whether any allocation came with a stack. */
-bool memory_has_stacks(const struct memory *memory);
+static inline bool memory_has_stacks(const struct memory *memory) {
+  return memory->use_count > 1;
+}
 
 /* The frame that is to answer for a stack: the innermost of the program's own code that --skip does
  * not name. `*place` gets its position in the stack. */

@@ -25,7 +25,7 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_READ] = on_read,                     [LIBC_ACTION_WRITE] = on_write,
   [LIBC_ACTION_WRITE_BUFFER] = on_buffer_write,     [LIBC_ACTION_TRANSFER] = on_transfer,
   [LIBC_ACTION_STREAM] = on_stream_call,            [LIBC_ACTION_SYMLINK] = on_symlink,
-  [LIBC_ACTION_CHDIR] = on_chdir,                   [LIBC_ACTION_FCHDIR] = on_fchdir,
+  [LIBC_ACTION_CHDIR] = on_chdir,                   [LIBC_ACTION_FCHDIR] = on_chdir, 
   [LIBC_ACTION_SOCKET] = on_socket,                 [LIBC_ACTION_SOCKET_PAIR] = on_socket_pair,
   [LIBC_ACTION_BIND] = on_bind,                     [LIBC_ACTION_CONNECT] = on_connect,
   [LIBC_ACTION_ACCEPT] = on_accept,                 [LIBC_ACTION_LOCK_WAIT] = on_lock_wait,

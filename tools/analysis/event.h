@@ -122,7 +122,7 @@ void descriptors_free(struct descriptors *table);
 
 event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
 event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
-event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir, on_fchdir;
+event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
 event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
 
 /* memory.c */

@@ -129,22 +129,20 @@ static void count_open(struct analysis *analysis, const struct event *event, str
     file->opened_by = symbols_stack(analysis->symbols, event->item);
 }
 
-static void open_as(struct analysis *analysis, struct event *event, struct file *file) {
-  count_call(event, file);
-  if (succeeded(event)) {
-    count_open(analysis, event, file);
-    descriptor_open(table_of(analysis, event), integer(event, F_ret), file, event->time_ns);
-  }
-}
-
+/* The fields hold the new descriptors. */
 static void open_pair(struct analysis *analysis, struct event *event, struct file *file,
                       enum field first, enum field second) {
   count_call(event, file);
   if (succeeded(event)) {
     count_open(analysis, event, file);
     descriptor_open(table_of(analysis, event), integer(event, first), file, event->time_ns);
-    descriptor_open(table_of(analysis, event), integer(event, second), file, event->time_ns);
+    if (second != first)
+      descriptor_open(table_of(analysis, event), integer(event, second), file, event->time_ns);
   }
+}
+
+static void open_as(struct analysis *analysis, struct event *event, struct file *file) {
+  open_pair(analysis, event, file, F_ret, F_ret);
 }
 
 static uint64_t bytes_moved(const struct event *event) {
@@ -309,13 +307,7 @@ void on_symlink(struct analysis *analysis, struct event *event) {
 }
 
 void on_chdir(struct analysis *analysis, struct event *event) {
-  on_path_call(analysis, event);
-  if (succeeded(event))
-    table_of(analysis, event)->cwd = event->subject;
-}
-
-void on_fchdir(struct analysis *analysis, struct event *event) {
-  on_descriptor_call(analysis, event);
+  (value_of(event, F_path) ? on_path_call : on_descriptor_call)(analysis, event);
   if (succeeded(event))
     table_of(analysis, event)->cwd = event->subject;
 }

@@ -48,9 +48,7 @@ static size_t use_index(struct analysis *analysis, const struct event *event) {
   struct memory *memory = &analysis->memory;
   const struct stack *stack = symbols_stack(analysis->symbols, event->item);
   size_t index = stack && stack->index < BLOCK_COUNTS ? stack->index : 0;
-  if (index >= memory->use_count)
-    memory->uses = grow_to_hold(memory->uses, &memory->use_count, index, sizeof *memory->uses);
-  memory->uses[index].stack = index ? stack : NULL;
+  GROWN(memory->uses, memory->use_count, index).stack = index ? stack : NULL;
   return index;
 }
 
@@ -169,13 +167,6 @@ void memory_finish(struct analysis *analysis) {
   }
   for (size_t i = 0; i < memory->use_count; i++)
     settle(memory, &memory->uses[i]);
-}
-
-bool memory_has_stacks(const struct memory *memory) {
-  for (size_t i = 0; i < memory->use_count; i++)
-    if (memory->uses[i].stack)
-      return true;
-  return false;
 }
 
 const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,

@@ -1,7 +1,6 @@
 /* The notes under a report: what makes a figure inexact, and what the trace could not show. */
-#include <inttypes.h>
-
 #include "tools/analysis/sections.h"
+#include "tools/util/amounts.h"
 
 enum { BINARIES_NAMED = 4 };
 
@@ -14,25 +13,19 @@ static void add(struct report *report, enum note_kind kind, const char *text) {
 #define REMARK(...) add(report, NOTE_UNSEEN, analysis_text(report->analysis, __VA_ARGS__))
 #define NO_NAMES(...) add(report, NOTE_NO_NAMES, analysis_text(report->analysis, __VA_ARGS__))
 
-/* "1 event", "2 events" */
-static const char *several(struct report *report, uint64_t count, const char *thing) {
-  const char *ending = count == 1 ? "" : thing[strlen(thing) - 1] == 's' ? "es" : "s";
-  return analysis_text(report->analysis, "%" PRIu64 " %s%s", count, thing, ending);
-}
-
 static void note_losses(struct report *report) {
   const struct analysis *analysis = report->analysis;
   if (analysis->discarded)
     DOUBT("The tracer lost %s: counts are too low, and leaks may be false. Record with a larger "
           "--buffer or --wait forever.",
-          several(report, analysis->discarded, "event"));
+          as_count(analysis->discarded, "event", "s").text);
   if (analysis->lost_packets)
     DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
-          several(report, analysis->lost_packets, "packet"));
+          as_count(analysis->lost_packets, "packet", "s").text);
   if (analysis->wrapped_streams)
     DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
           "trace was cut: the figures cover only what is left.",
-          several(report, analysis->wrapped_streams, "stream"));
+          as_count(analysis->wrapped_streams, "stream", "s").text);
   if (analysis->damaged)
     DOUBT("The trace is damaged, and what could not be read is left out. See `ctftrace check`.");
   if (analysis->options.filtered)
@@ -56,31 +49,32 @@ static void note_memory(struct report *report) {
   const struct memory *memory = &report->analysis->memory;
   if (memory->missed_frees)
     DOUBT("The trace lacks the free of at least %s: peak and leaks are too high.",
-          several(report, memory->missed_frees, "block"));
+          as_count(memory->missed_frees, "block", "s").text);
   if (memory->missed_allocations)
     DOUBT("The trace lacks the allocation of %s that it frees: the heap was larger than shown.",
-          several(report, memory->missed_allocations, "block"));
+          as_count(memory->missed_allocations, "block", "s").text);
   if (memory->cut_short && report->heap.leaked)
     DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
-          several(report, memory->cut_short, "process"));
+          as_count(memory->cut_short, "process", "es").text);
   if (report->heap.allocations && !memory_has_stacks(memory))
     REMARK("Allocations have no stacks. Record with --stacks to see their call sites.");
   note_library_own(report);
   if (memory->failures)
-    REMARK("%s failed.", several(report, memory->failures, "allocation"));
+    REMARK("%s failed.", as_count(memory->failures, "allocation", "s").text);
   if (memory->mappings)
     REMARK("Not in the heap's figures: %s of memory, %.1f MiB in all.",
-           several(report, memory->mappings, "direct mapping"), memory->mapped_bytes / 1048576.0);
+           as_count(memory->mappings, "direct mapping", "s").text,
+           memory->mapped_bytes / 1048576.0);
 }
 
 static void note_files(struct report *report) {
   const struct analysis *analysis = report->analysis;
   if (analysis->unknown_descriptors)
     REMARK("The trace does not show the opening of %s, as when libc reads a file for itself.",
-           several(report, analysis->unknown_descriptors, "descriptor"));
+           as_count(analysis->unknown_descriptors, "descriptor", "s").text);
   if (analysis->memory.mapped_files)
     REMARK("Not seen: reads and writes through %s.",
-           several(report, analysis->memory.mapped_files, "file mapping"));
+           as_count(analysis->memory.mapped_files, "file mapping", "s").text);
 }
 
 static void note_scopes(struct report *report) {
@@ -90,7 +84,7 @@ static void note_scopes(struct report *report) {
     estimated += !histogram_is_exact(&scope->durations);
   }
   if (unfinished)
-    REMARK("Not counted: %s with no end in the trace.", several(report, unfinished, "scope"));
+    REMARK("Not counted: %s with no end in the trace.", as_count(unfinished, "scope", "s").text);
   if (estimated)
     REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", HISTOGRAM_EXACT);
 }
@@ -105,7 +99,7 @@ static void note_unseen(struct report *report) {
   }
   if (example)
     REMARK("Not seen: %s that left no trace, as static and set-uid ones do; the first is `%.60s`.",
-           several(report, untraced, "program"), process_command(example));
+           as_count(untraced, "program", "s").text, process_command(example));
   if (!analysis->events)
     REMARK("There are no events%s.",
            analysis->options.begin_ns > INT64_MIN || analysis->options.end_ns < INT64_MAX
@@ -123,7 +117,7 @@ static void note_binaries(struct report *report) {
       NO_NAMES("%.300s %s, so it has offsets and no names. Give a copy's folder to --symbols.",
                path, why);
   if (count > BINARIES_NAMED)
-    NO_NAMES("The same goes for %s.", several(report, count - BINARIES_NAMED, "more module"));
+    NO_NAMES("The same goes for %s.", as_count(count - BINARIES_NAMED, "more module", "s").text);
 }
 
 void report_gather_notes(struct report *report) {

@@ -90,8 +90,7 @@ static void attach(struct analysis *analysis, struct image *image, struct proces
 struct image *image_of(struct analysis *analysis, const struct ctfread_item *item,
                        int64_t time_ns) {
   size_t index = ctfread_trace_process(item->trace);
-  analysis->images = grow_to_hold(analysis->images, &analysis->image_count, index, sizeof(void *));
-  if (analysis->images[index])
+  if (GROWN(analysis->images, analysis->image_count, index))
     return analysis->images[index];
   struct image *image = analysis->images[index] = must_have(calloc(1, sizeof *image));
   image->trace = item->trace;

@@ -52,10 +52,7 @@ static struct nesting *nesting_of(struct thread *thread) {
 
 static uint32_t *active_calls(struct nesting *nesting, const struct scope *scope) {
   size_t index = dict_index(scope);
-  if (index >= nesting->active_room)
-    nesting->active =
-        grow_to_hold(nesting->active, &nesting->active_room, index, sizeof *nesting->active);
-  return &nesting->active[index];
+  return &GROWN(nesting->active, nesting->active_room, index);
 }
 
 static struct scope_path *path_of(struct analysis *analysis, const struct nesting *nesting,
@@ -144,14 +141,12 @@ static void begin(struct analysis *analysis, const struct event *event, struct s
   struct nesting *nesting = nesting_of(thread);
   if (nesting->depth == OPEN_MAX)
     abandon(analysis, thread, 0, OPEN_MAX / 2, event->time_ns);
-  if (nesting->depth == nesting->open_room)
-    nesting->open =
-        grow_to_hold(nesting->open, &nesting->open_room, nesting->depth, sizeof *nesting->open);
   struct open_scope open = {scope, path_of(analysis, nesting, scope), event->time_ns,
                             nesting->covered, NULL};
   if (!scope->is_function)
     open.kept = keep(analysis, event);
-  nesting->open[nesting->depth++] = open;
+  GROWN(nesting->open, nesting->open_room, nesting->depth) = open;
+  nesting->depth++;
   ++*active_calls(nesting, scope);
 }
 
@@ -169,10 +164,8 @@ static void add_mark(struct nesting *nesting, struct mark mark) {
     for (size_t i = 0; i < nesting->mark_count; i++)
       nesting->marks[i] = nesting->marks[2 * i];
   }
-  if (nesting->mark_count == nesting->mark_room)
-    nesting->marks =
-        grow_to_hold(nesting->marks, &nesting->mark_room, nesting->mark_count, sizeof mark);
-  nesting->marks[nesting->mark_count++] = mark;
+  GROWN(nesting->marks, nesting->mark_room, nesting->mark_count) = mark;
+  nesting->mark_count++;
 }
 
 /* Takes the innermost open scope of this name off the thread; false if there is none. */

@@ -143,7 +143,8 @@ static void add_site(struct analysis *analysis, struct table *table, const struc
           stack_cell(sum->stack));
 }
 
-static void fill_sites(struct analysis *analysis, struct table *table, bool leaks) {
+static void fill_sites(struct analysis *analysis, struct table *table) {
+  bool leaks = table->columns == leak_columns;
   struct dict sites = {0};
   for (size_t i = 0; i < analysis->memory.use_count; i++) {
     const struct heap_use *use = &analysis->memory.uses[i];
@@ -161,14 +162,6 @@ static void fill_sites(struct analysis *analysis, struct table *table, bool leak
   for (size_t i = 0; i < sites.count; i++)
     add_site(analysis, table, sites.records[i]);
   dict_free(&sites);
-}
-
-static void fill_memory(struct analysis *analysis, struct table *table) {
-  fill_sites(analysis, table, false);
-}
-
-static void fill_leaks(struct analysis *analysis, struct table *table) {
-  fill_sites(analysis, table, true);
 }
 
 /* Waits */
@@ -301,8 +294,8 @@ const struct section sections[SECTIONS] = {
   {"processes", "process|procs", "Processes", process_columns, "command", "time_ns",
    fill_processes},
   {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},
-  {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_memory},
-  {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_leaks},
+  {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_sites},
+  {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_sites},
   {"locks", "lock|contention", "Lock contention", lock_columns, "kind|name", "wait_ns", fill_locks},
   {"idle", "sleeps", "Idle waits", lock_columns, "kind|name", "wait_ns", fill_idle},
   {"scopes", "scope|functions", "Scopes and functions", scope_columns, "kind|name", "total_ns",

@@ -7,10 +7,8 @@
 #include "tools/util/message.h"
 
 void summary_take(struct summary *summary, const struct ctfread_item *item) {
-  if (item->stream_index >= summary->stream_count)
-    summary->streams = grow_to_hold(summary->streams, &summary->stream_count, item->stream_index,
-                                    sizeof *summary->streams);
-  struct stream_summary *stream = &summary->streams[item->stream_index];
+  struct stream_summary *stream =
+      &GROWN(summary->streams, summary->stream_count, item->stream_index);
   if (!stream->file)
     stream->file = item->file;
   if (item->kind == CTFREAD_EVENT) {

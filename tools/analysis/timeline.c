@@ -35,11 +35,9 @@ static void note_activity(struct lane *lane, int64_t start_ns, int64_t end_ns, s
   lane->first_ns = start_ns < lane->first_ns ? start_ns : lane->first_ns;
   lane->last_ns = end_ns > lane->last_ns ? end_ns : lane->last_ns;
   size_t index = slot > lane->first_slot ? slot - lane->first_slot : 0;
-  if (index >= lane->slot_count) {
-    lane->activity = grow_to_hold(lane->activity, &lane->slot_room, index, sizeof *lane->activity);
-    lane->slot_count = index + 1;
-  }
-  lane->activity[index] += lane->activity[index] < UINT32_MAX;
+  lane->slot_count = index < lane->slot_count ? lane->slot_count : index + 1;
+  uint32_t *count = &GROWN(lane->activity, lane->slot_room, index);
+  *count += *count < UINT32_MAX;
 }
 
 static void keep_span(struct timeline *timeline, const struct interval *span) {

@@ -1,14 +1,8 @@
 /* ctftrace check: decodes everything, and holds it to the specification. */
-#include <inttypes.h>
-
 #include "tools/commands/command.h"
 #include "tools/input/source.h"
-#include "tools/util/message.h"
+#include "tools/util/amounts.h"
 #include "tools/util/output.h"
-
-static void out_count(struct output *out, const char *before, uint64_t count, const char *noun) {
-  out_format(out, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
-}
 
 static int check_trace(const char *path, const struct source_flags *typed) {
   struct source source;
@@ -22,15 +16,15 @@ static int check_trace(const char *path, const struct source_flags *typed) {
   int status = source_close(&source);
   struct output out;
   out_open(&out, NULL);
-  out_safe(&out, path, strlen(path));
+  out_safe_text(&out, path);
   if (source.damage)
-    out_count(&out, ": ", source.damage, "fault");
-  out_count(&out, source.damage ? "; readable are " : ": ok, ", events, "event");
-  out_count(&out, " in ", packets, "packet");
+    out_format(&out, ": %s", as_count(source.damage, "fault", "s").text);
+  out_format(&out, "%s %s in %s", source.damage ? "; readable are" : ": ok,",
+             as_count(events, "event", "s").text, as_count(packets, "packet", "s").text);
   if (source.discarded)
-    out_count(&out, "; the tracer discarded ", source.discarded, "event");
+    out_format(&out, "; the tracer discarded %s", as_count(source.discarded, "event", "s").text);
   if (source.lost_packets)
-    out_count(&out, "; the trace lacks ", source.lost_packets, "packet");
+    out_format(&out, "; the trace lacks %s", as_count(source.lost_packets, "packet", "s").text);
   out_char(&out, '\n');
   out_close(&out);
   return status;

@@ -4,8 +4,7 @@
 #include "tools/util/message.h"
 
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
-  struct symbols *symbols = symbols_new(&typed->symbols);
-  symbols_skip_standard_lines(symbols);
+  struct symbols *symbols = symbols_new(&typed->symbols, false);
   struct source *source = &pass->source;
   source_open(source, path, &typed->source, ANALYSIS_READER_FLAGS);
   const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,

@@ -101,7 +101,7 @@ static int run_print(int argc, char **argv) {
   parse_flags(&usage, argc, argv);
   struct printer printer = {
       .format = parse_choice("--format", format, (const char *[]){"text", "jsonl", "csv", NULL}),
-      .symbols = symbols_new(&symbol_flags)};
+      .symbols = symbols_new(&symbol_flags, true)};
   return print_trace(argv[0], &typed, &printer, follows);
 }
 

@@ -56,17 +56,6 @@ static void check_sort(const char *typed, unsigned wanted) {
       wanted ? " in those sections" : "");
 }
 
-static void write_to_standard_output(const struct request *request, struct report *report,
-                                     size_t rows) {
-  struct output out;
-  out_open(&out, NULL);
-  if (request->json)
-    write_json(&out, report);
-  else
-    write_text(&out, report, rows);
-  out_close(&out);
-}
-
 static int make_report(const struct request *request, const char *path) {
   unsigned wanted = parse_sections(request->sections);
   size_t rows = parse_top(request->top);
@@ -76,7 +65,7 @@ static int make_report(const struct request *request, const char *path) {
 
   struct pass pass;
   pass_open(&pass, path, &request->pass);
-  struct output page;
+  struct output out, page;
   struct timeline *timeline = request->html ? timeline_new(&pass.analysis) : NULL;
   if (timeline)
     out_open(&page, request->html);
@@ -87,8 +76,11 @@ static int make_report(const struct request *request, const char *path) {
   for (int id = 0; rows && id < SECTIONS; id++)
     if (report.tables[id])
       table_cut(report.tables[id], rows);
-  if (request->json || !timeline)
-    write_to_standard_output(request, &report, rows);
+  if (request->json || !timeline) {
+    out_open(&out, NULL);
+    request->json ? write_json(&out, &report) : write_text(&out, &report, rows);
+    out_close(&out);
+  }
   if (timeline) {
     write_page(&page, &report, timeline);
     out_close(&page);

@@ -107,10 +107,7 @@ static struct rule_value read_field(void *argument, unsigned node) {
 }
 
 bool filter_accepts(struct filter *filter, const struct ctfread_item *event) {
-  if (event->class_index >= filter->class_count)
-    filter->classes = grow_to_hold(filter->classes, &filter->class_count, event->class_index,
-                                   sizeof *filter->classes);
-  struct class_choice *known = &filter->classes[event->class_index];
+  struct class_choice *known = &GROWN(filter->classes, filter->class_count, event->class_index);
   if (!known->known)
     *known = (struct class_choice){true, rules_choose(&filter->rules, event->name)};
   if (!known->choice.conditional)

@@ -76,10 +76,7 @@ static void flush_heap(struct chrome *chrome, const struct process *process) {
 }
 
 static void track_heap(struct chrome *chrome, const struct image *image, int64_t time_ns) {
-  size_t index = image->process->index;
-  if (index >= chrome->heap_count)
-    chrome->heaps = grow_to_hold(chrome->heaps, &chrome->heap_count, index, sizeof *chrome->heaps);
-  struct heap_track *heap = &chrome->heaps[index];
+  struct heap_track *heap = &GROWN(chrome->heaps, chrome->heap_count, image->process->index);
   if (image->live_bytes == heap->now)
     return;
   if (time_ns - heap->since_ns >= chrome->heap_step_ns) {

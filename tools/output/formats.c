@@ -1,9 +1,11 @@
-/* One event as a line of text, of JSON or of CSV. */
+/* One event as a line of text, of JSON or of CSV. JSON lines are put together from prepared pieces,
+ * since escaping each key again, as util/json.c does, would make `print` much slower. */
 #include <inttypes.h>
 
 #include "tools/output/printer.h"
 #include "tools/output/value.h"
 #include "tools/symbols/symbols.h"
+#include "tools/util/json.h"
 #include "tools/util/message.h"
 
 static inline void out_snippet(struct output *out, const struct snippet *snippet) {
@@ -91,35 +93,22 @@ static void out_json_stack(struct output *out, const struct stack *stack) {
   out_char(out, ']');
 }
 
-static void add_label(struct output *out, const struct output *path,
-                      const struct ctfread_value *value, size_t *count) {
-  const char *label;
-  struct output joined = {0};
-  for (size_t i = 0; (label = ctfread_label(value, i)); i++) {
-    if (i == 1) {
-      out_open_memory(&joined);
-      out_text(&joined, ctfread_label(value, 0));
-    }
-    if (i)
-      out_format(&joined, "|%s", label);
+static void add_label(struct json *json, struct output *path, const struct ctfread_value *value) {
+  size_t count = 0, start = path->at + 1 - path->buffer;
+  for (const char *label; (label = ctfread_label(value, count)); count++) {
+    out_char(path, count ? '|' : 0); /* The labels follow the path, in its buffer. */
+    out_text(path, label);
   }
-  label = joined.buffer ? joined.buffer : ctfread_label(value, 0);
-  if (!label)
-    return;
-  out_text(out, (*count)++ ? "," : "");
-  out_json(out, path->buffer + 1, path->at - path->buffer - 1);
-  out_char(out, ':');
-  out_json(out, label, joined.buffer ? (size_t)(joined.at - label) : strlen(label));
-  if (joined.buffer)
-    out_close(&joined);
+  if (count)
+    out_json(json_item(json, path->buffer + 1), path->buffer + start,
+             path->at - path->buffer - start);
 }
 
 /* "peer.state": "listen", for every enumeration within `value`. `path` is the way to it. */
-static void add_labels(struct output *out, struct output *path, const struct ctfread_value *value,
-                       size_t *count) {
+static void add_labels(struct json *json, struct output *path, const struct ctfread_value *value) {
   bool is_variant = value->kind == CTFREAD_VARIANT, is_array = value->kind == CTFREAD_ARRAY;
   if (!is_variant && !is_array && value->kind != CTFREAD_STRUCT) {
-    add_label(out, path, value, count);
+    add_label(json, path, value);
     return;
   }
   size_t length = path->at - path->buffer;
@@ -130,7 +119,7 @@ static void add_labels(struct output *out, struct output *path, const struct ctf
       out_unsigned(path, i);
     else
       out_text(path, ctfread_member_name(value, is_variant ? value->count : i));
-    add_labels(out, path, &part, count);
+    add_labels(json, path, &part);
     path->at = path->buffer + length;
   }
 }
@@ -160,7 +149,7 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   if (layout->has_labels) {
     printer->scratch.at = printer->scratch.buffer;
     out_text(out, ",\"labels\":{");
-    add_labels(out, &printer->scratch, event->scope[CTFREAD_PAYLOAD], &(size_t){0});
+    add_labels(&(struct json){.out = out}, &printer->scratch, event->scope[CTFREAD_PAYLOAD]);
     out_char(out, '}');
   }
   if (layout->count > layout->payload_count) {

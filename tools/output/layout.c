@@ -101,9 +101,7 @@ const struct layout *make_layout(struct printer *printer, const struct ctfread_i
   layout->has_labels = holds_labels(ctfread_class_type(event->event_class, CTFREAD_PAYLOAD));
   layout->has_stack = is_own_trace(event->trace) && symbols_may_have_stack(printer->symbols, event);
   layout->is_state = ctfread_class_stream_id(event->event_class) == STATE_STREAM;
-  printer->layouts =
-      grow_to_hold(printer->layouts, &printer->layout_count, event->class_index, sizeof(void *));
-  return printer->layouts[event->class_index] = layout;
+  return GROWN(printer->layouts, printer->layout_count, event->class_index) = layout;
 }
 
 static void out_id(struct output *out, const char *before, int64_t id, const char *unknown) {
@@ -143,10 +141,7 @@ static void renew_author(struct printer *printer, struct author *author) {
 }
 
 const struct snippet *author_of(struct printer *printer, const struct ctfread_item *event) {
-  if (event->stream_index >= printer->author_count)
-    printer->authors = grow_to_hold(printer->authors, &printer->author_count, event->stream_index,
-                                    sizeof *printer->authors);
-  struct author *author = &printer->authors[event->stream_index];
+  struct author *author = &GROWN(printer->authors, printer->author_count, event->stream_index);
   int64_t pid = ctfread_pid(event), tid = ctfread_tid(event);
   if (author->trace != event->trace || author->pid != pid || author->tid != tid) {
     *author = (struct author){event->trace, pid, tid, author->text};

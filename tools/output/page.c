@@ -157,32 +157,22 @@ static void put_sections(struct page *page, struct report *report) {
 
 /* The timeline */
 
-static int compare_descending(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a < b) - (a > b);
+static int compare_descending(const void *left, const void *right, void *values) {
+  uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+  const uint64_t *value = values;
+  return value[a] == value[b] ? (a > b) - (a < b) : value[a] < value[b] ? 1 : -1;
 }
 
-/* What a value must reach to be among the `most` largest; at least 1. */
-static uint64_t entry_level(const uint64_t *values, size_t count, size_t most) {
-  if (count <= most)
-    return 1;
-  uint64_t *sorted = must_have(calloc(count, sizeof *sorted));
-  qsort(memcpy(sorted, values, count * sizeof *sorted), count, sizeof *sorted, compare_descending);
-  uint64_t level = sorted[most - 1];
-  free(sorted);
-  return level ? level : 1;
-}
-
-/* Numbers the `most` largest of the values from 1, in their order, and gives the rest 0. */
-static uint32_t *number_largest(const uint64_t *values, size_t count, size_t most) {
-  uint64_t level = entry_level(values, count, most);
-  size_t ties = most;
+/* Numbers the `most` largest values above 0 from 1, in their order, and gives the rest 0. */
+static uint32_t *number_largest(uint64_t *values, size_t count, size_t most) {
+  uint32_t *numbers = must_have(calloc(2 * count + 1, sizeof *numbers)), *ranks = numbers + count;
   for (size_t i = 0; i < count; i++)
-    ties -= values[i] > level;
-  uint32_t *numbers = must_have(calloc(count + 1, sizeof *numbers)), next = 1;
-  for (size_t i = 0; i < count; i++)
-    if (values[i] > level || (values[i] == level && ties && ties--))
-      numbers[i] = next++;
+    ranks[i] = i;
+  qsort_r(ranks, count, sizeof *ranks, compare_descending, values);
+  for (size_t i = 0; i < count && i < most; i++)
+    numbers[ranks[i]] = values[ranks[i]] > 0;
+  for (size_t i = 0, last = 0; i < count; i++)
+    numbers[i] = numbers[i] ? ++last : 0;
   return numbers;
 }
 

@@ -29,10 +29,6 @@ void out_duration(struct output *out, uint64_t ns) {
   out_scaled(out, ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
 }
 
-void out_real(struct output *out, long double value) {
-  out_format(out, is_whole(value) ? "%.0Lf" : "%.6Lg", value);
-}
-
 static bool skip_prefix(const char **at, const char *prefix) {
   bool found = !strncmp(*at, prefix, strlen(prefix));
   *at += found ? strlen(prefix) : 0;
@@ -156,7 +152,7 @@ void out_cell(struct output *out, struct analysis *analysis, const struct column
   case CELL_TIME:
     return out_duration(out, cell->number);
   case CELL_REAL:
-    return out_real(out, cell->real);
+    return out_format(out, is_whole(cell->real) ? "%.0Lf" : "%.6Lg", cell->real);
   case CELL_ID:
     return out_unsigned(out, cell->number);
   case CELL_TEXT:

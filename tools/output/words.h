@@ -7,8 +7,6 @@
 void out_count(struct output *out, uint64_t count); /* 1,234,567 */
 void out_size(struct output *out, uint64_t bytes);  /* 1.18 MiB */
 void out_duration(struct output *out, uint64_t ns); /* 1.23 ms */
-/* Whole numbers in full, and others to six digits. */
-void out_real(struct output *out, long double value);
 
 /* A C++ name without its parameters and template arguments. */
 void out_short_name(struct output *out, const char *function);

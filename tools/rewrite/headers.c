@@ -25,13 +25,6 @@ static const struct {
     {ROLE_SEQUENCE_BITS, NULL, "stream_packet_count_bits"},
 };
 
-static bool is_codec_field(const char *name) {
-  for (int i = 0; i < CODEC_FIELDS; i++)
-    if (strcmp(name, codec_field_names[i]) == 0)
-      return true;
-  return false;
-}
-
 /* Whether it is, or holds, a field that TSDL would take for one of our own in a header. */
 static bool has_header_name(const char *name, const struct ctfread_type *type) {
   bool found = span_is(span_of(name), "magic|uuid|stream_id|stream_instance_id|id|timestamp|v");

@@ -263,7 +263,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
   read_symbols(binary);
   const struct range *symbol = find_range(&binary->functions, address);
   const char *name = symbol ? symbol->symbol : NULL;
-  if (!binary->standard || !binary->set->skip_standard_lines)
+  if (!binary->standard || binary->set->standard_lines)
     read_units(binary);
   address -= binary->dwarf_bias;
   struct range *unit = find_range(&binary->units, address);

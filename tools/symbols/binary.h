@@ -9,7 +9,7 @@
 struct binary_set {
   struct locator locator;
   struct dict names;
-  bool skip_standard_lines;
+  bool standard_lines;
 };
 
 /* Address ranges, sorted once they are all added. */

@@ -18,14 +18,12 @@
 enum { BUILD_ID_MAX = 64 };
 
 static void add_folder(struct locator *locator, char *folder) {
-  locator->folders =
-      must_have(reallocarray(locator->folders, locator->folder_count + 1, sizeof(char *)));
-  locator->folders[locator->folder_count++] = folder;
-  char *longer;
-  if (asprintf(&longer, "%s:%s", locator->debug_path, folder) < 0)
-    longer = NULL;
-  free(locator->debug_path);
-  locator->debug_path = must_have(longer);
+  GROWN(locator->folders, locator->folder_room, locator->folder_count) = folder;
+  locator->folder_count++;
+  char *before = locator->debug_path;
+  if (asprintf(&locator->debug_path, "%s:%s", before, folder) < 0)
+    must_have(NULL);
+  free(before);
 }
 
 static void add_typed_folders(struct locator *locator, const char *typed) {

@@ -9,7 +9,7 @@
 struct locator {
   char *debug_path; /* In libdw's syntax. */
   char **folders;
-  size_t folder_count;
+  size_t folder_count, folder_room;
   bool fetch;
   Dwfl_Callbacks callbacks;
 };

@@ -48,30 +48,22 @@ struct symbols {
   size_t space_count, class_count;
 };
 
-struct symbols *symbols_new(const struct symbol_flags *typed) {
+struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_lines) {
   struct symbols *symbols = must_have(calloc(1, sizeof *symbols));
   locator_init(&symbols->set.locator, typed);
+  symbols->set.standard_lines = standard_lines;
   return symbols;
-}
-
-void symbols_skip_standard_lines(struct symbols *symbols) {
-  symbols->set.skip_standard_lines = true;
 }
 
 static struct space *space_of(struct symbols *symbols, const struct ctfread_trace *trace) {
   size_t index = ctfread_trace_process(trace);
-  if (index >= symbols->space_count)
-    symbols->spaces =
-        grow_to_hold(symbols->spaces, &symbols->space_count, index, sizeof *symbols->spaces);
-  return &symbols->spaces[index];
+  return &GROWN(symbols->spaces, symbols->space_count, index);
 }
 
 static const struct class_facts *learn_class(struct symbols *symbols,
                                              const struct ctfread_item *item) {
   const struct ctfread_class *event_class = item->event_class;
-  symbols->classes = grow_to_hold(symbols->classes, &symbols->class_count, item->class_index,
-                                  sizeof *symbols->classes);
-  struct class_facts *facts = &symbols->classes[item->class_index];
+  struct class_facts *facts = &GROWN(symbols->classes, symbols->class_count, item->class_index);
   facts->role = !strcmp(item->name, MODULE_EVENT)  ? MODULE
                 : !strcmp(item->name, STACK_EVENT) ? STACK
                                                    : ORDINARY;
@@ -137,8 +129,7 @@ static void add_module(struct symbols *symbols, const struct ctfread_item *item)
   for (size_t i = 0; i < space->count; i++)
     if (space->modules[i].end <= added.start || space->modules[i].start >= added.end)
       space->modules[kept++] = space->modules[i];
-  space->modules = grow_to_hold(space->modules, &space->room, kept, sizeof added);
-  space->modules[kept] = added;
+  GROWN(space->modules, space->room, kept) = added;
   space->count = kept + 1;
   map_free(&space->callers);
 }
@@ -169,15 +160,12 @@ static void add_stack(struct symbols *symbols, const struct ctfread_item *item) 
   map_put(&space->stacks, id)->pointer = intern_stack(symbols, item->trace, words, depth);
 }
 
-bool symbols_feed(struct symbols *symbols, const struct ctfread_item *item) {
-  if (item->kind != CTFREAD_EVENT && item->kind != CTFREAD_STATE)
-    return false;
+void symbols_feed(struct symbols *symbols, const struct ctfread_item *item) {
   const struct class_facts *facts = facts_of(symbols, item);
   if (facts->role == MODULE)
     add_module(symbols, item);
   else if (facts->role == STACK)
     add_stack(symbols, item);
-  return facts->role != ORDINARY;
 }
 
 bool symbols_may_have_stack(struct symbols *symbols, const struct ctfread_item *event) {
@@ -276,8 +264,6 @@ static void free_place(struct place *place) {
 }
 
 void symbols_free(struct symbols *symbols) {
-  if (!symbols)
-    return;
   for (size_t i = 0; i < symbols->space_count; i++)
     free_space(&symbols->spaces[i]);
   for (size_t i = 0; i < symbols->places.count; i++)

@@ -1,7 +1,6 @@
 /* Names for the addresses in a trace. Feed it the `state` events, then ask for an event's stack:
  *
- *   if (symbols_feed(symbols, item))
- *     continue;
+ *   symbols_feed(symbols, item);
  *   const struct stack *stack = symbols_stack(symbols, item);
  *   if (stack)
  *     STACK_EACH(frame, stack)
@@ -49,16 +48,13 @@ struct symbol_flags {
   {"debuginfod", 0, NULL, "fetch missing ones from $DEBUGINFOD_URLS", &(typed).debuginfod, false}
 /* clang-format on */
 
-/* Exits with a message after a wrong flag. */
-struct symbols *symbols_new(const struct symbol_flags *typed);
+/* Exits with a message after a wrong flag. Without `standard_lines` the debug data of the C and C++
+ * libraries stays unread: that saves a tenth of a second, and their frames have no line. */
+struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_lines);
 void symbols_free(struct symbols *symbols);
 
-/* Leaves the C and C++ libraries' debug data unread: that saves a tenth of a second, and their
- * frames have a function but no line. */
-void symbols_skip_standard_lines(struct symbols *symbols);
-
-/* Takes any event or CTFREAD_STATE item. Returns whether it defined a stack or a module. */
-bool symbols_feed(struct symbols *symbols, const struct ctfread_item *item);
+/* Takes any event or CTFREAD_STATE item, and learns from those that define a stack or a module. */
+void symbols_feed(struct symbols *symbols, const struct ctfread_item *item);
 
 /* Lets go of the stack ids and modules of a process image that has ended. */
 void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace);

@@ -25,4 +25,9 @@ void *must_have(void *memory) __attribute__((returns_nonnull));
 /* Makes `index` valid in a growing array of `*count` items; new items are zeroed. */
 void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size);
 
+/* Item `index` of such an array, which grows if need be. The arguments are evaluated again. */
+#define GROWN(array, count, index) \
+  ((index) < (count) ? (array)     \
+                     : ((array) = grow_to_hold(array, &(count), index, sizeof *(array))))[index]
+
 #endif
