@@ -1,6 +1,8 @@
 """The analysis as a library: observers.c links it without the commands, their input or their output."""
+import re
+
 from cases import MadeTrace
-from harness import BUILD, Case, run
+from harness import BUILD, SOURCE, Case, run
 
 
 class Library(Case):
@@ -32,3 +34,11 @@ class Library(Case):
     def test_a_process_that_is_not_there_is_an_answer_and_no_exit(self):
         self.assertEqual(self.lines("some ", "300"), ["has no process"])
         self.assertEqual(self.lines("all processes ", "300"), ["run /a 30", "run /b 30"])
+
+    def test_it_opens_no_trace_prints_nothing_and_never_exits(self):
+        def calls(folder):
+            text = "".join(path.read_text() for path in (SOURCE / "tools" / folder).glob("*.c"))
+            return set(re.findall(r"\b(f?open|ctfread_open|ctfread_next|source_\w+|out_\w+|f?printf|f?puts"
+                                  r"|complain|warning|die|_?exit|abort)\(", text))
+        self.assertLessEqual({"source_open", "out_open", "die"}, calls("commands"))
+        self.assertEqual(calls("analysis"), set())
