@@ -132,7 +132,7 @@ static void finish_stream(struct builder *builder, const struct ctfread_type **s
     finish_scope(builder, scopes, CTFREAD_EVENT_CONTEXT, &each->context, each->line);
     finish_scope(builder, scopes, CTFREAD_PAYLOAD, &each->payload, each->line);
     each->stack_member = ours ? integer_member(each->context, "stack") : -1;
-    each->missing_member = integer_member(each->context, "missing_fields");
+    each->missing_member = integer_member(each->context, MISSING_FIELD);
     if (each->missing_member >= 0)
       find_declared(builder, each);
   }

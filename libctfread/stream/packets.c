@@ -109,7 +109,7 @@ static bool unpack(struct cursor *cursor) {
 static const struct ctfread_trace *trace_of_packet(const struct cursor *cursor) {
   const struct ctfread_trace *trace = cursor_file(cursor)->trace;
   const struct ctfread_value *index =
-      trace->parts.count ? ctfread_member(cursor->head.packet.context, "process_index") : NULL;
+      trace->parts.count ? ctfread_member(cursor->head.packet.context, PROCESS_INDEX_FIELD) : NULL;
   return index && index->kind == CTFREAD_UNSIGNED && index->u < trace->parts.count
              ? trace->parts.items[index->u]
              : trace;

@@ -70,7 +70,7 @@ static bool add_parts(struct ctfread *reader, struct ctfread_trace *trace, size_
 
 /* `convert --merge` keeps each process's environment under keys like process_3_hostname. */
 static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
-  uint64_t count = env_number(trace, "merged_processes", 0), entries = 0;
+  uint64_t count = env_number(trace, ENV_MERGED, 0), entries = 0;
   for (const struct env_entry *entry = trace->env; count && entry; entry = entry->next)
     entries++;
   if (!count || count > entries + UINT16_MAX || trace->parts.count ||
@@ -78,9 +78,9 @@ static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
     return;
   for (const struct env_entry *entry = trace->env; entry; entry = entry->next) {
     char *key;
-    if (strncmp(entry->name, "process_", 8) != 0)
+    if (strncmp(entry->name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) != 0)
       continue;
-    uint64_t index = strtoull(entry->name + 8, &key, 10);
+    uint64_t index = strtoull(entry->name + strlen(ENV_MERGED_PREFIX), &key, 10);
     struct env_entry *copy =
         index < count && *key == '_' ? reader_take(reader, sizeof *copy) : NULL;
     if (!copy)

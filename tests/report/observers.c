@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/values.h"
+#include "tools/analysis/analysis.h"
 #include "tools/analysis/sections.h"
 
 struct watcher {

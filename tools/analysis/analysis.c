@@ -1,7 +1,10 @@
 /* The pass over a trace: hands each event to its handler and to the observers, and counts losses.
  */
+#include "tools/analysis/analysis.h"
+
 #include <stdlib.h>
 
+#include "common/format/ids.h"
 #include "tools/analysis/event.h"
 #include "tools/util/message.h"
 
@@ -28,7 +31,8 @@ void analysis_observe(struct analysis *analysis, struct observer *observer) {
 static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
                                                              const struct ctfread_item *item) {
   const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
-  const struct ctfread_value *source = context ? ctfread_member(context, "source_stream") : NULL;
+  const struct ctfread_value *source =
+      context ? ctfread_member(context, SOURCE_STREAM_FIELD) : NULL;
   const uint64_t key[] = {ctfread_trace_process(item->trace), is_integer(source),
                           is_integer(source) ? source->u : item->stream_index};
   return GROWN(analysis->current, analysis->current_count, item->stream_index) =
@@ -39,13 +43,6 @@ static struct stream *stream_of(struct analysis *analysis, const struct ctfread_
   bool known =
       item->stream_index < analysis->current_count && analysis->current[item->stream_index];
   return known ? analysis->current[item->stream_index] : enter_packet(analysis, item);
-}
-
-void show_step(const struct analysis *analysis, struct step *step, char *const *kept) {
-  for (size_t i = 0; i < analysis->observer_count; i++) {
-    step->kept = kept ? kept[i] : NULL;
-    analysis->observers[i]->step(analysis->observers[i], step);
-  }
 }
 
 static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event) {

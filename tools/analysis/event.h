@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_EVENT_H
 #define TOOLS_ANALYSIS_EVENT_H
 
-#include "tools/analysis/analysis.h"
+#include "tools/analysis/sums.h"
 
 /* clang-format off */
 #define FIELDS(X)                                                                                  \
@@ -80,19 +80,19 @@ static inline int64_t start_of(const struct event *event) {
   return (int64_t)((uint64_t)event->time_ns - duration_of(event));
 }
 
-/* analysis.c: `kept` is NULL, or has a text for each observer. */
-
-void show_step(const struct analysis *analysis, struct step *step, char *const *kept);
+/* `kept` is NULL, or has a text for each observer. */
+static inline void show_step(const struct analysis *analysis, struct step *step,
+                             char *const *kept) {
+  for (size_t i = 0; i < analysis->observer_count; i++) {
+    step->kept = kept ? kept[i] : NULL;
+    analysis->observers[i]->step(analysis->observers[i], step);
+  }
+}
 
 /* classes.c */
 
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info);
-
-/* names.c */
-
-/* A lasting copy of a string; "" for NULL or another kind. */
-const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value);
 
 /* processes.c */
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_FLAME_H
 #define TOOLS_ANALYSIS_FLAME_H
 
-#include "tools/analysis/analysis.h"
+#include "tools/analysis/sums.h"
 
 enum weight {
   WEIGHT_ALLOCATIONS,

@@ -14,6 +14,7 @@ analysis_sources = \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \
   tools/analysis/summary.c tools/analysis/summary.h \
+  tools/analysis/sums.h \
   tools/analysis/table.c tools/analysis/table.h \
   tools/analysis/timeline.c tools/analysis/timeline.h
 tools_ctftrace_SOURCES += $(analysis_sources)

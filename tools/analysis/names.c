@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/base/values.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/sums.h"
 #include "tools/util/message.h"
 
 const char *analysis_text(struct analysis *analysis, const char *format, ...) {

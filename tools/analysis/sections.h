@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_SECTIONS_H
 #define TOOLS_ANALYSIS_SECTIONS_H
 
-#include "tools/analysis/analysis.h"
+#include "tools/analysis/sums.h"
 #include "tools/analysis/table.h"
 
 enum section_id {

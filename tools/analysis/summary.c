@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/format/environment.h"
 #include "tools/util/message.h"
 
 void summary_take(struct summary *summary, const struct ctfread_item *item) {
@@ -72,7 +73,7 @@ static void drop_containers(struct summary *summary) {
   size_t kept = 0;
   for (size_t i = 0; i < summary->trace_count; i++) {
     const struct ctfread_trace *trace = summary->traces[i].trace;
-    if (ctfread_trace_version(trace) && !ctfread_trace_env(trace, "merged_processes"))
+    if (ctfread_trace_version(trace) && !ctfread_trace_env(trace, ENV_MERGED))
       summary->traces[kept++] = summary->traces[i];
   }
   summary->trace_count = kept;

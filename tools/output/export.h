@@ -2,6 +2,7 @@
 #ifndef TOOLS_OUTPUT_EXPORT_H
 #define TOOLS_OUTPUT_EXPORT_H
 
+#include "tools/analysis/analysis.h"
 #include "tools/analysis/flame.h"
 
 /* Call it before the pass: it adds an observer, which writes as the events come. */

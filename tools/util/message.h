@@ -27,7 +27,8 @@ void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size);
 
 /* Item `index` of such an array, which grows if need be. The arguments are evaluated again. */
 #define GROWN(array, count, index) \
-  ((index) < (count) ? (array)     \
-                     : ((array) = grow_to_hold(array, &(count), index, sizeof *(array))))[index]
+  ((index) < (count)               \
+       ? (array)                   \
+       : ((array) = grow_to_hold(array, &(count), index, sizeof(typeof(*(array))))))[index]
 
 #endif

@@ -1,0 +1,235 @@
+/* What an analysis knows: its sums, each in a dictionary, and what its observers are shown. */
+#ifndef TOOLS_ANALYSIS_SUMS_H
+#define TOOLS_ANALYSIS_SUMS_H
+
+#include "tools/analysis/histogram.h"
+#include "tools/symbols/symbols.h"
+#include "tools/util/dict.h"
+
+/* Who ran */
+
+struct descriptors {
+  struct descriptor *slots;
+  size_t count;
+  int64_t families; /* How many sets of copies it has had. */
+  const char *cwd;
+};
+
+/* A pid from its birth to its end, through any number of execs. */
+struct process {
+  uint32_t index;
+  int64_t pid, parent_pid;
+  const char *name, *command;
+  int64_t start_ns, end_ns;
+  enum { END_UNKNOWN, END_EXITED, END_KILLED } end;
+  int end_code; /* The exit code or the signal. */
+  const struct stack *crashed_in;
+  uint64_t allocations, peak_bytes;
+  struct image *image; /* The latest; NULL until it has a trace of its own. */
+  struct descriptors descriptors;
+  bool announced; /* Its parent has told of its birth. */
+  bool in_exec;   /* Its last word was an exec, so a new image should follow. */
+  const char *next_command;
+  bool selected;
+};
+
+/* One program in a process: one trace, or the snapshots of one. */
+struct image {
+  struct process *process;
+  const struct ctfread_trace *trace;
+  struct map blocks;    /* The live heap, by address. */
+  struct map displaced; /* Addresses that were given out while they seemed live. */
+  uint64_t live_bytes;
+  bool forked, selected, listed_descriptors;
+};
+
+struct thread {
+  struct image *image;
+  struct process *process; /* The image's, except in a child of vfork. */
+  int64_t tid;
+  const char *name;
+  struct nesting *nesting; /* Its open scopes. */
+};
+
+/* What they did */
+
+struct file { /* Keyed by its path. */
+  const char *kind;
+  uint64_t opens, calls, errors, bytes_read, bytes_written, time_ns;
+  int last_error;
+  const struct stack *opened_by;
+};
+
+struct heap_use {
+  const struct stack *stack;
+  uint64_t allocations, bytes, short_lived, leaked, leaked_bytes;
+  uint64_t live_bytes, peak_bytes; /* The second is its share of the whole heap's peak. */
+  uint64_t peak_seen;              /* The peak that `peak_bytes` is for. */
+};
+
+struct memory {
+  struct heap_use *uses; /* By stack index; 0 has what came with no stack. */
+  size_t use_count;
+  uint64_t live_bytes, peak_bytes, peaks;
+  int64_t peak_ns;
+  uint64_t failures, mappings, mapped_bytes, mapped_files;
+  uint64_t missed_frees, missed_allocations, cut_short;
+};
+
+struct wait_sum {
+  uint64_t waits, wait_ns, max_ns;
+};
+
+struct lock {
+  const char *name, *kind;
+  const struct process *process;
+  uint64_t address;
+  const struct stack *allocated_by;
+  bool idle;
+  struct wait_sum sum;
+  struct waiter *waiters;
+  size_t waiter_count;
+};
+
+struct waiter {
+  const struct lock *lock;
+  const struct thread *thread; /* NULL stands for the rest of a crowd. */
+  const struct stack *stack;
+  struct wait_sum sum;
+  struct waiter *next;
+};
+
+struct scope {
+  const char *name;
+  bool is_function;
+  uint64_t total_ns, self_ns, unfinished;
+  struct histogram durations;
+};
+
+/* A scope as reached through certain others. A parent's index is below its children's. */
+struct scope_path {
+  const struct scope_path *parent;
+  const struct scope *scope;
+  uint64_t self_ns;
+};
+
+struct counter {
+  const char *name;
+  uint64_t samples;
+  long double min, max, sum, last; /* Wide enough for any 64-bit integer. */
+};
+
+struct tally { /* Of the events of one name, which is its key. */
+  uint64_t count, errors, time_ns;
+};
+
+/* Watching the pass */
+
+enum category {
+  CATEGORY_OTHER,
+  CATEGORY_SCOPE,
+  CATEGORY_FUNCTION,
+  CATEGORY_FILE,
+  CATEGORY_NET,
+  CATEGORY_LOCK,
+  CATEGORY_IDLE,
+  CATEGORY_PROCESS,
+  CATEGORY_MEMORY,
+  CATEGORY_COUNTER,
+  CATEGORIES,
+};
+
+extern const char *const category_names[CATEGORIES];
+
+/* An event that counts, or a whole scope. */
+struct step {
+  const struct thread *thread;
+  enum category category;
+  const char *name;
+  const char *subject; /* The file or lock that it acted on, or NULL. */
+  int64_t start_ns;
+  uint64_t duration_ns;
+  bool lasts;      /* It is a call or a scope, and not an instant. */
+  bool unfinished; /* A scope that was open when its thread's events ended. */
+  const struct counter *counter;
+  const struct ctfread_value *fields; /* May be NULL. */
+  const char *kept;                   /* Of a scope: what its keep() made of the first event. */
+};
+
+struct observer {
+  void (*step)(struct observer *self, const struct step *step);
+  /* May be NULL. Returns a text from malloc, or NULL. */
+  char *(*keep)(struct observer *self, const struct ctfread_value *fields);
+  void (*finish)(struct observer *self); /* May be NULL. The sums are whole by then. */
+};
+
+/* The pass */
+
+struct analysis_options {
+  /* The window; INT64_MIN and INT64_MAX where it is open. Earlier events do not count, but they say
+   * which file a descriptor is, and which blocks are live. Pass no later ones. */
+  int64_t begin_ns, end_ns;
+  const char *processes; /* Only these pids and program names count; NULL for all. */
+  const char *skip;      /* Functions and modules that are no call sites; may be NULL. */
+  bool filtered;         /* The caller leaves out some events. */
+};
+
+struct analysis {
+  struct analysis_options options;
+  const struct ctfread *reader;
+  struct symbols *symbols;
+  struct observer **observers;
+  size_t observer_count, observer_room;
+  bool wants_scope_paths; /* May be set before the first item. */
+  bool damaged;           /* Set by a CTFREAD_DAMAGE item, or by a caller that holds those back. */
+
+  int64_t origin_ns;        /* The trace's first event. */
+  int64_t begin_ns, end_ns; /* The part of it that counts. */
+  uint64_t events, libc_events, discarded, lost_packets, wrapped_streams, unknown_descriptors;
+
+  struct dict texts, processes, threads, files, locks, waiters;
+  struct dict scopes, scope_paths, counters, tallies;
+  struct memory memory;
+
+  struct map living; /* The latest process of each pid, by pid plus one. */
+  struct image **images;
+  struct dict streams;
+  struct stream **current; /* For each stream of the reader. */
+  struct class_info *classes;
+  size_t image_count, current_count, class_count;
+  bool in_window;
+};
+
+/* Whether it is selected, and lived in the window. */
+static inline bool process_counts(const struct analysis *analysis, const struct process *process) {
+  return process->selected && process->end_ns >= analysis->options.begin_ns;
+}
+
+static inline const char *process_command(const struct process *process) {
+  return process->in_exec ? process->next_command : process->command;
+}
+
+/* Whether any allocation came with a stack. */
+static inline bool memory_has_stacks(const struct memory *memory) {
+  return memory->use_count > 1;
+}
+
+/* The frame that is to answer for a stack: the innermost of the program's own code that --skip does
+ * not name. `*place` gets its position in the stack. */
+const struct frame *stack_site(const struct analysis *analysis, const struct stack *stack,
+                               size_t *place);
+
+/* Whether the C or C++ library allocated for itself here, as it does a stream's buffer. */
+bool is_library_own(const struct analysis *analysis, const struct stack *stack);
+
+/* A frame's function, or else its module and offset. */
+const char *frame_label(struct analysis *analysis, const struct frame *frame);
+
+/* A text that lasts as long as the analysis. Equal ones have equal addresses. */
+const char *analysis_text(struct analysis *analysis, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* A lasting copy of a string; "" for NULL or another kind. */
+const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value);
+
+#endif
