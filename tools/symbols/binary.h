@@ -2,6 +2,7 @@
 #ifndef TOOLS_SYMBOLS_BINARY_H
 #define TOOLS_SYMBOLS_BINARY_H
 
+#include "tools/symbols/frame.h"
 #include "tools/symbols/locate.h"
 #include "tools/util/dict.h"
 

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,17 +44,17 @@ static void add_typed_folders(struct locator *locator, const char *typed) {
   }
 }
 
-void locator_init(struct locator *locator, const struct symbol_flags *typed) {
+void locator_init(struct locator *locator, const char *folders, bool fetch) {
   *locator = (struct locator){
       .debug_path = must_have(strdup(":.debug")),
-      .fetch = typed->debuginfod,
+      .fetch = fetch,
       .callbacks = {.find_elf = dwfl_build_id_find_elf,
                     .find_debuginfo = dwfl_standard_find_debuginfo,
                     .section_address = dwfl_offline_section_address,
                     .debuginfo_path = &locator->debug_path},
   };
-  if (typed->folders)
-    add_typed_folders(locator, typed->folders);
+  if (folders)
+    add_typed_folders(locator, folders);
   add_folder(locator, must_have(strdup("/usr/lib/debug")));
 
   /* Distributions set this for every shell, and libdw goes to the network whenever it is set. */

@@ -3,8 +3,7 @@
 #define TOOLS_SYMBOLS_LOCATE_H
 
 #include <elfutils/libdwfl.h>
-
-#include "tools/symbols/symbols.h"
+#include <stdbool.h>
 
 struct locator {
   char *debug_path; /* In libdw's syntax. */
@@ -21,7 +20,7 @@ struct identity {
   int64_t loaded_ns;
 };
 
-void locator_init(struct locator *locator, const struct symbol_flags *typed);
+void locator_init(struct locator *locator, const char *folders, bool fetch);
 void locator_free(struct locator *locator);
 
 /* Returns a module of `*session` at the addresses that it was linked for; or NULL, and why. */

@@ -50,7 +50,7 @@ struct symbols {
 
 struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_lines) {
   struct symbols *symbols = must_have(calloc(1, sizeof *symbols));
-  locator_init(&symbols->set.locator, typed);
+  locator_init(&symbols->set.locator, typed->folders, typed->debuginfod);
   symbols->set.standard_lines = standard_lines;
   return symbols;
 }

@@ -12,21 +12,12 @@
 #define TOOLS_SYMBOLS_SYMBOLS_H
 
 #include "ctfread.h"
+#include "tools/symbols/frame.h"
 #include "tools/util/flags.h"
 #include "tools/util/output.h"
 
 struct symbols;
 struct place; /* An address in a binary: the same in every process that loads it. */
-
-struct frame {
-  const char *function; /* Demangled; NULL if unknown. */
-  const char *file;     /* NULL if unknown. */
-  unsigned line;
-  const char *module; /* The binary's path; NULL outside any, and `offset` is then the address. */
-  uint64_t offset;
-  bool standard;             /* Code of the C or C++ library or of the tracer, even if inlined. */
-  const struct frame *outer; /* The function that this one was inlined into, or NULL. */
-};
 
 /* Equal stacks of one program are one object, whichever processes they come from. */
 struct stack {

@@ -1,0 +1,18 @@
+/* One function of a call stack, by name. */
+#ifndef TOOLS_SYMBOLS_FRAME_H
+#define TOOLS_SYMBOLS_FRAME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct frame {
+  const char *function; /* Demangled; NULL if unknown. */
+  const char *file;     /* NULL if unknown. */
+  unsigned line;
+  const char *module; /* The binary's path; NULL outside any, and `offset` is then the address. */
+  uint64_t offset;
+  bool standard;             /* Code of the C or C++ library or of the tracer, even if inlined. */
+  const struct frame *outer; /* The function that this one was inlined into, or NULL. */
+};
+
+#endif
