@@ -10,6 +10,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/prune.c \
   libctftrace/drain/snapshot.c \
   libctftrace/drain/state.c \
+  libctftrace/drain/types.h \
   libctftrace/drain/stream.c \
   libctftrace/ctf/description.c libctftrace/ctf/description.h \
   libctftrace/ctf/description_flatten.c \

@@ -2,7 +2,7 @@
 #ifndef LIBCTFTRACE_DRAIN_INSIDE_H
 #define LIBCTFTRACE_DRAIN_INSIDE_H
 
-#include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/types.h"
 
 static inline bool drain_sends(const struct drain *drain) {
   return drain->sink && drain->sink->send;

@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "libctftrace/ctf/metadata.h"
+#include "libctftrace/drain/drain.h"
 #include "libctftrace/drain/inside.h"
 #include "libctftrace/ring/reader.h"
 
