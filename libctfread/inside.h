@@ -1,6 +1,5 @@
 /* What code that rewrites or repairs traces may know of a reader beyond ctfread.h. */
-#ifndef LIBCTFREAD_INSIDE_H
-#define LIBCTFREAD_INSIDE_H
+#pragma once
 
 #include "libctfread/model/model.h"
 
@@ -14,5 +13,3 @@ const struct env_entry *trace_env(const struct ctfread_trace *trace);
 
 /* The file of readings by which its clock is corrected, or NULL. */
 const char *trace_correction_path(const struct ctfread_trace *trace);
-
-#endif

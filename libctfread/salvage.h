@@ -1,6 +1,5 @@
 /* Works out what must change in a trace's files for any reader to take them. It changes nothing. */
-#ifndef LIBCTFREAD_SALVAGE_H
-#define LIBCTFREAD_SALVAGE_H
+#pragma once
 
 #include "ctfread.h"
 
@@ -24,5 +23,3 @@ struct salvage {
  * packets' heads, and the events only of packets that end the file or come before a gap. */
 void salvage_traces(struct ctfread *reader, void (*take)(const struct salvage *, void *argument),
                     void *argument);
-
-#endif

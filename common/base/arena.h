@@ -1,6 +1,5 @@
 /* Memory that is handed out once and never taken back, without malloc. */
-#ifndef COMMON_BASE_ARENA_H
-#define COMMON_BASE_ARENA_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,5 +14,3 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size);
 /* Sees to it that this much can be had without a system call. */
 bool arena_stock(struct arena *arena, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* The trace clock: the cycle counter where the kernel trusts it, else the monotonic clock. */
-#ifndef COMMON_BASE_CLOCK_H
-#define COMMON_BASE_CLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,5 +45,3 @@ uint64_t clock_frequency(struct trace_clock *clock);
 
 /* Works for any sizes whose result fits. */
 uint64_t ticks_to_ns(uint64_t ticks, uint64_t frequency);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one way in which a traced program hears from us: a line on its standard error. */
-#ifndef COMMON_BASE_LOG_H
-#define COMMON_BASE_LOG_H
+#pragma once
 
 enum { LOG_LINE_MAX = 640 };
 
@@ -17,5 +16,3 @@ void log_write(const char *line);
 /* From now on, lines go only to the file that is standard error now, or to a terminal: a program
  * that closes it may get its number back for a file of data. */
 void log_keep_to_stderr(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The host's seccomp filters, run here first, so that no call of ours can get it killed. */
-#ifndef COMMON_BASE_SANDBOX_H
-#define COMMON_BASE_SANDBOX_H
+#pragma once
 
 #include <linux/filter.h>
 #include <stdbool.h>
@@ -20,5 +19,3 @@ void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threa
 
 /* Whether the call would go through. */
 bool sandbox_allows(long number, const long arguments[6]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Living with a sanitizer in the traced program, which this library was not built with. */
-#ifndef COMMON_BASE_SANITIZER_H
-#define COMMON_BASE_SANITIZER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -35,5 +34,3 @@ static inline void sanitizer_note_given(void *lock) {
     __tsan_release(lock);
   }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the program was started with, found in ways that work before libc has started. */
-#ifndef COMMON_BASE_STARTUP_H
-#define COMMON_BASE_STARTUP_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ const char *const *program_environment(void);
 
 /* The first answer is kept, so ask before the program can change its environment. */
 bool is_under_valgrind(void);
-
-#endif

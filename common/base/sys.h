@@ -1,7 +1,6 @@
 /* System calls as a guest makes them: past any wrapper, with errno left alone, never a
  * cancellation point, and only where the host's seccomp filters allow. Errors are -errno. */
-#ifndef COMMON_BASE_SYS_H
-#define COMMON_BASE_SYS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,5 +49,3 @@ uint64_t signals_block(void);
 void signals_restore(uint64_t mask);
 
 void sys_random(void *bytes, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* A hash table that threads and signal handlers search without a lock. It only grows, under the
  * process lock, and is whole at every instant, so a forked child can go on with it. */
-#ifndef COMMON_BASE_TABLE_H
-#define COMMON_BASE_TABLE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -42,5 +41,3 @@ static inline void *table_find(struct table *const *home, size_t entry_size, tab
 /* Copies in an entry whose key is new. Returns NULL where the table has `limit` entries, or there
  * is no memory. Entries move as the table grows; the old copies stay readable. */
 void *table_add(struct table **home, const void *entry, size_t entry_size, size_t limit);
-
-#endif

@@ -1,6 +1,5 @@
 /* Builds text without malloc, locale or locks, so that signal handlers and forked children can. */
-#ifndef COMMON_BASE_TEXT_H
-#define COMMON_BASE_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -36,5 +35,3 @@ __attribute__((format(printf, 2, 0))) void text_vformat(struct text *text, const
 /* Formats into an array, and returns whether all of it fitted. */
 __attribute__((format(printf, 3, 4))) bool format_into(char *array, size_t size, const char *format,
                                                        ...);
-
-#endif

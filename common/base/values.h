@@ -1,6 +1,5 @@
 /* Sizes, times and signals as people type them. Nothing here allocates or reads the locale. */
-#ifndef COMMON_BASE_VALUES_H
-#define COMMON_BASE_VALUES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -44,5 +43,3 @@ bool parse_time(struct span text, uint64_t *nanoseconds);
 int parse_signal(struct span text);
 /* "SIGUSR2", or "signal 40". */
 void signal_name(int signal, char name[16]);
-
-#endif

@@ -5,8 +5,7 @@
  * and it clears the message that the program is about to fetch with dlerror().
  *
  * The objects must stay loaded meanwhile; objects.h is for those that may not. */
-#ifndef COMMON_ELF_DYNAMIC_H
-#define COMMON_ELF_DYNAMIC_H
+#pragma once
 
 #include <link.h>
 #include <stdint.h>
@@ -30,5 +29,3 @@ void *symbol_from(const struct link_map *object, const struct link_map *end, con
 const struct link_map *needed_object(const struct link_map *object, unsigned index);
 
 const char *base_name(const char *path);
-
-#endif

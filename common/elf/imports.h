@@ -1,6 +1,5 @@
 /* Points the functions that one library imports at others. */
-#ifndef COMMON_ELF_IMPORTS_H
-#define COMMON_ELF_IMPORTS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@ struct import {
 
 /* Returns false where the library's tables cannot be written. */
 bool imports_replace(const struct object *library, const struct import *imports);
-
-#endif

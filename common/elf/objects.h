@@ -1,7 +1,6 @@
 /* Reads the dynamic loader's list of objects without its lock, which a signal handler or a forked
  * child may find held for ever. The caller holds the process lock instead. */
-#ifndef COMMON_ELF_OBJECTS_H
-#define COMMON_ELF_OBJECTS_H
+#pragma once
 
 #include <dlfcn.h>
 #include <link.h>
@@ -52,5 +51,3 @@ bool object_read(struct object *object, const struct link_map *entry);
 /* The absolute path of the object that the loader calls `name`; "[vdso]"; or "" where it cannot be
  * known. The text lasts until the next call. */
 const char *object_path(const struct object *object, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads of memory that may not be there, with no fault and no descriptor. */
-#ifndef COMMON_ELF_PEEK_H
-#define COMMON_ELF_PEEK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ bool is_readable_vector(char *const *strings); /* Ends in NULL, as argv does; or
 /* Copies up to `size` bytes that another thread may be freeing or unmapping, and returns how many
  * there were. Where the kernel cannot be asked, it trusts the address. */
 size_t peek(void *to, uintptr_t from, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Looks at a program file, to learn whether the preload library can be loaded into it. It takes
  * little stack and no heap, for it also runs between vfork and exec and in signal handlers. */
-#ifndef COMMON_ELF_PRELOADABLE_H
-#define COMMON_ELF_PRELOADABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,5 +36,3 @@ bool is_unreachable(long error);
 
 long file_status(int dirfd, const char *path, int flags, struct statx *status);
 bool is_same_file(const struct statx *a, const struct statx *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* The part of an object that the loader makes read-only once it has relocated it. */
-#ifndef COMMON_ELF_RELRO_H
-#define COMMON_ELF_RELRO_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,5 +14,3 @@ struct relro relro_around(const void *address);
 
 /* Makes it writable, or read-only again. Returns false where the kernel refuses. */
 bool relro_set_writable(struct relro relro, bool writable);
-
-#endif

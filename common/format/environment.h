@@ -1,6 +1,5 @@
 /* The keys of two environments: that of a process, and the `env` block of a trace's metadata. */
-#ifndef COMMON_FORMAT_ENVIRONMENT_H
-#define COMMON_FORMAT_ENVIRONMENT_H
+#pragma once
 
 /* Each setting is a variable with this prefix; session/settings.c has their table. */
 #define VARIABLE_PREFIX "CTFTRACE_"
@@ -29,5 +28,3 @@
 /* How a cause begins where a signal ended the process. The signal's name follows. */
 #define CAUSE_KILLED "killed by "
 #define CAUSE_CRASH "crash: "
-
-#endif

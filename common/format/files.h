@@ -1,6 +1,5 @@
 /* The names of ctftrace's files, in a trace directory and in shared memory. */
-#ifndef COMMON_FORMAT_FILES_H
-#define COMMON_FORMAT_FILES_H
+#pragma once
 
 /* In a trace's folder. Readers skip names that start with a dot. */
 #define METADATA_FILE "metadata"
@@ -21,5 +20,3 @@
 #define SHARED_MEMORY_DIR "/dev/shm"
 #define SHARED_FILE_PREFIX "ctftrace-"
 #define PAGE_INFIX "-page-"
-
-#endif

@@ -1,7 +1,6 @@
 /* The numbers and event names that ctftrace's own traces hold. Writers and readers both take them
  * from here. */
-#ifndef COMMON_FORMAT_IDS_H
-#define COMMON_FORMAT_IDS_H
+#pragma once
 
 #define CTF_MAGIC 0xC1FC1FC1
 #define CTF_METADATA_MAGIC 0x75D11D57
@@ -25,5 +24,3 @@ enum { PACKED_EVENT_ID = 65535 };
 /* In the packet context of a merged trace: which process, and which stream of the input. */
 #define PROCESS_INDEX_FIELD "process_index"
 #define SOURCE_STREAM_FIELD "source_stream"
-
-#endif

@@ -1,6 +1,5 @@
 /* What the preload library's events and their fields mean. libc_events.h has the table. */
-#ifndef COMMON_FORMAT_LIBC_H
-#define COMMON_FORMAT_LIBC_H
+#pragma once
 
 enum libc_provider {
   LIBC_MEM,
@@ -135,5 +134,3 @@ const struct libc_event *libc_event_named(const char *full_name);
 
 /* NULL if the event has no such field. */
 const struct libc_field *libc_field_named(const struct libc_event *event, const char *name);
-
-#endif

@@ -5,8 +5,7 @@
  *   V(provider, name, variant, fields...)          a second class of that name, with less in it
  *
  * A field is (kind, name, meaning). Kinds are those of ctftrace.h; libc.h has the other words. */
-#ifndef COMMON_FORMAT_LIBC_EVENTS_H
-#define COMMON_FORMAT_LIBC_EVENTS_H
+#pragma once
 
 /* clang-format off */
 /* The last fields of a call that is timed. */
@@ -309,5 +308,3 @@
     (ptr, call_site, CODE_ADDRESS)) \
   X(func, exit, FUNCTION_EXIT, 0, (ptr, function, CODE_ADDRESS))
 /* clang-format on */
-
-#endif

@@ -1,8 +1,7 @@
 /* The rule language that picks events: `app:*, -app:noisy, http:request[path ~ "/api*" && id !=
  * 0]`. Nothing here allocates or locks, and a parsed list holds no pointers, so it can be copied
  * into shared memory and used in a signal handler. */
-#ifndef COMMON_RULES_RULES_H
-#define COMMON_RULES_RULES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -112,5 +111,3 @@ bool glob_matches(const char *pattern, const char *text, size_t length);
 
 /* The edit distance of two names, for "did you mean". */
 unsigned name_distance(const char *a, const char *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Holds a list of rules against the events that exist, to catch misspelt names. */
-#ifndef COMMON_RULES_RULES_CHECK_H
-#define COMMON_RULES_RULES_CHECK_H
+#pragma once
 
 #include "common/rules/rules.h"
 
@@ -29,5 +28,3 @@ void rules_check_field(struct rules_check *check, const char *name);
 bool rules_check_report(const struct rules_check *check, const char *source);
 /* The fields alone. */
 bool rules_check_fields(const struct rules_check *check, const char *source);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decompresses one packet's events into a buffer of a known size. */
-#ifndef LIBCTFREAD_CODEC_EXPAND_H
-#define LIBCTFREAD_CODEC_EXPAND_H
+#pragma once
 
 #include "libctfread/codec/scheme.h"
 
@@ -16,5 +15,3 @@ struct expansion {
 /* `*cache` keeps what is costly to set up for each packet. It starts as NULL. */
 enum expand_result expand(enum compression scheme, struct expansion *job, void **cache);
 void expand_free(void *cache);
-
-#endif

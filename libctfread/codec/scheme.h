@@ -1,6 +1,5 @@
 /* What writers and readers of packed packets agree on: the schemes, the fields and the key. */
-#ifndef LIBCTFREAD_CODEC_SCHEME_H
-#define LIBCTFREAD_CODEC_SCHEME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -62,5 +61,3 @@ bool digest_compute(enum checksum scheme, const void *bytes, size_t size,
 
 /* Takes a key from the content of its file. Returns NULL, or why it is no key. */
 const char *key_parse(const void *content, size_t size, uint8_t key[KEY_SIZE]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Verifies, decrypts and decompresses a packet. */
-#ifndef LIBCTFREAD_CODEC_UNPACK_H
-#define LIBCTFREAD_CODEC_UNPACK_H
+#pragma once
 
 #include "libctfread/model/model.h"
 
@@ -25,5 +24,3 @@ static inline bool packet_is_coded(const struct packet *packet) {
 const char *packet_unpack(void **cache, const void *key, size_t key_size,
                           const struct packet *packet, const uint8_t *bytes,
                           struct plain_packet *plain);
-
-#endif

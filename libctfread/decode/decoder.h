@@ -1,6 +1,5 @@
 /* Runs plans over the bytes of a packet. */
-#ifndef LIBCTFREAD_DECODE_DECODER_H
-#define LIBCTFREAD_DECODE_DECODER_H
+#pragma once
 
 #include "libctfread/decode/number.h"
 #include "libctfread/decode/plan.h"
@@ -48,5 +47,3 @@ enum decode_status decode(struct decoder *decoder, const struct plan *plan, unsi
 static inline uint64_t clock_updated(uint64_t clock, uint64_t low, uint64_t mask) {
   return clock + ((low - clock) & mask);
 }
-
-#endif

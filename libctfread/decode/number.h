@@ -1,6 +1,5 @@
 /* Numbers of any width and byte order, at any bit. */
-#ifndef LIBCTFREAD_DECODE_NUMBER_H
-#define LIBCTFREAD_DECODE_NUMBER_H
+#pragma once
 
 #include <endian.h>
 #include <string.h>
@@ -40,5 +39,3 @@ void wide_number_at(const struct ctfread_type *type, const uint8_t *bytes, uint6
 static inline uint64_t number_stride(const struct ctfread_type *type) {
   return ((uint64_t)type->bits + type->align - 1) & ~((uint64_t)type->align - 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A plan is a flat list of steps that decodes some scopes into an array of values, a frame. Each
  * field has a fixed slot there; only the elements of arrays get frames of their own. */
-#ifndef LIBCTFREAD_DECODE_PLAN_H
-#define LIBCTFREAD_DECODE_PLAN_H
+#pragma once
 
 #include "libctfread/model/model.h"
 
@@ -90,5 +89,3 @@ void compile_plans(struct builder *builder);
 /* NULL if the stream's event header is of another kind. */
 const struct short_header *find_short_header(struct builder *builder,
                                              const struct stream_class *stream);
-
-#endif

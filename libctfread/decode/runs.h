@@ -1,8 +1,7 @@
 /* Most events are only integers and strings. Those get a plan that is plainer still: runs of fields
  * at fixed distances, with one bounds check for each run, and values that keep their type and shape
  * from one event to the next. */
-#ifndef LIBCTFREAD_DECODE_RUNS_H
-#define LIBCTFREAD_DECODE_RUNS_H
+#pragma once
 
 #include "libctfread/decode/decoder.h"
 
@@ -55,5 +54,3 @@ static inline uint64_t decode_runs(const struct run_plan *plan, uintptr_t origin
   }
   return at;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The CTF 2 front end, and what its parts share. */
-#ifndef LIBCTFREAD_JSON_PARSER_H
-#define LIBCTFREAD_JSON_PARSER_H
+#pragma once
 
 #include <json-c/json.h>
 
@@ -44,5 +43,3 @@ void check_keys(struct builder *b, json_object *object, const char *keys, const 
 const struct ctfread_type *optional_field_class(struct builder *b, json_object *object,
                                                 const char *key);
 void add_alias(struct builder *b, json_object *fragment);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the bytes of a metadata file to a model. */
-#ifndef LIBCTFREAD_METADATA_LOAD_H
-#define LIBCTFREAD_METADATA_LOAD_H
+#pragma once
 
 #include "libctfread/model/builder.h"
 
@@ -10,5 +9,3 @@ struct model *model_load(const uint8_t *bytes, size_t size, char fault[FAULT_SIZ
  * one, and in `*size` their bytes. Otherwise NULL. */
 struct model *model_load_whole_part(const uint8_t *bytes, size_t *size);
 void model_free(struct model *model);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the front ends share while they build a model. A fault in the metadata jumps out of all of
  * them at once, so everything that they allocate belongs to the builder. */
-#ifndef LIBCTFREAD_MODEL_BUILDER_H
-#define LIBCTFREAD_MODEL_BUILDER_H
+#pragma once
 
 #include <setjmp.h>
 
@@ -97,5 +96,3 @@ void match_options(struct builder *builder, struct member *options, size_t count
 
 /* finish.c: resolves, checks and sorts what a front end has declared. */
 void build_finish(struct builder *builder);
-
-#endif

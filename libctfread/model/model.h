@@ -1,7 +1,6 @@
 /* What a trace's metadata says, the same for CTF 1.6, 1.8 and 2. In a finished model aliases are
  * gone, every location is absolute, and special fields are known by their role, not their name. */
-#ifndef LIBCTFREAD_MODEL_MODEL_H
-#define LIBCTFREAD_MODEL_MODEL_H
+#pragma once
 
 #include <iconv.h>
 
@@ -271,5 +270,3 @@ size_t text_to_utf8(iconv_t converter, unsigned unit, const void *bytes, size_t 
 static inline bool range_holds(struct range range, uint64_t value) {
   return value - range.low <= range.high - range.low; /* Right for signed ranges too. */
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash table from an owner and a name to a pointer. */
-#ifndef LIBCTFREAD_MODEL_NAMES_H
-#define LIBCTFREAD_MODEL_NAMES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,5 +16,3 @@ void *names_find(const struct names *names, const void *owner, const char *name)
 bool names_put(struct names *names, const void *owner, const char *name, const void *value);
 
 void names_free(struct names *names);
-
-#endif

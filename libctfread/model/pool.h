@@ -1,6 +1,5 @@
 /* Memory that is given out in pieces and freed at once. */
-#ifndef LIBCTFREAD_MODEL_POOL_H
-#define LIBCTFREAD_MODEL_POOL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ void *pool_take(struct pool *pool, size_t size);
 /* Takes back all pieces, but keeps a little memory for the next ones. */
 void pool_reset(struct pool *pool);
 void pool_free(struct pool *pool);
-
-#endif

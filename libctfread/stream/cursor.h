@@ -1,7 +1,6 @@
 /* A place in a stream. It holds the stream's next item; of an event, only the header is decoded
  * until the event's turn comes. */
-#ifndef LIBCTFREAD_STREAM_CURSOR_H
-#define LIBCTFREAD_STREAM_CURSOR_H
+#pragma once
 
 #include "libctfread/stream/head.h"
 
@@ -92,5 +91,3 @@ void cursor_seek(struct cursor *cursor);
 static inline const struct stream_file *cursor_file(const struct cursor *cursor) {
   return cursor->stream->files.items[cursor->file_index];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds traces and their files, and joins the files into streams. */
-#ifndef LIBCTFREAD_STREAM_DISCOVER_H
-#define LIBCTFREAD_STREAM_DISCOVER_H
+#pragma once
 
 #include "libctfread/stream/reader.h"
 
@@ -14,5 +13,3 @@ void trace_load(struct ctfread *reader, struct ctfread_trace *trace);
 
 /* chain.c: makes new files part of a stream. */
 void place_files(struct ctfread *reader);
-
-#endif

@@ -1,6 +1,5 @@
 /* The head of a packet: its header and its context. */
-#ifndef LIBCTFREAD_STREAM_HEAD_H
-#define LIBCTFREAD_STREAM_HEAD_H
+#pragma once
 
 #include "libctfread/stream/window.h"
 
@@ -34,5 +33,3 @@ bool has_magic(const struct model *model);
 bool head_find(struct head *head, struct window *window, uint64_t from, uint64_t to);
 /* Where the first good head after `offset` starts, or else the file's size. */
 uint64_t head_next(struct window *window, uint64_t offset);
-
-#endif

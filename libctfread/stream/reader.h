@@ -1,6 +1,5 @@
 /* What a reader consists of: traces, their files, and the streams that these make up. */
-#ifndef LIBCTFREAD_STREAM_READER_H
-#define LIBCTFREAD_STREAM_READER_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -110,5 +109,3 @@ const struct ctfread_item *take_notice(struct ctfread *reader);
 static inline bool may_grow(const struct ctfread *reader, const struct ctfread_trace *trace) {
   return trace->live || ((reader->flags & CTFREAD_FOLLOW) && !trace->model->ours);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* From a clock's cycles to nanoseconds, with no division for each event. */
-#ifndef LIBCTFREAD_STREAM_TIME_SCALE_H
-#define LIBCTFREAD_STREAM_TIME_SCALE_H
+#pragma once
 
 #include "libctfread/model/model.h"
 
@@ -48,5 +47,3 @@ static inline int64_t time_scale_ns(struct time_scale *line, uint64_t cycles) {
   cycles -= line->from;
   return (int64_t)(line->base_ns + cycles * line->whole + multiply_high(cycles, line->fraction));
 }
-
-#endif

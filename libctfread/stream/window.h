@@ -1,7 +1,6 @@
 /* The part of a stream file that is in memory. Files are read and not mapped: memory then stays
  * bounded, and a file that shrinks cannot kill the reader. */
-#ifndef LIBCTFREAD_STREAM_WINDOW_H
-#define LIBCTFREAD_STREAM_WINDOW_H
+#pragma once
 
 #include "libctfread/stream/reader.h"
 
@@ -22,5 +21,3 @@ void window_free(struct window *window);
 /* Makes `size` bytes at `offset` present, which the file's size must cover. If it has to read, it
  * reads up to `ahead` bytes. Returns them, or NULL with errno set. */
 const uint8_t *window_load(struct window *window, uint64_t offset, size_t size, size_t ahead);
-
-#endif

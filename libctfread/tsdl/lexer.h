@@ -1,6 +1,5 @@
 /* Splits TSDL, the metadata language of CTF 1, into tokens. */
-#ifndef LIBCTFREAD_TSDL_LEXER_H
-#define LIBCTFREAD_TSDL_LEXER_H
+#pragma once
 
 #include "libctfread/model/builder.h"
 
@@ -34,5 +33,3 @@ bool lexer_accept(struct lexer *lexer, const char *text);
 void lexer_expect(struct lexer *lexer, const char *text);
 const char *lexer_word(struct lexer *lexer, const char *what);
 _Noreturn void lexer_unexpected(struct lexer *lexer, const char *wanted);
-
-#endif

@@ -1,7 +1,6 @@
 /* The TSDL parser, and what its parts share. It builds the model in one pass, with no syntax tree.
  */
-#ifndef LIBCTFREAD_TSDL_PARSER_H
-#define LIBCTFREAD_TSDL_PARSER_H
+#pragma once
 
 #include "libctfread/tsdl/lexer.h"
 
@@ -124,5 +123,3 @@ void proposal_finish_event(struct parser *p, const struct declared_event *event)
 
 /* roles.c: gives the fields with special names their roles, and each stream its clock. */
 void assign_roles(struct parser *p);
-
-#endif

@@ -1,7 +1,6 @@
 /* An event class as one self-contained text, and what the runtime and the drain ask of it.
  * Nothing here allocates with malloc, locks, or needs more than 2 KiB of stack. */
-#ifndef LIBCTFTRACE_CTF_DESCRIPTION_H
-#define LIBCTFTRACE_CTF_DESCRIPTION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -73,5 +72,3 @@ bool description_find(const char *description, const char *name, struct field_pl
 bool field_is_text_in_place(const struct field_place *place);
 struct rule_value description_read(const char *description, const struct field_place *place,
                                    const unsigned char *payload, size_t size);
-
-#endif

@@ -6,8 +6,7 @@
  *   label       = LOW(16) HIGH(16) SIZE(8) TEXT
  *
  * Formats are those of ctftrace/declaration.h. */
-#ifndef LIBCTFTRACE_CTF_FIELD_H
-#define LIBCTFTRACE_CTF_FIELD_H
+#pragma once
 
 #include <ctftrace/kinds.h>
 #include <ctftrace/text.h>
@@ -72,5 +71,3 @@ uint32_t field_add_builtin(struct text *out, uint32_t format);
 /* The kinds without arguments, by name and by format. */
 bool kind_by_name(struct bounds name, uint32_t *format);
 const char *kind_by_format(uint32_t format);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shows event descriptions to a check of rules. */
-#ifndef LIBCTFTRACE_CTF_KNOWN_H
-#define LIBCTFTRACE_CTF_KNOWN_H
+#pragma once
 
 #include "common/rules/rules_check.h"
 #include "libctftrace/ctf/description.h"
@@ -16,5 +15,3 @@ static inline void known_event(const char *description, void *check) {
   rules_check_event(check, name);
   description_fields(description, known_field, check);
 }
-
-#endif

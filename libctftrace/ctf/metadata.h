@@ -1,6 +1,5 @@
 /* The metadata of a trace, in CTF 1.8. */
-#ifndef LIBCTFTRACE_CTF_METADATA_H
-#define LIBCTFTRACE_CTF_METADATA_H
+#pragma once
 
 #include <stdint.h>
 
@@ -54,5 +53,3 @@ void packed_event_start(struct text *out, uint32_t stream, unsigned context, uin
 
 /* Wraps the text in metadata packets. */
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl);
-
-#endif

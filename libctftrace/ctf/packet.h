@@ -1,6 +1,5 @@
 /* The head of a packet as it goes on the wire; metadata.c declares the same fields. */
-#ifndef LIBCTFTRACE_CTF_PACKET_H
-#define LIBCTFTRACE_CTF_PACKET_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ struct packet_head {
   char thread_name[16];
 };
 _Static_assert(sizeof(struct packet_head) == 104, "the head has no padding");
-
-#endif

@@ -1,6 +1,5 @@
 /* What the runtime knows of one event class. */
-#ifndef LIBCTFTRACE_EVENT_CLASS_H
-#define LIBCTFTRACE_EVENT_CLASS_H
+#pragma once
 
 #include "libctftrace/ring/layout.h"
 
@@ -34,5 +33,3 @@ struct event_class {
   struct event_class *next;
   char description[];
 };
-
-#endif

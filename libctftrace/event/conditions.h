@@ -3,8 +3,7 @@
  * Rules can change at any moment, from another process, and are read in signal handlers. So each
  * thread evaluates a parsed copy of its own, and renews it when the generation has moved. Nothing
  * is freed under a reader, and no writer ever waits for one. */
-#ifndef LIBCTFTRACE_EVENT_CONDITIONS_H
-#define LIBCTFTRACE_EVENT_CONDITIONS_H
+#pragma once
 
 #include <string.h>
 
@@ -41,5 +40,3 @@ enum verdict { VERDICT_REJECT, VERDICT_WRITE, VERDICT_TRIGGER };
 /* `*conditions` is the caller's own, and starts as NULL. */
 enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event);
 struct conditions *conditions_create(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The event classes of this process, and what the settings and rules make of each. */
-#ifndef LIBCTFTRACE_EVENT_REGISTRY_H
-#define LIBCTFTRACE_EVENT_REGISTRY_H
+#pragma once
 
 #include "libctftrace/event/conditions.h"
 #include "libctftrace/state/process.h"
@@ -21,5 +20,3 @@ uint32_t class_assign_id(struct event_class *class, bool has_missing);
 void registry_visit(void (*visit)(const char *description, void *context), void *context);
 /* Sets memory aside, so that classes can be added without a system call. */
 void registry_stock(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Holds rules against the events of the loaded modules, whether they have been hit or not. */
-#ifndef LIBCTFTRACE_EVENT_RULE_NAMES_H
-#define LIBCTFTRACE_EVENT_RULE_NAMES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ bool rule_names_check(const char *source, const char *rules);
 
 /* The same for the rules in the settings. Events that are refused fall back to `*`. */
 void rule_names_check_settings(void);
-
-#endif

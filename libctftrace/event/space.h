@@ -1,6 +1,5 @@
 /* Finds space in a thread's ring, waiting for the drain where the settings say so. */
-#ifndef LIBCTFTRACE_EVENT_SPACE_H
-#define LIBCTFTRACE_EVENT_SPACE_H
+#pragma once
 
 #include "libctftrace/state/threads.h"
 
@@ -18,5 +17,3 @@ bool find_space_for(struct thread *thread, struct route *route, unsigned channel
 
 bool route_open(const struct thread *thread, struct route *route, unsigned channel);
 uint32_t current_cpu(void);
-
-#endif

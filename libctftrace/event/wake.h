@@ -1,7 +1,6 @@
 /* Starts the runtime at the first event, which may come before any constructor, and gives a
  * forked child a buffer of its own, however it was forked. */
-#ifndef LIBCTFTRACE_EVENT_WAKE_H
-#define LIBCTFTRACE_EVENT_WAKE_H
+#pragma once
 
 #include "libctftrace/state/process.h"
 
@@ -14,5 +13,3 @@ void process_after_fork(void);
 
 /* Once a buffer has begun: notes the loaded objects, where anything will need their names. */
 void note_first_modules(void);
-
-#endif

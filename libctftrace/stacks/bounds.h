@@ -1,6 +1,5 @@
 /* Which stack memory can be read. Wrong unwind tables, guesses and damaged frames lead anywhere. */
-#ifndef LIBCTFTRACE_STACKS_BOUNDS_H
-#define LIBCTFTRACE_STACKS_BOUNDS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,5 +17,3 @@ struct bounds bounds_at(uintptr_t sp);
 
 /* Bounds that take in the word at `address`, or empty ones where it cannot be read. */
 struct bounds bounds_moved(struct bounds known, uintptr_t address);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs libunwind where it cannot touch the host: on a stack of its own, muted, and with the libc
  * calls that it makes there replaced. A host that uses the same library sees no change. */
-#ifndef LIBCTFTRACE_STACKS_ISOLATION_H
-#define LIBCTFTRACE_STACKS_ISOLATION_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -11,5 +10,3 @@
 bool isolation_prepare(const struct object *library);
 /* Returns false, without calling `job`, in a signal handler that interrupted another job. */
 bool run_isolated(void (*job)(void));
-
-#endif

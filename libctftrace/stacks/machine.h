@@ -6,8 +6,7 @@
  *   FRAME_HERE(frame)               fills in the frame of the function that says it
  *   FRAME_OF(machine_context)       the frame that a signal interrupted
  *   CALL_ON_STACK                   the body of: void (char *top, void (*function)(void)) */
-#ifndef LIBCTFTRACE_STACKS_MACHINE_H
-#define LIBCTFTRACE_STACKS_MACHINE_H
+#pragma once
 
 #include <stdint.h>
 #include <ucontext.h>
@@ -83,5 +82,3 @@ static inline uintptr_t plain_address(uintptr_t address) {
   return address;
 #endif
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Notes which objects are loaded where, so that addresses can be named later. Nothing here takes a
  * lock of the loader or calls malloc: it may run in any event's slow path. */
-#ifndef LIBCTFTRACE_STACKS_MODULES_H
-#define LIBCTFTRACE_STACKS_MODULES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -54,5 +53,3 @@ struct module_change {
 bool modules_take_change(struct module_change *change);
 /* Whether module_at() would have no need to read the loader's list. */
 bool module_is_known(uintptr_t address);
-
-#endif

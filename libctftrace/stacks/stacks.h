@@ -1,6 +1,5 @@
 /* Call stacks: each distinct one is stored once, as a note, and events carry its number. */
-#ifndef LIBCTFTRACE_STACKS_STACKS_H
-#define LIBCTFTRACE_STACKS_STACKS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ uint32_t stack_of_caller(const void *caller);
 
 /* The same for the code that a signal interrupted. */
 uint32_t stack_of_context(void *ucontext);
-
-#endif

@@ -1,6 +1,5 @@
 /* How to get from a frame to its caller's. libunwind works that out once for each code address. */
-#ifndef LIBCTFTRACE_STACKS_STEPS_H
-#define LIBCTFTRACE_STACKS_STEPS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,5 +39,3 @@ struct step step_work_out(const struct object *object, uintptr_t at);
 /* The step from code with no unwind tables, and from a call that never reached its target. */
 struct step step_by_guess(void);
 struct step step_from_entry(void);
-
-#endif

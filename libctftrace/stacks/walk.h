@@ -1,6 +1,5 @@
 /* Walks a stack of the running thread. Safe in a signal handler, and needs little stack itself. */
-#ifndef LIBCTFTRACE_STACKS_WALK_H
-#define LIBCTFTRACE_STACKS_WALK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,5 +20,3 @@ uint64_t walk_hash(const struct walk *walk);
 
 /* The same, and gives the addresses too, once their modules have been noted. */
 uint64_t walk_frames(const struct walk *walk, void **frames, size_t *count);
-
-#endif

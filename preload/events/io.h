@@ -1,6 +1,5 @@
 /* The fields of the libc_io events that both libc's functions and syscall() give. */
-#ifndef PRELOAD_EVENTS_IO_H
-#define PRELOAD_EVENTS_IO_H
+#pragma once
 
 #include <fcntl.h>
 
@@ -11,5 +10,3 @@
 static inline bool takes_mode(int flags) {
   return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
 }
-
-#endif

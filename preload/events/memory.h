@@ -1,6 +1,5 @@
 /* What the C and C++ allocation wrappers share. */
-#ifndef PRELOAD_EVENTS_MEMORY_H
-#define PRELOAD_EVENTS_MEMORY_H
+#pragma once
 
 #include "preload/interpose/wrap.h"
 
@@ -49,5 +48,3 @@ ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
 }
 
 #define MEMORY_ERROR ptr ? 0 : ENOMEM
-
-#endif

@@ -1,6 +1,5 @@
 /* What libc's process functions share with the raw system calls that do the same. */
-#ifndef PRELOAD_EVENTS_PROCESSES_H
-#define PRELOAD_EVENTS_PROCESSES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -22,5 +21,3 @@ long traced_raw_clone(long number, const long arguments[6], uint64_t flags, cons
 
 /* Joins the arguments in an array of COMMAND_SIZE bytes. */
 const char *command_line(char *array, char *const *arguments);
-
-#endif

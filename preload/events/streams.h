@@ -1,6 +1,5 @@
 /* What the wrappers of stdio and of popen share. */
-#ifndef PRELOAD_EVENTS_STREAMS_H
-#define PRELOAD_EVENTS_STREAMS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -11,5 +10,3 @@
 static inline int descriptor_of(const FILE *stream) {
   return stream && stream->_flags & STREAM_IS_FILE && stream->_fileno >= 0 ? stream->_fileno : -1;
 }
-
-#endif

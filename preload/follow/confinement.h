@@ -1,6 +1,5 @@
 /* Tells the runtime of a system call that narrows or moves what the process may reach. */
-#ifndef PRELOAD_FOLLOW_CONFINEMENT_H
-#define PRELOAD_FOLLOW_CONFINEMENT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -8,5 +7,3 @@
  * after_confinement() must follow the call. */
 bool before_confinement(long number, long a, long b, long c);
 void after_confinement(long number);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives a child the environment that makes it join the recording, or that keeps it out. */
-#ifndef PRELOAD_FOLLOW_ENVIRONMENT_H
-#define PRELOAD_FOLLOW_ENVIRONMENT_H
+#pragma once
 
 #include <stddef.h>
 
@@ -23,5 +22,3 @@ void release_scratch(struct scratch *scratch);
 
 /* A vfork child that execs leaves its scratch mapped in the parent, which then calls this. */
 void release_abandoned_scratch(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Looks at a program before it is run, to learn whether this library can go with it. */
-#ifndef PRELOAD_FOLLOW_PROGRAM_H
-#define PRELOAD_FOLLOW_PROGRAM_H
+#pragma once
 
 #include "common/elf/preloadable.h"
 
@@ -20,5 +19,3 @@ void note_record_lock(int fd);
 
 /* This library's absolute path, or NULL where LD_PRELOAD cannot hold it. */
 const char *library_path(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the function that a wrapper stands in front of. */
-#ifndef PRELOAD_INTERPOSE_NEXT_H
-#define PRELOAD_INTERPOSE_NEXT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -27,5 +26,3 @@ const struct link_map *own_object(void);
 
 /* The first definition after this library's among the objects that the program began with. */
 void *symbol_after_ours(const char *name);
-
-#endif

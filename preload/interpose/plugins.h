@@ -1,6 +1,5 @@
 /* Finds the C++ runtime of a plugin, in a program that began without one. */
-#ifndef PRELOAD_INTERPOSE_PLUGINS_H
-#define PRELOAD_INTERPOSE_PLUGINS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -19,5 +18,3 @@ struct plugin_bindings {
 /* The function `name` that the code at `caller` would be bound to without this library. Each
  * plugin has its own scope, and may bring its own operator new. */
 void *plugin_symbol(struct plugin_bindings *bindings, const char *name, const void *caller);
-
-#endif

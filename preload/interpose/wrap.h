@@ -13,8 +13,7 @@
  * Values are worked out after the call and only while the event is on; they may use `ret` and
  * `error`, and must keep errno. A wrapper holds nothing while the real function runs, so
  * cancellation, exceptions and longjmp may all pass through it. */
-#ifndef PRELOAD_INTERPOSE_WRAP_H
-#define PRELOAD_INTERPOSE_WRAP_H
+#pragma once
 
 #include <errno.h>
 #include <stdbool.h>
@@ -133,5 +132,3 @@ static inline const char *string_after(int error, const char *string) {
 #define EACH5(f, pair, ...) f pair, EACH4(f, __VA_ARGS__)
 #define EACH6(f, pair, ...) f pair, EACH5(f, __VA_ARGS__)
 #define EACH7(f, pair, ...) f pair, EACH6(f, __VA_ARGS__)
-
-#endif

@@ -9,8 +9,7 @@
  *
  * Nothing in this folder opens a trace, prints or exits, except that must_have() ends the program
  * when memory runs out. */
-#ifndef TOOLS_ANALYSIS_ANALYSIS_H
-#define TOOLS_ANALYSIS_ANALYSIS_H
+#pragma once
 
 #include "tools/analysis/sums.h"
 
@@ -24,5 +23,3 @@ void analysis_take(struct analysis *analysis, const struct ctfread_item *item);
 /* False if options.processes names no process of the trace. */
 bool analysis_finish(struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
-
-#endif

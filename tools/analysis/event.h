@@ -1,6 +1,5 @@
 /* Inside the analysis: an event with its fields located, and the handlers that take one. */
-#ifndef TOOLS_ANALYSIS_EVENT_H
-#define TOOLS_ANALYSIS_EVENT_H
+#pragma once
 
 #include "tools/analysis/sums.h"
 
@@ -147,5 +146,3 @@ event_handler on_scope_begin, on_scope_end, on_function_entry, on_function_exit,
 event_handler on_counter;
 /* Counts the scopes that a thread leaves open, and frees them. */
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
-
-#endif

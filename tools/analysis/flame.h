@@ -1,6 +1,5 @@
 /* All stacks and scopes merged into one tree by name, for flame graphs. */
-#ifndef TOOLS_ANALYSIS_FLAME_H
-#define TOOLS_ANALYSIS_FLAME_H
+#pragma once
 
 #include "tools/analysis/sums.h"
 
@@ -26,5 +25,3 @@ struct flame_node {
 
 /* Fills a dict of nodes, parents first. `weights` has a bit for each that is wanted. */
 void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights);
-
-#endif

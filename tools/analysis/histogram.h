@@ -1,6 +1,5 @@
 /* Percentiles of durations in bounded memory: exact for few values, and close for many. */
-#ifndef TOOLS_ANALYSIS_HISTOGRAM_H
-#define TOOLS_ANALYSIS_HISTOGRAM_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ static inline bool histogram_is_exact(const struct histogram *histogram) {
 }
 
 void histogram_free(struct histogram *histogram);
-
-#endif

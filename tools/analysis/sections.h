@@ -1,6 +1,5 @@
 /* A report: the sums of an analysis as tables, with totals and notes, for any output to write. */
-#ifndef TOOLS_ANALYSIS_SECTIONS_H
-#define TOOLS_ANALYSIS_SECTIONS_H
+#pragma once
 
 #include "tools/analysis/sums.h"
 #include "tools/analysis/table.h"
@@ -62,5 +61,3 @@ void report_free(struct report *report);
 
 /* Call it after the tables are written: only then is it known which binaries were needed. */
 void report_gather_notes(struct report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* What `info` counts in a trace. */
-#ifndef TOOLS_ANALYSIS_SUMMARY_H
-#define TOOLS_ANALYSIS_SUMMARY_H
+#pragma once
 
 #include "ctfread.h"
 
@@ -39,5 +38,3 @@ void summary_start(struct summary *summary, const struct ctfread *reader);
 void summary_take(struct summary *summary, const struct ctfread_item *item);
 void summary_finish(struct summary *summary);
 void summary_free(struct summary *summary);
-
-#endif

@@ -1,6 +1,5 @@
 /* What an analysis knows: its sums, each in a dictionary, and what its observers are shown. */
-#ifndef TOOLS_ANALYSIS_SUMS_H
-#define TOOLS_ANALYSIS_SUMS_H
+#pragma once
 
 #include "tools/analysis/histogram.h"
 #include "tools/symbols/symbols.h"
@@ -231,5 +230,3 @@ const char *analysis_text(struct analysis *analysis, const char *format, ...)
 
 /* A lasting copy of a string; "" for NULL or another kind. */
 const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value);
-
-#endif

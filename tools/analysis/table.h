@@ -1,6 +1,5 @@
 /* A ranked table. Each section is built once as a table, then written as text, JSON or a page. */
-#ifndef TOOLS_ANALYSIS_TABLE_H
-#define TOOLS_ANALYSIS_TABLE_H
+#pragma once
 
 #include "tools/symbols/symbols.h"
 
@@ -86,5 +85,3 @@ void table_cut(struct table *table, size_t count);
 /* Keeps each row that is among the `count` largest in any measure, so that the top of the table is
  * right however it is sorted later. */
 void table_keep_leaders(struct table *table, size_t count);
-
-#endif

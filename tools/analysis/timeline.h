@@ -1,6 +1,5 @@
 /* What the page shows over time, gathered during the pass and bounded for any trace. */
-#ifndef TOOLS_ANALYSIS_TIMELINE_H
-#define TOOLS_ANALYSIS_TIMELINE_H
+#pragma once
 
 #include "tools/analysis/analysis.h"
 
@@ -49,5 +48,3 @@ struct timeline {
 /* Adds it to the analysis's observers. */
 struct timeline *timeline_new(struct analysis *analysis);
 void timeline_free(struct timeline *timeline);
-
-#endif

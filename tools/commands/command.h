@@ -1,6 +1,5 @@
 /* What a command of `ctftrace` is. */
-#ifndef TOOLS_COMMANDS_COMMAND_H
-#define TOOLS_COMMANDS_COMMAND_H
+#pragma once
 
 struct command {
   const char *name;
@@ -12,5 +11,3 @@ struct command {
 extern const struct command command_record, command_print, command_info, command_check,
     command_report, command_export, command_convert, command_receive, command_list, command_ps,
     command_enable, command_disable, command_snapshot, command_recover;
-
-#endif

@@ -1,6 +1,5 @@
 /* One pass of the analysis over the traces that a user names, for the commands that need one. */
-#ifndef TOOLS_COMMANDS_PASS_H
-#define TOOLS_COMMANDS_PASS_H
+#pragma once
 
 #include "tools/analysis/analysis.h"
 #include "tools/input/source.h"
@@ -28,5 +27,3 @@ struct pass {
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed);
 void pass_run(struct pass *pass);
 int pass_close(struct pass *pass); /* Returns an enum exit_status. */
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs the command with the terminal, signals and exit status that it would have without us. */
-#ifndef TOOLS_CONTROL_CHILD_H
-#define TOOLS_CONTROL_CHILD_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -29,5 +28,3 @@ enum child_state child_poll(struct child *child);
 
 /* Returns the command's exit status, or dies of its signal. */
 int child_exit_alike(const struct child *child);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the commands that drive recordings call. Each function is in the file of its command's name.
  * It says what went wrong, and returns an enum exit_status or exits with one. */
-#ifndef TOOLS_CONTROL_CONTROL_H
-#define TOOLS_CONTROL_CONTROL_H
+#pragma once
 
 #include "libctftrace/session/settings.h"
 #include "tools/pack/pack.h"
@@ -29,5 +28,3 @@ int ps_print(bool as_json);
 
 /* `operand` is a program or a pid. `events` are rules, or NULL. */
 int list_events(const char *operand, const char *events);
-
-#endif

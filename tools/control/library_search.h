@@ -1,6 +1,5 @@
 /* Finds a needed library as the dynamic loader would, but without running anything. */
-#ifndef TOOLS_CONTROL_LIBRARY_SEARCH_H
-#define TOOLS_CONTROL_LIBRARY_SEARCH_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -14,5 +13,3 @@ struct dependent {
 /* Offers each place where `name` may be, in the loader's order, until `take` returns true. */
 bool library_search(const struct dependent *dependent, const char *name,
                     bool (*take)(const char *path, void *context), void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the command and the preload library, and sees whether the two can go together. */
-#ifndef TOOLS_CONTROL_PROGRAM_H
-#define TOOLS_CONTROL_PROGRAM_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -17,5 +16,3 @@ void program_find(struct program *program, const char *name);
 
 /* A path for LD_PRELOAD: beside this command, installed or in its build tree. Exits if absent. */
 const char *preload_find(void);
-
-#endif

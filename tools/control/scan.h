@@ -1,7 +1,6 @@
 /* Finds the declared events in the files of a program. Each call passes outlines, as
  * description_scan() does, and returns whether it could read every file. */
-#ifndef TOOLS_CONTROL_SCAN_H
-#define TOOLS_CONTROL_SCAN_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -13,5 +12,3 @@ bool scan_program(const char *path, outline_visitor *visit, void *context);
 
 /* The objects that a process has loaded. Exits where there is no such process. */
 bool scan_process(pid_t pid, outline_visitor *visit, void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* What `record` and `recover` need for --compress, --checksum, --encrypt and --send. */
-#ifndef TOOLS_CONTROL_SINK_H
-#define TOOLS_CONTROL_SINK_H
+#pragma once
 
 #include "libctftrace/drain/sink.h"
 #include "libctftrace/session/settings.h"
@@ -17,5 +16,3 @@ struct sink *sink_reopen(uint32_t packing, const char *key_file);
 /* As sender_work() and sender_close(). `sink` may be NULL. */
 unsigned sink_work(struct sink *sink);
 void sink_close(struct sink *sink);
-
-#endif

@@ -1,6 +1,5 @@
 /* The few lines with which `ctftrace record` ends. */
-#ifndef TOOLS_CONTROL_SUMMARY_H
-#define TOOLS_CONTROL_SUMMARY_H
+#pragma once
 
 #include "tools/control/program.h"
 #include "tools/control/tree.h"
@@ -12,5 +11,3 @@ struct summary_options {
 
 void print_summary(struct tree *tree, const struct program *program,
                    const struct summary_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* Applies the rules of -e to events that are read. */
-#ifndef TOOLS_INPUT_FILTER_H
-#define TOOLS_INPUT_FILTER_H
+#pragma once
 
 #include "ctfread.h"
 
@@ -14,5 +13,3 @@ void filter_free(struct filter *filter);
 void filter_check(const struct filter *filter, const struct ctfread *reader);
 
 bool filter_accepts(struct filter *filter, const struct ctfread_item *event);
-
-#endif

@@ -1,6 +1,5 @@
 /* The value of --begin or --end, as people type it. */
-#ifndef TOOLS_INPUT_MOMENT_H
-#define TOOLS_INPUT_MOMENT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ bool parse_moment(const char *text, struct moment *moment);
 /* In nanoseconds since the epoch, for a trace with events from `first_ns` to `last_ns`. Only
  * MOMENT_BEFORE_END needs the latter. */
 int64_t moment_ns(const struct moment *moment, int64_t first_ns, int64_t last_ns);
-
-#endif

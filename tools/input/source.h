@@ -1,7 +1,6 @@
 /* The traces that a command reads: opens them, applies -e, --begin, --end and --key-file, reports
  * damage, and shows progress. */
-#ifndef TOOLS_INPUT_SOURCE_H
-#define TOOLS_INPUT_SOURCE_H
+#pragma once
 
 #include "ctfread.h"
 #include "tools/util/flags.h"
@@ -66,5 +65,3 @@ int source_close(struct source *source);
 static inline bool is_own_trace(const struct ctfread_trace *trace) {
   return ctfread_trace_flags(trace) & CTFREAD_OWN_TRACE;
 }
-
-#endif

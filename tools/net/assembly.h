@@ -1,6 +1,5 @@
 /* Puts messages together from pieces that come in any order, any number of times. */
-#ifndef TOOLS_NET_ASSEMBLY_H
-#define TOOLS_NET_ASSEMBLY_H
+#pragma once
 
 #include <sys/queue.h>
 
@@ -20,5 +19,3 @@ void assembly_free(struct assembly *assembly);
 
 /* Returns the message if this piece completes it, or else NULL. It lasts until the next call. */
 const struct frame *assembly_add(struct assembly *assembly, const struct frame *piece);
-
-#endif

@@ -1,7 +1,6 @@
 /* Turns the frames of any number of senders into traces: each stream's packets in order, once, and
  * after the metadata that they need. It knows no sockets and reads no clock. */
-#ifndef TOOLS_NET_COLLECTOR_H
-#define TOOLS_NET_COLLECTOR_H
+#pragma once
 
 #include "tools/net/store.h"
 
@@ -28,5 +27,3 @@ struct collector_totals collector_totals(const struct collector *collector);
 
 /* Writes what is waiting, and finishes every trace. */
 struct collector_totals collector_close(struct collector *collector);
-
-#endif

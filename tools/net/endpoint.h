@@ -1,6 +1,5 @@
 /* tcp://HOST:PORT and udp://HOST:PORT?rate=SIZE&datagram=SIZE */
-#ifndef TOOLS_NET_ENDPOINT_H
-#define TOOLS_NET_ENDPOINT_H
+#pragma once
 
 #include <netdb.h>
 #include <stdbool.h>
@@ -21,5 +20,3 @@ struct endpoint endpoint_parse(const char *url, bool listens);
 
 /* "127.0.0.1:5000" or "[::1]:5000" */
 const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]);
-
-#endif

@@ -1,7 +1,6 @@
 /* A bounded queue of messages, and the socket that carries them to one receiver. Over TCP a message
  * stays until the receiver has stored it, through any number of reconnections. */
-#ifndef TOOLS_NET_LINK_H
-#define TOOLS_NET_LINK_H
+#pragma once
 
 #include "tools/net/endpoint.h"
 #include "tools/net/wire.h"
@@ -48,5 +47,3 @@ void link_wait(struct link *link);
 
 /* Gives up the plain packets that have not begun to leave; or, with `all`, everything. */
 void link_drop(struct link *link, bool all);
-
-#endif

@@ -1,6 +1,5 @@
 /* The sockets of `ctftrace receive`. */
-#ifndef TOOLS_NET_RECEIVER_H
-#define TOOLS_NET_RECEIVER_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -9,5 +8,3 @@
  * NULL. Exits with a message where it cannot start. */
 void receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
                     size_t max_senders);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns what a drain would write into messages, and decides what is repeated and what given up. */
-#ifndef TOOLS_NET_SENDER_H
-#define TOOLS_NET_SENDER_H
+#pragma once
 
 #include "libctftrace/drain/sink.h"
 #include "tools/net/endpoint.h"
@@ -21,5 +20,3 @@ unsigned sender_work(struct sender *sender);
 
 /* Sends what is left, for a bounded time, and says what was lost. */
 void sender_close(struct sender *sender);
-
-#endif

@@ -1,6 +1,5 @@
 /* The receiver's folder. No other code of the receiver touches the disk, or makes a name. */
-#ifndef TOOLS_NET_STORE_H
-#define TOOLS_NET_STORE_H
+#pragma once
 
 #include "tools/net/wire.h"
 
@@ -48,5 +47,3 @@ bool store_packet(struct store *store, struct stored_trace *trace, const char *s
 
 /* Marks a trace as complete, until more of it comes. */
 void store_finish(struct store *store, struct stored_trace *trace);
-
-#endif

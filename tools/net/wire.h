@@ -1,6 +1,5 @@
 /* The frames that `record --send` and `receive` exchange; docs/transport.md has their layout. */
-#ifndef TOOLS_NET_WIRE_H
-#define TOOLS_NET_WIRE_H
+#pragma once
 
 #include "tools/pack/key.h"
 
@@ -70,5 +69,3 @@ struct reply {
 };
 void reply_write(struct reply reply, uint8_t out[REPLY_SIZE]);
 bool reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply);
-
-#endif

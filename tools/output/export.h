@@ -1,6 +1,5 @@
 /* The formats of `ctftrace export`. */
-#ifndef TOOLS_OUTPUT_EXPORT_H
-#define TOOLS_OUTPUT_EXPORT_H
+#pragma once
 
 #include "tools/analysis/analysis.h"
 #include "tools/analysis/flame.h"
@@ -10,5 +9,3 @@ void export_chrome(struct output *out, struct analysis *analysis);
 
 /* Call it after the pass. With WEIGHTS, it takes the first weight that the trace has. */
 void export_folded(struct output *out, struct analysis *analysis, enum weight weight);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes events in one of the formats of `print`. */
-#ifndef TOOLS_OUTPUT_PRINTER_H
-#define TOOLS_OUTPUT_PRINTER_H
+#pragma once
 
 #include "ctfread.h"
 #include "tools/util/output.h"
@@ -68,5 +67,3 @@ void print_heading(struct printer *printer);
 /* Takes CTFREAD_STATE items too, and only learns from them. */
 void print_event(struct printer *printer, const struct ctfread_item *event);
 void print_loss(struct printer *printer, const struct ctfread_item *loss);
-
-#endif

@@ -1,6 +1,5 @@
 /* The three ways to write a report. */
-#ifndef TOOLS_OUTPUT_REPORT_H
-#define TOOLS_OUTPUT_REPORT_H
+#pragma once
 
 #include "tools/analysis/sections.h"
 #include "tools/analysis/timeline.h"
@@ -13,5 +12,3 @@ void write_page(struct output *out, struct report *report, const struct timeline
 
 /* The members `notes` and `exact`, which the JSON and the page share. */
 void json_notes(struct json *json, struct report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* A decoded value as text for people, and as JSON. */
-#ifndef TOOLS_OUTPUT_VALUE_H
-#define TOOLS_OUTPUT_VALUE_H
+#pragma once
 
 #include "ctfread.h"
 #include "tools/util/output.h"
@@ -24,5 +23,3 @@ static inline void out_text_in_base(struct output *out, const struct ctfread_val
 
 /* An enumeration is its number, a variant an object with one key, and a blob an array. */
 void out_json_value(struct output *out, const struct ctfread_value *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* Figures, call sites and waiters as people read them, for the terminal and the page. */
-#ifndef TOOLS_OUTPUT_WORDS_H
-#define TOOLS_OUTPUT_WORDS_H
+#pragma once
 
 #include "tools/analysis/sections.h"
 
@@ -17,5 +16,3 @@ void out_stack(struct output *out, struct analysis *analysis, const struct stack
 /* Any cell in one line, safe for a terminal. */
 void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
               const struct cell *cell);
-
-#endif

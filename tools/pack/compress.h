@@ -1,6 +1,5 @@
 /* Compresses one packet's events into what the stock tool of that scheme would open. */
-#ifndef TOOLS_PACK_COMPRESS_H
-#define TOOLS_PACK_COMPRESS_H
+#pragma once
 
 #include "libctfread/codec/scheme.h"
 
@@ -16,5 +15,3 @@ void compressor_close(struct compressor *compressor);
  */
 const uint8_t *compressor_run(struct compressor *compressor, const void *bytes, size_t size,
                               size_t *result_size);
-
-#endif

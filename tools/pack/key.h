@@ -1,7 +1,6 @@
 /* Key files, for those who pack, sign or read packets. Each call exits with a message on failure.
  */
-#ifndef TOOLS_PACK_KEY_H
-#define TOOLS_PACK_KEY_H
+#pragma once
 
 #include "ctfread.h"
 #include "libctfread/codec/scheme.h"
@@ -13,5 +12,3 @@ struct ctfread *open_reader(const char *path, const char *key_file, unsigned fla
 
 /* Bytes that nobody can predict, for nonces and challenges. */
 void random_fill(void *bytes, size_t size);
-
-#endif

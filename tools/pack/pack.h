@@ -3,8 +3,7 @@
  *   head | tail: the codec fields | wrapper: the start of one opaque event | data
  *
  * The caller writes the head and the wrapper, between pack_begin() and pack_seal(). */
-#ifndef TOOLS_PACK_PACK_H
-#define TOOLS_PACK_PACK_H
+#pragma once
 
 #include "tools/pack/key.h"
 
@@ -50,5 +49,3 @@ struct packed pack_begin(struct packer *packer, const void *events, uint64_t bit
  * encrypts the data in place and fills in the tail. Returns false where a library refuses. */
 bool pack_seal(struct packer *packer, const struct packed *packed, uint8_t *packet, size_t tail_at,
                size_t content_size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes traces again, in another format or packing. Each call exits with a message on failure. */
-#ifndef TOOLS_REWRITE_CONVERT_H
-#define TOOLS_REWRITE_CONVERT_H
+#pragma once
 
 #include "tools/pack/pack.h"
 
@@ -23,5 +22,3 @@ struct job *convert_open(const char *format, const struct packing_flags *packing
 
 /* Fills the new folder `output`, and frees the job. */
 void convert_run(struct job *job, const struct convert_input *input, const char *output);
-
-#endif

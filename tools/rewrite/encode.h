@@ -1,6 +1,5 @@
 /* Writes values as bits, by their shapes. */
-#ifndef TOOLS_REWRITE_ENCODE_H
-#define TOOLS_REWRITE_ENCODE_H
+#pragma once
 
 #include "tools/rewrite/shape.h"
 
@@ -39,5 +38,3 @@ void encode_scope(struct encoder *encoder, const struct shape *shape, enum ctfre
 /* Writes a structure with every number 0 and every string empty. Returns false, having written only
  * a part, where that takes more than knowing its shape. */
 bool encode_zeros(struct bits *out, const struct shape *shape);
-
-#endif

@@ -1,7 +1,6 @@
 /* The output's packet header, packet context and event header. They are the converter's own,
  * whatever the input had; only the input's fields that hold other data are kept, behind ours. */
-#ifndef TOOLS_REWRITE_HEADERS_H
-#define TOOLS_REWRITE_HEADERS_H
+#pragma once
 
 #include "tools/pack/pack.h"
 #include "tools/rewrite/shape.h"
@@ -41,5 +40,3 @@ enum header_type header_for(const struct target *target, const struct stream_cla
 /* Once in a run: of a field of the input's headers that the two shapes lack. */
 void warn_of_dropped_fields(const struct stream_class *stream, const struct shape *packet_header,
                             const struct shape *header_fields);
-
-#endif

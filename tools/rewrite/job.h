@@ -1,6 +1,5 @@
 /* One conversion, as copy.c and merge.c see it. */
-#ifndef TOOLS_REWRITE_JOB_H
-#define TOOLS_REWRITE_JOB_H
+#pragma once
 
 #include "tools/rewrite/stream.h"
 
@@ -38,5 +37,3 @@ void copy_traces(struct job *job);
 
 /* merge.c: all of them become one trace. */
 void merge_traces(struct job *job);
-
-#endif

@@ -1,9 +1,6 @@
 /* Makes a trace whose stream files are cut off, or end in zeros, valid for any reader. */
-#ifndef TOOLS_REWRITE_REPAIR_H
-#define TOOLS_REWRITE_REPAIR_H
+#pragma once
 
 /* Leaves a trace alone while a drain writes it. Returns the number of files that it changed, or -1
  * where damage remains; it says what it did, and what it could not. `key_file` may be NULL. */
 int repair_trace(const char *folder, const char *key_file);
-
-#endif

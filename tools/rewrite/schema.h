@@ -1,7 +1,6 @@
 /* The classes of one output trace. They are added as the input brings them, and the metadata is
  * written from them last. */
-#ifndef TOOLS_REWRITE_SCHEMA_H
-#define TOOLS_REWRITE_SCHEMA_H
+#pragma once
 
 #include "tools/rewrite/headers.h"
 #include "tools/util/output.h"
@@ -63,5 +62,3 @@ static inline size_t padded_to_page(size_t size) {
 }
 void schema_as_tsdl(const struct schema *schema, struct output *out);
 void schema_as_json(const struct schema *schema, struct output *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* A field as the output will have it: its type in the input, fitted to the target format. The
  * writers of metadata print shapes, and the encoder follows them. */
-#ifndef TOOLS_REWRITE_SHAPE_H
-#define TOOLS_REWRITE_SHAPE_H
+#pragma once
 
 #include "libctfread/model/model.h"
 
@@ -70,5 +69,3 @@ static inline bool shape_is_bytes(const struct shape *shape) {
 }
 
 const char *version_name(enum ctf_version version);
-
-#endif

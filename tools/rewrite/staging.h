@@ -1,7 +1,6 @@
 /* The output is made in a hidden folder, and gets its name only when it is whole. Any exit before
  * then, and any signal that would end the command, removes that folder. */
-#ifndef TOOLS_REWRITE_STAGING_H
-#define TOOLS_REWRITE_STAGING_H
+#pragma once
 
 /* Returns the folder to fill. Exits with a message unless `output` is new or an empty folder, and
  * outside `input`, which is a real path. */
@@ -11,5 +10,3 @@ const char *staging_begin(const char *output, const char *input);
 void staging_check_signals(void);
 
 void staging_finish(void);
-
-#endif

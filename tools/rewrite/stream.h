@@ -1,6 +1,5 @@
 /* One stream of the output: makes packets of events, and appends them to a file. */
-#ifndef TOOLS_REWRITE_STREAM_H
-#define TOOLS_REWRITE_STREAM_H
+#pragma once
 
 #include "libctfread/inside.h"
 #include "tools/rewrite/encode.h"
@@ -35,5 +34,3 @@ void stream_end_packet(struct out_stream *stream);
 
 /* Ends the open packet, and leaves the stream zeroed. */
 void stream_close(struct out_stream *stream);
-
-#endif

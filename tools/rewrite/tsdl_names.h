@@ -1,6 +1,5 @@
 /* The names that TSDL allows. */
-#ifndef TOOLS_REWRITE_TSDL_NAMES_H
-#define TOOLS_REWRITE_TSDL_NAMES_H
+#pragma once
 
 #include "libctfread/model/pool.h"
 
@@ -18,5 +17,3 @@ bool is_attribute_name(const char *name);
 const char *tsdl_field_name(struct pool *pool, const char *word);
 
 char *joined(struct pool *pool, const char *first, const char *second, const char *third);
-
-#endif

@@ -1,6 +1,5 @@
 /* One executable or library: its symbols, lines and inlined functions, read on first use. */
-#ifndef TOOLS_SYMBOLS_BINARY_H
-#define TOOLS_SYMBOLS_BINARY_H
+#pragma once
 
 #include "tools/symbols/frame.h"
 #include "tools/symbols/locate.h"
@@ -39,5 +38,3 @@ void binary_free(struct binary *binary);
 void binary_describe(struct binary *binary, uint64_t address, struct frame *frame);
 
 const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);
-
-#endif

@@ -1,6 +1,5 @@
 /* One function of a call stack, by name. */
-#ifndef TOOLS_SYMBOLS_FRAME_H
-#define TOOLS_SYMBOLS_FRAME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,5 +13,3 @@ struct frame {
   bool standard;             /* Code of the C or C++ library or of the tracer, even if inlined. */
   const struct frame *outer; /* The function that this one was inlined into, or NULL. */
 };
-
-#endif

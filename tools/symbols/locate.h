@@ -1,6 +1,5 @@
 /* Finds the very file that a process had loaded, and opens it with libdw. */
-#ifndef TOOLS_SYMBOLS_LOCATE_H
-#define TOOLS_SYMBOLS_LOCATE_H
+#pragma once
 
 #include <elfutils/libdwfl.h>
 #include <stdbool.h>
@@ -26,5 +25,3 @@ void locator_free(struct locator *locator);
 /* Returns a module of `*session` at the addresses that it was linked for; or NULL, and why. */
 Dwfl_Module *locate(struct locator *locator, const struct identity *wanted, Dwfl **session,
                     const char **why);
-
-#endif

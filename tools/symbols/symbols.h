@@ -8,8 +8,7 @@
  *
  * A binary is opened only when a name in it is asked for. All that is returned lasts until
  * symbols_free(). */
-#ifndef TOOLS_SYMBOLS_SYMBOLS_H
-#define TOOLS_SYMBOLS_SYMBOLS_H
+#pragma once
 
 #include "ctfread.h"
 #include "tools/symbols/frame.h"
@@ -78,5 +77,3 @@ const char *symbols_unusable(const struct symbols *symbols, size_t nth, const ch
 /* "parse (src/json.c:12)", "parse (libjson.so+0x1a2b)" or "libjson.so+0x1a2b", safe for a terminal.
  */
 void out_frame(struct output *out, const struct frame *frame);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sizes and counts in messages for people. */
-#ifndef TOOLS_UTIL_AMOUNTS_H
-#define TOOLS_UTIL_AMOUNTS_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -27,5 +26,3 @@ static inline struct amount as_count(uint64_t count, const char *noun, const cha
            count == 1 ? "" : plural_ending);
   return amount;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Escapes one character of users' text, for a terminal or for JSON. */
-#ifndef TOOLS_UTIL_CHARACTER_H
-#define TOOLS_UTIL_CHARACTER_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,5 +9,3 @@ enum { ESCAPED_MAX = 6 };
 
 /* Writes the character at `at` to `*to`, which it moves on. Returns the bytes that it has read. */
 size_t escape_character(char **to, const uint8_t *at, size_t left, enum style style);
-
-#endif

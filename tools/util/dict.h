@@ -1,7 +1,6 @@
 /* A dictionary: records that are found by a key of any bytes, and listed in the order in which they
  * were made. A record never moves, and knows its key. */
-#ifndef TOOLS_UTIL_DICT_H
-#define TOOLS_UTIL_DICT_H
+#pragma once
 
 #include "tools/util/map.h"
 
@@ -31,5 +30,3 @@ const void *dict_key(const void *record);
 uint32_t dict_index(const void *record);
 
 void dict_free(struct dict *dict);
-
-#endif

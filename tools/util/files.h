@@ -1,6 +1,5 @@
 /* Small jobs on files and folders. Each returns false, with errno, where it fails. */
-#ifndef TOOLS_UTIL_FILES_H
-#define TOOLS_UTIL_FILES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,5 +23,3 @@ bool make_folders(const char *path);
 
 /* As `rm -r`. It follows no link. */
 bool remove_tree(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* A command's flags and operands, and its --help, from one table. */
-#ifndef TOOLS_UTIL_FLAGS_H
-#define TOOLS_UTIL_FLAGS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -38,5 +37,3 @@ struct suggestion {
   unsigned distance;
 };
 void suggest(struct suggestion *suggestion, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* Writes JSON, with its commas, quotes and escapes. Each value takes its key, which is NULL in an
  * array and at the top. */
-#ifndef TOOLS_UTIL_JSON_H
-#define TOOLS_UTIL_JSON_H
+#pragma once
 
 #include "tools/util/output.h"
 
@@ -31,5 +30,3 @@ void json_signed(struct json *json, const char *key, int64_t value);
 void json_real(struct json *json, const char *key, long double value);
 void json_text(struct json *json, const char *key, const char *text); /* NULL is null. */
 void json_time(struct json *json, const char *key, int64_t ns);       /* As out_time(). */
-
-#endif

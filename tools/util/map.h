@@ -1,7 +1,6 @@
 /* A hash table from one word to another, with removal. It is inline because it holds the live heap,
  * which nearly every event changes. */
-#ifndef TOOLS_UTIL_MAP_H
-#define TOOLS_UTIL_MAP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -69,5 +68,3 @@ static inline void map_remove(struct map *map, struct map_entry *entry) {
   map->entries[hole].key = 0;
   map->count--;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines on standard error, exit statuses, and memory whose lack ends the command. */
-#ifndef TOOLS_UTIL_MESSAGE_H
-#define TOOLS_UTIL_MESSAGE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -30,5 +29,3 @@ void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size);
   ((index) < (count)               \
        ? (array)                   \
        : ((array) = grow_to_hold(array, &(count), index, sizeof(typeof(*(array))))))[index]
-
-#endif

@@ -1,7 +1,6 @@
 /* The clock by which the command waits. monotonic_ns() would not do: in a time namespace, it jumps
  * when a recording starts. */
-#ifndef TOOLS_UTIL_NOW_H
-#define TOOLS_UTIL_NOW_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -11,5 +10,3 @@ static inline uint64_t now_ms(void) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Buffered output, with numbers and escaped text. A failed write ends the command with a message; a
  * closed pipe ends it quietly. */
-#ifndef TOOLS_UTIL_OUTPUT_H
-#define TOOLS_UTIL_OUTPUT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -85,5 +84,3 @@ void out_quoted(struct output *out, const char *text, size_t length);
 void out_json(struct output *out, const char *text, size_t length);
 /* A CSV cell that no spreadsheet takes for a formula. */
 void out_csv(struct output *out, const char *text, size_t length);
-
-#endif
