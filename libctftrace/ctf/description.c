@@ -1,6 +1,7 @@
 /* Checks a description, and answers the simple questions about it. */
 #include <string.h>
 
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 static bool is_power_of_two(unsigned number) {
@@ -66,7 +67,7 @@ static bool fields_valid(struct bounds fields, unsigned depth) {
 
 bool description_valid(const char *description) {
   size_t length = strcspn(description, " ");
-  return description[length] && event_name_valid(description, length) &&
+  return description[length] && event_name_valid(description, length, DESCRIPTION_MAX_NAME) &&
          fields_valid(fields_of(description), 0);
 }
 

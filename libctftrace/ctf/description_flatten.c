@@ -1,6 +1,7 @@
 /* Makes descriptions out of the declarations that the macros leave in a program. */
 #include <string.h>
 
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 enum { MAGIC_SIZE = sizeof CTFTRACE_MAGIC_ - 1 };
@@ -53,7 +54,8 @@ static bool add_title(struct text *out, const char *title) {
     return false;
   const char *name = title + provider + 2;
   text_format(out, "%.*s:%.*s ", (int)provider, title, (int)strcspn(name, " "), name);
-  return !out->failed && event_name_valid(out->bytes + begin, out->length - begin - 1);
+  return !out->failed &&
+         event_name_valid(out->bytes + begin, out->length - begin - 1, DESCRIPTION_MAX_NAME);
 }
 
 bool description_flatten(const void *declaration, struct text *out) {

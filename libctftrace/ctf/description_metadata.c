@@ -1,7 +1,7 @@
 /* Spells a description in CTF 1.8. It moves the serializers' own cursor over the fields, so the two
  * cannot disagree on where a field lies. */
-#include <string.h>
 
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 struct tsdl_writer {

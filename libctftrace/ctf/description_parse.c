@@ -1,6 +1,7 @@
 /* Parses the fields of an event that is declared at run time. The syntax is that of TRACE_EVENT. */
 #include <string.h>
 
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 enum { MAX_NESTING = 4 * DESCRIPTION_MAX_DEPTH }; /* Of kinds inside kinds. */
@@ -223,7 +224,7 @@ static uint32_t parse_fields(struct parser *parser) {
 size_t description_parse(const char *name, const char *fields, struct text *out,
                          const char **reason, const char **where) {
   struct parser parser = {.at = fields, .out = out};
-  if (!event_name_valid(name, strlen(name)))
+  if (!event_name_valid(name, strlen(name), DESCRIPTION_MAX_NAME))
     fail_at(&parser, fields, "its name is not provider:name, in letters, digits and `_.-`");
   text_add(out, DESCRIPTION_MAGIC);
   size_t begin = out->length;

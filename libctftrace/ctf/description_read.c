@@ -1,6 +1,7 @@
 /* Finds a field in a payload, for the conditions of rules. */
 #include <string.h>
 
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 enum { MAX_GAPS = sizeof((struct field_place *)0)->gaps / sizeof(uint16_t), WALKED = MAX_GAPS + 1 };

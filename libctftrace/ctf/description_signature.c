@@ -1,4 +1,5 @@
 /* Writes a description's fields as they would be declared, for `ctftrace list`. */
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 enum { ORDER = CTFTRACE_F_BIG_ | CTFTRACE_F_LITTLE_ | CTFTRACE_F_CONVERT_ };

@@ -78,12 +78,12 @@ static bool is_name_byte(unsigned char byte) {
          ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
-bool event_name_valid(const char *name, size_t length) {
+bool event_name_valid(const char *name, size_t length, size_t limit) {
   const char *colon = memchr(name, ':', length);
   for (size_t i = 0; i < length; i++)
     if (!is_name_byte(name[i]) && !(name[i] & 0x80) && !strchr(":$.-", name[i]))
       return false;
-  return length < DESCRIPTION_MAX_NAME && colon && colon > name && colon < name + length - 1;
+  return length < limit && colon && colon > name && colon < name + length - 1;
 }
 
 size_t field_begin(struct text *out) {

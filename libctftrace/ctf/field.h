@@ -11,7 +11,7 @@
 #include <ctftrace/kinds.h>
 #include <ctftrace/text.h>
 
-#include "libctftrace/ctf/description.h"
+#include "common/base/text.h"
 
 /* In place of CTFTRACE_MAGIC_, it starts a declaration that holds a finished description. */
 #define DESCRIPTION_MAGIC "\4described"
@@ -53,7 +53,7 @@ bool label_next(struct bounds *labels, struct label *label);
 
 bool fields_have(struct bounds fields, const char *name, size_t length);
 bool label_fits(uint32_t format, uint64_t low, uint64_t high);
-bool event_name_valid(const char *name, size_t length);
+bool event_name_valid(const char *name, size_t length, size_t limit); /* Counting a NUL. */
 
 /* Writing: field_begin(), the body, field_end(). */
 

@@ -143,7 +143,7 @@ void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *
   text_format(out, "\tid = %u;\n\tstream_id = %u;\n", id, stream);
   if (has_missing || has_stack)
     text_format(out, "\tcontext := struct { %s%s};\n",
-                has_missing ? "uint32_t _missing_fields; " : "",
+                has_missing ? "uint32_t _" MISSING_FIELD "; " : "",
                 has_stack ? "uint32_t _stack; " : "");
   text_add(out, "\tfields := ");
   description_metadata(description, out);

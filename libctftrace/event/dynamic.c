@@ -6,6 +6,7 @@
 #include <ctftrace.h>
 
 #include "common/base/log.h"
+#include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
 struct ctftrace_event {
