@@ -1,6 +1,5 @@
 /* The front end for CTF 2: a sequence of JSON objects, each after a record separator. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "libctfread/json/parser.h"

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool add_anchor(struct correction *correction, struct anchor anchor) {
   size_t count = correction->count;

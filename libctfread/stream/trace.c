@@ -1,5 +1,4 @@
 /* Loads a trace's metadata, and works out which process it is from. */
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* The top-level blocks: trace, env, clock, stream, event and callsite. Attributes that they do not
  * know are passed over, since later versions may add some. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "libctfread/tsdl/parser.h"
 

@@ -61,7 +61,7 @@ static const struct ctfread_type *declared_header(struct parser *p,
 
 static const struct ctfread_type *without_bitmap(struct parser *p,
                                                  const struct ctfread_type *type) {
-  int bitmap = type_member(type, "missing_fields");
+  int bitmap = type_member(type, MISSING_FIELD);
   return bitmap < 0 ? type : struct_of(p, type->members, bitmap, type->align);
 }
 

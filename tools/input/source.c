@@ -2,7 +2,6 @@
 #include "tools/input/source.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
