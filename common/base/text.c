@@ -1,9 +1,6 @@
 /* Builds text without malloc; see text.h. */
 #include "common/base/text.h"
 
-#include <stdint.h>
-#include <string.h>
-
 #include "common/base/sys.h"
 
 struct text text_in(char *array, size_t size) {
@@ -133,15 +130,9 @@ bool format_into(char *array, size_t size, const char *format, ...) {
 static size_t printable_length(const unsigned char *at) {
   if (*at < 0x80)
     return *at >= ' ' && *at != 0x7f;
-  size_t length = *at >= 0xf5 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 0;
-  uint32_t code = *at & (0xff >> (length + 1));
-  for (size_t i = 1; i < length; i++) {
-    if ((at[i] & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (at[i] & 0x3f);
-  }
-  static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-  return code >= least[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
+  uint32_t code;
+  size_t length = decode_utf8(at, SIZE_MAX, &code);
+  return length && code >= 0xa0 ? length : 0;
 }
 
 void text_add_quoted(struct text *text, const char *string) {

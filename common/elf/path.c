@@ -12,10 +12,6 @@
 
 static char path[PATH_MAX];
 
-static bool starts_with(const char *text, const char *prefix) {
-  return !strncmp(text, prefix, strlen(prefix));
-}
-
 /* Whether another process would find the same file under this name. */
 static bool means_the_same_everywhere(const char *name) {
   return name[0] == '/' && !starts_with(name, "/proc/") && !starts_with(name, "/dev/fd/");

@@ -1,7 +1,6 @@
 /* Walks a stack of the running thread. Safe in a signal handler, and needs little stack itself. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

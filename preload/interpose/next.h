@@ -1,8 +1,6 @@
 /* Finds the function that a wrapper stands in front of. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "common/elf/dynamic.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -18,15 +18,9 @@ struct search {
   void *context;
 };
 
-static bool skip(const char **text, const char *prefix) {
-  bool there = !strncmp(*text, prefix, strlen(prefix));
-  *text += there ? strlen(prefix) : 0;
-  return there;
-}
-
 static void add_expanded(struct text *path, const char *text, size_t length, const char *origin) {
   for (const char *end = text + length; text < end;)
-    if (skip(&text, "$ORIGIN") || skip(&text, "${ORIGIN}"))
+    if (skip_prefix(&text, "$ORIGIN") || skip_prefix(&text, "${ORIGIN}"))
       text_add(path, origin);
     else
       text_add_bytes(path, text++, 1);

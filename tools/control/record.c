@@ -50,8 +50,7 @@ static uint64_t prepare_output(struct record_options *options, const char *comma
     settings->output[0] = 0;
     return id | 1;
   }
-  const char *slash = strrchr(command, '/');
-  int error = output_prepare(settings, slash ? slash + 1 : command);
+  int error = output_prepare(settings, basename(command));
   if (error)
     die(EXIT_FAILED, "cannot record into %s: %s; name another directory with -o", settings->output,
         error_text(error));

@@ -1,5 +1,6 @@
 /* Writes figures with their units, and stacks and waiters in one line. */
 #include "tools/output/words.h"
+#include "common/base/text.h"
 
 enum { CALLERS_SHOWN = 3 };
 
@@ -27,12 +28,6 @@ void out_size(struct output *out, uint64_t bytes) {
 
 void out_duration(struct output *out, uint64_t ns) {
   out_scaled(out, ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
-}
-
-static bool skip_prefix(const char **at, const char *prefix) {
-  bool found = !strncmp(*at, prefix, strlen(prefix));
-  *at += found ? strlen(prefix) : 0;
-  return found;
 }
 
 /* The length of the next piece of a name. An operator is one piece, with the brackets in it. */

@@ -27,11 +27,6 @@ struct copier {
   bool counts_anew; /* It is the first after a cut, so earlier losses are not to be told. */
 };
 
-static const char *base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 static char *folder_for(const struct job *job, const struct ctfread_trace *trace) {
   char *real = realpath(ctfread_trace_path(trace), NULL);
   size_t length = strlen(job->input);
@@ -39,7 +34,7 @@ static char *folder_for(const struct job *job, const struct ctfread_trace *trace
       real && strncmp(real, job->input, length) == 0 && (!real[length] || real[length] == '/');
   char name[NAME_MAX + 1];
   /* A link can lead out of the input, and then only its name is of use. */
-  snprintf(name, sizeof name, "%.200s.%zu", base_name(ctfread_trace_path(trace)),
+  snprintf(name, sizeof name, "%.200s.%zu", basename(ctfread_trace_path(trace)),
            ctfread_trace_index(trace));
   char *folder = path_join(job->output, is_within ? real + length + !!real[length] : name);
   free(real);
@@ -55,7 +50,7 @@ static void copy_correction(const struct job *job, const struct ctfread_trace *t
   if (!from)
     return;
   bool is_top = !folder[strlen(job->output) + 1];
-  char *place = path_join(folder, is_top ? "." : ".."), *to = path_join(place, base_name(from));
+  char *place = path_join(folder, is_top ? "." : ".."), *to = path_join(place, basename(from));
   if (!copy_file(from, to) && errno != EEXIST)
     die(EXIT_FAILED, "%s: cannot copy it: %m", from);
   free(place);
@@ -104,7 +99,7 @@ static void start_packet(struct copier *self, const struct ctfread_item *item) {
     stream_close(stream);
   if (!stream->has_begun || item->file != self->file) {
     free(stream->path);
-    stream->path = path_join(trace->folder, base_name(item->file));
+    stream->path = path_join(trace->folder, basename(item->file));
   }
   /* Readers take another tracer's first count for that of earlier pieces of the stream. */
   self->counts_anew = !stream->has_begun && self->job->starts_late &&

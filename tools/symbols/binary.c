@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "tools/util/message.h"
 
 enum { NESTING_MAX = 128 };
@@ -65,7 +66,7 @@ static struct range *find_range(const struct ranges *ranges, uint64_t address) {
 
 static bool starts_with_any(const char *text, const char *const *prefixes) {
   for (; *prefixes; prefixes++)
-    if (!strncmp(text, *prefixes, strlen(*prefixes)))
+    if (starts_with(text, *prefixes))
       return true;
   return false;
 }
@@ -81,13 +82,13 @@ static bool is_standard_name(const char *mangled) {
   static const char *const spaces[] = {"St", "Sa", "Sb", "Ss", "9__gnu_cxx", NULL};
   static const char *const whole[] = {"_Znw", "_Zna", NULL}; /* operator new */
   return !strcmp(mangled, "_start") || starts_with_any(mangled, whole) ||
-         (!strncmp(mangled, "_Z", 2) &&
+         (starts_with(mangled, "_Z") &&
           starts_with_any(mangled + 2 + strspn(mangled + 2, "ZNKVRO"), spaces));
 }
 
 static bool is_standard_file(const char *path) {
   return strstr(path, "/include/c++/") || strstr(path, "/include/ctftrace/") ||
-         (!strncmp(path, "/usr/include/", 13) && strstr(path, "/bits/"));
+         (starts_with(path, "/usr/include/") && strstr(path, "/bits/"));
 }
 
 /* Without a version (@GLIBC_2.2) or the suffix of a compiler's clone (.part.0), and demangled. */
@@ -222,9 +223,9 @@ static const char *die_name(Dwarf_Die *die, const char *symbol) {
   const char *linkage = die_text(die, DW_AT_linkage_name), *plain = die_text(die, DW_AT_name);
   if (!linkage)
     linkage = die_text(die, DW_AT_MIPS_linkage_name);
-  if (linkage && !strncmp(linkage, "_Z", 2))
+  if (linkage && starts_with(linkage, "_Z"))
     return linkage;
-  return plain && !(symbol && !strncmp(symbol, "_Z", 2)) ? plain : symbol;
+  return plain && !(symbol && starts_with(symbol, "_Z")) ? plain : symbol;
 }
 
 /* A compiler may record a path from the folder that it ran in. */

@@ -1,24 +1,7 @@
 /* Tells harmless UTF-8 from the rest; see character.h. */
 #include "tools/util/character.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-/* The length of the UTF-8 character at `at`, which is not ASCII; 0 if it is malformed. */
-static size_t decode_utf8(const uint8_t *at, size_t left, uint32_t *code) {
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-  size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-  if (!length || length > left)
-    return 0;
-  *code = *at & (0x7f >> length);
-  for (size_t i = 1; i < length; i++) {
-    if ((at[i] & 0xc0) != 0x80)
-      return 0;
-    *code = *code << 6 | (at[i] & 0x3f);
-  }
-  bool valid = *code >= least[length] && *code <= 0x10ffff && (*code & ~0x7ffu) != 0xd800;
-  return valid ? length : 0;
-}
+#include "common/base/text.h"
 
 /* Control characters, line separators, and what reverses the order of text. */
 static bool steers_display(uint32_t code) {

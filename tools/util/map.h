@@ -2,7 +2,6 @@
  * which nearly every event changes. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
