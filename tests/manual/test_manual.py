@@ -13,7 +13,7 @@ from subjects import TracerCase, snapshots, unsanitized
 sys.path.insert(0, str(SOURCE / "tests/project"))
 from test_install import install  # noqa: E402
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/*.md"))]
 
 
 def free_port():
