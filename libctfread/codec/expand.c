@@ -4,7 +4,7 @@
 #include "config.h"
 
 static inline enum expand_result verdict(struct expansion *job, bool ended, size_t room_left) {
-  job->out_size = job->room - room_left;
+  job->out_size = job->capacity - room_left;
   if (ended)
     return EXPAND_DONE;
   return room_left ? EXPAND_CORRUPT : EXPAND_FULL;
@@ -14,12 +14,12 @@ static inline enum expand_result verdict(struct expansion *job, bool ended, size
 #include <bzlib.h>
 
 static enum expand_result expand_bzip2(struct expansion *job) {
-  unsigned size = job->room;
+  unsigned size = job->capacity;
   int status =
       BZ2_bzBuffToBuffDecompress((char *)job->out, &size, (char *)job->in, job->in_size, 0, 0);
   if (status != BZ_OK)
     return status == BZ_OUTBUFF_FULL ? EXPAND_FULL : EXPAND_CORRUPT;
-  return verdict(job, true, job->room - size);
+  return verdict(job, true, job->capacity - size);
 }
 #endif
 
@@ -29,8 +29,10 @@ static enum expand_result expand_bzip2(struct expansion *job) {
 
 static enum expand_result expand_gzip(struct expansion *job) {
   enum { GZIP_WRAPPER = 16 };
-  z_stream stream = {
-      .next_in = job->in, .avail_in = job->in_size, .next_out = job->out, .avail_out = job->room};
+  z_stream stream = {.next_in = job->in,
+                     .avail_in = job->in_size,
+                     .next_out = job->out,
+                     .avail_out = job->capacity};
   if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
     return EXPAND_CORRUPT;
   bool ended = inflate(&stream, Z_FINISH) == Z_STREAM_END;
@@ -49,7 +51,7 @@ static enum expand_result expand_xz(struct expansion *job) {
   stream.next_in = job->in;
   stream.avail_in = job->in_size;
   stream.next_out = job->out;
-  stream.avail_out = job->room;
+  stream.avail_out = job->capacity;
   bool ended = lzma_code(&stream, LZMA_FINISH) == LZMA_STREAM_END;
   size_t room_left = stream.avail_out;
   lzma_end(&stream);
@@ -64,10 +66,10 @@ static enum expand_result expand_xz(struct expansion *job) {
 static enum expand_result expand_zstd(struct expansion *job, void **cache) {
   if (!*cache && !(*cache = ZSTD_createDCtx()))
     return EXPAND_CORRUPT;
-  size_t size = ZSTD_decompressDCtx(*cache, job->out, job->room, job->in, job->in_size);
+  size_t size = ZSTD_decompressDCtx(*cache, job->out, job->capacity, job->in, job->in_size);
   if (ZSTD_isError(size))
     return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? EXPAND_FULL : EXPAND_CORRUPT;
-  return verdict(job, true, job->room - size);
+  return verdict(job, true, job->capacity - size);
 }
 #endif
 

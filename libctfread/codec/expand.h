@@ -8,7 +8,7 @@ enum expand_result { EXPAND_DONE, EXPAND_FULL, EXPAND_CORRUPT };
 struct expansion {
   const uint8_t *in;
   uint8_t *out;
-  uint32_t in_size, room;
+  uint32_t in_size, capacity;
   size_t out_size;
 };
 

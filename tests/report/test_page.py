@@ -53,20 +53,20 @@ class InBrowser(unittest.TestCase):
     def test_the_timeline_zooms_by_button_drag_wheel_and_double_click(self):
         browser = self.browser
         self.open(self.made)
-        whole = browser.ask("byId('lanes').toDataURL()")
+        whole = browser.ask("byId('drawing').toDataURL()")
         browser.click("#zoom-in")
         self.assertEqual(self.in_view(), "500 ms")
-        self.assertNotEqual(browser.ask("byId('lanes').toDataURL()"), whole)
+        self.assertNotEqual(browser.ask("byId('drawing').toDataURL()"), whole)
         browser.click("#zoom-reset")
         self.assertEqual(self.in_view(), "1.00 s")
 
         start, middle = browser.ask("[timeline.x(0), timeline.x(5e8)]")
-        browser.drag(*(browser.point("#lanes", x, 9) for x in (start + 200, start + 300)))
+        browser.drag(*(browser.point("#drawing", x, 9) for x in (start + 200, start + 300)))
         self.assertAlmostEqual(float(self.in_view().split()[0]), 500 * 100 / (middle - start), delta=1)
         browser.click("#zoom-reset")
-        browser.click("#lanes", middle, 9, clicks=2)
+        browser.click("#drawing", middle, 9, clicks=2)
         self.assertEqual(self.in_view(), "550 ms")
-        browser.mouse("Wheel", browser.point("#lanes", middle, 9), deltaX=0, deltaY=-300, modifiers=2)
+        browser.mouse("Wheel", browser.point("#drawing", middle, 9), deltaX=0, deltaY=-300, modifiers=2)
         wait_for(lambda: self.in_view() == "202 ms", "the wheel to zoom")
 
     def test_a_heading_sorts_by_number_both_ways(self):
@@ -87,7 +87,7 @@ class InBrowser(unittest.TestCase):
         browser = self.browser
         self.open(self.made)
         browser.click("#files .row")
-        browser.mouse("Moved", browser.point("#lanes", browser.ask("timeline.x(5e8)"), 9))
+        browser.mouse("Moved", browser.point("#drawing", browser.ask("timeline.x(5e8)"), 9))
         wait_for(lambda: browser.text("#tip div")[:1] == [MARKUP], "the tooltip")
         self.assertEqual(browser.text("h1") + browser.text("#files .details li"), [MARKUP] * 2)
         self.assertEqual(browser.ask("[document.title, document.images.length]"),

@@ -21,7 +21,7 @@ void analysis_start(struct analysis *analysis, struct ctfread *reader, struct sy
 }
 
 void analysis_observe(struct analysis *analysis, struct observer *observer) {
-  analysis->observers = grow_to_hold(analysis->observers, &analysis->observer_room,
+  analysis->observers = grow_to_hold(analysis->observers, &analysis->observer_capacity,
                                      analysis->observer_count, sizeof(void *));
   analysis->observers[analysis->observer_count++] = observer;
 }

@@ -33,7 +33,7 @@ struct nesting {
   struct open_scope *open;
   struct mark *marks;
   uint32_t *active; /* By scope index: how many calls of a function are open. */
-  size_t depth, open_room, mark_count, mark_room, active_room;
+  size_t depth, open_capacity, mark_count, mark_capacity, active_capacity;
   uint64_t covered;
 };
 
@@ -52,7 +52,7 @@ static struct nesting *nesting_of(struct thread *thread) {
 
 static uint32_t *active_calls(struct nesting *nesting, const struct scope *scope) {
   size_t index = dict_index(scope);
-  return &GROWN(nesting->active, nesting->active_room, index);
+  return &GROWN(nesting->active, nesting->active_capacity, index);
 }
 
 static struct scope_path *path_of(struct analysis *analysis, const struct nesting *nesting,
@@ -145,7 +145,7 @@ static void begin(struct analysis *analysis, const struct event *event, struct s
                             nesting->covered, NULL};
   if (!scope->is_function)
     open.kept = keep(analysis, event);
-  GROWN(nesting->open, nesting->open_room, nesting->depth) = open;
+  GROWN(nesting->open, nesting->open_capacity, nesting->depth) = open;
   nesting->depth++;
   ++*active_calls(nesting, scope);
 }
@@ -164,7 +164,7 @@ static void add_mark(struct nesting *nesting, struct mark mark) {
     for (size_t i = 0; i < nesting->mark_count; i++)
       nesting->marks[i] = nesting->marks[2 * i];
   }
-  GROWN(nesting->marks, nesting->mark_room, nesting->mark_count) = mark;
+  GROWN(nesting->marks, nesting->mark_capacity, nesting->mark_count) = mark;
   nesting->mark_count++;
 }
 

@@ -178,7 +178,7 @@ struct analysis {
   const struct ctfread *reader;
   struct symbols *symbols;
   struct observer **observers;
-  size_t observer_count, observer_room;
+  size_t observer_count, observer_capacity;
   bool wants_scope_paths; /* May be set before the first item. */
   bool damaged;           /* Set by a CTFREAD_DAMAGE item, or by a caller that holds those back. */
 

@@ -36,7 +36,7 @@ void table_free(struct table *table) {
 
 void table_add(struct table *table, const struct cell *cells) {
   size_t size = table->width * sizeof *cells;
-  table->rows = grow_to_hold(table->rows, &table->room, table->count, sizeof(void *));
+  table->rows = grow_to_hold(table->rows, &table->capacity, table->count, sizeof(void *));
   table->rows[table->count++] = memcpy(must_have(malloc(size)), cells, size);
   table->total++;
 }

@@ -39,7 +39,7 @@ struct table {
   const struct column *columns;
   size_t width;
   struct cell **rows;
-  size_t count, room;
+  size_t count, capacity;
   size_t total; /* The rows that it had before any were cut. */
 };
 

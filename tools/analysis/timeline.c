@@ -13,30 +13,30 @@ static size_t slot_at(const struct timeline *timeline, int64_t time_ns) {
   return slot < 0 ? 0 : slot >= TIMELINE_SLOTS ? TIMELINE_SLOTS - 1 : (size_t)slot;
 }
 
-/* A thread keeps its lane through an exec. */
-static struct lane *lane_of(struct timeline *timeline, const struct step *step, size_t slot) {
+/* A thread keeps its track through an exec. */
+static struct track *track_of(struct timeline *timeline, const struct step *step, size_t slot) {
   const struct thread *thread = step->thread;
-  struct lane *lane = timeline->recent_lane;
-  if (!lane || lane->thread != thread) {
+  struct track *track = timeline->recent_track;
+  if (!track || track->thread != thread) {
     const uint64_t key[] = {(uintptr_t)thread->process,
                             thread->tid < 0 ? (uintptr_t)thread : (uint64_t)thread->tid};
     bool fresh;
-    lane = timeline->recent_lane =
-        dict_get(&timeline->lanes, key, sizeof key, sizeof *lane, &fresh);
+    track = timeline->recent_track =
+        dict_get(&timeline->tracks, key, sizeof key, sizeof *track, &fresh);
     if (fresh)
-      *lane = (struct lane){.first_ns = INT64_MAX, .last_ns = INT64_MIN, .first_slot = slot};
-    lane->thread = thread;
+      *track = (struct track){.first_ns = INT64_MAX, .last_ns = INT64_MIN, .first_slot = slot};
+    track->thread = thread;
   }
-  return lane;
+  return track;
 }
 
-static void note_activity(struct lane *lane, int64_t start_ns, int64_t end_ns, size_t slot) {
-  lane->steps++;
-  lane->first_ns = start_ns < lane->first_ns ? start_ns : lane->first_ns;
-  lane->last_ns = end_ns > lane->last_ns ? end_ns : lane->last_ns;
-  size_t index = slot > lane->first_slot ? slot - lane->first_slot : 0;
-  lane->slot_count = index < lane->slot_count ? lane->slot_count : index + 1;
-  uint32_t *count = &GROWN(lane->activity, lane->slot_room, index);
+static void note_activity(struct track *track, int64_t start_ns, int64_t end_ns, size_t slot) {
+  track->steps++;
+  track->first_ns = start_ns < track->first_ns ? start_ns : track->first_ns;
+  track->last_ns = end_ns > track->last_ns ? end_ns : track->last_ns;
+  size_t index = slot > track->first_slot ? slot - track->first_slot : 0;
+  track->slot_count = index < track->slot_count ? track->slot_count : index + 1;
+  uint32_t *count = &GROWN(track->activity, track->slot_capacity, index);
   *count += *count < UINT32_MAX;
 }
 
@@ -89,16 +89,16 @@ static void take_step(struct observer *observer, const struct step *step) {
   struct timeline *timeline = (struct timeline *)observer;
   int64_t end_ns = step->start_ns + (int64_t)step->duration_ns;
   size_t slot = slot_at(timeline, end_ns);
-  struct lane *lane = lane_of(timeline, step, slot);
-  note_activity(lane, step->start_ns, end_ns, slot);
+  struct track *track = track_of(timeline, step, slot);
+  note_activity(track, step->start_ns, end_ns, slot);
   if (!step->unfinished)
     sample(&timeline->heap, slot, (double)timeline->analysis->memory.live_bytes);
   if (step->counter)
     sample_counter(timeline, step->counter, slot);
   if (!step->lasts && step->category != CATEGORY_OTHER)
     return;
-  struct interval interval = {step->start_ns,   step->duration_ns, step->name,      step->subject,
-                              dict_index(lane), step->category,    step->unfinished};
+  struct interval interval = {step->start_ns,    step->duration_ns, step->name,      step->subject,
+                              dict_index(track), step->category,    step->unfinished};
   if (step->lasts)
     keep_span(timeline, &interval);
   else
@@ -118,8 +118,8 @@ struct timeline *timeline_new(struct analysis *analysis) {
 void timeline_free(struct timeline *timeline) {
   if (!timeline)
     return;
-  DICT_EACH(struct lane, lane, timeline->lanes)
-    free(lane->activity);
-  dict_free(&timeline->lanes);
+  DICT_EACH(struct track, track, timeline->tracks)
+    free(track->activity);
+  dict_free(&timeline->tracks);
   free(timeline);
 }

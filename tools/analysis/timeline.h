@@ -11,11 +11,11 @@ enum {
 };
 
 /* One thread of one process. */
-struct lane {
+struct track {
   const struct thread *thread;
   int64_t first_ns, last_ns;
   uint64_t steps;
-  size_t first_slot, slot_count, slot_room;
+  size_t first_slot, slot_count, slot_capacity;
   uint32_t *activity; /* Steps in each slot, from `first_slot`. */
 };
 
@@ -23,7 +23,7 @@ struct interval {
   int64_t start_ns;
   uint64_t duration_ns;
   const char *name, *subject;
-  uint32_t lane;
+  uint32_t track;
   uint8_t category;
   bool unfinished;
 };
@@ -37,8 +37,8 @@ struct series {
 struct timeline {
   struct observer observer;
   struct analysis *analysis;
-  struct dict lanes;
-  struct lane *recent_lane;
+  struct dict tracks;
+  struct track *recent_track;
   struct interval spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
   struct interval instants[TIMELINE_INSTANTS];
   uint64_t spans_seen, instants_seen;

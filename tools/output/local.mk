@@ -15,7 +15,7 @@ tools_ctftrace_SOURCES += \
 nodist_tools_ctftrace_SOURCES = tools/output/page_text.c
 
 page_files = tools/output/page/page.html tools/output/page/page.css tools/output/page/common.js \
-  tools/output/page/lanes.js tools/output/page/timeline.js tools/output/page/flame.js \
+  tools/output/page/tracks.js tools/output/page/timeline.js tools/output/page/flame.js \
   tools/output/page/tables.js tools/output/page/main.js tools/output/page/embed.awk
 
 tools/output/page_text.c: $(page_files)

@@ -15,7 +15,7 @@ enum {
   LEADERS = 200, /* Rows of a table, for each measure. */
   WAITERS_MAX = 8,
   FRAMES_MAX = 40,
-  LANES_MAX = 400,
+  TRACKS_MAX = 400,
   FLAME_NODES_MAX = 6000,
   TEXT_MAX = 500,
   ALL_TEXTS_MAX = 3 << 20,
@@ -176,62 +176,62 @@ static uint32_t *number_largest(uint64_t *values, size_t count, size_t most) {
   return numbers;
 }
 
-static void put_lane(struct page *page, const struct lane *lane) {
-  const struct process *process = lane->thread->process;
+static void put_track(struct page *page, const struct track *track) {
+  const struct process *process = track->thread->process;
   struct json *json = &page->json;
-  bool is_main = lane->thread->tid == process->pid;
+  bool is_main = track->thread->tid == process->pid;
   int64_t first =
-      is_main && process->start_ns < lane->first_ns ? process->start_ns : lane->first_ns;
-  int64_t last = is_main && process->end_ns > lane->last_ns ? process->end_ns : lane->last_ns;
+      is_main && process->start_ns < track->first_ns ? process->start_ns : track->first_ns;
+  int64_t last = is_main && process->end_ns > track->last_ns ? process->end_ns : track->last_ns;
   json_object(json, NULL);
   json_unsigned(json, "process", process->index);
   json_signed(json, "pid", process->pid);
   json_signed(json, "parent", process->parent_pid);
-  json_signed(json, "tid", lane->thread->tid);
+  json_signed(json, "tid", track->thread->tid);
   json_signed(json, "start", first - page->analysis->begin_ns);
   json_signed(json, "end", last - page->analysis->begin_ns);
-  json_unsigned(json, "events", lane->steps);
-  put_text(page, "name", lane->thread->name);
+  json_unsigned(json, "events", track->steps);
+  put_text(page, "name", track->thread->name);
   put_text(page, "command", process_command(process));
-  json_unsigned(json, "firstSlot", lane->first_slot);
+  json_unsigned(json, "firstSlot", track->first_slot);
   /* One letter a slot: the bits in its number of events, from `a` for none. */
   char letters[TIMELINE_SLOTS + 1] = "";
-  for (size_t i = 0; i < lane->slot_count; i++) {
-    int bits = lane->activity[i] ? 32 - __builtin_clz(lane->activity[i]) : 0;
+  for (size_t i = 0; i < track->slot_count; i++) {
+    int bits = track->activity[i] ? 32 - __builtin_clz(track->activity[i]) : 0;
     letters[i] = (char)('a' + (bits < 25 ? bits : 25));
   }
   json_text(json, "activity", letters);
   json_end_object(json);
 }
 
-/* Keeps the busiest, and returns each lane's number, to be freed. */
-static uint32_t *put_lanes(struct page *page, const struct dict *lanes) {
-  uint64_t *steps = must_have(calloc(lanes->count + 1, sizeof *steps));
-  for (size_t i = 0; i < lanes->count; i++)
-    steps[i] = ((const struct lane *)lanes->records[i])->steps;
-  uint32_t *numbers = number_largest(steps, lanes->count, LANES_MAX);
-  json_unsigned(&page->json, "lanesSeen", lanes->count);
-  json_array(&page->json, "lanes");
-  for (size_t i = 0; i < lanes->count; i++)
+/* Keeps the busiest, and returns each track's number, to be freed. */
+static uint32_t *put_tracks(struct page *page, const struct dict *tracks) {
+  uint64_t *steps = must_have(calloc(tracks->count + 1, sizeof *steps));
+  for (size_t i = 0; i < tracks->count; i++)
+    steps[i] = ((const struct track *)tracks->records[i])->steps;
+  uint32_t *numbers = number_largest(steps, tracks->count, TRACKS_MAX);
+  json_unsigned(&page->json, "tracksSeen", tracks->count);
+  json_array(&page->json, "tracks");
+  for (size_t i = 0; i < tracks->count; i++)
     if (numbers[i])
-      put_lane(page, lanes->records[i]);
+      put_track(page, tracks->records[i]);
   end_list(&page->json);
   free(steps);
   return numbers;
 }
 
-/* Each is [lane, start, duration, category, name, subject]. */
+/* Each is [track, start, duration, category, name, subject]. */
 static void put_intervals(struct page *page, const char *key, const struct interval *intervals,
-                          uint64_t seen, size_t most, const uint32_t *lane_numbers) {
+                          uint64_t seen, size_t most, const uint32_t *track_numbers) {
   struct json *json = &page->json;
   json_unsigned(json, analysis_text(page->analysis, "%sSeen", key), seen);
   json_array(json, key);
   for (size_t i = 0; i < seen && i < most; i++) {
     const struct interval *interval = &intervals[i];
-    if (!lane_numbers[interval->lane])
+    if (!track_numbers[interval->track])
       continue;
     json_array(json, NULL);
-    json_unsigned(json, NULL, lane_numbers[interval->lane] - 1);
+    json_unsigned(json, NULL, track_numbers[interval->track] - 1);
     json_signed(json, NULL, interval->start_ns - page->analysis->begin_ns);
     json_unsigned(json, NULL, interval->duration_ns);
     json_unsigned(json, NULL, interval->category);
@@ -265,7 +265,7 @@ static void put_timeline(struct page *page, const struct timeline *timeline) {
   struct json *json = &page->json;
   json_unsigned(json, "slots", TIMELINE_SLOTS);
   put_list(json, "categories", category_names, CATEGORIES);
-  uint32_t *numbers = put_lanes(page, &timeline->lanes);
+  uint32_t *numbers = put_tracks(page, &timeline->tracks);
   put_intervals(page, "spans", timeline->spans, timeline->spans_seen, TIMELINE_SPANS, numbers);
   put_intervals(page, "instants", timeline->instants, timeline->instants_seen, TIMELINE_INSTANTS,
                 numbers);

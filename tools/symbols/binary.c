@@ -23,7 +23,7 @@ struct range {
 };
 
 static void add_range(struct ranges *ranges, struct range range) {
-  ranges->items = grow_to_hold(ranges->items, &ranges->room, ranges->count, sizeof range);
+  ranges->items = grow_to_hold(ranges->items, &ranges->capacity, ranges->count, sizeof range);
   ranges->items[ranges->count++] = range;
 }
 

@@ -15,7 +15,7 @@ struct binary_set {
 /* Address ranges, sorted once they are all added. */
 struct ranges {
   struct range *items;
-  size_t count, room;
+  size_t count, capacity;
 };
 
 struct binary {

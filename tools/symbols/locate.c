@@ -19,7 +19,7 @@
 enum { BUILD_ID_MAX = 64 };
 
 static void add_folder(struct locator *locator, char *folder) {
-  GROWN(locator->folders, locator->folder_room, locator->folder_count) = folder;
+  GROWN(locator->folders, locator->folder_capacity, locator->folder_count) = folder;
   locator->folder_count++;
   char *before = locator->debug_path;
   if (asprintf(&locator->debug_path, "%s:%s", before, folder) < 0)

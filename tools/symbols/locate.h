@@ -7,7 +7,7 @@
 struct locator {
   char *debug_path; /* In libdw's syntax. */
   char **folders;
-  size_t folder_count, folder_room;
+  size_t folder_count, folder_capacity;
   bool fetch;
   Dwfl_Callbacks callbacks;
 };

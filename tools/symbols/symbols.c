@@ -30,7 +30,7 @@ struct loaded {
 /* The address space of one process image. */
 struct space {
   struct loaded *modules;
-  size_t count, room;
+  size_t count, capacity;
   struct map stacks;  /* By id. */
   struct map callers; /* Stacks of one frame, by address. */
 };
@@ -129,7 +129,7 @@ static void add_module(struct symbols *symbols, const struct ctfread_item *item)
   for (size_t i = 0; i < space->count; i++)
     if (space->modules[i].end <= added.start || space->modules[i].start >= added.end)
       space->modules[kept++] = space->modules[i];
-  GROWN(space->modules, space->room, kept) = added;
+  GROWN(space->modules, space->capacity, kept) = added;
   space->count = kept + 1;
   map_free(&space->callers);
 }

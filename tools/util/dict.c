@@ -67,7 +67,7 @@ void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t recor
   struct head *head = must_have(calloc(1, sizeof *head + record_size + key_size + 1));
   *head = (struct head){dict->count, record_size, key_size};
   memcpy((char *)(head + 1) + record_size, key, key_size);
-  dict->records = grow_to_hold(dict->records, &dict->room, dict->count, sizeof(void *));
+  dict->records = grow_to_hold(dict->records, &dict->capacity, dict->count, sizeof(void *));
   return map_put(&dict->by_hash, hash)->pointer = dict->records[dict->count++] = head + 1;
 }
 

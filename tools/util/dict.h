@@ -7,7 +7,7 @@
 /* All zeros is an empty dictionary. */
 struct dict {
   void **records;
-  size_t count, room;
+  size_t count, capacity;
   struct map by_hash;
 };
 

@@ -2,6 +2,7 @@
  * which nearly every event changes. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

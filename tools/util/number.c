@@ -11,7 +11,7 @@ enum { NUMBER_ROOM = 48, BILLION = 1000000000 };
 #define ZEROS UINT64_C(0x3030303030303030)
 
 /* The eight digits of a number below 10^8, one a byte with the first lowest. Each step splits all
- * the lanes of the word at once: into fours, pairs, and single digits. */
+ * the parts of the word at once: into fours, pairs, and single digits. */
 static inline uint64_t eight_digits(uint32_t value) {
   uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
   uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007f;

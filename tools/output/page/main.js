@@ -39,7 +39,7 @@ writeHeader();
 writeNotes();
 byId('tables').append(
   ...data.sections.map(({ name, title, table }) => new Table(table).section(name, title)));
-byId('timeline').hidden = !data.lanes.length;
+byId('timeline').hidden = !data.tracks.length;
 byId('flame').hidden = !FlameGraph.weights().length;
 writeContents();
 const flameGraph = byId('flame').hidden ? null : new FlameGraph();

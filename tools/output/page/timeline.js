@@ -1,6 +1,6 @@
 // The timeline: the heap, counters and threads on one axis of time, which zooms and moves.
 /* global data, text, byId, element, format, colour, prepareCanvas, drawLabel, showTip, hideTip,
-   onRedraw, buildLanes, firstEndingAfter */
+   onRedraw, buildTracks, firstEndingAfter */
 /* exported Timeline */
 'use strict';
 
@@ -12,8 +12,8 @@ const NARROWEST_NS = 200;
 
 class Timeline {
   constructor() {
-    this.lanes = buildLanes();
-    this.first = Math.min(0, ...this.lanes.map((lane) => lane.start));
+    this.tracks = buildTracks();
+    this.first = Math.min(0, ...this.tracks.map((track) => track.start));
     this.last = Math.max(data.duration, this.first + NARROWEST_NS);
     this.from = this.first;
     this.to = this.last;
@@ -32,7 +32,7 @@ class Timeline {
     }
     const limits = [['longest', 'calls and scopes', data.spans, data.spansSeen],
       ['latest', 'other events', data.instants, data.instantsSeen],
-      ['busiest', 'threads', data.lanes, data.lanesSeen]];
+      ['busiest', 'threads', data.tracks, data.tracksSeen]];
     for (const [which, what, shown, total] of limits) {
       if (shown.length < total) {
         byId('timeline-help').append(
@@ -53,10 +53,10 @@ class Timeline {
 
   layOut() {
     let top = 0;
-    for (const lane of this.lanes) {
-      lane.top = top;
-      lane.height = ROW * (1 + (lane.unfolded ? lane.rows.length : 0));
-      top += lane.height;
+    for (const track of this.tracks) {
+      track.top = top;
+      track.height = ROW * (1 + (track.unfolded ? track.rows.length : 0));
+      top += track.height;
     }
     byId('extent').style.height = `${top}px`;
     this.width = Math.max(GUTTER + 50, byId('scroller').clientWidth);
@@ -108,7 +108,7 @@ class Timeline {
       }
     }
     data.series.forEach((series, i) => this.drawSeries(pen, series, AXIS + GRAPH * i));
-    this.drawLanes();
+    this.drawTracks();
   }
 
   drawGrid(pen, height) {
@@ -146,33 +146,33 @@ class Timeline {
     drawLabel(pen, `up to ${format[series.type](high)}`, 0, middle + 7, GUTTER - 8, 'quiet');
   }
 
-  drawLanes() {
+  drawTracks() {
     const { scrollTop, clientHeight } = byId('scroller');
-    const pen = prepareCanvas(byId('lanes'), this.width, clientHeight);
-    const visible = this.lanes.filter(
-      (lane) => lane.top + lane.height > scrollTop && lane.top < scrollTop + clientHeight);
+    const pen = prepareCanvas(byId('drawing'), this.width, clientHeight);
+    const visible = this.tracks.filter(
+      (track) => track.top + track.height > scrollTop && track.top < scrollTop + clientHeight);
     pen.fillStyle = colour('stripe');
-    for (const lane of visible.filter((each) => this.lanes.indexOf(each) % 2)) {
-      pen.fillRect(0, lane.top - scrollTop, this.width, lane.height);
+    for (const track of visible.filter((each) => this.tracks.indexOf(each) % 2)) {
+      pen.fillRect(0, track.top - scrollTop, this.width, track.height);
     }
     this.drawGrid(pen, clientHeight);
-    for (const lane of visible) {
-      const top = lane.top - scrollTop;
-      this.drawName(pen, lane, top + ROW / 2);
-      this.drawLife(pen, lane, top);
-      if (!lane.unfolded) continue;
-      lane.rows.forEach((row, i) => this.drawRow(pen, row, top + ROW * (i + 1), true));
+    for (const track of visible) {
+      const top = track.top - scrollTop;
+      this.drawName(pen, track, top + ROW / 2);
+      this.drawLife(pen, track, top);
+      if (!track.unfolded) continue;
+      track.rows.forEach((row, i) => this.drawRow(pen, row, top + ROW * (i + 1), true));
     }
   }
 
-  drawName(pen, lane, y) {
-    const x = Math.min(lane.depth, 6) * 9;
-    const id = lane.tid < 0 ? '' : String(lane.tid);
+  drawName(pen, track, y) {
+    const x = Math.min(track.depth, 6) * 9;
+    const id = track.tid < 0 ? '' : String(track.tid);
     const idX = GUTTER - 8 - id.length * pen.letterWidth;
     pen.fillStyle = colour('quiet');
-    if (lane.rows.length) pen.fillText(lane.unfolded ? '\u25be' : '\u25b8', x, y);
+    if (track.rows.length) pen.fillText(track.unfolded ? '\u25be' : '\u25b8', x, y);
     pen.fillText(id, idX, y);
-    drawLabel(pen, lane.name, x + 11, y, idX - x - 14);
+    drawLabel(pen, track.name, x + 11, y, idX - x - 14);
   }
 
   // Fills the part of a stretch of time that is in view, and returns its left edge and width.
@@ -184,24 +184,24 @@ class Timeline {
     return [left, Math.max(width, 0.6)];
   }
 
-  drawLife(pen, lane, top) {
+  drawLife(pen, track, top) {
     pen.fillStyle = colour('running');
-    const [left, width] = this.fill(pen, lane.start, lane.end, top + 1, ROW - 2);
+    const [left, width] = this.fill(pen, track.start, track.end, top + 1, ROW - 2);
     if (!width) return;
-    this.drawRow(pen, lane.calls, top, false);
+    this.drawRow(pen, track.calls, top, false);
     pen.fillStyle = colour('activity');
-    [...lane.activity].forEach((letter, i) => {
-      const start = (lane.firstSlot + i) * this.slotTime;
+    [...track.activity].forEach((letter, i) => {
+      const start = (track.firstSlot + i) * this.slotTime;
       pen.globalAlpha = Math.min(1, (letter.charCodeAt(0) - 97) / 9);
       if (letter === 'a') return;
-      this.fill(pen, Math.max(start, lane.start), Math.min(start + this.slotTime, lane.end),
+      this.fill(pen, Math.max(start, track.start), Math.min(start + this.slotTime, track.end),
         top + ROW - 3, 2);
     });
     pen.globalAlpha = 1;
-    const command = lane.command.replace(/^\/\S*\//, '');
-    if (lane.leads) this.drawCommand(pen, command, left, width, top + ROW / 2);
+    const command = track.command.replace(/^\/\S*\//, '');
+    if (track.leads) this.drawCommand(pen, command, left, width, top + ROW / 2);
     pen.fillStyle = colour('event');
-    for (const instant of lane.instants) {
+    for (const instant of track.instants) {
       if (instant.start >= this.from) pen.fillRect(this.x(instant.start) - 1, top + 1, 2, 5);
     }
   }
@@ -253,27 +253,27 @@ class Timeline {
     }).find(Boolean);
   }
 
-  // The lane and the span under the pointer; either may be missing.
+  // The track and the span under the pointer; either may be missing.
   pick(event) {
     const y = event.offsetY + byId('scroller').scrollTop;
-    const lane = this.lanes.find((each) => y >= each.top && y < each.top + each.height);
-    if (!lane || event.offsetX < GUTTER) return { lane };
-    const row = Math.floor((y - lane.top) / ROW);
-    const rows = row ? [lane.rows[row - 1]] : [lane.instants, lane.calls];
-    return { lane, span: rows.map((each) => this.spanAt(each, event.offsetX)).find(Boolean) };
+    const track = this.tracks.find((each) => y >= each.top && y < each.top + each.height);
+    if (!track || event.offsetX < GUTTER) return { track };
+    const row = Math.floor((y - track.top) / ROW);
+    const rows = row ? [track.rows[row - 1]] : [track.instants, track.calls];
+    return { track, span: rows.map((each) => this.spanAt(each, event.offsetX)).find(Boolean) };
   }
 
-  hoverLanes(event) {
-    const { lane, span } = this.pick(event);
+  hoverTracks(event) {
+    const { track, span } = this.pick(event);
     const at = (time) => `at ${format.time(Math.max(0, time + data.offset))}`;
     const lasting = ({ start, end }) =>
       (end > start ? `${format.time(end - start)}, ` : '') + at(start);
-    byId('lanes').style.cursor = event.offsetX < GUTTER ? 'pointer' : 'crosshair';
+    byId('drawing').style.cursor = event.offsetX < GUTTER ? 'pointer' : 'crosshair';
     if (span) {
-      showTip(event, span.name, span.subject, lasting(span), `${lane.name} ${lane.tid}`);
-    } else if (lane) {
-      showTip(event, lane.command, `${lane.name}: thread ${lane.tid} of process ${lane.pid}`,
-        lasting(lane), `${format.count(lane.events)} events`);
+      showTip(event, span.name, span.subject, lasting(span), `${track.name} ${track.tid}`);
+    } else if (track) {
+      showTip(event, track.command, `${track.name}: thread ${track.tid} of process ${track.pid}`,
+        lasting(track), `${format.count(track.events)} events`);
     } else {
       hideTip();
     }
@@ -341,17 +341,17 @@ class Timeline {
     on('tracks', 'wheel', (event) => this.turnWheel(event));
     on('tracks', 'mousedown', (event) => this.select(event));
     on('tracks', 'mouseleave', hideTip);
-    on('scroller', 'scroll', () => this.drawLanes());
+    on('scroller', 'scroll', () => this.drawTracks());
     on('graphs', 'mousemove', (event) => this.hoverGraphs(event));
-    on('lanes', 'mousemove', (event) => this.hoverLanes(event));
-    on('lanes', 'click', (event) => {
-      const { lane } = this.pick(event);
-      if (!lane || event.offsetX >= GUTTER) return;
-      lane.unfolded = !lane.unfolded;
+    on('drawing', 'mousemove', (event) => this.hoverTracks(event));
+    on('drawing', 'click', (event) => {
+      const { track } = this.pick(event);
+      if (!track || event.offsetX >= GUTTER) return;
+      track.unfolded = !track.unfolded;
       this.layOut();
     });
-    on('lanes', 'dblclick', (event) => {
-      const { lane, span = lane } = this.pick(event);
+    on('drawing', 'dblclick', (event) => {
+      const { track, span = track } = this.pick(event);
       if (!span || event.offsetX < GUTTER) return;
       const margin = (span.end - span.start) / 20;
       this.show(span.start - margin, span.end + margin);

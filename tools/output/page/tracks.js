@@ -1,6 +1,6 @@
 // The timeline's model: threads in the order of the process tree, and their spans by depth.
 /* global data, text */
-/* exported buildLanes, firstEndingAfter */
+/* exported buildTracks, firstEndingAfter */
 'use strict';
 
 const DEPTH_MAX = 32;
@@ -31,41 +31,41 @@ function stackSpans(spans) {
 }
 
 // Children follow their parent, and each process's main thread leads its others.
-function inTreeOrder(lanes) {
+function inTreeOrder(tracks) {
   const processes = new Map();
-  for (const lane of [...lanes].sort((a, b) => a.process - b.process || a.start - b.start)) {
-    if (!processes.has(lane.process)) processes.set(lane.process, { lanes: [], children: [] });
-    processes.get(lane.process).lanes[lane.tid === lane.pid ? 'unshift' : 'push'](lane);
+  for (const track of [...tracks].sort((a, b) => a.process - b.process || a.start - b.start)) {
+    if (!processes.has(track.process)) processes.set(track.process, { tracks: [], children: [] });
+    processes.get(track.process).tracks[track.tid === track.pid ? 'unshift' : 'push'](track);
   }
   const roots = [];
   const byPid = new Map();
   for (const process of processes.values()) {
-    const parent = byPid.get(process.lanes[0].parent);
+    const parent = byPid.get(process.tracks[0].parent);
     (parent ? parent.children : roots).push(process);
-    byPid.set(process.lanes[0].pid, process);
+    byPid.set(process.tracks[0].pid, process);
   }
   const visit = (depth) => (process) => {
-    process.lanes.forEach((lane, i) => Object.assign(lane, { depth: depth + (i > 0), leads: !i }));
-    return process.lanes.concat(process.children.flatMap(visit(depth + 1)));
+    process.tracks.forEach((track, i) => Object.assign(track, { depth: depth + (i > 0), leads: !i }));
+    return process.tracks.concat(process.children.flatMap(visit(depth + 1)));
   };
   return roots.flatMap(visit(0));
 }
 
-function buildLanes() {
-  const lanes = data.lanes.map((lane) => Object.assign({}, lane, {
-    name: text(lane.name), command: text(lane.command), spans: [], instants: [],
+function buildTracks() {
+  const tracks = data.tracks.map((track) => Object.assign({}, track, {
+    name: text(track.name), command: text(track.command), spans: [], instants: [],
   }));
-  for (const span of data.spans) lanes[span[0]].spans.push(toSpan(span));
-  for (const instant of data.instants) lanes[instant[0]].instants.push(toSpan(instant));
-  for (const lane of lanes) {
-    lane.rows = stackSpans(lane.spans);
-    lane.instants.sort((a, b) => a.start - b.start);
+  for (const span of data.spans) tracks[span[0]].spans.push(toSpan(span));
+  for (const instant of data.instants) tracks[instant[0]].instants.push(toSpan(instant));
+  for (const track of tracks) {
+    track.rows = stackSpans(track.spans);
+    track.instants.sort((a, b) => a.start - b.start);
     // The folded row shows where the thread was held up: calls, but not the scopes around them.
-    lane.calls = stackSpans(lane.spans.filter(
+    track.calls = stackSpans(track.spans.filter(
       (span) => span.category !== 'scope' && span.category !== 'function'))[0] || [];
-    lane.unfolded = lanes.length <= UNFOLDED_MAX;
+    track.unfolded = tracks.length <= UNFOLDED_MAX;
   }
-  return inTreeOrder(lanes);
+  return inTreeOrder(tracks);
 }
 
 // The index of the first span of a row that ends at or after `time`.
