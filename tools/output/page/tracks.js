@@ -45,7 +45,9 @@ function inTreeOrder(tracks) {
     byPid.set(process.tracks[0].pid, process);
   }
   const visit = (depth) => (process) => {
-    process.tracks.forEach((track, i) => Object.assign(track, { depth: depth + (i > 0), leads: !i }));
+    process.tracks.forEach((track, i) => {
+      Object.assign(track, { depth: depth + (i > 0), leads: !i });
+    });
     return process.tracks.concat(process.children.flatMap(visit(depth + 1)));
   };
   return roots.flatMap(visit(0));
