@@ -1,7 +1,6 @@
 /* The drain turns one process's buffer into its trace. The consumer thread, `ctftrace record` and
  * recovery all drive this one. It uses no malloc, and trusts nothing in the buffer. */
-#ifndef LIBCTFTRACE_DRAIN_DRAIN_H
-#define LIBCTFTRACE_DRAIN_DRAIN_H
+#pragma once
 
 #include "libctftrace/drain/types.h"
 
@@ -32,5 +31,3 @@ void drain_free(struct drain *drain);
 /* Finishes the traces of dead processes that recorded into `output`, as far as that takes no
  * sink. Returns how many buffers are still alive. */
 unsigned orphans_finish(const char *output, uint64_t directory_id, const char *own_name);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of the drain share. */
-#ifndef LIBCTFTRACE_DRAIN_INSIDE_H
-#define LIBCTFTRACE_DRAIN_INSIDE_H
+#pragma once
 
 #include "libctftrace/drain/types.h"
 
@@ -56,5 +55,3 @@ void prune_if_due(struct drain *drain);
 static inline uint64_t rotation_size(const struct drain *drain) {
   return drain->max_size / 16;
 }
-
-#endif

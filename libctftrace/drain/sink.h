@@ -1,7 +1,6 @@
 /* How the `ctftrace` command packs or diverts what a drain writes. A traced program has none.
  * Each function may be NULL, and returns 0 or a negative errno. */
-#ifndef LIBCTFTRACE_DRAIN_SINK_H
-#define LIBCTFTRACE_DRAIN_SINK_H
+#pragma once
 
 #include <stddef.h>
 
@@ -24,5 +23,3 @@ struct sink {
   int (*send)(struct sink *sink, const uint8_t uuid[16], const char *folder, const char *file,
               const void *bytes, size_t size);
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The consumer thread, which runs for as long as a thread of the host does. */
-#ifndef LIBCTFTRACE_LIFECYCLE_CONSUMER_H
-#define LIBCTFTRACE_LIFECYCLE_CONSUMER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,5 +13,3 @@ void consumer_start(void);
 bool consumer_pause(void);
 /* Under the control lock: completes the trace. */
 int consumer_finish(void);
-
-#endif

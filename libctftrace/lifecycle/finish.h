@@ -1,6 +1,5 @@
 /* The end of a process's recording. */
-#ifndef LIBCTFTRACE_LIFECYCLE_FINISH_H
-#define LIBCTFTRACE_LIFECYCLE_FINISH_H
+#pragma once
 
 #include "libctftrace/ring/layout.h"
 
@@ -8,5 +7,3 @@
 int process_finish(enum ending ending, const char *cause);
 /* Has that done at exit, after all other handlers and destructors. */
 void finish_at_exit(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the preload library may ask of the runtime. The two are built and installed together, so
  * these names are exported under a private version and may change. All of them keep errno. */
-#ifndef LIBCTFTRACE_LIFECYCLE_HOOKS_H
-#define LIBCTFTRACE_LIFECYCLE_HOOKS_H
+#pragma once
 
 #include <signal.h>
 #include <stdbool.h>
@@ -65,5 +64,3 @@ CTFTRACE_API bool ctftrace_hook_under_valgrind(void);
 
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */
 CTFTRACE_API bool ctftrace_hook_all_locks(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the preload library's libc_dl family asks of the runtime, on the terms of hooks.h. */
-#ifndef LIBCTFTRACE_LIFECYCLE_LOADER_HOOKS_H
-#define LIBCTFTRACE_LIFECYCLE_LOADER_HOOKS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -23,5 +22,3 @@ CTFTRACE_API void ctftrace_hook_module_starts(const void *address);
 CTFTRACE_API bool ctftrace_hook_can_load_for(const void *caller, const char *name);
 CTFTRACE_API void *ctftrace_hook_load(void *function, const Lmid_t *name_space, const char *name,
                                       int flags);
-
-#endif

@@ -1,6 +1,5 @@
 /* The flight recorder's signal handlers, which share each signal with the program's own. */
-#ifndef LIBCTFTRACE_LIFECYCLE_SIGNALS_H
-#define LIBCTFTRACE_LIFECYCLE_SIGNALS_H
+#pragma once
 
 #include <signal.h>
 #include <stdbool.h>
@@ -26,5 +25,3 @@ CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *ac
 CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
 /* Whether a signal stack is one that the flight recorder has made. */
 CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);
-
-#endif

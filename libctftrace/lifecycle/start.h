@@ -1,6 +1,5 @@
 /* What a recording needs that cannot be set up inside an event: threads, handlers, the unwinder. */
-#ifndef LIBCTFTRACE_LIFECYCLE_START_H
-#define LIBCTFTRACE_LIFECYCLE_START_H
+#pragma once
 
 void process_equip(void);
 
@@ -9,5 +8,3 @@ void threads_expect(int change);
 /* In a counted thread: as it starts, and as it ends. */
 void thread_arrived(void);
 void thread_depart(void *unused);
-
-#endif

@@ -1,6 +1,5 @@
 /* A buffer file as one process has it mapped: its owner, or a drain outside it. */
-#ifndef LIBCTFTRACE_RING_BUFFER_H
-#define LIBCTFTRACE_RING_BUFFER_H
+#pragma once
 
 #include "common/format/files.h"
 #include "libctftrace/ring/layout.h"
@@ -95,5 +94,3 @@ int lock_byte(int fd, int command, int byte);
 int segment_key(uint64_t directory_id, unsigned variant);
 void *segment_attach(int segment);
 bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void *head);
-
-#endif

@@ -1,6 +1,5 @@
 /* The buffer's log of event classes and notes: the owner appends, the drain reads. */
-#ifndef LIBCTFTRACE_RING_CATALOG_H
-#define LIBCTFTRACE_RING_CATALOG_H
+#pragma once
 
 #include <sys/uio.h>
 
@@ -25,5 +24,3 @@ bool catalog_next(const struct buffer *buffer, uint64_t end, uint64_t *offset,
                   struct record *record);
 /* The text of a description record; NULL if it is none. */
 const char *record_text(const struct record *record);
-
-#endif

@@ -4,8 +4,7 @@
  *   header | slots | catalog | ring 0 | ring 1 | ...
  *
  * The file is sized once and is sparse. Space is reserved as it comes into use. */
-#ifndef LIBCTFTRACE_RING_LAYOUT_H
-#define LIBCTFTRACE_RING_LAYOUT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -212,5 +211,3 @@ static inline uint32_t word_bytes(uint64_t word) {
 static inline uint32_t word_events(uint64_t word) {
   return (uint16_t)(word >> CTFTRACE_WORD_EVENTS_SHIFT);
 }
-
-#endif

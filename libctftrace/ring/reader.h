@@ -1,6 +1,5 @@
 /* The reading side of a ring. Whatever the ring holds, these stay inside its mapping. */
-#ifndef LIBCTFTRACE_RING_READER_H
-#define LIBCTFTRACE_RING_READER_H
+#pragma once
 
 #include "libctftrace/ring/buffer.h"
 
@@ -32,5 +31,3 @@ struct buffer_totals {
   uint64_t held, capacity; /* Bytes of events that are in the rings and not in the trace. */
 };
 struct buffer_totals buffer_totals(struct buffer *buffer);
-
-#endif

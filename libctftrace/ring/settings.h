@@ -1,6 +1,5 @@
 /* The settings of a recording, as its shared files hold them. session/settings.h parses them. */
-#ifndef LIBCTFTRACE_RING_SETTINGS_H
-#define LIBCTFTRACE_RING_SETTINGS_H
+#pragma once
 
 #include "common/rules/rules.h"
 
@@ -34,5 +33,3 @@ struct settings {
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];
 };
-
-#endif

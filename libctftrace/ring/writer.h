@@ -1,6 +1,5 @@
 /* The writing side of a ring: what the inline code leaves to the library. */
-#ifndef LIBCTFTRACE_RING_WRITER_H
-#define LIBCTFTRACE_RING_WRITER_H
+#pragma once
 
 #include "libctftrace/ring/buffer.h"
 
@@ -90,5 +89,3 @@ unsigned char *ring_begin(struct ring_writer *writer, uint32_t id, uint64_t now)
  * ring_close_with_event(). */
 bool ring_commit(struct ring_writer *writer, const unsigned char *end);
 void ring_close_with_event(struct ring_writer *writer);
-
-#endif

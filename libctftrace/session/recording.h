@@ -1,8 +1,7 @@
 /* What the processes of one recording share: the settings, the clock, and the way to the launcher.
  * It is a file in shared memory under `ctftrace record`, a dotfile in the trace directory under
  * plain LD_PRELOAD, and nameless memory that forks inherit in a linked program. */
-#ifndef LIBCTFTRACE_SESSION_RECORDING_H
-#define LIBCTFTRACE_SESSION_RECORDING_H
+#pragma once
 
 #include <pthread.h>
 
@@ -49,5 +48,3 @@ int recording_of(struct recording **recording, const struct buffer_header *heade
 bool launcher_lives(const struct recording *recording);
 bool launcher_will_finish(const struct buffer_header *header);
 void recording_note_untraced(struct recording *recording, const char *program, const char *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a process, or the `ctftrace` command, asks of a buffer: new rules, a flush, a snapshot. */
-#ifndef LIBCTFTRACE_SESSION_REQUESTS_H
-#define LIBCTFTRACE_SESSION_REQUESTS_H
+#pragma once
 
 #include "libctftrace/ring/layout.h"
 
@@ -36,5 +35,3 @@ int rules_append(struct buffer_header *header, const char *more, struct rules_ch
 
 /* Sends each site to ctftrace_resolve() at its next hit. */
 void slots_make_stale(struct buffer_header *header);
-
-#endif

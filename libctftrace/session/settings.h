@@ -1,7 +1,6 @@
 /* Every setting, defined once: its variable, its flag on `ctftrace record`, its parser, its help.
  */
-#ifndef LIBCTFTRACE_SESSION_SETTINGS_H
-#define LIBCTFTRACE_SESSION_SETTINGS_H
+#pragma once
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -39,5 +38,3 @@ bool settings_read(struct settings *settings, const char *const *list);
 
 /* The value of a variable in such a list, or NULL. */
 const char *variable_value(const char *const *list, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives the process a buffer, and takes it away. All of it is under the process lock. */
-#ifndef LIBCTFTRACE_STATE_ATTACH_H
-#define LIBCTFTRACE_STATE_ATTACH_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -14,5 +13,3 @@ void buffer_renew_in_child(void);
 
 /* The counts of the buffer, or of the last one. */
 struct ctftrace_stats buffer_stats(void);
-
-#endif

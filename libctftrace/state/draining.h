@@ -1,7 +1,6 @@
 /* Who drains this process's buffer: `ctftrace record`, the consumer thread, or, where there is
  * neither, whichever thread needs it done. */
-#ifndef LIBCTFTRACE_STATE_DRAINING_H
-#define LIBCTFTRACE_STATE_DRAINING_H
+#pragma once
 
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/state/process.h"
@@ -39,5 +38,3 @@ int drain_request_flush(void);
 int drain_request_snapshot(const char *cause, uint64_t timeout_ns);
 /* Asks for one without waiting, unless the last was asked for too recently. */
 void drain_trigger_snapshot(const char *cause);
-
-#endif

@@ -1,6 +1,5 @@
 /* What else lives in this process: the preload library, a sanitizer. */
-#ifndef LIBCTFTRACE_STATE_HOST_H
-#define LIBCTFTRACE_STATE_HOST_H
+#pragma once
 
 #include <ctftrace/inline.h>
 
@@ -15,5 +14,3 @@ bool is_preloaded(void);
 static inline bool sanitizer_is_starting(void) {
   return has_sanitizer() && !libc_has_started();
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The process lock, for the runtime's rare changes. It blocks signals while it is held, so no
  * handler meets it in its own thread; a forked child finds it free; and it may be taken twice. */
-#ifndef LIBCTFTRACE_STATE_LOCK_H
-#define LIBCTFTRACE_STATE_LOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,5 +25,3 @@ extern struct fork_wiped *fork_wiped;
 
 /* Zeroes it by hand, for kernels and emulators that do not. */
 void fork_wipe(void);
-
-#endif

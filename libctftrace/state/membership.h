@@ -1,6 +1,5 @@
 /* Finds or makes the recording that this process belongs to. */
-#ifndef LIBCTFTRACE_STATE_MEMBERSHIP_H
-#define LIBCTFTRACE_STATE_MEMBERSHIP_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -18,5 +17,3 @@ bool session_announce(void);
 /* Rules from ctftrace_enable() that wait for a recording. */
 int session_defer_rules(const char *rules);
 const char *session_child_variable(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* While the runtime itself calls libc, the thread is muted: its events are ignored, and wrappers
  * with side effects (threads, signals, the environment) must only forward. */
-#ifndef LIBCTFTRACE_STATE_MUTE_H
-#define LIBCTFTRACE_STATE_MUTE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ static inline void unmute(uintptr_t busy) {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   ctftrace_thread.busy = busy;
 }
-
-#endif

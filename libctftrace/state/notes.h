@@ -1,6 +1,5 @@
 /* Facts about the process that outlive its rings. The drain writes them as the `state` stream. */
-#ifndef LIBCTFTRACE_STATE_NOTES_H
-#define LIBCTFTRACE_STATE_NOTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,5 +12,3 @@ enum { STACK_MAX_FRAMES = 128 };
 bool note_stack(uint32_t id, void *const *frames, size_t count);
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
                  size_t build_id_size, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* The state of this process's recording. */
-#ifndef LIBCTFTRACE_STATE_PROCESS_H
-#define LIBCTFTRACE_STATE_PROCESS_H
+#pragma once
 
 #include "common/base/arena.h"
 #include "libctftrace/ring/buffer.h"
@@ -67,5 +66,3 @@ bool process_is_own(void);
 void phase_set(enum phase phase);
 /* Tells whoever finishes the buffer how the process has ended. */
 void announce_ending(enum ending ending, const char *cause);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the runtime keeps for each thread. Records and their rings pass on to later threads. */
-#ifndef LIBCTFTRACE_STATE_THREADS_H
-#define LIBCTFTRACE_STATE_THREADS_H
+#pragma once
 
 #include <urcu/list.h>
 
@@ -78,5 +77,3 @@ extern THREAD_LOCAL bool is_counted;
 void threads_retire_rings(void);
 /* Returns whether the thread that forked was in the middle of a write. */
 bool threads_after_fork(void);
-
-#endif

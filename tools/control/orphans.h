@@ -1,10 +1,7 @@
 /* Tells a reader when events of a trace are still in the buffers of dead processes. */
-#ifndef TOOLS_CONTROL_ORPHANS_H
-#define TOOLS_CONTROL_ORPHANS_H
+#pragma once
 
 #include <stdbool.h>
 
 /* `path` is a trace directory, one trace's folder, or a file in that. Returns whether it warned. */
 bool warn_of_orphans(const char *path);
-
-#endif

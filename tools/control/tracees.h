@@ -1,6 +1,5 @@
 /* Finds the buffer of a running process. The file's mode decides who may: its user, and root. */
-#ifndef TOOLS_CONTROL_TRACEES_H
-#define TOOLS_CONTROL_TRACEES_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -23,5 +22,3 @@ void tracees_close(struct tracees *tracees);
 /* The events that the process has registered, those of run time included. */
 void registered_events(struct buffer *buffer, void (*visit)(const char *description, void *context),
                        void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Drains the buffers of a tree of processes, as they come and go. */
-#ifndef TOOLS_CONTROL_TREE_H
-#define TOOLS_CONTROL_TREE_H
+#pragma once
 
 #include "common/rules/rules_check.h"
 #include "libctftrace/drain/drain.h"
@@ -48,5 +47,3 @@ uint64_t tree_step(struct tree *tree, bool something_ended);
 /* Finishes every trace, and switches off the events of processes that still run. */
 void tree_finish(struct tree *tree);
 void tree_close(struct tree *tree);
-
-#endif
