@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = \
   common/base/arena.c common/base/arena.h \
   common/base/clock.c common/base/clock.h \
+  common/base/heap.h \
   common/base/log.c common/base/log.h \
   common/base/sandbox.c common/base/sandbox.h \
   common/base/startup.c common/base/startup.h \

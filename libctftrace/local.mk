@@ -1,30 +1,45 @@
 # The command links the layers from the drain down.
 noinst_LTLIBRARIES += libctftrace/libdrain.la
 libctftrace_libdrain_la_SOURCES = \
-  libctftrace/drain/describe.c \
+  libctftrace/drain/classes.c libctftrace/drain/classes.h \
+  libctftrace/drain/clock.c libctftrace/drain/clock.h \
+  libctftrace/drain/context.h \
+  libctftrace/drain/describe.c libctftrace/drain/describe.h \
+  libctftrace/drain/disk.c libctftrace/drain/disk.h \
   libctftrace/drain/drain.c libctftrace/drain/drain.h \
-  libctftrace/drain/folder.c \
-  libctftrace/drain/inside.h \
-  libctftrace/drain/orphans.c \
+  libctftrace/drain/feed.c libctftrace/drain/feed.h \
+  libctftrace/drain/folder.c libctftrace/drain/folder.h \
+  libctftrace/drain/journal.h \
+  libctftrace/drain/members.c libctftrace/drain/members.h \
+  libctftrace/drain/merge.c libctftrace/drain/merge.h \
+  libctftrace/drain/orphans.c libctftrace/drain/orphans.h \
+  libctftrace/drain/piece.h \
+  libctftrace/drain/prune.c libctftrace/drain/prune.h \
+  libctftrace/drain/reuse.c libctftrace/drain/reuse.h \
   libctftrace/drain/sink.h \
-  libctftrace/drain/prune.c \
-  libctftrace/drain/snapshot.c \
-  libctftrace/drain/state.c \
+  libctftrace/drain/snapshot.c libctftrace/drain/snapshot.h \
+  libctftrace/drain/standby.c libctftrace/drain/standby.h \
+  libctftrace/drain/stream.c libctftrace/drain/stream.h \
   libctftrace/drain/types.h \
-  libctftrace/drain/stream.c \
+  libctftrace/drain/visit.c libctftrace/drain/visit.h \
+  libctftrace/drain/write.c libctftrace/drain/write.h \
   libctftrace/ctf/description.c libctftrace/ctf/description.h \
   libctftrace/ctf/description_flatten.c \
   libctftrace/ctf/description_metadata.c \
   libctftrace/ctf/description_parse.c \
   libctftrace/ctf/description_read.c \
   libctftrace/ctf/description_signature.c \
+  libctftrace/ctf/event_header.c libctftrace/ctf/event_header.h \
   libctftrace/ctf/field.c libctftrace/ctf/field.h \
   libctftrace/ctf/known.h \
   libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
   libctftrace/ctf/packet.h \
+  libctftrace/session/class_ids.c libctftrace/session/class_ids.h \
+  libctftrace/session/output.c libctftrace/session/output.h \
   libctftrace/session/recording.c libctftrace/session/recording.h \
   libctftrace/session/requests.c libctftrace/session/requests.h \
   libctftrace/session/settings.c libctftrace/session/settings.h \
+  libctftrace/session/shared.h \
   libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
   libctftrace/ring/buffer_create.c \
   libctftrace/ring/buffer_open.c \
@@ -71,6 +86,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/mute.h \
   libctftrace/state/notes.c libctftrace/state/notes.h \
   libctftrace/state/process.c libctftrace/state/process.h \
+  libctftrace/state/spawn.c libctftrace/state/spawn.h \
   libctftrace/state/threads.c libctftrace/state/threads.h
 libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS)
 libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la -ldl
@@ -79,6 +95,15 @@ libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la 
 libctftrace_libctftrace_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \
   -Wl,--version-script=$(top_srcdir)/libctftrace/libctftrace.map
 EXTRA_libctftrace_libctftrace_la_DEPENDENCIES = libctftrace/libctftrace.map
+
+# The library looks for it beside itself, in the build tree too.
+standbydir = $(libdir)/ctftrace
+standby_PROGRAMS = libctftrace/standby/ctftrace-standby
+libctftrace_standby_ctftrace_standby_SOURCES = libctftrace/standby/main.c
+libctftrace_standby_ctftrace_standby_LDADD = libctftrace/libdrain.la common/libcommon.la
+all-local: libctftrace/.libs/ctftrace
+libctftrace/.libs/ctftrace: | libctftrace/libctftrace.la
+	$(AM_V_at)ln -sfn ../standby $@
 
 pkgconfig_DATA += libctftrace/ctftrace.pc
 EXTRA_DIST += libctftrace/libctftrace.map

@@ -12,6 +12,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -110,6 +111,26 @@ void pages_free(void *pages, size_t size) {
     sys_call(SYS_munmap, pages, size);
 }
 
+void pages_replace(void *at, size_t size) {
+  sys_map(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
+          -1, 0);
+}
+
+bool pages_populate(void *bytes, size_t size) {
+  enum { POPULATE_WRITE = 23 }; /* Older headers lack it. */
+  uintptr_t first = (uintptr_t)bytes / page_size() * page_size(), end = (uintptr_t)bytes + size;
+  long error = sys_call(SYS_madvise, first, end - first, POPULATE_WRITE);
+  /* Before Linux 5.14. A wake-up makes the kernel fetch the page, and fails where it cannot. */
+  if (error == -EINVAL || error == -ENOSYS)
+    for (error = 0; error >= 0 && first < end; first += page_size())
+      error = sys_call(SYS_futex, first, FUTEX_WAKE, 1);
+  return error >= 0;
+}
+
+void pages_keep_from_children(void *pages, size_t size) {
+  sys_call(SYS_madvise, pages, size, MADV_DONTFORK);
+}
+
 int sys_open(int dir, const char *path, int flags, int mode) {
   return (int)sys_call(SYS_openat, dir, path, flags | O_CLOEXEC | O_NOCTTY | O_LARGEFILE, mode);
 }
@@ -118,6 +139,20 @@ void sys_close(int *fd) {
   if (*fd >= 0)
     sys_call(SYS_close, *fd);
   *fd = -1;
+}
+
+static bool close_listed(int dir, const char *name, void *first) {
+  int fd = 0;
+  while (*name)
+    fd = fd * 10 + *name++ - '0';
+  if (fd != dir && fd >= *(int *)first)
+    sys_close(&fd);
+  return true;
+}
+
+void sys_close_from(int first) {
+  if (sys_call(SYS_close_range, first, ~0U, 0) != 0)
+    sys_list(AT_FDCWD, "/proc/thread-self/fd", close_listed, &first);
 }
 
 int64_t sys_file_size(int fd) {
@@ -208,6 +243,39 @@ int sys_list(int dir, const char *path, bool (*visit)(int dir, const char *name,
   return got < 0 ? (int)got : 0;
 }
 
+static bool remove_file(int dir, const char *name, void *context) {
+  (void)context;
+  sys_call(SYS_unlinkat, dir, name, 0);
+  return true;
+}
+
+void sys_remove_folder(int dir, const char *path) {
+  int fd = sys_open(dir, path, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+  if (fd < 0)
+    return;
+  sys_list(fd, ".", remove_file, NULL);
+  sys_close(&fd);
+  sys_call(SYS_unlinkat, dir, path, AT_REMOVEDIR);
+}
+
+struct space sys_space(int fd) {
+  struct statfs64 status = {0};
+#ifdef SYS_fstatfs64
+  long error = sys_call(SYS_fstatfs64, fd, sizeof status, &status);
+#else
+  long error = sys_call(SYS_fstatfs, fd, &status);
+#endif
+  if (error || !status.f_blocks)
+    return (struct space){UINT64_MAX, UINT64_MAX};
+  uint64_t block = status.f_frsize ? status.f_frsize : status.f_bsize;
+  return (struct space){status.f_bavail * block, status.f_blocks * block};
+}
+
+bool sys_is_deleted(int fd) {
+  struct statx status = {0};
+  return sys_call(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_NLINK, &status) == 0 && !status.stx_nlink;
+}
+
 uint64_t sys_limit(int resource) {
   uint64_t limits[2] = {UINT64_MAX, UINT64_MAX};
   sys_call(SYS_prlimit64, 0, resource, NULL, limits);
@@ -223,6 +291,10 @@ void futex_wait(uint32_t *word, uint32_t value, uint64_t timeout_ns) {
 
 void futex_wake(uint32_t *word) {
   sys_call(SYS_futex, word, FUTEX_WAKE, INT32_MAX);
+}
+
+void sleep_ns(uint64_t time) {
+  futex_wait(&(uint32_t){0}, 0, time);
 }
 
 /* The kernel's mask is an array of longs, which a uint64_t matches on all of our machines. */
@@ -273,28 +345,47 @@ static void grant_owner(int dir, const char *path, unsigned needed) {
 }
 
 int sys_create(int dir, const char *name, int flags) {
-  int fd = sys_open(dir, name, flags | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0666);
+  int fd = sys_open(dir, name, flags | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
   if (fd >= 0)
     grant_owner(fd, "", 0600);
   return fd;
 }
 
-int sys_make_directory(int dir, const char *path) {
-  int error = (int)sys_call(SYS_mkdirat, dir, path, 0777);
+int sys_replace_file(int dir, const char *name, const void *bytes, size_t size) {
+  char hidden[64] = ".";
+  strncat(hidden, name, sizeof hidden - 2);
+  int fd = sys_create(dir, hidden, O_WRONLY | O_TRUNC);
+  if (fd < 0)
+    return fd;
+  int error = sys_write_at(fd, &(struct iovec){(void *)bytes, size}, 1, 0);
+  sys_close(&fd);
+  if (!error)
+    error = sys_rename(dir, hidden, name, true);
+  if (error)
+    sys_call(SYS_unlinkat, dir, hidden, 0);
+  return error;
+}
+
+static int make_directory(int dir, const char *path, int mode) {
+  int error = (int)sys_call(SYS_mkdirat, dir, path, mode);
   if (!error)
     grant_owner(dir, path, 0700);
   return error;
 }
 
+int sys_make_directory(int dir, const char *path) {
+  return make_directory(dir, path, 0700);
+}
+
 int sys_make_directories(const char *path) {
   char parent[PATH_MAX / 2];
-  long error = sys_make_directory(AT_FDCWD, path);
+  long error = make_directory(AT_FDCWD, path, 0777);
   if (error == -ENOENT && strlen(path) < sizeof parent) {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
       *(char *)mempcpy(parent, path, slash - path) = 0;
-      sys_make_directory(AT_FDCWD, parent);
+      make_directory(AT_FDCWD, parent, 0777);
     }
-    error = sys_make_directory(AT_FDCWD, path);
+    error = make_directory(AT_FDCWD, path, 0777);
   }
   return error == -EEXIST ? 0 : (int)error;
 }

@@ -9,6 +9,8 @@
 
 #define ENV_TRACER "tracer_name"
 #define TRACER_NAME "ctftrace"
+#define ENV_VERSION "tracer_major"
+#define ENV_RECORDING_ID "recording_id" /* Random; all snapshots of a recording share it. */
 #define ENV_HOST "hostname"
 #define ENV_PROGRAM "procname"
 #define ENV_PID "vpid"
@@ -19,6 +21,7 @@
 #define ENV_FORKED "forked"
 #define ENV_SNAPSHOT "snapshot"
 #define ENV_SNAPSHOT_CAUSE "snapshot_cause"
+#define ENV_SNAPSHOT_PROCESS "snapshot_process" /* The number of the one that caused it. */
 #define ENV_END_CAUSE "end_cause"
 
 /* A merged trace counts its processes, and has each one's entries as process_N_NAME. */

@@ -11,12 +11,17 @@
 #define UNFINISHED_FILE ".unfinished"
 
 /* Beside the traces. */
-#define SNAPSHOT_INFIX "-snapshot-"         /* PROG-PID-snapshot-N */
-#define NEW_SNAPSHOT_PREFIX ".snapshot-"    /* Until it is whole. */
-#define CLOCK_FILE_PREFIX ".clock-"         /* Then the clock's UUID: its corrections. */
-#define RECORDING_FILE_PREFIX ".recording-" /* The page of a recording under plain LD_PRELOAD. */
+#define SNAPSHOT_INFIX "-snapshot-"      /* PROG-PID-snapshot-N */
+#define NEW_SNAPSHOT_PREFIX ".snapshot-" /* Until it is whole. */
+#define CLOCK_FILE_PREFIX ".clock-"      /* Then the clock's UUID: its corrections. */
 
-/* In shared memory: the prefix, the directory's id, and then a pid or PAGE_INFIX. */
+/* A recording's shared files lie in SHARED_FILE_PREFIX DIRECTORY-PID-RANDOM/SECRET/, where
+ * DIRECTORY is the id of the trace directory. That is in shared memory; or, after a dot, in the
+ * trace directory. Each buffer is named SERIAL-PID. */
 #define SHARED_MEMORY_DIR "/dev/shm"
 #define SHARED_FILE_PREFIX "ctftrace-"
-#define PAGE_INFIX "-page-"
+#define JOURNAL_FILE "journal"
+#define PAGE_FILE "page"
+
+/* Beside libctftrace.so. */
+#define STANDBY_PROGRAM "ctftrace/ctftrace-standby"

@@ -2,14 +2,36 @@
  * from here. */
 #pragma once
 
+/* Of traces, as `tracer_major`, and of the files in shared memory. */
+enum { FORMAT_VERSION = 2 };
+
 #define CTF_MAGIC 0xC1FC1FC1
 #define CTF_METADATA_MAGIC 0x75D11D57
 
 /* The stream class of the tracer's own facts, and the ids of its events. */
 enum { STATE_STREAM = 8 };
-enum state_event { STATE_STACK, STATE_MODULE };
+enum state_event { STATE_STACK, STATE_MODULE, STATE_PROCESS, STATE_PROCESS_END };
 #define STACK_EVENT "ctftrace:stack"
 #define MODULE_EVENT "ctftrace:module"
+/* A trace of several processes describes each with these two, and not in its environment. The
+ * fields of the first have the names of the environment's keys. */
+#define PROCESS_EVENT "ctftrace:process"
+#define PROCESS_END_EVENT "ctftrace:process_end"
+
+/* Starts a comment in metadata whose declarations are for our reader alone. Babeltrace 2 warns of
+ * each field that it does not know in a packet's header; to it, these bytes are padding. */
+#define OWN_FIELDS "/*@ctftrace"
+
+/* In a packet's header: where its events come from. The process is its number in the recording,
+ * from 1; a packet of process 0 only counts losses. The last three are totals for that ring. */
+#define PROCESS_FIELD "process"
+#define RING_FIELD "ring"
+#define EVENT_COUNT_FIELD "event_count"
+#define EVENTS_BEFORE_FIELD "ring_events_before"
+#define RING_DISCARDED_FIELD "ring_discarded"
+#define RING_WAITED_FIELD "ring_waited_ns"
+/* The rings that a process's events in the state stream count as coming from. */
+enum { RING_OF_NOTES = 65534, RING_OF_LIFE };
 
 /* Written by the flight recorder, always with a stack. */
 #define CRASH_EVENT "ctftrace:crash"

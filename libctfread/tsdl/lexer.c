@@ -1,5 +1,6 @@
 /* Splits TSDL into tokens. It does not use <ctype.h>, whose answers depend on the locale. */
 #include "libctfread/tsdl/lexer.h"
+#include "common/format/ids.h"
 
 #include <endian.h>
 #include <stdio.h>
@@ -31,12 +32,14 @@ static void skip_to(struct lexer *lexer, const char *end) {
 
 static void skip_blanks(struct lexer *lexer) {
   for (;;) {
+    const char *mark = lexer->in_note                              ? "*/"
+                       : lexer->builder->model->version == CTF_1_6 ? "/*@"
+                                                                   : OWN_FIELDS;
     char c = *lexer->at;
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       skip_to(lexer, lexer->at + 1);
-    } else if (lexer->builder->model->version == CTF_1_6 &&
-               starts(lexer, lexer->in_note ? "*/" : "/*@")) {
-      lexer->at += lexer->in_note ? 2 : 3;
+    } else if (starts(lexer, mark)) {
+      lexer->at += strlen(mark);
       lexer->in_note = !lexer->in_note;
     } else if (c == '/' && lexer->at[1] == '/') {
       lexer->at = strchrnul(lexer->at, '\n');

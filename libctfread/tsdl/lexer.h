@@ -16,7 +16,7 @@ struct lexer {
   struct builder *builder;
   const char *at, *end; /* A NUL stands at the end. */
   unsigned line;
-  bool in_note; /* CTF 1.6: within a comment that holds declarations. */
+  bool in_note; /* Within a comment that holds declarations. */
   struct token token, ahead;
 };
 

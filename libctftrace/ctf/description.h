@@ -48,6 +48,9 @@ void description_signature(const char *description, struct text *out);
 void description_fields(const char *description, void (*visit)(const char *name, void *context),
                         void *context);
 
+/* The size of a payload that lies within `most` bytes; SIZE_MAX if it does not. */
+size_t description_payload_size(const char *description, const unsigned char *payload, size_t most);
+
 /* Where a field is, worked out once so that reading it is cheap. */
 struct field_place {
   /* A whole, native-order integer without labels at a fixed place has `size` 1, 2, 4 or 8;

@@ -1,4 +1,4 @@
-/* Finds a field in a payload, for the conditions of rules. */
+/* Finds a field in a payload, for the conditions of rules; and the end of one. */
 #include <string.h>
 
 #include "libctftrace/ctf/description.h"
@@ -106,6 +106,13 @@ static bool walk_to(struct walk *walk, const char *description, const struct fie
   walk->target = description + place->field;
   ctftrace_rewind_(&walk->cursor, NULL, 0);
   return walk_fields(walk, fields_of(description)) == FOUND;
+}
+
+size_t description_payload_size(const char *description, const unsigned char *payload, size_t most) {
+  struct walk walk = {.payload = payload, .size = most};
+  ctftrace_rewind_(&walk.cursor, NULL, 0);
+  bool is_whole = walk_fields(&walk, fields_of(description)) == GO_ON && walk.cursor.at <= most;
+  return is_whole ? walk.cursor.at : SIZE_MAX;
 }
 
 /* The rest of `name` after the field's own, or NULL if it starts with something else. */

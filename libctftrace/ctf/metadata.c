@@ -40,7 +40,14 @@ void clock_uuid_text(const uint8_t seed[16], char text[37]) {
   uuid_unparse_lower(uuid, text);
 }
 
-void metadata_start(struct text *out, const uint8_t uuid[16]) {
+void add_id(struct text *out, const uint8_t id[16]) {
+  for (int i = 0; i < 16; i++)
+    text_format(out, "%02x", id[i]);
+}
+
+#define TRACER_ENTRY "\t" ENV_TRACER " = \"" TRACER_NAME "\";\n"
+
+void metadata_start(struct text *out, const uint8_t uuid[16], struct metadata_form form) {
   char uuid_text[37];
   uuid_unparse_lower(uuid, uuid_text);
   text_add(out, "/* CTF 1.8 */\n\n");
@@ -54,13 +61,30 @@ void metadata_start(struct text *out, const uint8_t uuid[16]) {
       "\ntrace {\n"
       "\tmajor = 1;\n\tminor = 8;\n\tuuid = \"%s\";\n\tbyte_order = %s;\n"
       "\tpacket.header := struct {\n"
-      "\t\tuint32_t magic;\n\t\tuint8_t uuid[16];\n"
-      "\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n"
+      "\t\tuint32_t magic;\n\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n"
+      "\t\t%s%s\n"
+      "\t\tuint64_t " EVENTS_BEFORE_FIELD ";\n\t\tuint64_t " RING_DISCARDED_FIELD ";\n"
+      "\t\tuint64_t " RING_WAITED_FIELD ";\n\t\tuint32_t " PROCESS_FIELD ";\n"
+      "\t\tuint16_t " RING_FIELD ";\n\t\tuint16_t " EVENT_COUNT_FIELD "; */\n"
       "\t};\n};\n"
-      "\nenv {\n"
-      "\tdomain = \"ust\";\n\t" ENV_TRACER " = \"" TRACER_NAME "\";\n"
-      "\ttracer_major = 1;\n\ttracer_minor = 0;\n",
-      uuid_text, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be");
+      "\nenv {\n\tdomain = \"ust\";\n" TRACER_ENTRY "\t" ENV_VERSION
+      " = %u;\n\ttracer_minor = 0;\n",
+      uuid_text, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be",
+      form.shares_files ? OWN_FIELDS " uint8_t first_uuid" : "uint8_t uuid[16];\n\t\t" OWN_FIELDS,
+      form.shares_files ? "[16];" : "", FORMAT_VERSION);
+}
+
+enum metadata_kind metadata_kind(const char *start, size_t size) {
+  static const char snapshot[] = "\n\t" ENV_SNAPSHOT " = ";
+  return !memmem(start, size, TRACER_ENTRY, strlen(TRACER_ENTRY)) ? METADATA_FOREIGN
+         : memmem(start, size, snapshot, strlen(snapshot))        ? METADATA_SNAPSHOT
+                                                                  : METADATA_TRACE;
+}
+
+void metadata_id_entry(struct text *out, const char *name, const uint8_t id[16]) {
+  text_format(out, "\t%s = \"", name);
+  add_id(out, id);
+  text_add(out, "\";\n");
 }
 
 void metadata_text_entry(struct text *out, const char *name, const char *value) {
@@ -96,15 +120,20 @@ void metadata_clock(struct text *out, const struct metadata_clock *clock) {
                 sizes[i], sizes[i] % 8 ? 1 : 8, sizes[i]);
 }
 
-void metadata_packet_context(struct text *out, const struct packet_field *extra) {
-  text_add(
+void metadata_packet_context(struct text *out, struct metadata_form form,
+                             const struct packet_field *extra) {
+  /* The two alignments take stock readers past what is not declared to them. */
+  text_format(
       out,
       "\nstruct packet_context {\n"
-      "\ttime64_t timestamp_begin;\n\ttime64_t timestamp_end;\n"
-      "\tuint64_t content_size;\n\tuint64_t packet_size;\n"
-      "\tuint64_t packet_seq_num;\n\tuint64_t events_discarded;\n"
+      "\tinteger { size = 64; align = 512; signed = false; map = clock.monotonic.value; } "
+      "timestamp_begin;\n"
+      "\ttime64_t timestamp_end;\n"
+      "\tuint64_t content_size;\n\tuint64_t packet_size;\n\tuint64_t packet_seq_num;\n%s"
+      "\tinteger { size = 64; align = 128; signed = false; } events_discarded;\n"
       "\tuint32_t cpu_id;\n\tuint32_t _vtid;\n"
-      "\tinteger { size = 8; align = 8; signed = false; encoding = UTF8; } _thread_name[16];\n");
+      "\tinteger { size = 8; align = 8; signed = false; encoding = UTF8; } _thread_name[16];\n",
+      form.is_tree ? "\tuint32_t _" ENV_PID ";\n" : "");
   for (; extra && extra->name; extra++)
     if (extra->is_bytes)
       text_format(out, "\tuint8_t %s[%u];\n", extra->name, extra->size);
@@ -112,6 +141,13 @@ void metadata_packet_context(struct text *out, const struct packet_field *extra)
       text_format(out, "\tinteger { size = %u; align = 8; byte_order = le; } %s;\n",
                   8 * extra->size, extra->name);
   text_add(out, "};\n");
+}
+
+size_t context_size(unsigned context) {
+  size_t size = 0;
+  for (unsigned bit = 0; bit < CONTEXT_FIELDS; bit++)
+    size += context & 1U << bit ? context_fields[bit].size : 0;
+  return size;
 }
 
 void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned,
@@ -150,7 +186,7 @@ void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *
   text_add(out, ";\n};\n");
 }
 
-void metadata_state_stream(struct text *out) {
+void metadata_state_stream(struct text *out, struct metadata_form form) {
   text_format(out,
               "\nstream {\n\tid = %u;\n\tpacket.context := struct packet_context;\n"
               "\tevent.header := struct { uint8_t id; time64_t timestamp; };\n};\n"
@@ -161,6 +197,15 @@ void metadata_state_stream(struct text *out) {
               "\tfields := struct { address_t _start; address_t _end; address_t _bias; "
               "string _build_id; string _path; };\n};\n",
               STATE_STREAM, STATE_STACK, STATE_STREAM, STATE_MODULE, STATE_STREAM);
+  if (form.is_tree)
+    text_format(out,
+                "\nevent {\n\tname = \"" PROCESS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+                "\tfields := struct { uint32_t _" ENV_PARENT_PID "; uint8_t _" ENV_FORKED "; "
+                "string _" ENV_PROCESS_ID "; string _" ENV_PROGRAM "; string _" ENV_COMMAND "; "
+                "string _" ENV_CWD "; string _" ENV_HOST "; };\n};\n"
+                "\nevent {\n\tname = \"" PROCESS_END_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+                "\tfields := struct { string _" ENV_END_CAUSE "; };\n};\n",
+                STATE_PROCESS, STATE_STREAM, STATE_PROCESS_END, STATE_STREAM);
 }
 
 void metadata_packed_event(struct text *out, uint32_t stream) {

@@ -21,9 +21,18 @@ struct metadata_clock {
 };
 void clock_uuid_text(const uint8_t seed[16], char text[37]);
 
+struct metadata_form {
+  bool is_tree;      /* Events describe its processes, and stock readers show each packet's pid. */
+  bool shares_files; /* With an earlier snapshot, whose UUID its packets therefore have. */
+};
+
+/* Sixteen bytes in hexadecimal. */
+void add_id(struct text *out, const uint8_t id[16]);
+
 /* In this order: the start, entries of the environment, the clock, the packet context, then
  * streams and events. */
-void metadata_start(struct text *out, const uint8_t uuid[16]);
+void metadata_start(struct text *out, const uint8_t uuid[16], struct metadata_form form);
+void metadata_id_entry(struct text *out, const char *name, const uint8_t id[16]);
 void metadata_text_entry(struct text *out, const char *name, const char *value);
 void metadata_number_entry(struct text *out, const char *name, uint64_t value);
 void metadata_clock(struct text *out, const struct metadata_clock *clock);
@@ -35,13 +44,14 @@ struct packet_field {
   bool is_bytes;
 };
 /* `extra` may be NULL, and ends at a field with no name. */
-void metadata_packet_context(struct text *out, const struct packet_field *extra);
+void metadata_packet_context(struct text *out, struct metadata_form form, const struct packet_field *extra);
 
 /* `context` is a set of enum context_field. */
+size_t context_size(unsigned context);
 void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned, unsigned context);
 void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
                     bool has_missing, bool has_stack);
-void metadata_state_stream(struct text *out);
+void metadata_state_stream(struct text *out, struct metadata_form form);
 
 /* Declares the stream's PACKED_EVENT, whose payload is a packet's events once they are packed. */
 void metadata_packed_event(struct text *out, uint32_t stream);
@@ -50,6 +60,11 @@ void metadata_packed_event(struct text *out, uint32_t stream);
 enum { PACKED_EVENT_START_MAX = 64 };
 void packed_event_start(struct text *out, uint32_t stream, unsigned context, uint64_t time,
                         uint32_t size);
+
+/* What a folder is, by the first METADATA_START_SIZE bytes of its metadata. */
+enum { METADATA_START_SIZE = 32768 };
+enum metadata_kind { METADATA_FOREIGN, METADATA_TRACE, METADATA_SNAPSHOT };
+enum metadata_kind metadata_kind(const char *start, size_t size);
 
 /* Wraps the text in metadata packets. */
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl);

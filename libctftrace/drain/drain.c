@@ -1,288 +1,407 @@
-/* Moves packets from the rings to the streams, serves requests, and ends the trace. */
+/* The drain's steps over all members, and its end. */
+#include "libctftrace/drain/drain.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
-#include "common/base/log.h"
 #include "common/base/sys.h"
-#include "libctftrace/drain/drain.h"
-#include "libctftrace/drain/inside.h"
-#include "libctftrace/ring/reader.h"
+#include "libctftrace/drain/classes.h"
+#include "libctftrace/drain/clock.h"
+#include "libctftrace/drain/describe.h"
+#include "libctftrace/drain/folder.h"
+#include "libctftrace/drain/members.h"
+#include "libctftrace/drain/merge.h"
+#include "libctftrace/drain/prune.h"
+#include "libctftrace/drain/snapshot.h"
+#include "libctftrace/drain/stream.h"
+#include "libctftrace/drain/visit.h"
+#include "libctftrace/drain/write.h"
 #include "libctftrace/session/requests.h"
 
-static size_t fds_size(const struct drain *drain) {
-  return (drain->buffer->geometry.ring_limit + 1) * sizeof(int);
-}
-
-void drain_init(struct drain *drain) {
-  drain->header = drain->buffer->header;
-  drain->clock = drain->header->clock;
-  drain->flight = drain->header->settings.flight;
-  drain->max_size = drain_sends(drain) ? 0 : drain->header->settings.max_size;
-  drain->unpruned = drain->max_size;
-  drain->output_fd = drain->shared_fd = drain->folder.fd = drain->folder.unfinished_fd = -1;
-  drain->stream_fds = drain->keeps_files ? pages_alloc(fds_size(drain)) : NULL;
-  drain->next_flush_ns = monotonic_ns() + SECOND;
-}
-
-void drain_settle(struct drain *drain) {
-  output_open(drain);
-  if (drain->shared_fd < 0)
-    drain->shared_fd = sys_open(AT_FDCWD, SHARED_MEMORY_DIR, O_PATH | O_DIRECTORY, 0);
-}
-
-void drain_park(struct drain *drain) {
-  for (uint32_t i = 0; drain->stream_fds && i <= LOAD(drain->buffer->rings_mapped); i++) {
-    sys_close(&(int){drain->stream_fds[i] - 1});
-    drain->stream_fds[i] = 0;
-  }
-  folder_close(&drain->folder);
-  sys_close(&drain->output_fd);
-  sys_close(&drain->shared_fd);
-}
-
-void drain_free(struct drain *drain) {
-  pages_free(drain->stream_fds, fds_size(drain));
-  text_free(&drain->scratch);
-  text_free(&drain->packed);
-  drain->stream_fds = NULL;
-}
-
-/* Appends the part of a packet that the stream lacks. */
-static int write_rest(struct drain *drain, struct stream *stream, struct ring_packet packet) {
-  struct stream_cursor *cursor = &stream->cursor;
-  uint32_t from = round_up(cursor->offset, stream->channel & CHANNEL_ALIGNED ? 8 : 1);
-  uint32_t size = packet.size, events = packet.events;
-  if (size <= from || events <= cursor->events)
-    return 0;
-  const unsigned char *bytes = ring_data(drain->buffer, stream->index, &packet) + from;
-  packet.size -= from;
-  int error = stream_append(drain, stream, &packet, bytes);
-  if (!error) {
-    cursor->events_total += events - cursor->events;
-    cursor->offset = size;
-    cursor->events = events;
-  }
-  return error;
-}
-
-/* Writes the packets that were there at the start: a busy writer cannot hold the drain. */
-static int write_ring(struct drain *drain, struct stream *stream, bool open_too) {
-  struct ring *ring = buffer_ring(drain->buffer, stream->index);
-  struct stream_cursor *cursor = &stream->cursor;
-  uint64_t discarded = LOAD(ring->discarded), count = ring_packet_count(ring);
-  if (cursor->packet > count || count - cursor->packet > drain->buffer->geometry.packet_slots) {
-    drain->damaged = true;
-    return 0;
-  }
-  while (cursor->packet < count) {
-    struct ring_packet packet;
-    enum packet_state state = ring_look(drain->buffer, stream->index, cursor->packet, &packet);
-    if (state == PACKET_ABSENT || (state == PACKET_OPEN && !open_too))
-      break;
-    int error = state == PACKET_DAMAGED ? 0 : write_rest(drain, stream, packet);
-    if (error)
-      return error;
-    if (state == PACKET_OPEN) {
-      stream_save(stream);
-      break;
-    }
-    /* Readers report the gap in the numbers as a lost packet. */
-    cursor->sequence += state == PACKET_DAMAGED;
-    drain->damaged |= state == PACKET_DAMAGED;
-    cursor->packet++;
-    cursor->offset = cursor->events = 0;
-    stream_save(stream);
-    ring_release(ring, cursor->packet);
-    prune_if_due(drain);
-  }
-  if (!open_too || discarded <= cursor->discarded)
-    return 0;
-  int error = stream_append_count(drain, stream, discarded);
-  stream_save(stream);
-  return error;
-}
-
-static int write_stream(struct drain *drain, uint32_t index, bool open_too) {
-  struct stream stream = stream_load(drain, index);
-  int error =
-      index == STATE_INDEX ? state_write(drain, &stream) : write_ring(drain, &stream, open_too);
-  stream_leave(drain, &stream);
-  return error;
-}
-
-/* Says once why the trace cannot be written, and tells writers not to wait for it. */
-static int note_result(struct drain *drain, int error) {
-  if (error && error != -EAGAIN && !drain->complained) {
-    drain->complained = true;
-    log_line("cannot write to %.*s: %s; events wait in memory for `ctftrace recover`, and those "
-             "that find no room are counted",
-             300, drain->output, error_text(error));
-  }
-  if (error != -EAGAIN)
-    STORE(drain->header->drain_error, error);
-  return drain->error = error;
-}
-
-/* A child that only goes on to exec has nothing worth a folder. */
-static bool has_events(struct drain *drain) {
-  return drain->header->folder_made || buffer_ring_count(drain->buffer) ||
-         LOAD(drain->header->discarded);
-}
-
-static int write_streams(struct drain *drain, bool open_too) {
-  if (drain->flight || !has_events(drain))
-    return 0;
-  int failure = 0;
-  for (uint32_t i = 0, count = buffer_ring_count(drain->buffer); i < count; i++) {
-    int error = write_stream(drain, i, open_too);
-    failure = failure ? failure : error;
-  }
-  int error = write_stream(drain, STATE_INDEX, open_too);
-  failure = failure ? failure : error;
-  if (!failure && open_too && drain->folder.frequency && !(failure = folder_open(drain)))
-    failure = describe(drain, &drain->folder, true);
-  prune_if_due(drain);
-  return note_result(drain, failure);
-}
-
-int drain_flush(struct drain *drain) {
-  clock_upkeep(drain);
-  drain->next_flush_ns = monotonic_ns() + SECOND;
-  return write_streams(drain, true);
-}
-
-static void answer(struct drain *drain, uint32_t *done, uint32_t ticket, int error) {
-  STORE(drain->header->request_error, error);
-  STORE_RELEASE(*done, ticket);
-  futex_wake(done);
-}
-
-static void serve_snapshot(struct drain *drain) {
-  struct buffer_header *header = drain->header;
-  uint32_t ticket = LOAD_ACQUIRE(header->snapshot_requested);
-  if (ticket == header->snapshot_done)
-    return;
-  char cause[CAUSE_SIZE];
-  copy_shared_text(cause, header->cause, sizeof cause);
-  drain->snapshot_ticket = ticket;
-  answer(drain, &header->snapshot_done, ticket,
-         drain->flight ? drain_snapshot(drain, cause) : -ENOTSUP);
-}
-
-uint64_t drain_step(struct drain *drain) {
-  struct buffer_header *header = drain->header;
-  serve_snapshot(drain);
-  uint32_t ticket = LOAD_ACQUIRE(header->flush_requested);
-  if (ticket != header->flush_done)
-    answer(drain, &header->flush_done, ticket, drain_flush(drain));
-  else if (monotonic_ns() >= drain->next_flush_ns)
-    drain_flush(drain);
-  else if (!drain->error || drain->error == -EAGAIN)
-    write_streams(drain, false);
-  if (LOAD(header->silent) || drain->error == -EAGAIN)
-    return 2 * MILLISECOND;
-  return drain->next_flush_ns - smaller(monotonic_ns(), drain->next_flush_ns);
-}
-
-/* Events that are in the ring and not in its stream, and losses that the stream does not show. */
-static uint64_t events_owed(struct drain *drain, const struct stream *stream, uint64_t *unwritten) {
-  if (stream->index == STATE_INDEX)
-    return LOAD(drain->header->discarded) -
-           smaller(stream->cursor.discarded, LOAD(drain->header->discarded));
-  const struct ring *ring = buffer_ring(drain->buffer, stream->index);
-  uint64_t count = ring_packet_count(ring), discarded = LOAD(ring->discarded), waiting = 0;
-  struct ring_packet last;
-  if (count && ring_look(drain->buffer, stream->index, count - 1, &last) != PACKET_DAMAGED)
-    waiting = last.events_before + last.events -
-              smaller(stream->cursor.events_total, last.events_before + last.events);
-  *unwritten += waiting;
-  return waiting + discarded - smaller(stream->cursor.discarded, discarded);
-}
-
-/* The disk is full, but an empty packet usually fits in the last block of some file. It counts
- * all that the trace lacks, and lies past the saved cursor: a recovery cuts it off again. */
-static void count_unwritten(struct drain *drain) {
-  uint32_t rings = buffer_ring_count(drain->buffer);
-  uint64_t owed = 0;
-  drain->unwritten = 0;
-  for (uint32_t i = 0; i <= rings; i++) {
-    struct stream stream = stream_load(drain, i < rings ? i : STATE_INDEX);
-    owed += events_owed(drain, &stream, &drain->unwritten);
-  }
-  drain->max_size = 0;
-  drain->folder.frozen = true;
-  for (uint32_t i = 0; owed && drain->folder.frequency && i <= rings; i++) {
-    struct stream stream = stream_load(drain, i < rings ? i : STATE_INDEX);
-    stream.saved = NULL;
-    if (stream.cursor.begun && !stream_append_count(drain, &stream, stream.cursor.discarded + owed))
-      owed = 0;
-    stream_leave(drain, &stream);
-  }
-}
-
-static int mend_streams(struct drain *drain) {
-  if (!drain->header->folder_made)
-    return 0;
-  int error = folder_open(drain);
-  for (uint32_t i = 0, rings = buffer_ring_count(drain->buffer); !error && i <= rings; i++) {
-    struct stream stream = stream_load(drain, i < rings ? i : STATE_INDEX);
-    error = stream_mend(drain, &stream);
-    stream_leave(drain, &stream);
-  }
-  return error;
-}
-
-static int finish_streams(struct drain *drain, const char *death) {
-  if (LOAD(drain->header->ending) == ENDING_NONE && strcmp(death, DIED_UNSEEN) != 0) {
-    format_into(drain->folder.cause, sizeof drain->folder.cause, "%s", death);
-    drain->folder.outdated = true;
-  }
-  int error = drain->recording ? 0 : note_result(drain, mend_streams(drain));
-  if (!error)
-    error = drain_flush(drain);
-  if (!error && (has_events(drain) || !drain->header->process.forked) &&
-      !(error = folder_open(drain)))
-    error = describe(drain, &drain->folder, true);
-  if (note_result(drain, error)) {
-    if (error != -EAGAIN)
-      count_unwritten(drain);
-    return error;
-  }
-  if (drain_sends(drain) && drain->folder.name[0])
-    return drain->sink->send(drain->sink, drain->folder.uuid, drain->folder.name, NULL, NULL, 0);
-  if (drain->folder.fd >= 0) {
-    sys_call(SYS_unlinkat, drain->folder.fd, NEW_METADATA_FILE, 0);
-    sys_call(SYS_unlinkat, drain->folder.fd, UNFINISHED_FILE, 0);
-  }
+static int open_journal(struct drain *drain) {
+  if (drain->journal_fd < 0 && drain->recording->path[0] && !drain->is_removed)
+    return (drain->journal_fd = recording_file(drain->recording->path, JOURNAL_FILE)) < 0
+               ? drain->journal_fd
+               : 0;
   return 0;
 }
 
-static int finish_flight(struct drain *drain, const char *death) {
-  struct buffer_header *header = drain->header;
-  uint32_t ending = LOAD_ACQUIRE(header->ending);
-  char cause[CAUSE_SIZE];
-  bool wanted = ending != ENDING_EXIT || header->settings.snapshot_on_exit;
-  serve_snapshot(drain);
-  copy_shared_text(cause, ending == ENDING_NONE ? death : header->ending_cause, sizeof cause);
-  return wanted && (has_events(drain) || !header->process.forked) ? drain_snapshot(drain, cause)
-                                                                  : 0;
+static int map_journal(struct drain *drain) {
+  int fd = drain->journal_fd, kind = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+  int64_t size = fd < 0 ? 1 << 29 : sys_file_size(fd);
+  if (size < 2 * JOURNAL_MAPPED)
+    return -EBADMSG;
+  drain->journal_size = size;
+  unsigned char *bytes =
+      sys_map(NULL, JOURNAL_MAPPED + page_size(), PROT_READ | PROT_WRITE, kind, fd, 0);
+  if (!bytes)
+    return -ENOMEM;
+  drain->journal = (struct journal *)bytes;
+  drain->class_log = (struct area){bytes + JOURNAL_MAPPED, page_size()};
+  /* A child would keep our locks alive. */
+  pages_keep_from_children(bytes, JOURNAL_MAPPED + page_size());
+  if (fd < 0)
+    drain->journal->config = *drain->recording->config;
+  return pages_populate(&drain->journal->driver,
+                        offsetof(struct journal, streams) - offsetof(struct journal, driver))
+             ? 0
+             : -ENOSPC;
 }
 
-int drain_finish(struct drain *drain, const char *death) {
-  struct buffer_header *header = drain->header;
-  int error = header->finished ? 0
-              : drain->flight  ? finish_flight(drain, death)
-                               : finish_streams(drain, death);
-  prune_if_due(drain);
-  if (drain->damaged)
-    log_line(
-        "the buffer of process %u was overwritten in part; what was still sound is in the trace",
-        header->process.pid);
-  if (!error) {
-    STORE_RELEASE(header->finished, 1);
-    buffer_remove(drain->buffer, drain->shared_fd);
-    futex_wake(&header->finished);
+int drain_open(struct drain *drain) {
+  drain->journal_fd = drain->output_fd = drain->folder_fd = drain->unfinished_fd = -1;
+  memset(drain->stream_fds, -1, sizeof drain->stream_fds);
+  drain->files_kept =
+      smaller(sys_limit(RLIMIT_NOFILE) / 8, drain->is_guest ? FILES_KEPT / 4 : FILES_KEPT);
+  drain->page = drain->recording->page;
+  drain->clock = drain->page->clock;
+  drain->settings = drain->recording->config->settings;
+  if (drain->recording->config->sends)
+    drain->settings.max_size = 0;
+  sys_random(&drain->identity, sizeof drain->identity);
+  int error = open_journal(drain);
+  if (error || (error = map_journal(drain)))
+    drain_close(drain);
+  return error;
+}
+
+void drain_settle(struct drain *drain) {
+  open_journal(drain);
+  output_open(drain);
+}
+
+void drain_park(struct drain *drain) {
+  folder_close(drain);
+  sys_close(&drain->output_fd);
+  sys_close(&drain->journal_fd);
+}
+
+void drain_close(struct drain *drain) {
+  drain_park(drain);
+  members_free(drain);
+  classes_free(drain);
+  text_free(&drain->out);
+  text_free(&drain->notes);
+  pages_free(drain->journal, JOURNAL_MAPPED);
+  drain->journal = NULL;
+}
+
+void drain_attend(struct drain *drain) {
+  pthread_mutexattr_t kind;
+  pthread_mutex_t *mutex = &drain->journal->config.attendant.mutex;
+  pthread_mutexattr_init(&kind);
+  pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+  pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+  /* Whoever held it before has let go of LOCK_ATTENDANT, or died. */
+  STORE(drain->journal->config.attendant.word, 0);
+  pthread_mutex_init(mutex, &kind);
+  drain->is_attendant = pthread_mutex_trylock(mutex) == 0;
+}
+
+void drain_attend_no_more(struct drain *drain) {
+  if (drain->is_attendant)
+    pthread_mutex_unlock(&drain->journal->config.attendant.mutex);
+  drain->is_attendant = false;
+}
+
+int drain_lock(struct drain *drain, uint64_t timeout_ns) {
+  struct journal *journal = drain->journal;
+  int error = open_journal(drain);
+  for (uint64_t began = monotonic_ns(), pause = 20000; !error && drain->journal_fd >= 0;
+       pause = smaller(2 * pause, 5 * MILLISECOND)) {
+    error = lock_byte(drain->journal_fd, F_OFD_SETLK, F_WRLCK, LOCK_WORK);
+    if (error != -EAGAIN || monotonic_ns() - began >= timeout_ns)
+      break;
+    sleep_ns(pause);
+    error = 0;
   }
+  if (!error && !drain->is_removed && LOAD(journal->is_removed)) {
+    lock_byte(drain->journal_fd, F_OFD_SETLK, F_UNLCK, LOCK_WORK);
+    error = -ESRCH;
+  }
+  if (error)
+    return error;
+  if (!journal->generations) {
+    trace_restart(drain);
+    journal->next_flush_ns = monotonic_ns() + SECOND;
+    journal->unpruned = drain->settings.max_size;
+  }
+  if (journal->driver != drain->identity) {
+    folder_close(drain);
+    drain->published_seen = 0;
+  }
+  journal->driver = drain->identity;
+  journal->needs_mending |= journal->at_work;
+  STORE_RELEASE(journal->at_work, 1);
+  return 0;
+}
+
+void drain_unlock(struct drain *drain) {
+  STORE_RELEASE(drain->journal->at_work, 0);
+  if (drain->journal_fd >= 0)
+    lock_byte(drain->journal_fd, F_OFD_SETLK, F_UNLCK, LOCK_WORK);
+}
+
+static void await_workers(struct drain *drain) {
+  while (LOAD_ACQUIRE(drain->jobs))
+    sleep_ns(MILLISECOND / 10);
+}
+
+void drain_restart(struct drain *drain) {
+  await_workers(drain);
+  trace_restart(drain);
+  drain->journal->trace.is_complete = false;
+  drain->journal->next_flush_ns = 0;
+}
+
+/* Readies the files for a step: after a kill, after someone has removed the folder, and when notes
+ * of processes long gone take much of the size cap. */
+static int tend_files(struct drain *drain, bool is_round) {
+  struct journal *journal = drain->journal;
+  struct trace *trace = &journal->trace;
+  if (drain->settings.flight || drain_sends(drain) || !trace->is_made)
+    return 0;
+  int error = folder_open(drain);
+  bool is_gone = error ? error == -ENOENT && drain->output_fd >= 0
+                       : is_round && sys_is_deleted(drain->folder_fd);
+  if (is_gone && (!trace->is_complete || drain->output) && !output_is_deleted(drain)) {
+    drain_restart(drain);
+    return 0;
+  }
+  if (is_gone)
+    return -ENOENT;
+  if (!error && journal->needs_mending && !(error = streams_mend(drain)))
+    journal->needs_mending = false;
+  if (!error && is_round && drain->settings.max_size && trace->is_tree && !drain->is_finishing &&
+      trace->state_bytes > larger(2 * rotation_size(drain), 2 * trace->first_state_bytes)) {
+    await_workers(drain);
+    streams_renew_state(drain);
+    drain->is_renewing = true;
+  }
+  return error;
+}
+
+static void take_wanted(struct drain *drain, uint64_t wanted[WANTED_BITS / 64]) {
+  for (int i = 0; i < WANTED_BITS / 64; i++)
+    wanted[i] = LOAD(drain->page->wanted[i])
+                    ? __atomic_exchange_n(&drain->page->wanted[i], 0, __ATOMIC_ACQUIRE)
+                    : 0;
+}
+
+/* Buffers whose events could not be written, or wait for a snapshot, keep a quarter of the budget
+ * at most. The oldest go first. */
+static void limit_ended(struct drain *drain) {
+  enum { MOST_ENDED = 1024 };
+  const struct trace *trace = &drain->journal->trace;
+  uint64_t most = larger(LOAD(drain->page->budgets[BACKING_FILE].limit) / 4, 1 << 20), memory = 0,
+           count = 0;
+  bool is_deleted = LOAD(drain->error) && output_is_deleted(drain);
+  most = smaller(most, larger(16 * drain->settings.buffer, 64 << 20));
+  for (size_t i = member_count(drain); i--;) {
+    struct member *member = member_at(drain, i);
+    bool is_single =
+        !drain->settings.flight && !trace->is_tree && trace->single_serial == member->serial;
+    if (!member->has_ended || member->is_gone || LOAD(member->pins) || is_single)
+      continue;
+    memory += member->memory;
+    bool is_stuck = drain->settings.flight || LOAD(drain->error);
+    if (member->is_whole || is_deleted ||
+        (is_stuck && ++count > 1 && (memory > most || count > MOST_ENDED)))
+      member_retire(drain, member, !drain->settings.flight && !member->is_whole);
+  }
+}
+
+/* Other programs fill shared memory too, so the recording's half is of what there is now. */
+static void review_budget(struct drain *drain) {
+  struct budget *budget = &drain->page->budgets[BACKING_FILE];
+  const struct config *config = &drain->journal->config;
+  if (config->in_shared_memory && drain->journal_fd >= 0)
+    STORE(budget->limit,
+          smaller(config->budget, sys_space(drain->journal_fd).free / 2 + LOAD(budget->used) / 2));
+}
+
+static int end_round(struct drain *drain) {
+  struct journal *journal = drain->journal;
+  int error = batches_write(drain, true);
+  if (error)
+    STORE(drain->error, error);
+  visits_conclude(drain);
+  if (drain->is_renewing)
+    journal->trace.first_state_bytes = journal->trace.state_bytes;
+  drain->is_renewing = false;
+  if (drain->settings.flight || LOAD(drain->error))
+    return error;
+  error = feed_write(&(struct feed){.drain = drain, .open_too = true}, false);
+  return error || !(journal->trace.is_made || (drain->is_finishing && journal->stem[0]))
+             ? error
+             : describe(drain, true);
+}
+
+/* Tells the writers not to wait in vain, and has someone say once why. */
+static void announce_error(struct drain *drain) {
+  int error = LOAD(drain->error);
+  if (drain_hands_over(drain, error))
+    return;
+  if (error && !drain->journal->has_failed) {
+    drain->journal->has_failed = true;
+    STORE(drain->page->error_to_tell, error);
+  }
+  STORE(drain->page->drain_error, drain->settings.flight ? 0 : error);
+}
+
+uint64_t drain_step(struct drain *drain, bool is_round) {
+  struct journal *journal = drain->journal;
+  uint64_t now = monotonic_ns(), wanted[WANTED_BITS / 64];
+  is_round |= journal->next_flush_ns - now > SECOND || LOAD(drain->is_crowded);
+  is_round |= LOAD(drain->page->wants_round) &&
+              __atomic_exchange_n(&drain->page->wants_round, 0, __ATOMIC_ACQUIRE);
+  take_wanted(drain, wanted);
+  bool has_news =
+      LOAD(drain->page->published) != drain->published_seen || (drain->own && !member_count(drain));
+  if (is_round || drain->settings.flight)
+    STORE(drain->error, 0);
+  if (is_round) {
+    if (LOAD(drain->is_crowded))
+      await_workers(drain);
+    STORE(drain->is_crowded, false);
+    journal->next_flush_ns = now + SECOND;
+    clock_upkeep(drain);
+    review_budget(drain);
+  }
+  bool must_wait = has_news && !is_round && now < drain->next_listing_ns;
+  if (has_news && !must_wait)
+    members_find(drain);
+  int error = LOAD(drain->error) ? 0 : tend_files(drain, is_round);
+  if (error)
+    STORE(drain->error, error);
+
+  bool is_any_dying = false;
+  for (size_t i = 0; i < member_count(drain); i++) {
+    struct member *member = member_at(drain, i);
+    member->is_wanted |= wanted[member->serial % WANTED_BITS / 64] >> member->serial % 64 & 1;
+    if (!member->is_gone && (is_round || member->is_wanted || member->is_dying) &&
+        (error = member_visit(drain, member, is_round)))
+      STORE(drain->error, error);
+    is_any_dying |= member->is_dying;
+  }
+  if (is_round && (error = end_round(drain)))
+    STORE(drain->error, error);
+  bool was_due = journal->cause[0] && drain->settings.flight;
+  if (was_due && (error = snapshot_write(drain)))
+    STORE(drain->error, error);
+  announce_error(drain);
+  if (!drain_hands_over(drain, LOAD(drain->error)))
+    limit_ended(drain);
+  members_compact(drain);
+  prune_if_due(drain);
+
+  now = monotonic_ns();
+  uint64_t idle_ns = journal->next_flush_ns - smaller(now, journal->next_flush_ns);
+  if (was_due || LOAD(drain->is_crowded))
+    return 0;
+  if (must_wait)
+    idle_ns = smaller(idle_ns, drain->next_listing_ns - smaller(now, drain->next_listing_ns));
+  return smaller(idle_ns, LOAD(drain->page->silent) ? 2 * MILLISECOND
+                          : is_any_dying            ? 20 * MILLISECOND
+                                                    : SECOND);
+}
+
+/* The first process leaves the recording as it exits, while its other threads may still write. */
+bool drain_shut(struct drain *drain) {
+  if (!recording_is_empty(drain->recording, drain->journal_fd))
+    return false;
+  if (LOAD(drain->page->published) != drain->published_seen)
+    members_find(drain);
+  for (size_t i = 0; i < member_count(drain); i++) {
+    struct member *member = member_at(drain, i);
+    bool lives = false;
+    if (member->has_ended || member->is_gone || member_map(drain, member, &lives))
+      continue;
+    lives &= member->buffer != drain->own && !LOAD(member->buffer->header->is_done);
+    member_rest(drain, member);
+    if (lives)
+      return false;
+  }
+  return recording_close(drain->recording, drain->journal_fd);
+}
+
+void drain_seal(struct drain *drain) {
+  if (!drain->settings.flight && !LOAD(drain->error) && drain->journal->stem[0] &&
+      !describe(drain, true))
+    folder_complete(drain);
+}
+
+static void write_last_snapshot(struct drain *drain) {
+  uint64_t latest = 0;
+  for (size_t i = 0; i < member_count(drain); i++) {
+    struct member *member = member_at(drain, i);
+    if (member_map(drain, member, NULL))
+      continue;
+    const struct buffer_header *header = member->buffer->header;
+    if (member_wants_last_snapshot(drain, member) && header->end_time >= latest) {
+      latest = header->end_time;
+      drain->journal->cause[0] = 0;
+      snapshot_request(drain, header->ending_cause, member->serial);
+    }
+    member_rest(drain, member);
+  }
+  if (drain->journal->cause[0])
+    STORE(drain->error, snapshot_write(drain));
+}
+
+static void leave_for_recovery(struct drain *drain) {
+  struct drain_totals *totals = &drain->journal->totals;
+  uint64_t owed = 0;
+  totals->unwritten = totals->unfinished = 0;
+  for (size_t i = 0; i < member_count(drain); i++) {
+    struct member *member = member_at(drain, i);
+    if (member->is_gone || member_map(drain, member, NULL))
+      continue;
+    member_count_once(drain, member);
+    totals->unfinished++;
+    if (!drain->settings.flight)
+      owed += member_owes(drain, member, &totals->unwritten);
+    member_rest(drain, member);
+  }
+  if (!drain->settings.flight && !drain->journal->needs_mending) {
+    drain->journal->needs_mending = true;
+    write_last_word(drain, owed);
+  }
+}
+
+int drain_finish(struct drain *drain, const char *interruption) {
+  struct journal *journal = drain->journal;
+  STORE(drain->page->closed, 1);
+  drain->is_finishing = true;
+  drain->interruption = interruption;
+  drain->can_hand_over = false;
+  await_workers(drain);
+  /* A process that was killed may have published a buffer without saying so. */
+  members_find(drain);
+  do
+    drain_step(drain, true);
+  while (LOAD(drain->is_crowded) && !LOAD(drain->error));
+  if (drain->settings.flight && !LOAD(drain->error))
+    write_last_snapshot(drain);
+  else if (!LOAD(drain->error))
+    STORE(drain->error, folder_complete(drain));
+  announce_error(drain);
+  journal->ended = true;
+  int error = LOAD(drain->error);
+  /* Whoever deleted the trace has no use for the rest of it. */
+  if (error && !output_is_deleted(drain) && !(error == -ENOENT && journal->trace.is_complete)) {
+    leave_for_recovery(drain);
+    return error;
+  }
+  for (size_t i = 0; i < member_count(drain); i++)
+    member_retire(drain, member_at(drain, i), false);
+  members_compact(drain);
+  STORE(journal->is_removed, drain->is_removed = true);
+  drain->published_seen = 0;
+  recording_remove(drain->recording->path);
+  wakeup_post(&drain->page->wakeup);
   return error;
 }

@@ -1,99 +1,149 @@
 /* Makes, reopens and removes the folders of traces. */
+#include "libctftrace/drain/folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "common/base/sys.h"
-#include "libctftrace/ctf/metadata.h"
-#include "libctftrace/drain/inside.h"
-#include "libctftrace/session/requests.h"
+#include "libctftrace/drain/disk.h"
 
 int output_open(struct drain *drain) {
+  const char *path = drain->output ? drain->output : drain->settings.output;
   if (drain->output_fd >= 0 || drain_sends(drain))
     return 0;
-  drain->output_fd = sys_open(AT_FDCWD, drain->output, O_PATH | O_DIRECTORY, 0);
+  /* A directory that was made later under the same path is somebody else's. */
+  if (!drain->output && directory_id(path) != drain->journal->config.directory_id)
+    return sys_call(SYS_faccessat, AT_FDCWD, path, X_OK) == -EACCES ? -EACCES : -ENOENT;
+  drain->output_fd = sys_open(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
   return drain->output_fd < 0 ? drain->output_fd : 0;
 }
 
-void folder_stem(const struct drain *drain, struct text *name) {
-  char program[NAME_SIZE];
-  copy_shared_text(program, drain->header->process.name, sizeof program);
-  text_add_file_name(name, program);
-  text_format(name, "-%u", drain->header->process.pid);
+bool output_is_deleted(const struct drain *drain) {
+  return drain->output_fd >= 0 && sys_is_deleted(drain->output_fd);
 }
 
-/* The name is in the buffer before the folder exists, so that a drain killed in between leaves
+void trace_restart(struct drain *drain) {
+  struct journal *journal = drain->journal;
+  struct trace *trace = &journal->trace;
+  folder_close(drain);
+  trace->is_made = trace->can_continue = false;
+  trace->generation = trace->notes_generation = ++journal->generations;
+  trace->stream_count = trace->event_files = trace->state_files = trace->links = 0;
+  trace->frequency = trace->bytes = trace->state_bytes = trace->first_state_bytes = 0;
+  trace->name[0] = 0;
+  uuid_make(trace->uuid);
+  memcpy(trace->packet_uuid, trace->uuid, sizeof trace->uuid);
+}
+
+static bool name_is_taken(struct drain *drain, const char *infix, uint32_t number) {
+  struct journal *journal = drain->journal;
+  struct text name = text_in(journal->trace.name, sizeof journal->trace.name);
+  text_format(&name, "%.*s", NAME_SIZE + 16, journal->stem);
+  if (number > 1 || *infix != '.')
+    text_format(&name, "%s%u", infix, number);
+  return !drain_sends(drain) && sys_call(SYS_faccessat, drain->output_fd, name.bytes, F_OK) == 0;
+}
+
+/* Steps double and then halve, so that the thousandth restart takes no thousand looks. */
+uint32_t folder_choose_name(struct drain *drain, const char *infix, uint32_t first) {
+  uint32_t taken = first - 1, step = 1;
+  for (; step < 1U << 30 && name_is_taken(drain, infix, taken + step); step *= 2)
+    taken += step;
+  for (step /= 2; step; step /= 2)
+    taken += name_is_taken(drain, infix, taken + step) ? step : 0;
+  name_is_taken(drain, infix, taken + 1);
+  return taken + 1;
+}
+
+static bool is_plain_name(const char *name, size_t size) {
+  return memchr(name, 0, size) && *name && *name != '.' && !strchr(name, '/');
+}
+
+/* The name is in the journal before the folder exists, so that a drain killed in between leaves
  * nothing that the next cannot find. */
 static int make_folder(struct drain *drain) {
-  struct buffer_header *header = drain->header;
-  struct folder *folder = &drain->folder;
-  struct text name = text_in(folder->name, sizeof folder->name);
-  folder_stem(drain, &name);
-  uuid_make(header->trace_uuid);
-  size_t stem = name.length;
-  for (unsigned attempt = 2;; attempt++) {
-    bool tried = !strncmp(header->folder, folder->name, sizeof header->folder);
-    if (tried && !drain_sends(drain))
-      sys_call(SYS_unlinkat, drain->output_fd, folder->name, AT_REMOVEDIR);
-    memcpy(header->folder, folder->name, sizeof header->folder);
-    long error = drain_sends(drain) ? 0 : sys_make_directory(drain->output_fd, folder->name);
-    if (error != -EEXIST) {
-      STORE_RELEASE(header->folder_made, !error);
-      return (int)error;
-    }
-    text_cut(&name, stem);
-    text_format(&name, ".%u", attempt);
+  struct trace *trace = &drain->journal->trace;
+  int error = -EEXIST;
+  if (!drain_sends(drain) && !disk_allowance(drain->output_fd))
+    return -ENOSPC;
+  if (!drain_sends(drain) && is_plain_name(trace->name, sizeof trace->name))
+    sys_call(SYS_unlinkat, drain->output_fd, trace->name, AT_REMOVEDIR);
+  for (uint32_t number = 0; error == -EEXIST;) {
+    number = folder_choose_name(drain, ".", number + 1);
+    error = !is_plain_name(trace->name, sizeof trace->name) ? -EBADMSG
+            : drain_sends(drain)                            ? 0
+                                 : sys_make_directory(drain->output_fd, trace->name);
   }
+  trace->is_made = !error;
+  return error;
+}
+
+void folder_hidden_name(const struct drain *drain, char name[48]) {
+  struct text text = text_in(name, 48);
+  text_add(&text, NEW_SNAPSHOT_PREFIX);
+  add_id(&text, drain->journal->config.id);
 }
 
 int folder_open(struct drain *drain) {
-  struct folder *folder = &drain->folder;
-  if (folder->fd >= 0 || (drain_sends(drain) && folder->name[0]))
+  struct trace *trace = &drain->journal->trace;
+  if (drain->folder_fd >= 0 || (drain_sends(drain) && trace->is_made))
     return 0;
   int error = output_open(drain);
-  if (error)
+  if (!error && !trace->is_made)
+    error = make_folder(drain);
+  if (error || drain_sends(drain))
     return error;
-  copy_shared_text(folder->name, drain->header->folder, sizeof folder->name);
-  bool sound = folder->name[0] && folder->name[0] != '.' && !strchr(folder->name, '/');
-  if ((!drain->header->folder_made || !sound) && (error = make_folder(drain)))
-    return error;
-  memcpy(folder->uuid, drain->header->trace_uuid, sizeof folder->uuid);
-  if (drain_sends(drain))
-    return 0;
-
-  if (sys_make_directory(drain->output_fd, folder->name) == 0)
-    folder->frequency = 0; /* Someone removed it, and its metadata too. */
-  folder->fd = sys_open(drain->output_fd, folder->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
-  if (folder->fd < 0 || drain->header->finished)
-    return folder->fd < 0 ? folder->fd : 0;
-  folder->unfinished_fd = sys_create(folder->fd, UNFINISHED_FILE, O_RDWR);
-  if (folder->unfinished_fd < 0)
-    return 0;
-  sys_call(SYS_flock, folder->unfinished_fd, LOCK_EX);
-  char *buffer = drain->buffer->name;
-  sys_write_at(folder->unfinished_fd, &(struct iovec){buffer, strlen(buffer)}, 1, 0);
+  if (!is_plain_name(trace->name, sizeof trace->name))
+    return -EBADMSG;
+  drain->folder_fd = sys_open(drain->output_fd, trace->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+  if (drain->folder_fd < 0 || trace->is_complete)
+    return drain->folder_fd < 0 ? drain->folder_fd : 0;
+  drain->unfinished_fd = sys_create(drain->folder_fd, UNFINISHED_FILE, O_RDWR);
+  /* A reader takes it for an instant, to see whether anyone is writing. */
+  for (int attempt = 0;
+       attempt < 10 &&
+       sys_call(SYS_flock, drain->unfinished_fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK &&
+       drain->is_attendant;
+       attempt++)
+    sleep_ns(MILLISECOND);
+  /* It names the recording's outer folder: while that exists, a drain may go on. */
+  const char *path = drain->recording->path, *end = strrchr(path, '/'),
+             *name = end ? memrchr(path, '/', end - path) : NULL;
+  if (name && sys_file_size(drain->unfinished_fd) == 0)
+    sys_write_at(drain->unfinished_fd, &(struct iovec){(char *)name + 1, end - name - 1}, 1, 0);
   return 0;
 }
 
-void folder_close(struct folder *folder) {
-  sys_close(&folder->unfinished_fd);
-  sys_close(&folder->fd);
+void folder_close(struct drain *drain) {
+  for (int i = 0; i < FILES_KEPT; i++)
+    sys_close(&drain->stream_fds[i]);
+  sys_close(&drain->unfinished_fd);
+  sys_close(&drain->folder_fd);
 }
 
-static bool remove_file(int dir, const char *name, void *context) {
-  (void)context;
-  sys_call(SYS_unlinkat, dir, name, 0);
-  return true;
+int folder_complete(struct drain *drain) {
+  struct trace *trace = &drain->journal->trace;
+  struct sink_trace sent = sink_trace_of(drain);
+  if (!trace->is_made)
+    return 0;
+  if (drain_sends(drain))
+    return drain->sink->send(drain->sink, &sent, NULL, NULL, 0);
+  trace->is_complete = true;
+  int error = folder_open(drain);
+  if (!error) {
+    sys_call(SYS_unlinkat, drain->folder_fd, NEW_METADATA_FILE, 0);
+    sys_call(SYS_unlinkat, drain->folder_fd, UNFINISHED_FILE, 0);
+  }
+  return error;
 }
 
 void folder_remove(int parent, const char *name) {
-  int fd = sys_open(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
-  if (fd < 0)
-    return;
+  char metadata[FOLDER_SIZE + 16];
   /* Without metadata, readers pass the folder over. */
-  sys_call(SYS_unlinkat, fd, METADATA_FILE, 0);
-  sys_list(fd, ".", remove_file, NULL);
-  sys_close(&fd);
-  sys_call(SYS_unlinkat, parent, name, AT_REMOVEDIR);
+  format_into(metadata, sizeof metadata, "%s/" METADATA_FILE, name);
+  sys_call(SYS_unlinkat, parent, metadata, 0);
+  sys_remove_folder(parent, name);
 }

@@ -1,22 +1,38 @@
-/* Copies the rings from under their writers, and writes the copies as a trace of their own. */
+/* Copies the rings from under their writers, and writes the copies. */
+#include "libctftrace/drain/snapshot.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
-#include "common/base/log.h"
 #include "common/base/sys.h"
-#include "libctftrace/ctf/metadata.h"
-#include "libctftrace/drain/drain.h"
-#include "libctftrace/drain/inside.h"
+#include "libctftrace/drain/classes.h"
+#include "libctftrace/drain/clock.h"
+#include "libctftrace/drain/describe.h"
+#include "libctftrace/drain/disk.h"
+#include "libctftrace/drain/folder.h"
+#include "libctftrace/drain/members.h"
+#include "libctftrace/drain/merge.h"
+#include "libctftrace/drain/prune.h"
+#include "libctftrace/drain/reuse.h"
+#include "libctftrace/drain/write.h"
 #include "libctftrace/ring/reader.h"
+#include "libctftrace/session/requests.h"
 
-/* One ring's newest packets. `begin` in each is an offset in `data`. */
-struct ring_copy {
-  struct ring_packet *packets; /* The newest first. */
-  unsigned char *data;
-  size_t size; /* Of the pages that hold both. */
-  uint64_t newest, count, discarded;
+/* What a snapshot has of one member. */
+struct member_copy {
+  struct ring_copy *rings;
+  uint32_t count, ticket;
+  bool is_taken, matters;
 };
+
+void snapshot_request(struct drain *drain, const char *cause, uint32_t process) {
+  struct journal *journal = drain->journal;
+  if (!journal->cause[0]) {
+    journal->cause_process = process;
+    copy_shared_text(journal->cause, *cause ? cause : "unknown", sizeof journal->cause);
+  }
+}
 
 /* The newest packet comes first, as it matters most and is overwritten last. */
 static void copy_packets(const struct buffer *buffer, uint32_t index, struct ring_copy *copy,
@@ -37,12 +53,11 @@ static void copy_packets(const struct buffer *buffer, uint32_t index, struct rin
   }
 }
 
-static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_copy *copy,
-                      uint64_t most) {
-  const struct geometry *geometry = &buffer->geometry;
+static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_copy *copy, uint64_t most) {
   const struct ring *ring = buffer_ring(buffer, index);
-  size_t table = geometry->packet_slots * sizeof *copy->packets;
-  size_t room = smaller((size_t)geometry->block_size * geometry->block_count, most);
+  size_t table = buffer->geometry.packet_slots * sizeof *copy->packets;
+  /* The ring may grow by a block while it is copied. */
+  size_t room = smaller(smaller((uint64_t)LOAD(ring->extent) + BLOCK_MAX, buffer->rings[index].size), most);
   copy->size = table + room;
   if (!(copy->packets = pages_alloc(copy->size)))
     return false;
@@ -54,128 +69,186 @@ static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_c
   return true;
 }
 
-static int write_copy(struct drain *drain, struct folder *folder, uint32_t index,
-                      const struct ring_copy *copy) {
-  const struct ring *ring = buffer_ring(drain->buffer, index);
-  struct stream stream = {
-      .folder = folder, .index = index, .channel = ring->channel % CHANNEL_COUNT, .fd = -1};
-  int error = 0;
-  for (uint64_t left = copy->count; left && !error; left--) {
-    const struct ring_packet *packet = &copy->packets[left - 1];
-    /* A packet has the same number in every snapshot, which is how readers know it again. */
-    uint64_t first = packet->large ? LOAD(ring->first_large) : 0;
-    if (!stream.cursor.begun)
-      stream.cursor.sequence = copy->newest - (left - 1) - first;
-    error = stream_append(drain, &stream, packet, copy->data + packet->begin);
-    drain->snapshot_events += packet->events;
-  }
-  if (!error && copy->discarded > stream.cursor.discarded)
-    error = stream_append_count(drain, &stream, copy->discarded);
-  stream_leave(drain, &stream);
-  return error;
+/* Whether the ring still holds all that the last snapshot has of it. */
+static bool holds_last_snapshot(const struct drain *drain, const struct ring *ring, const struct ring_copy *copy) {
+  const struct cursor *cursor = &ring->cursor.copy[LOAD(ring->cursor.state) & 1];
+  return cursor->generation != drain->journal->trace.generation || copy->newest + 1 - copy->count <= cursor->first_packet;
 }
 
-static int write_copies(struct drain *drain, struct folder *folder, const struct ring_copy *copies,
-                        uint32_t count) {
-  struct stream state = {.folder = folder, .index = STATE_INDEX, .fd = -1};
-  /* A receiver needs the metadata first. On disk it comes last, as it makes the folder a trace. */
-  int error = drain_sends(drain) ? describe(drain, folder, true) : 0;
-  for (uint32_t i = 0; i < count && !error; i++)
-    error = write_copy(drain, folder, i, &copies[i]);
+static int copy_member(struct drain *drain, struct member *member, struct member_copy *copy, uint64_t share) {
+  int error = member->is_gone ? -ENOENT : member_map(drain, member, NULL);
+  if (error)
+    return member->is_gone || error == -EAGAIN ? 0 : error;
+  struct buffer *buffer = member->buffer;
+  copy->ticket = LOAD_ACQUIRE(buffer->header->snapshot_requested);
+  copy->matters = member_matters(member);
+  copy->count = buffer_ring_count(buffer);
+  copy->rings = pages_alloc((copy->count + 1) * sizeof *copy->rings);
+  copy->is_taken = true;
+  error = copy->rings ? 0 : -ENOMEM;
+  for (uint32_t i = 0; i < copy->count && !error; i++)
+    if (!copy_ring(buffer, i, &copy->rings[i], share))
+      error = -ENOMEM;
+    else if (!holds_last_snapshot(drain, buffer_ring(buffer, i), &copy->rings[i]))
+      drain->journal->trace.can_continue = false;
+  if (__atomic_exchange_n(&buffer->header->snapshot_copied, copy->ticket, __ATOMIC_RELAXED) != copy->ticket)
+    for (uint32_t i = 0; i < copy->count; i++)
+      ring_wake(buffer_ring(buffer, i));
   if (!error)
-    error = state_write(drain, &state);
-  stream_leave(drain, &state);
-  return error || drain_sends(drain) ? error : describe(drain, folder, true);
-}
-
-/* Takes the first number from `folder->snapshot` on whose name is free. */
-static void choose_name(struct drain *drain, struct folder *folder) {
-  for (;; folder->snapshot++) {
-    struct text name = text_in(folder->name, sizeof folder->name);
-    folder_stem(drain, &name);
-    text_format(&name, SNAPSHOT_INFIX "%u", folder->snapshot);
-    if (drain_sends(drain) || sys_call(SYS_faccessat, drain->output_fd, folder->name, F_OK) != 0)
-      return;
-  }
-}
-
-static int store(struct drain *drain, struct folder *folder, const struct ring_copy *copies,
-                 uint32_t count) {
-  int error = output_open(drain);
-  if (error)
-    return error;
-  choose_name(drain, folder);
-  if (drain_sends(drain)) {
-    error = write_copies(drain, folder, copies, count);
-    return error ? error
-                 : drain->sink->send(drain->sink, folder->uuid, folder->name, NULL, NULL, 0);
-  }
-  char hidden[48];
-  uint64_t id;
-  memcpy(&id, drain->header->process.id, sizeof id);
-  format_into(hidden, sizeof hidden, NEW_SNAPSHOT_PREFIX "%016llx", (unsigned long long)id);
-  folder_remove(drain->output_fd, hidden);
-  error = sys_make_directory(drain->output_fd, hidden);
-  if (error)
-    return error;
-  folder->fd = sys_open(drain->output_fd, hidden, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
-  error = folder->fd < 0 ? folder->fd : write_copies(drain, folder, copies, count);
-  while (!error && (error = sys_rename(drain->output_fd, hidden, folder->name, false)) == -EEXIST) {
-    folder->snapshot++;
-    choose_name(drain, folder);
-    error = 0;
-  }
-  if (error)
-    folder_remove(drain->output_fd, hidden);
-  folder_close(folder);
+    error = classes_import(drain, member);
+  member_rest(drain, member);
   return error;
 }
 
 /* Under a size cap, each ring's share of one snapshot: small rings leave theirs to the others. */
-static uint64_t share_of_cap(const struct drain *drain, uint32_t count) {
-  uint64_t left = drain->max_size / 4 * 3, share = left / larger(count, 1);
-  uint32_t large_rings = count;
-  for (uint32_t i = 0; i < count; i++) {
-    uint64_t size = LOAD(buffer_ring(drain->buffer, i)->reserved);
-    left -= size < share ? size : 0;
-    large_rings -= size < share;
+static uint64_t share_of_cap(struct drain *drain) {
+  uint64_t left = drain->settings.max_size / 4 * 3, rings = 0, share = 0;
+  for (int pass = 0; drain->settings.max_size && pass < 2; pass++) {
+    share = left / larger(rings, 1);
+    for (size_t i = 0; i < member_count(drain); i++) {
+      struct member *member = member_at(drain, i);
+      if (member->is_gone || member_map(drain, member, NULL))
+        continue;
+      for (uint32_t ring = 0, count = buffer_ring_count(member->buffer); ring < count; ring++) {
+        uint64_t size = LOAD(buffer_ring(member->buffer, ring)->extent);
+        left -= pass && size < share ? smaller(size, left) : 0;
+        rings += pass ? -(size < share && rings) : 1;
+      }
+      member_rest(drain, member);
+    }
   }
-  uint64_t packet = drain->header->settings.packet_limit;
-  return drain->max_size ? larger(left / larger(large_rings, 1), 2 * packet) : UINT64_MAX;
+  return drain->settings.max_size ? larger(left / larger(rings, 1), 2ULL * drain->settings.packet_limit) : UINT64_MAX;
 }
 
-int drain_snapshot(struct drain *drain, const char *cause) {
-  struct buffer_header *header = drain->header;
-  uint32_t count = buffer_ring_count(drain->buffer);
-  uint64_t share = share_of_cap(drain, count);
-  struct ring_copy *copies = pages_alloc((count + 1) * sizeof *copies);
-  int error = copies ? 0 : -ENOMEM;
-  for (uint32_t i = 0; i < count && !error; i++)
-    error = copy_ring(drain->buffer, i, &copies[i], share) ? 0 : -ENOMEM;
-  STORE(header->snapshot_copied, drain->snapshot_ticket);
-  for (uint32_t i = 0; i < count; i++)
-    ring_wake(buffer_ring(drain->buffer, i));
+static int copy_all(struct drain *drain, struct member_copy *copies, size_t count) {
+  uint64_t share = share_of_cap(drain);
+  int error = 0;
+  /* The process that asked comes first, as its thread may be waiting for that. */
+  for (int asked = 1; asked >= 0; asked--)
+    for (size_t i = 0; i < count && !error; i++)
+      if ((member_at(drain, i)->serial == drain->journal->cause_process) == asked)
+        error = copy_member(drain, member_at(drain, i), &copies[i], share);
+  return error;
+}
 
-  struct folder folder = {
-      .fd = -1, .unfinished_fd = -1, .snapshot = larger(header->last_snapshot + 1, 1)};
-  format_into(folder.cause, sizeof folder.cause, "%s", cause);
-  uuid_make(folder.uuid);
-  clock_upkeep(drain);
-  drain->snapshot_events = 0;
-  if (!error)
-    error = store(drain, &folder, copies, count);
-  for (uint32_t i = 0; copies && i < count; i++)
-    pages_free(copies[i].packets, copies[i].size);
-  pages_free(copies, (count + 1) * sizeof *copies);
-
-  if (!error) {
-    header->last_snapshot = folder.snapshot;
-    memcpy(header->folder, folder.name, sizeof header->folder);
-    ADD(header->snapshots, 1);
-    prune_if_due(drain);
-  } else if (!drain->complained) {
-    log_line("cannot write a snapshot to %.*s: %s", 300, drain->output, error_text(error));
+static int begin_folder(struct drain *drain, const struct member_copy *copies, size_t count) {
+  struct journal *journal = drain->journal;
+  struct trace *trace = &journal->trace;
+  char hidden[48], last[FOLDER_SIZE];
+  bool continues = trace->can_continue && reuse_is_worthwhile(drain);
+  copy_shared_text(last, trace->name, sizeof last);
+  trace->can_continue = false;
+  int error = output_open(drain);
+  if (!error && !drain_sends(drain)) {
+    folder_hidden_name(drain, hidden);
+    folder_remove(drain->output_fd, hidden);
+    error = disk_allowance(drain->output_fd) ? sys_make_directory(drain->output_fd, hidden) : -ENOSPC;
   }
-  drain->complained = error;
+  int fd = error || drain_sends(drain) ? -1 : sys_open(drain->output_fd, hidden, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+  if (error || (fd < 0 && !drain_sends(drain)))
+    return error ? error : fd;
+  if (!continues || !reuse_files(drain, last, fd)) {
+    trace_restart(drain);
+    trace->single_serial = trace->is_tree = 0;
+  }
+  drain->folder_fd = fd;
+  trace->is_made = true;
+  trace->snapshot_process = journal->cause_process;
+  memcpy(trace->cause, journal->cause, sizeof trace->cause);
+  for (size_t i = 0; i < count; i++)
+    if (copies[i].matters && !(trace->is_tree && trace->single_serial) && !member_map(drain, member_at(drain, i), NULL)) {
+      trace_admit(drain, member_at(drain, i));
+      member_rest(drain, member_at(drain, i));
+    }
+  trace->snapshot = folder_choose_name(drain, SNAPSHOT_INFIX, journal->last_snapshot + 1);
+  return 0;
+}
+
+static int write_all(struct drain *drain, const struct member_copy *copies, size_t count) {
+  int error = 0;
+  for (size_t i = 0, rested = 0; i < count && !error; i++) {
+    struct member *member = member_at(drain, i);
+    if (copies[i].matters && !(error = member_map(drain, member, NULL)))
+      error = member_write(drain, member, (struct write_order){true, true, copies[i].rings, copies[i].count});
+    for (; rested <= i && !LOAD(member_at(drain, rested)->pins); rested++)
+      member_rest(drain, member_at(drain, rested));
+  }
+  int last = batches_write(drain, true);
+  return error ? error : last;
+}
+
+/* A ring that changed its header type in a batch has a rest for another round. */
+static int write_rounds(struct drain *drain, const struct member_copy *copies, size_t count) {
+  int error;
+  do {
+    drain->is_crowded = false;
+    error = write_all(drain, copies, count);
+  } while (!error && drain->is_crowded);
+  return error ? error : describe(drain, true);
+}
+
+static int end_folder(struct drain *drain, int error) {
+  struct trace *trace = &drain->journal->trace;
+  char hidden[48];
+  if (drain_sends(drain))
+    return error ? error : folder_complete(drain);
+  folder_hidden_name(drain, hidden);
+  while (!error && (error = sys_rename(drain->output_fd, hidden, trace->name, false)) == -EEXIST) {
+    trace->snapshot = folder_choose_name(drain, SNAPSHOT_INFIX, trace->snapshot + 1);
+    trace->is_outdated = true;
+    error = describe(drain, true);
+  }
+  if (error && drain->output_fd >= 0)
+    folder_remove(drain->output_fd, hidden);
+  folder_close(drain);
+  return error;
+}
+
+static void free_copy(const struct member_copy *copy) {
+  for (uint32_t i = 0; copy->rings && i < copy->count; i++)
+    pages_free(copy->rings[i].packets, copy->rings[i].size);
+  pages_free(copy->rings, (copy->count + 1) * sizeof *copy->rings);
+}
+
+static void answer(struct drain *drain, struct member *member, const struct member_copy *copy, int error) {
+  member->is_whole = member->has_ended && copy->is_taken && !error;
+  if (member->is_gone || (!error && !copy->ticket) || member_map(drain, member, NULL))
+    return;
+  struct buffer_header *header = member->buffer->header;
+  uint32_t ticket = error ? LOAD(header->snapshot_requested) : copy->ticket;
+  if (ticket != LOAD(header->snapshot_done))
+    copy_shared_text(header->snapshot, drain->journal->trace.name, sizeof header->snapshot);
+  STORE(header->snapshot_copied, ticket);
+  member_answer(member, &header->snapshot_done, ticket, error);
+  member_rest(drain, member);
+}
+
+int snapshot_write(struct drain *drain) {
+  struct journal *journal = drain->journal;
+  members_find(drain);
+  size_t count = member_count(drain), size = (count + 1) * sizeof(struct member_copy);
+  struct member_copy *copies = pages_alloc(size);
+  if (!copies)
+    return -ENOMEM;
+  int error = copy_all(drain, copies, count);
+  clock_upkeep(drain);
+  if (!error && !(error = begin_folder(drain, copies, count)))
+    error = write_rounds(drain, copies, count);
+  if (!(error = end_folder(drain, error))) {
+    journal->last_snapshot = journal->trace.snapshot;
+    journal->trace.can_continue = true;
+    ADD(drain->page->snapshots, 1);
+    prune_if_due(drain);
+  }
+  /* Another driver will try again. */
+  bool is_settled = !drain_hands_over(drain, error);
+  if (is_settled)
+    journal->cause[0] = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (is_settled)
+      answer(drain, member_at(drain, i), &copies[i], error);
+    free_copy(&copies[i]);
+  }
+  pages_free(copies, size);
   return error;
 }

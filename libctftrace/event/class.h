@@ -1,7 +1,7 @@
 /* What the runtime knows of one event class. */
 #pragma once
 
-#include "libctftrace/ring/layout.h"
+#include "libctftrace/session/class_ids.h"
 
 /* One test that every accepted event passes, so that most others cost a few loads: an integer's
  * range, or the first bytes of a text. */
@@ -18,8 +18,6 @@ enum plan {
   PLAN_CONDITION = 8, /* Its values decide whether it is written. */
   PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
 };
-
-#define NO_ID UINT32_MAX
 
 /* Never freed, and never points into a module: so dlclose needs nothing. */
 struct event_class {

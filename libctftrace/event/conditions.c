@@ -202,7 +202,7 @@ enum verdict conditions_judge(struct conditions **conditions, const struct event
   if (own->epoch != epoch || own->generation != LOAD(process.header->rules_generation)) {
     own->epoch = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    copy_shared_text(own->text, process.header->settings.triggers, sizeof own->text);
+    copy_shared_text(own->text, process_settings()->triggers, sizeof own->text);
     renew(&own->triggers, own->text);
     own->generation = rules_in_force(process.header, own->text);
     renew(&own->events, own->text);

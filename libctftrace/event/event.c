@@ -85,6 +85,20 @@ static void lane_leave(struct thread *thread, struct lane *lane) {
   STORE_RELEASE(*busy_mark(thread, lane), 0);
 }
 
+/* With no standby, nothing would write what other threads commit while the process exits. So they
+ * wait for their end, which is a moment away. Should it not come, the exiting thread's next event
+ * takes theirs along. */
+static void await_exit(void) {
+  static THREAD_LOCAL bool has_waited;
+  if (!has_waited && LOAD(process.late_thread) != &ctftrace_thread &&
+      !process.recording.config->has_standby) {
+    has_waited = true;
+    for (uint64_t began = monotonic_ns();
+         LOAD(process.phase) == PHASE_LATE && monotonic_ns() - began < 2 * SECOND;)
+      sleep_ns(10 * MILLISECOND);
+  }
+}
+
 /* Finds the event's class and lane. False: it is off, or has been counted as lost. */
 static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr_t here) {
   if (thread_is_muted())
@@ -92,6 +106,8 @@ static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr
   process_check();
   if (!is_recording())
     return false;
+  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE))
+    await_exit();
   uint32_t epoch = LOAD(process.epoch);
   struct event_class *class = class_of(site);
   if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != epoch)) {
@@ -201,8 +217,9 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
   }
   if (verdict == VERDICT_TRIGGER)
     trigger_snapshot(event->class);
-  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE) && may_write_files())
-    drain_request_flush();
+  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE) &&
+      LOAD(process.late_thread) == &ctftrace_thread)
+    drain_request_flush(SECOND);
   return writer->event_time;
 }
 

@@ -30,7 +30,9 @@ void registry_stock(void) {
   arena_stock(&process.arena, 262144);
   text_add(&flattened, "");
   buffer_reserve_slots(&process.buffer, smaller(process.slot_count + 1024, SLOT_LIMIT));
-  catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2));
+  catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2),
+                  NEED_GROWTH);
+  recording_stock_ids(&process.recording, 1024);
 }
 
 static struct event_class *add_class(struct event_class **bucket) {
@@ -77,7 +79,7 @@ static void parse_or_empty(struct rules *rules, const char *text) {
 
 static void update_lists(void) {
   static char text[RULES_MAX_TEXT];
-  const struct settings *settings = &process.recording->settings;
+  const struct settings *settings = process_settings();
   bool same_buffer = lists.epoch == process.epoch;
   if (same_buffer && lists.generation == LOAD_ACQUIRE(process.header->rules_generation))
     return;
@@ -116,16 +118,17 @@ uint32_t class_assign_id(struct event_class *class, bool has_missing) {
   process_lock();
   if (is_recording() && class->epoch == process.epoch && class->ids[has_missing] == NO_ID &&
       put_in_catalog(class)) {
-    unsigned channel = class->plan & PLAN_CHANNEL;
-    uint32_t id = LOAD(process.header->class_count[channel]);
-    id += id == PACKED_EVENT_ID;
+    struct buffer_header *header = process.header;
     struct class_record record = {
-        class->record, id, channel, has_missing, !!(class->plan & PLAN_STACK), 0};
-    if (catalog_add(&process.buffer, RECORD_CLASS, &(struct iovec){&record, sizeof record}, 1) >=
-        0) {
-      /* The drain reads the count, and so the record, before any event with this id. */
-      STORE_RELEASE(process.header->class_count[channel], id + 1);
-      STORE_RELEASE(class->ids[has_missing], id);
+        class->record, 0, class->plan & PLAN_CHANNEL, has_missing, !!(class->plan & PLAN_STACK), 0};
+    record.id = recording_class_id(&process.recording, &record, class->description);
+    if (record.id != NO_ID && catalog_add(&process.buffer, RECORD_CLASS,
+                                          &(struct iovec){&record, sizeof record}, 1) >= 0) {
+      STORE(header->id_limits[record.channel],
+            larger(header->id_limits[record.channel], record.id + 1));
+      /* The drain reads the count, and so the record, before it writes any event with this id. */
+      STORE_RELEASE(header->class_records, header->class_records + 1);
+      STORE_RELEASE(class->ids[has_missing], record.id);
     }
   }
   uint32_t id = class->ids[has_missing];

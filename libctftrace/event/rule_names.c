@@ -9,6 +9,7 @@
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/session/settings.h"
 #include "libctftrace/state/process.h"
 
 struct rule_names {
@@ -56,11 +57,11 @@ bool rule_names_check(const char *source, const char *rules) {
 }
 
 void rule_names_check_settings(void) {
-  struct settings *settings = &process.recording->settings;
+  const struct settings *settings = process_settings();
   if (settings->events[0] && !rule_names_check("CTFTRACE_EVENTS", settings->events)) {
     struct rules_change *change = pages_alloc(sizeof *change);
     if (change && !rules_append(process.header, "*", change))
-      memcpy(settings->events, "*", 2);
+      copy_shared_text(process.recording.page->events, "*", 2);
     pages_free(change, sizeof *change);
   }
   if (settings->flight && settings->triggers[0])

@@ -25,7 +25,7 @@ bool route_open(const struct thread *thread, struct route *route, unsigned chann
     return route->writer;
   process_lock();
   if (thread->epoch == process.epoch)
-    route->writer = ring_writer_create(&process.buffer, channel);
+    route->writer = ring_writer_create(&process.buffer, channel, process_settings()->packet_limit);
   process_unlock();
   route->stalled = !route->writer;
   route->retry_ns = monotonic_ns() + RETRY_NS;
@@ -50,34 +50,74 @@ static bool try_for_space(struct thread *thread, struct ring_writer *writer, uns
   return found;
 }
 
+/* By default each moment of running earns one of waiting, up to the setting's second. */
+static uint64_t time_allowed(struct thread *thread, uint64_t now) {
+  if (!process.rations_waits)
+    return process.wait_ns;
+  thread->wait_debt_ns -= smaller(thread->wait_debt_ns, now - thread->waited_until_ns);
+  thread->waited_until_ns = now;
+  return process.wait_ns - smaller(process.wait_ns, thread->wait_debt_ns);
+}
+
+static void note_wait(struct thread *thread, struct ring *ring, uint64_t began) {
+  thread->waited_until_ns = monotonic_ns();
+  thread->wait_debt_ns += thread->waited_until_ns - began;
+  STORE(ring->waited_ns, LOAD(ring->waited_ns) + (thread->waited_until_ns - began));
+}
+
+/* Whether the drain could make space, given time. */
+static bool is_held_back(const struct ring_writer *writer) {
+  const struct buffer_header *header = process.header;
+  return writer->flight ? !writer->impatient &&
+                              LOAD(header->snapshot_copied) != LOAD(header->snapshot_requested)
+                        : LOAD(writer->ring->tail) < writer->packets;
+}
+
+/* A thread that drains for itself waits for the disk too, and may not once its time is used up. */
+static void wake_drain(struct thread *thread, struct ring *ring) {
+  if (is_drained_by_others()) {
+    drain_wake();
+    return;
+  }
+  uint64_t began = monotonic_ns();
+  if (!process.rations_waits || time_allowed(thread, began)) {
+    drain_wake();
+    note_wait(thread, ring, began);
+  }
+}
+
 /* A thread waits once for each stall, not once for each event, and never for a dead drain. */
 static bool wait_for_space(struct thread *thread, struct route *route, unsigned channel,
                            size_t size, uint32_t tid) {
   struct ring_writer *writer = route->writer;
-  const struct buffer_header *header = process.header;
-  uint64_t began = 0;
-  writer->impatient &= LOAD(header->snapshot_copied) != LOAD(header->snapshot_requested);
-  for (;;) {
-    uint32_t progress = route->stalled_progress = LOAD_ACQUIRE(writer->ring->progress);
+  struct ring *ring = writer->ring;
+  writer->impatient &=
+      LOAD(process.header->snapshot_copied) != LOAD(process.header->snapshot_requested);
+  for (uint64_t waited = 0;;) {
+    uint32_t progress = route->stalled_progress = LOAD_ACQUIRE(ring->progress);
     bool found = try_for_space(thread, writer, channel, size, tid);
+    /* The drain is taking idle memory away, which is over in a moment. */
+    bool is_trimming = !found && LOAD(ring->trim) >= TRIM_DRAIN && waited < WAIT_SLICE_NS;
     if (ring_needs_drain(writer))
-      drain_wake();
+      wake_drain(thread, ring);
     if (found)
       return true;
-    if (LOAD(writer->ring->progress) != progress)
+    if (LOAD(ring->progress) != progress)
       continue;
-    bool held_back = writer->flight ? !writer->impatient && LOAD(header->snapshot_copied) !=
-                                                                LOAD(header->snapshot_requested)
-                                    : LOAD(writer->ring->tail) < writer->packets;
-    uint64_t now = monotonic_ns();
-    began = began ? began : now;
-    if (held_back && !route->stalled && now - began < process.wait_ns && drain_can_help() &&
-        thread->epoch == LOAD(process.epoch)) {
-      ring_wait(writer, progress, smaller(process.wait_ns - (now - began), WAIT_SLICE_NS));
+    uint64_t began = monotonic_ns(), allowed = time_allowed(thread, began);
+    allowed -= process.rations_waits ? 0 : smaller(waited, allowed);
+    bool held_back = is_held_back(writer);
+    if (is_trimming || (held_back && !route->stalled && allowed && waited < process.wait_ns &&
+                        drain_can_help() && thread->epoch == LOAD(process.epoch))) {
+      ring_wait(writer, progress, is_trimming ? MILLISECOND : smaller(allowed, WAIT_SLICE_NS));
+      if (waited > WAIT_SLICE_NS && LOAD(ring->progress) == progress)
+        drain_stand_in();
+      note_wait(thread, ring, began);
+      waited += thread->waited_until_ns - began;
     } else if (writer->flight && !writer->impatient) {
       writer->impatient = true;
     } else {
-      if (!held_back && LOAD(writer->ring->progress) == progress)
+      if (!held_back && LOAD(ring->progress) == progress)
         complain_of_memory(thread);
       return false;
     }

@@ -7,7 +7,7 @@
 static inline bool wants_large_header(unsigned channel) {
   return process.header_choice == HEADER_LARGE ||
          (process.header_choice == HEADER_AUTO &&
-          LOAD(process.header->class_count[channel]) > COMPACT_IDS);
+          LOAD(process.header->id_limits[channel]) > COMPACT_IDS);
 }
 
 /* Leaves `route->writer` with room for `size` bytes after a header. Or else counts the event as

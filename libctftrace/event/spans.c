@@ -26,7 +26,7 @@ static double ns_per_tick(struct trace_clock *clock, uint64_t now) {
 }
 
 static uint64_t between(uint64_t began, uint64_t now) {
-  struct trace_clock *clock = is_recording() ? &process.recording->clock : NULL;
+  struct trace_clock *clock = is_recording() ? &process.recording.page->clock : NULL;
   if (!clock || began < clock->origin.ticks || now <= began)
     return 0;
   if (!process.counts_cycles)

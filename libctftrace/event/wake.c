@@ -10,9 +10,9 @@
 #include "libctftrace/state/membership.h"
 
 void note_first_modules(void) {
-  const struct settings *settings = &process.header->settings;
-  if (is_recording() && (is_preloaded() || settings->flight || settings->stacks[0] ||
-                         settings->context & CONTEXT_CALLER))
+  const struct settings *settings = is_recording() ? process_settings() : NULL;
+  if (settings && (is_preloaded() || settings->flight || settings->stacks[0] ||
+                   settings->context & CONTEXT_CALLER))
     modules_note_all();
 }
 

@@ -9,7 +9,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "common/base/log.h"
 #include "common/base/sandbox.h"
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
@@ -17,11 +16,6 @@
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/host.h"
-#include "libctftrace/state/membership.h"
-
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
 
 enum { FEW_TASKS = 1024 };
 enum order { ORDER_WORK, ORDER_PAUSE, ORDER_FINISH };
@@ -30,25 +24,9 @@ static struct {
   pthread_t thread;
   uint32_t tid;
   uint32_t order; /* enum order */
+  int (*last_job)(void);
   int result;
 } consumer;
-
-static int finish(void) {
-  int error = drain_finish(&own_drain.drain, DIED_UNSEEN);
-  orphans_sweep(true);
-  session_tidy(own_drain.drain.output_fd < 0 ? AT_FDCWD : own_drain.drain.output_fd);
-  return error;
-}
-
-static bool close_listed(int dir, const char *name, void *context) {
-  (void)context;
-  int fd = 0;
-  while (*name)
-    fd = fd * 10 + *name++ - '0';
-  if (fd != dir)
-    sys_close(&fd);
-  return true;
-}
 
 /* The host may close, reuse and count descriptors as it likes, if ours are in another table. */
 static bool own_descriptors(void) {
@@ -57,7 +35,7 @@ static bool own_descriptors(void) {
     if (sys_call(SYS_faccessat, AT_FDCWD, "/proc/thread-self/fd", R_OK) != 0 ||
         sys_call(SYS_unshare, CLONE_FILES) != 0)
       return false;
-    sys_list(AT_FDCWD, "/proc/thread-self/fd", close_listed, NULL);
+    sys_close_from(0);
   }
   /* Nothing that writes to standard output by mistake can then hit a trace. */
   for (int i = 0; i < 3; i++)
@@ -65,31 +43,60 @@ static bool own_descriptors(void) {
   return true;
 }
 
+/* Returns whether the standby is to go on from here. A large tree is for it too: the host is then
+ * spared the mappings and the time. */
+static bool work(bool has_own_table) {
+  enum { MOST_PROCESSES = 64 };
+  struct drain *drain = &own_drain.drain;
+  struct wakeup *wakeup = &process.recording.page->wakeup;
+  bool has_standby = process.recording.config->has_standby;
+  for (;;) {
+    uint32_t ticket = wakeup_ticket(wakeup), order = LOAD_ACQUIRE(consumer.order);
+    if (order == ORDER_FINISH || (order == ORDER_PAUSE && has_standby))
+      return order == ORDER_PAUSE;
+    int error = own_drain_should_hand_over() ? -EACCES : own_drain_lock(0);
+    uint64_t idle_ns = error == -EAGAIN ? MILLISECOND : SECOND / 10;
+    if (!error) {
+      if (!drain->is_attendant)
+        drain_attend(drain);
+      if (has_own_table)
+        drain_settle(drain);
+      drain->can_hand_over = has_standby;
+      idle_ns = drain_step(drain, order == ORDER_PAUSE);
+      drain_unlock(drain);
+      if (drain_hands_over(drain, drain->error) ||
+          (has_standby && drain->live_count > MOST_PROCESSES))
+        return true;
+    }
+    if (order == ORDER_PAUSE || (error && error != -EAGAIN))
+      return has_standby;
+    if (!has_own_table)
+      drain_park(drain);
+    wakeup_wait(wakeup, ticket, idle_ns);
+  }
+}
+
 static void *consume(void *unused) {
-  is_consumer = true;
   sandbox_spares_thread = true;
   mute();
   STORE(consumer.tid, sys_call(SYS_gettid));
   if (has_sanitizer())
     futex_wake(&consumer.tid);
   sys_call(SYS_prctl, PR_SET_NAME, "ctftrace");
-  bool has_own_table = own_descriptors();
   struct drain *drain = &own_drain.drain;
-  struct wakeup *wakeup = &process.header->wakeup;
-  if (has_own_table)
-    drain_settle(drain);
-  for (;;) {
-    uint32_t ticket = wakeup_ticket(wakeup);
-    if (LOAD_ACQUIRE(consumer.order) != ORDER_WORK)
-      break;
-    uint64_t idle_ns = drain_step(drain);
-    orphans_sweep(false);
-    if (!has_own_table)
-      drain_park(drain);
-    wakeup_wait(wakeup, ticket, idle_ns);
+  bool hands_over = work(own_descriptors());
+  /* From here on an order is too late, and whoever gives it does the job. */
+  if (__atomic_exchange_n(&consumer.order, ORDER_PAUSE, __ATOMIC_ACQUIRE) == ORDER_FINISH) {
+    consumer.result = consumer.last_job();
+    consumer.last_job = NULL;
   }
-  consumer.result = LOAD(consumer.order) == ORDER_FINISH ? finish() : drain_flush(drain);
-  drain_park(drain);
+  if (drain->journal) {
+    drain_attend_no_more(drain);
+    /* A host that has given up its rights is not to keep the journal. */
+    (hands_over && !own_drain.is_last ? drain_close : drain_park)(drain);
+  }
+  if (hands_over)
+    own_drain_hand_over();
   STORE_RELEASE(own_drain.running, 0);
   futex_wake(&own_drain.running);
   return unused;
@@ -141,19 +148,24 @@ static void reap(void) {
     sys_call(SYS_sched_yield);
 }
 
-void consumer_start(void) {
+static bool may_have_thread(void) {
   /* libc makes the calls for a new thread, and no filter can be asked about those. */
-  if (LOAD(process.phase) != PHASE_RECORDING || process.external || sandbox_is_on())
-    return;
+  if (sandbox_is_on())
+    return false;
   /* A sanitizer would count our thread, and then complain or die in a forked child. */
   if (has_sanitizer() && !BUILT_WITH_SANITIZER && (is_preloaded() || __tsan_acquire))
-    return;
+    return false;
   /* Where tasks are scarce, ours would be one that the host cannot start. */
-  if (sys_limit(RLIMIT_NPROC) < FEW_TASKS)
+  return sys_limit(RLIMIT_NPROC) >= FEW_TASKS;
+}
+
+void consumer_start(void) {
+  if (!LOAD(own_drain.may_attend))
     return;
   int saved_errno = errno;
   control_lock();
-  if (!LOAD_ACQUIRE(own_drain.running) && LOAD(process.phase) == PHASE_RECORDING) {
+  if (!LOAD_ACQUIRE(own_drain.running) && LOAD(process.phase) == PHASE_RECORDING &&
+      own_drain.may_attend && may_have_thread()) {
     reap();
     process_lock();
     STORE(consumer.order, ORDER_WORK);
@@ -169,6 +181,8 @@ void consumer_start(void) {
     if (!own_drain.has_thread)
       STORE_RELEASE(own_drain.running, 0);
   }
+  if (!own_drain.has_thread)
+    own_drain_hand_over();
   control_unlock();
   errno = saved_errno;
 }
@@ -177,10 +191,9 @@ static bool give_order(enum order order) {
   if (!LOAD_ACQUIRE(own_drain.running))
     return false;
   STORE_RELEASE(consumer.order, order);
-  wakeup_post(&process.header->wakeup);
+  wakeup_post(&process.recording.page->wakeup);
   while (LOAD_ACQUIRE(own_drain.running))
     futex_wait(&own_drain.running, 1, SECOND);
-  log_pending_line();
   return true;
 }
 
@@ -196,12 +209,14 @@ bool consumer_pause(void) {
   return was_running;
 }
 
-int consumer_finish(void) {
-  if (give_order(ORDER_FINISH))
+int consumer_finish(int (*job)(void)) {
+  consumer.last_job = job;
+  if (give_order(ORDER_FINISH) && !consumer.last_job)
     return consumer.result;
   process_lock();
-  int error = finish();
-  drain_park(&own_drain.drain);
+  int error = job();
+  if (own_drain.drain.journal)
+    drain_park(&own_drain.drain);
   process_unlock();
   return error;
 }

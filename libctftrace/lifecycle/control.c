@@ -49,7 +49,7 @@ int ctftrace_stop(void) {
 int ctftrace_flush(void) {
   process_check();
   thread_refresh_name();
-  return is_recording() ? drain_request_flush() : 0;
+  return is_recording() ? drain_request_flush(UINT64_MAX) : 0;
 }
 
 int ctftrace_snapshot(void) {

@@ -2,41 +2,101 @@
 #include "libctftrace/lifecycle/finish.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #include "common/base/sanitizer.h"
+#include "common/base/sys.h"
+#include "libctftrace/drain/drain.h"
 #include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/membership.h"
 #include "libctftrace/state/threads.h"
 
-/* Under `ctftrace record` the buffer outlives the process, and the launcher does the rest. */
-static int finish_outside(enum ending ending, const char *cause) {
-  if (ending == ENDING_NONE)
-    return drain_request_flush();
-  announce_ending(ending, cause);
-  if (ending != ENDING_CRASH)
-    return 0;
-  phase_set(PHASE_IDLE);
-  return drain_await(&process.header->finished, 1, 10 * SECOND);
+#define PATIENCE (10 * SECOND)
+
+static bool has_other_threads;
+
+/* The kernel counts a link for each thread. */
+static bool count_other_threads(void) {
+  struct statx status = {0};
+  sys_call(SYS_statx, AT_FDCWD, "/proc/self/task", 0, STATX_NLINK, &status);
+  return status.stx_nlink != 3 + LOAD(own_drain.running);
 }
 
-static int finish_inside(enum ending ending, const char *cause) {
+/* Writes everything, so that the trace is whole when the command returns; and ends the recording
+ * if this process is the last in it. Its other threads write until the kernel ends them, and then
+ * the standby has to come after. -EREMOTE: all of it is for the standby. */
+static int finish_here(void) {
+  struct drain *drain = &own_drain.drain;
+  bool has_standby =
+      process.recording.config->has_standby && (own_drain.hold || is_drained_by_others());
+  int error = has_standby && own_drain_should_hand_over() ? -EACCES : own_drain_lock(PATIENCE);
+  if (error)
+    return has_standby ? -EREMOTE : error;
+  drain->can_hand_over = has_standby;
+  drain_step(drain, process.pid == LOAD(drain->page->first_pid));
+  error = drain_hands_over(drain, drain->error) ? -EREMOTE : drain->error;
+  if (error != -EREMOTE) {
+    STORE(own_drain.is_last, true);
+    recording_leave(&process.recording, drain->journal_fd);
+    bool may_end = LOAD(process.header->is_done) || !has_other_threads || !has_standby;
+    if (may_end && drain_shut(drain)) {
+      STORE(process.header->is_done, 1);
+      error = drain_finish(drain, DIED_UNSEEN);
+    } else if (recording_is_empty(&process.recording, drain->journal_fd)) {
+      drain_seal(drain);
+    }
+  }
+  drain_unlock(drain);
+  return error;
+}
+
+/* The second flush is answered only once the round that answers the first is over. */
+static int finish_by_standby(void) {
+  own_drain_hand_over();
+  STORE_RELEASE(process.recording.page->wants_round, 1);
+  int error = drain_request_flush(PATIENCE);
+  return error || LOAD(process.header->finished) ? error : drain_request_flush(PATIENCE);
+}
+
+/* The drain sees to it after the process has gone. It is woken for a few of them at a time. */
+static int finish_outside(void) {
+  enum { AT_A_TIME = 16 };
+  struct page *page = process.recording.page;
+  if (LOAD(process.header->is_done))
+    return drain_request_flush(PATIENCE);
+  mark_wanted(page, process.header->serial);
+  if (ADD(page->endings, 1) % AT_A_TIME == 0)
+    wakeup_post(&page->wakeup);
+  return 0;
+}
+
+static int finish(enum ending ending, const char *cause) {
+  bool is_first = !process.external && process.pid == LOAD(process.recording.page->first_pid);
+  bool is_here = is_first || !is_drained_by_others();
+  bool is_done = ending != ENDING_EXIT || (is_first && process.flight);
   announce_ending(ending == ENDING_NONE ? ENDING_EXIT : ending, cause);
-  phase_set(PHASE_IDLE);
-  int error = consumer_finish();
+  STORE(process.late_thread, &ctftrace_thread);
+  if (is_done || (is_here && !process.flight))
+    phase_set(is_done ? PHASE_IDLE : PHASE_LATE);
+  STORE_RELEASE(process.header->is_done, is_done);
+  if (!is_here)
+    return finish_outside();
+  request_flush(process.header);
+  mark_wanted(process.recording.page, process.header->serial);
+  has_other_threads = !is_done && count_other_threads();
+  int error = consumer_finish(finish_here);
   /* ThreadSanitizer reports a thread that has ended and was never joined. */
   if (ending == ENDING_NONE || (ending == ENDING_EXIT && __tsan_acquire))
     consumer_pause();
-  if (ending == ENDING_NONE) {
-    process_lock();
-    buffer_end();
-    process_unlock();
-    session_end();
-  } else if (ending == ENDING_EXIT && !process.flight) {
-    STORE(process.late_thread, error ? NULL : &ctftrace_thread);
-    phase_set(error ? PHASE_RECORDING : PHASE_LATE);
-  }
+  if (error == -EREMOTE)
+    error = finish_by_standby();
+  drain_tell();
+  if (error && LOAD(process.phase) == PHASE_LATE)
+    phase_set(PHASE_RECORDING);
   return error;
 }
 
@@ -47,7 +107,14 @@ int process_finish(enum ending ending, const char *cause) {
   control_lock();
   if (LOAD(process.phase) == PHASE_RECORDING) {
     thread_refresh_name();
-    error = process.external ? finish_outside(ending, cause) : finish_inside(ending, cause);
+    error = ending == ENDING_NONE && process.external ? drain_request_flush(UINT64_MAX)
+                                                      : finish(ending, cause);
+    if (ending == ENDING_NONE && !process.external) {
+      process_lock();
+      buffer_end();
+      session_end();
+      process_unlock();
+    }
   }
   control_unlock();
   errno = saved_errno;

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/log.h"
@@ -44,12 +42,6 @@ void ctftrace_hook_forked(void) {
   process_after_fork();
 }
 
-void ctftrace_hook_fork_handled(void) {
-  process_check();
-  if (!thread_is_muted())
-    consumer_start();
-}
-
 /* A vfork child's filter is not its parent's, so it is not kept; it is taken to forbid anything. */
 static THREAD_LOCAL bool child_has_filter;
 
@@ -79,41 +71,29 @@ void ctftrace_hook_exit(void) {
   process_finish(ENDING_EXIT, "exit");
 }
 
-static THREAD_LOCAL bool ended_for_exec;
-
-/* Other threads write until the kernel ends them, and go on if the exec fails. So where there are
- * any, the buffer stays open, and the new program finishes it as it does any orphan. */
-void ctftrace_hook_exec(bool is_followed) {
-  ended_for_exec = process_is_own() && LOAD(process.phase) == PHASE_RECORDING;
-  if (ended_for_exec && !process.external && is_followed && process.recording->settings.follow &&
-      process.buffer.backing != BACKING_PRIVATE && LOAD(counted_threads) > is_counted) {
-    ctftrace_hook_settle();
-    announce_ending(ENDING_EXIT, "exec");
-  } else {
-    process_finish(ENDING_EXIT, "exec");
-  }
+void ctftrace_hook_expect_child(void) {
+  if (session_child_variable())
+    recording_expect(process.recording.page);
 }
 
-/* A trace that is complete has no buffer any more, so the process begins another. */
-void ctftrace_hook_exec_failed(void) {
-  static char rules[RULES_MAX_TEXT];
-  if (!ended_for_exec)
+/* Other threads write until the kernel ends them, and go on if the exec fails. So the buffer stays
+ * open, and is finished as after any death. */
+void ctftrace_hook_exec(void) {
+  if (!process_is_own() || LOAD(process.phase) != PHASE_RECORDING)
     return;
-  ended_for_exec = false;
-  control_lock();
-  if (LOAD(process.header->finished) && !process.external) {
-    process_lock();
-    ctftrace_hook_settle();
-    rules_in_force(process.header, rules);
-    buffer_end();
-    buffer_begin(rules, false);
-    note_first_modules();
-    process_unlock();
-  } else {
+  int saved_errno = errno;
+  thread_refresh_name();
+  ctftrace_hook_settle();
+  announce_ending(ENDING_EXEC, "exec");
+  mark_wanted(process.recording.page, process.header->serial);
+  errno = saved_errno;
+}
+
+void ctftrace_hook_exec_failed(bool was_followed) {
+  if (was_followed && session_child_variable())
+    recording_expect_no_more(process.recording.page);
+  if (process_is_own() && LOAD(process.phase) == PHASE_RECORDING)
     STORE(process.header->ending, ENDING_NONE);
-    phase_set(PHASE_RECORDING);
-  }
-  control_unlock();
 }
 
 bool ctftrace_hook_thread_leaves(void) {
@@ -132,18 +112,18 @@ const char *ctftrace_hook_child_variable(void) {
 }
 
 bool ctftrace_hook_child_can_record(void) {
-  const char *variable = ctftrace_hook_child_variable();
-  long error =
-      variable ? sys_call(SYS_faccessat, AT_FDCWD, strchr(variable, '=') + 1, R_OK | W_OK) : 0;
+  long error = ctftrace_hook_child_variable()
+                   ? sys_call(SYS_faccessat, AT_FDCWD, process.recording.path, W_OK | X_OK)
+                   : 0;
   if (error != -EACCES && error != -ENOENT)
     return true;
   return !process.external &&
-         !sys_call(SYS_faccessat, AT_FDCWD, process.recording->settings.output, W_OK | X_OK);
+         !sys_call(SYS_faccessat, AT_FDCWD, process_settings()->output, W_OK | X_OK);
 }
 
 void ctftrace_hook_untraced(const char *program, const char *why) {
-  if (process.recording)
-    recording_note_untraced(process.recording, program, why);
+  if (process.recording.page)
+    recording_note_untraced(process.recording.page, program, why);
 }
 
 static THREAD_LOCAL bool stepped_aside;
@@ -154,25 +134,22 @@ void ctftrace_hook_step_aside(void) {
 
 void ctftrace_hook_step_back(void) {
   if (is_recording())
-    clock_join(&process.recording->clock);
+    clock_join(&process.recording.page->clock);
   if (stepped_aside)
     consumer_start();
   stepped_aside = false;
 }
 
 void ctftrace_hook_settle(void) {
-  if (process_is_own() && is_recording() && !process.external && !thread_is_muted())
-    drain_request_flush();
-}
-
-static bool allows(long number, long a, long b, long c) {
-  return !sandbox_is_on() || sandbox_allows(number, (long[6]){a, b, c});
+  if (process_is_own() && is_recording() && !process.external &&
+      !process.recording.config->has_standby && !thread_is_muted())
+    drain_request_flush(UINT64_MAX);
 }
 
 bool ctftrace_hook_may_call(long number) {
   if (CTFTRACE_UNLIKELY_(child_has_filter) && (child_has_filter = !process_is_own()))
     return false;
-  return allows(number, 0, 0, 0);
+  return !sandbox_is_on() || sandbox_allows(number, (long[6]){0});
 }
 
 /* Takes now what the filter may forbid asking for later. */
@@ -181,6 +158,7 @@ static void stock_up(void) {
   if (!thread)
     return;
   process_lock();
+  STORE(process.header->keeps_memory, 1);
   registry_stock();
   struct lane *lane = thread->lanes;
   if (route_open(thread, &lane->routes[0], 0))
@@ -207,7 +185,7 @@ static struct sock_filter *copy_filter(const struct sock_fprog *filter, unsigned
 /* Strict mode allows four calls and no clock, so the thread's trace ends here. */
 static void enter_strict_mode(void) {
   const char *why = "strict seccomp leaves no clock, so a thread's later events are not recorded";
-  recording_note_untraced(process.recording, program_name(), why);
+  recording_note_untraced(process.recording.page, program_name(), why);
   if (!process.external)
     log_line("%s", why);
   consumer_pause();
@@ -233,8 +211,8 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   }
   /* Outside the lock, whose release restores the signal mask: the filter may forbid that. */
   sandbox_add(code, length, all_threads);
-  if (is_recording() && !allows(SYS_futex, (long)&process.wakeup->posted, FUTEX_WAKE, 1))
-    STORE(process.header->silent, 1);
+  if (is_recording())
+    buffer_note_if_silent();
 }
 
 bool ctftrace_hook_under_valgrind(void) {
@@ -242,5 +220,5 @@ bool ctftrace_hook_under_valgrind(void) {
 }
 
 bool ctftrace_hook_all_locks(void) {
-  return is_recording() && process.header->settings.all_locks;
+  return is_recording() && process_settings()->all_locks;
 }

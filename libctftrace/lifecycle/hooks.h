@@ -21,8 +21,6 @@ CTFTRACE_API void ctftrace_hook_thread_renamed(void);
 
 /* In the child of a fork that runs no atfork handlers. */
 CTFTRACE_API void ctftrace_hook_forked(void);
-/* In the child of one that does, after all of them. */
-CTFTRACE_API void ctftrace_hook_fork_handled(void);
 /* Just before vfork, or a clone that shares memory and this thread's TLS. Until the parent goes on,
  * events land in its ring with the child's pid as their tid, and the hooks below that end or
  * change the process do nothing. */
@@ -34,14 +32,15 @@ CTFTRACE_API void ctftrace_hook_share_thread(void);
 /* Before a thread makes the exit system call itself. Returns whether the process ends with it. */
 CTFTRACE_API bool ctftrace_hook_thread_leaves(void);
 
-/* Before _exit; and before an exec that is expected to work, and after it if it did not. A failed
- * one may cost a new trace folder, so the wrapper first rules out a missing file. `is_followed`:
- * the new program will load the preload library. */
+/* Before _exit; and before an exec that is expected to work, and after it if it did not.
+ * `was_followed`: the new program was expected. */
 CTFTRACE_API void ctftrace_hook_exit(void);
-CTFTRACE_API void ctftrace_hook_exec(bool is_followed);
-CTFTRACE_API void ctftrace_hook_exec_failed(void);
+CTFTRACE_API void ctftrace_hook_exec(void);
+CTFTRACE_API void ctftrace_hook_exec_failed(bool was_followed);
+/* Before a program is started that will load the preload library: the recording waits for it. */
+CTFTRACE_API void ctftrace_hook_expect_child(void);
 
-/* The one variable, "NAME=/absolute/path", that a child needs beside LD_PRELOAD to join this
+/* The one variable, "NAME=value", that a child needs beside LD_PRELOAD to join this
  * recording. NULL where children are not followed, or nothing is being recorded. */
 CTFTRACE_API const char *ctftrace_hook_child_variable(void);
 /* Whether a new program could open what that variable names, or else record beside it. */

@@ -4,10 +4,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <ctftrace.h>
 
 #include "common/base/sys.h"
+#include "common/base/values.h"
+#include "common/format/environment.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/lifecycle/finish.h"
 #include "libctftrace/state/draining.h"
@@ -135,7 +138,7 @@ static void handle(int signal, siginfo_t *info, void *context) {
 }
 
 void signals_install(void) {
-  const struct settings *settings = &process.recording->settings;
+  const struct settings *settings = process_settings();
   uint64_t wanted = settings->snapshot_signals | (settings->snapshot_on_crash ? FAULTS : 0);
   process_lock();
   for (int signal = 1; settings->flight && signal <= 64; signal++)
@@ -201,16 +204,20 @@ void ctftrace_hook_show_ignored(bool shown) {
 
 /* The program's own SA_ONSTACK handlers run here too, where they would have had the thread's stack.
  */
-enum { SIGNAL_STACK_SIZE = 1024 * 1024 };
 static THREAD_LOCAL char *signal_stack;
+static THREAD_LOCAL size_t signal_stack_size;
 
 void signal_stack_provide(void) {
   stack_t current;
-  if (!(LOAD(handled) & FAULTS) || signal_stack || sys_call(SYS_sigaltstack, NULL, &current) != 0 ||
-      !(current.ss_flags & SS_DISABLE) || !(signal_stack = pages_alloc(SIGNAL_STACK_SIZE)))
+  if (!(LOAD(handled) & FAULTS) || signal_stack)
+    return;
+  /* Under a limit, address space that we take is address space that the host lacks. */
+  signal_stack_size = round_up(smaller(sys_limit(RLIMIT_AS) / 8192 + 1, 1 << 20), 65536);
+  if (sys_call(SYS_sigaltstack, NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE) ||
+      !(signal_stack = pages_alloc(signal_stack_size)))
     return;
   sys_call(SYS_mprotect, signal_stack, page_size(), PROT_NONE);
-  sys_call(SYS_sigaltstack, &((stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}),
+  sys_call(SYS_sigaltstack, &((stack_t){.ss_sp = signal_stack, .ss_size = signal_stack_size}),
            NULL);
 }
 
@@ -224,7 +231,7 @@ void signal_stack_release(void) {
     return;
   if (current.ss_sp != signal_stack ||
       sys_call(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) {
-    pages_free(signal_stack, SIGNAL_STACK_SIZE);
+    pages_free(signal_stack, signal_stack_size);
     signal_stack = NULL;
   }
 }

@@ -2,7 +2,6 @@
 #include "libctftrace/lifecycle/start.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
@@ -14,6 +13,7 @@
 #include "libctftrace/stacks/stacks.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/membership.h"
+#include "libctftrace/state/spawn.h"
 #include "libctftrace/state/threads.h"
 
 /* The consumer must not be the last thread: exit() would run with its descriptors and not the
@@ -57,14 +57,6 @@ static void after_fork_in_parent(void) {
     consumer_start();
 }
 
-static void after_fork_with_handlers(void) {
-  process_after_fork();
-  /* A new thread allocates, and a later handler may have yet to unlock the allocator.
-   * ThreadSanitizer takes it for one of the parent's, and dies. */
-  if (!is_preloaded() && !__tsan_acquire)
-    consumer_start();
-}
-
 void process_equip(void) {
   static bool registered;
   if (!is_recording())
@@ -72,15 +64,11 @@ void process_equip(void) {
   int saved_errno = errno;
   uint64_t mask = signals_block();
   uintptr_t busy = mute();
-  const struct settings *settings = &process.recording->settings;
+  const struct settings *settings = process_settings();
   if (session_announce())
     rule_names_check_settings();
   if (!__atomic_exchange_n(&registered, true, __ATOMIC_RELAXED)) {
-    /* An allocator registers its own fork handlers at its first use. They must run before ours,
-     * which allocates. */
-    void *volatile first_use = is_preloaded() ? NULL : malloc(1);
-    free(first_use);
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_with_handlers);
+    pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
     finish_at_exit();
   }
   if (settings->stacks[0] || (settings->flight && settings->snapshot_on_crash))
@@ -98,6 +86,7 @@ __attribute__((constructor(101))) static void at_load(void) {
   threads_init(thread_depart);
   thread_adopt();
   consumer_init();
+  standby_find();
   is_under_valgrind(); /* Before the program can change its environment. */
   process_check();
   process_equip();

@@ -3,17 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <string.h>
 #include <sys/ipc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/resource.h>
 
 #include "common/base/sys.h"
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 static void *map_part(int fd, unsigned char *whole, uint64_t offset, size_t size, void *at) {
   if (whole)
@@ -37,15 +33,15 @@ bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void 
          (buffer->header = map_part(fd, whole, 0, HEAD_SIZE, head));
 }
 
-bool area_grow(struct buffer *buffer, struct area *area, size_t size) {
+bool area_grow(struct area *area, size_t size, uint32_t *remapping) {
   if (size <= area->size)
     return true;
   size = round_up(size, LAYOUT_ALIGN);
-  ADD(buffer->remapping, 1);
+  ADD(*remapping, 1);
   unsigned char *bytes = sys_remap(area->bytes, area->size, size, MREMAP_MAYMOVE, NULL);
   if (bytes)
     *area = (struct area){bytes, size};
-  ADD(buffer->remapping, -1);
+  ADD(*remapping, -1);
   return bytes;
 }
 
@@ -58,14 +54,49 @@ static unsigned char *take(struct area *page, size_t size) {
   return bytes;
 }
 
-static bool skip(struct area *page, size_t size) {
-  for (; size; size -= LAYOUT_ALIGN) {
-    unsigned char *passed = take(page, LAYOUT_ALIGN);
+static bool skip(struct area *page, size_t size, size_t most_at_once) {
+  for (size_t step; (step = smaller(size, most_at_once)); size -= step) {
+    unsigned char *passed = take(page, step);
     if (!passed)
       return false;
-    pages_free(passed, LAYOUT_ALIGN);
+    pages_free(passed, step);
   }
   return true;
+}
+
+/* Address space that we take is address space that the host lacks. Under a limit, the rings share
+ * a sixteenth of it: each takes an eighth of what is left, and the least size after that. */
+static size_t ring_space_allowed(const struct buffer *buffer) {
+  const struct geometry *geometry = &buffer->geometry;
+  uint64_t share = sys_limit(RLIMIT_AS) / 16, left = share - smaller(share, buffer->ring_space);
+  uint64_t least = round_up(geometry->data_offset + 16384, LAYOUT_ALIGN);
+  if (!left && buffer->ring_space >= 2 * share)
+    return 0;
+  return smaller(geometry->ring_stride, larger(left / 8 / LAYOUT_ALIGN * LAYOUT_ALIGN, least));
+}
+
+/* Leaves the area's bytes NULL where there is no address space. */
+static struct area take_own_ring(struct buffer *buffer) {
+  const struct geometry *geometry = &buffer->geometry;
+  struct area ring = {NULL, ring_space_allowed(buffer)};
+  while (ring.size > geometry->data_offset && !(ring.bytes = take(&buffer->next_ring, ring.size)))
+    ring.size = ring.size / 2 / LAYOUT_ALIGN * LAYOUT_ALIGN;
+  if (ring.bytes && !skip(&buffer->next_ring, geometry->ring_stride - ring.size, ring.size)) {
+    pages_free(buffer->next_ring.bytes, buffer->next_ring.size);
+    buffer->next_ring.bytes = NULL;
+  }
+  return ring;
+}
+
+/* A drain maps no more of a ring than its owner has. */
+static struct area take_foreign_ring(struct buffer *buffer) {
+  const struct geometry *geometry = &buffer->geometry;
+  uint64_t used = (uint64_t)geometry->data_offset + LOAD(((struct ring *)buffer->next_ring.bytes)->capacity);
+  size_t size = smaller(round_up(used, LAYOUT_ALIGN), geometry->ring_stride);
+  struct area ring = {take(&buffer->next_ring, geometry->ring_stride), size};
+  if (ring.bytes && size < geometry->ring_stride)
+    pages_free(ring.bytes + size, geometry->ring_stride - size);
+  return ring;
 }
 
 static struct area *map_ring(struct buffer *buffer) {
@@ -74,24 +105,14 @@ static struct area *map_ring(struct buffer *buffer) {
   if (index == geometry->ring_limit)
     return NULL;
   struct area *ring = &buffer->rings[index];
-  if (buffer->whole) {
+  if (buffer->whole)
     *ring = (struct area){buffer->whole + geometry->rings_offset + index * geometry->ring_stride,
                           geometry->ring_stride};
-  } else {
-    if (!buffer->next_ring.bytes)
-      return NULL;
-    *ring = (struct area){take(&buffer->next_ring, geometry->ring_stride), geometry->ring_stride};
-  }
-  if (!ring->bytes && buffer->catalog_write.bytes) {
-    size_t size = round_up(geometry->data_offset + 2 * geometry->block_size, LAYOUT_ALIGN);
-    *ring = (struct area){take(&buffer->next_ring, size), size};
-    if (ring->bytes && !skip(&buffer->next_ring, geometry->ring_stride - size)) {
-      pages_free(buffer->next_ring.bytes, buffer->next_ring.size);
-      buffer->next_ring.bytes = NULL;
-    }
-  }
+  else if (buffer->next_ring.bytes)
+    *ring = buffer->budget ? take_own_ring(buffer) : take_foreign_ring(buffer);
   if (!ring->bytes)
     return NULL;
+  buffer->ring_space += ring->size;
   STORE_RELEASE(buffer->rings_mapped, index + 1);
   return ring;
 }
@@ -105,21 +126,20 @@ struct area *buffer_map_ring(struct buffer *buffer) {
 
 uint32_t buffer_ring_count(struct buffer *buffer) {
   uint32_t ready = LOAD_ACQUIRE(buffer->header->ring_count);
-  bool outside = buffer->fd >= 0 || buffer->whole;
+  bool outside = !buffer->budget;
   while (outside && buffer->rings_mapped < ready && buffer_map_ring(buffer))
     continue;
   return smaller(ready, LOAD_ACQUIRE(buffer->rings_mapped));
 }
 
-bool buffer_reserve(struct buffer_header *header, void *bytes, size_t size) {
-  uintptr_t first = (uintptr_t)bytes / page_size() * page_size(), end = (uintptr_t)bytes + size;
-  long error = sys_call(SYS_madvise, first, end - first, MADV_POPULATE_WRITE);
-  /* Before Linux 5.14. A wake-up makes the kernel fetch the page, and fails where it cannot. */
-  if (error == -EINVAL || error == -ENOSYS)
-    for (error = 0; error >= 0 && first < end; first += page_size())
-      error = sys_call(SYS_futex, first, FUTEX_WAKE, 1);
-  if (error < 0)
+bool buffer_reserve(struct buffer_header *header, struct budget *budget, void *bytes, size_t size,
+                    enum need need) {
+  uint64_t limit = LOAD(budget->limit);
+  if (ADD(budget->used, size) > limit - (need == NEED_GROWTH ? limit / 4 : 0) ||
+      !pages_populate(bytes, size)) {
+    ADD(budget->used, -(uint64_t)size);
     return false;
+  }
   ADD(header->reserved, size);
   return true;
 }
@@ -128,8 +148,8 @@ bool buffer_reserve_slots(struct buffer *buffer, uint32_t count) {
   uint64_t size = round_up(count * sizeof(struct ctftrace_slot), page_size());
   if (size <= buffer->head_reserved)
     return true;
-  if (!buffer_reserve(buffer->header, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
-                      size - buffer->head_reserved))
+  if (!buffer_reserve(buffer->header, buffer->budget, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
+                      size - buffer->head_reserved, NEED_ESSENTIAL))
     return false;
   buffer->head_reserved = size;
   return true;
@@ -149,27 +169,18 @@ void buffer_unmap(struct buffer *buffer, bool and_rings) {
   STORE(buffer->rings_mapped, 0);
 }
 
-void buffer_remove(const struct buffer *buffer, int shared_dir) {
-  char path[96];
-  if (buffer->backing == BACKING_SYSV)
-    sys_call(SYS_shmctl, buffer->segment, IPC_RMID, NULL);
-  if (buffer->backing != BACKING_FILE || !buffer->name[0])
-    return;
-  format_into(path, sizeof path, "%s%s", shared_dir < 0 ? SHARED_MEMORY_DIR "/" : "", buffer->name);
-  sys_call(SYS_unlinkat, shared_dir, path, 0);
+void segment_remove(int segment) {
+  sys_call(SYS_shmctl, segment, IPC_RMID, NULL);
 }
 
-/* These locks belong to the open file, which a mapping keeps open: so the owner's outlives its
- * descriptor, and ends with the process image. Pids would say nothing across exec and containers.
- */
-int lock_byte(int fd, int command, int byte) {
-  struct flock64 lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+int lock_byte(int fd, int command, int type, int byte) {
+  struct flock64 lock = {.l_type = (short)type, .l_start = byte, .l_len = 1};
 #ifdef SYS_fcntl64
   long error = sys_call(SYS_fcntl64, fd, command, &lock);
 #else
   long error = sys_call(SYS_fcntl, fd, command, &lock);
 #endif
-  return error ? (int)error : command == F_OFD_GETLK && lock.l_type != F_UNLCK ? -EAGAIN : 0;
+  return error ? (int)error : command == F_OFD_GETLK ? lock.l_type : 0;
 }
 
 int segment_key(uint64_t directory_id, unsigned variant) {

@@ -5,7 +5,7 @@
 #include "libctftrace/ring/layout.h"
 
 enum backing {
-  BACKING_FILE,    /* In SHARED_MEMORY_DIR. */
+  BACKING_FILE,    /* In the recording's folder. */
   BACKING_SYSV,    /* Needs no path, no descriptor and no file size. */
   BACKING_PRIVATE, /* Dies with the process. */
 };
@@ -20,18 +20,16 @@ struct buffer {
   struct buffer_header *header;
   struct geometry geometry; /* Checked; the copy in the header is not to be trusted again. */
   enum backing backing;
-  int file_error; /* Why it is not a file. */
-  char name[64];
   int segment;          /* The id of a System V segment. */
-  int fd;               /* Only outside the owner. */
   unsigned char *whole; /* Only outside the owner: a segment's one attachment. */
 
   struct area catalog_read, catalog_write;
   uint64_t head_reserved, catalog_reserved;
-  uint64_t budget; /* Rings stop growing once this much is reserved. */
+  struct budget *budget; /* Only in the owner. */
 
   struct area *rings;
   uint32_t rings_mapped;
+  uint64_t ring_space;   /* The address space that they take. */
   uint32_t remapping;    /* While it is not 0, an address here may be out of date. */
   struct area next_ring; /* The first page of the ring after those. */
 };
@@ -42,55 +40,62 @@ static inline struct ctftrace_slot *buffer_slots(const struct buffer_header *hea
 
 /* The owner's side. */
 
-/* Makes a buffer whose head lies over the HEAD_SIZE bytes at `head`. The caller fills in the
- * header and then calls buffer_publish(). */
-int buffer_create(struct buffer *buffer, void *head, const struct settings *settings,
-                  uint64_t directory_id, bool may_be_file, bool may_be_private);
+struct buffer_order {
+  void *head; /* The buffer's head is to lie over the HEAD_SIZE bytes here. */
+  enum backing backing;
+  const char *path; /* Of a file. */
+  uint64_t directory_id, ring_size;
+  uint32_t packet_limit;
+  struct budget *budget;
+};
+/* The caller fills in the header and then calls buffer_publish(). */
+int buffer_create(struct buffer *buffer, const struct buffer_order *order);
 void buffer_publish(struct buffer *buffer);
-/* Gives memory to mapped pages, so that touching them cannot end in SIGBUS. */
-bool buffer_reserve(struct buffer_header *header, void *bytes, size_t size);
+
+/* Without the first kind a process, a thread or a class has no events at all. So the second, for
+ * longer rings and for stacks, leaves it a quarter of the budget. */
+enum need { NEED_ESSENTIAL, NEED_GROWTH };
+/* Gives memory to mapped pages, where the budget allows. */
+bool buffer_reserve(struct buffer_header *header, struct budget *budget, void *bytes, size_t size,
+                    enum need need);
 bool buffer_reserve_slots(struct buffer *buffer, uint32_t count);
 /* Maps one more ring, perhaps short where address space is; NULL if that cannot be. */
 struct area *buffer_map_ring(struct buffer *buffer);
 
 /* Both sides. */
 
-bool area_grow(struct buffer *buffer, struct area *area, size_t size);
+bool area_grow(struct area *area, size_t size, uint32_t *remapping);
 /* Unmaps all but the head, and with `and_rings` false, the rings. */
 void buffer_unmap(struct buffer *buffer, bool and_rings);
-/* Removes the name; `shared_dir` is SHARED_MEMORY_DIR, opened earlier, or negative. */
-void buffer_remove(const struct buffer *buffer, int shared_dir);
 /* The rings that are ready, which a drain outside maps here. */
 uint32_t buffer_ring_count(struct buffer *buffer);
 
-/* From outside. */
+/* From outside. -EAGAIN: its owner is still making it, or died doing so. -EPROTONOSUPPORT: another
+ * version. -EBADMSG: damaged. */
 
-/* Where a buffer is: a name in SHARED_MEMORY_DIR, or else a System V segment. */
-struct buffer_address {
-  const char *name;
-  int segment;
-};
-
-/* Visits the buffers that record into a directory; with `directory_id` 0, all of them. */
-void buffers_find(uint64_t directory_id, void (*visit)(struct buffer_address, void *context),
-                  void *context);
-
-/* -EAGAIN: its owner is still making it. -ESTALE: it died doing so, and the file is removed.
- * -EPROTONOSUPPORT: a later version. -EBADMSG: damaged. */
-int buffer_open(struct buffer *buffer, struct buffer_address address, bool only_own);
-/* The same for a file anywhere; takes over `fd`. */
-int buffer_open_fd(struct buffer *buffer, int fd);
+/* The descriptor stays the caller's, and may be closed at once. */
+int buffer_open_file(struct buffer *buffer, int fd);
+int buffer_open_segment(struct buffer *buffer, int segment);
 void buffer_close(struct buffer *buffer);
-bool buffer_owner_lives(const struct buffer *buffer);
-/* Takes the right to drain it, until buffer_close(); false if another has it. */
-bool buffer_claim(const struct buffer *buffer);
+
+/* Visits the segments that record into a directory; with `directory_id` 0, all of them. */
+void segments_find(uint64_t directory_id, void (*visit)(int segment, uint32_t user, void *context),
+                   void *context);
+void segment_remove(int segment);
+
+bool file_owner_lives(int fd);
+/* For a segment that the caller has open. Any other attachment counts as life. */
+bool segment_owner_lives(int segment);
 
 /* Names the directory itself, so that one made later under the same path is another. */
 uint64_t directory_id(const char *path);
 
+/* F_OFD_SETLK, F_OFD_SETLKW or F_OFD_GETLK on one byte. The last returns the type of a lock that
+ * is in the way, or F_UNLCK. Such a lock belongs to the open file, which a mapping keeps open: so
+ * it can outlive its descriptor, and end with the process image. */
+int lock_byte(int fd, int command, int type, int byte);
+
 /* Shared by buffer_create.c and buffer_open.c. */
-enum { LOCK_OWNER, LOCK_DRAIN };
-int lock_byte(int fd, int command, int byte);
 int segment_key(uint64_t directory_id, unsigned variant);
 void *segment_attach(int segment);
 bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void *head);

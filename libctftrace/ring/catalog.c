@@ -5,13 +5,13 @@
 
 #include "common/base/sys.h"
 
-bool catalog_reserve(struct buffer *buffer, size_t more) {
+bool catalog_reserve(struct buffer *buffer, size_t more, enum need need) {
   uint64_t end = LOAD(buffer->header->catalog_used) + more, have = buffer->catalog_reserved;
   if (end <= have)
     return true;
   end = round_up(larger(end, have + smaller(have, 65536)), page_size());
-  if (end > buffer->geometry.catalog_size || !area_grow(buffer, &buffer->catalog_write, end) ||
-      !buffer_reserve(buffer->header, buffer->catalog_write.bytes + have, end - have))
+  if (end > buffer->geometry.catalog_size || !area_grow(&buffer->catalog_write, end, &buffer->remapping) ||
+      !buffer_reserve(buffer->header, buffer->budget, buffer->catalog_write.bytes + have, end - have, need))
     return false;
   buffer->catalog_reserved = end;
   return true;
@@ -23,7 +23,8 @@ int64_t catalog_add(struct buffer *buffer, enum record_kind kind, const struct i
   for (int i = 0; i < count; i++)
     head.size += parts[i].iov_len;
   uint64_t offset = LOAD(buffer->header->catalog_used), size = round_up(sizeof head + head.size, 8);
-  if (!catalog_reserve(buffer, size))
+  bool is_early = offset < 65536; /* The first notes are the loaded objects. */
+  if (!catalog_reserve(buffer, size, kind == RECORD_NOTE && !is_early ? NEED_GROWTH : NEED_ESSENTIAL))
     return -1;
   unsigned char *at = mempcpy(buffer->catalog_write.bytes + offset, &head, sizeof head);
   for (int i = 0; i < count; i++)
@@ -36,7 +37,7 @@ int64_t catalog_add(struct buffer *buffer, enum record_kind kind, const struct i
 
 uint64_t catalog_end(struct buffer *buffer) {
   uint64_t end = smaller(LOAD_ACQUIRE(buffer->header->catalog_used), buffer->geometry.catalog_size);
-  area_grow(buffer, &buffer->catalog_read, end);
+  area_grow(&buffer->catalog_read, end, &buffer->remapping);
   return smaller(end, buffer->catalog_read.size);
 }
 
@@ -58,4 +59,14 @@ const char *record_text(const struct record *record) {
   bool whole =
       record->kind == RECORD_DESCRIPTION && record->size && !record->bytes[record->size - 1];
   return whole ? (const char *)record->bytes : NULL;
+}
+
+const char *record_class(const struct buffer *buffer, uint64_t end, const struct record *record,
+                         struct class_record *class) {
+  if (record->kind != RECORD_CLASS || record->size != sizeof *class)
+    return NULL;
+  memcpy(class, record->bytes, sizeof *class);
+  uint64_t offset = class->description;
+  struct record text;
+  return class->channel < CHANNEL_COUNT && catalog_next(buffer, end, &offset, &text) ? record_text(&text) : NULL;
 }

@@ -16,7 +16,6 @@
 #include "libctftrace/ring/settings.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
-#define BUFFER_VERSION 1
 
 enum {
   LAYOUT_ALIGN = 65536, /* The largest page size. */
@@ -47,83 +46,88 @@ struct geometry {
   uint32_t packet_slots, unused;
 };
 
-/* Wakes a drain. */
-struct wakeup {
-  uint32_t posted, sleeping;
+/* The shared memory that the buffers of a recording have, and may have. */
+struct budget {
+  uint64_t used, limit;
 };
 
-/* How far a stream has been written. */
-struct stream_cursor {
-  uint64_t packet;         /* In the ring; for the state stream, an offset in the catalog. */
+/* How much of a ring is in the trace. */
+struct cursor {
+  uint64_t packet;         /* In the ring; for notes, an offset in the catalog. */
   uint32_t offset, events; /* How much of that packet. */
-  uint64_t time, sequence, file_size;
-  uint64_t discarded;    /* The ring's count, as the last packet gave it. */
-  uint64_t discard_base; /* That count when this stream began. */
-  uint64_t events_total;
-  uint32_t part;
-  uint8_t large;    /* Header type 2. */
-  uint8_t switched; /* A stream of type 1 came before. */
-  uint8_t begun, unused;
+  uint64_t time;           /* Of the last of those events. */
+  uint64_t events_total, discarded;
+  uint64_t first_packet; /* In flight mode: where the last snapshot begins. */
+  uint32_t generation;   /* Of the trace that all this is about. */
+  uint32_t stream;       /* The one that it wrote to last. */
 };
 
-/* One store switches copies, so a drain that is killed leaves a cursor that matches the file. */
+/* The other copy is stored before a packet is written, and counts once its stream has made that
+ * many commits. So a drain that is killed leaves a cursor that matches the files. */
 struct saved_cursor {
-  uint32_t current, unused;
-  struct stream_cursor copy[2];
+  uint64_t state; /* The commits to wait for, or 0, times 2; plus the copy in force. */
+  struct cursor copy[2];
 };
 
-enum ending { ENDING_NONE, ENDING_EXIT, ENDING_CRASH };
+enum ending { ENDING_NONE, ENDING_EXIT, ENDING_EXEC, ENDING_CRASH };
 
-enum { NAME_SIZE = 128, CAUSE_SIZE = 256 };
+enum { NAME_SIZE = 128, FOLDER_SIZE = NAME_SIZE + 64, CAUSE_SIZE = 256 };
 
 struct process_info {
   uint32_t pid, ppid;
-  uint32_t forked, unused;
+  uint32_t forked;
+  uint32_t is_preloaded; /* It announces every ending but a kill. */
+  uint64_t start_time;
   uint8_t id[16];
   char name[NAME_SIZE], hostname[72], command[4096], cwd[2048];
 };
 
 struct buffer_header {
-  uint64_t magic;             /* Stored last. */
-  uint32_t version, external; /* `external`: `ctftrace record` drains it. */
+  uint64_t magic;           /* Stored last. */
+  uint32_t version, serial; /* `serial`: its number in the recording, from 1. */
   struct geometry geometry;
   uint64_t directory_id;
-  uint64_t token;          /* The recording's secret. */
-  char recording_name[64]; /* Its page in shared memory, where it has one. */
+  uint64_t token; /* The recording's secret. */
+
+  /* What it takes to read the rings where the recording is gone, as in a core dump. */
   struct trace_clock clock;
+  uint64_t frequency;       /* The drain's latest estimate. */
+  struct clock_pair latest; /* Its latest reading. */
+  uint32_t packing;
+  uint8_t flight, context, header_choice, is_alone; /* `is_alone`: no recording has it. */
 
   /* From the process. */
   uint64_t catalog_used;
   uint64_t discarded; /* Events that had no ring. */
   uint64_t reserved;  /* Bytes of shared memory. */
+  uint64_t end_time;
   uint32_t slot_count, ring_count;
-  uint32_t class_count[CHANNEL_COUNT];
-  uint32_t ending; /* enum ending */
-  uint32_t silent; /* A sandbox keeps it from posting the wakeup. */
+  uint32_t class_records;
+  uint32_t id_limits[CHANNEL_COUNT]; /* Above all ids that it uses. */
+  uint32_t ending;                   /* enum ending */
+  uint32_t is_done;                  /* It may still run, but is to be taken for dead. */
+  uint32_t silent;                   /* A sandbox keeps it from posting the wakeup. */
+  uint32_t keeps_memory;             /* A sandbox may keep it from asking for more. */
 
   /* Requests, each a counter that the drain answers with the value that it served. */
-  struct wakeup wakeup;
   uint32_t flush_requested, flush_done;
   uint32_t snapshot_requested, snapshot_copied, snapshot_done;
   int32_t request_error;
+  uint32_t rules_generation;
   uint64_t rules_locked_ns;
-  uint32_t rules_generation, last_snapshot;
   char cause[CAUSE_SIZE], ending_cause[CAUSE_SIZE];
 
   /* From the drain. */
-  int32_t drain_error; /* While it is not 0, waiting for room is pointless. */
+  uint32_t has_ended; /* The drain has seen that, and completed `ending_cause`. */
   uint32_t finished;
-  uint32_t snapshots, folder_made;
   uint64_t bytes_written;
-  uint64_t frequency;       /* The latest estimate. */
-  struct clock_pair latest; /* For a recovery on another boot. */
-  uint8_t trace_uuid[16];
-  char folder[NAME_SIZE + 64];
-  struct saved_cursor state;
+  uint64_t catalog_read; /* The journal has the classes up to here. */
+  char snapshot[FOLDER_SIZE];
+  struct saved_cursor notes, life;
 
-  char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
   struct process_info process;
-  struct settings settings;
+  char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
+  char output[SETTINGS_MAX_PATH];
 };
 
 /* The catalog is a log of records, each starting on 8 bytes. */
@@ -159,6 +163,10 @@ struct ring_packet {
 /* The bit of the commit word that picks `base`. */
 #define WORD_BASE_BIT ((uint64_t)1 << (CTFTRACE_WORD_TICKS_SHIFT - 1))
 
+/* Who may change which of a ring's blocks have memory. The drain takes it from TRIM_NONE to give
+ * an idle ring's blocks back, and the writer takes it to open or extend a packet. */
+enum trim { TRIM_NONE, TRIM_WRITER, TRIM_DRAIN, TRIM_DONE };
+
 /* One writer, one drain. The data is cut into blocks, and a packet lies within one, or is one
  * large event over several. writer.c explains the ordering. */
 struct ring {
@@ -168,22 +176,26 @@ struct ring {
   uint64_t turn;   /* Twice the closed packets, plus 1 while the next is open. */
   uint64_t oldest; /* Packets before this one may have been overwritten. */
   uint64_t discarded;
-  uint64_t first_large; /* The number of the first packet with type 2 headers. */
+  uint64_t waited_ns; /* For the drain. */
   uint32_t channel;
-  uint32_t reserved; /* Bytes of data that have memory. */
-  uint8_t apart[56];
+  uint32_t extent;   /* The most bytes of data that have had memory. */
+  uint32_t reserved; /* Those that count against the budget now. */
+  uint32_t trim;     /* enum trim */
+  uint32_t capacity, block_size;
+  uint8_t apart[40];
 
   /* The drain's side, on a cache line of its own. */
   uint64_t tail;     /* Packets that are done with. */
   uint32_t progress; /* Changes with `tail`: a futex. */
   uint32_t waiting;
+  uint64_t seen_commit; /* At the last flush. */
   struct saved_cursor cursor;
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 22080 && sizeof(struct ring) == 296 &&
+_Static_assert(sizeof(struct buffer_header) == 13792 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
-               "a change of layout needs a new BUFFER_VERSION, and a way to read the old one");
+               "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 #define LOAD_ACQUIRE(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)

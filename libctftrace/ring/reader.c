@@ -2,6 +2,7 @@
 #include "libctftrace/ring/reader.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "common/base/sys.h"
 
@@ -48,7 +49,7 @@ enum packet_state ring_look(const struct buffer *buffer, uint32_t index, uint64_
     copy_racing(packet, &ring->packets[number % geometry->packet_slots], sizeof *packet);
   } while (number == turn / 2 && !read_commit(ring, turn, packet));
 
-  uint64_t limit = smaller(LOAD(ring->reserved), buffer->rings[index].size - geometry->data_offset);
+  uint64_t limit = smaller(LOAD(ring->extent), buffer->rings[index].size - geometry->data_offset);
   if ((uint64_t)packet->begin + packet->size > limit || packet->time_end < packet->time_begin ||
       packet->large > 1 || packet->events > packet->size)
     return PACKET_DAMAGED;
@@ -79,6 +80,50 @@ void ring_release(struct ring *ring, uint64_t tail) {
   ring_wake(ring);
 }
 
+static void give_back(unsigned char *from, const unsigned char *to) {
+  if (from < to)
+    sys_call(SYS_madvise, from, to - from, MADV_REMOVE);
+}
+
+/* Under TRIM_DRAIN the writer opens no packet. It may still fill the open one, to its block's end. */
+static uint32_t trim(const struct buffer *buffer, uint32_t index) {
+  struct ring *ring = buffer_ring(buffer, index);
+  uint64_t turn = LOAD_ACQUIRE(ring->turn), block = larger(LOAD(ring->block_size), 1);
+  uint64_t extent = smaller(LOAD(ring->extent), buffer->rings[index].size - buffer->geometry.data_offset);
+  uint64_t from = 0, to = 0, offset = buffer->geometry.data_offset, page = page_size();
+  if (LOAD(ring->tail) != turn / 2)
+    return 0;
+  if (turn % 2) {
+    from = smaller(LOAD(ring->packets[turn / 2 % buffer->geometry.packet_slots].begin), extent);
+    to = smaller(round_up(from + 1, block), extent);
+  }
+  STORE(ring->oldest, turn / 2);
+  unsigned char *bytes = buffer->rings[index].bytes;
+  give_back(bytes + round_up(offset, page), bytes + (offset + from) / page * page);
+  give_back(bytes + round_up(offset + to, page), bytes + round_up(offset + extent, page));
+  uint32_t had = LOAD(ring->reserved), kept = smaller(round_up(to - from, page) + page, had);
+  STORE(ring->reserved, kept);
+  return had - kept;
+}
+
+uint32_t ring_trim(const struct buffer *buffer, uint32_t index) {
+  enum { NOT_WORTH_IT = 65536 };
+  struct ring *ring = buffer_ring(buffer, index);
+  uint64_t commit = LOAD(ring->commit) ^ LOAD(ring->turn);
+  bool is_idle = commit == ring->seen_commit;
+  ring->seen_commit = commit;
+  /* A drain that was killed may have left it taken. */
+  if (LOAD(ring->trim) != TRIM_DRAIN &&
+      (!is_idle || LOAD(ring->reserved) <= NOT_WORTH_IT || LOAD(ring->tail) != LOAD(ring->turn) / 2 ||
+       !__atomic_compare_exchange_n(&ring->trim, &(uint32_t){TRIM_NONE}, TRIM_DRAIN, false,
+                                    __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+    return 0;
+  uint32_t freed = trim(buffer, index);
+  STORE_RELEASE(ring->trim, TRIM_DONE);
+  ring_wake(ring);
+  return freed;
+}
+
 static uint64_t bytes_held(const struct buffer *buffer, uint32_t index, uint64_t count) {
   const struct ring *ring = buffer_ring(buffer, index);
   uint64_t held = 0, first = larger(LOAD(ring->tail), LOAD(ring->oldest));
@@ -101,7 +146,8 @@ struct buffer_totals buffer_totals(struct buffer *buffer) {
       totals.written += last.events_before + last.events;
     totals.discarded += LOAD(ring->discarded);
     totals.held += bytes_held(buffer, i, count);
-    totals.capacity += (uint64_t)buffer->geometry.block_size * buffer->geometry.block_count;
+    totals.capacity += LOAD(ring->capacity);
+    totals.waited_ns += LOAD(ring->waited_ns);
   }
   return totals;
 }

@@ -26,8 +26,12 @@ bool ring_copy(const struct buffer *buffer, uint32_t index, uint64_t number,
 void ring_release(struct ring *ring, uint64_t tail);
 void ring_wake(struct ring *ring);
 
+/* Gives the memory of a ring back, where it is drained and has been idle since the last call.
+ * Returns the bytes that no longer count against the budget. */
+uint32_t ring_trim(const struct buffer *buffer, uint32_t index);
+
 struct buffer_totals {
-  uint64_t written, discarded;
+  uint64_t written, discarded, waited_ns;
   uint64_t held, capacity; /* Bytes of events that are in the rings and not in the trace. */
 };
 struct buffer_totals buffer_totals(struct buffer *buffer);

@@ -17,7 +17,7 @@ enum context_field {
 };
 enum header_choice { HEADER_AUTO, HEADER_COMPACT, HEADER_LARGE };
 
-/* Part of the buffer file's format: no pointers, and one layout for 32 and 64 bits. */
+/* Part of the journal's format: no pointers, and one layout for 32 and 64 bits. */
 struct settings {
   uint64_t buffer, wait_ns, max_size, snapshot_interval_ns;
   uint64_t snapshot_signals; /* A SIGNAL_BIT for each. */
@@ -28,7 +28,8 @@ struct settings {
   uint8_t clock;   /* enum clock_choice */
   uint8_t header;  /* enum header_choice */
   uint8_t follow, all_locks;
-  uint8_t unused[72];
+  uint8_t rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
+  uint8_t unused[71];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];

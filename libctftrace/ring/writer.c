@@ -11,60 +11,69 @@
  *            copies, fences, and loads it. Without that, it keeps bytes that changed under it.
  *
  * The drain releases `tail` after it has read a packet, and the writer acquires it before reuse.
- * tests/model/ring.pml checks all five under weak ordering. */
+ * tests/model/ring.pml checks all five under weak ordering. `trim` is a plain lock. */
 #include "libctftrace/ring/writer.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "common/base/sys.h"
 
 enum {
   WINDOW = 1 << 27,     /* The range of the shortest timestamp. */
-  FIRST_RESERVE = 8192, /* Most threads write little. */
-  FREE_RESERVE = 65536, /* A ring may have this much whatever the budget. */
+  PAGE = 4096,
+  ESSENTIAL = 16384, /* Of a ring's data. */
 };
 
 static size_t writer_size(const struct geometry *geometry) {
-  return sizeof(struct ring_writer) + geometry->block_count * sizeof(uint64_t);
+  return sizeof(struct ring_writer) + (geometry->block_count + 1) * sizeof(uint64_t);
 }
 
-struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel) {
-  const struct geometry *geometry = &buffer->geometry;
+static uint64_t slots_in(size_t bytes) {
+  return (bytes - sizeof(struct ring)) / sizeof(struct ring_packet);
+}
+
+struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel, uint32_t packet_limit) {
+  struct geometry geometry = buffer->geometry;
   uint32_t index = LOAD(buffer->header->ring_count);
   /* An earlier try may have mapped this ring, and then found no memory for it. */
   struct area *mapping =
       index < buffer->rings_mapped ? &buffer->rings[index] : buffer_map_ring(buffer);
-  uint32_t capacity = geometry->block_size * geometry->block_count;
-  uint32_t reserved = smaller(FIRST_RESERVE, capacity);
-  if (!mapping || !buffer_reserve(buffer->header, mapping->bytes, geometry->data_offset + reserved))
+  if (!mapping)
     return NULL;
-  struct ring_writer *writer = pages_alloc(writer_size(geometry));
-  if (!writer)
+  /* A ring that was mapped short has shorter blocks. */
+  size_t mapped = mapping->size - geometry.data_offset;
+  geometry.block_size = smaller(geometry.block_size, larger(mapped / geometry.block_count / 8 * 8, 512));
+  geometry.block_count = smaller(geometry.block_count, mapped / geometry.block_size);
+  uint32_t capacity = geometry.block_size * geometry.block_count, reserved = smaller(PAGE, capacity);
+  unsigned char *data = mapping->bytes + geometry.data_offset;
+  struct ring_writer *writer = pages_alloc(writer_size(&geometry));
+  if (!writer || !buffer_reserve(buffer->header, buffer->budget, mapping->bytes, PAGE, NEED_ESSENTIAL) ||
+      !buffer_reserve(buffer->header, buffer->budget, data, reserved, NEED_ESSENTIAL)) {
+    pages_free(writer, writer_size(&geometry));
     return NULL;
-  const struct settings *settings = &buffer->header->settings;
+  }
   *writer = (struct ring_writer){
       .ring = (struct ring *)mapping->bytes,
       .header = buffer->header,
       .budget = buffer->budget,
-      .geometry = *geometry,
+      .geometry = geometry,
       .mapping = *mapping,
-      .data = mapping->bytes + geometry->data_offset,
-      .capacity = smaller(capacity, mapping->size - geometry->data_offset),
+      .data = data,
+      .capacity = capacity,
       .reserved = reserved,
-      .packet_limit = settings->packet_limit ? settings->packet_limit : BLOCK_MAX,
-      .flight = settings->flight,
+      .slots_reserved = slots_in(PAGE),
+      .packet_limit = packet_limit ? packet_limit : BLOCK_MAX,
+      .flight = buffer->header->flight,
       .aligned = channel & CHANNEL_ALIGNED,
   };
-  writer->ring->channel = channel;
-  writer->ring->reserved = reserved;
+  *writer->ring = (struct ring){.channel = channel, .extent = reserved, .reserved = reserved,
+                                .capacity = capacity, .block_size = geometry.block_size};
   STORE_RELEASE(buffer->header->ring_count, index + 1);
   return writer;
 }
 
 void ring_writer_retire(struct ring_writer *writer) {
-  sys_map(writer->mapping.bytes, writer->mapping.size, PROT_READ | PROT_WRITE,
-          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+  pages_replace(writer->mapping.bytes, writer->mapping.size);
 }
 
 void ring_writer_free(struct ring_writer *writer) {
@@ -72,25 +81,56 @@ void ring_writer_free(struct ring_writer *writer) {
   pages_free(writer, writer_size(&writer->geometry));
 }
 
+/* Keeps the drain from taking memory away. After it has, the ring starts again with none. */
+static bool hold_memory(struct ring_writer *writer) {
+  uint32_t seen = LOAD(writer->ring->trim);
+  if (seen == TRIM_DRAIN || !__atomic_compare_exchange_n(&writer->ring->trim, &seen, TRIM_WRITER,
+                                                         false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    return false;
+  if (seen == TRIM_DONE)
+    writer->reserved = writer->block_end = writer->packet_end = 0;
+  return true;
+}
+
+static bool release_memory(struct ring_writer *writer, bool result) {
+  STORE_RELEASE(writer->ring->trim, TRIM_NONE);
+  return result;
+}
+
 /* Memory is reserved from the start of the data, and doubles up to a block at a time. */
 static bool reserve_to(struct ring_writer *writer, uint64_t end) {
+  struct ring *ring = writer->ring;
   uint32_t have = writer->reserved;
   if (end <= have)
     return true;
   uint64_t step = smaller(have, writer->geometry.block_size - have % writer->geometry.block_size);
-  end = smaller(round_up(larger(end, have + step), 4096), writer->capacity);
-  if (end > FREE_RESERVE && LOAD(writer->header->reserved) + (end - have) > writer->budget)
-    return false;
-  if (!buffer_reserve(writer->header, writer->data + have, end - have))
+  end = smaller(round_up(larger(end, have + step), PAGE), writer->capacity);
+  if (!buffer_reserve(writer->header, writer->budget, writer->data + have, end - have,
+                      end <= ESSENTIAL ? NEED_ESSENTIAL : NEED_GROWTH))
     return false;
   writer->reserved = end;
-  STORE(writer->ring->reserved, end);
+  STORE(ring->reserved, LOAD(ring->reserved) + (end - have));
+  STORE(ring->extent, larger(LOAD(ring->extent), end));
+  return true;
+}
+
+/* The first page has the fields of enough packets for most threads. */
+static bool reserve_slots(struct ring_writer *writer) {
+  size_t rest = writer->geometry.data_offset - PAGE;
+  if (writer->slots_reserved == slots_in(PAGE) && rest &&
+      !buffer_reserve(writer->header, writer->budget, writer->mapping.bytes + PAGE, rest, NEED_ESSENTIAL))
+    return false;
+  writer->slots_reserved = UINT64_MAX;
   return true;
 }
 
 void ring_reserve_all(struct ring_writer *writer) {
+  if (!hold_memory(writer))
+    return;
+  reserve_slots(writer);
   while (writer->reserved < writer->capacity && reserve_to(writer, writer->reserved + 1))
     continue;
+  release_memory(writer, true);
 }
 
 /* The inline code adds a header to `room`, and stores 8 bytes for it. */
@@ -104,10 +144,12 @@ bool ring_extend(struct ring_writer *writer, size_t size) {
     return false;
   uint64_t end = writer->open.packet - writer->data + word_bytes(LOAD(writer->ring->commit)) +
                  size + EVENT_OVERHEAD + 8;
-  if (end > writer->packet_end || !reserve_to(writer, end))
+  if (end > writer->packet_end || !hold_memory(writer))
     return false;
-  set_room(writer);
-  return true;
+  bool fits = end <= writer->packet_end && reserve_to(writer, end);
+  if (fits)
+    set_room(writer);
+  return release_memory(writer, fits);
 }
 
 static struct ring_packet *current_packet(const struct ring_writer *writer) {
@@ -199,14 +241,14 @@ static bool find_space(struct ring_writer *writer, size_t size, uint64_t tail, u
   return true;
 }
 
-bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
+static bool open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
                       const struct packet_owner *owner) {
   struct ring *ring = writer->ring;
   uint64_t number = writer->packets, slots = writer->geometry.packet_slots;
   uint64_t tail = LOAD_ACQUIRE(ring->tail);
   uint64_t oldest = larger(LOAD(ring->oldest), number < slots ? 0 : number + 1 - slots);
   size += EVENT_OVERHEAD + 8;
-  if ((!writer->flight && number - tail >= slots) || !find_space(writer, size, tail, &oldest))
+  if ((!writer->flight && number - tail >= slots) || (number >= writer->slots_reserved && !reserve_slots(writer)) || !find_space(writer, size, tail, &oldest))
     return false;
   STORE(ring->oldest, oldest);
   __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -216,8 +258,6 @@ bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint6
   writer->packet_end = smaller(round_up(begin + 1, block_size), begin + writer->packet_limit);
   for (uint32_t block = begin / block_size; block <= (begin + size - 1) / block_size; block++)
     writer->used_until[block] = number + 1;
-  if (large && !writer->large)
-    STORE(ring->first_large, number);
   writer->large = large;
   writer->tid = owner->tid;
 
@@ -245,6 +285,11 @@ bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint6
   writer->packet_end = larger(writer->packet_end, begin + 8);
   set_room(writer);
   return true;
+}
+
+bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
+                      const struct packet_owner *owner) {
+  return hold_memory(writer) && release_memory(writer, open_packet(writer, size, large, now, owner));
 }
 
 void ring_rename(struct ring_writer *writer, const char name[16]) {

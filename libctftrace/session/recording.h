@@ -1,50 +1,70 @@
-/* What the processes of one recording share: the settings, the clock, and the way to the launcher.
- * It is a file in shared memory under `ctftrace record`, a dotfile in the trace directory under
- * plain LD_PRELOAD, and nameless memory that forks inherit in a linked program. */
+/* A recording's folder of shared files: making it, joining it, and its end.
+ *
+ * The folder's name is a secret that passes from parent to child. Under root any user who knows
+ * it may make a buffer there, so the tree stays traced through a change of user. */
 #pragma once
 
-#include <pthread.h>
+#include "common/base/values.h"
+#include "libctftrace/session/shared.h"
 
-#include "libctftrace/ring/layout.h"
-#include "libctftrace/session/settings.h"
+enum { RECORDING_PATH_SIZE = SETTINGS_MAX_PATH + 160 };
 
-#define RECORDING_MAGIC 0x3143455246544321ULL
-
+/* As one process has it mapped. Start with all zeros; later uses keep the same addresses. */
 struct recording {
-  uint64_t magic;
-  uint64_t directory_id;
-  uint64_t token; /* Only those who can read this can offer the launcher a buffer. */
-  struct trace_clock clock;
-  uint64_t last_pair_ns; /* When the clock was last noted on disk. */
-  uint64_t unpruned;     /* Bytes written since the size cap was last enforced. */
-  struct wakeup wakeup;
-  uint32_t external;      /* `ctftrace record` drains its buffers. */
-  uint32_t registrations; /* Buffers made so far. */
-  uint32_t followed;      /* A child may still come to look for this file. */
-  uint32_t untraced;      /* Processes that could not record. */
-  uint32_t first_pid, unused;
-  union {
-    pthread_mutex_t mutex; /* Robust, and held by the launcher for as long as it drains. */
-    uint32_t word;
-    uint64_t room[8];
-  } launcher;
-  char untraced_why[256];               /* For the first of them. */
-  char given_output[SETTINGS_MAX_PATH]; /* CTFTRACE_OUTPUT as the first process saw it. */
-  struct settings settings;             /* `output` is absolute. */
+  struct config *config;
+  struct page *page;
+  struct area nodes;              /* The page again, as far as its nodes are needed. */
+  uint64_t page_size;             /* Of its file. */
+  char path[RECORDING_PATH_SIZE]; /* Empty where it has no files, and one process is alone in it. */
 };
 
-/* Makes the output directory, and `settings->output` absolute. */
-int output_prepare(struct settings *settings, const char *program);
+/* Bytes of the journal, for lock_byte(). */
+enum {
+  LOCK_MEMBERS,   /* Each process shares it, through its mapping of the configuration. */
+  LOCK_ATTENDANT, /* The standby sleeps until it is free. */
+  LOCK_WORK,      /* Held while draining. */
+};
 
-/* Makes one at `path`; or, where that is NULL, in nameless memory. */
-int recording_create(struct recording **recording, const char *path,
-                     const struct settings *settings, uint64_t directory_id);
-int recording_open(struct recording **recording, const char *path);
-void recording_close(struct recording *recording);
+/* Chooses `path`, in shared memory or else in the output directory; or leaves it empty. Returns
+ * why shared memory cannot be used, or 0. */
+int recording_place(struct recording *recording, struct config *config);
+/* Makes the files there, and joins. `clock` may be NULL, for a new one. */
+int recording_create(struct recording *recording, struct config *config,
+                     const struct trace_clock *clock);
 
-/* Opens the recording of a buffer that `ctftrace record` drains. */
-int recording_of(struct recording **recording, const struct buffer_header *header);
+/* -EAGAIN: it is still being made, or its maker died. -ESRCH: it has closed, and cannot be joined.
+ * -EPROTONOSUPPORT: another version. */
+enum access { ACCESS_LOOK, ACCESS_JOIN };
+int recording_open(struct recording *recording, const char *path, enum access access);
+/* No longer keeps the recording open. `journal` is that file, opened anew. */
+void recording_leave(struct recording *recording, int journal);
+/* Leaves zeros in place of the mappings, for threads that are about to read them. */
+void recording_forget(struct recording *recording);
+void recording_unmap(struct recording *recording);
 
-bool launcher_lives(const struct recording *recording);
-bool launcher_will_finish(const struct buffer_header *header);
-void recording_note_untraced(struct recording *recording, const char *program, const char *why);
+/* Opens one of its files, for reading and writing. */
+int recording_file(const char *path, const char *name);
+/* Whether no process is in it, or expected to be. `journal` is that file. */
+bool recording_is_empty(const struct recording *recording, int journal);
+/* If it is, keeps others from joining, and returns true. */
+bool recording_close(struct recording *recording, int journal);
+void recording_remove(const char *path);
+/* For one that recording_open() finds half made. */
+void recording_remove_abandoned(const char *path);
+
+/* Visits those of an output directory, or with id 0 all in shared memory. `output` may be NULL. */
+void recordings_find(uint64_t directory_id, const char *output,
+                     void (*visit)(const char *path, void *context), void *context);
+
+/* The value of RECORDING_VARIABLE: where the recording is, and where a program that comes too late
+ * for it is to record. */
+void recording_variable(const struct recording *recording, struct text *value);
+/* Returns the path, or NULL. */
+const char *recording_variable_parse(const char *value, struct span *output);
+
+void recording_note_untraced(struct page *page, const char *program, const char *why);
+/* A new program is about to start, and needs a moment before it can join; or has had it. */
+void recording_expect(struct page *page);
+void recording_expect_no_more(struct page *page);
+
+uint64_t ipc_namespace(void);

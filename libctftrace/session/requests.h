@@ -1,12 +1,24 @@
 /* What a process, or the `ctftrace` command, asks of a buffer: new rules, a flush, a snapshot. */
 #pragma once
 
-#include "libctftrace/ring/layout.h"
+#include <linux/futex.h>
+
+#include "libctftrace/session/shared.h"
 
 void wakeup_post(struct wakeup *wakeup);
 /* A drain takes a ticket, works, and sleeps unless one was posted since. */
 uint32_t wakeup_ticket(const struct wakeup *wakeup);
 void wakeup_wait(struct wakeup *wakeup, uint32_t ticket, uint64_t timeout_ns);
+
+/* Tells the drain which buffer has work. Then post the wakeup. */
+static inline void mark_wanted(struct page *page, uint32_t serial) {
+  __atomic_fetch_or(&page->wanted[serial % WANTED_BITS / 64], 1ULL << serial % 64, __ATOMIC_RELEASE);
+}
+
+/* The kernel clears the owner of a robust mutex when that thread dies, however it does. */
+static inline bool is_attended(const struct config *config) {
+  return LOAD(config->attendant.word) & FUTEX_TID_MASK;
+}
 
 /* Whether a request counter has been answered up to `ticket`. */
 static inline bool served(const uint32_t *done, uint32_t ticket) {
@@ -16,7 +28,7 @@ static inline bool served(const uint32_t *done, uint32_t ticket) {
 /* Copies text that another process may be changing; the copy always ends in a NUL. */
 void copy_shared_text(char *to, const char *from, size_t size);
 
-/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then post the wakeup. */
+/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then mark it as wanted. */
 uint32_t request_snapshot(struct buffer_header *header, const char *cause);
 uint32_t request_flush(struct buffer_header *header);
 

@@ -68,10 +68,12 @@ static bool set_buffer(struct settings *settings, struct span value, struct text
 }
 
 static bool set_wait(struct settings *settings, struct span value, struct text *why) {
-  if (!span_is(value, "forever|infinite|infinity|inf"))
-    return parse_time(value, &settings->wait_ns) ||
-           refuse(why, "not a time; try 0, 100ms, 1s or forever");
-  settings->wait_ns = WAIT_FOREVER;
+  bool is_auto = span_is(value, "auto");
+  if (is_auto || span_is(value, "forever|infinite|infinity|inf"))
+    settings->wait_ns = is_auto ? SECOND : WAIT_FOREVER;
+  else if (!parse_time(value, &settings->wait_ns))
+    return refuse(why, "not a time; try 0, 100ms, 1s, forever or auto");
+  settings->rations_waits = is_auto;
   return true;
 }
 
@@ -193,7 +195,7 @@ const struct setting setting_table[] = {
      "keep only the newest events, and write them on a snapshot", set_mode},
     {VARIABLE_PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring",
      set_buffer},
-    {VARIABLE_PREFIX "WAIT", "wait", 0, "TIME", NULL, "1s",
+    {VARIABLE_PREFIX "WAIT", "wait", 0, "TIME", NULL, "auto",
      "how long a thread with a full ring waits; 0 or forever", set_wait},
     {VARIABLE_PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit",
      "signals, crash, exit and event rules that cause a snapshot", set_snapshot_on},

@@ -11,5 +11,8 @@ void buffer_end(void);
 /* In a forked child: leaves the parent's buffer, and begins one of its own. */
 void buffer_renew_in_child(void);
 
+/* Under a filter that forbids waking the drain, has the drain look often. */
+void buffer_note_if_silent(void);
+
 /* The counts of the buffer, or of the last one. */
 struct ctftrace_stats buffer_stats(void);

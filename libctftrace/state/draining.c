@@ -2,136 +2,169 @@
 #include "libctftrace/state/draining.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/base/sandbox.h"
 #include "common/base/sys.h"
+#include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/orphans.h"
+#include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
 
 struct own_drain own_drain;
-THREAD_LOCAL bool is_consumer;
 
-/* The consumer has a table of descriptors of its own, so its lines wait for a thread of the host.
- */
-static char pending_line[LOG_LINE_MAX];
-static uint32_t has_line;
-
-static void carry_line(const char *line) {
-  if (!is_consumer) {
-    log_write(line);
-  } else if (!LOAD_ACQUIRE(has_line)) {
-    copy_shared_text(pending_line, line, sizeof pending_line);
-    STORE_RELEASE(has_line, 1);
-  }
-}
-
-void log_pending_line(void) {
-  if (LOAD(has_line) == 1 && __atomic_compare_exchange_n(&has_line, &(uint32_t){1}, 2, false,
-                                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
-    log_write(pending_line);
-    STORE_RELEASE(has_line, 0);
-  }
-}
-
-void draining_begin(bool forked) {
-  if (process.external)
-    return;
-  own_drain.drain = (struct drain){.buffer = &process.buffer,
-                                   .output = process.recording->settings.output,
-                                   .recording = process.recording,
-                                   .keeps_files = true};
-  log_carrier = carry_line;
-  drain_init(&own_drain.drain);
-  own_drain.sweep_due = !forked;
-  own_drain.registrations_seen = LOAD(process.recording->registrations) + 1;
-  own_drain.next_sweep_ns = own_drain.next_trigger_ns = 0;
-}
-
+/* A child has none of the drain's shared mappings. */
 void draining_after_fork(void) {
-  own_drain.running = has_line = 0;
-  own_drain.has_thread = false;
+  if (own_drain.drain.journal || own_drain.may_attend || own_drain.unattended_since_ns)
+    memset(&own_drain, 0, sizeof own_drain);
 }
 
-/* A child that execs or is killed leaves its buffer, and nobody else would finish it. */
-void orphans_sweep(bool at_end) {
-  uint32_t registrations = LOAD(process.recording->registrations);
-  uint64_t now = monotonic_ns();
-  if ((!own_drain.sweep_due && registrations == own_drain.registrations_seen) ||
-      (!at_end && now < own_drain.next_sweep_ns))
+void draining_end(void) {
+  own_drain_hand_over();
+  if (own_drain.drain.journal)
+    drain_close(&own_drain.drain);
+  memset(&own_drain, 0, sizeof own_drain);
+}
+
+int own_drain_lock(uint64_t timeout_ns) {
+  struct drain *drain = &own_drain.drain;
+  const struct config *config = process.recording.config;
+  /* Codecs and sockets are not for a traced program. */
+  int error = config->settings.packing || config->sends ? -ENOTSUP : 0;
+  if (!error && !drain->journal) {
+    *drain =
+        (struct drain){.recording = &process.recording, .own = &process.buffer, .is_guest = true};
+    error = drain_open(drain);
+  }
+  if (!error && own_drain.may_attend && !own_drain.has_swept) {
+    own_drain.has_swept = true;
+    orphans_sweep(config->settings.output, config->directory_id, process.recording.path);
+  }
+  return error ? error : drain_lock(drain, timeout_ns);
+}
+
+bool own_drain_should_hand_over(void) {
+  return process.recording.config->has_standby &&
+         ((own_drain.may_attend && sys_user() != own_drain.user) ||
+          (sandbox_is_on() && !sandbox_spares_thread) ||
+          sys_call(SYS_faccessat, AT_FDCWD, process.recording.path, F_OK) != 0);
+}
+
+void own_drain_hand_over(void) {
+  if (!own_drain.hold)
     return;
-  /* In a large tree, each process looking at all others would cost more than the tracing. */
-  bool looks_after_others = process.recording->first_pid == process.pid || !at_end;
-  own_drain.registrations_seen = registrations;
-  unsigned alive = own_drain.next_sweep_ns && !looks_after_others
-                       ? 0
-                       : orphans_finish(own_drain.drain.output, process.recording->directory_id,
-                                        process.buffer.name);
-  own_drain.sweep_due = alive;
-  own_drain.next_sweep_ns = now + SECOND * (1 + alive / 8);
+  own_drain.may_attend = false;
+  pages_free(own_drain.hold, page_size());
+  own_drain.hold = NULL;
+}
+
+/* Between one drain and the standby there is a moment with none. */
+bool is_drained_by_others(void) {
+  const struct config *config = process.recording.config;
+  uint64_t since = LOAD(own_drain.unattended_since_ns);
+  if (is_attended(config) || LOAD(own_drain.running)) {
+    if (since)
+      STORE(own_drain.unattended_since_ns, 0);
+    return true;
+  }
+  if (!since)
+    STORE(own_drain.unattended_since_ns, since = monotonic_ns());
+  return config->has_standby && monotonic_ns() - since < SECOND / 2;
 }
 
 /* Here the host's own table has to hold our descriptors, for a moment. */
-static void drain_by_ourselves(void) {
+void drain_stand_in(void) {
+  struct drain *drain = &own_drain.drain;
   process_lock();
-  if (!LOAD_ACQUIRE(own_drain.running) && is_recording() && may_write_files()) {
-    drain_step(&own_drain.drain);
-    drain_park(&own_drain.drain);
+  bool is_helped = !own_drain.is_last && is_drained_by_others();
+  /* Nothing would mend an append that the exit cuts short. */
+  bool may_be_cut_off =
+      LOAD(process.phase) == PHASE_LATE && LOAD(process.late_thread) != &ctftrace_thread;
+  if (!LOAD_ACQUIRE(own_drain.running) && LOAD(process.header->magic) && !may_be_cut_off &&
+      !(is_helped && own_drain_should_hand_over())) {
+    int error = own_drain_lock(0);
+    STORE(own_drain.is_stuck, error && error != -EAGAIN);
+    if (!error) {
+      drain->can_hand_over = is_helped;
+      drain_step(drain, false);
+      drain_unlock(drain);
+    }
+    if (drain->journal)
+      drain_park(drain);
   }
   process_unlock();
 }
 
+void drain_tell(void) {
+  struct page *page = process.recording.page;
+  if (process.external || (!LOAD(page->error_to_tell) && !LOAD(page->damaged_pid)))
+    return;
+  int error = __atomic_exchange_n(&page->error_to_tell, 0, __ATOMIC_RELAXED);
+  uint32_t pid = __atomic_exchange_n(&page->damaged_pid, 0, __ATOMIC_RELAXED);
+  log_drain_trouble(process_settings(), error, pid);
+}
+
 void drain_wake(void) {
-  log_pending_line();
-  if (process.external || LOAD(own_drain.running))
-    wakeup_post(LOAD(process.wakeup));
-  else
-    drain_by_ourselves();
+  struct page *page = process.recording.page;
+  mark_wanted(page, LOAD(process.header->serial));
+  wakeup_post(&page->wakeup);
+  if (LOAD(own_drain.is_last) || !is_drained_by_others())
+    drain_stand_in();
+  drain_tell();
 }
 
 void drain_tend(void) {
-  log_pending_line();
-  if (!process.external && !LOAD(own_drain.running))
-    drain_by_ourselves();
+  if (!is_drained_by_others())
+    drain_stand_in();
+  drain_tell();
 }
 
 static bool drain_lives(void) {
-  return !process.external || launcher_lives(process.recording);
+  return !LOAD(own_drain.is_stuck) || (!LOAD(own_drain.is_last) && is_drained_by_others());
 }
 
 bool drain_can_help(void) {
-  return drain_lives() && !LOAD(process.header->drain_error) && !LOAD(process.header->finished);
+  return drain_lives() && !LOAD(process.recording.page->drain_error) &&
+         !LOAD(process.header->finished);
 }
 
-int drain_await(uint32_t *done, uint32_t ticket, uint64_t timeout_ns) {
+/* Waits until the counter `done` has reached `ticket`. */
+static int await(uint32_t *done, uint32_t ticket, uint64_t timeout_ns) {
   uint32_t epoch = LOAD(process.epoch);
   for (uint64_t began = monotonic_ns(), round = 0;; round++) {
     uint32_t seen = LOAD(*done);
     drain_wake();
+    if (round > 1 && !served(done, ticket))
+      drain_stand_in();
     if (served(done, ticket))
       return LOAD(process.header->request_error);
-    if (!drain_lives() || epoch != LOAD(process.epoch) ||
-        (round && (LOAD(process.header->finished) || (!process.external && !is_recording()))))
+    if (!drain_lives() || epoch != LOAD(process.epoch) || (round && LOAD(process.header->finished)))
       return -ESRCH;
     if (monotonic_ns() - began >= timeout_ns)
       return -ETIMEDOUT;
-    futex_wait(done, seen, 50 * MILLISECOND);
+    futex_wait(done, seen,
+               is_drained_by_others() && !LOAD(own_drain.is_last) ? 50 * MILLISECOND : MILLISECOND);
   }
 }
 
-int drain_request_flush(void) {
-  int error = drain_await(&process.header->flush_done, request_flush(process.header), UINT64_MAX);
-  log_pending_line();
+int drain_request_flush(uint64_t timeout_ns) {
+  int error = await(&process.header->flush_done, request_flush(process.header), timeout_ns);
+  drain_tell();
   return error;
 }
 
 int drain_request_snapshot(const char *cause, uint64_t timeout_ns) {
-  uint32_t ticket = request_snapshot(process.header, cause);
-  return drain_await(&process.header->snapshot_done, ticket, timeout_ns);
+  return await(&process.header->snapshot_done, request_snapshot(process.header, cause), timeout_ns);
 }
 
 void drain_trigger_snapshot(const char *cause) {
-  uint64_t due = LOAD(own_drain.next_trigger_ns), now = monotonic_ns();
-  if (now >= due && __atomic_compare_exchange_n(&own_drain.next_trigger_ns, &due,
-                                                now + process.header->settings.snapshot_interval_ns,
-                                                false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+  uint64_t *next = &process.recording.page->next_trigger_ns, due = LOAD(*next),
+           now = monotonic_ns();
+  if (now >= due &&
+      __atomic_compare_exchange_n(next, &due, now + process_settings()->snapshot_interval_ns, false,
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     drain_request_snapshot(cause, 0);
 }

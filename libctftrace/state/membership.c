@@ -2,29 +2,32 @@
 #include "libctftrace/state/membership.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/format/environment.h"
+#include "libctftrace/drain/standby.h"
+#include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/session/settings.h"
 #include "libctftrace/state/attach.h"
+#include "libctftrace/state/draining.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/process.h"
+#include "libctftrace/state/spawn.h"
 
 #define ASSIGNMENT RECORDING_VARIABLE "="
 
-static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH] = ASSIGNMENT;
-static char *const page_path = variable + sizeof ASSIGNMENT - 1;
 extern void *__libc_stack_end;
 
+static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH + RECORDING_PATH_SIZE + 8];
 static char deferred_rules[RULES_MAX_TEXT];
-static struct settings settings;
-static uint32_t founder; /* The pid that made the recording, in it and its forks. */
+static struct config config; /* Of a recording that is being made. */
+static uint32_t founder;     /* The pid that made the recording, in it and its forks. */
 static bool chose_directory, from_environment;
 
 /* A set-uid program must not write where its caller says. */
@@ -34,84 +37,117 @@ static const char *const *trusted_environment(void) {
 
 static int begin(void) {
   static struct rules_change change;
-  process.page_path = page_path;
-  int error = buffer_begin(process.recording->settings.events, false);
+  copy_shared_text(change.old, process.recording.page->events, sizeof change.old);
+  int error = buffer_begin(change.old, false);
   if (!error && deferred_rules[0])
     rules_append(process.header, deferred_rules, &change);
   deferred_rules[0] = 0;
+  struct text text = text_in(variable, sizeof variable);
+  text_add(&text, ASSIGNMENT);
+  recording_variable(&process.recording, &text);
   return error;
 }
 
-static int make_recording(uint64_t directory) {
-  uint64_t unique;
-  sys_random(&unique, sizeof unique);
-  format_into(page_path, SETTINGS_MAX_PATH, "%s/" RECORDING_FILE_PREFIX "%016llx", settings.output,
-              (unsigned long long)unique);
-  if (is_preloaded() && !recording_create(&process.recording, page_path, &settings, directory))
-    return 0;
-  *page_path = 0;
-  return recording_create(&process.recording, NULL, &settings, directory);
+/* The standby comes first, so that there is no moment at which a kill would leave files behind. */
+static int make_recording(void) {
+  struct recording *recording = &process.recording;
+  int obstacle = recording_place(recording, &config);
+  int standby = recording->path[0] ? standby_spawn(recording->path) : -1;
+  config.has_standby = standby >= 0;
+  int error = recording_create(recording, &config, NULL);
+  if (error && recording->path[0]) {
+    obstacle = obstacle ? obstacle : error;
+    recording->path[0] = 0;
+    error = recording_create(recording, &config, NULL);
+  }
+  own_drain.hold = !error && recording->config->has_standby ? standby_hold_off(recording) : NULL;
+  own_drain.may_attend = !error && (own_drain.hold || !recording->config->has_standby);
+  own_drain.user = sys_user();
+  sys_close(&standby);
+  if (!error) {
+    founder = recording->page->first_pid = process.pid;
+    error = begin();
+  }
+  if (!error && obstacle)
+    log_line("cannot use " SHARED_MEMORY_DIR ": %s; the buffers are in %s", error_text(obstacle),
+             process.buffer.backing == BACKING_SYSV ? "System V shared memory"
+                                                    : "private memory, and die with the process");
+  return error;
 }
 
 static int found_recording(void) {
-  chose_directory = !settings.output[0];
-  int error = output_prepare(&settings, program_name());
+  struct settings *settings = &config.settings;
+  chose_directory = !settings->output[0];
+  int error = output_prepare(settings, program_name());
   if (error) {
-    log_line("cannot record into %.*s: %s; the program runs untraced", 300, settings.output,
+    log_line("cannot record into %.*s: %s; the program runs untraced", 300, settings->output,
              error_text(error));
     return error;
   }
-  if ((error = make_recording(directory_id(settings.output))))
-    return error;
   const char *given = variable_value(trusted_environment(), OUTPUT_VARIABLE);
-  format_into(process.recording->given_output, SETTINGS_MAX_PATH, "%s", given ? given : "");
-  founder = process.recording->first_pid = process.pid;
-  if ((error = begin()))
-    session_tidy(AT_FDCWD);
+  format_into(config.given_output, sizeof config.given_output, "%s", given ? given : "");
+  config.directory_id = directory_id(settings->output);
+  if ((error = make_recording())) {
+    draining_end();
+    recording_forget(&process.recording);
+  }
   return error;
 }
 
 /* Returns false where the process should make a recording of its own instead. */
-static bool join_recording(const char *path, const char *output) {
-  struct recording *recording;
-  int error = recording_open(&recording, path);
-  if (error) {
-    /* Out of reach, as after a change of user. The launcher hears of it from the parent. */
-    return !*output && (error != -ENOENT || strstr(path, PAGE_INFIX));
+static bool join_recording(const char *path, const char *output, bool is_external) {
+  struct recording *recording = &process.recording;
+  if (recording_open(recording, path, ACCESS_JOIN)) {
+    recording_forget(recording);
+    /* Out of reach, or over. `ctftrace record` hears of the former from the parent. */
+    return is_external && !*output;
   }
-  if (*output && strcmp(output, recording->given_output) != 0) {
-    recording_close(recording);
+  struct page *page = recording->page;
+  recording_expect_no_more(page);
+  if (*output && strcmp(output, recording->config->given_output) != 0) {
+    recording_forget(recording);
     return false;
   }
   uint32_t first = 0;
-  __atomic_compare_exchange_n(&recording->first_pid, &first, process.pid, false, __ATOMIC_RELAXED,
+  __atomic_compare_exchange_n(&page->first_pid, &first, process.pid, false, __ATOMIC_RELAXED,
                               __ATOMIC_RELAXED);
-  format_into(page_path, SETTINGS_MAX_PATH, "%s", path);
-  process.recording = recording;
-  if (recording->settings.follow || !first || first == process.pid)
-    begin();
+  bool is_first = !first || first == process.pid;
+  /* With no standby, the first process goes on draining after an exec. */
+  own_drain.may_attend =
+      is_first && !recording->config->has_standby && !recording->config->external;
+  if ((!recording->config->settings.follow && !is_first) || begin())
+    recording_forget(recording);
   return true;
+}
+
+static bool ends_with(struct span text, const char *end) {
+  size_t length = strlen(end);
+  return text.length >= length && !memcmp(text.at + text.length - length, end, length);
 }
 
 void session_begin_if_asked(void) {
   const char *const *environment = trusted_environment();
-  const char *page = variable_value(environment, RECORDING_VARIABLE);
+  struct span directory = {"", 0};
+  const char *path =
+      recording_variable_parse(variable_value(environment, RECORDING_VARIABLE), &directory);
   const char *output = variable_value(environment, OUTPUT_VARIABLE);
   if (!output || !span_trim(span_of(output)).length)
     output = "";
   from_environment = true;
-  if (!environment || (page && *page && join_recording(page, output)) ||
+  if (!environment || (path && join_recording(path, output, !directory.length)) ||
       (!*output && !is_preloaded()))
     return;
-  settings_init(&settings);
-  settings_read(&settings, environment);
-  const char *slash = page ? strrchr(page, '/') : NULL;
-  if (!*output && slash) /* The first process has gone, and taken its file along. */
-    format_into(settings.output, sizeof settings.output, "%.*s", (int)(slash - page), page);
+  settings_init(&config.settings);
+  settings_read(&config.settings, environment);
+  /* It comes too late for its parents' recording, and may have another current directory. */
+  if (directory.length && *output != '/' && ends_with(directory, output))
+    format_into(config.settings.output, sizeof config.settings.output, "%.*s",
+                (int)directory.length, directory.at);
   found_recording();
 }
 
 int session_begin(const char *directory, const char *const *overrides) {
+  struct settings *settings = &config.settings;
   /* Whoever runs the program has already chosen where its events go. */
   bool joins = from_environment;
   from_environment = false;
@@ -119,10 +155,11 @@ int session_begin(const char *directory, const char *const *overrides) {
     return joins ? 0 : -EALREADY;
   process_lock();
   uintptr_t busy = mute();
-  settings_init(&settings);
-  settings_read(&settings, trusted_environment());
-  int error = settings_read(&settings, overrides) ? 0 : -EINVAL;
-  if (!error && directory && !format_into(settings.output, sizeof settings.output, "%s", directory))
+  settings_init(settings);
+  settings_read(settings, trusted_environment());
+  int error = settings_read(settings, overrides) ? 0 : -EINVAL;
+  if (!error && directory &&
+      !format_into(settings->output, sizeof settings->output, "%s", directory))
     error = -ENAMETOOLONG;
   if (!error)
     error = process.header ? found_recording() : -ENOMEM;
@@ -132,17 +169,8 @@ int session_begin(const char *directory, const char *const *overrides) {
 }
 
 void session_end(void) {
-  /* Another thread may still be about to read it. */
-  sys_map(process.recording, sizeof *process.recording, PROT_READ | PROT_WRITE,
-          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  recording_forget(&process.recording);
   from_environment = false;
-  *page_path = 0;
-}
-
-void session_tidy(int output_fd) {
-  if (*page_path && founder == process.pid && !LOAD(process.recording->followed) &&
-      LOAD(process.recording->registrations) <= 1)
-    sys_call(SYS_unlinkat, output_fd, output_fd < 0 ? page_path : strrchr(page_path, '/') + 1, 0);
 }
 
 /* Not putenv(): shells define their own, which is not ready before their main. */
@@ -176,9 +204,9 @@ bool session_announce(void) {
     return false;
   char terminal[64];
   if (chose_directory && sys_call(SYS_ioctl, 2, TCGETS, terminal) == 0)
-    log_line("recording into %s", settings.output);
+    log_line("recording into %s", config.settings.output);
   static char copy[sizeof variable]; /* The program may write over its environment. */
-  if (*page_path)
+  if (is_preloaded() && process.recording.path[0])
     environment_put(memcpy(copy, variable, strlen(variable) + 1));
   return true;
 }
@@ -193,8 +221,5 @@ int session_defer_rules(const char *rules) {
 }
 
 const char *session_child_variable(void) {
-  if (!*page_path || !process.recording)
-    return NULL;
-  STORE(process.recording->followed, 1);
-  return process.recording->settings.follow ? variable : NULL;
+  return process.recording.path[0] && process_settings()->follow ? variable : NULL;
 }

@@ -8,8 +8,6 @@ void session_begin_if_asked(void);
 /* For ctftrace_start_with(), under the control lock. */
 int session_begin(const char *directory, const char *const *settings);
 void session_end(void);
-/* The last process to leave a recording that no child has heard of removes its file. */
-void session_tidy(int output_fd);
 
 /* From a safe place: the line on a terminal, and the variable for children. False where the
  * recording is another process's. */

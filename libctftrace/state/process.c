@@ -4,7 +4,7 @@
 #include "common/base/sys.h"
 #include "libctftrace/session/requests.h"
 
-struct process process = {.slot_count = 1, .page_path = ""};
+struct process process = {.slot_count = 1};
 
 bool process_is_own(void) {
   long pid = sys_call(SYS_getpid);
@@ -18,5 +18,6 @@ void phase_set(enum phase phase) {
 
 void announce_ending(enum ending ending, const char *cause) {
   copy_shared_text(process.header->ending_cause, cause, CAUSE_SIZE);
+  STORE(process.header->end_time, clock_ticks(process.counts_cycles));
   STORE_RELEASE(process.header->ending, ending);
 }

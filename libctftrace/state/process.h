@@ -12,7 +12,7 @@
 enum phase {
   PHASE_IDLE,
   PHASE_RECORDING,
-  PHASE_LATE, /* The trace is finished, but the thread that exits may add to it. */
+  PHASE_LATE, /* The first process is exiting, and has each further event written at once. */
 };
 
 /* Changed under the process lock. Events read it without, and find out through `epoch`. */
@@ -24,17 +24,15 @@ struct process {
   uint32_t pid;
   uint32_t slot_count; /* Slot 0 serves the sites that have no class. */
   /* Atomic, as a write from the recording before may still be under way when they change. */
-  _Atomic bool counts_cycles, flight, external;
+  _Atomic bool counts_cycles, flight, external, rations_waits;
   _Atomic bool all_by_call; /* The settings need the library for every event. */
   _Atomic bool is_watched;  /* Valgrind would report reading past a string's end. */
   _Atomic uint8_t context, header_choice;
   _Atomic uint64_t wait_ns;
-  struct recording *recording; /* Stays readable after its end. */
-  const char *page_path;       /* Its file; empty where it has none. */
-  struct wakeup *wakeup;
+  struct recording recording; /* Its mappings stay readable after its end. */
   struct buffer buffer;
   struct arena arena;
-  const void *late_thread;
+  const void *late_thread; /* The one that exits. */
 };
 extern struct process process;
 
@@ -54,10 +52,8 @@ static inline bool count_lost(uint32_t epoch) {
   return false;
 }
 
-/* Once the trace is finished, nothing would mend an append that the exit cuts short. So other
- * threads then only fill their rings, and the one that exits takes their events along. */
-static inline bool may_write_files(void) {
-  return LOAD_ACQUIRE(process.phase) != PHASE_LATE || LOAD(process.late_thread) == &ctftrace_thread;
+static inline const struct settings *process_settings(void) {
+  return &process.recording.config->settings;
 }
 
 /* False in a vfork child, which only borrows this memory. */

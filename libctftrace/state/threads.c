@@ -67,7 +67,7 @@ static struct thread *take_thread(void) {
   long tid = sys_call(SYS_gettid);
   thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
   thread->exiting = thread->borrowed = thread->shared = false;
-  thread->span_count = 0;
+  thread->span_count = thread->wait_debt_ns = 0;
   STORE(thread->inline_writer->window, 0);
   for (int i = 0; i < LANES; i++)
     thread->lanes[i].busy = 0;

@@ -33,8 +33,9 @@ struct thread {
   uint32_t epoch;
   uint32_t tid;
   bool exiting;
-  bool borrowed; /* A vfork child may be running in its place. */
-  bool shared;   /* A clone with its TLS may be running beside it. */
+  bool borrowed;                          /* A vfork child may be running in its place. */
+  bool shared;                            /* A clone with its TLS may be running beside it. */
+  uint64_t wait_debt_ns, waited_until_ns; /* Time that it has waited and not yet made up for. */
   uint32_t names_seen;
   uint64_t name_read_ns;
   char name[16];

@@ -76,13 +76,13 @@ int traced_exec(enum exec_function function, const struct program *program, char
   enum fit fit = inspect_program(program);
   if (fit != FIT_MISSING) {
     record_exec(function, program->path, arguments, 0, caller);
-    ctftrace_hook_exec(fit == FIT_LOADS);
+    ctftrace_hook_exec();
   }
   ctftrace_hook_show_ignored(true);
   forward_followed(function, program, arguments, environment, fit);
   ctftrace_hook_show_ignored(false);
   if (fit != FIT_MISSING)
-    ctftrace_hook_exec_failed();
+    ctftrace_hook_exec_failed(fit == FIT_LOADS);
   record_exec(function, program->path, arguments, errno, caller);
   return -1;
 }

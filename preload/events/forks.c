@@ -19,14 +19,8 @@ static long after_bare_fork(long ret) {
   return ret;
 }
 
-static pid_t after_fork(pid_t ret) {
-  if (!ret)
-    ctftrace_hook_fork_handled();
-  return ret;
-}
-
 WRAPPER(pid_t, fork, (void)) {
-  RETURN_IN_BOTH(CALLER, fork, after_fork(NEXT(fork)()));
+  RETURN_IN_BOTH(CALLER, fork, NEXT(fork)());
 }
 
 WRAPPER(pid_t, _Fork, (void)) {
@@ -34,7 +28,7 @@ WRAPPER(pid_t, _Fork, (void)) {
 }
 
 WRAPPER(pid_t, forkpty, (int *master, char *name, const void *modes, const void *size)) {
-  RETURN_IN_BOTH(CALLER, fork, after_fork(NEXT(forkpty)(master, name, modes, size)));
+  RETURN_IN_BOTH(CALLER, fork, NEXT(forkpty)(master, name, modes, size));
 }
 
 /* libc's own would end the parent unseen, and leave its trace unfinished. */

@@ -108,7 +108,7 @@ static const char *obstacle_in_process(void) {
   if (!library_is_reachable())
     return "it may not read libctfpreload.so, or has another root";
   if (!ctftrace_hook_child_can_record())
-    return "it runs as another user, or cannot see the recording";
+    return "it cannot see the recording";
   return NULL;
 }
 
@@ -132,5 +132,7 @@ enum fit inspect_program(const struct program *program) {
     why = sentence;
   if (why && ctftrace_hook_child_variable())
     ctftrace_hook_untraced(string_after(!can_probe(), path), why);
+  if (verdict.fit == FIT_LOADS)
+    ctftrace_hook_expect_child();
   return verdict.fit;
 }

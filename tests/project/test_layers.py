@@ -19,7 +19,7 @@ LAYERS = [
     ["preload/events/"],
     ["preload/follow/"],
     ["preload/interpose/"],
-    ["libctftrace/lifecycle/"],
+    ["libctftrace/lifecycle/", "libctftrace/standby/"],
     ["libctftrace/event/", "libctftrace/stacks/"],
     ["libctftrace/state/"],
     ["libctftrace/drain/"],
@@ -41,7 +41,8 @@ USERS = {
         ("tools/", "libctfread/", "preload/", "libctftrace/", "common/"),
     ("common/elf/", "common/rules/"): ("tools/", "preload/", "libctftrace/", "common/elf/", "common/rules/"),
     "uuid/": ("libctftrace/ctf/", "tools/"),
-    ("urcu", "libunwind"): RUNTIME,
+    "libunwind": RUNTIME,
+    "urcu": (*RUNTIME, "tools/control/workers.c"),
     ("json", "bzlib", "lzma", "zlib", "zstd", "openssl/"): ("libctfread/", "tools/"),
     ("elfutils/", "libelf", "gelf", "dwarf"): ("tools/",),
 }

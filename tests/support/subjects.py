@@ -3,16 +3,19 @@
 SUBJECT_DIR names another build tree for them, and EMULATOR a command that runs its programs.
 """
 import contextlib
+import glob
 import json
 import os
 import re
+import select
 import shlex
 import shutil
+import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BUILD, SANITIZE, Case, ctftrace, run
+from harness import BUILD, SANITIZE, Case, ctftrace, run, wait_for
 
 EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
 PROGRAMS = Path(os.environ.get("SUBJECT_DIR", BUILD)) / "tests/tracer/programs"
@@ -20,7 +23,7 @@ PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
 STORM = [*EMULATOR, PROGRAMS / "storm"]
 NUMBER = re.compile(r"test:number.* thread ?= ?(\d+),? n ?= ?(\d+)")
 SHARED_MEMORY = Path("/dev/shm")
-OLDER_BUFFERS = set(SHARED_MEMORY.glob("ctftrace-*"))  # Their pids may come round again.
+OLDER_BUFFERS = set(map(Path, glob.glob(f"{SHARED_MEMORY}/ctftrace-*/*/*")))  # Their pids may come round again.
 
 native_only = unittest.skipIf(EMULATOR, "an emulator has threads and signals of its own")
 unsanitized = unittest.skipIf(SANITIZE, "a sanitizer has threads, handlers and memory of its own")
@@ -60,18 +63,47 @@ def snapshots(trace):
     return folders(trace, "*-snapshot-*")
 
 
+def shared_files(pattern):
+    """Those of all recordings, which may end meanwhile."""
+    return [Path(path) for path in glob.glob(f"{SHARED_MEMORY}/ctftrace-*/*/{pattern}")]
+
+
 def buffers(pid):
-    return [path for path in SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*") if path not in OLDER_BUFFERS]
+    return [path for path in shared_files(f"*-{pid}") if path not in OLDER_BUFFERS]
+
+
+def recordings(pid):
+    """The folders in shared memory of the recordings that a process began."""
+    return list(SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*"))
+
+
+def standby_of(pid):
+    """The pid of the standby of the recording that a process began, once it has the journal open."""
+    def find():
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (folder / "comm").read_text().startswith("ctftrace-standb") and any(
+                        re.search(rf"ctftrace-\w+-{pid}-.*/journal", os.readlink(fd)) for fd in (folder / "fd").iterdir()):
+                    return int(folder.name)
+        return None
+    return wait_for(find, "the standby")
+
+
+def kill_standby(pid):
+    standby = os.pidfd_open(standby_of(pid))
+    signal.pidfd_send_signal(standby, signal.SIGKILL)
+    select.select([standby], [], [])
+    os.close(standby)
 
 
 def disk_use(trace):
-    """Bytes in the traces of a directory, which may be deleted under the size cap meanwhile."""
+    """Bytes of disk in the traces of a directory, which may be deleted under the size cap meanwhile."""
     total = 0
     for folder in folders(trace):
         with contextlib.suppress(FileNotFoundError):
             for name in os.listdir(folder):
                 with contextlib.suppress(FileNotFoundError):
-                    total += (folder / name).stat().st_size
+                    total += (folder / name).stat().st_blocks * 512
     return total
 
 

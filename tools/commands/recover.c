@@ -2,7 +2,6 @@
 #include "tools/commands/command.h"
 #include "tools/control/control.h"
 #include "tools/util/flags.h"
-#include "tools/util/message.h"
 
 static int run(int argc, char **argv) {
   const char *core = NULL, *file = NULL, *output = NULL, *key_file = NULL;
@@ -14,11 +13,12 @@ static int run(int argc, char **argv) {
       {0},
   };
   const struct usage usage = {
-      .synopsis = "recover [FLAGS] DIR",
+      .synopsis = "recover [FLAGS] [DIR]",
       .description =
           "Writes the events that dead processes left in shared memory, and frees that memory.\n"
           "Then repairs stream files that were cut off, so that any reader opens the trace.\n"
-          "Running processes are left alone, and running it twice does no harm.\n",
+          "Running processes are left alone, and running it twice does no harm. Without DIR it\n"
+          "deals with all of your orphans, each in its own directory.\n",
       .examples = "ctftrace recover trace\n"
                   "ctftrace recover --core core.4242 trace\n",
       .flags = flags,
@@ -26,8 +26,6 @@ static int run(int argc, char **argv) {
   };
   if (parse_flags(&usage, argc, argv))
     output = argv[0];
-  if (!core && !file && !output)
-    die(EXIT_USAGE, "recover needs a trace directory; `ctftrace ps` lists those that have orphans");
   return recover_traces(output, core ? core : file, core, key_file);
 }
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,14 +76,10 @@ static void become_supervisor(void) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGTTOU, SIG_IGN);
   release_pipes();
-  /* Each live process takes three descriptors here. */
-  struct rlimit files;
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *page_path, struct wakeup *wakeup) {
+                 const char *recording, struct wakeup *wakeup) {
   sigset_t all, mask;
   int report[2];
   char failed;
@@ -94,13 +89,15 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   *child = (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork()};
   if (child->pid < 0) {
-    unlink(page_path);
-    die(EXIT_FAILED, "cannot start %s: %m", argv[0]);
+    complain("cannot start %s: %s", argv[0], strerror(errno));
+    *child = (struct child){
+        .status = W_EXITCODE(EXIT_FAILED, 0), .ended = true, .failed_to_start = true};
+    return;
   }
   if (child->pid == 0) {
     if (preload)
       add_preload(preload);
-    setenv(RECORDING_VARIABLE, page_path, 1);
+    setenv(RECORDING_VARIABLE, recording, 1);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     exec_command(path, argv, report[1]);
@@ -117,9 +114,7 @@ void child_start(struct child *child, const char *path, char **argv, const char 
 enum child_state child_poll(struct child *child) {
   int status;
   pid_t pid;
-  child->reaped = false;
   while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-    child->reaped = true;
     if (pid == child->pid) {
       command_pid = 0;
       child->status = status;

@@ -3,14 +3,13 @@
 
 #include <sys/types.h>
 
-#include "libctftrace/ring/layout.h"
+#include "libctftrace/session/shared.h"
 
 struct child {
   pid_t pid;
   int status;
   bool ended, failed_to_start;
   bool interrupted; /* We were asked to stop. */
-  bool reaped;      /* The last child_poll() saw some process end. */
   uint64_t ended_ns;
 };
 
@@ -21,9 +20,10 @@ enum child_state {
   CHILD_GIVEN_UP,
 };
 
-/* `preload` may be NULL. Any signal that we get post the wakeup. */
+/* `preload` may be NULL. `recording` is the value of RECORDING_VARIABLE. Any signal that we get
+ * posts the wakeup. */
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *page_path, struct wakeup *wakeup);
+                 const char *recording, struct wakeup *wakeup);
 enum child_state child_poll(struct child *child);
 
 /* Returns the command's exit status, or dies of its signal. */

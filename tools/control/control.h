@@ -16,7 +16,8 @@ struct record_options {
 int record_command(struct record_options *options, char **command);
 
 /* `output` is the trace directory. With `file`, a core dump or a copy of a buffer file is written
- * there, and it may be NULL. So may `key_file`. */
+ * there. All three may be NULL; with neither of the first two, it takes all of the user's orphans.
+ */
 int recover_traces(const char *output, const char *file, bool is_core, const char *key_file);
 
 int snapshot_process(const char *pid);

@@ -21,8 +21,7 @@ static void check_names(struct tracees *tracees, const struct rules *rules, cons
   if (!rules_need_checking(rules))
     return;
   for (size_t i = 0; i < tracees->count; i++) {
-    pid_t pid =
-        tracees->is_launcher ? (pid_t)tracees->buffers[i].header->process.pid : tracees->pid;
+    pid_t pid = tracees->is_record ? (pid_t)tracees->buffers[i].header->process.pid : tracees->pid;
     if (may_scan(pid))
       scan_process(pid, known_event, &check);
     registered_events(&tracees->buffers[i], known_event, &check);

@@ -1,8 +1,10 @@
 /* Copies a buffer file out of a core dump, or from a file. */
 #include "tools/control/image.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -82,6 +84,7 @@ struct core {
   Elf *elf;
   struct mapping *mappings;
   size_t count;
+  uint32_t pid;
 };
 
 static uint64_t word_at(const char *words, size_t size, size_t index) {
@@ -116,6 +119,10 @@ static void read_notes(struct core *core) {
     for (size_t at = 0, name, body; notes && (at = gelf_getnote(notes, at, &note, &name, &body));)
       if (note.n_type == NT_FILE)
         read_file_note(core, (const char *)notes->d_buf + body, note.n_descsz);
+      else if (note.n_type == NT_PRPSINFO &&
+               note.n_descsz >= 112) /* Four ids and two texts end it. */
+        memcpy(&core->pid, (const char *)notes->d_buf + body + note.n_descsz - 112,
+               sizeof core->pid);
   }
 }
 
@@ -129,10 +136,21 @@ static uint64_t find_contents(const struct core *core, const struct mapping *map
   return 0;
 }
 
+/* A drain in the process maps other buffers too. The name is SERIAL-PID; in version 1,
+ * ctftrace-DIRECTORY-PID-RANDOM. A System V segment has none. */
+static bool is_own_buffer(const struct core *core, const struct mapping *mapping) {
+  const char *name = strrchr(mapping->name, '/');
+  char mark[16];
+  size_t length = snprintf(mark, sizeof mark, "-%u", core->pid);
+  const char *found = name ? strstr(name, mark) : NULL;
+  return !strstr(mapping->name, SHARED_FILE_PREFIX) || (found && !isxdigit(found[length]));
+}
+
 static const struct mapping *find_head(const struct core *core) {
   for (const struct mapping *m = core->mappings; m < core->mappings + core->count; m++) {
     uint64_t magic = 0, at = m->offset ? 0 : find_contents(core, m);
-    if (at && pread(core->fd, &magic, sizeof magic, (off_t)at) > 0 && magic == BUFFER_MAGIC)
+    if (at && pread(core->fd, &magic, sizeof magic, (off_t)at) > 0 && magic == BUFFER_MAGIC &&
+        is_own_buffer(core, m))
       return m;
   }
   return NULL;
@@ -142,7 +160,7 @@ static const struct mapping *find_head(const struct core *core) {
 static int image_of_named_file(const struct core *core) {
   for (const struct mapping *m = core->mappings; m < core->mappings + core->count; m++) {
     if (strstr(m->name, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX) != m->name ||
-        strstr(m->name, PAGE_INFIX))
+        !is_own_buffer(core, m))
       continue;
     if (access(m->name, R_OK) == 0)
       return image_of_file(m->name);

@@ -1,4 +1,5 @@
 tools_ctftrace_SOURCES += \
+  tools/control/buffers.c tools/control/buffers.h \
   tools/control/child.c tools/control/child.h \
   tools/control/control.h \
   tools/control/enable.c \
@@ -15,4 +16,5 @@ tools_ctftrace_SOURCES += \
   tools/control/snapshot.c \
   tools/control/summary.c tools/control/summary.h \
   tools/control/tracees.c tools/control/tracees.h \
-  tools/control/tree.c tools/control/tree.h
+  tools/control/tree.c tools/control/tree.h \
+  tools/control/workers.c tools/control/workers.h

@@ -1,53 +1,106 @@
-/* Tells a reader when a trace needs `ctftrace recover`. */
+/* Finishes or names the recordings of a directory whose processes have died. */
 #include "tools/control/orphans.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "common/format/files.h"
-#include "libctftrace/ring/buffer.h"
-#include "libctftrace/session/recording.h"
+#include "common/base/sys.h"
+#include "libctftrace/drain/orphans.h"
+#include "libctftrace/session/requests.h"
+#include "tools/control/buffers.h"
 #include "tools/util/amounts.h"
-#include "tools/util/files.h"
 #include "tools/util/message.h"
 
-struct count {
-  uint64_t directory_id;
-  const char *folder; /* Only this trace's, if not NULL. */
-  unsigned orphans;
-};
+#define PATIENCE (60 * SECOND)
 
-static void count_orphan(struct buffer_address address, void *context) {
-  struct count *count = context;
-  struct buffer buffer;
-  if (buffer_open(&buffer, address, false))
+/* Returns whether `path` named one trace in it. */
+static bool find_directory(const char *path, char directory[PATH_MAX]) {
+  char metadata[PATH_MAX + 16];
+  if (!realpath(path, directory))
+    *directory = 0;
+  char *slash = strrchr(directory, '/');
+  if (slash && !strcmp(slash + 1, METADATA_FILE))
+    *slash = 0;
+  format_into(metadata, sizeof metadata, "%s/" METADATA_FILE, directory);
+  slash = strrchr(directory, '/');
+  if (!slash || slash == directory || access(metadata, F_OK) != 0)
+    return false;
+  *slash = 0;
+  return true;
+}
+
+static bool is_ours(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+static bool has_members(const char *path) {
+  int journal = recording_file(path, JOURNAL_FILE);
+  bool has = journal >= 0 && lock_byte(journal, F_OFD_GETLK, F_WRLCK, LOCK_MEMBERS) == F_RDLCK;
+  sys_close(&journal);
+  return has;
+}
+
+/* One with no process left may still expect a program, or be another user's or need a key: then
+ * its standby has a moment to show itself. */
+static void settle_recording(const char *path, void *directory) {
+  struct recording recording = {0};
+  if (recording_open(&recording, path, ACCESS_LOOK) == 0) {
+    const struct config *config = recording.config;
+    bool may_finish = is_ours(path) && !config->settings.packing && !config->sends;
+    uint64_t began = monotonic_ns(),
+             patience = config->has_standby || may_finish ? 3 * SECOND / 2 : 0;
+    do {
+      bool is_live = has_members(path);
+      if (may_finish && (!is_live || !is_attended(config)) &&
+          orphan_finish(&recording, (struct orphan_order){directory, NULL, is_live ? 0 : PATIENCE})
+              .error)
+        break;
+      if (is_live || access(path, F_OK) != 0)
+        break;
+      sleep_ns(MILLISECOND);
+    } while (monotonic_ns() - began <
+             (is_attended(config) && LOAD(recording.page->closed) ? PATIENCE : patience));
+  }
+  recording_unmap(&recording);
+}
+
+static bool settle_buffer(struct found_buffer *found, void *directory) {
+  if (!found->recording && !found->lives && is_ours(directory))
+    buffer_finish_alone(&found->buffer, (struct orphan_order){.output = directory}, NULL);
+  return false;
+}
+
+void orphans_settle(const char *path) {
+  char directory[PATH_MAX];
+  find_directory(path, directory);
+  if (!*directory)
     return;
-  const struct buffer_header *header = buffer.header;
-  bool has_events = header->ring_count || header->discarded;
-  count->orphans +=
-      header->directory_id == count->directory_id && !header->finished && has_events &&
-      (!count->folder || !strncmp(header->folder, count->folder, sizeof header->folder)) &&
-      !buffer_owner_lives(&buffer) && !launcher_will_finish(header);
-  buffer_close(&buffer);
+  recordings_find(directory_id(directory), directory, settle_recording, directory);
+  segments_visit(directory_id(directory), settle_buffer, directory);
+}
+
+static bool count_orphan(struct found_buffer *found, void *count) {
+  const struct buffer_header *header = found->buffer.header;
+  *(unsigned *)count +=
+      !found->lives && !header->finished && (header->ring_count || header->discarded) &&
+      !(found->recording &&
+        (is_attended(found->recording->config) || has_members(found->recording->path)));
+  return false;
 }
 
 bool warn_of_orphans(const char *path) {
   char directory[PATH_MAX];
-  struct count count = {0};
-  if (!realpath(path, directory))
-    return false;
-  if (!strcmp(strrchr(directory, '/'), "/" METADATA_FILE))
-    *strrchr(directory, '/') = 0;
-  char *slash = strrchr(directory, '/');
-  if (slash && slash != directory && is_trace(directory)) {
-    *slash = 0;
-    count.folder = slash + 1;
-  }
-  count.directory_id = directory_id(directory);
-  buffers_find(count.directory_id, count_orphan, &count);
-  if (count.orphans)
+  unsigned count = 0;
+  bool is_inside = find_directory(path, directory);
+  if (*directory)
+    buffers_visit(directory_id(directory), directory, count_orphan, &count);
+  if (count)
     warning("the last events of %s that died are still in memory; run: ctftrace recover %s",
-            as_count(count.orphans, "process", "es").text, count.folder ? directory : path);
-  return count.orphans;
+            as_count(count, "process", "es").text, is_inside ? directory : path);
+  return count;
 }

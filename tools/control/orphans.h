@@ -1,7 +1,11 @@
-/* Tells a reader when events of a trace are still in the buffers of dead processes. */
+/* For a reader: has the events of dead processes written before it opens their trace. */
 #pragma once
 
 #include <stdbool.h>
 
-/* `path` is a trace directory, one trace's folder, or a file in that. Returns whether it warned. */
+/* `path` is a trace directory, one trace's folder, or a file in that. */
+
+/* Waits for a standby that is finishing, and does its work where there is none. */
+void orphans_settle(const char *path);
+/* Says so if some are left all the same, and returns whether it did. */
 bool warn_of_orphans(const char *path);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "libctftrace/ring/reader.h"
-#include "libctftrace/session/recording.h"
 #include "libctftrace/session/requests.h"
+#include "tools/control/buffers.h"
 #include "tools/control/control.h"
 #include "tools/util/amounts.h"
 #include "tools/util/json.h"
@@ -15,7 +15,7 @@ struct row {
   const char *mode, *state;
   struct buffer_totals totals;
   uint64_t memory;
-  char program[NAME_SIZE], buffer[64], output[SETTINGS_MAX_PATH], rules[RULES_MAX_TEXT];
+  char program[NAME_SIZE], buffer[160], output[SETTINGS_MAX_PATH], rules[RULES_MAX_TEXT];
 };
 
 struct table {
@@ -23,34 +23,31 @@ struct table {
   size_t count, capacity;
 };
 
-static const char *state_of(const struct buffer *buffer) {
-  const struct buffer_header *header = buffer->header;
-  bool launched = launcher_will_finish(header);
-  if (!buffer_owner_lives(buffer))
-    return launched ? "ending" : "orphan";
-  if (header->external && !launched)
+static const char *state_of(const struct found_buffer *found) {
+  const struct recording *recording = found->recording;
+  bool attended = recording && is_attended(recording->config);
+  if (!found->lives)
+    return attended ? "ending" : "orphan";
+  if (recording && recording->config->external && !attended)
     return "undrained";
-  return LOAD(header->drain_error) ? "stalled" : "running";
+  return recording && LOAD(recording->page->drain_error) ? "stalled" : "running";
 }
 
-static void add_row(struct buffer_address address, void *context) {
+static bool add_row(struct found_buffer *found, void *context) {
   struct table *table = context;
-  struct buffer buffer;
-  if (buffer_open(&buffer, address, false))
-    return;
-  const struct buffer_header *header = buffer.header;
+  const struct buffer_header *header = found->buffer.header;
   table->rows = grow_to_hold(table->rows, &table->capacity, table->count, sizeof *table->rows);
   struct row *row = &table->rows[table->count++];
   *row = (struct row){.pid = header->process.pid,
-                      .mode = header->settings.flight ? "flight" : "stream",
-                      .state = state_of(&buffer),
-                      .totals = buffer_totals(&buffer),
+                      .mode = header->flight ? "flight" : "stream",
+                      .state = state_of(found),
+                      .totals = buffer_totals(&found->buffer),
                       .memory = LOAD(header->reserved)};
   copy_shared_text(row->program, header->process.name, sizeof row->program);
-  copy_shared_text(row->buffer, buffer.name, sizeof row->buffer);
-  copy_shared_text(row->output, header->settings.output, sizeof row->output);
+  copy_shared_text(row->buffer, found->name, sizeof row->buffer);
+  copy_shared_text(row->output, header->output, sizeof row->output);
   rules_in_force(header, row->rules);
-  buffer_close(&buffer);
+  return false;
 }
 
 static int by_pid(const void *a, const void *b) {
@@ -76,9 +73,8 @@ static void print_table(struct output *out, const struct table *table) {
     orphans += !strcmp(row->state, "orphan");
   }
   if (orphans)
-    out_text(out,
-             "\nAn orphan is the buffer of a process that died. `ctftrace recover OUTPUT` writes "
-             "its events\nand frees its memory.\n");
+    out_text(out, "\nAn orphan is the buffer of a process that died. `ctftrace recover` writes "
+                  "its events\nand frees its memory.\n");
 }
 
 static void print_json(struct output *out, const struct table *table) {
@@ -107,7 +103,7 @@ static void print_json(struct output *out, const struct table *table) {
 int ps_print(bool as_json) {
   struct table table = {0};
   struct output out;
-  buffers_find(0, add_row, &table);
+  buffers_visit(0, NULL, add_row, &table);
   if (table.count)
     qsort(table.rows, table.count, sizeof *table.rows, by_pid);
   out_open(&out, NULL);

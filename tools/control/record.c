@@ -4,6 +4,9 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/format/environment.h"
+#include "libctftrace/drain/orphans.h"
+#include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/child.h"
 #include "tools/control/control.h"
@@ -55,28 +58,33 @@ static uint64_t prepare_output(struct record_options *options, const char *comma
     die(EXIT_FAILED, "cannot record into %s: %s; name another directory with -o", settings->output,
         error_text(error));
   id = directory_id(settings->output);
-  orphans_finish(settings->output, id, "");
+  orphans_sweep(settings->output, id, "");
   return id;
 }
 
 static void drain_until_done(struct tree *tree, struct child *child) {
   bool said_so = false;
   for (;;) {
-    uint32_t ticket = wakeup_ticket(&tree->recording->wakeup);
+    uint32_t ticket = wakeup_ticket(&tree->recording.page->wakeup);
+    bool had_ended = child->ended;
     enum child_state state = child_poll(child);
-    uint64_t idle_ns = tree_step(tree, child->reaped);
     if (state == CHILD_ALL_ENDED || state == CHILD_GIVEN_UP)
       return;
+    uint64_t idle_ns = tree_step(tree, child->ended && !had_ended);
     if (state == CHILD_LEFT_OTHERS && !said_so && monotonic_ns() - child->ended_ns > SECOND / 2) {
       said_so = true;
       complain("the command has ended, but processes that it started have not; recording them "
                "until they do, or until you interrupt");
     }
-    idle_ns = smaller(idle_ns, sink_work(tree->sink) * MILLISECOND);
     if (state == CHILD_LEFT_OTHERS && (!said_so || child->interrupted))
       idle_ns = smaller(idle_ns, SECOND / 10);
-    wakeup_wait(&tree->recording->wakeup, ticket, idle_ns);
+    wakeup_wait(&tree->recording.page->wakeup, ticket, idle_ns);
   }
+}
+
+static struct sink *open_standby_sink(void *context) {
+  struct record_options *options = context;
+  return sink_open(&options->packing, options->send, &options->settings);
 }
 
 int record_command(struct record_options *options, char **command) {
@@ -85,16 +93,26 @@ int record_command(struct record_options *options, char **command) {
   program_find(&program, command[0]);
   const char *preload = options->no_preload || program.rejects_preload ? NULL : preload_find();
   check_rules(&tree, options, &program, preload);
-  tree.sink = sink_open(&options->packing, options->send, &options->settings);
-  uint64_t directory = prepare_output(options, command[0]);
-  tree_open(&tree, &options->settings, directory);
+  struct sink *sink = sink_open(&options->packing, options->send, &options->settings);
+  const char *given = getenv(OUTPUT_VARIABLE);
+  tree.config = (struct config){.external = true,
+                                .sends = !!options->send,
+                                .directory_id = prepare_output(options, command[0])};
+  tree.config.settings = options->settings;
+  format_into(tree.config.given_output, sizeof tree.config.given_output, "%s", given ? given : "");
+  tree_start_standby(&tree, sink ? open_standby_sink : NULL, options);
+  tree_open(&tree, sink);
 
   struct child child;
-  child_start(&child, program.path, command, preload, tree.page_path, &tree.recording->wakeup);
+  struct text variable = {0};
+  recording_variable(&tree.recording, &variable);
+  child_start(&child, program.path, command, preload, must_have(variable.bytes),
+              &tree.recording.page->wakeup);
+  text_free(&variable);
   tree.child = &child;
   drain_until_done(&tree, &child);
   tree_finish(&tree);
-  sink_close(tree.sink);
+  sink_close(sink);
   if (!child.failed_to_start)
     print_summary(&tree, &program,
                   &(struct summary_options){preload, options->quiet, options->packing.key_file,

@@ -5,15 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "common/format/files.h"
-#include "libctftrace/drain/drain.h"
-#include "libctftrace/ring/reader.h"
+#include "libctftrace/drain/orphans.h"
+#include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
+#include "tools/control/buffers.h"
 #include "tools/control/control.h"
 #include "tools/control/image.h"
 #include "tools/control/sink.h"
@@ -26,46 +28,44 @@ enum { MOST_DEPTH = 8 };
 
 struct recovery {
   const char *key_file;
-  const char *output; /* The directory at hand. */
-  uint64_t directory_id;
-  bool by_path; /* The directory was deleted, and its buffers are known by its old path. */
+  const char *output; /* The directory at hand; NULL where each orphan goes to its own. */
+  bool by_path;       /* It was deleted, and its orphans are known by its old path. */
   unsigned finished, repaired, running;
   bool failed;
 };
 
-static int drain_once(struct recovery *recovery, struct buffer *buffer,
-                      const char *snapshot_cause) {
-  struct drain drain = {.buffer = buffer, .output = recovery->output, .complained = true};
-  uint32_t packing = buffer->header->settings.packing;
-  if (packing && !(drain.sink = sink_reopen(packing, recovery->key_file)))
-    return -EINVAL;
-  drain_init(&drain);
-  int error =
-      snapshot_cause ? drain_snapshot(&drain, snapshot_cause) : drain_finish(&drain, DIED_UNSEEN);
-  drain_park(&drain);
-  drain_free(&drain);
-  sink_close(drain.sink);
-  if (error)
-    complain("cannot write the trace of process %u to %s: %s; its buffer is kept for another try",
-             buffer->header->process.pid, recovery->output, error_text(error));
-  return error;
+static void report(struct recovery *recovery, const struct orphan *orphan, const char *output) {
+  recovery->running += orphan->running;
+  recovery->finished += orphan->is_finished;
+  if (orphan->error && !orphan->is_finished) {
+    complain("cannot write the trace to %s: %s; its buffers are kept for another try", output,
+             error_text(orphan->error));
+    recovery->failed = true;
+  } else if (orphan->is_finished && orphan->folder[0]) {
+    complain("recovered %s/%s; its %s wrote %s, and lost %llu", output, orphan->folder,
+             orphan->totals.processes == 1 ? "process" : "processes",
+             as_count(orphan->totals.events, "event", "s").text,
+             (unsigned long long)orphan->totals.discarded);
+  }
 }
 
-static void finish_buffer(struct recovery *recovery, struct buffer *buffer,
-                          const char *snapshot_cause) {
-  const struct buffer_header *header = buffer->header;
-  bool was_finished = header->finished && !snapshot_cause;
-  if (drain_once(recovery, buffer, snapshot_cause)) {
-    recovery->failed = true;
-    return;
-  }
-  struct buffer_totals totals = buffer_totals(buffer);
-  char folder[sizeof header->folder];
-  copy_shared_text(folder, header->folder, sizeof folder);
-  recovery->finished += !was_finished;
-  if (*folder && !was_finished)
-    complain("recovered %s/%s; the process wrote %s, and lost %llu", recovery->output, folder,
-             as_count(totals.written, "event", "s").text, (unsigned long long)totals.discarded);
+/* Sets where an orphan goes, and its sink. A directory that was deleted is made again, and what was
+ * being sent gets one here. False where it is not for this recovery, or after a message. */
+static bool prepare(struct recovery *recovery, struct orphan_order *order, const char *own_output,
+                    uint32_t packing, const char *program) {
+  static struct settings place;
+  copy_shared_text(place.output, own_output, sizeof place.output);
+  if (recovery->by_path && strcmp(place.output, recovery->output) != 0)
+    return false;
+  bool is_given = recovery->output && !recovery->by_path;
+  *order = (struct orphan_order){is_given ? recovery->output : place.output, NULL, 60 * SECOND};
+  int error = is_given ? 0 : output_prepare(&place, program);
+  if (error)
+    complain("cannot write to %s: %s", place.output, error_text(error));
+  else if (packing && !(order->sink = sink_reopen(packing, recovery->key_file)))
+    error = -EINVAL;
+  recovery->failed |= error;
+  return !error;
 }
 
 static const char *why_unreadable(int error) {
@@ -76,55 +76,94 @@ static const char *why_unreadable(int error) {
                             : error_text(error);
 }
 
-static void consider(struct buffer_address address, void *context) {
-  struct recovery *recovery = context;
-  struct buffer buffer;
-  int error = buffer_open(&buffer, address, false);
-  if (error) {
-    if (address.name && !recovery->by_path && error != -ENOENT && error != -ESTALE &&
-        error != -EAGAIN) {
-      complain(SHARED_MEMORY_DIR "/%s: %s", address.name, why_unreadable(error));
-      recovery->failed = true;
-    }
-    return;
-  }
-  const struct buffer_header *header = buffer.header;
-  bool is_ours = recovery->by_path
-                     ? !strncmp(header->settings.output, recovery->output, SETTINGS_MAX_PATH)
-                     : header->directory_id == recovery->directory_id;
-  if (is_ours &&
-      (buffer_owner_lives(&buffer) || launcher_will_finish(header) || !buffer_claim(&buffer)))
-    recovery->running++;
-  else if (is_ours && (!recovery->by_path || !sys_make_directories(recovery->output)))
-    finish_buffer(recovery, &buffer, NULL);
-  buffer_close(&buffer);
+/* Root writes only where its own processes say, unless it is told the directory. */
+static bool is_for_us(const struct recovery *recovery, uid_t user) {
+  return (recovery->output && !recovery->by_path) || user == geteuid();
 }
 
-/* The page of a launcher that was killed. */
-static bool remove_dead_page(int dir, const char *name, void *context) {
-  const struct recovery *recovery = context;
-  char prefix[48], path[96];
-  struct recording *recording;
-  snprintf(prefix, sizeof prefix, SHARED_FILE_PREFIX "%016llx" PAGE_INFIX,
-           (unsigned long long)recovery->directory_id);
-  if (strncmp(name, prefix, strlen(prefix)) != 0 ||
-      !format_into(path, sizeof path, SHARED_MEMORY_DIR "/%s", name))
-    return true;
-  int error = recording_open(&recording, path);
-  if (!error && recording->untraced && !launcher_lives(recording))
-    warning("%s not traced, such as %.255s", as_count(recording->untraced, "process", "es").text,
-            recording->untraced_why);
-  if (error == -EBADMSG || (!error && !launcher_lives(recording)))
-    unlinkat(dir, name, 0);
-  recording_close(recording);
-  return true;
+static bool count_live(struct found_buffer *found, void *count) {
+  *(unsigned *)count += found->lives && !LOAD(found->buffer.header->finished);
+  return false;
+}
+
+static void finish_recording(struct recovery *recovery, struct recording *recording) {
+  const struct config *config = recording->config;
+  struct orphan_order order;
+  unsigned live = 0;
+  recording_visit(recording->path, count_live, &live);
+  /* A standby or `record` that is at its end has the key and the connection. */
+  for (int i = 0; !live && is_attended(config) && i < 2000 && access(recording->path, F_OK) == 0;
+       i++)
+    sleep_ns(MILLISECOND);
+  if (is_attended(config) || (live && (config->settings.packing || config->sends))) {
+    recovery->running += recovery->by_path ? 0 : live;
+    return;
+  }
+  if (access(recording->path, F_OK) != 0 ||
+      !prepare(recovery, &order, config->settings.output, config->settings.packing, "sent"))
+    return;
+  struct orphan orphan = orphan_finish(recording, order);
+  sink_close(order.sink);
+  report(recovery, &orphan, order.output);
+  log_drain_trouble(&config->settings, 0, recording->page->damaged_pid);
+  if (orphan.is_finished && recording->page->untraced)
+    warning("%s not traced, such as %.255s",
+            as_count(recording->page->untraced, "process", "es").text,
+            recording->page->untraced_why);
+}
+
+static void consider_recording(const char *path, void *context) {
+  struct recovery *recovery = context;
+  struct recording recording = {0};
+  struct stat status;
+  if (stat(path, &status) != 0 || !is_for_us(recovery, status.st_uid))
+    return;
+  int error = recording_open(&recording, path, ACCESS_LOOK);
+  if (!error) {
+    finish_recording(recovery, &recording);
+  } else if (error == -EAGAIN || error == -ENOENT) {
+    recording_remove_abandoned(path);
+  } else if (!recovery->by_path) {
+    complain("%s: %s", path, why_unreadable(error));
+    recovery->failed = true;
+  }
+  recording_unmap(&recording);
+}
+
+static void finish_buffer(struct recovery *recovery, struct buffer *buffer,
+                          const char *snapshot_cause) {
+  struct orphan_order order;
+  char program[NAME_SIZE];
+  copy_shared_text(program, buffer->header->process.name, sizeof program);
+  if (!prepare(recovery, &order, snapshot_cause ? "" : buffer->header->output,
+               buffer->header->packing, program))
+    return;
+  struct orphan orphan = buffer_finish_alone(buffer, order, snapshot_cause);
+  sink_close(order.sink);
+  report(recovery, &orphan, order.output);
+}
+
+static bool consider_segment(struct found_buffer *found, void *context) {
+  struct recovery *recovery = context;
+  struct shmid_ds status;
+  if (shmctl(found->buffer.segment, IPC_STAT, &status) != 0 ||
+      !is_for_us(recovery, status.shm_perm.uid))
+    return false;
+  if (found->lives)
+    recovery->running += !recovery->by_path;
+  else
+    finish_buffer(recovery, &found->buffer, NULL);
+  return false;
+}
+
+static void finish_orphans(struct recovery *recovery, uint64_t id) {
+  recordings_find(id, id ? recovery->output : NULL, consider_recording, recovery);
+  segments_visit(id, consider_segment, recovery);
 }
 
 static void finish_directory(struct recovery *recovery, const char *path) {
   recovery->output = path;
-  recovery->directory_id = directory_id(path);
-  buffers_find(recovery->directory_id, consider, recovery);
-  sys_list(AT_FDCWD, SHARED_MEMORY_DIR, remove_dead_page, recovery);
+  finish_orphans(recovery, directory_id(path));
 }
 
 static void repair(struct recovery *recovery, const char *folder) {
@@ -167,7 +206,7 @@ static void recover_path(struct recovery *recovery, const char *given) {
     int error = errno;
     *recovery = (struct recovery){.key_file = recovery->key_file, .output = path, .by_path = true};
     if (error == ENOENT)
-      buffers_find(0, consider, recovery);
+      finish_orphans(recovery, 0);
     if (!recovery->finished && !recovery->failed)
       die(EXIT_FAILED, "%s: %s", given, strerror(error));
     return;
@@ -191,7 +230,9 @@ static void recover_image(struct recovery *recovery, const char *file, bool is_c
                           const char *output) {
   static struct settings place;
   struct buffer buffer;
-  int error = buffer_open_fd(&buffer, is_core ? image_of_core(file) : image_of_file(file));
+  int fd = is_core ? image_of_core(file) : image_of_file(file),
+      error = buffer_open_file(&buffer, fd);
+  close(fd);
   if (error)
     die(EXIT_FAILED, "%s: %s", file, why_unreadable(error));
   char program[NAME_SIZE];
@@ -201,7 +242,6 @@ static void recover_image(struct recovery *recovery, const char *file, bool is_c
     die(EXIT_FAILED, "cannot write to %s: %s", place.output, error_text(error));
   recovery->output = place.output;
   /* Files that it was writing are elsewhere, or gone, so all of the rings is written anew. */
-  buffer.header->settings.max_size = 0;
   char cause[CAUSE_SIZE + 32];
   snprintf(cause, sizeof cause, "%s%s%.255s", is_core ? "core dump" : "buffer file",
            buffer.header->ending ? " after " : "",
@@ -214,12 +254,14 @@ int recover_traces(const char *output, const char *file, bool is_core, const cha
   struct recovery recovery = {.key_file = key_file};
   if (file)
     recover_image(&recovery, file, is_core, output);
-  else
+  else if (output)
     recover_path(&recovery, output);
+  else
+    finish_orphans(&recovery, 0);
   if (recovery.running)
     complain("left alone, as still recording: %s",
              as_count(recovery.running, "process", "es").text);
   if (!recovery.finished && !recovery.repaired && !recovery.failed)
-    complain("nothing to recover in %s", output);
+    complain("nothing to recover%s%s", output ? " in " : "", output ? output : "");
   return recovery.failed ? EXIT_FAILED : EXIT_GOOD;
 }

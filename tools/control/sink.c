@@ -45,9 +45,9 @@ static int pack_packet(struct sink *sink, const struct packet_head *head, unsign
   return pack_seal(self->packer, &packed, packet, sizeof sized, out->length - start) ? 0 : -ENOTSUP;
 }
 
-static int send_file(struct sink *sink, const uint8_t uuid[16], const char *folder,
-                     const char *file, const void *bytes, size_t size) {
-  sender_take(self_of(sink)->sender, uuid, folder, file, bytes, size);
+static int send_file(struct sink *sink, const struct sink_trace *trace, const char *file,
+                     const void *bytes, size_t size) {
+  sender_take(self_of(sink)->sender, trace->uuid, trace->folder, file, bytes, size);
   return 0;
 }
 
@@ -59,8 +59,8 @@ static struct sink *sink_new(struct packer *packer) {
       self->fields[count++] =
           (struct packet_field){codec_field_names[i], tail->size[i], tail->is_bytes[i]};
   self->packer = packer;
-  self->sink =
-      (struct sink){self->fields, packer_hides_events(packer), packer ? pack_packet : NULL, NULL};
+  self->sink = (struct sink){self->fields, packer_hides_events(packer), false,
+                             packer ? pack_packet : NULL, NULL};
   return &self->sink;
 }
 

@@ -16,86 +16,74 @@
 #define CAUSE "ctftrace snapshot"
 
 /* Root does not write where another user's process says. */
-static bool may_write_it_here(const struct buffer *buffer) {
+static bool may_write_it_here(const struct recording *recording) {
   struct stat status;
-  return !buffer->header->settings.packing && fstat(buffer->fd, &status) == 0 &&
-         status.st_uid == geteuid();
+  return !recording->config->settings.packing && !recording->config->sends &&
+         stat(recording->path, &status) == 0 && status.st_uid == geteuid();
 }
 
-/* For a process that is stopped, or whose launcher has died: reading its rings needs no help. */
-static int write_it_here(struct buffer *buffer, const char *output, uint32_t ticket) {
-  struct drain drain = {
-      .buffer = buffer, .output = output, .snapshot_ticket = ticket, .complained = true};
-  drain_init(&drain);
-  buffer->header->latest = clock_read_pair(&drain.clock);
-  STORE(buffer->header->snapshot_done, ticket);
-  int error = drain_snapshot(&drain, CAUSE);
-  drain_park(&drain);
-  drain_free(&drain);
-  return error;
+/* For a drain that is stopped or dead: reading the rings needs no help from their process. */
+static void write_it_here(struct recording *recording) {
+  static struct drain drain;
+  drain = (struct drain){.recording = recording};
+  if (drain_open(&drain))
+    return;
+  if (!drain_lock(&drain, 0)) {
+    drain_step(&drain, false);
+    drain_unlock(&drain);
+  }
+  drain_close(&drain);
 }
 
-static void wake_drain(struct buffer *buffer) {
-  struct recording *recording;
-  wakeup_post(recording_of(&recording, buffer->header) == 0 ? &recording->wakeup
-                                                            : &buffer->header->wakeup);
-  recording_close(recording);
-}
-
-static int take_snapshot(struct buffer *buffer, const char *output) {
-  struct buffer_header *header = buffer->header;
+/* A process that is alone in its recording looks at its requests once a second. */
+static int take_snapshot(struct recording *recording, struct buffer_header *header) {
   uint32_t ticket = request_snapshot(header, CAUSE);
-  wake_drain(buffer);
   for (uint64_t began = monotonic_ns(); !served(&header->snapshot_done, ticket);) {
     uint32_t seen = LOAD(header->snapshot_done);
-    bool ignored =
-        LOAD(header->snapshot_copied) == seen && !served(&header->snapshot_copied, ticket);
     uint64_t waited = monotonic_ns() - began;
-    if (ignored && waited > 3 * SECOND && may_write_it_here(buffer))
-      return write_it_here(buffer, output, ticket);
-    if (ignored && (waited > 30 * SECOND || LOAD(header->finished)))
+    bool is_ignored = !served(&header->snapshot_copied, ticket);
+    bool is_drained = recording->page && is_attended(recording->config);
+    if (recording->page) {
+      mark_wanted(recording->page, header->serial);
+      wakeup_post(&recording->page->wakeup);
+    }
+    if (recording->page && (!is_drained || (is_ignored && waited > SECOND)) &&
+        may_write_it_here(recording))
+      write_it_here(recording);
+    if (served(&header->snapshot_done, ticket))
+      break;
+    if (LOAD(header->finished) || ((is_ignored || !is_drained) && waited > 30 * SECOND))
       return -ETIMEDOUT;
-    if (!ignored && !buffer_owner_lives(buffer) && !launcher_will_finish(header))
-      return -ESRCH;
-    if (!served(&header->snapshot_done, ticket))
-      futex_wait(&header->snapshot_done, seen, 100 * MILLISECOND);
+    futex_wait(&header->snapshot_done, seen, 100 * MILLISECOND);
   }
   return LOAD(header->request_error);
 }
 
-static bool snapshot_of(struct buffer *buffer, struct output *out) {
-  const struct buffer_header *header = buffer->header;
-  char output[SETTINGS_MAX_PATH], folder[sizeof header->folder];
-  if (!header->settings.flight) {
-    complain("process %u records in stream mode, so its events are in its trace already; snapshots "
-             "need --flight, or CTFTRACE_MODE=flight",
-             header->process.pid);
-    return false;
-  }
-  copy_shared_text(output, header->settings.output, sizeof output);
-  int error = take_snapshot(buffer, output);
-  if (error) {
-    complain("no snapshot of process %u: %s", header->process.pid,
-             error == -ETIMEDOUT ? "it does not answer" : error_text(error));
-    return false;
-  }
-  copy_shared_text(folder, header->folder, sizeof folder);
-  out_safe(out, output, strlen(output));
-  out_text(out, *output ? "/" : "");
-  out_safe(out, folder, strlen(folder));
-  out_char(out, '\n');
-  return true;
-}
-
 int snapshot_process(const char *pid) {
+  static struct recording recording;
   struct tracees tracees;
   struct output out;
-  bool good = true;
   tracees_require(&tracees, pid);
+  /* Any process of a recording stands for all of it. */
+  struct buffer_header *header = tracees.buffers->header;
+  if (!header->flight)
+    die(EXIT_FAILED,
+        "process %u records in stream mode, so its events are in its trace already; snapshots "
+        "need --flight, or CTFTRACE_MODE=flight",
+        header->process.pid);
+  int error = tracees.recording[0] ? recording_open(&recording, tracees.recording, ACCESS_LOOK) : 0;
+  if (error || (error = take_snapshot(&recording, header)))
+    die(EXIT_FAILED, "no snapshot of process %u: %s", header->process.pid,
+        error == -ETIMEDOUT ? "it does not answer" : error_text(error));
+  char output[SETTINGS_MAX_PATH], folder[FOLDER_SIZE];
+  copy_shared_text(output, header->output, sizeof output);
+  copy_shared_text(folder, header->snapshot, sizeof folder);
   out_open(&out, NULL);
-  for (size_t i = 0; i < tracees.count; i++)
-    good &= snapshot_of(&tracees.buffers[i], &out);
+  out_safe(&out, output, strlen(output));
+  out_text(&out, *output ? "/" : "");
+  out_safe(&out, folder, strlen(folder));
+  out_char(&out, '\n');
   out_close(&out);
   tracees_close(&tracees);
-  return good ? EXIT_GOOD : EXIT_FAILED;
+  return EXIT_GOOD;
 }

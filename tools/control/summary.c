@@ -27,9 +27,9 @@ static void explain_silence(const struct tree *tree, const struct program *progr
   if (program->why_not_preloaded)
     complain("nothing was traced: %s %s, so it does not load the preload library", program->path,
              program->why_not_preloaded);
-  else if (tree->totals.declared)
+  else if (tree->drain.journal->totals.declared)
     complain("nothing was traced: no event that happened matches the rules `%s`",
-             tree->settings.events);
+             tree->config.settings.events);
   else if (preloaded)
     complain("nothing was traced: %s made no call that the preload library sees", program->path);
   else
@@ -38,24 +38,28 @@ static void explain_silence(const struct tree *tree, const struct program *progr
              program->path);
 }
 
-static void report_losses(const struct tree *tree, const char *directory) {
-  const struct tree_totals *totals = &tree->totals;
-  char why[sizeof tree->recording->untraced_why];
-  copy_shared_text(why, tree->recording->untraced_why, sizeof why);
+static void report_losses(const struct tree *tree, const char *directory, bool quiet) {
+  const struct drain_totals *totals = &tree->drain.journal->totals;
+  char why[sizeof tree->recording.page->untraced_why];
+  copy_shared_text(why, tree->recording.page->untraced_why, sizeof why);
   if (totals->discarded)
     complain("%s lost; %s", as_count(totals->discarded, "event", "s").text,
-             tree->complained ? "the trace could not be written in time"
-             : tree->settings.wait_ns == WAIT_FOREVER
+             tree->drain.journal->has_failed ? "the trace could not be written in time"
+             : tree->config.settings.wait_ns == WAIT_FOREVER
                  ? "a larger --buffer helps, or more room in " SHARED_MEMORY_DIR
                  : "a larger --buffer helps, or --wait forever, or fewer events with -e");
+  if (totals->waited_ns >= SECOND / 10 && (!quiet || totals->discarded))
+    complain("threads waited %.1f s in all for the trace to be written; a faster disk helps, or a "
+             "larger --buffer, or fewer events with -e",
+             (double)totals->waited_ns / SECOND);
   if (totals->unfinished)
     complain("%s of %s not written yet; make room, then run: ctftrace recover %s",
-             tree->settings.flight ? "the last snapshot"
-                                   : as_count(totals->unwritten, "event", "s").text,
+             tree->config.settings.flight ? "the last snapshot"
+                                          : as_count(totals->unwritten, "event", "s").text,
              as_count(totals->unfinished, "process", "es").text, directory);
-  if (tree->recording->untraced)
-    complain("%s not traced, such as %s", as_count(tree->recording->untraced, "process", "es").text,
-             why);
+  if (tree->recording.page->untraced)
+    complain("%s not traced, such as %s",
+             as_count(tree->recording.page->untraced, "process", "es").text, why);
   if (totals->left_running)
     complain("%s left running, with tracing off",
              as_count(totals->left_running, "process", "es").text);
@@ -63,9 +67,9 @@ static void report_losses(const struct tree *tree, const char *directory) {
 
 void print_summary(struct tree *tree, const struct program *program,
                    const struct summary_options *options) {
-  const struct tree_totals *totals = &tree->totals;
+  const struct drain_totals *totals = &tree->drain.journal->totals;
   struct text directory = {0}, key = {0};
-  add_path(&directory, options->send ? options->send : tree->settings.output);
+  add_path(&directory, options->send ? options->send : tree->config.settings.output);
   text_add(&key, options->key_file ? "--key-file " : "");
   if (options->key_file) {
     add_path(&key, options->key_file);
@@ -74,13 +78,14 @@ void print_summary(struct tree *tree, const struct program *program,
   for (size_t i = 0; i < tree->watch_count; i++)
     rules_check_report(&tree->watches[i].check, tree->watches[i].source);
 
-  bool has_trace = totals->processes && (!tree->settings.flight || totals->snapshots);
+  bool has_trace =
+      totals->processes && (!tree->config.settings.flight || tree->recording.page->snapshots);
   if (!totals->processes)
     explain_silence(tree, program, options->preloaded);
   else if (!options->quiet)
     complain("%s of %s, %s %s %s",
-             tree->settings.flight
-                 ? as_count(totals->snapshots, "snapshot", "s").text
+             tree->config.settings.flight
+                 ? as_count(tree->recording.page->snapshots, "snapshot", "s").text
                  : as_count(totals->events - totals->unwritten, "event", "s").text,
              as_count(totals->processes, "process", "es").text, as_size(totals->bytes).text,
              options->send                             ? "for"
@@ -90,7 +95,7 @@ void print_summary(struct tree *tree, const struct program *program,
   if (totals->processes && program->why_not_preloaded && options->preloaded && !options->quiet)
     complain("%s %s, so its own calls of libc are not in the trace", program->path,
              program->why_not_preloaded);
-  report_losses(tree, directory.bytes);
+  report_losses(tree, directory.bytes, options->quiet);
   if (has_trace && !options->quiet && !options->send)
     complain("next: ctftrace %s %s%s", options->preloaded ? "report" : "print", key.bytes,
              directory.bytes);

@@ -2,26 +2,18 @@
 #include "tools/control/tracees.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/format/files.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ring/catalog.h"
-#include "libctftrace/session/recording.h"
+#include "tools/control/buffers.h"
 #include "tools/util/message.h"
-
-static void keep(struct tracees *tracees, const struct buffer *buffer) {
-  tracees->buffers =
-      grow_to_hold(tracees->buffers, &tracees->capacity, tracees->count, sizeof *buffer);
-  tracees->buffers[tracees->count++] = *buffer;
-}
 
 static FILE *open_proc(pid_t pid, const char *name) {
   char path[64];
@@ -42,58 +34,50 @@ static uint32_t inner_pid(pid_t pid) {
   return inner;
 }
 
-static bool is_live(struct buffer *buffer) {
-  return buffer_owner_lives(buffer) && !LOAD(buffer->header->finished);
+struct search {
+  struct tracees *tracees;
+  uint32_t pid; /* As the process itself has it. */
+};
+
+static bool consider(struct found_buffer *found, void *context) {
+  const struct search *search = context;
+  struct tracees *tracees = search->tracees;
+  const struct config *config = found->recording ? found->recording->config : NULL;
+  bool is_record =
+      config && config->external && (LOAD(config->attendant.word) & FUTEX_TID_MASK) == search->pid;
+  if (!found->lives || LOAD(found->buffer.header->finished) ||
+      (!is_record && found->buffer.header->process.pid != search->pid))
+    return false;
+  tracees->is_record |= is_record;
+  snprintf(tracees->recording, sizeof tracees->recording, "%s",
+           config ? found->recording->path : "");
+  tracees->buffers =
+      grow_to_hold(tracees->buffers, &tracees->capacity, tracees->count, sizeof found->buffer);
+  tracees->buffers[tracees->count++] = found->buffer;
+  return true;
 }
 
 /* Through its own mappings and root, so that a process in a container is found too. */
 static void look_in_maps(struct tracees *tracees) {
-  char line[512], path[600];
+  char line[RECORDING_PATH_SIZE + 256], path[sizeof line + 32];
   FILE *maps = open_proc(tracees->pid, "maps");
+  if (!maps && errno == EACCES)
+    tracees->error = -EACCES;
   while (maps && !tracees->count && fgets(line, sizeof line, maps)) {
-    const char *name = strstr(line, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX);
-    if (!name || !strstr(line, " 00000000 ") || strstr(name, PAGE_INFIX))
+    const char *name = strchr(line, '/'), *end = strstr(line, "/" PAGE_FILE "\n");
+    if (!end || !strstr(line, SHARED_FILE_PREFIX))
       continue;
-    snprintf(path, sizeof path, "/proc/%d/root%.*s", tracees->pid, (int)strcspn(name, "\n"), name);
-    struct buffer buffer;
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0 || buffer_open_fd(&buffer, fd))
-      continue;
-    if (buffer.header->process.pid == inner_pid(tracees->pid) && is_live(&buffer))
-      keep(tracees, &buffer);
-    else
-      buffer_close(&buffer);
+    /* After a chroot, its own root no longer leads there. */
+    for (int by_root = 1; by_root >= 0 && !tracees->count; by_root--) {
+      snprintf(path, sizeof path, "/proc/%d/root%.*s", by_root ? tracees->pid : getpid(),
+               (int)(end - name), name);
+      int error =
+          recording_visit(path, consider, &(struct search){tracees, inner_pid(tracees->pid)});
+      tracees->error = error == -EACCES || error == -EPROTONOSUPPORT ? error : tracees->error;
+    }
   }
   if (maps)
     fclose(maps);
-}
-
-static bool is_drained_by(const struct buffer *buffer, pid_t pid) {
-  struct recording *recording;
-  bool drained = recording_of(&recording, buffer->header) == 0 &&
-                 (LOAD(recording->launcher.word) & FUTEX_TID_MASK) == (uint32_t)pid;
-  recording_close(recording);
-  return drained;
-}
-
-static void consider(struct buffer_address address, void *context) {
-  struct tracees *tracees = context;
-  struct buffer buffer;
-  char mark[24];
-  snprintf(mark, sizeof mark, "-%d-", tracees->pid);
-  int error = buffer_open(&buffer, address, false);
-  if (error) {
-    if (address.name && strstr(address.name, mark))
-      tracees->error = error;
-    return;
-  }
-  bool launched = is_drained_by(&buffer, tracees->pid);
-  if (is_live(&buffer) && (launched || buffer.header->process.pid == (uint32_t)tracees->pid)) {
-    tracees->is_launcher |= launched;
-    keep(tracees, &buffer);
-  } else {
-    buffer_close(&buffer);
-  }
 }
 
 int tracees_find(struct tracees *tracees, pid_t pid) {
@@ -104,7 +88,7 @@ int tracees_find(struct tracees *tracees, pid_t pid) {
     return -ESRCH;
   look_in_maps(tracees);
   if (!tracees->count)
-    buffers_find(0, consider, tracees);
+    buffers_visit(0, NULL, consider, &(struct search){tracees, pid});
   return tracees->count ? 0 : tracees->error;
 }
 
@@ -121,7 +105,7 @@ void tracees_require(struct tracees *tracees, const char *operand) {
     die(EXIT_FAILED, "process %lld belongs to another user; only that user or root may control it",
         pid);
   if (error == -EPROTONOSUPPORT)
-    die(EXIT_FAILED, "process %lld runs a later version of ctftrace than this command", pid);
+    die(EXIT_FAILED, "process %lld runs another version of ctftrace than this command", pid);
   if (error)
     die(EXIT_FAILED,
         "process %lld is not traced; start it under `ctftrace record`, or with "

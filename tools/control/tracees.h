@@ -3,14 +3,15 @@
 
 #include <sys/types.h>
 
-#include "libctftrace/ring/buffer.h"
+#include "libctftrace/session/recording.h"
 
 /* One buffer; or, for the pid of a `ctftrace record`, those of all that it drains. */
 struct tracees {
   pid_t pid;
   struct buffer *buffers;
   size_t count, capacity;
-  bool is_launcher;
+  char recording[RECORDING_PATH_SIZE]; /* Its path from here; empty for a process that is alone. */
+  bool is_record;
   int error;
 };
 

@@ -1,28 +1,25 @@
-/* Drains the buffers of a tree of processes; see tree.h. */
+/* Drives the drain for `ctftrace record`; see tree.h. */
 #include "tools/control/tree.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "common/format/environment.h"
-#include "common/format/files.h"
 #include "libctftrace/ctf/known.h"
-#include "libctftrace/ring/reader.h"
+#include "libctftrace/drain/standby.h"
+#include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
+#include "tools/control/sink.h"
 #include "tools/control/tracees.h"
+#include "tools/control/workers.h"
 #include "tools/util/message.h"
-
-struct member {
-  struct buffer buffer; /* Its header is NULL once it could not be finished, and is left alone. */
-  struct drain drain;
-  struct member *next;
-};
 
 void tree_watch_rules(struct tree *tree, const char *source, const char *rules) {
   struct watched_rules *watched = &tree->watches[tree->watch_count];
@@ -39,176 +36,132 @@ void tree_note_event(const char *description, void *context) {
     known_event(description, &tree->watches[i].check);
 }
 
-/* Where shared memory has no space for it, the page goes into the trace directory. */
-static void create_page(struct tree *tree, const struct settings *settings) {
-  uint32_t unique;
-  sys_random(&unique, sizeof unique);
-  snprintf(tree->page_path, sizeof tree->page_path,
-           SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX "%016llx" PAGE_INFIX "%08x",
-           (unsigned long long)tree->directory_id, unique);
-  int error = recording_create(&tree->recording, tree->page_path, settings, tree->directory_id);
-  if (!error)
-    return;
-  snprintf(tree->page_path, sizeof tree->page_path, "%s/.ctftrace" PAGE_INFIX "%08x",
-           settings->output[0] ? settings->output : "/tmp", unique);
-  if (recording_create(&tree->recording, tree->page_path, settings, tree->directory_id))
-    die(EXIT_FAILED, "cannot use " SHARED_MEMORY_DIR ": %s", error_text(error));
-  warning("cannot use " SHARED_MEMORY_DIR ": %s; the buffers are in System V shared memory",
-          error_text(error));
+static uint64_t tend_sink(struct drain *drain) {
+  return sink_work(drain->sink) * MILLISECOND;
 }
 
-void tree_open(struct tree *tree, const struct settings *settings, uint64_t directory_id) {
-  tree->settings = *settings;
-  tree->directory_id = directory_id;
-  create_page(tree, settings);
-  struct recording *recording = tree->recording;
-  const char *given = getenv(OUTPUT_VARIABLE);
-  snprintf(recording->given_output, sizeof recording->given_output, "%s", given ? given : "");
-  recording->external = 1;
-  tree->token = recording->token;
-
-  pthread_mutexattr_t kind;
-  pthread_mutexattr_init(&kind);
-  pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-  pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&recording->launcher.mutex, &kind);
-  pthread_mutex_lock(&recording->launcher.mutex);
+/* It keeps nothing of ours open, and no signal but SIGKILL reaches it. */
+static _Noreturn void be_standby(struct tree *tree, int maker, struct sink *(*open_sink)(void *),
+                                 void *context) {
+  static struct recording recording;
+  static struct drain drain = {.recording = &recording};
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, NULL);
+  setsid();
+  prctl(PR_SET_NAME, "ctftrace-standby");
+  dup2(maker, STDIN_FILENO);
+  sys_close_from(STDOUT_FILENO);
+  /* Messages must find no trace file in their place. */
+  if (open("/dev/null", O_WRONLY) < 0 || dup(STDOUT_FILENO) < 0 ||
+      !standby_await(&drain, tree->recording.path, STDIN_FILENO))
+    _exit(0);
+  drain.sink = open_sink ? open_sink(context) : NULL;
+  int error = standby_drain(&drain, tend_sink);
+  sink_close(drain.sink);
+  _exit(!!error);
 }
 
-static void attach(struct buffer_address address, void *context) {
-  struct tree *tree = context;
-  for (const struct member *known = tree->members; known; known = known->next)
-    if (address.name
-            ? !strcmp(known->buffer.name, address.name)
-            : known->buffer.backing == BACKING_SYSV && known->buffer.segment == address.segment)
-      return;
-  struct member *member = must_have(calloc(1, sizeof *member));
-  struct buffer *buffer = &member->buffer;
-  int error = buffer_open(buffer, address, false);
-  if (!error && buffer->header->token == tree->token && buffer_claim(buffer)) {
-    member->drain = (struct drain){.buffer = buffer,
-                                   .output = tree->settings.output,
-                                   .recording = tree->recording,
-                                   .sink = tree->sink};
-    drain_init(&member->drain);
-    member->next = tree->members;
-    tree->members = member;
+/* As pid 1 we would adopt it, and then wait for it. */
+void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *context),
+                        void *context) {
+  int obstacle = recording_place(&tree->recording, &tree->config), ends[2], status = -1, adopts = 0;
+  if (!tree->recording.path[0])
+    die(EXIT_FAILED, "cannot record under a file size limit below 1 MiB; raise `ulimit -f`");
+  if (obstacle)
+    warning("cannot use " SHARED_MEMORY_DIR ": %s; the buffers are in System V shared memory",
+            error_text(obstacle));
+  tree->standby = -1;
+  prctl(PR_GET_CHILD_SUBREAPER, &adopts);
+  if (getpid() == 1 || adopts || !children_share_pid_namespace() || pipe2(ends, O_CLOEXEC) != 0)
     return;
+  void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+  pid_t parent = fork();
+  if (!parent) {
+    close(ends[1]);
+    pid_t standby = fork();
+    if (!standby)
+      be_standby(tree, ends[0], open_sink, context);
+    _exit(standby < 0);
   }
-  if (!error)
-    buffer_close(buffer);
-  tree->must_retry |= error == -EMFILE || error == -ENFILE || error == -ENOMEM;
-  free(member);
+  while (parent > 0 && waitpid(parent, &status, 0) < 0 && errno == EINTR)
+    continue;
+  signal(SIGCHLD, on_child);
+  close(ends[0]);
+  tree->standby = ends[1];
+  tree->config.has_standby = status == 0;
 }
 
-static const char *cause_of_death(const struct tree *tree, const struct member *member,
-                                  char text[64]) {
-  const struct child *child = tree->child;
+/* The command's buffer is let go of a moment before its status can be had. */
+static void explain_death(struct drain *drain, uint32_t pid, char cause[CAUSE_SIZE]) {
+  const struct child *child = ((struct tree *)drain)->child;
+  siginfo_t info = {0};
   char name[16];
-  if (!child->ended || member->buffer.header->process.pid != (uint32_t)child->pid)
-    return DIED_UNSEEN;
-  signal_name(WTERMSIG(child->status), name);
-  if (WIFSIGNALED(child->status))
-    snprintf(text, 64, CAUSE_KILLED "%s", name);
+  if (pid != (uint32_t)child->pid)
+    return;
+  for (int i = 0; !child->ended && !info.si_pid && i < 50 &&
+                  !waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT);
+       i++)
+    sleep_ns(info.si_pid ? 0 : MILLISECOND);
+  if (!child->ended && !info.si_pid)
+    return;
+  bool has_exited = child->ended ? WIFEXITED(child->status) : info.si_code == CLD_EXITED;
+  int number = !child->ended ? info.si_status
+               : has_exited  ? WEXITSTATUS(child->status)
+                             : WTERMSIG(child->status);
+  signal_name(number, name);
+  if (has_exited)
+    snprintf(cause, CAUSE_SIZE, "exit status %d", number);
   else
-    snprintf(text, 64, "exit status %d", WEXITSTATUS(child->status));
-  return text;
+    snprintf(cause, CAUSE_SIZE, CAUSE_KILLED "%s", name);
 }
 
-static void count(struct tree *tree, struct member *member, bool failed) {
-  const struct buffer_header *header = member->buffer.header;
-  struct buffer_totals rings = buffer_totals(&member->buffer);
-  struct tree_totals *totals = &tree->totals;
-  totals->processes += rings.written || rings.discarded;
-  totals->declared += header->slot_count > 1;
-  totals->events += rings.written + header->state.copy[header->state.current & 1].events_total;
-  totals->discarded += rings.discarded;
-  totals->bytes += header->bytes_written;
-  totals->snapshots += header->snapshots;
-  totals->unwritten += member->drain.unwritten;
-  totals->unfinished += failed;
+static void note_events(struct drain *drain, struct buffer *buffer) {
+  struct tree *tree = (struct tree *)drain;
   if (tree->watch_count)
-    registered_events(&member->buffer, tree_note_event, tree);
+    registered_events(buffer, tree_note_event, tree);
 }
 
-/* Returns the link to go on from. */
-static struct member **finish(struct tree *tree, struct member **link, const char *cause) {
-  struct member *member = *link;
-  member->drain.complained = tree->complained;
-  bool failed = drain_finish(&member->drain, cause);
-  tree->complained |= member->drain.complained;
-  count(tree, member, failed);
-  drain_park(&member->drain);
-  drain_free(&member->drain);
-  buffer_close(&member->buffer);
-  if (failed)
-    return &member->next;
-  *link = member->next;
-  free(member);
-  return link;
+void tree_open(struct tree *tree, struct sink *sink) {
+  struct drain *drain = &tree->drain;
+  *drain = (struct drain){.recording = &tree->recording,
+                          .sink = sink,
+                          .explain_death = explain_death,
+                          .on_end = note_events};
+  int error = recording_create(&tree->recording, &tree->config, NULL);
+  if (!error && !standby_hold_off(&tree->recording))
+    error = -ENOLCK;
+  sys_close(&tree->standby);
+  if (error || (error = drain_open(drain)) || (error = drain_lock(drain, SECOND))) {
+    recording_remove(tree->recording.path);
+    die(EXIT_FAILED, "cannot make the recording's shared files: %s", error_text(error));
+  }
+  drain->pool = workers_start(drain);
+  drain_settle(drain);
+  drain_attend(drain);
 }
 
-/* A process that dies says nothing, so it is looked for: whenever something happens that makes a
- * death likely, and else once a second. */
-uint64_t tree_step(struct tree *tree, bool something_ended) {
-  uint32_t registrations = LOAD_ACQUIRE(tree->recording->registrations);
-  uint64_t now = monotonic_ns();
-  bool is_due = now >= tree->next_look_ns;
-  bool has_news = registrations != tree->registrations_seen || (is_due && tree->must_retry);
-  if (has_news) {
-    tree->registrations_seen = registrations;
-    tree->must_retry = false;
-    buffers_find(tree->directory_id, attach, tree);
-  }
-  if (is_due)
-    tree->next_look_ns = now + SECOND;
-  uint64_t idle_ns = tree->next_look_ns - now;
-  for (struct member **link = &tree->members; *link;) {
-    struct member *member = *link;
-    uint32_t ending =
-        member->buffer.header ? LOAD_ACQUIRE(member->buffer.header->ending) : ENDING_NONE;
-    bool may_be_dead = member->buffer.header && (is_due || has_news || something_ended || ending);
-    char cause[64];
-    if (ending == ENDING_CRASH || (may_be_dead && !buffer_owner_lives(&member->buffer))) {
-      link = finish(tree, link, cause_of_death(tree, member, cause));
-      continue;
-    }
-    if (member->buffer.header) {
-      /* One timer for all, so that many idle processes cost one wake-up. */
-      member->drain.next_flush_ns = is_due ? now : tree->next_look_ns;
-      member->drain.complained = tree->complained;
-      idle_ns = smaller(idle_ns, drain_step(&member->drain));
-      tree->complained |= member->drain.complained;
-    }
-    link = &member->next;
-  }
-  return idle_ns;
+static void tell_trouble(struct tree *tree) {
+  struct page *page = tree->recording.page;
+  log_drain_trouble(&tree->config.settings,
+                    __atomic_exchange_n(&page->error_to_tell, 0, __ATOMIC_RELAXED),
+                    __atomic_exchange_n(&page->damaged_pid, 0, __ATOMIC_RELAXED));
+}
+
+uint64_t tree_step(struct tree *tree, bool command_has_ended) {
+  uint64_t idle_ns = drain_step(&tree->drain, command_has_ended);
+  tell_trouble(tree);
+  return smaller(idle_ns, tend_sink(&tree->drain));
 }
 
 void tree_finish(struct tree *tree) {
-  static struct rules_change change;
-  /* From here on no new process makes a buffer, and no thread waits for space. */
-  pthread_mutex_unlock(&tree->recording->launcher.mutex);
-  buffers_find(tree->directory_id, attach, tree);
-  for (struct member **link = &tree->members; *link;) {
-    struct member *member = *link;
-    char cause[64];
-    if (!member->buffer.header) {
-      link = &member->next;
-    } else if (buffer_owner_lives(&member->buffer)) {
-      tree->totals.left_running++;
-      rules_append(member->buffer.header, "-*", &change);
-      link = finish(tree, link, "ctftrace record was interrupted");
-    } else {
-      link = finish(tree, link, cause_of_death(tree, member, cause));
-    }
-  }
+  drain_finish(&tree->drain, "ctftrace record was interrupted");
+  drain_attend_no_more(&tree->drain);
+  tell_trouble(tree);
 }
 
 void tree_close(struct tree *tree) {
-  unlink(tree->page_path);
-  for (struct member *next; tree->members; tree->members = next) {
-    next = tree->members->next;
-    free(tree->members);
-  }
+  drain_unlock(&tree->drain);
+  drain_close(&tree->drain);
+  workers_stop(tree->drain.pool);
 }

@@ -1,4 +1,4 @@
-/* Drains the buffers of a tree of processes, as they come and go. */
+/* The recording that `ctftrace record` makes and drains. */
 #pragma once
 
 #include "common/rules/rules_check.h"
@@ -11,27 +11,12 @@ struct watched_rules {
   struct rules_check check;
 };
 
-struct tree_totals {
-  uint64_t processes, events, discarded, bytes, snapshots;
-  uint64_t unwritten, unfinished; /* Events and processes that still need `recover`. */
-  uint64_t left_running;
-  uint64_t declared; /* Processes that hit any event, on or off. */
-};
-
 struct tree {
-  struct recording *recording;
-  struct settings settings; /* Ours: the processes can write to the recording's. */
-  uint64_t directory_id, token;
-  char page_path[SETTINGS_MAX_PATH + 64];
-  struct sink *sink;
+  struct drain drain;
+  struct recording recording;
+  struct config config; /* As it was made. */
   const struct child *child;
-
-  struct member *members;
-  uint32_t registrations_seen;
-  uint64_t next_look_ns;
-  bool complained;
-  bool must_retry; /* Some buffer could not be opened, and is tried again. */
-  struct tree_totals totals;
+  int standby; /* The pipe that it waits on. */
 
   struct watched_rules watches[4];
   size_t watch_count;
@@ -41,9 +26,13 @@ struct tree {
 void tree_watch_rules(struct tree *tree, const char *source, const char *rules);
 void tree_note_event(const char *description, void *tree);
 
-void tree_open(struct tree *tree, const struct settings *settings, uint64_t directory_id);
+/* Starts the standby, a copy of this process that takes over if it is killed, and then calls
+ * `open_sink`, which may be NULL. Call it with `config` set, before there is any thread. */
+void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *context), void *context);
+/* Makes the recording. */
+void tree_open(struct tree *tree, struct sink *sink);
 /* Returns the nanoseconds until it should be called again. */
-uint64_t tree_step(struct tree *tree, bool something_ended);
-/* Finishes every trace, and switches off the events of processes that still run. */
+uint64_t tree_step(struct tree *tree, bool command_has_ended);
+/* Finishes the trace, and switches off the events of processes that still run. */
 void tree_finish(struct tree *tree);
 void tree_close(struct tree *tree);

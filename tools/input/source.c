@@ -64,6 +64,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
   struct moment end = moment_of_flag("--end", typed->end, INT64_MAX);
   if (typed->events && *typed->events)
     source->filter = filter_new(typed->events);
+  orphans_settle(path);
   source->reader = open_reader(path, typed->key_file, flags);
   if (!warn_of_orphans(path))
     warn_of_abandoned(source->reader, path);

@@ -1,0 +1,91 @@
+/* The standby's life; see standby.h. */
+#include "libctftrace/drain/standby.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/base/sys.h"
+#include "libctftrace/drain/drain.h"
+#include "libctftrace/session/requests.h"
+
+/* After unshare(CLONE_NEWPID) the next child is the init of that namespace, which ends with it. */
+bool children_share_pid_namespace(void) {
+  char own[32] = "", theirs[32] = "";
+  return sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid", own, sizeof own - 1) > 0 &&
+         sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid_for_children", theirs,
+                  sizeof theirs - 1) > 0 &&
+         !strcmp(own, theirs);
+}
+
+void *standby_hold_off(const struct recording *recording) {
+  int fd = recording_file(recording->path, JOURNAL_FILE);
+  void *page = fd < 0 || lock_byte(fd, F_OFD_SETLK, F_WRLCK, LOCK_ATTENDANT)
+                   ? NULL
+                   : sys_map(NULL, page_size(), PROT_NONE, MAP_SHARED, fd, 0);
+  if (page)
+    pages_keep_from_children(page, page_size());
+  sys_close(&fd);
+  return page;
+}
+
+static int wait_for_lock(int fd, int byte) {
+  int error;
+  while ((error = lock_byte(fd, F_OFD_SETLKW, F_WRLCK, byte)) == -EINTR)
+    continue;
+  return error;
+}
+
+bool standby_await(struct drain *drain, const char *path, int maker) {
+  while (sys_call(SYS_read, maker, &(char){0}, 1) == -EINTR)
+    continue;
+  sys_close(&maker);
+  if (recording_open(drain->recording, path, ACCESS_LOOK)) {
+    recording_remove_abandoned(path);
+    return false;
+  }
+  /* By its descriptor, the directory is still found after a rename, and known to be deleted. */
+  if (drain_open(drain))
+    return false;
+  drain_settle(drain);
+  int fd = recording_file(path, JOURNAL_FILE);
+  return fd >= 0 && !wait_for_lock(fd, LOCK_ATTENDANT) && !sys_is_deleted(fd);
+}
+
+/* The kernel grants the lock once the last process has left. It is given back at once, as a program
+ * that is expected may yet need it. */
+static void *watch_members(void *context) {
+  struct drain *drain = context;
+  int fd = recording_file(drain->recording->path, JOURNAL_FILE);
+  while (fd >= 0 && !wait_for_lock(fd, LOCK_MEMBERS)) {
+    lock_byte(fd, F_OFD_SETLK, F_UNLCK, LOCK_MEMBERS);
+    wakeup_post(&drain->page->wakeup);
+    sleep_ns(2 * MILLISECOND);
+  }
+  return NULL;
+}
+
+int standby_drain(struct drain *drain, uint64_t (*tend)(struct drain *drain)) {
+  pthread_t watcher;
+  bool is_watched = false;
+  drain_attend(drain);
+  for (bool is_first = true;; is_first = false) {
+    uint32_t ticket = wakeup_ticket(&drain->page->wakeup);
+    int error = drain_lock(drain, UINT64_MAX);
+    if (error || drain->journal->ended)
+      return error;
+    if (is_first && drain_sends(drain))
+      drain_restart(drain);
+    if (drain_shut(drain))
+      return drain_finish(drain, DIED_UNSEEN);
+    uint64_t idle_ns = drain_step(drain, is_first);
+    if (tend)
+      idle_ns = smaller(idle_ns, tend(drain));
+    drain_unlock(drain);
+    if (is_first)
+      is_watched = pthread_create(&watcher, NULL, watch_members, drain) == 0;
+    wakeup_wait(&drain->page->wakeup, ticket,
+                is_watched ? idle_ns : smaller(idle_ns, 20 * MILLISECOND));
+  }
+}
