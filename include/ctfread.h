@@ -22,7 +22,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 struct ctfread;       /* A reader of all traces under one path. */
-struct ctfread_trace; /* One folder with a metadata file. */
+struct ctfread_trace; /* One folder with a metadata file, or one process in it. */
 struct ctfread_class; /* What the events of one name and layout share. */
 struct ctfread_type;  /* What the metadata says of a field. */
 
@@ -89,7 +89,12 @@ enum ctfread_item_kind {
   CTFREAD_DAMAGE,       /* Something is unreadable or invalid; see `message`. */
   CTFREAD_WARNING,      /* Worth telling, but nothing is damaged; see `message`. */
   CTFREAD_PACKET,       /* With CTFREAD_WITH_PACKETS: a packet from time_ns to end_ns begins. */
-  CTFREAD_STATE,        /* With CTFREAD_WITH_STATE: an event of that stream before the window. */
+  CTFREAD_STATE,        /* With CTFREAD_WITH_STATE: an event of that stream before the window,
+                           or one that describes a process. */
+  /* With CTFREAD_WITH_GAPS: `count` events of one ring (0: an unknown number, of any) were recorded
+   * between time_ns and end_ns, and are not here. Before a ring's first, time_ns is INT64_MIN.
+   * What lies before the window counts as not here. */
+  CTFREAD_GAP,
 };
 
 /* An item and its values last until the next call of ctfread_next(). Classes, traces and names last
@@ -126,6 +131,10 @@ int64_t ctfread_tid(const struct ctfread_item *event);
 uint64_t ctfread_packet_size(const struct ctfread_item *item);
 int64_t ctfread_packet_number(const struct ctfread_item *item);
 
+/* The ring of its process that the events of that packet, or of a gap, come from; or -1 where the
+ * trace does not say. A ring serves one thread at a time. */
+int64_t ctfread_packet_ring(const struct ctfread_item *item);
+
 /* Reading */
 
 enum ctfread_flag {
@@ -135,6 +144,7 @@ enum ctfread_flag {
   CTFREAD_WITH_STATE = 1 << 3,   /* A window does not hide earlier stacks and modules. */
   CTFREAD_FOLLOW = 1 << 4,       /* Files may grow: a cut-off end waits for ctfread_refresh(). */
   CTFREAD_SEPARATE = 1 << 5,     /* Join no streams across traces, so snapshots repeat events. */
+  CTFREAD_WITH_GAPS = 1 << 6,    /* Give CTFREAD_GAP items, unless with CTFREAD_BY_STREAM. */
 };
 
 struct ctfread_options {
@@ -169,8 +179,12 @@ bool ctfread_refresh(struct ctfread *reader);
 /* How many bytes of the stream files lie behind the reader, and how many there are. */
 void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *total);
 
+/* How long the threads had waited for ctftrace's drain, in all, by the packets read so far. */
+uint64_t ctfread_waited_ns(const struct ctfread *reader);
+
 /* Traces and classes */
 
+/* ctfread_next() adds a trace where it meets a process whose description is lost. */
 size_t ctfread_trace_count(const struct ctfread *reader);
 const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index);
 size_t ctfread_trace_index(const struct ctfread_trace *trace);
@@ -194,6 +208,8 @@ const char *ctfread_trace_version(const struct ctfread_trace *trace);
 enum ctfread_trace_flag {
   CTFREAD_OWN_TRACE = 1 << 0, /* ctftrace recorded it. */
   CTFREAD_ABANDONED = 1 << 1, /* Its recording stopped short: it needs `ctftrace recover`. */
+  CTFREAD_SEVERAL = 1 << 2,   /* It holds several processes, which follow as traces of their own. */
+  CTFREAD_PART = 1 << 3,      /* It is one of those. */
 };
 unsigned ctfread_trace_flags(const struct ctfread_trace *trace);
 

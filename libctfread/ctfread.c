@@ -1,10 +1,12 @@
 /* The reader: opens traces, and merges their streams by time with a heap. */
 #include <stdlib.h>
 
+#include "common/format/rewritten.h"
 #include "libctfread/codec/expand.h"
 #include "libctfread/metadata/load.h"
 #include "libctfread/stream/cursor.h"
 #include "libctfread/stream/discover.h"
+#include "libctfread/stream/processes.h"
 
 /* All windows together take about WINDOWS bytes. The largest still fits a processor's cache. */
 enum { WINDOWS = 16 << 20, SMALLEST_WINDOW = 1 << 10, LARGEST_WINDOW = 64 << 10 };
@@ -18,8 +20,10 @@ static void size_windows(struct ctfread *reader) {
 }
 
 static void look_around(struct ctfread *reader) {
+  reader->looks++;
   discover(reader);
   size_windows(reader);
+  scout(reader);
   if (reader->heap_capacity > reader->streams.count)
     return;
   struct heap_entry *heap = reallocarray(reader->heap, reader->streams.count + 1, sizeof *heap);
@@ -61,6 +65,7 @@ static void drop_cursors(struct ctfread *reader) {
     free(stream->cursor);
     stream->cursor = NULL;
   }
+  ledgers_clear(reader);
   reader->heap_count = reader->next_stream = 0;
   reader->top_given = false;
 }
@@ -83,9 +88,18 @@ void ctfread_close(struct ctfread *reader) {
   free(reader);
 }
 
+/* A ring's events keep their order, in whichever streams they stand. */
+static __attribute__((noinline)) bool wins_tie(const struct cursor *a, const struct cursor *b) {
+  if (a->rank != b->rank)
+    return a->rank < b->rank;
+  uint64_t first = a->origin[ORIGIN_BEFORE] + a->events_read,
+           second = b->origin[ORIGIN_BEFORE] + b->events_read;
+  return first != second ? first < second : a->item.stream_index < b->item.stream_index;
+}
+
 static inline bool precedes(struct heap_entry a, struct heap_entry b) {
   if (__builtin_expect(a.time_ns == b.time_ns, 0))
-    return a.cursor->item.stream_index < b.cursor->item.stream_index;
+    return wins_tie(a.cursor, b.cursor);
   return a.time_ns < b.time_ns;
 }
 
@@ -121,6 +135,7 @@ static struct cursor *new_cursor(struct ctfread *reader, const struct stream *st
   cursor->end_ns = reader->end_ns;
   cursor->keeps_state = (reader->flags & CTFREAD_WITH_STATE) && file->has_first &&
                         file->trace->model->ours && file->first.stream->id == STATE_STREAM;
+  cursor->keeps_ledger = !(reader->flags & CTFREAD_SEPARATE);
   cursor->seeking = reader->begin_ns != INT64_MIN && !cursor->keeps_state;
   return cursor;
 }
@@ -210,6 +225,15 @@ void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *to
   }
 }
 
+uint64_t ctfread_waited_ns(const struct ctfread *reader) {
+  uint64_t sum = reader->waited_ns;
+  for (size_t i = 0; i < reader->traces.count; i++) {
+    const struct ctfread_trace *trace = reader->traces.items[i];
+    sum += trace->is_merged ? env_number(trace, ENV_WAITED, 0) : 0;
+  }
+  return sum;
+}
+
 const struct ctfread_value *ctfread_field(const struct ctfread_item *event, const char *path) {
   static const enum ctfread_scope order[] = {CTFREAD_PAYLOAD, CTFREAD_EVENT_CONTEXT,
                                              CTFREAD_STREAM_CONTEXT, CTFREAD_PACKET_CONTEXT};
@@ -254,7 +278,9 @@ size_t ctfread_trace_process(const struct ctfread_trace *trace) {
 }
 
 const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name) {
-  return env_find(trace->env, name);
+  if (!trace->image)
+    return env_find(trace->env, name);
+  return env_find(trace->image->env, name) ?: env_find(trace->whole->env, name);
 }
 
 size_t ctfread_class_count(const struct ctfread *reader) {

@@ -2,6 +2,7 @@
 #include "libctfread/codec/scheme.h"
 #include "libctfread/inside.h"
 #include "libctfread/stream/cursor.h"
+#include "libctfread/stream/processes.h"
 
 /* Traces and packets */
 
@@ -11,17 +12,29 @@ const char *ctfread_trace_version(const struct ctfread_trace *trace) {
 }
 
 unsigned ctfread_trace_flags(const struct ctfread_trace *trace) {
-  return (trace->model && trace->model->ours ? CTFREAD_OWN_TRACE : 0) |
-         (trace->unfinished && !trace->live ? CTFREAD_ABANDONED : 0);
+  const struct ctfread_trace *whole = trace->whole ?: trace;
+  const struct model *model = trace->model;
+  bool has_several = !trace->whole && (trace->is_merged || (model && model->is_tree));
+  return (model && model->ours ? CTFREAD_OWN_TRACE : 0) |
+         (whole->unfinished && !whole->live ? CTFREAD_ABANDONED : 0) |
+         (has_several ? CTFREAD_SEVERAL : 0) | (trace->whole ? CTFREAD_PART : 0);
 }
 
+/* A recording's part has the whole's entries, and then its own, which win over those. */
 const struct ctfread_value *ctfread_trace_env_next(const struct ctfread_trace *trace,
                                                    const struct ctfread_value *previous,
                                                    const char **name) {
-  const struct env_entry *entry = trace->env;
-  if (previous)
-    entry = ((const struct env_entry *)((const char *)previous - offsetof(struct env_entry, value)))
-                ->next;
+  const struct env_entry *own = trace->image ? trace->image->env : NULL;
+  const struct env_entry *entry = trace->image ? trace->whole->env : trace->env;
+  const struct env_entry *last =
+      previous ? (const void *)((const char *)previous - offsetof(struct env_entry, value)) : NULL;
+  if (last)
+    entry = last->next;
+  if (own && !(last && env_find(own, last->name) == previous)) {
+    while (entry && env_find(own, entry->name))
+      entry = entry->next;
+    entry = entry ?: own;
+  }
   if (entry && name)
     *name = entry->name;
   return entry ? &entry->value : NULL;
@@ -38,6 +51,12 @@ uint64_t ctfread_packet_size(const struct ctfread_item *item) {
 int64_t ctfread_packet_number(const struct ctfread_item *item) {
   bool known = has_packet(item) && packet_has(item_packet(item), ROLE_SEQUENCE);
   return known ? (int64_t)item_packet(item)->value[ROLE_SEQUENCE] : -1;
+}
+
+int64_t ctfread_packet_ring(const struct ctfread_item *item) {
+  bool known =
+      (has_packet(item) || item->kind == CTFREAD_GAP) && item_packet(item)->stream->has_origin;
+  return known ? (int64_t)item_origin(item)[ORIGIN_RING] : -1;
 }
 
 uint64_t ctfread_skip_valid(const struct ctfread_item *event) {
@@ -83,6 +102,9 @@ enum ctfread_role ctfread_class_role(const struct ctfread_class *event_class,
     return CTFREAD_ROLE_TID;
   if (scope == CTFREAD_EVENT_CONTEXT && event_class->stack_member == (int)index)
     return CTFREAD_ROLE_STACK;
+  for (int i = 0; stream->has_origin && i < ORIGIN_FIELDS; i++)
+    if (stream->origin[i].scope == scope && stream->origin[i].member == (int)index)
+      return CTFREAD_ROLE_FRAMING;
   bool is_framing = scope == CTFREAD_PAYLOAD ? stream->model->ours && member_is_added(type, index)
                     : scope == CTFREAD_EVENT_CONTEXT ? event_class->missing_member == (int)index
                     : scope == CTFREAD_PACKET_CONTEXT

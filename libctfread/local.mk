@@ -30,9 +30,13 @@ libctfread_libreader_la_SOURCES = \
   libctfread/stream/discover.c libctfread/stream/discover.h \
   libctfread/stream/events.c \
   libctfread/stream/head.c libctfread/stream/head.h \
+  libctfread/stream/ledger.c \
   libctfread/stream/losses.c \
   libctfread/stream/packets.c \
+  libctfread/stream/processes.c libctfread/stream/processes.h \
+  libctfread/stream/ranges.c libctfread/stream/ranges.h \
   libctfread/stream/reader.c libctfread/stream/reader.h \
+  libctfread/stream/scout.c \
   libctfread/stream/seek.c \
   libctfread/stream/time_scale.c libctfread/stream/time_scale.h \
   libctfread/stream/trace.c \

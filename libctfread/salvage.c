@@ -60,6 +60,7 @@ static uint64_t start_of_zeros(struct salvager *s, uint64_t start, uint64_t end)
 struct verdict {
   bool damaged;
   uint64_t whole_bits, trusted_bits; /* The ends of its last event, and of the last before zeros. */
+  uint64_t whole_events, trusted_events;
 };
 
 /* Decodes one packet as if the file ended at `end`. */
@@ -68,23 +69,53 @@ static struct verdict decode_packet(struct salvager *s, const struct packet *pac
   struct stream_file part = *s->file;
   part.size = end;
   const struct stream stream = {.files = {(void *[]){&part}, 1, 1}};
-  struct verdict verdict = {false, packet->events_at, packet->events_at};
+  struct verdict verdict = {false, packet->events_at, packet->events_at, 0, 0};
   struct cursor cursor;
   cursor_start(&cursor, s->reader, &stream, &s->reader->event);
   cursor.next_offset = packet->offset;
+  cursor.keeps_state = true;
   while (cursor_advance(&cursor)) {
     if (cursor.item.kind == CTFREAD_DAMAGE) {
       verdict.damaged = true;
       if (!may_fail && !s->result.fault)
         s->result.fault = strdup(cursor.item.message);
-    } else if (cursor_complete(&cursor) && cursor.item.kind == CTFREAD_EVENT) {
+    } else if (cursor.item.kind == CTFREAD_EVENT && cursor_complete(&cursor)) {
       verdict.whole_bits = cursor.decoder.at;
-      if (packet->offset + (cursor.decoder.at + 7) / 8 <= zeros)
+      verdict.whole_events++;
+      if (packet->offset + (cursor.decoder.at + 7) / 8 <= zeros) {
         verdict.trusted_bits = cursor.decoder.at;
+        verdict.trusted_events++;
+      }
     }
   }
   cursor_rest(&cursor);
   return verdict;
+}
+
+static void put_number(uint8_t *bytes, const struct ctfread_type *type, uint64_t end,
+                       uint64_t value) {
+  for (unsigned i = 0; i < type->bits; i++) {
+    uint64_t at = end - (type->big_endian ? 1 + i : type->bits - i);
+    uint8_t mask = type->big_endian ? 0x80 >> at % 8 : 1 << at % 8;
+    bytes[at / 8] = value >> i & 1 ? bytes[at / 8] | mask : bytes[at / 8] & ~mask;
+  }
+}
+
+/* So that the events that are cut away show as a gap, or come from another snapshot. The fields
+ * before it have fixed sizes, and so do not move. */
+static void set_event_count(const struct packet *packet, uint8_t *bytes, uint64_t count) {
+  const struct stream_class *stream = packet->stream;
+  const struct ctfread_type *scopes[] = {stream->model->packet_header, stream->packet_context};
+  struct member_place place = stream->origin[ORIGIN_COUNT];
+  uint64_t at = 0;
+  for (unsigned scope = 0; stream->has_origin && scope <= place.scope; scope++)
+    for (size_t i = 0; scopes[scope] && i < scopes[scope]->member_count; i++) {
+      const struct ctfread_type *type = scopes[scope]->members[i].type;
+      at = (at + type->align - 1) / type->align * type->align + type->min_bits;
+      if (scope == place.scope && (int)i == place.member && type->bits <= at &&
+          at <= packet->events_at)
+        put_number(bytes, type, at, count);
+    }
 }
 
 static bool set_size(const struct head *head, uint8_t *bytes, enum role role, uint64_t bits) {
@@ -94,16 +125,12 @@ static bool set_size(const struct head *head, uint8_t *bytes, enum role role, ui
   if (type->variable_length || type->reversed_bits)
     return false;
   uint64_t value = head->packet.stream->model->version == CTF_1_6 ? (bits + 7) / 8 : bits;
-  for (unsigned i = 0; i < type->bits; i++) {
-    uint64_t at = head->seen.end[role] - (type->big_endian ? 1 + i : type->bits - i);
-    uint8_t mask = type->big_endian ? 0x80 >> at % 8 : 1 << at % 8;
-    bytes[at / 8] = value >> i & 1 ? bytes[at / 8] | mask : bytes[at / 8] & ~mask;
-  }
+  put_number(bytes, type, head->seen.end[role], value);
   return true;
 }
 
 /* Keeps the packet at hand with only so many bits of content, if its head can say so. */
-static void keep_shortened(struct salvager *s, uint64_t bits) {
+static void keep_shortened(struct salvager *s, uint64_t bits, uint64_t events) {
   const struct packet *packet = &s->head.packet;
   struct piece piece = {packet->offset, (bits + 7) / 8, NULL, (packet->events_at + 7) / 8};
   if (bits == packet->events_at || (bits % 8 && !packet_has(packet, ROLE_CONTENT_SIZE)))
@@ -114,6 +141,7 @@ static void keep_shortened(struct salvager *s, uint64_t bits) {
     return;
   }
   memcpy(piece.head, s->head.bytes, piece.head_size);
+  set_event_count(packet, piece.head, events);
   if (set_size(&s->head, piece.head, ROLE_CONTENT_SIZE, bits) &&
       set_size(&s->head, piece.head, ROLE_PACKET_SIZE, 8 * piece.size))
     keep(s, piece);
@@ -138,7 +166,8 @@ static void salvage_last(struct salvager *s, uint64_t end) {
   if (!verdict.damaged)
     keep(s, (struct piece){.offset = packet->offset, .size = packet->size});
   else if (!is_coded)
-    keep_shortened(s, has_zeros ? verdict.trusted_bits : verdict.whole_bits);
+    keep_shortened(s, has_zeros ? verdict.trusted_bits : verdict.whole_bits,
+                   has_zeros ? verdict.trusted_events : verdict.whole_events);
 }
 
 static bool has_good_head(struct salvager *s, uint64_t offset) {

@@ -100,6 +100,19 @@ static struct member_place find_place(const struct stream_class *stream, const c
   return (struct member_place){.member = -1};
 }
 
+static bool find_origin(const struct model *model, struct stream_class *stream) {
+  bool in_context = integer_member(model->packet_header, origin_names[ORIGIN_BEFORE]) < 0;
+  for (int i = 0; i < ORIGIN_FIELDS; i++) {
+    stream->origin[i] = (struct member_place){
+        in_context ? CTFREAD_PACKET_CONTEXT : CTFREAD_PACKET_HEADER,
+        integer_member(in_context ? stream->packet_context : model->packet_header,
+                       origin_names[i])};
+    if (stream->origin[i].member < 0)
+      return false;
+  }
+  return true;
+}
+
 static void find_declared(struct builder *builder, struct ctfread_class *event_class) {
   const struct ctfread_type *payload = event_class->payload;
   uint32_t declared[64];
@@ -127,8 +140,12 @@ static void finish_stream(struct builder *builder, const struct ctfread_type **s
   stream->tid = find_place(stream, "vtid", "tid");
   sort_classes(builder, stream);
   bool ours = builder->model->ours;
+  stream->has_origin = ours && !is_private_stream(stream) && find_origin(builder->model, stream);
+  builder->model->has_origin |= stream->has_origin;
   for (size_t i = 0; i < stream->class_count; i++) {
     struct ctfread_class *each = stream->classes[i];
+    builder->model->is_tree |=
+        stream->has_origin && stream->id == STATE_STREAM && !strcmp(each->name, PROCESS_EVENT);
     finish_scope(builder, scopes, CTFREAD_EVENT_CONTEXT, &each->context, each->line);
     finish_scope(builder, scopes, CTFREAD_PAYLOAD, &each->payload, each->line);
     each->stack_member = ours ? integer_member(each->context, "stack") : -1;

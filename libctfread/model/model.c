@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/format/environment.h"
+#include "common/format/rewritten.h"
 
 const char *const ctf2_roles[ROLE_COUNT + 1] = {
     [ROLE_MAGIC] = "packet-magic-number",
@@ -19,6 +20,10 @@ const char *const ctf2_roles[ROLE_COUNT + 1] = {
     [ROLE_SEQUENCE_BITS] = "",
     [ROLE_EVENT_CLASS] = "event-record-class-id"};
 
+const char *const origin_names[ORIGIN_FIELDS] = {EVENTS_BEFORE_FIELD, RING_DISCARDED_FIELD,
+                                                 RING_WAITED_FIELD,   PROCESS_FIELD,
+                                                 RING_FIELD,          EVENT_COUNT_FIELD};
+
 const char *const ctf2_scopes[CTFREAD_SCOPES + 1] = {
     "packet-header",
     "packet-context",
@@ -27,6 +32,11 @@ const char *const ctf2_scopes[CTFREAD_SCOPES + 1] = {
     "event-record-specific-context",
     "event-record-payload",
 };
+
+bool is_private_stream(const struct stream_class *stream) {
+  return stream->id == PRIVATE_STREAM && stream->class_count &&
+         !strcmp(stream->classes[0]->name, PROCESS_EVENT);
+}
 
 int type_member(const struct ctfread_type *type, const char *name) {
   for (size_t i = 0; type && i < type->member_count; i++)

@@ -183,6 +183,18 @@ struct member_place {
   int member;
 };
 
+/* Since version 2, what a packet of ctftrace says of where its events come from. */
+enum origin_field {
+  ORIGIN_BEFORE,
+  ORIGIN_DISCARDED,
+  ORIGIN_WAITED,
+  ORIGIN_PROCESS,
+  ORIGIN_RING,
+  ORIGIN_COUNT,
+  ORIGIN_FIELDS,
+};
+extern const char *const origin_names[ORIGIN_FIELDS];
+
 struct stream_class {
   uint64_t id;
   const struct model *model;
@@ -195,6 +207,8 @@ struct stream_class {
   struct ctfread_class **classes; /* Sorted by id. */
   size_t class_count;
   struct member_place pid, tid;
+  bool has_origin;
+  struct member_place origin[ORIGIN_FIELDS]; /* In the packet header; in CTF 1.6, its context. */
   unsigned line;
   const struct plan *context_plan, *header_plan, *extended_plan;
   const struct short_header *short_header;
@@ -211,7 +225,9 @@ struct env_entry {
 struct model {
   enum ctf_version version; /* In CTF 1.6 packet sizes count bytes, in the others bits. */
   bool big_endian, has_uuid;
-  bool ours; /* ctftrace wrote it. */
+  bool ours;       /* ctftrace wrote it... */
+  bool has_origin; /* ...in version 2 or later... */
+  bool is_tree;    /* ...and events describe its processes. */
   uint8_t uuid[16];
   const struct ctfread_type *packet_header; /* May be NULL. */
   struct env_entry *env;                    /* Lists, in the metadata's order... */
@@ -245,6 +261,9 @@ static inline bool packet_has(const struct packet *packet, enum role role) {
 
 /* CTF 2's names of the roles and of the scopes. Each list ends in NULL. */
 extern const char *const ctf2_roles[ROLE_COUNT + 1], *const ctf2_scopes[CTFREAD_SCOPES + 1];
+
+/* Whether `convert --encrypt` added it, for the private entries of the environment. */
+bool is_private_stream(const struct stream_class *stream);
 
 /* The index of a member of a structure (which may be NULL), or -1. */
 int type_member(const struct ctfread_type *type, const char *name);

@@ -61,8 +61,30 @@ static enum head_status read_first(struct window *window, struct head *head,
   return head_read(head, window, 0, 0, 0);
 }
 
+/* A snapshot may share files with the one before it. A deleted file's inode is given out again, so
+ * the size and the time count too. */
+static bool is_known_link(struct ctfread *reader, const struct stream_file *file) {
+  struct stat status;
+  const void *recording = file->trace->recording;
+  if (!recording || !file->trace->is_snapshot || (reader->flags & CTFREAD_SEPARATE) ||
+      stat(file->path, &status) != 0)
+    return false;
+  char name[112];
+  sprintf(name, "file %jx %jx %jx %jx %lx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+          (uintmax_t)status.st_size, (uintmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  const struct stream_file *first = names_find(&reader->names, recording, name);
+  if (!first)
+    reader_name(reader, recording, reader_text(reader, "%s", name), file);
+  return first && first->trace != file->trace;
+}
+
 /* Whether the file can join a stream now. */
 static bool examine(struct window *window, struct head *head, struct stream_file *file) {
+  if (is_known_link(window->reader, file)) {
+    window->reader->total_bytes -= file->size;
+    file->placed = file->is_link = true;
+    return false;
+  }
   enum head_status status = read_first(window, head, file);
   if (status == HEAD_OTHER_UUID && !file->trace->has_other_uuid) {
     allow_other_uuid(window, head, file->trace);
@@ -80,7 +102,8 @@ static bool examine(struct window *window, struct head *head, struct stream_file
   file->has_first = status == HEAD_GOOD || head_find(head, window, 1, file->size);
   file->first = head->packet;
   file->first.header = file->first.context = NULL;
-  return true;
+  file->is_private = file->has_first && is_private_stream(file->first.stream);
+  return !file->is_private;
 }
 
 static int order(uint64_t a, uint64_t b) {

@@ -5,7 +5,17 @@
 #include "libctfread/stream/head.h"
 
 /* Items that are due before the next event, in this order. */
-enum due { DUE_DAMAGE = 1, DUE_LOST = 2, DUE_DISCARDED = 4, DUE_PACKET = 8 };
+enum due {
+  DUE_DAMAGE = 1,
+  DUE_LOST = 2,
+  DUE_DISCARDED = 4,
+  DUE_LATE_START = 8,
+  DUE_GAP = 16,
+  DUE_PACKET = 32,
+};
+
+/* As `events_known`: each event of the packet has to be looked at. */
+#define EVENTS_IN_DOUBT UINT64_MAX
 
 /* What is remembered of the packet before. */
 struct last_packet {
@@ -25,6 +35,7 @@ struct cursor {
   struct ctfread_item item; /* First, so that an item leads back to its cursor. */
   struct decoder decoder;
   unsigned due;
+  size_t rank; /* Of items of one time, the lowest comes first. */
 
   /* The packet at hand. Positions are those of the decoder. */
   const struct stream_class *stream_class;
@@ -50,7 +61,12 @@ struct cursor {
   uint64_t next_offset; /* Of the next packet in that file. */
   bool seeking;         /* No packet within the wanted times has been met yet. */
   bool keeps_state;     /* Events before those times come as CTFREAD_STATE. */
+  bool keeps_ledger;    /* It gives items to the caller, and is to give none twice. */
+  bool is_scout;        /* It gives only the events that describe processes. */
   bool past_end;
+  enum due at_hand;               /* Unless the item is an event. */
+  uint64_t origin[ORIGIN_FIELDS]; /* Zeros where the stream has none. */
+  struct ledger *stream_ledger, *ring_ledger;
   struct window window;
   struct head head;
   struct last_packet last;
@@ -76,6 +92,18 @@ void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, .
 bool cursor_account(struct cursor *cursor);
 bool has_loose_bounds(const struct stream_class *stream);
 
+/* ledger.c */
+
+/* Of every packet that is met. `is_first` in its stream. */
+void ledger_note_packet(struct cursor *cursor, bool is_first);
+/* Of one whose events are wanted. False if they are all repeats. */
+bool ledger_enter_packet(struct cursor *cursor);
+/* Of an event that has been read, with EVENTS_IN_DOUBT. */
+bool ledger_is_new_event(struct cursor *cursor);
+/* Of any other item at its turn, with a `ring_ledger`. It leaves what is new, if anything is. */
+bool ledger_settle(struct cursor *cursor);
+void ledgers_clear(struct ctfread *reader);
+
 /* events.c */
 
 /* Moves to the next item; false at the end. */
@@ -87,6 +115,10 @@ uint64_t cursor_skip_valid(struct cursor *cursor);
 
 /* seek.c: moves to a packet near the first that may hold wanted times, and not after it. */
 void cursor_seek(struct cursor *cursor);
+
+static inline bool cursor_describes_process(const struct cursor *cursor) {
+  return cursor->origin[ORIGIN_RING] == RING_OF_LIFE;
+}
 
 static inline const struct stream_file *cursor_file(const struct cursor *cursor) {
   return cursor->stream->files.items[cursor->file_index];

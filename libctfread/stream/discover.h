@@ -13,3 +13,6 @@ void trace_load(struct ctfread *reader, struct ctfread_trace *trace);
 
 /* chain.c: makes new files part of a stream. */
 void place_files(struct ctfread *reader);
+
+/* scout.c: reads the descriptions of processes in what is new of the files. */
+void scout(struct ctfread *reader);

@@ -211,6 +211,7 @@ static void give_due(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
   enum due first = cursor->due & -cursor->due;
   cursor->due &= ~first;
+  cursor->at_hand = first;
   item->name = NULL;
   item->event_class = NULL;
   item->scope[CTFREAD_STREAM_CONTEXT] = item->scope[CTFREAD_EVENT_CONTEXT] = NULL;
@@ -222,11 +223,14 @@ static void give_due(struct cursor *cursor) {
   }
   item->kind = first == DUE_LOST        ? CTFREAD_LOST_PACKETS
                : first == DUE_DISCARDED ? CTFREAD_DISCARDED
-                                        : CTFREAD_PACKET;
+               : first == DUE_PACKET    ? CTFREAD_PACKET
+                                        : CTFREAD_GAP;
   item->count = first == DUE_LOST ? cursor->lost : cursor->discarded;
   item->cycles = cursor->head.packet.begin_cycles;
-  item->time_ns = first == DUE_PACKET ? cursor->packet_begin_ns : cursor->loss_begin_ns;
-  item->end_ns = first == DUE_LOST ? cursor->packet_begin_ns : cursor->packet_end_ns;
+  item->time_ns =
+      first & (DUE_LOST | DUE_DISCARDED) ? cursor->loss_begin_ns : cursor->packet_begin_ns;
+  item->end_ns =
+      first & (DUE_DISCARDED | DUE_PACKET) ? cursor->packet_end_ns : cursor->packet_begin_ns;
 }
 
 static __attribute__((noinline)) bool advance_slowly(struct cursor *cursor) {
@@ -300,15 +304,20 @@ static void apply_bitmap(const struct cursor *cursor) {
 
 static __attribute__((noinline)) bool keep_unwanted(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
-  if (cursor->events_read <= cursor->events_known)
+  bool in_doubt = cursor->events_known == EVENTS_IN_DOUBT;
+  if (!in_doubt && cursor->events_read <= cursor->events_known)
     return false;
   if (item->time_ns > cursor->end_ns) {
     cursor->past_end = true;
     cursor->events_end = 0;
     return false;
   }
+  if (in_doubt && !ledger_is_new_event(cursor))
+    return false;
+  if (item->time_ns >= cursor->begin_ns && !cursor_describes_process(cursor))
+    return true;
   item->kind = CTFREAD_STATE;
-  return cursor->keeps_state;
+  return cursor->keeps_state || cursor->is_scout;
 }
 
 static __attribute__((noinline)) bool read_body_in_full(struct cursor *cursor) {
@@ -331,7 +340,7 @@ static __attribute__((noinline)) bool read_body_in_full(struct cursor *cursor) {
 bool cursor_complete(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
   if (RARELY(item->kind != CTFREAD_EVENT))
-    return true;
+    return !cursor->ring_ledger || ledger_settle(cursor);
   const struct run_plan *runs = item->event_class->runs;
   struct decoder *d = &cursor->decoder;
   uint64_t end =
@@ -352,7 +361,7 @@ bool cursor_complete(struct cursor *cursor) {
 uint64_t cursor_skip_valid(struct cursor *cursor) {
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
-  if (!shape || cursor->due)
+  if (!shape || cursor->due || cursor->events_known == EVENTS_IN_DOUBT)
     return 0;
   uint64_t at = d->at, clock = d->clock, count = 0;
   for (; at < cursor->events_end; count++) {

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/format/environment.h"
 #include "libctfread/codec/unpack.h"
 #include "libctfread/stream/cursor.h"
+#include "libctfread/stream/processes.h"
 
 _Static_assert((int)PLAIN_SPARE >= (int)LOAD_SLACK, "the decoder reads past unpacked bytes");
 
@@ -15,6 +17,7 @@ void cursor_start(struct cursor *cursor, struct ctfread *reader, const struct st
   *cursor = (struct cursor){.reader = reader,
                             .stream = stream,
                             .event = event,
+                            .rank = stream->index,
                             .window.reader = reader,
                             .begin_ns = INT64_MIN,
                             .end_ns = INT64_MAX,
@@ -107,12 +110,34 @@ static bool unpack(struct cursor *cursor) {
 }
 
 static const struct ctfread_trace *trace_of_packet(const struct cursor *cursor) {
-  const struct ctfread_trace *trace = cursor_file(cursor)->trace;
-  const struct ctfread_value *index =
-      trace->parts.count ? ctfread_member(cursor->head.packet.context, PROCESS_INDEX_FIELD) : NULL;
-  return index && index->kind == CTFREAD_UNSIGNED && index->u < trace->parts.count
-             ? trace->parts.items[index->u]
-             : trace;
+  struct ctfread_trace *trace = cursor_file(cursor)->trace;
+  const struct ctfread_value *context = cursor->head.packet.context;
+  if (trace->is_merged)
+    return merged_part(trace, ctfread_member(context, PROCESS_INDEX_FIELD));
+  if (!trace->model->is_tree || !cursor->origin[ORIGIN_PROCESS] || cursor->is_scout)
+    return trace;
+  return recorded_part(cursor->reader, trace, cursor->origin[ORIGIN_PROCESS],
+                       ctfread_member(context, ENV_PID));
+}
+
+static void find_author(struct cursor *cursor) {
+  const struct packet *packet = &cursor->head.packet;
+  for (int i = 0; i < ORIGIN_FIELDS; i++) {
+    struct member_place place = packet->stream->origin[i];
+    const struct ctfread_value *scope =
+        place.scope == CTFREAD_PACKET_HEADER ? packet->header : packet->context;
+    cursor->origin[i] = packet->stream->has_origin ? scope->members[place.member].u : 0;
+  }
+  cursor->item.trace = trace_of_packet(cursor);
+}
+
+/* The drain may write a process's first events just before its description. */
+static bool awaits_description(const struct cursor *cursor) {
+  enum { MOST_LOOKS = 10 };
+  const struct ctfread *reader = cursor->reader;
+  const struct image *image = cursor->item.trace->image;
+  return image && !image->is_described && (reader->flags & CTFREAD_FOLLOW) &&
+         cursor_file(cursor)->trace->live && reader->looks - image->met_at < MOST_LOOKS;
 }
 
 /* What every item of the packet shares. */
@@ -123,7 +148,6 @@ static void adopt_packet(struct cursor *cursor) {
   if (stream != cursor->stream_class || cursor->time_scale.correction != file->trace->correction)
     time_scale_start(&cursor->time_scale, stream->clock, file->trace->correction);
   cursor->stream_class = stream;
-  cursor->item.trace = trace_of_packet(cursor);
   cursor->item.has_time = stream->clock;
   cursor->item.scope[CTFREAD_PACKET_HEADER] = packet->header;
   cursor->item.scope[CTFREAD_PACKET_CONTEXT] = packet->context;
@@ -170,11 +194,18 @@ static void enter_packet(struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
   cursor->next_offset += packet->size;
   adopt_packet(cursor);
-  if (!cursor_account(cursor) || ends_too_early(cursor))
+  bool is_first = !cursor->last.known;
+  if (!cursor_account(cursor))
     return;
+  ledger_note_packet(cursor, is_first);
+  if (ends_too_early(cursor) ||
+      (cursor->is_scout && packet->stream->has_origin && !cursor_describes_process(cursor)))
+    return;
+  if (cursor_describes_process(cursor))
+    cursor->events_known = EVENTS_IN_DOUBT;
   cursor->seeking = false;
   cursor->past_end = packet_has(packet, ROLE_TIME) && cursor->packet_begin_ns > cursor->end_ns;
-  if (!cursor->past_end)
+  if (!cursor->past_end && ledger_enter_packet(cursor))
     enter_events(cursor);
 }
 
@@ -192,6 +223,10 @@ static bool read_packet(struct cursor *cursor) {
   bool overruns = status == HEAD_GOOD && packet->size > file->size - packet->offset;
   bool is_last = cursor->file_index + 1 == cursor->stream->files.count;
   if ((overruns || status == HEAD_CUT_OFF) && is_last && may_grow(cursor->reader, file->trace))
+    return false;
+  if (status == HEAD_GOOD)
+    find_author(cursor);
+  if (awaits_description(cursor))
     return false;
   cursor->cut_off = false;
   if (overruns)

@@ -26,17 +26,25 @@ struct ctfread_trace {
   bool has_other_uuid;   /* All its packets have this one, and not that of its metadata: */
   uint8_t other_uuid[16];
   int64_t pid;
-  uint64_t snapshot;             /* Its number, or 0. */
+  const void *recording; /* From version 2: the same in all traces of one; else NULL. */
+  bool is_snapshot;
+  uint64_t snapshot; /* Up to version 1: its number, since its streams go on in the next. */
   struct correction *correction; /* May be NULL. */
   struct list files;
-  struct list parts; /* Of a merged trace: a trace for each process, with no files of its own. */
+  bool is_merged;
+  struct list parts;           /* See processes.h. */
+  struct ctfread_trace *whole; /* Of a part. */
+  struct image *image;         /* Of a recording's part. Its entries come before the whole's. */
 };
 
 struct stream_file {
   const char *path;
   struct ctfread_trace *trace;
   uint64_t size;
-  bool placed; /* It is part of a stream, or known to be none. */
+  uint64_t scouted; /* So many of its bytes have been searched for descriptions of processes. */
+  bool placed;      /* It is part of a stream, or known to be none. */
+  bool is_link;     /* It is read under its name in another snapshot. */
+  bool is_private;  /* It holds the PRIVATE_STREAM. */
   bool is_stray, has_first;
   struct packet first; /* Its first packet, without `header` and `context`. */
 };
@@ -72,7 +80,9 @@ struct ctfread {
   struct names names;
   bool out_of_memory, told_of_memory;
 
-  struct list traces, models, classes, streams, corrections;
+  struct list traces, models, classes, streams, corrections, ledgers;
+  unsigned looks; /* How often it has looked for files. */
+  uint64_t waited_ns;
   size_t open_files;
   size_t window_size; /* How much a stream reads at once. */
   uint64_t total_bytes;

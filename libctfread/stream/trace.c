@@ -9,24 +9,30 @@
 #include "common/format/files.h"
 #include "libctfread/metadata/load.h"
 #include "libctfread/stream/discover.h"
+#include "libctfread/stream/processes.h"
 
-static uint64_t env_number(const struct ctfread_trace *trace, const char *name,
-                           uint64_t otherwise) {
-  const struct ctfread_value *value = ctfread_trace_env(trace, name);
-  return value && value->kind != CTFREAD_STRING ? value->u : otherwise;
+/* A token under which the reader keeps what it knows of the trace's recording. */
+static const void *find_recording(struct ctfread *reader, const struct ctfread_trace *trace) {
+  const struct ctfread_value *id = ctfread_trace_env(trace, ENV_RECORDING_ID);
+  if (!id || id->kind != CTFREAD_STRING || (reader->flags & CTFREAD_SEPARATE))
+    return &trace->recording;
+  const void *known = names_find(&reader->names, &reader->ledgers, id->text);
+  if (!known)
+    reader_name(reader, &reader->ledgers, id->text, &trace->recording);
+  return known ?: &trace->recording;
 }
 
 static void find_process(struct ctfread *reader, struct ctfread_trace *trace) {
   trace->pid = (int64_t)env_number(trace, ENV_PID, env_number(trace, "pid", UINT64_MAX));
-  const struct ctfread_value *id = ctfread_trace_env(trace, ENV_PROCESS_ID);
-  if (!trace->model->ours || !id || id->kind != CTFREAD_STRING)
+  if (!trace->model->ours)
     return;
-  trace->snapshot = env_number(trace, ENV_SNAPSHOT, 0);
-  const struct ctfread_trace *first = names_find(&reader->names, &reader->models, id->text);
-  if (first)
-    trace->process = first->process;
-  else
-    reader_name(reader, &reader->models, id->text, trace);
+  uint64_t snapshot = env_number(trace, ENV_SNAPSHOT, 0);
+  trace->is_snapshot = snapshot;
+  if (trace->model->has_origin)
+    trace->recording = find_recording(reader, trace);
+  else if (ctfread_trace_env(trace, ENV_PROCESS_ID))
+    trace->snapshot = snapshot;
+  join_by_process_id(reader, trace);
 }
 
 /* The file lies beside the trace's folder, or within it. */
@@ -54,46 +60,6 @@ static void find_correction(struct ctfread *reader, struct ctfread_trace *trace)
   }
 }
 
-static bool add_parts(struct ctfread *reader, struct ctfread_trace *trace, size_t count) {
-  while (trace->parts.count < count) {
-    struct ctfread_trace *part = reader_take(reader, sizeof *part);
-    if (!part)
-      return false;
-    *part = (struct ctfread_trace){.path = trace->path, .model = trace->model, .settled = true};
-    part->index = part->process = reader->traces.count;
-    if (!list_add(reader, &trace->parts, part) || !list_add(reader, &reader->traces, part))
-      return false;
-  }
-  return true;
-}
-
-/* `convert --merge` keeps each process's environment under keys like process_3_hostname. */
-static void split_merged(struct ctfread *reader, struct ctfread_trace *trace) {
-  uint64_t count = env_number(trace, ENV_MERGED, 0), entries = 0;
-  for (const struct env_entry *entry = trace->env; count && entry; entry = entry->next)
-    entries++;
-  if (!count || count > entries + UINT16_MAX || trace->parts.count ||
-      !add_parts(reader, trace, count))
-    return;
-  for (const struct env_entry *entry = trace->env; entry; entry = entry->next) {
-    char *key;
-    if (strncmp(entry->name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) != 0)
-      continue;
-    uint64_t index = strtoull(entry->name + strlen(ENV_MERGED_PREFIX), &key, 10);
-    struct env_entry *copy =
-        index < count && *key == '_' ? reader_take(reader, sizeof *copy) : NULL;
-    if (!copy)
-      continue;
-    struct ctfread_trace *part = trace->parts.items[index];
-    *copy = (struct env_entry){key + 1, entry->value, (struct env_entry *)part->env};
-    part->env = copy;
-  }
-  for (size_t i = 0; i < count; i++) {
-    struct ctfread_trace *part = trace->parts.items[i];
-    part->pid = (int64_t)env_number(part, ENV_PID, UINT64_MAX);
-  }
-}
-
 static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct model *model) {
   if (!list_add(reader, &reader->models, model)) {
     model_free(model);
@@ -101,6 +67,8 @@ static void adopt(struct ctfread *reader, struct ctfread_trace *trace, struct mo
   }
   trace->model = model;
   trace->env = model->env;
+  for (size_t i = 0; i < trace->parts.count; i++)
+    ((struct ctfread_trace *)trace->parts.items[i])->model = model;
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     for (size_t i = 0; i < stream->class_count; i++) {
       stream->classes[i]->index = reader->classes.count;

@@ -11,6 +11,7 @@
 void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,
                     const struct analysis_options *options) {
   *analysis = (struct analysis){.options = *options, .reader = reader, .symbols = symbols};
+  gaps_start(&analysis->gaps, reader);
   int64_t first = 0, last = 0;
   ctfread_span(reader, &first, &last);
   analysis->origin_ns = first;
@@ -26,15 +27,16 @@ void analysis_observe(struct analysis *analysis, struct observer *observer) {
   analysis->observers[analysis->observer_count++] = observer;
 }
 
-/* The stream that a packet's events were recorded in. `convert --merge` deals the packets of many
- * streams out to a few files, and notes in each where it came from. */
+/* The ring or stream that a packet's events were recorded in. The drain and `convert --merge` deal
+ * the packets of many out to a few files, and note in each where it came from. */
 static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
                                                              const struct ctfread_item *item) {
   const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
   const struct ctfread_value *source =
       context ? ctfread_member(context, SOURCE_STREAM_FIELD) : NULL;
-  const uint64_t key[] = {ctfread_trace_process(item->trace), is_integer(source),
-                          is_integer(source) ? source->u : item->stream_index};
+  int64_t ring = is_integer(source) ? source->i : ctfread_packet_ring(item);
+  const uint64_t key[] = {ctfread_trace_process(item->trace), ring >= 0,
+                          ring >= 0 ? (uint64_t)ring : item->stream_index};
   return GROWN(analysis->current, analysis->current_count, item->stream_index) =
              dict_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
 }
@@ -111,13 +113,8 @@ static void take_event(struct analysis *analysis, const struct ctfread_item *ite
 }
 
 static void take_packet(struct analysis *analysis, const struct ctfread_item *item) {
-  struct stream *stream = enter_packet(analysis, item);
-  /* Number 0 is the empty packet that starts every stream. */
-  if (!stream->begun && ctfread_trace_flags(item->trace) & CTFREAD_OWN_TRACE &&
-      ctfread_packet_number(item) > 1)
-    analysis->wrapped_streams++;
-  stream->begun = true;
-  stream->thread = NULL;
+  gaps_take(&analysis->gaps, item);
+  enter_packet(analysis, item)->thread = NULL;
 }
 
 void analysis_take(struct analysis *analysis, const struct ctfread_item *item) {
@@ -131,6 +128,8 @@ void analysis_take(struct analysis *analysis, const struct ctfread_item *item) {
     analysis->discarded += item->count;
   else if (item->kind == CTFREAD_LOST_PACKETS)
     analysis->lost_packets += item->count;
+  else if (item->kind == CTFREAD_GAP)
+    gaps_take(&analysis->gaps, item);
   else if (item->kind == CTFREAD_DAMAGE)
     analysis->damaged = true;
 }
@@ -159,6 +158,7 @@ void analysis_free(struct analysis *analysis) {
                           &analysis->tallies, &analysis->streams,     NULL};
   for (struct dict **dict = dicts; *dict; dict++)
     dict_free(*dict);
+  gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
   free(analysis->current);
   free(analysis->classes);

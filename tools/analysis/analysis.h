@@ -13,7 +13,7 @@
 
 #include "tools/analysis/sums.h"
 
-#define ANALYSIS_READER_FLAGS (CTFREAD_WITH_STATE | CTFREAD_WITH_PACKETS)
+#define ANALYSIS_READER_FLAGS (CTFREAD_WITH_STATE | CTFREAD_WITH_PACKETS | CTFREAD_WITH_GAPS)
 
 /* `reader` needs those flags. It and `symbols` must last as long as the analysis. */
 void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,

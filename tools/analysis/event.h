@@ -35,7 +35,6 @@ struct stream {
   uint64_t last_allocated;
   int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
   uint64_t buffer_time_ns;
-  bool begun;
 };
 
 struct event {

@@ -22,10 +22,23 @@ static void note_losses(struct report *report) {
   if (analysis->lost_packets)
     DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
           as_count(analysis->lost_packets, "packet", "s").text);
-  if (analysis->wrapped_streams)
+  if (wrapped_streams(&analysis->gaps))
     DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
           "trace was cut: the figures cover only what is left.",
-          as_count(analysis->wrapped_streams, "stream", "s").text);
+          as_count(wrapped_streams(&analysis->gaps), "stream", "s").text);
+  if (analysis->gaps.absent_events && !analysis->lost_packets)
+    DOUBT("The trace lacks %s, from between its snapshots or cut out later: counts are too low, "
+          "and leaks may be false.",
+          as_count(analysis->gaps.absent_events, "event", "s").text);
+  size_t unfinished = unfinished_traces(analysis->reader);
+  if (unfinished)
+    DOUBT("The end of %s never came: counts are too low, and leaks may be false.",
+          as_count(unfinished, "trace", "s").text);
+  uint64_t waited_ns = ctfread_waited_ns(analysis->reader);
+  if (waited_ns)
+    REMARK("Threads waited %.6f s in all for the tracer's drain, and times include that. Record "
+           "with a larger --buffer, or to a faster disk.",
+           (double)waited_ns / 1e9);
   if (analysis->damaged)
     DOUBT("The trace is damaged, and what could not be read is left out. See `ctftrace check`.");
   if (analysis->options.filtered)

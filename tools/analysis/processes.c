@@ -1,29 +1,18 @@
 /* The process tree: joins the images of one pid, hands descriptors down, and notes how each ends.
  * A child's first event may come before or after its parent's word of it, so either makes it. */
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include "common/base/values.h"
 #include "common/format/environment.h"
+#include "common/format/rewritten.h"
 #include "tools/analysis/event.h"
 #include "tools/util/message.h"
-
-static bool equals(struct span span, const char *text) {
-  return strlen(text) == span.length && !memcmp(text, span.at, span.length);
-}
+#include "tools/util/selection.h"
 
 static bool is_selected(const struct analysis *analysis, const struct process *process) {
-  if (!analysis->options.processes)
-    return true;
-  char pid[24];
-  snprintf(pid, sizeof pid, "%lld", (long long)process->pid);
-  struct span list = span_of(analysis->options.processes), item;
-  while (span_next_item(&list, &item))
-    if (equals(item, pid) || equals(item, process->name))
-      return true;
-  return false;
+  return selects_process(analysis->options.processes, process->pid, process->name);
 }
 
 static struct process *living(const struct analysis *analysis, int64_t pid) {
@@ -76,6 +65,8 @@ static void attach(struct analysis *analysis, struct image *image, struct proces
   process->in_exec = false;
   process->name = env_text(analysis, image, ENV_PROGRAM);
   process->command = env_text(analysis, image, ENV_COMMAND);
+  if (!*process->name && ctfread_trace_env(image->trace, ENV_PROCESS_NUMBER))
+    process->name = analysis_text(analysis, "?"); /* The folder has another process's name. */
   if (!*process->name)
     process->name = analysis_text(analysis, "%s", basename(ctfread_trace_path(image->trace)));
   if (!*process->command)
@@ -225,6 +216,16 @@ static int killer_in(const struct ctfread_value *cause) {
   return parse_signal(span_of(cause->text + strlen(prefix)));
 }
 
+/* A snapshot has every process of its recording, but its cause is of one. */
+static int killer_of(const struct ctfread_trace *trace) {
+  int64_t cause_of = env_number(trace, ENV_SNAPSHOT_PROCESS, 0);
+  bool is_own_cause = env_number(trace, ENV_PROCESS_NUMBER, cause_of) == cause_of &&
+                      !(ctfread_trace_flags(trace) & CTFREAD_SEVERAL);
+  return killer_in(ctfread_trace_env(trace, ENV_END_CAUSE))
+             ?: is_own_cause ? killer_in(ctfread_trace_env(trace, ENV_SNAPSHOT_CAUSE))
+                             : 0;
+}
+
 /* The command's own parent is `ctftrace record`, which tells of a kill in the environment. */
 void processes_finish(struct analysis *analysis) {
   const struct ctfread *reader = analysis->reader;
@@ -232,8 +233,7 @@ void processes_finish(struct analysis *analysis) {
        i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
     size_t index = ctfread_trace_process(trace);
-    int signal = killer_in(ctfread_trace_env(trace, ENV_SNAPSHOT_CAUSE)
-                               ?: ctfread_trace_env(trace, ENV_END_CAUSE));
+    int signal = killer_of(trace);
     if (signal && index < analysis->image_count && analysis->images[index])
       end_process(analysis, analysis->images[index]->process, W_EXITCODE(0, signal));
   }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/format/environment.h"
 #include "tools/util/message.h"
 
 void summary_take(struct summary *summary, const struct ctfread_item *item) {
@@ -13,9 +12,10 @@ void summary_take(struct summary *summary, const struct ctfread_item *item) {
   if (!stream->file)
     stream->file = item->file;
   if (item->kind == CTFREAD_EVENT) {
+    size_t index = ctfread_trace_index(item->trace);
     stream->counts.events++;
     summary->names[item->class_index].events++;
-    summary->traces[ctfread_trace_index(item->trace)].events++;
+    GROWN(summary->traces, summary->trace_count, index).events++;
     if (item->has_time && item->time_ns < summary->first_ns)
       summary->first_ns = item->time_ns;
     if (item->has_time && item->time_ns > summary->last_ns)
@@ -68,26 +68,24 @@ static void add_up_streams(struct summary *summary) {
   summary->stream_count = kept;
 }
 
-/* A merged trace is only a container: its processes follow it as traces of their own. */
-static void drop_containers(struct summary *summary) {
+/* A trace of several is only a container: its processes follow it as traces of their own. */
+static void list_processes(struct summary *summary) {
   size_t kept = 0;
-  for (size_t i = 0; i < summary->trace_count; i++) {
-    const struct ctfread_trace *trace = summary->traces[i].trace;
-    if (ctfread_trace_version(trace) && !ctfread_trace_env(trace, ENV_MERGED))
-      summary->traces[kept++] = summary->traces[i];
+  for (size_t i = 0; i < ctfread_trace_count(summary->reader); i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(summary->reader, i);
+    uint64_t events = GROWN(summary->traces, summary->trace_count, i).events;
+    if (ctfread_trace_version(trace) && (events || !(ctfread_trace_flags(trace) & CTFREAD_SEVERAL)))
+      summary->traces[kept++] = (struct trace_summary){trace, events};
   }
   summary->trace_count = kept;
 }
 
 void summary_start(struct summary *summary, const struct ctfread *reader) {
-  *summary = (struct summary){.first_ns = INT64_MAX,
+  *summary = (struct summary){.reader = reader,
+                              .first_ns = INT64_MAX,
                               .last_ns = INT64_MIN,
-                              .trace_count = ctfread_trace_count(reader),
                               .name_count = ctfread_class_count(reader)};
-  summary->traces = must_have(calloc(summary->trace_count + 1, sizeof *summary->traces));
   summary->names = must_have(calloc(summary->name_count + 1, sizeof *summary->names));
-  for (size_t i = 0; i < summary->trace_count; i++)
-    summary->traces[i].trace = ctfread_trace_at(reader, i);
   for (size_t i = 0; i < summary->name_count; i++)
     summary->names[i].name = ctfread_class_name(ctfread_class_at(reader, i));
 }
@@ -96,7 +94,8 @@ void summary_finish(struct summary *summary) {
   summary->has_time = summary->first_ns <= summary->last_ns;
   join_names(summary);
   add_up_streams(summary);
-  drop_containers(summary);
+  list_processes(summary);
+  summary->waited_ns = ctfread_waited_ns(summary->reader);
 }
 
 void summary_free(struct summary *summary) {

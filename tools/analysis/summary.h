@@ -23,10 +23,12 @@ struct name_summary {
 };
 
 struct summary {
+  const struct ctfread *reader;
   struct counts total;
   bool has_time;
   int64_t first_ns, last_ns;
-  uint64_t faults; /* The caller counts these. */
+  uint64_t waited_ns; /* For the drain, by all threads. */
+  uint64_t faults;    /* The caller counts these. */
   struct trace_summary *traces;
   struct stream_summary *streams;
   struct name_summary *names; /* The most frequent first. */

@@ -4,6 +4,7 @@
 #include "tools/analysis/histogram.h"
 #include "tools/symbols/symbols.h"
 #include "tools/util/dict.h"
+#include "tools/util/gaps.h"
 
 /* Who ran */
 
@@ -184,7 +185,8 @@ struct analysis {
 
   int64_t origin_ns;        /* The trace's first event. */
   int64_t begin_ns, end_ns; /* The part of it that counts. */
-  uint64_t events, libc_events, discarded, lost_packets, wrapped_streams, unknown_descriptors;
+  uint64_t events, libc_events, discarded, lost_packets, unknown_descriptors;
+  struct gaps gaps;
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, tallies;

@@ -2,6 +2,7 @@
 #include "tools/commands/command.h"
 #include "tools/input/source.h"
 #include "tools/util/amounts.h"
+#include "tools/util/gaps.h"
 #include "tools/util/output.h"
 
 static int check_trace(const char *path, const struct source_flags *typed) {
@@ -13,18 +14,24 @@ static int check_trace(const char *path, const struct source_flags *typed) {
       events += 1 + source_pass(&source, item);
     packets += item->kind == CTFREAD_PACKET;
   }
+  size_t unfinished = unfinished_traces(source.reader);
   int status = source_close(&source);
   struct output out;
   out_open(&out, NULL);
   out_safe_text(&out, path);
   if (source.damage)
     out_format(&out, ": %s", as_count(source.damage, "fault", "s").text);
-  out_format(&out, "%s %s in %s", source.damage ? "; readable are" : ": ok,",
+  out_format(&out, "%s %s in %s",
+             source.damage ? "; readable are"
+             : unfinished  ? ": valid but unfinished,"
+                           : ": ok,",
              as_count(events, "event", "s").text, as_count(packets, "packet", "s").text);
   if (source.discarded)
     out_format(&out, "; the tracer discarded %s", as_count(source.discarded, "event", "s").text);
   if (source.lost_packets)
     out_format(&out, "; the trace lacks %s", as_count(source.lost_packets, "packet", "s").text);
+  if (unfinished)
+    out_format(&out, "; the end of %s never came", as_count(unfinished, "trace", "s").text);
   out_char(&out, '\n');
   out_close(&out);
   return status;

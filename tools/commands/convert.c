@@ -18,7 +18,7 @@ static const struct ctfread_item *next_item(void *argument) {
 static int run(int argc, char **argv) {
   struct source_flags typed = {0};
   struct packing_flags packing = {0};
-  const char *to = "ctf-1.8", *merge = NULL;
+  const char *to = "ctf-1.8", *merge = NULL, *processes = NULL;
   const struct flag flags[] = {
       {"to", 0, "FORMAT", "ctf-1.8 (the default), ctf-2 or ctf-1.6", &to, false},
       {"compress", 0, "SCHEME",
@@ -29,6 +29,8 @@ static int run(int argc, char **argv) {
       {"encrypt", 0, NULL, "encrypt each packet with AES-256-GCM and the key of --key-file",
        &packing.encrypt, false},
       {"merge", 0, NULL, "make one trace of few streams from all the traces", &merge, false},
+      {"process", 'p', "LIST", "only these pids or program names, each as a trace of its own",
+       &processes, true},
       {"salvage", 0, NULL, "from a damaged input, convert what can be read", &salvage, false},
       SOURCE_FLAGS(typed),
       {0},
@@ -41,6 +43,7 @@ static int run(int argc, char **argv) {
                      "when whole.\n",
       .examples = "ctftrace convert --key-file key packed plain\n"
                   "ctftrace convert --begin +60s --end +180s --compress zstd huge two-minutes\n"
+                  "ctftrace convert -p cc1 build-trace compilers\n"
                   "ctftrace convert --merge build-trace one-trace\n",
       .flags = flags,
       .min_operands = 2,
@@ -51,8 +54,10 @@ static int run(int argc, char **argv) {
   struct job *job = convert_open(to, &packing, merge);
   struct source source;
   source_open(&source, argv[0], &typed, merge ? MERGE_FLAGS : COPY_FLAGS);
-  convert_run(job, &(struct convert_input){argv[0], source.reader, next_item, &source, typed.begin},
-              argv[1]);
+  convert_run(
+      job,
+      &(struct convert_input){argv[0], source.reader, next_item, &source, typed.begin, processes},
+      argv[1]);
   return source_close(&source);
 }
 

@@ -1,7 +1,7 @@
 /* Joins a source of events to the analysis. */
 #include "tools/commands/pass.h"
 
-#include "tools/util/message.h"
+#include "tools/util/selection.h"
 
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
   struct symbols *symbols = symbols_new(&typed->symbols, false);
@@ -18,8 +18,7 @@ void pass_run(struct pass *pass) {
     analysis_take(&pass->analysis, item);
   pass->analysis.damaged = pass->source.damage;
   if (!analysis_finish(&pass->analysis))
-    die(EXIT_USAGE, "--process %s: no such process in this trace; `ctftrace info` lists them",
-        pass->analysis.options.processes);
+    no_such_process(pass->analysis.options.processes);
 }
 
 int pass_close(struct pass *pass) {

@@ -10,6 +10,8 @@
 #include "tools/input/filter.h"
 #include "tools/input/moment.h"
 #include "tools/pack/key.h"
+#include "tools/util/amounts.h"
+#include "tools/util/gaps.h"
 #include "tools/util/message.h"
 #include "tools/util/progress.h"
 
@@ -49,12 +51,10 @@ static bool has_usable_trace(const struct ctfread *reader) {
 }
 
 static void warn_of_abandoned(const struct ctfread *reader, const char *path) {
-  size_t count = 0;
-  for (size_t i = 0; i < ctfread_trace_count(reader); i++)
-    count += !!(ctfread_trace_flags(ctfread_trace_at(reader, i)) & CTFREAD_ABANDONED);
+  size_t count = unfinished_traces(reader);
   if (count)
-    warning("%s: %zu process%s died while recording; `ctftrace recover %s` finishes the trace",
-            path, count, count > 1 ? "es" : "", path);
+    warning("%s: the end of %s never came; `ctftrace recover %s` saves what is left", path,
+            as_count(count, "trace", "s").text, path);
 }
 
 void source_open(struct source *source, const char *path, const struct source_flags *typed,

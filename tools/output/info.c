@@ -50,6 +50,7 @@ void write_info_json(struct output *out, const struct summary *summary) {
   summary->has_time ? json_time(json, "begin", summary->first_ns) : json_null(json, "begin");
   summary->has_time ? json_time(json, "end", summary->last_ns) : json_null(json, "end");
   json_unsigned(json, "duration_ns", duration_of(summary));
+  json_unsigned(json, "waited_ns", summary->waited_ns);
   json_unsigned(json, "faults", summary->faults);
   json->gap = "\n";
   json_array(json, "processes");
@@ -143,6 +144,9 @@ static void text_totals(struct output *out, const struct summary *summary) {
   text_losses(out, total, "");
   if (total->discarded && summary->trace_count && is_own_trace(summary->traces[0].trace))
     out_text(out, "         To lose fewer, record with a larger --buffer, or a longer --wait.\n");
+  if (summary->waited_ns)
+    out_format(out, "Waited   %.6f s for the drain, by all threads together\n",
+               (double)summary->waited_ns / 1e9);
   if (summary->faults)
     out_format(out, "Faults   %" PRIu64 "; these figures are of what could be read\n",
                summary->faults);

@@ -89,7 +89,8 @@ void write_json(struct output *out, struct report *report) {
   json_unsigned(&json, "events", analysis->events);
   json_unsigned(&json, "discarded", analysis->discarded);
   json_unsigned(&json, "lost_packets", analysis->lost_packets);
-  json_unsigned(&json, "wrapped_streams", analysis->wrapped_streams);
+  json_unsigned(&json, "wrapped_streams", wrapped_streams(&analysis->gaps));
+  json_unsigned(&json, "waited_ns", ctfread_waited_ns(analysis->reader));
   json_time(&json, "begin", analysis->begin_ns);
   json_end_object(&json);
   for (int id = 0; id < SECTIONS; id++) {

@@ -8,6 +8,7 @@
 #include "tools/rewrite/job.h"
 #include "tools/rewrite/staging.h"
 #include "tools/util/message.h"
+#include "tools/util/selection.h"
 
 static enum ctf_version parse_version(const char *typed) {
   static const char *const aliases[] = {
@@ -34,7 +35,8 @@ static char *real_folder(const char *path) {
 }
 
 struct job *convert_open(const char *format, const struct packing_flags *packing, bool merges) {
-  struct target target = {.version = parse_version(format), .is_merged = merges};
+  struct target target = {
+      .version = parse_version(format), .is_merged = merges, .is_encrypted = packing->encrypt};
   target.packer = packer_open(packing);
   struct job *job = must_have(calloc(1, sizeof *job));
   job->target = target;
@@ -48,11 +50,18 @@ void convert_run(struct job *job, const struct convert_input *input, const char 
   job->next = input->next;
   job->argument = input->argument;
   job->starts_late = input->starts_late;
+  job->processes = input->processes;
+  job->target.takes_apart = input->processes && !job->target.is_merged;
+  bool found = !input->processes;
+  for (size_t i = 0; i < ctfread_trace_count(job->reader); i++)
+    found |= job_wants(job, ctfread_trace_at(job->reader, i));
+  if (!found)
+    no_such_process(input->processes);
+  umask(077); /* A trace holds paths, command lines and whatever a program logs. */
   job->output = staging_begin(output, folder);
   (job->target.is_merged ? merge_traces : copy_traces)(job);
   staging_finish();
   free(folder);
-  free(job->classes);
   packer_close(job->target.packer);
   free(job);
 }

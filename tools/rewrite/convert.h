@@ -5,8 +5,8 @@
 
 /* What the reader is to be opened with, without and with `merges`. */
 enum {
-  MERGE_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE,
-  COPY_FLAGS = MERGE_FLAGS | CTFREAD_BY_STREAM | CTFREAD_SEPARATE,
+  MERGE_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE | CTFREAD_WITH_GAPS,
+  COPY_FLAGS = CTFREAD_WITH_PACKETS | CTFREAD_WITH_STATE | CTFREAD_BY_STREAM | CTFREAD_SEPARATE,
 };
 
 struct convert_input {
@@ -14,7 +14,8 @@ struct convert_input {
   struct ctfread *reader;
   const struct ctfread_item *(*next)(void *argument); /* The reader's next item that is to stay. */
   void *argument;
-  bool starts_late; /* There is a --begin. */
+  bool starts_late;      /* There is a --begin. */
+  const char *processes; /* As -p takes them; NULL for all. */
 };
 
 /* Takes --to and the packing flags as they were typed. */

@@ -1,23 +1,23 @@
 /* Converts packet by packet, so that UUIDs, sequence numbers and the names of files all stay. */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "common/format/environment.h"
+#include "common/format/files.h"
+#include "tools/rewrite/environment.h"
 #include "tools/rewrite/job.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
 struct copied_trace {
-  const struct model *model;
+  const struct ctfread_trace *source;
   struct schema schema;
   char *folder;
-};
-
-struct copier {
-  struct job *job;
-  struct copied_trace *traces; /* By ctfread_trace_index(). Parts of a merged one have none. */
-  size_t trace_count;
+  bool is_extract; /* It is one process of a trace of several. */
   struct out_stream stream;
 
   /* The input's packet that the open one stands for. */
@@ -25,6 +25,13 @@ struct copier {
   const char *file;
   uint64_t offset, sequence, discarded;
   bool counts_anew; /* It is the first after a cut, so earlier losses are not to be told. */
+};
+
+struct copier {
+  struct job *job;
+  struct copied_trace **traces; /* By ctfread_trace_index(); NULL where one is not written. */
+  size_t trace_count;
+  struct copied_trace *latest; /* It alone has a packet open. */
 };
 
 static char *folder_for(const struct job *job, const struct ctfread_trace *trace) {
@@ -43,6 +50,31 @@ static char *folder_for(const struct job *job, const struct ctfread_trace *trace
   return folder;
 }
 
+/* PROG-PID, as a recording of it alone would be called. The images of one pid get a number. */
+static char *folder_for_process(const struct job *job, const struct ctfread_trace *trace) {
+  const struct ctfread_value *pid = ctfread_trace_env(trace, ENV_PID),
+                             *program = ctfread_trace_env(trace, ENV_PROGRAM),
+                             *snapshot = ctfread_trace_env(trace, ENV_SNAPSHOT);
+  char stem[96], name[NAME_MAX + 1];
+  snprintf(stem, sizeof stem, "%.64s-%" PRIu64,
+           program && program->kind == CTFREAD_STRING ? program->text : "process",
+           pid && pid->kind != CTFREAD_STRING ? pid->u : 0);
+  for (char *c = stem; *c; c++)
+    if (*c == '/' || (uint8_t)*c < ' ' || (c == stem && *c == '.'))
+      *c = '_';
+  for (unsigned nth = 1;; nth++) {
+    int length = nth > 1 ? sprintf(name, "%s-%u", stem, nth) : sprintf(name, "%s", stem);
+    if (snapshot && snapshot->kind != CTFREAD_STRING)
+      sprintf(name + length, SNAPSHOT_INFIX "%" PRIu64, snapshot->u);
+    char *folder = path_join(job->output, name);
+    if (mkdir(folder, 0700) == 0)
+      return folder;
+    if (errno != EEXIST)
+      die(EXIT_FAILED, "%s: cannot make it: %m", folder);
+    free(folder);
+  }
+}
+
 /* The readings that correct a long recording's clock go along, to where readers look for them. */
 static void copy_correction(const struct job *job, const struct ctfread_trace *trace,
                             const char *folder) {
@@ -57,29 +89,35 @@ static void copy_correction(const struct job *job, const struct ctfread_trace *t
   free(to);
 }
 
-static void open_traces(struct copier *self) {
-  const struct ctfread *reader = self->job->reader;
-  self->trace_count = ctfread_trace_count(reader);
-  self->traces = must_have(calloc(self->trace_count + 1, sizeof *self->traces));
-  for (size_t i = 0; i < self->trace_count; i++) {
-    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
-    const struct model *model = trace_model(trace);
-    if (!model || trace_env(trace) != model->env)
-      continue;
-    struct copied_trace *copy = &self->traces[i];
-    copy->model = model;
-    copy->folder = folder_for(self->job, trace);
-    schema_for_trace(&copy->schema, &self->job->target, model);
-    copy_correction(self->job, trace, copy->folder);
-  }
+static struct copied_trace *open_trace(const struct job *job, const struct ctfread_trace *trace) {
+  bool is_part = ctfread_trace_flags(trace) & CTFREAD_PART;
+  if (job->processes ? !job_wants(job, trace) : is_part || !trace_model(trace))
+    return NULL;
+  struct copied_trace *copy = must_have(calloc(1, sizeof *copy));
+  copy->source = trace;
+  copy->is_extract = is_part;
+  copy->folder = is_part ? folder_for_process(job, trace) : folder_for(job, trace);
+  schema_for_trace(&copy->schema, &job->target, trace_model(trace));
+  copy_correction(job, trace, copy->folder);
+  return copy;
 }
 
+/* The reader may come upon more of them as it goes. */
+static void open_traces(struct copier *self) {
+  size_t count = ctfread_trace_count(self->job->reader);
+  self->traces = must_have(reallocarray(self->traces, count + 1, sizeof(void *)));
+  for (; self->trace_count < count; self->trace_count++)
+    self->traces[self->trace_count] =
+        open_trace(self->job, ctfread_trace_at(self->job->reader, self->trace_count));
+}
+
+/* NULL where the item is left out. */
 static struct copied_trace *trace_of(struct copier *self, const struct ctfread_item *item) {
-  struct copied_trace *copy = &self->traces[ctfread_trace_index(item->trace)];
-  if (!copy->model)
-    for (copy = self->traces; copy->model != trace_model(item->trace);)
-      copy++;
-  return copy;
+  size_t index = ctfread_trace_index(self->job->processes ? item->trace : trace_whole(item->trace));
+  if (index >= self->trace_count)
+    open_traces(self);
+  struct copied_trace *copy = self->traces[index];
+  return copy && copy->is_extract && item_describes_process(item) ? NULL : copy;
 }
 
 /* The output's counters have 64 bits, so a narrower one is carried over its wraps. */
@@ -90,20 +128,12 @@ static uint64_t carried_on(const struct packet *packet, enum role role, uint64_t
   return ours + (bits < 64 ? step & ((1ull << bits) - 1) : step);
 }
 
-static void start_packet(struct copier *self, const struct ctfread_item *item) {
-  const struct packet *packet = item_packet(item);
+static void count_as_input(const struct job *job, struct copied_trace *self,
+                           const struct packet *packet) {
   struct out_stream *stream = &self->stream;
-  struct copied_trace *trace = trace_of(self, item);
-  stream_end_packet(stream);
-  if (item->stream_index != self->stream_index)
-    stream_close(stream);
-  if (!stream->has_begun || item->file != self->file) {
-    free(stream->path);
-    stream->path = path_join(trace->folder, basename(item->file));
-  }
   /* Readers take another tracer's first count for that of earlier pieces of the stream. */
-  self->counts_anew = !stream->has_begun && self->job->starts_late &&
-                      (trace->model->ours || !packet_has(packet, ROLE_SEQUENCE));
+  self->counts_anew = !stream->has_begun && job->starts_late &&
+                      (packet->stream->model->ours || !packet_has(packet, ROLE_SEQUENCE));
   if (stream->has_begun) {
     stream->sequence = carried_on(packet, ROLE_SEQUENCE, self->sequence, stream->sequence - 1);
     stream->discarded = carried_on(packet, ROLE_DISCARDED, self->discarded, stream->discarded);
@@ -111,9 +141,26 @@ static void start_packet(struct copier *self, const struct ctfread_item *item) {
     stream->sequence = packet->value[ROLE_SEQUENCE];
     stream->discarded = self->counts_anew ? 0 : packet->value[ROLE_DISCARDED];
   }
-  stream->schema = &trace->schema;
-  stream->stream_class = schema_stream(&trace->schema, item);
+}
+
+static void start_packet(const struct job *job, struct copied_trace *self,
+                         const struct ctfread_item *item) {
+  const struct packet *packet = item_packet(item);
+  struct out_stream *stream = &self->stream;
+  stream_end_packet(stream);
+  if (item->stream_index != self->stream_index)
+    stream_close(stream);
+  if (!stream->has_begun || item->file != self->file) {
+    free(stream->path);
+    stream->path = path_join(self->folder, basename(item->file));
+  }
+  stream->schema = &self->schema;
+  stream->stream_class = schema_stream(&self->schema, item);
   stream->instance = packet->value[ROLE_STREAM_INSTANCE];
+  if (!self->is_extract)
+    count_as_input(job, self, packet);
+  else if (!stream->has_begun) /* Readers count losses from one packet to the next. */
+    stream_start_packet(stream, item, packet->begin_cycles, packet->begin_cycles);
   stream_start_packet(stream, item, packet->begin_cycles, packet->end_cycles);
   stream->takes_first_time = !packet_has(packet, ROLE_TIME);
   self->stream_index = item->stream_index;
@@ -123,38 +170,70 @@ static void start_packet(struct copier *self, const struct ctfread_item *item) {
   self->discarded = packet->value[ROLE_DISCARDED];
 }
 
-/* Some tracers write a whole stream as one packet. Ours stay whole, for snapshots to match up. */
-static void split_if_huge(struct copier *self, const struct ctfread_item *event, uint64_t time) {
+/* Some tracers write a whole stream as one packet. Ours stay whole, for snapshots to match up: in
+ * version 1 by their numbers, and since then by their events' indexes, which may have no hole. */
+static bool needs_new_packet(const struct out_stream *stream, const struct ctfread_item *event) {
   enum { HUGE_PACKET = 16 << 20 };
-  struct out_stream *stream = &self->stream;
-  if (bits_size(&stream->packet) < HUGE_PACKET || !stream->has_events ||
-      (ctfread_trace_flags(event->trace) & CTFREAD_OWN_TRACE))
+  const struct stream_class *source = item_packet(event)->stream;
+  if (!stream->events)
+    return false;
+  if (!source->model->ours)
+    return bits_size(&stream->packet) >= HUGE_PACKET;
+  return source->has_origin && event_index(event) != stream->first_index + stream->events &&
+         ctfread_trace_env(event->trace, ENV_SNAPSHOT);
+}
+
+static void copy_event(struct out_stream *stream, const struct ctfread_item *event) {
+  uint64_t time = event->has_time ? event->cycles : 0;
+  if (needs_new_packet(stream, event)) {
+    stream->end = stream->time;
+    stream_start_packet(stream, event, time, item_packet(event)->end_cycles);
+  }
+  stream_add_event(stream, event, time);
+}
+
+/* After deleted files, a stream's first count holds those of other processes too. */
+static uint64_t own_share(const struct ctfread_item *loss) {
+  uint64_t total = item_origin(loss)[ORIGIN_DISCARDED];
+  return item_packet(loss)->stream->has_origin && total < loss->count ? total : loss->count;
+}
+
+static void copy_item(struct copier *self, const struct ctfread_item *item) {
+  struct copied_trace *trace = trace_of(self, item);
+  if (!trace)
     return;
-  stream->end = stream->time;
-  stream_start_packet(stream, event, time, item_packet(event)->end_cycles);
+  if (self->latest && self->latest != trace)
+    stream_rest(&self->latest->stream);
+  self->latest = trace;
+  struct out_stream *stream = &trace->stream;
+  if (!stream->is_open || item->stream_index != trace->stream_index || item->file != trace->file ||
+      item_packet(item)->offset != trace->offset)
+    start_packet(self->job, trace, item);
+  if (item_is_event(item))
+    copy_event(stream, item);
+  else if (item->kind == CTFREAD_DISCARDED && trace->is_extract)
+    stream->discarded += own_share(item);
+  else if (item->kind == CTFREAD_DISCARDED && trace->counts_anew)
+    stream->discarded = item->count;
+  else if (item->kind == CTFREAD_LOST_PACKETS && trace->is_extract)
+    stream->sequence += item->count;
 }
 
 void copy_traces(struct job *job) {
   struct copier self = {.job = job};
   open_traces(&self);
-  for (const struct ctfread_item *item; (item = job_next(job));) {
-    if (!self.stream.is_open || item->stream_index != self.stream_index ||
-        item->file != self.file || item_packet(item)->offset != self.offset)
-      start_packet(&self, item);
-    if (item_is_event(item)) {
-      uint64_t time = item->has_time ? item->cycles : 0;
-      split_if_huge(&self, item, time);
-      job_add_event(job, &self.stream, item, time);
-    } else if (item->kind == CTFREAD_DISCARDED && self.counts_anew) {
-      self.stream.discarded = item->count;
-    }
-  }
-  stream_close(&self.stream);
-  for (struct copied_trace *trace = self.traces; trace < self.traces + self.trace_count; trace++) {
-    if (trace->model)
-      write_metadata(&trace->schema, trace->folder);
-    pool_free(&trace->schema.pool);
+  for (const struct ctfread_item *item; (item = job_next(job));)
+    copy_item(&self, item);
+  for (size_t i = 0; i < self.trace_count; i++) {
+    struct copied_trace *trace = self.traces[i];
+    if (!trace)
+      continue;
+    stream_close(&trace->stream);
+    environment_copy(&trace->schema, WHOLE_TRACE, trace->source);
+    finish_trace(&trace->schema, trace->folder,
+                 ctfread_trace_flags(trace->source) & CTFREAD_ABANDONED);
     free(trace->folder);
+    free(trace);
   }
   free(self.traces);
 }

@@ -140,7 +140,10 @@ static void encode_member(struct encoder *encoder, const struct shape *member,
                           const struct ctfread_value *structure) {
   switch (member->origin) {
   case FROM_MEMBER:
-    encode(encoder, member, &structure->members[member->from]);
+    if (structure)
+      encode(encoder, member, &structure->members[member->from]);
+    else if (!encode_zeros(encoder->out, member))
+      encoder->fault = "a field of the packet header has no valid form that is all zeros";
     break;
   case FROM_LENGTH:
     bits_align(encoder->out, member->type.align);

@@ -8,6 +8,7 @@
 #include "common/format/environment.h"
 #include "common/format/ids.h"
 #include "libctfread/codec/unpack.h"
+#include "libctfread/inside.h"
 #include "tools/util/message.h"
 
 /* The packet context's fields with a role, in the proposal's order. */
@@ -33,8 +34,26 @@ static bool has_header_name(const char *name, const struct ctfread_type *type) {
   return found;
 }
 
+/* Version 2's own header fields: the origin is written anew, and the other two are said elsewhere.
+ */
+static bool is_origin_name(const char *name) {
+  for (int i = 0; i < ORIGIN_FIELDS; i++)
+    if (strcmp(name, origin_names[i]) == 0)
+      return true;
+  return span_is(span_of(name), "first_uuid|pid");
+}
+
+static void add_origin(struct pool *pool, struct shape *structure, const struct shape *before) {
+  for (int i = 0; i < ORIGIN_FIELDS; i++)
+    shape_insert(structure, shape_number(pool, origin_names[i], 64, FROM_GIVEN, GIVEN_ORIGIN + i),
+                 before);
+}
+
 static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scope,
                         const struct member *member) {
+  if (lowering->has_origin && scope <= CTFREAD_PACKET_CONTEXT &&
+      (is_origin_name(member->name) || (lowering->drops_pid && !strcmp(member->name, ENV_PID))))
+    return true;
   if (scope == CTFREAD_PACKET_HEADER || scope == CTFREAD_EVENT_HEADER)
     return member->type->inner_roles || has_header_name(member->name, member->type);
   if (scope == CTFREAD_EVENT_CONTEXT) /* The proposal has this in the extended header. */
@@ -48,7 +67,11 @@ static bool is_left_out(const struct lowering *lowering, enum ctfread_scope scop
 /* The proposal's headers are fixed, and a merged trace has one packet header for all. */
 struct lowering lowering_for(const struct target *target, struct pool *pool,
                              const struct model *model, const struct stream_class *stream) {
-  struct lowering lowering = {.target = target->version, .pool = pool, .omits = is_left_out};
+  struct lowering lowering = {.target = target->version,
+                              .pool = pool,
+                              .omits = is_left_out,
+                              .has_origin = model->has_origin,
+                              .drops_pid = target->takes_apart};
   bool keeps_headers = lowering.target != CTF_1_6 && model->version != CTF_1_6;
   if (keeps_headers && !target->is_merged)
     lowering.scopes[CTFREAD_PACKET_HEADER] = model->packet_header;
@@ -81,7 +104,7 @@ void warn_of_dropped_fields(const struct stream_class *stream, const struct shap
                             const struct shape *header_fields) {
   static bool has_warned;
   const struct model *model = stream->model;
-  const char *name = dropped_field(model->packet_header, packet_header);
+  const char *name = model->has_origin ? NULL : dropped_field(model->packet_header, packet_header);
   if (!name && model->version != CTF_1_6)
     name = dropped_field(stream->event_header, header_fields);
   if (name && !has_warned)
@@ -125,9 +148,11 @@ static void add_identity(struct pool *pool, struct shape *context,
                  NULL);
   const struct ctfread_value *pid = ctfread_trace_env(trace, ENV_PID),
                              *name = ctfread_trace_env(trace, ENV_PROGRAM);
-  if (pid && pid->kind != CTFREAD_STRING && !shape_member(context, ENV_PID))
+  /* A recording's processes share their classes, even one whose description is lost. */
+  bool is_own = trace_model(trace)->has_origin;
+  if ((is_own || (pid && pid->kind != CTFREAD_STRING)) && !shape_member(context, ENV_PID))
     shape_insert(context, shape_number(pool, ENV_PID, 32, FROM_GIVEN, GIVEN_PID), NULL);
-  if (name && name->kind == CTFREAD_STRING && !shape_member(context, ENV_PROGRAM))
+  if ((is_own || (name && name->kind == CTFREAD_STRING)) && !shape_member(context, ENV_PROGRAM))
     shape_insert(context, shape_string(pool, ENV_PROGRAM, GIVEN_PROCESS_NAME), NULL);
 }
 
@@ -180,6 +205,8 @@ struct shape *packet_context_for(const struct target *target, struct lowering *l
                                  const struct stream_class *stream,
                                  const struct ctfread_trace *trace) {
   struct shape *context = shape_of_scope(lowering, CTFREAD_PACKET_CONTEXT);
+  if (stream->has_origin && target->version == CTF_1_6 && !target->is_merged)
+    add_origin(lowering->pool, context, context->first);
   add_counters(lowering, context, roles_for(target, stream));
   if (target->is_merged)
     add_identity(lowering->pool, context, trace);
@@ -187,8 +214,18 @@ struct shape *packet_context_for(const struct target *target, struct lowering *l
   return context;
 }
 
+struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock) {
+  struct lowering lowering = {.target = target->version, .pool = pool};
+  struct shape *context = shape_structure(pool);
+  add_counters(&lowering, context,
+               ROLE_BIT(ROLE_CONTENT_SIZE) | ROLE_BIT(ROLE_PACKET_SIZE) |
+                   (has_clock ? ROLE_BIT(ROLE_TIME) | ROLE_BIT(ROLE_END_TIME) : 0));
+  add_tail(packer_tail(target->packer), &lowering, context);
+  return context;
+}
+
 struct shape *packet_header_for(const struct target *target, struct pool *pool,
-                                struct shape *header, bool has_instances) {
+                                struct shape *header, bool has_instances, bool has_origin) {
   const struct shape *theirs = header->first;
   shape_insert(header, shape_number(pool, "magic", 32, FROM_GIVEN, ROLE_MAGIC), theirs);
   shape_insert(header, shape_bytes(pool, "uuid", 16, FROM_GIVEN, ROLE_UUID), theirs);
@@ -197,5 +234,7 @@ struct shape *packet_header_for(const struct target *target, struct pool *pool,
     shape_insert(header,
                  shape_number(pool, "stream_instance_id", 64, FROM_GIVEN, ROLE_STREAM_INSTANCE),
                  theirs);
+  if (has_origin && target->version != CTF_1_6)
+    add_origin(pool, header, theirs);
   return header;
 }

@@ -9,6 +9,8 @@
 struct target {
   enum ctf_version version;
   bool is_merged;
+  bool takes_apart; /* Each process becomes a trace of its own. */
+  bool is_encrypted;
   struct packer *packer; /* NULL for plain packets. */
 };
 
@@ -28,12 +30,15 @@ struct lowering lowering_for(const struct target *target, struct pool *pool,
 
 /* Puts our fields before those that `header` has, and returns it. */
 struct shape *packet_header_for(const struct target *target, struct pool *pool,
-                                struct shape *header, bool has_instances);
+                                struct shape *header, bool has_instances, bool has_origin);
 
 /* Only a merge needs `trace`. */
 struct shape *packet_context_for(const struct target *target, struct lowering *lowering,
                                  const struct stream_class *stream,
                                  const struct ctfread_trace *trace);
+
+/* That of a stream which stands for none of the input. */
+struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock);
 
 enum header_type header_for(const struct target *target, const struct stream_class *stream);
 

@@ -3,10 +3,13 @@
 
 #include <stdlib.h>
 
+#include "common/format/environment.h"
 #include "common/format/files.h"
+#include "tools/rewrite/environment.h"
 #include "tools/rewrite/staging.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
+#include "tools/util/selection.h"
 
 const struct ctfread_item *job_next(struct job *job) {
   const struct ctfread_item *item = job->next(job->argument);
@@ -14,20 +17,27 @@ const struct ctfread_item *job_next(struct job *job) {
   return item;
 }
 
-void job_add_event(struct job *job, struct out_stream *stream, const struct ctfread_item *event,
-                   uint64_t time) {
-  if (event->class_index >= job->class_count)
-    job->classes = grow_to_hold(job->classes, &job->class_count, event->class_index,
-                                sizeof(struct out_class *));
-  struct out_class **known = &job->classes[event->class_index];
-  if (!*known)
-    *known = schema_class(stream->schema, stream->stream_class, event);
-  stream_add_event(stream, *known, event, time);
+bool job_wants(const struct job *job, const struct ctfread_trace *trace) {
+  if (!trace_model(trace) || (ctfread_trace_flags(trace) & CTFREAD_SEVERAL))
+    return false;
+  const struct ctfread_value *pid = ctfread_trace_env(trace, ENV_PID),
+                             *name = ctfread_trace_env(trace, ENV_PROGRAM);
+  return selects_process(job->processes, pid && pid->kind != CTFREAD_STRING ? pid->i : -1,
+                         name && name->kind == CTFREAD_STRING ? name->text : "");
 }
 
-void write_metadata(const struct schema *schema, const char *folder) {
-  char *path = path_join(folder, METADATA_FILE);
-  struct output text, file;
+static void write_file(const char *folder, const char *name, const void *bytes, size_t size) {
+  char *path = path_join(folder, name);
+  struct output file;
+  out_open(&file, path);
+  out_bytes(&file, bytes, size);
+  out_close(&file);
+  free(path);
+}
+
+void finish_trace(struct schema *schema, const char *folder, bool is_unfinished) {
+  environment_write_private(schema, folder);
+  struct output text;
   out_open_memory(&text);
   if (schema->target->version == CTF_2)
     schema_as_json(schema, &text);
@@ -36,9 +46,9 @@ void write_metadata(const struct schema *schema, const char *folder) {
   if (text.at - text.buffer > MODEL_MAX_TEXT)
     die(EXIT_FAILED, "the metadata would pass the limit of %d MiB; convert fewer traces at once",
         MODEL_MAX_TEXT >> 20);
-  out_open(&file, path);
-  out_bytes(&file, text.buffer, text.at - text.buffer);
-  out_close(&file);
+  write_file(folder, METADATA_FILE, text.buffer, text.at - text.buffer);
   out_close(&text);
-  free(path);
+  if (is_unfinished)
+    write_file(folder, UNFINISHED_FILE, "", 0);
+  schema_free(schema);
 }

@@ -9,27 +9,30 @@ struct job {
   const struct ctfread_item *(*next)(void *argument);
   void *argument;
   bool starts_late;
+  const char *processes;
 
   struct target target;
   const char *input;  /* The real path of the folder that is read. */
   const char *output; /* The folder to fill. */
-
-  /* By ctfread_item.class_index. */
-  struct out_class **classes;
-  size_t class_count;
 };
 
 /* The next item that bears on the output, or NULL. It exits where the job is not to go on. */
 const struct ctfread_item *job_next(struct job *job);
 
-/* Adds an event to the stream's open packet. */
-void job_add_event(struct job *job, struct out_stream *stream, const struct ctfread_item *event,
-                   uint64_t time);
+/* Whether the trace is one process's, and -p does not leave that out. */
+bool job_wants(const struct job *job, const struct ctfread_trace *trace);
 
-void write_metadata(const struct schema *schema, const char *folder);
+/* Writes the metadata and what else ends a trace, and frees the schema. An unfinished one keeps its
+ * mark, so that it does not come to pass for whole. */
+void finish_trace(struct schema *schema, const char *folder, bool is_unfinished);
 
 static inline bool item_is_event(const struct ctfread_item *item) {
   return item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE;
+}
+
+/* Whether it is of a packet that says what the reader puts into a process's environment. */
+static inline bool item_describes_process(const struct ctfread_item *item) {
+  return item_origin(item)[ORIGIN_RING] == RING_OF_LIFE && item->kind != CTFREAD_LOST_PACKETS;
 }
 
 /* copy.c: each trace, file and packet of the input becomes one of the output. */

@@ -3,6 +3,7 @@ tools_ctftrace_SOURCES += \
   tools/rewrite/copy.c \
   tools/rewrite/ctf2.c \
   tools/rewrite/encode.c tools/rewrite/encode.h \
+  tools/rewrite/environment.c tools/rewrite/environment.h \
   tools/rewrite/headers.c tools/rewrite/headers.h \
   tools/rewrite/job.c tools/rewrite/job.h \
   tools/rewrite/lower.c \

@@ -5,9 +5,11 @@
 
 #include "common/format/environment.h"
 #include "common/format/files.h"
+#include "common/format/rewritten.h"
+#include "tools/rewrite/environment.h"
 #include "tools/rewrite/job.h"
-#include "tools/rewrite/tsdl_names.h"
 #include "tools/util/files.h"
+#include "tools/util/gaps.h"
 #include "tools/util/message.h"
 
 enum {
@@ -36,7 +38,11 @@ struct merger {
   struct job *job;
   struct schema schema;
   int64_t origin_ns;
-  uint32_t *processes; /* By ctfread_trace_index(). */
+  uint32_t *processes; /* By ctfread_trace_index(); WHOLE_TRACE where that is none. */
+  size_t numbered, process_room;
+  uint32_t process_count;
+  struct gaps gaps;
+  uint64_t now; /* The time of the latest event. */
   struct input_stream *inputs;
   size_t input_count;
   struct pooled *all_pooled;
@@ -45,67 +51,75 @@ struct merger {
 
 /* The environment */
 
-static struct env_entry **add_entry(struct merger *self, struct env_entry **end, const char *name,
-                                    struct ctfread_value value) {
-  *end = must_have(pool_take(&self->schema.pool, sizeof **end));
-  **end = (struct env_entry){name, value, NULL};
-  return &(*end)->next;
+static bool is_process(const struct merger *self, const struct ctfread_trace *trace) {
+  return ctfread_trace_process(trace) == ctfread_trace_index(trace) && job_wants(self->job, trace);
 }
 
-static bool is_process(const struct ctfread_trace *trace) {
-  return trace_model(trace) && ctfread_trace_process(trace) == ctfread_trace_index(trace) &&
-         !ctfread_trace_env(trace, ENV_MERGED);
+/* The reader may come upon more of them as it goes. */
+static void number_processes(struct merger *self) {
+  const struct ctfread *reader = self->job->reader;
+  for (; self->numbered < ctfread_trace_count(reader); self->numbered++)
+    GROWN(self->processes, self->process_room, self->numbered) =
+        is_process(self, ctfread_trace_at(reader, self->numbered)) ? self->process_count++
+                                                                   : WHOLE_TRACE;
 }
 
-static bool is_common(const struct ctfread *reader, const struct env_entry *entry) {
-  /* Those would make it one snapshot among others. */
-  if (strncmp(entry->name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) == 0 ||
-      strncmp(entry->name, ENV_SNAPSHOT, strlen(ENV_SNAPSHOT)) == 0)
+static uint32_t process_of(struct merger *self, const struct ctfread_item *item) {
+  number_processes(self);
+  return self->processes[ctfread_trace_process(item->trace)];
+}
+
+static bool is_common(const struct merger *self, const char *name,
+                      const struct ctfread_value *first) {
+  /* Those would make it one process or snapshot among others. */
+  if (strncmp(name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) == 0 ||
+      strncmp(name, ENV_SNAPSHOT, strlen(ENV_SNAPSHOT)) == 0)
     return false;
-  for (size_t i = 0; i < ctfread_trace_count(reader); i++) {
-    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
-    const struct ctfread_value *value = ctfread_trace_env(trace, entry->name);
-    if (is_process(trace) &&
-        (!value || value->kind != entry->value.kind ||
-         (value->kind == CTFREAD_STRING ? strcmp(value->text, entry->value.text) != 0
-                                        : value->u != entry->value.u)))
+  for (size_t i = 0; i < self->numbered; i++) {
+    if (self->processes[i] == WHOLE_TRACE)
+      continue;
+    const struct ctfread_value *value =
+        ctfread_trace_env(ctfread_trace_at(self->job->reader, i), name);
+    if (!value || value->kind != first->kind ||
+        (value->kind == CTFREAD_STRING ? strcmp(value->text, first->text) != 0
+                                       : value->u != first->u))
       return false;
   }
   return true;
 }
 
+static void add_count(struct merger *self, const char *name, uint64_t count) {
+  if (count)
+    environment_add(&self->schema, WHOLE_TRACE, name,
+                    (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = count});
+}
+
 /* What all have in common, and then each process's own entries as process_N_NAME. */
 static void merge_environments(struct merger *self) {
   const struct ctfread *reader = self->job->reader;
-  size_t traces = ctfread_trace_count(reader);
-  struct env_entry *common = NULL, **common_end = &common, *own = NULL, **own_end = &own;
-  uint32_t count = 0;
+  const struct ctfread_trace *first = NULL;
   bool has_ours = false;
-  self->processes = must_have(calloc(traces + 1, sizeof *self->processes));
-  for (size_t i = 0; i < traces; i++)
+  number_processes(self);
+  for (size_t i = 0; i < self->numbered; i++) {
     has_ours |= (ctfread_trace_flags(ctfread_trace_at(reader, i)) & CTFREAD_OWN_TRACE);
-  if (has_ours) /* By this, readers know that `stack` and `state` are ours. */
-    common_end =
-        add_entry(self, common_end, ENV_TRACER,
-                  (struct ctfread_value){
-                      .kind = CTFREAD_STRING, .text = TRACER_NAME, .count = strlen(TRACER_NAME)});
-  for (size_t i = 0; i < traces; i++) {
-    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
-    if (!is_process(trace))
-      continue;
-    char prefix[32];
-    snprintf(prefix, sizeof prefix, ENV_MERGED_PREFIX "%u_", count);
-    for (const struct env_entry *entry = trace_env(trace); entry; entry = entry->next) {
-      own_end = add_entry(self, own_end, joined(&self->schema.pool, prefix, entry->name, ""),
-                          entry->value);
-      if (!count && !(has_ours && strcmp(entry->name, ENV_TRACER) == 0) && is_common(reader, entry))
-        common_end = add_entry(self, common_end, entry->name, entry->value);
-    }
-    self->processes[i] = count++;
+    first = self->processes[i] ? first : ctfread_trace_at(reader, i);
   }
-  *add_entry(self, common_end, ENV_MERGED,
-             (struct ctfread_value){.kind = CTFREAD_UNSIGNED, .u = count}) = own;
-  self->schema.env = common;
+  if (has_ours) /* By this, readers know that `stack` and `state` are ours. */
+    environment_add(&self->schema, WHOLE_TRACE, ENV_TRACER,
+                    (struct ctfread_value){
+                        .kind = CTFREAD_STRING, .text = TRACER_NAME, .count = strlen(TRACER_NAME)});
+  const char *name;
+  for (const struct ctfread_value *at = NULL;
+       first && (at = ctfread_trace_env_next(first, at, &name));)
+    if (!(has_ours && strcmp(name, ENV_TRACER) == 0) && is_common(self, name, at))
+      environment_add(&self->schema, WHOLE_TRACE, name, *at);
+  add_count(self, ENV_MERGED, self->process_count);
+  add_count(self, ENV_WAITED, ctfread_waited_ns(reader));
+  add_count(self, ENV_WRAPPED, wrapped_streams(&self->gaps));
+  add_count(self, ENV_ABSENT, self->gaps.absent_events);
+  for (size_t i = 0; i < self->numbered; i++)
+    if (self->processes[i] != WHOLE_TRACE)
+      environment_copy(&self->schema, self->processes[i], ctfread_trace_at(reader, i));
 }
 
 /* Pooled streams */
@@ -169,13 +183,20 @@ static void start_packet(struct merger *self, struct input_stream *input,
   struct pooled *pooled = input->pooled = choose_pooled(self, input->stream_class, time);
   pooled->owner = item->stream_index + 1;
   pooled->reserved_till = input->packet_end;
-  pooled->stream.process = self->processes[ctfread_trace_process(item->trace)];
+  pooled->stream.process = process_of(self, item);
   if (!pooled->stream.has_begun) /* Readers count losses from one packet to the next. */
     stream_start_packet(&pooled->stream, item, time, time);
   stream_start_packet(&pooled->stream, item, time, time);
 }
 
 static void take_item(struct merger *self, const struct ctfread_item *item) {
+  if (self->job->processes && process_of(self, item) == WHOLE_TRACE &&
+      item->kind != CTFREAD_LOST_PACKETS)
+    return;
+  if (item->kind == CTFREAD_PACKET || item->kind == CTFREAD_GAP)
+    gaps_take(&self->gaps, item);
+  if (item->kind == CTFREAD_GAP || item_describes_process(item))
+    return;
   if (item->stream_index >= self->input_count)
     self->inputs =
         grow_to_hold(self->inputs, &self->input_count, item->stream_index, sizeof *self->inputs);
@@ -189,12 +210,16 @@ static void take_item(struct merger *self, const struct ctfread_item *item) {
                             : UINT64_MAX;
     return;
   }
+  if (item_is_event(item))
+    self->now = time;
+  else if (item_packet(item)->stream->has_origin && time < self->now)
+    time = self->now; /* A ring's loss reaches back to its packet before, in whichever stream. */
   if (!item_is_event(item) || !owns_pooled(input, item) || time < input->pooled->stream.end ||
       bits_size(&input->pooled->stream.packet) > PACKET_BYTES)
     start_packet(self, input, item, time);
   struct out_stream *stream = &input->pooled->stream;
   if (item_is_event(item))
-    job_add_event(self->job, stream, item, time > stream->end ? time : stream->end);
+    stream_add_event(stream, item, time > stream->end ? time : stream->end);
   else if (item->kind == CTFREAD_DISCARDED)
     stream->discarded += item->count;
   else
@@ -207,13 +232,14 @@ void merge_traces(struct job *job) {
   int64_t origin_seconds = first_ns < 0 ? (first_ns + 1) / NS_PER_S - 1 : 0;
   struct merger self = {.job = job, .origin_ns = (int64_t)((uint64_t)origin_seconds * NS_PER_S)};
   schema_for_merge(&self.schema, &job->target, origin_seconds);
-  merge_environments(&self);
+  gaps_start(&self.gaps, job->reader);
   for (const struct ctfread_item *item; (item = job_next(job));)
     take_item(&self, item);
   for (struct pooled *pooled = self.all_pooled; pooled; pooled = pooled->next)
     stream_close(&pooled->stream);
-  write_metadata(&self.schema, job->output);
-  pool_free(&self.schema.pool);
+  merge_environments(&self);
+  finish_trace(&self.schema, job->output, unfinished_traces(job->reader));
+  gaps_free(&self.gaps);
   free(self.inputs);
   free(self.processes);
 }

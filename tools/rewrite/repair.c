@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/format/files.h"
@@ -89,6 +90,31 @@ static bool rewrite(const struct salvage *salvage, int fd) {
   return true;
 }
 
+/* Snapshots share files. The other names keep the old bytes, until their own trace is repaired and
+ * has them saved. */
+static bool unshare_file(const char *path) {
+  struct stat status;
+  if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink < 2)
+    return true;
+  const char *name = strrchr(path, '/') + 1;
+  char copy[PATH_MAX];
+  snprintf(copy, sizeof copy, "%.*s.%s.copy", (int)(name - path), path, name);
+  unlink(copy);
+  int to = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  int from = to < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  bool done = from >= 0 && copy_range(from, 0, to, 0, status.st_size) &&
+              (geteuid() != 0 || fchown(to, status.st_uid, status.st_gid) == 0) &&
+              fchmod(to, status.st_mode & 0777) == 0 && fsync(to) == 0 && rename(copy, path) == 0;
+  int error = errno;
+  if (from >= 0)
+    close(from);
+  if (to >= 0)
+    close(to);
+  unlink(copy);
+  errno = error;
+  return done;
+}
+
 static void repair_file(const struct salvage *salvage, void *argument) {
   struct repair *repair = argument;
   if (salvage->fault) {
@@ -96,7 +122,7 @@ static void repair_file(const struct salvage *salvage, void *argument) {
     repair->failed = true;
     return;
   }
-  int fd = open(salvage->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+  int fd = unshare_file(salvage->path) ? open(salvage->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW) : -1;
   if (fd >= 0 && rewrite(salvage, fd)) {
     repair->changed++;
   } else {

@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/format/ids.h"
+#include "common/format/rewritten.h"
 #include "libctfread/codec/unpack.h"
 #include "libctfread/inside.h"
 #include "tools/rewrite/tsdl_names.h"
@@ -110,24 +111,51 @@ static void add_packed_class(struct schema *schema, struct out_stream_class *str
   stream->packed = add_class(stream, packed, stream->next_id);
 }
 
-/* It keeps the input's id if it can, and only `state` gets the id by which readers know that. */
-static struct out_stream_class *add_stream(struct schema *schema, struct out_stream_class *stream,
-                                           const struct stream_class *source) {
-  uint64_t id = source->id <= UINT32_MAX ? source->id : 0;
-  while (stream_with_id(schema, id) ||
-         (schema->target->is_merged && id == STATE_STREAM && !stream->is_state))
-    id = (id + 1) & UINT32_MAX;
-  stream->id = id;
-  stream->source = source;
-  warn_of_dropped_fields(source, schema->packet_header, stream->header_fields);
+static struct out_stream_class *append_stream(struct schema *schema,
+                                              struct out_stream_class *stream) {
   struct out_stream_class **end = &schema->streams;
   while (*end)
     end = &(*end)->next;
   return *end = stream;
 }
 
+/* It keeps the input's id if it can, and only `state` gets the id by which readers know that. */
+static struct out_stream_class *add_stream(struct schema *schema, struct out_stream_class *stream,
+                                           const struct stream_class *source) {
+  uint64_t id = source->id <= UINT32_MAX ? source->id : 0;
+  while (stream_with_id(schema, id) || id == PRIVATE_STREAM ||
+         (schema->target->is_merged && id == STATE_STREAM && !stream->is_state))
+    id = (id + 1) & UINT32_MAX;
+  stream->id = id;
+  stream->source = source;
+  warn_of_dropped_fields(source, schema->packet_header, stream->header_fields);
+  return append_stream(schema, stream);
+}
+
 static bool wraps_packets(const struct schema *schema) {
   return packer_hides_events(schema->target->packer) && schema->target->version != CTF_1_6;
+}
+
+struct out_stream_class *schema_private_stream(struct schema *schema, struct shape *payload) {
+  static const struct ctfread_class source = {.name = PROCESS_EVENT};
+  const struct target *target = schema->target;
+  struct out_stream_class *stream = must_have(pool_take(&schema->pool, sizeof *stream));
+  struct out_class *event_class = must_have(pool_take(&schema->pool, sizeof *event_class));
+  *stream = (struct out_stream_class){
+      .id = PRIVATE_STREAM,
+      .clock = schema->first_clock,
+      .header = schema->first_clock || target->version == CTF_1_6 ? HEADER_TYPE_1 : HEADER_ID_ONLY,
+      .header_fields = shape_structure(&schema->pool),
+      .header_align = 8,
+      .packet_context = own_packet_context(target, &schema->pool, schema->first_clock),
+      .event_context = shape_structure(&schema->pool),
+      .classes_end = &stream->classes};
+  *event_class = (struct out_class){
+      .source = &source, .context = shape_structure(&schema->pool), .payload = payload};
+  add_class(stream, event_class, 0);
+  if (wraps_packets(schema))
+    add_packed_class(schema, stream);
+  return append_stream(schema, stream);
 }
 
 static bool streams_match(const struct out_stream_class *a, const struct out_stream_class *b) {
@@ -184,31 +212,41 @@ static struct out_class *lower_class(struct lowering *lowering,
 }
 
 static bool classes_match(const struct out_class *a, const struct out_class *b) {
-  return strcmp(a->source->name, b->source->name) == 0 &&
-         a->source->log_level == b->source->log_level && shape_equal(a->context, b->context) &&
+  return a->source->log_level == b->source->log_level && shape_equal(a->context, b->context) &&
          shape_equal(a->payload, b->payload);
 }
 
-struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
-                               const struct ctfread_item *event) {
+static __attribute__((noinline)) struct out_class *match_class(struct schema *schema,
+                                                               struct out_stream_class *stream,
+                                                               const struct ctfread_item *event) {
   const struct ctfread_class *source = event->event_class;
-  struct out_class *found = schema->target->is_merged ? NULL : stream->classes;
-  while (found && found->source != source)
-    found = found->next;
-  if (found)
-    return found;
   struct pool scratch = {0};
   struct lowering lowering =
       lowering_for(schema->target, &scratch, source->stream->model, source->stream);
   const struct out_class *wanted = lower_class(&lowering, source);
   if (lowering.refusal[0])
     refuse(event, source->name, &lowering);
-  for (found = stream->classes;
-       found && (found == stream->packed || !classes_match(found, wanted));)
-    found = found->next;
+  char id[16];
+  snprintf(id, sizeof id, "%u ", stream->id);
+  const char *key = joined(&scratch, id, source->name, "");
+  struct out_class **latest = dict_get(&schema->by_name, key, strlen(key), sizeof(void *), NULL);
+  struct out_class *found = *latest;
+  while (found && !classes_match(found, wanted))
+    found = found->namesake;
   pool_free(&scratch);
-  lowering.pool = &schema->pool;
-  return found ? found : add_class(stream, lower_class(&lowering, source), stream->next_id);
+  if (!found) {
+    lowering.pool = &schema->pool;
+    found = add_class(stream, lower_class(&lowering, source), stream->next_id);
+    found->namesake = *latest;
+    *latest = found;
+  }
+  return map_put(&schema->by_source, (uintptr_t)source)->pointer = found;
+}
+
+struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
+                               const struct ctfread_item *event) {
+  return map_pointer(&schema->by_source, (uintptr_t)event->event_class)
+             ?: match_class(schema, stream, event);
 }
 
 const struct out_class *schema_with_missing(struct schema *schema, struct out_stream_class *stream,
@@ -248,10 +286,14 @@ static void declare_stream(struct schema *schema, const struct stream_class *sou
     const struct ctfread_class *each = source->classes[i];
     if (context_is_coded(source->packet_context) && strcmp(each->name, PACKED_EVENT) == 0)
       continue;
+    if (schema->target->takes_apart && stream->is_state && source->model->is_tree &&
+        (!strcmp(each->name, PROCESS_EVENT) || !strcmp(each->name, PROCESS_END_EVENT)))
+      continue;
     lowering.refusal[0] = 0;
     struct out_class *event_class = lower_class(&lowering, each);
     if (!lowering.refusal[0]) /* The upper half of the ids stays free for our own classes. */
-      add_class(stream, event_class, each->id <= INT32_MAX ? each->id : stream->next_id);
+      map_put(&schema->by_source, (uintptr_t)each)->pointer =
+          add_class(stream, event_class, each->id <= INT32_MAX ? each->id : stream->next_id);
   }
   if (wraps_packets(schema))
     add_packed_class(schema, stream);
@@ -262,26 +304,33 @@ void schema_for_trace(struct schema *schema, const struct target *target,
   unsigned roles = model->packet_header ? model->packet_header->inner_roles : 0;
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     roles |= stream->packet_context ? stream->packet_context->inner_roles : 0;
-  start_schema(schema, target, model->has_uuid ? model->uuid : NULL);
+  start_schema(schema, target, model->has_uuid && !target->takes_apart ? model->uuid : NULL);
   struct lowering lowering = lowering_for(schema->target, &schema->pool, model, NULL);
   schema->packet_header =
       packet_header_for(target, &schema->pool, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
-                        roles & ROLE_BIT(ROLE_STREAM_INSTANCE));
+                        roles & ROLE_BIT(ROLE_STREAM_INSTANCE), model->has_origin);
   if (lowering.refusal[0])
     die(EXIT_FAILED, "a packet header: %s", lowering.refusal);
-  schema->env = model->env;
   for (const struct clock_class *clock = model->clocks; clock; clock = clock->next)
     add_clock(schema, *clock);
   for (size_t i = 0; i < model->stream_count; i++)
-    declare_stream(schema, model->streams_by_id[i]);
+    if (!is_private_stream(model->streams_by_id[i]))
+      declare_stream(schema, model->streams_by_id[i]);
 }
 
 void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds) {
   start_schema(schema, target, NULL);
   schema->packet_header =
-      packet_header_for(target, &schema->pool, shape_structure(&schema->pool), true);
+      packet_header_for(target, &schema->pool, shape_structure(&schema->pool), true, false);
   add_clock(schema, (struct clock_class){.name = "merged",
                                          .absolute = true,
                                          .frequency = SECOND,
                                          .offset_seconds = origin_seconds});
+}
+
+void schema_free(struct schema *schema) {
+  dict_free(&schema->private);
+  dict_free(&schema->by_name);
+  map_free(&schema->by_source);
+  pool_free(&schema->pool);
 }

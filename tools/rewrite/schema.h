@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/rewrite/headers.h"
+#include "tools/util/dict.h"
 #include "tools/util/output.h"
 
 struct out_class {
@@ -10,6 +11,7 @@ struct out_class {
   uint32_t id;
   struct shape *context, *payload;
   struct out_class *with_missing; /* For its events that lack fields, if they came as CTF 1.6. */
+  struct out_class *namesake;     /* The one before it of the same name and stream. */
   struct out_class *next;
 };
 
@@ -31,22 +33,34 @@ struct out_stream_class {
 struct schema {
   const struct target *target;
   uint8_t uuid[16];
-  const struct env_entry *env;
+  struct env_entry *env, *last_entry; /* See environment.h... */
+  struct dict private;                /* ...which also owns this. */
   struct clock_class *clocks;
   struct shape *packet_header;
   struct out_stream_class *streams;
+  struct map by_source; /* The out_class for each class of the input. */
+  struct dict by_name;  /* The latest out_class of each name and stream. */
+  /* Of the first packet that has a time. */
+  const struct clock_class *first_clock;
+  uint64_t first_time;
   struct pool pool;
 };
 
-/* For one trace of the input. It declares every class that the target can hold. */
+/* For one trace of the input. It declares every class that the target can hold. Here and in the
+ * next, the caller adds the environment. */
 void schema_for_trace(struct schema *schema, const struct target *target,
                       const struct model *model);
 
-/* For all traces as one. Times count nanoseconds from `origin_seconds`. The caller sets `env`. */
+/* For all traces as one. Times count nanoseconds from `origin_seconds`. */
 void schema_for_merge(struct schema *schema, const struct target *target, int64_t origin_seconds);
 
-/* These look up what stands for a class of the item's trace, or add it. That is slow, so keep the
- * answer. They exit with a message where the target cannot hold the class. */
+void schema_free(struct schema *schema);
+
+/* Adds the PRIVATE_STREAM, whose first class has that payload. */
+struct out_stream_class *schema_private_stream(struct schema *schema, struct shape *payload);
+
+/* These look up what stands for a class of the item's trace, or add it. The first is slow, so keep
+ * its answer. They exit with a message where the target cannot hold the class. */
 struct out_stream_class *schema_stream(struct schema *schema, const struct ctfread_item *item);
 struct out_class *schema_class(struct schema *schema, struct out_stream_class *stream,
                                const struct ctfread_item *event);

@@ -11,7 +11,9 @@ enum given {
   GIVEN_PID,
   GIVEN_PROCESS_NAME,
   GIVEN_MISSING,
-  GIVEN_COUNT,
+  GIVEN_ORIGIN,                                 /* Plus an enum origin_field. */
+  GIVEN_PRIVATE = GIVEN_ORIGIN + ORIGIN_FIELDS, /* Three texts; see environment.c. */
+  GIVEN_COUNT = GIVEN_PRIVATE + 3,
 };
 
 enum origin {
@@ -37,7 +39,8 @@ struct lowering {
   enum ctf_version target;
   struct pool *pool;
   const struct ctfread_type *scopes[CTFREAD_SCOPES];
-  bool all_bytes; /* Every number starts on a byte. */
+  bool has_origin, drops_pid; /* For `omits`. */
+  bool all_bytes;             /* Every number starts on a byte. */
   /* Top-level members for which this returns true are left out. It may be NULL. */
   bool (*omits)(const struct lowering *lowering, enum ctfread_scope scope,
                 const struct member *member);

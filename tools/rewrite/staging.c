@@ -112,9 +112,6 @@ static bool move_entries(void) {
 
 void staging_finish(void) {
   staging_check_signals();
-  mode_t mask = umask(0);
-  umask(mask);
-  chmod(hidden_path, 0777 & ~mask);
   if (fills_in_place ? !move_entries() : rename(hidden_path, final_path) != 0)
     die(EXIT_FAILED, "%s: cannot put the output there: %m", final_path);
   free(hidden_path);

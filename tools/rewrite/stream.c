@@ -10,6 +10,8 @@
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
+static const struct ctfread_value *const no_scopes[CTFREAD_SCOPES];
+
 static bool is_proposal(const struct out_stream *stream) {
   return stream->schema->target->version == CTF_1_6;
 }
@@ -23,39 +25,61 @@ static void check_fault(const struct encoder *encoder, const struct ctfread_item
     die(EXIT_FAILED, "%s: %s", item->file, encoder->fault);
 }
 
-void stream_start_packet(struct out_stream *stream, const struct ctfread_item *item, uint64_t begin,
+static void start_packet(struct out_stream *stream, struct encoder *encoder, uint64_t begin,
                          uint64_t end) {
+  struct schema *schema = stream->schema;
   stream_end_packet(stream);
-  const struct ctfread_value *scopes[CTFREAD_SCOPES] = {item_packet(item)->header,
-                                                        item_packet(item)->context};
-  const struct ctfread_value *pid = NULL, *name = NULL;
-  if (stream->schema->target->is_merged) {
-    pid = ctfread_trace_env(item->trace, ENV_PID);
-    name = ctfread_trace_env(item->trace, ENV_PROGRAM);
-  }
-  struct encoder encoder = {.out = &stream->packet, .scopes = scopes};
-  give(&encoder, ROLE_MAGIC, CTF_MAGIC);
-  give(&encoder, ROLE_STREAM_CLASS, stream->stream_class->id);
-  give(&encoder, ROLE_STREAM_INSTANCE, stream->instance);
-  give(&encoder, ROLE_SEQUENCE_BITS, 64);
-  give(&encoder, GIVEN_PROCESS, stream->process);
-  give(&encoder, GIVEN_SOURCE_STREAM, item->stream_index);
-  give(&encoder, GIVEN_PID, pid ? pid->u : 0);
-  encoder.given[ROLE_UUID] =
-      (struct ctfread_value){.bytes = stream->schema->uuid, .count = sizeof stream->schema->uuid};
-  if (name)
-    encoder.given[GIVEN_PROCESS_NAME] = *name;
+  encoder->out = &stream->packet;
+  give(encoder, ROLE_MAGIC, CTF_MAGIC);
+  give(encoder, ROLE_STREAM_CLASS, stream->stream_class->id);
+  give(encoder, ROLE_STREAM_INSTANCE, stream->instance);
+  give(encoder, ROLE_SEQUENCE_BITS, 64);
+  encoder->given[ROLE_UUID] =
+      (struct ctfread_value){.bytes = schema->uuid, .count = sizeof schema->uuid};
   bits_clear(&stream->packet);
-  encode_scope(&encoder, stream->schema->packet_header, CTFREAD_PACKET_HEADER);
-  encode_scope(&encoder, stream->stream_class->packet_context, CTFREAD_PACKET_CONTEXT);
-  check_fault(&encoder, item);
-  memcpy(stream->patch_at, encoder.given_at, sizeof stream->patch_at);
+  encode_scope(encoder, schema->packet_header, CTFREAD_PACKET_HEADER);
+  encode_scope(encoder, stream->stream_class->packet_context, CTFREAD_PACKET_CONTEXT);
+  memcpy(stream->patch_at, encoder->given_at, sizeof stream->patch_at);
   stream->events_at = bits_size(&stream->packet);
   /* Stock readers stop at packets that overlap. */
   stream->time = stream->begin = begin > stream->end ? begin : stream->end;
   stream->end = end > stream->begin ? end : stream->begin;
   stream->has_begun = stream->is_open = true;
-  stream->has_events = false;
+  stream->events = 0;
+  if (!schema->first_clock) {
+    schema->first_clock = stream->stream_class->clock;
+    schema->first_time = begin;
+  }
+}
+
+void stream_start_packet(struct out_stream *stream, const struct ctfread_item *item, uint64_t begin,
+                         uint64_t end) {
+  const struct packet *packet = item_packet(item);
+  const struct ctfread_value *scopes[CTFREAD_SCOPES] = {packet->header, packet->context};
+  struct encoder encoder = {.scopes = scopes};
+  for (int i = 0; i < ORIGIN_FIELDS; i++)
+    give(&encoder, GIVEN_ORIGIN + i, item_origin(item)[i]);
+  if (stream->schema->target->is_merged) {
+    const struct ctfread_value *pid = ctfread_trace_env(item->trace, ENV_PID),
+                               *name = ctfread_trace_env(item->trace, ENV_PROGRAM);
+    give(&encoder, GIVEN_PROCESS, stream->process);
+    give(&encoder, GIVEN_SOURCE_STREAM,
+         packet->stream->has_origin ? item_origin(item)[ORIGIN_RING] : item->stream_index);
+    give(&encoder, GIVEN_PID, pid ? pid->u : 0);
+    if (name && name->kind == CTFREAD_STRING)
+      encoder.given[GIVEN_PROCESS_NAME] = *name;
+  }
+  start_packet(stream, &encoder, begin, end);
+  check_fault(&encoder, item);
+  stream->first_index = item_origin(item)[ORIGIN_BEFORE];
+}
+
+/* Where the input's producer has fields of its own in the packet header, they are zeros. */
+void stream_start_own_packet(struct out_stream *stream, uint64_t time) {
+  struct encoder encoder = {.scopes = no_scopes};
+  start_packet(stream, &encoder, time, time);
+  if (encoder.fault)
+    die(EXIT_FAILED, "%s: %s", stream->path, encoder.fault);
 }
 
 /* Section 6.1. The extended header follows a whole short one. */
@@ -138,15 +162,24 @@ static uint32_t missing_bits(const struct ctfread_item *event) {
   return bits;
 }
 
-void stream_add_event(struct out_stream *stream, struct out_class *event_class,
-                      const struct ctfread_item *event, uint64_t time) {
+void stream_add_own_event(struct out_stream *stream, struct encoder *encoder) {
+  const struct out_class *event_class = stream->stream_class->classes;
+  encoder->out = &stream->packet;
+  encoder->scopes = no_scopes;
+  put_header(stream, encoder->out, event_class->id, stream->time, false);
+  encode_scope(encoder, event_class->payload, CTFREAD_PAYLOAD);
+  stream->events++;
+}
+
+void stream_add_event(struct out_stream *stream, const struct ctfread_item *event, uint64_t time) {
+  struct out_class *event_class = schema_class(stream->schema, stream->stream_class, event);
   struct encoder encoder; /* Large, and most of it is written before it is read. */
   encoder.out = &stream->packet;
   encoder.scopes = event->scope;
   encoder.fault = NULL;
   encoder.depth = 0;
   /* Some tracers stamp a packet after its first event, or before its last. */
-  if (!stream->has_events && (time < stream->begin || stream->takes_first_time))
+  if (!stream->events && (time < stream->begin || stream->takes_first_time))
     stream->time = stream->begin = time;
   const struct out_class *written = event_class;
   bool lacks = lacks_fields(event);
@@ -162,7 +195,8 @@ void stream_add_event(struct out_stream *stream, struct out_class *event_class,
   encode_scope(&encoder, written->context, CTFREAD_EVENT_CONTEXT);
   encode_scope(&encoder, written->payload, CTFREAD_PAYLOAD);
   check_fault(&encoder, event);
-  stream->has_events = true;
+  if (!stream->events++)
+    stream->first_index = event_index(event);
   stream->time = time;
   stream->end = time > stream->end ? time : stream->end;
 }
@@ -173,7 +207,7 @@ static struct packed pack_events(struct out_stream *stream) {
   struct bits *plain = &stream->packet, wrapped = {0};
   struct packed packed = pack_begin(target->packer, plain->bytes + stream->events_at,
                                     plain->at - 8 * (uint64_t)stream->events_at);
-  if (!packer_hides_events(target->packer) || !stream->has_events)
+  if (!packer_hides_events(target->packer) || !stream->events)
     return packed;
   bits_put_bytes(&wrapped, plain->bytes, stream->events_at);
   const struct out_class *wrapper = stream->stream_class->packed;
@@ -192,13 +226,13 @@ static struct packed pack_events(struct out_stream *stream) {
   return packed;
 }
 
-static void patch(struct out_stream *stream, enum role role, uint64_t value) {
-  for (int i = 0; stream->patch_at[role] && i < 8; i++)
-    stream->packet.bytes[stream->patch_at[role] + i] = value >> 8 * i;
+static void patch(struct out_stream *stream, int given, uint64_t value) {
+  for (int i = 0; stream->patch_at[given] && i < 8; i++)
+    stream->packet.bytes[stream->patch_at[given] + i] = value >> 8 * i;
 }
 
 static void append_to_file(const char *path, const void *bytes, size_t size) {
-  int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   if (fd < 0 || !write_all(fd, bytes, size) || close(fd) != 0)
     die(EXIT_FAILED, "%s: cannot write it: %m", path);
 }
@@ -213,6 +247,8 @@ void stream_end_packet(struct out_stream *stream) {
          size = is_proposal(stream) ? padded_to_page(content_size) : content_size;
   patch(stream, ROLE_SEQUENCE, stream->sequence++);
   patch(stream, ROLE_DISCARDED, stream->discarded);
+  patch(stream, GIVEN_ORIGIN + ORIGIN_BEFORE, stream->first_index);
+  patch(stream, GIVEN_ORIGIN + ORIGIN_COUNT, stream->events);
   patch(stream, ROLE_TIME, stream->begin);
   patch(stream, ROLE_END_TIME, stream->end);
   patch(stream, ROLE_CONTENT_SIZE, is_proposal(stream) ? content_size : packet->at);
@@ -227,9 +263,14 @@ void stream_end_packet(struct out_stream *stream) {
   stream->is_open = false;
 }
 
-void stream_close(struct out_stream *stream) {
+void stream_rest(struct out_stream *stream) {
   stream_end_packet(stream);
   free(stream->packet.bytes);
+  stream->packet = (struct bits){0};
+}
+
+void stream_close(struct out_stream *stream) {
+  stream_rest(stream);
   free(stream->path);
   *stream = (struct out_stream){0};
 }

@@ -15,9 +15,10 @@ struct out_stream {
   bool takes_first_time;        /* The open packet is to begin with its first event. */
   uint64_t process;             /* In a merged trace. */
 
-  bool has_begun, is_open, has_events;
+  bool has_begun, is_open;
   uint64_t begin, end, time;
-  size_t patch_at[ROLE_COUNT];
+  uint64_t first_index, events; /* Of the open packet: its first event's index in its ring. */
+  size_t patch_at[GIVEN_COUNT];
   size_t events_at;
   struct bits packet;
 };
@@ -27,10 +28,17 @@ struct out_stream {
 void stream_start_packet(struct out_stream *stream, const struct ctfread_item *item, uint64_t begin,
                          uint64_t end);
 
-void stream_add_event(struct out_stream *stream, struct out_class *event_class,
-                      const struct ctfread_item *event, uint64_t time);
+void stream_add_event(struct out_stream *stream, const struct ctfread_item *event, uint64_t time);
+
+/* The same two for a stream that stands for none of the input. Its event is of its first class, and
+ * has the values that `encoder` is given. */
+void stream_start_own_packet(struct out_stream *stream, uint64_t time);
+void stream_add_own_event(struct out_stream *stream, struct encoder *encoder);
 
 void stream_end_packet(struct out_stream *stream);
+
+/* Ends the open packet, and frees its memory. The stream may go on later. */
+void stream_rest(struct out_stream *stream);
 
 /* Ends the open packet, and leaves the stream zeroed. */
 void stream_close(struct out_stream *stream);

@@ -5,10 +5,12 @@ tools_ctftrace_SOURCES += \
   tools/util/escape.c \
   tools/util/files.c tools/util/files.h \
   tools/util/flags.c tools/util/flags.h \
+  tools/util/gaps.c tools/util/gaps.h \
   tools/util/json.c tools/util/json.h \
   tools/util/map.c tools/util/map.h \
   tools/util/message.c tools/util/message.h \
   tools/util/now.h \
   tools/util/number.c \
   tools/util/output.c tools/util/output.h \
-  tools/util/progress.c tools/util/progress.h
+  tools/util/progress.c tools/util/progress.h \
+  tools/util/selection.c tools/util/selection.h

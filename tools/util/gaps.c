@@ -1,0 +1,47 @@
+/* Counts gaps; see gaps.h. */
+#include "tools/util/gaps.h"
+
+#include "common/format/rewritten.h"
+
+static uint64_t count_in(const struct ctfread_trace *trace, const char *name) {
+  const struct ctfread_value *value = ctfread_trace_env(trace, name);
+  return value && value->kind != CTFREAD_STRING ? value->u : 0;
+}
+
+void gaps_start(struct gaps *gaps, const struct ctfread *reader) {
+  for (size_t i = 0; i < ctfread_trace_count(reader); i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
+    if (ctfread_trace_flags(trace) & CTFREAD_SEVERAL) {
+      gaps->late_rings += count_in(trace, ENV_WRAPPED);
+      gaps->absent_events += count_in(trace, ENV_ABSENT);
+    }
+  }
+}
+
+/* In version 1 a stream is one ring's, and its packet 0 is the empty one that starts it. */
+static void take_packet(struct gaps *gaps, const struct ctfread_item *packet) {
+  if (ctfread_packet_ring(packet) >= 0 || !(ctfread_trace_flags(packet->trace) & CTFREAD_OWN_TRACE))
+    return;
+  bool fresh;
+  dict_get(&gaps->begun, &packet->stream_index, sizeof packet->stream_index, 1, &fresh);
+  gaps->late_rings += fresh && ctfread_packet_number(packet) > 1;
+}
+
+void gaps_take(struct gaps *gaps, const struct ctfread_item *item) {
+  if (item->kind == CTFREAD_PACKET)
+    take_packet(gaps, item);
+  else if (!item->count)
+    gaps->late_streams++;
+  else if (item->time_ns == INT64_MIN)
+    gaps->late_rings++;
+  else
+    gaps->absent_events += item->count;
+}
+
+size_t unfinished_traces(const struct ctfread *reader) {
+  size_t count = 0;
+  for (size_t i = 0; i < ctfread_trace_count(reader); i++)
+    count += (ctfread_trace_flags(ctfread_trace_at(reader, i)) &
+              (CTFREAD_ABANDONED | CTFREAD_PART)) == CTFREAD_ABANDONED;
+  return count;
+}
