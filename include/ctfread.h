@@ -145,6 +145,9 @@ enum ctfread_flag {
   CTFREAD_FOLLOW = 1 << 4,       /* Files may grow: a cut-off end waits for ctfread_refresh(). */
   CTFREAD_SEPARATE = 1 << 5,     /* Join no streams across traces, so snapshots repeat events. */
   CTFREAD_WITH_GAPS = 1 << 6,    /* Give CTFREAD_GAP items, unless with CTFREAD_BY_STREAM. */
+  /* ctfread_next() adds a trace for a process whose description is lost. Without this, the items of
+   * such a process have the trace that holds it. */
+  CTFREAD_ADDS_TRACES = 1 << 7,
 };
 
 struct ctfread_options {
@@ -184,7 +187,6 @@ uint64_t ctfread_waited_ns(const struct ctfread *reader);
 
 /* Traces and classes */
 
-/* ctfread_next() adds a trace where it meets a process whose description is lost. */
 size_t ctfread_trace_count(const struct ctfread *reader);
 const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index);
 size_t ctfread_trace_index(const struct ctfread_trace *trace);

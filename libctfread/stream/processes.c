@@ -132,13 +132,18 @@ struct ctfread_trace *recorded_part(struct ctfread *reader, struct ctfread_trace
                                     uint64_t number, const struct ctfread_value *pid) {
   struct process_name name = process_name(number);
   struct ctfread_trace *part = names_find(&reader->names, trace, name.text);
-  if (part)
-    return part;
-  const struct image *image = names_find(&reader->names, trace->recording, name.text);
-  /* Each snapshot has a part at least for the process that caused it, to show that cause. */
-  if (image && number != env_number(trace, ENV_SNAPSHOT_PROCESS, 0))
-    return image->first_part;
-  return own_part(reader, trace, number, pid) ?: trace;
+  const struct image *image = part ? NULL : names_find(&reader->names, trace->recording, name.text);
+  if (image)
+    part = image->first_part;
+  else if (!part && (reader->flags & CTFREAD_ADDS_TRACES))
+    part = own_part(reader, trace, number, pid);
+  return part ?: trace;
+}
+
+void add_snapshot_part(struct ctfread *reader, struct ctfread_trace *trace) {
+  uint64_t number = env_number(trace, ENV_SNAPSHOT_PROCESS, 0);
+  if (names_find(&reader->names, trace->recording, process_name(number).text))
+    own_part(reader, trace, number, NULL);
 }
 
 void describe_process(struct ctfread *reader, struct ctfread_trace *trace, uint64_t number,

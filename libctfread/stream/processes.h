@@ -18,10 +18,14 @@ void split_merged(struct ctfread *reader, struct ctfread_trace *trace);
 /* The part of a merged trace that `index`, which may be NULL, names; or else the whole. */
 struct ctfread_trace *merged_part(struct ctfread_trace *trace, const struct ctfread_value *index);
 
-/* The part that stands for a process of a recording. It is made if no trace has described that
- * process, and then has only its `pid`, which may be NULL. */
+/* The part that stands for a process of a recording. If no trace has described that process, it is
+ * the whole; or with CTFREAD_ADDS_TRACES a new part that has only its `pid`, which may be NULL. */
 struct ctfread_trace *recorded_part(struct ctfread *reader, struct ctfread_trace *trace,
                                     uint64_t number, const struct ctfread_value *pid);
+
+/* A snapshot that shares its descriptions with the one before still gets a part for the process
+ * that caused it, so that its cause is listed. */
+void add_snapshot_part(struct ctfread *reader, struct ctfread_trace *trace);
 
 /* Takes the fields of a PROCESS_EVENT or PROCESS_END_EVENT into a process's environment. */
 void describe_process(struct ctfread *reader, struct ctfread_trace *trace, uint64_t number,

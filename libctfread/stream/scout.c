@@ -1,6 +1,5 @@
 /* Reads the events that describe processes ahead of all others, so that each process has its
  * environment from the start, whatever part of the trace is then read and in whatever order. */
-#include "common/format/environment.h"
 #include "libctfread/stream/cursor.h"
 #include "libctfread/stream/discover.h"
 #include "libctfread/stream/processes.h"
@@ -42,9 +41,8 @@ void scout(struct ctfread *reader) {
           store_reserve(reader, &event, reader->event.capacity))
         scout_file(reader, file, &event);
     }
-    uint64_t cause = trace->model->is_tree ? env_number(trace, ENV_SNAPSHOT_PROCESS, 0) : 0;
-    if (cause)
-      recorded_part(reader, trace, cause, NULL);
+    if (trace->model->is_tree)
+      add_snapshot_part(reader, trace);
   }
   store_free(&event);
 }

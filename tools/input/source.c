@@ -65,7 +65,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
   if (typed->events && *typed->events)
     source->filter = filter_new(typed->events);
   orphans_settle(path);
-  source->reader = open_reader(path, typed->key_file, flags);
+  source->reader = open_reader(path, typed->key_file, flags | CTFREAD_ADDS_TRACES);
   if (!warn_of_orphans(path))
     warn_of_abandoned(source->reader, path);
   if (!has_usable_trace(source->reader) && !(flags & CTFREAD_FOLLOW)) {
