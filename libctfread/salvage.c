@@ -108,7 +108,7 @@ static void set_event_count(const struct packet *packet, uint8_t *bytes, uint64_
   const struct ctfread_type *scopes[] = {stream->model->packet_header, stream->packet_context};
   struct member_place place = stream->origin[ORIGIN_COUNT];
   uint64_t at = 0;
-  for (unsigned scope = 0; stream->has_origin && scope <= place.scope; scope++)
+  for (unsigned scope = 0; stream->has_origin && scope <= CTFREAD_PACKET_CONTEXT; scope++)
     for (size_t i = 0; scopes[scope] && i < scopes[scope]->member_count; i++) {
       const struct ctfread_type *type = scopes[scope]->members[i].type;
       at = (at + type->align - 1) / type->align * type->align + type->min_bits;

@@ -76,6 +76,11 @@ void ledger_note_packet(struct cursor *cursor, bool is_first) {
     cursor->reader->waited_ns += cursor->origin[ORIGIN_WAITED] - ring->waited_ns;
     ring->waited_ns = cursor->origin[ORIGIN_WAITED];
   }
+  /* A later copy may count these again, as the first losses that its own stream knows of. */
+  if (cursor->packet_end_ns < cursor->begin_ns) {
+    add(cursor, &ring->discarded, 0, cursor->origin[ORIGIN_DISCARDED]);
+    add(cursor, &cursor->stream_ledger->discarded, 0, cursor->head.packet.value[ROLE_DISCARDED]);
+  }
   /* A snapshot's stream may start late because the files before were read in another snapshot. */
   if (is_first && sequence && !cursor_file(cursor)->trace->is_snapshot && !is_state(cursor))
     cursor->due |= DUE_LATE_START;

@@ -197,6 +197,11 @@ class Overlaps(Case):
         self.assertEqual(authors(second), [(101, 1), (101, 2), (101, 4)])
         self.assertIn("lacks 1 event", notes(second))
 
+    def test_a_window_leaves_out_earlier_losses_that_a_later_snapshot_counts_again(self):
+        self.snapshot(1, stream_0=Stream(0).add(1, [1, 2], lost=5))
+        self.snapshot(2, stream_0=Stream(0, 2).add(1, [20, 21], 2, lost=7))
+        self.assertEqual([info(self.trace, *flags)["discarded"] for flags in ([], ["--begin", at(10)])], [7, 2])
+
     def test_of_a_note_that_is_written_again_the_earliest_is_given(self):
         def note(time):
             return [event(time, b"/lib\0", 1)]
