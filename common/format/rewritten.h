@@ -1,5 +1,8 @@
-/* What `ctftrace convert` adds to a trace, and readers know again. */
+/* What `ctftrace convert` and `recover` add to a trace, and readers know again. */
 #pragma once
+
+/* Takes the place of UNFINISHED_FILE once it is certain that the trace's end will never come. */
+#define CUT_OFF_FILE ".cut-off"
 
 /* With --encrypt: a stream of PROCESS_EVENTs that hold the environment's private entries. An empty
  * field stands for an entry that was absent. */

@@ -11,6 +11,7 @@
 #include "libctfread/stream/discover.h"
 
 #include "common/format/files.h"
+#include "common/format/rewritten.h"
 
 /* The folders that a walk is in, so that a link back to one of them is not followed. */
 struct ancestor {
@@ -28,6 +29,7 @@ static void read_marker(struct ctfread_trace *trace, int folder) {
   trace->live = marker >= 0 && flock(marker, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   /* A drain that has just finished took the marker away before it let go. */
   trace->unfinished = marker >= 0 && faccessat(folder, UNFINISHED_FILE, F_OK, 0) == 0;
+  trace->cut_off = faccessat(folder, CUT_OFF_FILE, F_OK, 0) == 0;
   if (marker >= 0)
     close(marker);
 }

@@ -22,6 +22,7 @@ struct ctfread_trace {
   size_t whole_metadata; /* If that is cut off: the bytes of it that the model is from. */
   bool unfinished;       /* It has the marker file of a recording... */
   bool live;             /* ...and a drain holds its lock. */
+  bool cut_off;          /* It has the mark of one whose end never came. */
   bool settled;          /* Nothing more will be added to it. */
   bool has_other_uuid;   /* All its packets have this one, and not that of its metadata: */
   uint8_t other_uuid[16];

@@ -95,13 +95,15 @@ class Processes(Tree):
         self.assertEqual([info(self.trace)[key] for key in ("events", "discarded", "waited_ns")], [6, 3, 8000])
         self.assertIn("ok, 6 events", ctftrace("check", self.trace).stdout)
 
-    def test_a_trace_whose_end_never_came_says_so_even_when_converted(self):
+    def test_a_trace_whose_end_never_came_says_so_even_when_converted_or_repaired(self):
         store(self.trace, metadata(), stream_0=Stream(0).add(1, [10]), stream_1=b"")
         self.assertTrue(report(self.trace)["exact"])
         (self.trace / ".unfinished").touch()
         ctftrace("convert", self.trace, self.out / "copy")
         ctftrace("convert", "--merge", self.trace, self.out / "merged")
-        for trace in (self.trace, self.out / "copy", self.out / "merged"):
+        ctftrace("recover", shutil.copytree(self.trace, self.out / "repaired"))
+        self.assertEqual(ctftrace("print", self.out / "repaired").stderr, "")
+        for trace in (self.trace, *self.out.iterdir()):
             self.assertIn("the end of 1 trace never came", ctftrace("check", trace).stdout)
             self.assertIn("end of 1 trace never came", notes(trace))
             self.assertFalse(report(trace)["exact"])

@@ -30,7 +30,7 @@ static void note_losses(struct report *report) {
     DOUBT("The trace lacks %s, from between its snapshots or cut out later: counts are too low, "
           "and leaks may be false.",
           as_count(analysis->gaps.absent_events, "event", "s").text);
-  size_t unfinished = unfinished_traces(analysis->reader);
+  size_t unfinished = traces_with(analysis->reader, CTFREAD_NO_END);
   if (unfinished)
     DOUBT("The end of %s never came: counts are too low, and leaks may be false.",
           as_count(unfinished, "trace", "s").text);

@@ -14,7 +14,7 @@ static int check_trace(const char *path, const struct source_flags *typed) {
       events += 1 + source_pass(&source, item);
     packets += item->kind == CTFREAD_PACKET;
   }
-  size_t unfinished = unfinished_traces(source.reader);
+  size_t unfinished = traces_with(source.reader, CTFREAD_NO_END);
   int status = source_close(&source);
   struct output out;
   out_open(&out, NULL);

@@ -51,7 +51,7 @@ static bool has_usable_trace(const struct ctfread *reader) {
 }
 
 static void warn_of_abandoned(const struct ctfread *reader, const char *path) {
-  size_t count = unfinished_traces(reader);
+  size_t count = traces_with(reader, CTFREAD_ABANDONED);
   if (count)
     warning("%s: the end of %s never came; `ctftrace recover %s` saves what is left", path,
             as_count(count, "trace", "s").text, path);

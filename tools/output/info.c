@@ -34,7 +34,7 @@ static void put_process(struct json *json, const struct trace_summary *process) 
   put_value(json, "pid", ctfread_trace_env(trace, ENV_PID));
   json_unsigned(json, "events", process->events);
   json_text(json, "format", ctfread_trace_version(trace));
-  json_bool(json, "unfinished", ctfread_trace_flags(trace) & CTFREAD_ABANDONED);
+  json_bool(json, "unfinished", ctfread_trace_flags(trace) & CTFREAD_NO_END);
   json_object(json, "env");
   const char *name;
   for (const struct ctfread_value *at = NULL; (at = ctfread_trace_env_next(trace, at, &name));)
@@ -113,7 +113,7 @@ static void text_process(struct output *out, const struct trace_summary *process
   text_env(out, trace, " on ", ENV_HOST);
   text_env(out, trace, ", pid ", ENV_PID);
   text_env(out, trace, ", snapshot on ", ENV_SNAPSHOT_CAUSE);
-  out_text(out, ctfread_trace_flags(trace) & CTFREAD_ABANDONED ? ", unfinished" : "");
+  out_text(out, ctfread_trace_flags(trace) & CTFREAD_NO_END ? ", unfinished" : "");
   text_env(out, trace, ": ", ctfread_trace_env(trace, ENV_COMMAND) ? ENV_COMMAND : ENV_PROGRAM);
   out_char(out, '\n');
 }

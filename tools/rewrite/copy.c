@@ -231,7 +231,7 @@ void copy_traces(struct job *job) {
     stream_close(&trace->stream);
     environment_copy(&trace->schema, WHOLE_TRACE, trace->source);
     finish_trace(&trace->schema, trace->folder,
-                 ctfread_trace_flags(trace->source) & CTFREAD_ABANDONED);
+                 ctfread_trace_flags(trace->source) & CTFREAD_NO_END);
     free(trace->folder);
     free(trace);
   }

@@ -5,6 +5,7 @@
 
 #include "common/format/environment.h"
 #include "common/format/files.h"
+#include "common/format/rewritten.h"
 #include "tools/rewrite/environment.h"
 #include "tools/rewrite/staging.h"
 #include "tools/util/files.h"
@@ -49,6 +50,6 @@ void finish_trace(struct schema *schema, const char *folder, bool is_unfinished)
   write_file(folder, METADATA_FILE, text.buffer, text.at - text.buffer);
   out_close(&text);
   if (is_unfinished)
-    write_file(folder, UNFINISHED_FILE, "", 0);
+    write_file(folder, CUT_OFF_FILE, "", 0);
   schema_free(schema);
 }

@@ -22,7 +22,7 @@ const struct ctfread_item *job_next(struct job *job);
 /* Whether the trace is one process's, and -p does not leave that out. */
 bool job_wants(const struct job *job, const struct ctfread_trace *trace);
 
-/* Writes the metadata and what else ends a trace, and frees the schema. An unfinished one keeps its
+/* Writes the metadata and what else ends a trace, and frees the schema. An unfinished one gets a
  * mark, so that it does not come to pass for whole. */
 void finish_trace(struct schema *schema, const char *folder, bool is_unfinished);
 
@@ -32,7 +32,8 @@ static inline bool item_is_event(const struct ctfread_item *item) {
 
 /* Whether it is of a packet that says what the reader puts into a process's environment. */
 static inline bool item_describes_process(const struct ctfread_item *item) {
-  return item_origin(item)[ORIGIN_RING] == RING_OF_LIFE && item->kind != CTFREAD_LOST_PACKETS;
+  return item_origin(item)[ORIGIN_RING] == RING_OF_LIFE &&
+         (item->kind == CTFREAD_PACKET || item->kind == CTFREAD_STATE);
 }
 
 /* copy.c: each trace, file and packet of the input becomes one of the output. */

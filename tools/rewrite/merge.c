@@ -238,7 +238,7 @@ void merge_traces(struct job *job) {
   for (struct pooled *pooled = self.all_pooled; pooled; pooled = pooled->next)
     stream_close(&pooled->stream);
   merge_environments(&self);
-  finish_trace(&self.schema, job->output, unfinished_traces(job->reader));
+  finish_trace(&self.schema, job->output, traces_with(job->reader, CTFREAD_NO_END));
   gaps_free(&self.gaps);
   free(self.inputs);
   free(self.processes);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/format/files.h"
+#include "common/format/rewritten.h"
 #include "libctfread/inside.h"
 #include "libctfread/salvage.h"
 #include "tools/pack/key.h"
@@ -156,8 +157,9 @@ static bool buffer_is_gone(int marker) {
 }
 
 int repair_trace(const char *folder, const char *key_file) {
-  char path[PATH_MAX];
+  char path[PATH_MAX], cut_off[PATH_MAX];
   snprintf(path, sizeof path, "%s/" UNFINISHED_FILE, folder);
+  snprintf(cut_off, sizeof cut_off, "%s/" CUT_OFF_FILE, folder);
   struct repair repair = {0};
   /* A shared lock keeps drains away, and does not make the trace look live to the reader. */
   int marker = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -166,7 +168,7 @@ int repair_trace(const char *folder, const char *key_file) {
     bool is_final = marker < 0 || buffer_is_gone(marker);
     if (is_final)
       repair_files(&repair, folder, key_file);
-    if (is_final && marker >= 0 && !repair.failed && unlink(path) == 0) {
+    if (is_final && marker >= 0 && !repair.failed && rename(path, cut_off) == 0) {
       complain("%s: its buffer is gone, so the trace ends with what had been written", folder);
       repair.changed++;
     }

@@ -38,10 +38,9 @@ void gaps_take(struct gaps *gaps, const struct ctfread_item *item) {
     gaps->absent_events += item->count;
 }
 
-size_t unfinished_traces(const struct ctfread *reader) {
+size_t traces_with(const struct ctfread *reader, enum ctfread_trace_flag flag) {
   size_t count = 0;
   for (size_t i = 0; i < ctfread_trace_count(reader); i++)
-    count += (ctfread_trace_flags(ctfread_trace_at(reader, i)) &
-              (CTFREAD_ABANDONED | CTFREAD_PART)) == CTFREAD_ABANDONED;
+    count += (ctfread_trace_flags(ctfread_trace_at(reader, i)) & (flag | CTFREAD_PART)) == flag;
   return count;
 }

@@ -16,8 +16,8 @@ void gaps_start(struct gaps *gaps, const struct ctfread *reader);
 /* Takes CTFREAD_PACKET and CTFREAD_GAP items, in the order of time. */
 void gaps_take(struct gaps *gaps, const struct ctfread_item *item);
 
-/* How many traces stop short of their end, with nobody writing them any more. */
-size_t unfinished_traces(const struct ctfread *reader);
+/* How many traces have a flag, not counting their parts. */
+size_t traces_with(const struct ctfread *reader, enum ctfread_trace_flag flag);
 
 static inline uint64_t wrapped_streams(const struct gaps *gaps) {
   return gaps->late_rings > gaps->late_streams ? gaps->late_rings : gaps->late_streams;
