@@ -108,7 +108,8 @@ static bool walk_to(struct walk *walk, const char *description, const struct fie
   return walk_fields(walk, fields_of(description)) == FOUND;
 }
 
-size_t description_payload_size(const char *description, const unsigned char *payload, size_t most) {
+size_t description_payload_size(const char *description, const unsigned char *payload,
+                                size_t most) {
   struct walk walk = {.payload = payload, .size = most};
   ctftrace_rewind_(&walk.cursor, NULL, 0);
   bool is_whole = walk_fields(&walk, fields_of(description)) == GO_ON && walk.cursor.at <= most;

@@ -5,7 +5,8 @@
 
 #include "libctftrace/ctf/metadata.h"
 
-static struct event_header with_short_time(uint32_t id, uint32_t low, unsigned bits, uint64_t before, size_t size) {
+static struct event_header with_short_time(uint32_t id, uint32_t low, unsigned bits,
+                                           uint64_t before, size_t size) {
   return (struct event_header){id, before + ((low - before) & ((1ULL << bits) - 1)), size};
 }
 
@@ -27,8 +28,9 @@ struct event_header event_header_read(const unsigned char *at, size_t size, uint
     escape = id == UINT16_MAX ? 2 : 0;
   } else {
     memcpy(&word, bytes, sizeof word);
-    header = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? with_short_time(word & 31, word >> 5, 27, before, 4)
-                                                       : with_short_time(word >> 27, word, 27, before, 4);
+    header = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+                 ? with_short_time(word & 31, word >> 5, 27, before, 4)
+                 : with_short_time(word >> 27, word, 27, before, 4);
     escape = header.id == 31;
   }
   if (escape) {

@@ -44,7 +44,8 @@ struct packet_field {
   bool is_bytes;
 };
 /* `extra` may be NULL, and ends at a field with no name. */
-void metadata_packet_context(struct text *out, struct metadata_form form, const struct packet_field *extra);
+void metadata_packet_context(struct text *out, struct metadata_form form,
+                             const struct packet_field *extra);
 
 /* `context` is a set of enum context_field. */
 size_t context_size(unsigned context);

@@ -11,7 +11,8 @@
 enum { ID_LIMIT = 1 << 22 };
 
 static bool map_log(struct drain *drain, uint64_t size) {
-  return size <= drain->journal_size - JOURNAL_MAPPED && area_grow(&drain->class_log, size, &(uint32_t){0});
+  return size <= drain->journal_size - JOURNAL_MAPPED &&
+         area_grow(&drain->class_log, size, &(uint32_t){0});
 }
 
 static uint32_t *index_entry(struct drain *drain, unsigned channel, uint32_t id) {
@@ -28,8 +29,9 @@ static bool update_index(struct drain *drain) {
     return false;
   while (drain->classes_indexed + sizeof(struct stored_class) < end) {
     const struct stored_class *class = (void *)(drain->class_log.bytes + drain->classes_indexed);
-    if (class->size <= sizeof *class || class->size % 8 || class->size > end - drain->classes_indexed ||
-        ((const char *)class)[class->size - 1] || class->id >= ID_LIMIT || class->channel >= CHANNEL_COUNT ||
+    if (class->size <= sizeof *class || class->size % 8 ||
+        class->size > end - drain->classes_indexed || ((const char *)class)[class->size - 1] ||
+        class->id >= ID_LIMIT || class->channel >= CHANNEL_COUNT ||
         !description_valid(class->description))
       return false;
     uint32_t *entry = index_entry(drain, class->channel, class->id);
@@ -51,15 +53,18 @@ const struct stored_class *class_with_id(struct drain *drain, unsigned channel, 
   return entry ? (const void *)(drain->class_log.bytes + entry - 1) : NULL;
 }
 
-static int store(struct drain *drain, const struct class_record *record, const char *description, size_t length) {
+static int store(struct drain *drain, const struct class_record *record, const char *description,
+                 size_t length) {
   struct journal *journal = drain->journal;
   uint64_t size = round_up(sizeof(struct stored_class) + length + 1, 8), at = journal->classes_size;
   uint64_t needed = round_up(at + size, 8192), have = smaller(journal->classes_reserved, needed);
-  if (!map_log(drain, needed) || (have < needed && !pages_populate(drain->class_log.bytes + have, needed - have)))
+  if (!map_log(drain, needed) ||
+      (have < needed && !pages_populate(drain->class_log.bytes + have, needed - have)))
     return -ENOMEM;
   journal->classes_reserved = needed;
   struct stored_class *class = memset(drain->class_log.bytes + at, 0, size);
-  *class = (struct stored_class){size, record->id, record->channel, !!record->has_missing, !!record->has_stack, 0};
+  *class = (struct stored_class){
+      size, record->id, record->channel, !!record->has_missing, !!record->has_stack, 0};
   memcpy(class->description, description, length);
   /* The copy is checked, as the process could change the original meanwhile. */
   if (!description_valid(class->description))
@@ -73,17 +78,21 @@ int classes_import(struct drain *drain, struct member *member) {
   uint64_t end = catalog_end(buffer), offset = buffer->header->catalog_read;
   if (!update_index(drain))
     return -ENOMEM;
-  for (struct record record; catalog_next(buffer, end, &offset, &record); buffer->header->catalog_read = offset) {
+  for (struct record record; catalog_next(buffer, end, &offset, &record);
+       buffer->header->catalog_read = offset) {
     struct class_record class;
     const char *description = record_class(buffer, end, &record, &class);
     if (!description || class.id >= ID_LIMIT)
       continue;
     const struct stored_class *known = class_with_id(drain, class.channel, class.id);
-    size_t length = strnlen(description, (const char *)buffer->catalog_read.bytes + end - description);
+    size_t length =
+        strnlen(description, (const char *)buffer->catalog_read.bytes + end - description);
     int error = known ? 0 : store(drain, &class, description, length);
     if (error == -ENOMEM)
       return error;
-    if (error || (known && (strcmp(known->description, description) != 0 || known->has_missing != !!class.has_missing || known->has_stack != !!class.has_stack))) {
+    if (error || (known && (strcmp(known->description, description) != 0 ||
+                            known->has_missing != !!class.has_missing ||
+                            known->has_stack != !!class.has_stack))) {
       member->is_foreign = member->is_damaged = true;
       return 0;
     }

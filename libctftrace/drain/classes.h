@@ -1,4 +1,5 @@
-/* The recording's event classes. They are copied into the journal, as they outlive their processes. */
+/* The recording's event classes. They are copied into the journal, as they outlive their processes.
+ */
 #pragma once
 
 #include "libctftrace/drain/context.h"

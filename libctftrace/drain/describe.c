@@ -83,10 +83,12 @@ static int write_metadata(struct drain *drain, uint64_t frequency) {
   metadata_packetize(&file, trace->uuid, &tsdl);
 
   struct sink_trace sent = sink_trace_of(drain);
-  /* A cut-off metadata packet hangs stock readers, so the file is replaced and never appended to. */
+  /* A cut-off metadata packet hangs stock readers, so the file is replaced and never appended to.
+   */
   int error = tsdl.failed || file.failed ? -ENOMEM
-              : drain_sends(drain) ? drain->sink->send(drain->sink, &sent, METADATA_FILE, file.bytes, file.length)
-                                   : sys_replace_file(drain->folder_fd, METADATA_FILE, file.bytes, file.length);
+              : drain_sends(drain)
+                  ? drain->sink->send(drain->sink, &sent, METADATA_FILE, file.bytes, file.length)
+                  : sys_replace_file(drain->folder_fd, METADATA_FILE, file.bytes, file.length);
   if (!error && !trace->frequency)
     ADD(drain->journal->unpruned, file.length + 8192); /* With the folder, and whole blocks. */
   text_free(&tsdl);
@@ -134,7 +136,8 @@ void trace_admit(struct drain *drain, const struct member *member) {
     trace->single_serial = member->serial;
     trace->is_outdated = true;
   }
-  if (!trace->is_tree && (trace->single_serial != member->serial || (drain->sink && drain->sink->hides_identity))) {
+  if (!trace->is_tree &&
+      (trace->single_serial != member->serial || (drain->sink && drain->sink->hides_identity))) {
     trace->is_outdated = trace->is_tree = true;
     journal->next_flush_ns = 0; /* The first process now needs its event too. */
   }

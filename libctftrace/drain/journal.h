@@ -19,7 +19,8 @@ struct stream_state {
 enum stream_use {
   STREAM_FREE,
   STREAM_WRITING,
-  STREAM_RETIRED, /* Its writer was killed. It never commits again, so that one's cursors stay void. */
+  STREAM_RETIRED, /* Its writer was killed. It never commits again, so that one's cursors stay void.
+                   */
 };
 
 /* One store switches copies. */
@@ -40,7 +41,7 @@ struct trace {
   uint32_t snapshot, snapshot_process;
   uint32_t links; /* The earlier snapshots whose files it shares. */
   uint32_t stream_count, streams_reserved, event_files, state_files;
-  uint32_t single_serial; /* The process that its environment describes. */
+  uint32_t single_serial;      /* The process that its environment describes. */
   uint64_t classes, frequency; /* What its metadata covers. */
   uint64_t bytes, state_bytes, first_state_bytes;
   char cause[CAUSE_SIZE]; /* Of the snapshot, or of the single process's end. */
@@ -56,8 +57,8 @@ struct drain_totals {
 
 struct journal {
   struct config config;
-  uint64_t driver;  /* Who worked last. */
-  uint8_t at_work;  /* Found set by the next, it means that there may be files to mend. */
+  uint64_t driver; /* Who worked last. */
+  uint8_t at_work; /* Found set by the next, it means that there may be files to mend. */
   uint8_t needs_mending, has_failed;
   uint8_t ended; /* A drain has done all that it could. */
   uint8_t is_removed;

@@ -19,7 +19,9 @@ static struct member *new_member(struct drain *drain) {
   }
   struct member *member = drain->free_members;
   /* A block is handed out from its start, so that only what is in use is resident. */
-  bool is_fresh = member && !member->serial && (uintptr_t)(member + 2) <= ((uintptr_t *)(drain->blocks.bytes + drain->blocks.length))[-1] + BLOCK_SIZE;
+  bool is_fresh = member && !member->serial &&
+                  (uintptr_t)(member + 2) <=
+                      ((uintptr_t *)(drain->blocks.bytes + drain->blocks.length))[-1] + BLOCK_SIZE;
   if (member)
     drain->free_members = is_fresh ? member + 1 : member->next;
   return member;
@@ -73,7 +75,8 @@ void members_find(struct drain *drain) {
   uint64_t began = monotonic_ns();
   uint32_t published = LOAD_ACQUIRE(drain->page->published);
   if (drain->own)
-    add_member(drain, drain->own->header->serial, drain->own->header->process.pid, drain->own->segment);
+    add_member(drain, drain->own->header->serial, drain->own->header->process.pid,
+               drain->own->segment);
   if (!drain->recording->path[0] || drain->is_removed)
     return;
   int error = sys_list(AT_FDCWD, drain->recording->path, found_file, drain);
@@ -141,7 +144,8 @@ static void remove_buffer(const struct drain *drain, const struct member *member
   file_name(member, name);
   if (member->segment >= 0)
     segment_remove(member->segment);
-  else if (drain->recording->path[0] && format_into(path, sizeof path, "%s/%s", drain->recording->path, name))
+  else if (drain->recording->path[0] &&
+           format_into(path, sizeof path, "%s/%s", drain->recording->path, name))
     sys_call(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
@@ -220,9 +224,12 @@ int member_map(struct drain *drain, struct member *member, bool *lives) {
 }
 
 void member_rest(struct drain *drain, struct member *member) {
-  uint32_t most = sys_limit(RLIMIT_AS) != UINT64_MAX || sizeof(void *) < 8 ? 1 : drain->is_guest ? GUEST_MAPPED : MOST_MAPPED;
+  uint32_t most = sys_limit(RLIMIT_AS) != UINT64_MAX || sizeof(void *) < 8 ? 1
+                  : drain->is_guest                                        ? GUEST_MAPPED
+                                                                           : MOST_MAPPED;
   /* An attachment would pass for its owner with the next drain. */
-  if (!LOAD_ACQUIRE(member->pins) && (member->segment >= 0 || member->has_ended || drain->mapped_count > most))
+  if (!LOAD_ACQUIRE(member->pins) &&
+      (member->segment >= 0 || member->has_ended || drain->mapped_count > most))
     unmap(drain, member);
 }
 

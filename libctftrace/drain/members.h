@@ -15,7 +15,8 @@ int member_map(struct drain *drain, struct member *member, bool *lives);
 bool member_lives(struct drain *drain, struct member *member);
 /* Unmaps it, unless it is in use or worth keeping. */
 void member_rest(struct drain *drain, struct member *member);
-/* Removes a mapped member's buffer, answers its requests, and gives its memory back to the budget. */
+/* Removes a mapped member's buffer, answers its requests, and gives its memory back to the budget.
+ */
 void member_release(struct drain *drain, struct member *member, int error);
 
 /* Whether a mapped member belongs in the trace. A child that only goes on to exec does not. */

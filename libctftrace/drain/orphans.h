@@ -23,7 +23,8 @@ struct orphan orphan_finish(struct recording *recording, struct orphan_order ord
 
 /* Writes the rest of a buffer that has no recording as a trace of its own, and removes it. With a
  * `snapshot_cause`, it writes all that the rings hold as a snapshot. */
-struct orphan buffer_finish_alone(struct buffer *buffer, struct orphan_order order, const char *snapshot_cause);
+struct orphan buffer_finish_alone(struct buffer *buffer, struct orphan_order order,
+                                  const char *snapshot_cause);
 
 /* Both of those, for the user's own orphans in a directory, as far as that takes no sink. So a
  * crash loop cannot fill shared memory. `own` is the path of the caller's recording. */

@@ -20,7 +20,7 @@ struct candidate {
 struct census {
   struct text list;
   uint64_t total;
-  const char *own; /* The trace that is being written. */
+  const char *own;         /* The trace that is being written. */
   struct candidate folder; /* The one at hand. */
   bool unfinished;
   char start[METADATA_START_SIZE];
@@ -37,7 +37,8 @@ static uint32_t last_number(const char *name) {
 static bool count_file(int dir, const char *name, void *context) {
   struct census *census = context;
   struct statx status = {0};
-  if (sys_call(SYS_statx, dir, name, AT_SYMLINK_NOFOLLOW, STATX_BLOCKS | STATX_NLINK | STATX_MTIME, &status))
+  if (sys_call(SYS_statx, dir, name, AT_SYMLINK_NOFOLLOW, STATX_BLOCKS | STATX_NLINK | STATX_MTIME,
+               &status))
     return true;
   uint64_t size = 512 * status.stx_blocks / larger(status.stx_nlink, 1);
   uint64_t time = status.stx_mtime.tv_sec * SECOND + status.stx_mtime.tv_nsec;
@@ -71,7 +72,8 @@ static bool count_folder(int dir, const char *name, void *context) {
   if (kind == METADATA_FOREIGN)
     return true;
   sys_call(SYS_statx, dir, name, AT_SYMLINK_NOFOLLOW, STATX_BLOCKS, &status);
-  census->folder = (struct candidate){.size = 512 * status.stx_blocks, .is_snapshot = kind == METADATA_SNAPSHOT};
+  census->folder =
+      (struct candidate){.size = 512 * status.stx_blocks, .is_snapshot = kind == METADATA_SNAPSHOT};
   census->total += census->folder.size;
   census->unfinished = !census->folder.is_snapshot && !strcmp(name, census->own);
   format_into(census->folder.folder, sizeof census->folder.folder, "%s", name);
@@ -93,7 +95,8 @@ static bool delete_oldest(struct drain *drain, struct census *census) {
   size_t count = census->list.length / sizeof(struct candidate);
   /* The slack is for what gets written before the next look. */
   uint64_t target = drain->settings.max_size - 2 * rotation_size(drain);
-  struct heap heap = {census->total > target ? pages_alloc(count * sizeof(void *)) : NULL, count, is_older};
+  struct heap heap = {census->total > target ? pages_alloc(count * sizeof(void *)) : NULL, count,
+                      is_older};
   if (!heap.items)
     return false;
   for (size_t i = 0; i < count; i++)
@@ -117,11 +120,13 @@ void prune_if_due(struct drain *drain) {
     return;
   STORE(drain->journal->unpruned, 0);
   struct census *census = output_open(drain) ? NULL : pages_alloc(sizeof *census);
-  /* A file that snapshots share is freed only with the last of them, so a second look counts anew. */
+  /* A file that snapshots share is freed only with the last of them, so a second look counts anew.
+   */
   for (bool again = census; again;) {
     census->total = 0;
     census->own = drain->journal->trace.name;
-    again = !sys_list(drain->output_fd, ".", count_folder, census) && delete_oldest(drain, census) && drain->settings.flight;
+    again = !sys_list(drain->output_fd, ".", count_folder, census) &&
+            delete_oldest(drain, census) && drain->settings.flight;
     text_free(&census->list);
   }
   pages_free(census, sizeof *census);

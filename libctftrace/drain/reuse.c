@@ -48,7 +48,8 @@ static int64_t reuse_stream(struct stream_state *state, int last, int folder, ui
     stream_file_name(&old, name);
     struct statx status = {0};
     bool is_kept = old.part <= (number & (number - 1));
-    int64_t size = is_kept ? sys_call(SYS_linkat, last, name, folder, name, 0) : join(last, name, folder, joined, &to);
+    int64_t size = is_kept ? sys_call(SYS_linkat, last, name, folder, name, 0)
+                           : join(last, name, folder, joined, &to);
     if (is_kept && !size && !(size = sys_call(SYS_statx, folder, name, 0, STATX_SIZE, &status)))
       size = (int64_t)status.stx_size;
     total = size >= 0 ? total + size : size == -ENOENT ? total : size;
@@ -67,8 +68,10 @@ static bool remove_file(int dir, const char *name, void *context) {
 bool reuse_files(struct drain *drain, const char *last, int folder) {
   struct journal *journal = drain->journal;
   struct trace *trace = &journal->trace;
-  bool is_allowed = !strchr(last, '/') && disk_allowance(folder) > trace->bytes && sys_limit(RLIMIT_FSIZE) > trace->bytes;
-  int from = is_allowed ? sys_open(drain->output_fd, last, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0) : -1;
+  bool is_allowed = !strchr(last, '/') && disk_allowance(folder) > trace->bytes &&
+                    sys_limit(RLIMIT_FSIZE) > trace->bytes;
+  int from =
+      is_allowed ? sys_open(drain->output_fd, last, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0) : -1;
   int64_t total = from < 0 ? -1 : 0;
   for (uint32_t i = 0; i < trace->stream_count && total >= 0; i++) {
     struct stream_state *state = &journal->streams[i].copy[journal->streams[i].current & 1];

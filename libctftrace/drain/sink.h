@@ -1,5 +1,6 @@
 /* How the `ctftrace` command packs or diverts what a drain writes. A traced program has none.
- * Each function may be NULL, and returns 0 or a negative errno. Several threads may call them at once. */
+ * Each function may be NULL, and returns 0 or a negative errno. Several threads may call them at
+ * once. */
 #pragma once
 
 #include <stddef.h>
@@ -27,5 +28,6 @@ struct sink {
    * replaces the last and comes before the packets that need it; or a name that starts with
    * CLOCK_FILE_PREFIX, with all of that file, which belongs beside the folder; or a stream's name,
    * with one packet; or NULL once the trace is complete. */
-  int (*send)(struct sink *sink, const struct sink_trace *trace, const char *file, const void *bytes, size_t size);
+  int (*send)(struct sink *sink, const struct sink_trace *trace, const char *file,
+              const void *bytes, size_t size);
 };

@@ -53,11 +53,13 @@ static void copy_packets(const struct buffer *buffer, uint32_t index, struct rin
   }
 }
 
-static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_copy *copy, uint64_t most) {
+static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_copy *copy,
+                      uint64_t most) {
   const struct ring *ring = buffer_ring(buffer, index);
   size_t table = buffer->geometry.packet_slots * sizeof *copy->packets;
   /* The ring may grow by a block while it is copied. */
-  size_t room = smaller(smaller((uint64_t)LOAD(ring->extent) + BLOCK_MAX, buffer->rings[index].size), most);
+  size_t room =
+      smaller(smaller((uint64_t)LOAD(ring->extent) + BLOCK_MAX, buffer->rings[index].size), most);
   copy->size = table + room;
   if (!(copy->packets = pages_alloc(copy->size)))
     return false;
@@ -70,12 +72,15 @@ static bool copy_ring(const struct buffer *buffer, uint32_t index, struct ring_c
 }
 
 /* Whether the ring still holds all that the last snapshot has of it. */
-static bool holds_last_snapshot(const struct drain *drain, const struct ring *ring, const struct ring_copy *copy) {
+static bool holds_last_snapshot(const struct drain *drain, const struct ring *ring,
+                                const struct ring_copy *copy) {
   const struct cursor *cursor = &ring->cursor.copy[LOAD(ring->cursor.state) & 1];
-  return cursor->generation != drain->journal->trace.generation || copy->newest + 1 - copy->count <= cursor->first_packet;
+  return cursor->generation != drain->journal->trace.generation ||
+         copy->newest + 1 - copy->count <= cursor->first_packet;
 }
 
-static int copy_member(struct drain *drain, struct member *member, struct member_copy *copy, uint64_t share) {
+static int copy_member(struct drain *drain, struct member *member, struct member_copy *copy,
+                       uint64_t share) {
   int error = member->is_gone ? -ENOENT : member_map(drain, member, NULL);
   if (error)
     return member->is_gone || error == -EAGAIN ? 0 : error;
@@ -91,7 +96,8 @@ static int copy_member(struct drain *drain, struct member *member, struct member
       error = -ENOMEM;
     else if (!holds_last_snapshot(drain, buffer_ring(buffer, i), &copy->rings[i]))
       drain->journal->trace.can_continue = false;
-  if (__atomic_exchange_n(&buffer->header->snapshot_copied, copy->ticket, __ATOMIC_RELAXED) != copy->ticket)
+  if (__atomic_exchange_n(&buffer->header->snapshot_copied, copy->ticket, __ATOMIC_RELAXED) !=
+      copy->ticket)
     for (uint32_t i = 0; i < copy->count; i++)
       ring_wake(buffer_ring(buffer, i));
   if (!error)
@@ -117,7 +123,9 @@ static uint64_t share_of_cap(struct drain *drain) {
       member_rest(drain, member);
     }
   }
-  return drain->settings.max_size ? larger(left / larger(rings, 1), 2ULL * drain->settings.packet_limit) : UINT64_MAX;
+  return drain->settings.max_size
+             ? larger(left / larger(rings, 1), 2ULL * drain->settings.packet_limit)
+             : UINT64_MAX;
 }
 
 static int copy_all(struct drain *drain, struct member_copy *copies, size_t count) {
@@ -142,9 +150,12 @@ static int begin_folder(struct drain *drain, const struct member_copy *copies, s
   if (!error && !drain_sends(drain)) {
     folder_hidden_name(drain, hidden);
     folder_remove(drain->output_fd, hidden);
-    error = disk_allowance(drain->output_fd) ? sys_make_directory(drain->output_fd, hidden) : -ENOSPC;
+    error =
+        disk_allowance(drain->output_fd) ? sys_make_directory(drain->output_fd, hidden) : -ENOSPC;
   }
-  int fd = error || drain_sends(drain) ? -1 : sys_open(drain->output_fd, hidden, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+  int fd = error || drain_sends(drain)
+               ? -1
+               : sys_open(drain->output_fd, hidden, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
   if (error || (fd < 0 && !drain_sends(drain)))
     return error ? error : fd;
   if (!continues || !reuse_files(drain, last, fd)) {
@@ -156,7 +167,8 @@ static int begin_folder(struct drain *drain, const struct member_copy *copies, s
   trace->snapshot_process = journal->cause_process;
   memcpy(trace->cause, journal->cause, sizeof trace->cause);
   for (size_t i = 0; i < count; i++)
-    if (copies[i].matters && !(trace->is_tree && trace->single_serial) && !member_map(drain, member_at(drain, i), NULL)) {
+    if (copies[i].matters && !(trace->is_tree && trace->single_serial) &&
+        !member_map(drain, member_at(drain, i), NULL)) {
       trace_admit(drain, member_at(drain, i));
       member_rest(drain, member_at(drain, i));
     }
@@ -169,7 +181,8 @@ static int write_all(struct drain *drain, const struct member_copy *copies, size
   for (size_t i = 0, rested = 0; i < count && !error; i++) {
     struct member *member = member_at(drain, i);
     if (copies[i].matters && !(error = member_map(drain, member, NULL)))
-      error = member_write(drain, member, (struct write_order){true, true, copies[i].rings, copies[i].count});
+      error = member_write(drain, member,
+                           (struct write_order){true, true, copies[i].rings, copies[i].count});
     for (; rested <= i && !LOAD(member_at(drain, rested)->pins); rested++)
       member_rest(drain, member_at(drain, rested));
   }
@@ -210,7 +223,8 @@ static void free_copy(const struct member_copy *copy) {
   pages_free(copy->rings, (copy->count + 1) * sizeof *copy->rings);
 }
 
-static void answer(struct drain *drain, struct member *member, const struct member_copy *copy, int error) {
+static void answer(struct drain *drain, struct member *member, const struct member_copy *copy,
+                   int error) {
   member->is_whole = member->has_ended && copy->is_taken && !error;
   if (member->is_gone || (!error && !copy->ticket) || member_map(drain, member, NULL))
     return;

@@ -48,7 +48,8 @@ static int add_stream(struct drain *drain, uint32_t class, bool is_merged) {
     return -ENOMEM;
   trace->streams_reserved = larger(trace->streams_reserved, round_up(index + 1, AT_ONCE));
   uint32_t number = class == STATE_STREAM ? trace->state_files++ : trace->event_files++;
-  *stream = (struct saved_stream){.copy[0] = {.class = class, .number = number, .part = trace->links, .is_merged = is_merged}};
+  *stream = (struct saved_stream){
+      .copy[0] = {.class = class, .number = number, .part = trace->links, .is_merged = is_merged}};
   STORE_RELEASE(trace->stream_count, index + 1);
   return (int)index;
 }
@@ -67,7 +68,8 @@ static int choose(struct drain *drain, const struct stream_wish *wish) {
     const struct stream_state *state = stream_state(&streams[index]);
     direct += i && !state->is_merged;
     of_class += i && !state->is_merged && state->class == class;
-    bool fits = piece->events ? state->class == class && state->time <= piece->time_begin && state->is_merged == wish->is_merged
+    bool fits = piece->events ? state->class == class && state->time <= piece->time_begin &&
+                                    state->is_merged == wish->is_merged
                               : !i || state->class == class;
     if (!fits || streams[index].use != STREAM_FREE)
       continue;
@@ -79,7 +81,8 @@ static int choose(struct drain *drain, const struct stream_wish *wish) {
   }
   if (best[0] >= 0)
     return best[0];
-  if (wish->is_merged || !piece->events || (direct < DIRECT_LIMIT && of_class < (class == STATE_STREAM ? STATE_LIMIT : CLASS_LIMIT)))
+  if (wish->is_merged || !piece->events ||
+      (direct < DIRECT_LIMIT && of_class < (class == STATE_STREAM ? STATE_LIMIT : CLASS_LIMIT)))
     return add_stream(drain, class, wish->is_merged);
   return best[1] >= 0 ? best[1] : -EBUSY;
 }
@@ -127,12 +130,15 @@ static int open_stream(struct append *append) {
   struct stream_state *state = &append->state;
   bool is_capped = drain->settings.max_size && !drain->journal->trace.snapshot;
   if (is_capped && state->file_size && !append->is_last_word &&
-      ((state->class != STATE_STREAM && state->file_size >= rotation_size(drain)) || (append->fd >= 0 && sys_is_deleted(append->fd))))
+      ((state->class != STATE_STREAM && state->file_size >= rotation_size(drain)) ||
+       (append->fd >= 0 && sys_is_deleted(append->fd))))
     next_part(append);
   if (append->fd >= 0)
     return 0;
   append->fd = open_file(drain, state);
-  if (state->file_size && (append->fd == -ENOENT || (append->fd >= 0 && sys_file_size(append->fd) < (int64_t)state->file_size))) {
+  if (state->file_size &&
+      (append->fd == -ENOENT ||
+       (append->fd >= 0 && sys_file_size(append->fd) < (int64_t)state->file_size))) {
     next_part(append);
     append->fd = open_file(drain, state);
   }
@@ -146,7 +152,8 @@ static int *kept_fd(struct drain *drain, uint32_t index) {
 int append_begin(struct append *append, struct stream_wish wish) {
   struct drain *drain = append->drain;
   lock(drain);
-  int index = append->is_last_word && wish.last < stream_count(drain) ? (int)wish.last : choose(drain, &wish);
+  int index = append->is_last_word && wish.last < stream_count(drain) ? (int)wish.last
+                                                                      : choose(drain, &wish);
   struct saved_stream *stream = &drain->journal->streams[index < 0 ? 0 : index];
   if (index >= 0) {
     STORE(stream->use, STREAM_WRITING);
@@ -174,7 +181,8 @@ static bool take_disk(struct append *append, uint64_t size) {
   lock(drain);
   if (drain->disk_allowance < needed) {
     uint64_t allowance = disk_allowance(append->fd);
-    drain->disk_allowance = smaller(allowance - smaller(allowance, FOR_METADATA), larger(needed, BETWEEN_LOOKS));
+    drain->disk_allowance =
+        smaller(allowance - smaller(allowance, FOR_METADATA), larger(needed, BETWEEN_LOOKS));
   }
   bool fits = drain->disk_allowance >= needed;
   drain->disk_allowance -= fits ? needed : 0;
@@ -196,7 +204,8 @@ static int write_out(struct append *append, const void *events, size_t size) {
     stream_file_name(&append->state, name);
     error = drain->sink->send(drain->sink, &trace, name, out->bytes, total);
   } else if (!error && total) {
-    error = take_disk(append, total) ? sys_write_at(append->fd, parts, 2, append->state.file_size) : -ENOSPC;
+    error = take_disk(append, total) ? sys_write_at(append->fd, parts, 2, append->state.file_size)
+                                     : -ENOSPC;
   }
   append->state.file_size += total;
   append->size += total;
@@ -234,7 +243,8 @@ static int add_packet(struct append *append, const struct piece *piece) {
   memcpy(head.thread_name, piece->thread_name, sizeof head.thread_name);
   state->time = head.timestamp_end;
   if (drain->sink && drain->sink->pack_packet) {
-    int error = drain->sink->pack_packet(drain->sink, &head, drain->settings.context, piece->bytes, piece->size, append->out);
+    int error = drain->sink->pack_packet(drain->sink, &head, drain->settings.context, piece->bytes,
+                                         piece->size, append->out);
     if (error)
       return error;
   } else {
@@ -248,8 +258,13 @@ static int add_packet(struct append *append, const struct piece *piece) {
 
 int append_piece(struct append *append, const struct piece *piece) {
   /* Readers count losses from one packet to the next, so they need one to start from. */
-  struct piece empty = {.time_begin = piece->time_begin, .time_end = piece->time_begin, .process = piece->process,
-                        .pid = piece->pid, .ring = piece->ring, .tid = piece->tid, .cpu = piece->cpu};
+  struct piece empty = {.time_begin = piece->time_begin,
+                        .time_end = piece->time_begin,
+                        .process = piece->process,
+                        .pid = piece->pid,
+                        .ring = piece->ring,
+                        .tid = piece->tid,
+                        .cpu = piece->cpu};
   memcpy(empty.thread_name, piece->thread_name, sizeof empty.thread_name);
   int error = append->state.sequence ? 0 : add_packet(append, &empty);
   return error ? error : add_packet(append, piece);
@@ -294,7 +309,9 @@ int streams_mend(struct drain *drain) {
     if (stream->use != STREAM_WRITING)
       continue;
     int error = folder_open(drain);
-    int fd = error ? error : stream_state(stream)->file_size ? open_file(drain, stream_state(stream)) : -ENOENT;
+    int fd = error                             ? error
+             : stream_state(stream)->file_size ? open_file(drain, stream_state(stream))
+                                               : -ENOENT;
     if (fd < 0 && fd != -ENOENT)
       return fd;
     if (!error)
@@ -319,7 +336,10 @@ void streams_renew_state(struct drain *drain) {
       format_into(retired, sizeof retired, STREAM_FILE_PREFIX "%s", name);
       sys_call(SYS_utimensat, drain->folder_fd, name, NULL, AT_SYMLINK_NOFOLLOW);
       sys_rename(drain->folder_fd, name, retired, false);
-      state = (struct stream_state){.commits = state.commits, .class = STATE_STREAM, .number = trace->state_files++, .is_merged = state.is_merged};
+      state = (struct stream_state){.commits = state.commits,
+                                    .class = STATE_STREAM,
+                                    .number = trace->state_files++,
+                                    .is_merged = state.is_merged};
     } else if (state.file_size) {
       state.part++;
       state.file_size = 0;

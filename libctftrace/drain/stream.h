@@ -1,5 +1,5 @@
-/* The pool of stream files. A stream takes packets from any process, in time order; so a trace needs
- * as many streams as threads write at once, and not as many as there have been. */
+/* The pool of stream files. A stream takes packets from any process, in time order; so a trace
+ * needs as many streams as threads write at once, and not as many as there have been. */
 #pragma once
 
 #include "libctftrace/drain/context.h"
@@ -12,7 +12,7 @@ struct append {
   uint32_t index;
   struct stream_state state;
   int fd;
-  uint64_t size; /* Of what has been added. */
+  uint64_t size;     /* Of what has been added. */
   bool is_last_word; /* It may use the disk's reserve, and is to be cut off by the next drain. */
 };
 

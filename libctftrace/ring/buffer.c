@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/ipc.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "common/base/sys.h"
 
@@ -91,7 +91,8 @@ static struct area take_own_ring(struct buffer *buffer) {
 /* A drain maps no more of a ring than its owner has. */
 static struct area take_foreign_ring(struct buffer *buffer) {
   const struct geometry *geometry = &buffer->geometry;
-  uint64_t used = (uint64_t)geometry->data_offset + LOAD(((struct ring *)buffer->next_ring.bytes)->capacity);
+  uint64_t used =
+      (uint64_t)geometry->data_offset + LOAD(((struct ring *)buffer->next_ring.bytes)->capacity);
   size_t size = smaller(round_up(used, LAYOUT_ALIGN), geometry->ring_stride);
   struct area ring = {take(&buffer->next_ring, geometry->ring_stride), size};
   if (ring.bytes && size < geometry->ring_stride)
@@ -148,7 +149,8 @@ bool buffer_reserve_slots(struct buffer *buffer, uint32_t count) {
   uint64_t size = round_up(count * sizeof(struct ctftrace_slot), page_size());
   if (size <= buffer->head_reserved)
     return true;
-  if (!buffer_reserve(buffer->header, buffer->budget, (char *)buffer_slots(buffer->header) + buffer->head_reserved,
+  if (!buffer_reserve(buffer->header, buffer->budget,
+                      (char *)buffer_slots(buffer->header) + buffer->head_reserved,
                       size - buffer->head_reserved, NEED_ESSENTIAL))
     return false;
   buffer->head_reserved = size;

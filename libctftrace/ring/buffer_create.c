@@ -39,7 +39,8 @@ static struct geometry plan(const struct buffer_order *order, uint64_t most_byte
 /* On failure the head is ordinary memory again, which sites can go on reading. */
 static int map_and_reserve(struct buffer *buffer, int fd, unsigned char *whole, void *head) {
   if (buffer_map_parts(buffer, fd, whole, head) &&
-      buffer_reserve(buffer->header, buffer->budget, head, round_up(sizeof *buffer->header, 4096), NEED_ESSENTIAL))
+      buffer_reserve(buffer->header, buffer->budget, head, round_up(sizeof *buffer->header, 4096),
+                     NEED_ESSENTIAL))
     return 0;
   buffer_unmap(buffer, false);
   pages_replace(head, HEAD_SIZE);
@@ -102,7 +103,8 @@ static int create_whole(struct buffer *buffer, const struct buffer_order *order)
 
 int buffer_create(struct buffer *buffer, const struct buffer_order *order) {
   *buffer = (struct buffer){.backing = order->backing, .segment = -1, .budget = order->budget};
-  int error = order->backing == BACKING_FILE ? create_file(buffer, order) : create_whole(buffer, order);
+  int error =
+      order->backing == BACKING_FILE ? create_file(buffer, order) : create_whole(buffer, order);
   if (error)
     return error;
   buffer->header->version = FORMAT_VERSION;

@@ -10,8 +10,10 @@ bool catalog_reserve(struct buffer *buffer, size_t more, enum need need) {
   if (end <= have)
     return true;
   end = round_up(larger(end, have + smaller(have, 65536)), page_size());
-  if (end > buffer->geometry.catalog_size || !area_grow(&buffer->catalog_write, end, &buffer->remapping) ||
-      !buffer_reserve(buffer->header, buffer->budget, buffer->catalog_write.bytes + have, end - have, need))
+  if (end > buffer->geometry.catalog_size ||
+      !area_grow(&buffer->catalog_write, end, &buffer->remapping) ||
+      !buffer_reserve(buffer->header, buffer->budget, buffer->catalog_write.bytes + have,
+                      end - have, need))
     return false;
   buffer->catalog_reserved = end;
   return true;
@@ -24,7 +26,8 @@ int64_t catalog_add(struct buffer *buffer, enum record_kind kind, const struct i
     head.size += parts[i].iov_len;
   uint64_t offset = LOAD(buffer->header->catalog_used), size = round_up(sizeof head + head.size, 8);
   bool is_early = offset < 65536; /* The first notes are the loaded objects. */
-  if (!catalog_reserve(buffer, size, kind == RECORD_NOTE && !is_early ? NEED_GROWTH : NEED_ESSENTIAL))
+  if (!catalog_reserve(buffer, size,
+                       kind == RECORD_NOTE && !is_early ? NEED_GROWTH : NEED_ESSENTIAL))
     return -1;
   unsigned char *at = mempcpy(buffer->catalog_write.bytes + offset, &head, sizeof head);
   for (int i = 0; i < count; i++)
@@ -68,5 +71,7 @@ const char *record_class(const struct buffer *buffer, uint64_t end, const struct
   memcpy(class, record->bytes, sizeof *class);
   uint64_t offset = class->description;
   struct record text;
-  return class->channel < CHANNEL_COUNT && catalog_next(buffer, end, &offset, &text) ? record_text(&text) : NULL;
+  return class->channel < CHANNEL_COUNT && catalog_next(buffer, end, &offset, &text)
+             ? record_text(&text)
+             : NULL;
 }

@@ -85,11 +85,13 @@ static void give_back(unsigned char *from, const unsigned char *to) {
     sys_call(SYS_madvise, from, to - from, MADV_REMOVE);
 }
 
-/* Under TRIM_DRAIN the writer opens no packet. It may still fill the open one, to its block's end. */
+/* Under TRIM_DRAIN the writer opens no packet. It may still fill the open one, to its block's end.
+ */
 static uint32_t trim(const struct buffer *buffer, uint32_t index) {
   struct ring *ring = buffer_ring(buffer, index);
   uint64_t turn = LOAD_ACQUIRE(ring->turn), block = larger(LOAD(ring->block_size), 1);
-  uint64_t extent = smaller(LOAD(ring->extent), buffer->rings[index].size - buffer->geometry.data_offset);
+  uint64_t extent =
+      smaller(LOAD(ring->extent), buffer->rings[index].size - buffer->geometry.data_offset);
   uint64_t from = 0, to = 0, offset = buffer->geometry.data_offset, page = page_size();
   if (LOAD(ring->tail) != turn / 2)
     return 0;
@@ -114,7 +116,8 @@ uint32_t ring_trim(const struct buffer *buffer, uint32_t index) {
   ring->seen_commit = commit;
   /* A drain that was killed may have left it taken. */
   if (LOAD(ring->trim) != TRIM_DRAIN &&
-      (!is_idle || LOAD(ring->reserved) <= NOT_WORTH_IT || LOAD(ring->tail) != LOAD(ring->turn) / 2 ||
+      (!is_idle || LOAD(ring->reserved) <= NOT_WORTH_IT ||
+       LOAD(ring->tail) != LOAD(ring->turn) / 2 ||
        !__atomic_compare_exchange_n(&ring->trim, &(uint32_t){TRIM_NONE}, TRIM_DRAIN, false,
                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
     return 0;

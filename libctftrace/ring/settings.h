@@ -28,7 +28,8 @@ struct settings {
   uint8_t clock;   /* enum clock_choice */
   uint8_t header;  /* enum header_choice */
   uint8_t follow, all_locks;
-  uint8_t rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
+  uint8_t
+      rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
   uint8_t unused[71];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];

@@ -19,7 +19,7 @@
 #include "common/base/sys.h"
 
 enum {
-  WINDOW = 1 << 27,     /* The range of the shortest timestamp. */
+  WINDOW = 1 << 27, /* The range of the shortest timestamp. */
   PAGE = 4096,
   ESSENTIAL = 16384, /* Of a ring's data. */
 };
@@ -32,7 +32,8 @@ static uint64_t slots_in(size_t bytes) {
   return (bytes - sizeof(struct ring)) / sizeof(struct ring_packet);
 }
 
-struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel, uint32_t packet_limit) {
+struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel,
+                                       uint32_t packet_limit) {
   struct geometry geometry = buffer->geometry;
   uint32_t index = LOAD(buffer->header->ring_count);
   /* An earlier try may have mapped this ring, and then found no memory for it. */
@@ -42,12 +43,15 @@ struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel, 
     return NULL;
   /* A ring that was mapped short has shorter blocks. */
   size_t mapped = mapping->size - geometry.data_offset;
-  geometry.block_size = smaller(geometry.block_size, larger(mapped / geometry.block_count / 8 * 8, 512));
+  geometry.block_size =
+      smaller(geometry.block_size, larger(mapped / geometry.block_count / 8 * 8, 512));
   geometry.block_count = smaller(geometry.block_count, mapped / geometry.block_size);
-  uint32_t capacity = geometry.block_size * geometry.block_count, reserved = smaller(PAGE, capacity);
+  uint32_t capacity = geometry.block_size * geometry.block_count,
+           reserved = smaller(PAGE, capacity);
   unsigned char *data = mapping->bytes + geometry.data_offset;
   struct ring_writer *writer = pages_alloc(writer_size(&geometry));
-  if (!writer || !buffer_reserve(buffer->header, buffer->budget, mapping->bytes, PAGE, NEED_ESSENTIAL) ||
+  if (!writer ||
+      !buffer_reserve(buffer->header, buffer->budget, mapping->bytes, PAGE, NEED_ESSENTIAL) ||
       !buffer_reserve(buffer->header, buffer->budget, data, reserved, NEED_ESSENTIAL)) {
     pages_free(writer, writer_size(&geometry));
     return NULL;
@@ -66,8 +70,11 @@ struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel, 
       .flight = buffer->header->flight,
       .aligned = channel & CHANNEL_ALIGNED,
   };
-  *writer->ring = (struct ring){.channel = channel, .extent = reserved, .reserved = reserved,
-                                .capacity = capacity, .block_size = geometry.block_size};
+  *writer->ring = (struct ring){.channel = channel,
+                                .extent = reserved,
+                                .reserved = reserved,
+                                .capacity = capacity,
+                                .block_size = geometry.block_size};
   STORE_RELEASE(buffer->header->ring_count, index + 1);
   return writer;
 }
@@ -118,7 +125,8 @@ static bool reserve_to(struct ring_writer *writer, uint64_t end) {
 static bool reserve_slots(struct ring_writer *writer) {
   size_t rest = writer->geometry.data_offset - PAGE;
   if (writer->slots_reserved == slots_in(PAGE) && rest &&
-      !buffer_reserve(writer->header, writer->budget, writer->mapping.bytes + PAGE, rest, NEED_ESSENTIAL))
+      !buffer_reserve(writer->header, writer->budget, writer->mapping.bytes + PAGE, rest,
+                      NEED_ESSENTIAL))
     return false;
   writer->slots_reserved = UINT64_MAX;
   return true;
@@ -242,13 +250,15 @@ static bool find_space(struct ring_writer *writer, size_t size, uint64_t tail, u
 }
 
 static bool open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
-                      const struct packet_owner *owner) {
+                        const struct packet_owner *owner) {
   struct ring *ring = writer->ring;
   uint64_t number = writer->packets, slots = writer->geometry.packet_slots;
   uint64_t tail = LOAD_ACQUIRE(ring->tail);
   uint64_t oldest = larger(LOAD(ring->oldest), number < slots ? 0 : number + 1 - slots);
   size += EVENT_OVERHEAD + 8;
-  if ((!writer->flight && number - tail >= slots) || (number >= writer->slots_reserved && !reserve_slots(writer)) || !find_space(writer, size, tail, &oldest))
+  if ((!writer->flight && number - tail >= slots) ||
+      (number >= writer->slots_reserved && !reserve_slots(writer)) ||
+      !find_space(writer, size, tail, &oldest))
     return false;
   STORE(ring->oldest, oldest);
   __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -289,7 +299,8 @@ static bool open_packet(struct ring_writer *writer, size_t size, bool large, uin
 
 bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint64_t now,
                       const struct packet_owner *owner) {
-  return hold_memory(writer) && release_memory(writer, open_packet(writer, size, large, now, owner));
+  return hold_memory(writer) &&
+         release_memory(writer, open_packet(writer, size, large, now, owner));
 }
 
 void ring_rename(struct ring_writer *writer, const char name[16]) {

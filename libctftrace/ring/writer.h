@@ -15,7 +15,7 @@ struct ring_writer {
   unsigned char *data;
   uint32_t capacity, reserved; /* Bytes of data that are mapped, and that have memory. */
   uint32_t packet_limit;
-  uint64_t slots_reserved; /* The packets whose fields have memory. */
+  uint64_t slots_reserved;  /* The packets whose fields have memory. */
   uint32_t next, block_end; /* What is left of the current block, once the packet is closed. */
   uint32_t packet_end;
   uint32_t tid; /* Whose the open packet is. */
@@ -40,7 +40,8 @@ struct packet_owner {
 };
 
 /* Adds a ring to the buffer; for one thread at a time. NULL where there is no room. */
-struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel, uint32_t packet_limit);
+struct ring_writer *ring_writer_create(struct buffer *buffer, unsigned channel,
+                                       uint32_t packet_limit);
 /* Lets go of the ring's memory, but leaves something there for a write that is under way. */
 void ring_writer_retire(struct ring_writer *writer);
 void ring_writer_free(struct ring_writer *writer);

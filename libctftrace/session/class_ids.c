@@ -24,12 +24,14 @@ static struct class_node *node_at(struct recording *recording, uint64_t index) {
   if (end > recording->page_size)
     return NULL;
   if (end > nodes->size && nodes->bytes == (unsigned char *)recording->page) {
-    void *copy = recording->path[0] ? sys_remap(nodes->bytes, 0, nodes->size, MREMAP_MAYMOVE, NULL) : pages_alloc(nodes->size);
+    void *copy = recording->path[0] ? sys_remap(nodes->bytes, 0, nodes->size, MREMAP_MAYMOVE, NULL)
+                                    : pages_alloc(nodes->size);
     if (!copy)
       return NULL;
     nodes->bytes = recording->path[0] ? copy : memcpy(copy, nodes->bytes, nodes->size);
   }
-  return area_grow(nodes, end, &(uint32_t){0}) ? &((struct page *)nodes->bytes)->nodes[index] : NULL;
+  return area_grow(nodes, end, &(uint32_t){0}) ? &((struct page *)nodes->bytes)->nodes[index]
+                                               : NULL;
 }
 
 static bool reserve_nodes(struct recording *recording, uint32_t count) {
@@ -71,8 +73,9 @@ uint32_t recording_class_id(struct recording *recording, const struct class_reco
     if (!child && !own && !(own = new_node(recording, hash, class->channel)))
       break;
     /* Pairs with the acquire above, in other processes. */
-    if (!child && __atomic_compare_exchange_n(&node_at(recording, parent)->children[hash >> bit & 1], &child, own, false,
-                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (!child &&
+        __atomic_compare_exchange_n(&node_at(recording, parent)->children[hash >> bit & 1], &child,
+                                    own, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
       child = own;
     const struct class_node *node = node_at(recording, parent = child);
     if (!node || node->hash == hash)

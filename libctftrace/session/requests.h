@@ -12,7 +12,8 @@ void wakeup_wait(struct wakeup *wakeup, uint32_t ticket, uint64_t timeout_ns);
 
 /* Tells the drain which buffer has work. Then post the wakeup. */
 static inline void mark_wanted(struct page *page, uint32_t serial) {
-  __atomic_fetch_or(&page->wanted[serial % WANTED_BITS / 64], 1ULL << serial % 64, __ATOMIC_RELEASE);
+  __atomic_fetch_or(&page->wanted[serial % WANTED_BITS / 64], 1ULL << serial % 64,
+                    __ATOMIC_RELEASE);
 }
 
 /* The kernel clears the owner of a robust mutex when that thread dies, however it does. */
@@ -28,7 +29,8 @@ static inline bool served(const uint32_t *done, uint32_t ticket) {
 /* Copies text that another process may be changing; the copy always ends in a NUL. */
 void copy_shared_text(char *to, const char *from, size_t size);
 
-/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then mark it as wanted. */
+/* Both return the ticket that `snapshot_done` or `flush_done` will reach. Then mark it as wanted.
+ */
 uint32_t request_snapshot(struct buffer_header *header, const char *cause);
 uint32_t request_flush(struct buffer_header *header);
 

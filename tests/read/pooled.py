@@ -5,7 +5,7 @@ import uuid
 
 from craft import EPOCH, INTEGERS, MAGIC, event, write
 
-STATE, NOTES, LIFE = 8, 65536, 65537
+STATE, NOTES, LIFE = 8, 65534, 65535
 HEAD_SIZE = 124
 PROCESS_EVENTS = """
 event { name = "ctftrace:process"; id = 2; stream_id = 8; fields := struct { u32 _vppid; u8 _forked;
@@ -25,15 +25,16 @@ def metadata(trace_id=1, *, tree=True, linked=False, **env):
                 "cwd": "/secret", "process_id": "id1"}
     streams = "".join(f"""
 stream {{ id = {stream};
-  packet.context := struct {{ {"u32 _vpid;" if tree else ""} t64 timestamp_begin; t64 timestamp_end;
-    u64 content_size; u64 packet_size; u64 packet_seq_num; u64 events_discarded; u32 _vtid; }};
+  packet.context := struct {{ t64 timestamp_begin; t64 timestamp_end; u64 content_size;
+    u64 packet_size; u64 packet_seq_num; {"u32 _vpid;" if tree else ""}
+    integer {{ size = 64; align = 128; }} events_discarded; u32 _vtid; }} align(512);
   event.header := struct {{ u16 id; t64 timestamp; }}; }};""" for stream in (0, STATE))
     return f"""/* CTF 1.8 */
 {INTEGERS}
 trace {{ major = 1; minor = 8; byte_order = le; uuid = "{uuid.UUID(int=trace_id)}";
   packet.header := struct {{ u32 magic; u8 {"first_uuid" if linked else "uuid"}[16]; u32 stream_id;
-    u64 stream_instance_id; u64 ring_events_before; u64 ring_discarded; u64 ring_waited_ns;
-    u32 process; u32 ring; u32 event_count; {"" if tree else "u32 pid;"} }}; }};
+    u64 stream_instance_id; /*@ctftrace u64 ring_events_before; u64 ring_discarded; u64 ring_waited_ns;
+    u32 process; u16 ring; u16 event_count; */ }}; }};
 env {{ {"".join(f"{key} = {json.dumps(value)}; " for key, value in env.items())} }};
 clock {{ name = c; offset_s = {EPOCH}; freq = 1000000000; absolute = true; }};
 typealias integer {{ size = 64; map = clock.c.value; }} := t64;
@@ -63,9 +64,9 @@ class Stream:
     def put(self, process, ring, totals, events, begin, end):
         body = b"".join(data for _, data in events)
         bits = 8 * (HEAD_SIZE + len(body))
-        self.data += struct.pack("<I16sIQQQQIIIIQQQQQQI", MAGIC, uuid.UUID(int=self.trace_id).bytes,
+        self.data += struct.pack("<I16sIQQQQIHHQQQQQI4xQI", MAGIC, uuid.UUID(int=self.trace_id).bytes,
                                  self.kind, self.instance, *totals, process, ring, len(events),
-                                 pid_of(process), begin, end, bits, bits, self.sequence,
+                                 begin, end, bits, bits, self.sequence, pid_of(process),
                                  self.discarded, pid_of(process) + 1000 * (ring % NOTES)) + body
         self.sequence += 1
         self.end = end

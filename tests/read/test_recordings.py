@@ -263,6 +263,9 @@ class Converting(Tree):
                         ctftrace("check", trace)
                         self.assertEqual(authors(trace), self.EVENTS)
                         self.assertEqual(listed(trace), self.LISTED)
+                        if trace != out:
+                            stock = run("babeltrace2", trace)
+                            self.assertEqual((stock.stdout.count("app:e"), stock.stderr.count("\n")), (6, 1))
                         self.assertEqual((info(trace)["discarded"], info(trace)["waited_ns"]), (3, 8000))
 
     def test_one_process_comes_out_as_if_recorded_alone(self):

@@ -166,8 +166,17 @@ static void finish_directory(struct recovery *recovery, const char *path) {
   finish_orphans(recovery, directory_id(path));
 }
 
+static void note_recording(const char *path, void *found) {
+  (void)path;
+  *(bool *)found = true;
+}
+
 static void repair(struct recovery *recovery, const char *folder) {
-  int repaired = repair_trace(folder, recovery->key_file);
+  char parent[PATH_MAX + 4];
+  bool may_go_on = false;
+  snprintf(parent, sizeof parent, "%s/..", folder);
+  recordings_find(directory_id(parent), parent, note_recording, &may_go_on);
+  int repaired = repair_trace(folder, recovery->key_file, may_go_on);
   recovery->failed |= repaired < 0;
   recovery->repaired += repaired > 0 ? repaired : 0;
 }

@@ -34,18 +34,19 @@ static bool has_header_name(const char *name, const struct ctfread_type *type) {
   return found;
 }
 
-/* Version 2's own header fields: the origin is written anew, and the other two are said elsewhere.
+/* Version 2's own header fields: the output has its own origin and UUID.
  */
 static bool is_origin_name(const char *name) {
   for (int i = 0; i < ORIGIN_FIELDS; i++)
     if (strcmp(name, origin_names[i]) == 0)
       return true;
-  return span_is(span_of(name), "first_uuid|pid");
+  return strcmp(name, "first_uuid") == 0;
 }
 
 static void add_origin(struct pool *pool, struct shape *structure, const struct shape *before) {
   for (int i = 0; i < ORIGIN_FIELDS; i++)
-    shape_insert(structure, shape_number(pool, origin_names[i], 64, FROM_GIVEN, GIVEN_ORIGIN + i),
+    shape_insert(structure,
+                 shape_number(pool, origin_names[i], origin_bits(i), FROM_GIVEN, GIVEN_ORIGIN + i),
                  before);
 }
 
@@ -128,6 +129,12 @@ static void add_counters(struct lowering *lowering, struct shape *context, unsig
   }
 }
 
+/* CTF 1.8 hides the origin from stock readers; see OWN_FIELDS. This takes them past it. */
+static void align_context(const struct target *target, struct shape *context, bool has_origin) {
+  context->type.align = context->first->type.align =
+      has_origin && target->version == CTF_1_8 ? 512 : 8;
+}
+
 /* Each packet of a merged trace says whose it is. */
 static void add_identity(struct pool *pool, struct shape *context,
                          const struct ctfread_trace *trace) {
@@ -208,18 +215,22 @@ struct shape *packet_context_for(const struct target *target, struct lowering *l
   if (stream->has_origin && target->version == CTF_1_6 && !target->is_merged)
     add_origin(lowering->pool, context, context->first);
   add_counters(lowering, context, roles_for(target, stream));
+  if (stream->has_origin)
+    align_context(target, context, !target->is_merged);
   if (target->is_merged)
     add_identity(lowering->pool, context, trace);
   add_tail(packer_tail(target->packer), lowering, context);
   return context;
 }
 
-struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock) {
+struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock,
+                                 bool has_origin) {
   struct lowering lowering = {.target = target->version, .pool = pool};
   struct shape *context = shape_structure(pool);
   add_counters(&lowering, context,
                ROLE_BIT(ROLE_CONTENT_SIZE) | ROLE_BIT(ROLE_PACKET_SIZE) |
                    (has_clock ? ROLE_BIT(ROLE_TIME) | ROLE_BIT(ROLE_END_TIME) : 0));
+  align_context(target, context, has_origin);
   add_tail(packer_tail(target->packer), &lowering, context);
   return context;
 }

@@ -24,6 +24,11 @@ static inline struct header_bits header_bits(enum header_type type) {
   return type == HEADER_TYPE_1 ? (struct header_bits){5, 27} : (struct header_bits){16, 32};
 }
 
+/* They fill the packet header up to 64 bytes. */
+static inline unsigned origin_bits(enum origin_field field) {
+  return field < ORIGIN_PROCESS ? 64 : field == ORIGIN_PROCESS ? 32 : 16;
+}
+
 /* It leaves out those fields of the input that ours replace. `stream` may be NULL. */
 struct lowering lowering_for(const struct target *target, struct pool *pool,
                              const struct model *model, const struct stream_class *stream);
@@ -38,7 +43,8 @@ struct shape *packet_context_for(const struct target *target, struct lowering *l
                                  const struct ctfread_trace *trace);
 
 /* That of a stream which stands for none of the input. */
-struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock);
+struct shape *own_packet_context(const struct target *target, struct pool *pool, bool has_clock,
+                                 bool has_origin);
 
 enum header_type header_for(const struct target *target, const struct stream_class *stream);
 

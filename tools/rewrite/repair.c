@@ -147,7 +147,7 @@ static void repair_files(struct repair *repair, const char *folder, const char *
   ctfread_close(reader);
 }
 
-/* The marker names the buffer. Once that is gone, nothing more can come. */
+/* In version 1 the marker names the buffer. Once that is gone, nothing more can come. */
 static bool buffer_is_gone(int marker) {
   char name[NAME_MAX + 1] = "", path[PATH_MAX];
   if (pread(marker, name, sizeof name - 1, 0) < 0)
@@ -156,7 +156,7 @@ static bool buffer_is_gone(int marker) {
   return !*name || (access(path, F_OK) != 0 && errno == ENOENT);
 }
 
-int repair_trace(const char *folder, const char *key_file) {
+int repair_trace(const char *folder, const char *key_file, bool may_go_on) {
   char path[PATH_MAX], cut_off[PATH_MAX];
   snprintf(path, sizeof path, "%s/" UNFINISHED_FILE, folder);
   snprintf(cut_off, sizeof cut_off, "%s/" CUT_OFF_FILE, folder);
@@ -165,7 +165,7 @@ int repair_trace(const char *folder, const char *key_file) {
   int marker = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (marker < 0 || flock(marker, LOCK_SH | LOCK_NB) == 0) {
     /* While its buffer exists, a drain will go on at the offsets that it remembers. */
-    bool is_final = marker < 0 || buffer_is_gone(marker);
+    bool is_final = marker < 0 || (!may_go_on && buffer_is_gone(marker));
     if (is_final)
       repair_files(&repair, folder, key_file);
     if (is_final && marker >= 0 && !repair.failed && rename(path, cut_off) == 0) {

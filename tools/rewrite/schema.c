@@ -147,7 +147,8 @@ struct out_stream_class *schema_private_stream(struct schema *schema, struct sha
       .header = schema->first_clock || target->version == CTF_1_6 ? HEADER_TYPE_1 : HEADER_ID_ONLY,
       .header_fields = shape_structure(&schema->pool),
       .header_align = 8,
-      .packet_context = own_packet_context(target, &schema->pool, schema->first_clock),
+      .packet_context = own_packet_context(target, &schema->pool, schema->first_clock,
+                                           shape_member(schema->packet_header, RING_FIELD)),
       .event_context = shape_structure(&schema->pool),
       .classes_end = &stream->classes};
   *event_class = (struct out_class){

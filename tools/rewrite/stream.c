@@ -227,7 +227,8 @@ static struct packed pack_events(struct out_stream *stream) {
 }
 
 static void patch(struct out_stream *stream, int given, uint64_t value) {
-  for (int i = 0; stream->patch_at[given] && i < 8; i++)
+  unsigned size = given < GIVEN_ORIGIN ? 8 : origin_bits(given - GIVEN_ORIGIN) / 8;
+  for (unsigned i = 0; stream->patch_at[given] && i < size; i++)
     stream->packet.bytes[stream->patch_at[given] + i] = value >> 8 * i;
 }
 

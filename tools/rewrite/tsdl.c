@@ -164,6 +164,9 @@ static void print_field(struct printer *p, const struct shape *field,
   while (inner->type.kind == TYPE_ARRAY)
     inner = inner->first;
   start_line(p);
+  bool is_hidden = !p->proposal && field->origin == FROM_GIVEN && field->from >= GIVEN_ORIGIN &&
+                   field->from < GIVEN_ORIGIN + ORIGIN_FIELDS;
+  out_text(out, is_hidden ? OWN_FIELDS " " : "");
   print_type(p, inner, clock);
   out_format(out, " %s", field->tsdl_name);
   for (const struct shape *array = field; array != inner; array = array->first)
@@ -175,7 +178,7 @@ static void print_field(struct printer *p, const struct shape *field,
       out_format(out, "[%s /*@ = %s */]", unsigned_name(p, 32, NULL), array->reference);
     else
       out_format(out, "[%s]", unsigned_name(p, 32, NULL));
-  out_text(out, ";\n");
+  out_text(out, is_hidden ? "; */\n" : ";\n");
 }
 
 static void print_scope(struct printer *p, const char *key, const struct shape *shape,
