@@ -299,7 +299,7 @@ class Merging(Converting):
         done = run("babeltrace2", self.convert(self.trace, "--merge"),
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
         self.assertEqual(done.stdout.count("t:number"), 40 * 100)
-        self.assertEqual(len(set(re.findall(r'vpid = (\d+), procname = "emit"', done.stdout))), 40)
+        self.assertEqual(len(set(re.findall(r'vpid = (\d+), [^\n]*procname = "emit"', done.stdout))), 40)
 
     @unittest.skipUnless(CORPUS.is_dir(), "the corpus is absent")
     @needs_babeltrace
