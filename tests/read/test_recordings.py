@@ -3,6 +3,7 @@ import fcntl
 import json
 import os
 import random
+import re
 import resource
 import shutil
 
@@ -307,6 +308,10 @@ class Converting(Tree):
                     self.assertEqual(private(self.converted(out, *self.key)), private(source))
                     if form == "ctf-1.8":
                         run("babeltrace2", out)
+
+    def test_processes_that_are_taken_out_together_get_their_own_uuids(self):
+        texts = [path.read_text() for path in self.converted(self.trace, "-p", "p1,p2").glob("*/metadata")]
+        self.assertEqual(len({re.search('uuid = "(.*)"', text)[1] for text in texts}), 2)
 
     def test_only_its_user_can_read_the_output(self):
         for flags in ([], ["--merge"], ["-p", "p1"]):

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <uuid/uuid.h>
 
 #include "common/format/environment.h"
 #include "common/format/files.h"
@@ -15,7 +16,8 @@
 
 struct copied_trace {
   const struct ctfread_trace *source;
-  struct schema schema;
+  struct schema *schema; /* The extracts of one trace share it, but for its UUID and environment. */
+  uint8_t uuid[16];
   char *folder;
   bool is_extract; /* It is one process of a trace of several. */
   struct out_stream stream;
@@ -31,6 +33,7 @@ struct copier {
   struct job *job;
   struct copied_trace **traces; /* By ctfread_trace_index(); NULL where one is not written. */
   size_t trace_count;
+  struct dict schemas;         /* By model. */
   struct copied_trace *latest; /* It alone has a packet open. */
 };
 
@@ -89,7 +92,8 @@ static void copy_correction(const struct job *job, const struct ctfread_trace *t
   free(to);
 }
 
-static struct copied_trace *open_trace(const struct job *job, const struct ctfread_trace *trace) {
+static struct copied_trace *open_trace(struct copier *self, const struct ctfread_trace *trace) {
+  const struct job *job = self->job;
   bool is_part = ctfread_trace_flags(trace) & CTFREAD_PART;
   if (job->processes ? !job_wants(job, trace) : is_part || !trace_model(trace))
     return NULL;
@@ -97,7 +101,15 @@ static struct copied_trace *open_trace(const struct job *job, const struct ctfre
   copy->source = trace;
   copy->is_extract = is_part;
   copy->folder = is_part ? folder_for_process(job, trace) : folder_for(job, trace);
-  schema_for_trace(&copy->schema, &job->target, trace_model(trace));
+  const struct model *model = trace_model(trace);
+  bool fresh;
+  copy->schema = dict_get(&self->schemas, &model, sizeof(void *), sizeof *copy->schema, &fresh);
+  if (fresh)
+    schema_for_trace(copy->schema, &job->target, model);
+  if (is_part)
+    uuid_generate_random(copy->uuid);
+  else
+    uuid_copy(copy->uuid, copy->schema->uuid);
   copy_correction(job, trace, copy->folder);
   return copy;
 }
@@ -108,7 +120,7 @@ static void open_traces(struct copier *self) {
   self->traces = must_have(reallocarray(self->traces, count + 1, sizeof(void *)));
   for (; self->trace_count < count; self->trace_count++)
     self->traces[self->trace_count] =
-        open_trace(self->job, ctfread_trace_at(self->job->reader, self->trace_count));
+        open_trace(self, ctfread_trace_at(self->job->reader, self->trace_count));
 }
 
 /* NULL where the item is left out. */
@@ -154,8 +166,9 @@ static void start_packet(const struct job *job, struct copied_trace *self,
     free(stream->path);
     stream->path = path_join(self->folder, basename(item->file));
   }
-  stream->schema = &self->schema;
-  stream->stream_class = schema_stream(&self->schema, item);
+  uuid_copy(self->schema->uuid, self->uuid);
+  stream->schema = self->schema;
+  stream->stream_class = schema_stream(self->schema, item);
   stream->instance = packet->value[ROLE_STREAM_INSTANCE];
   if (!self->is_extract)
     count_as_input(job, self, packet);
@@ -229,11 +242,14 @@ void copy_traces(struct job *job) {
     if (!trace)
       continue;
     stream_close(&trace->stream);
-    environment_copy(&trace->schema, WHOLE_TRACE, trace->source);
-    finish_trace(&trace->schema, trace->folder,
-                 ctfread_trace_flags(trace->source) & CTFREAD_NO_END);
+    uuid_copy(trace->schema->uuid, trace->uuid);
+    environment_copy(trace->schema, WHOLE_TRACE, trace->source);
+    finish_trace(trace->schema, trace->folder, ctfread_trace_flags(trace->source) & CTFREAD_NO_END);
     free(trace->folder);
     free(trace);
   }
+  DICT_EACH(struct schema, schema, self.schemas)
+    schema_free(schema);
+  dict_free(&self.schemas);
   free(self.traces);
 }

@@ -83,3 +83,9 @@ void environment_write_private(struct schema *schema, const char *folder) {
   }
   stream_close(&stream);
 }
+
+void environment_clear(struct schema *schema) {
+  schema->env = schema->last_entry = NULL;
+  dict_free(&schema->private);
+  schema->private = (struct dict){0};
+}

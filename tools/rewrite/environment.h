@@ -16,3 +16,5 @@ void environment_copy(struct schema *schema, uint32_t process, const struct ctfr
 
 /* Writes what was held back, if anything. Call it before the metadata is written. */
 void environment_write_private(struct schema *schema, const char *folder);
+
+void environment_clear(struct schema *schema);

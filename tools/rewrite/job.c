@@ -51,5 +51,5 @@ void finish_trace(struct schema *schema, const char *folder, bool is_unfinished)
   out_close(&text);
   if (is_unfinished)
     write_file(folder, CUT_OFF_FILE, "", 0);
-  schema_free(schema);
+  environment_clear(schema);
 }

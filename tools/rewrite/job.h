@@ -22,8 +22,8 @@ const struct ctfread_item *job_next(struct job *job);
 /* Whether the trace is one process's, and -p does not leave that out. */
 bool job_wants(const struct job *job, const struct ctfread_trace *trace);
 
-/* Writes the metadata and what else ends a trace, and frees the schema. An unfinished one gets a
- * mark, so that it does not come to pass for whole. */
+/* Writes the metadata and what else ends a trace, and clears the environment. An unfinished one
+ * gets a mark, so that it does not come to pass for whole. */
 void finish_trace(struct schema *schema, const char *folder, bool is_unfinished);
 
 static inline bool item_is_event(const struct ctfread_item *item) {

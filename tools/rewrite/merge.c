@@ -239,6 +239,7 @@ void merge_traces(struct job *job) {
     stream_close(&pooled->stream);
   merge_environments(&self);
   finish_trace(&self.schema, job->output, traces_with(job->reader, CTFREAD_NO_END));
+  schema_free(&self.schema);
   gaps_free(&self.gaps);
   free(self.inputs);
   free(self.processes);

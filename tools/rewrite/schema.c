@@ -139,7 +139,10 @@ static bool wraps_packets(const struct schema *schema) {
 struct out_stream_class *schema_private_stream(struct schema *schema, struct shape *payload) {
   static const struct ctfread_class source = {.name = PROCESS_EVENT};
   const struct target *target = schema->target;
-  struct out_stream_class *stream = must_have(pool_take(&schema->pool, sizeof *stream));
+  struct out_stream_class *stream = stream_with_id(schema, PRIVATE_STREAM);
+  if (stream)
+    return stream;
+  stream = must_have(pool_take(&schema->pool, sizeof *stream));
   struct out_class *event_class = must_have(pool_take(&schema->pool, sizeof *event_class));
   *stream = (struct out_stream_class){
       .id = PRIVATE_STREAM,
@@ -305,7 +308,7 @@ void schema_for_trace(struct schema *schema, const struct target *target,
   unsigned roles = model->packet_header ? model->packet_header->inner_roles : 0;
   for (const struct stream_class *stream = model->streams; stream; stream = stream->next)
     roles |= stream->packet_context ? stream->packet_context->inner_roles : 0;
-  start_schema(schema, target, model->has_uuid && !target->takes_apart ? model->uuid : NULL);
+  start_schema(schema, target, model->has_uuid ? model->uuid : NULL);
   struct lowering lowering = lowering_for(schema->target, &schema->pool, model, NULL);
   schema->packet_header =
       packet_header_for(target, &schema->pool, shape_of_scope(&lowering, CTFREAD_PACKET_HEADER),
@@ -330,7 +333,6 @@ void schema_for_merge(struct schema *schema, const struct target *target, int64_
 }
 
 void schema_free(struct schema *schema) {
-  dict_free(&schema->private);
   dict_free(&schema->by_name);
   map_free(&schema->by_source);
   pool_free(&schema->pool);

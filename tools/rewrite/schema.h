@@ -56,7 +56,7 @@ void schema_for_merge(struct schema *schema, const struct target *target, int64_
 
 void schema_free(struct schema *schema);
 
-/* Adds the PRIVATE_STREAM, whose first class has that payload. */
+/* Finds or adds the PRIVATE_STREAM, whose first class has that payload. */
 struct out_stream_class *schema_private_stream(struct schema *schema, struct shape *payload);
 
 /* These look up what stands for a class of the item's trace, or add it. The first is slow, so keep
