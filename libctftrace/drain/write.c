@@ -94,7 +94,10 @@ static bool submit(struct drain *drain, struct member *member, uint32_t ring) {
 }
 
 int member_write(struct drain *drain, struct member *member, struct write_order order) {
-  uint32_t rings = order.copies ? order.copy_count : buffer_ring_count(member->buffer);
+  uint32_t rings = buffer_ring_count(member->buffer);
+  if (order.copies && rings < order.copy_count)
+    return -ENOMEM;
+  rings = order.copies ? order.copy_count : rings;
   drain->ring_total += rings - smaller(rings, member->ring_count);
   member->ring_count = rings;
   /* Notes come before the events that need them, for a reader that follows the trace. */

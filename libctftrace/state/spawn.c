@@ -40,9 +40,9 @@ void standby_find(void) {
   while (object && object->l_ld != _DYNAMIC)
     object = object->l_next;
   const char *name = object ? base_name(object->l_name) : "";
-  struct text path = text_in(program, sizeof program);
   if (strncmp(name, "libctftrace.so", strlen("libctftrace.so")) != 0)
     return;
+  struct text path = text_in(program, sizeof program);
   if (*object->l_name != '/' && sys_call(SYS_getcwd, program, sizeof program) > 0) {
     path.length = strlen(program);
     text_add(&path, "/");
