@@ -9,6 +9,7 @@
 #include "libctftrace/drain/classes.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/folder.h"
+#include "libctftrace/drain/members.h"
 #include "libctftrace/session/requests.h"
 
 static void add_shared_entry(struct text *out, const char *name, const char *value, size_t size) {
@@ -139,7 +140,10 @@ void trace_admit(struct drain *drain, const struct member *member) {
   if (!trace->is_tree &&
       (trace->single_serial != member->serial || (drain->sink && drain->sink->hides_identity))) {
     trace->is_outdated = trace->is_tree = true;
-    journal->next_flush_ns = 0; /* The first process now needs its event too. */
+    /* The first process now needs its events too, in another round. */
+    journal->next_flush_ns = 0;
+    for (size_t i = 0; i < member_count(drain); i++)
+      member_at(drain, i)->is_whole = false;
   }
 }
 

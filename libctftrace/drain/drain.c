@@ -383,7 +383,7 @@ int drain_finish(struct drain *drain, const char *interruption) {
   members_find(drain);
   do
     drain_step(drain, true);
-  while (LOAD(drain->is_crowded) && !LOAD(drain->error));
+  while ((LOAD(drain->is_crowded) || !journal->next_flush_ns) && !LOAD(drain->error));
   if (drain->settings.flight && !LOAD(drain->error))
     write_last_snapshot(drain);
   else if (!LOAD(drain->error))
