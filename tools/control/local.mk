@@ -17,4 +17,8 @@ tools_ctftrace_SOURCES += \
   tools/control/summary.c tools/control/summary.h \
   tools/control/tracees.c tools/control/tracees.h \
   tools/control/tree.c tools/control/tree.h \
+  tools/control/version1.c tools/control/version1.h \
+  tools/control/version1_buffer.c tools/control/version1_buffer.h \
+  tools/control/version1_layout.h \
+  tools/control/version1_trace.c tools/control/version1_trace.h \
   tools/control/workers.c tools/control/workers.h

@@ -12,6 +12,7 @@
 #include "libctftrace/drain/orphans.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/buffers.h"
+#include "tools/control/version1.h"
 #include "tools/util/amounts.h"
 #include "tools/util/message.h"
 
@@ -97,8 +98,10 @@ bool warn_of_orphans(const char *path) {
   char directory[PATH_MAX];
   unsigned count = 0;
   bool is_inside = find_directory(path, directory);
-  if (*directory)
+  if (*directory) {
     buffers_visit(directory_id(directory), directory, count_orphan, &count);
+    version1_visit(directory_id(directory), count_orphan, &count);
+  }
   if (count)
     warning("the last events of %s that died are still in memory; run: ctftrace recover %s",
             as_count(count, "process", "es").text, is_inside ? directory : path);

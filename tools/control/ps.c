@@ -6,6 +6,7 @@
 #include "libctftrace/session/requests.h"
 #include "tools/control/buffers.h"
 #include "tools/control/control.h"
+#include "tools/control/version1.h"
 #include "tools/util/amounts.h"
 #include "tools/util/json.h"
 #include "tools/util/message.h"
@@ -104,6 +105,7 @@ int ps_print(bool as_json) {
   struct table table = {0};
   struct output out;
   buffers_visit(0, NULL, add_row, &table);
+  version1_visit(0, add_row, &table);
   if (table.count)
     qsort(table.rows, table.count, sizeof *table.rows, by_pid);
   out_open(&out, NULL);

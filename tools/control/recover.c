@@ -19,6 +19,8 @@
 #include "tools/control/control.h"
 #include "tools/control/image.h"
 #include "tools/control/sink.h"
+#include "tools/control/version1.h"
+#include "tools/control/version1_trace.h"
 #include "tools/rewrite/repair.h"
 #include "tools/util/amounts.h"
 #include "tools/util/files.h"
@@ -156,7 +158,32 @@ static bool consider_segment(struct found_buffer *found, void *context) {
   return false;
 }
 
+static void consider_version1(struct v1_found *found, void *context) {
+  struct recovery *recovery = context;
+  const struct v1_header *header = &found->old.header;
+  struct orphan_order order;
+  char program[NAME_SIZE];
+  copy_shared_text(program, header->name, sizeof program);
+  if (!is_for_us(recovery, found->user))
+    return;
+  if (found->error && !recovery->by_path) {
+    complain("%s: %s", found->path, why_unreadable(found->error));
+    recovery->failed = true;
+  } else if (found->error || found->lives || !version1_claim(found)) {
+    recovery->running += !recovery->by_path;
+  } else if (prepare(recovery, &order, header->output, header->packing, program)) {
+    struct orphan orphan = version1_finish(&found->old, order, recovery->key_file);
+    sink_close(order.sink);
+    if (orphan.is_finished)
+      version1_remove(found);
+    report(recovery, &orphan, order.output);
+  }
+}
+
 static void finish_orphans(struct recovery *recovery, uint64_t id) {
+  version1_find(id, consider_version1, recovery);
+  if (!recovery->by_path)
+    version1_remove_pages(id, recovery->output);
   recordings_find(id, id ? recovery->output : NULL, consider_recording, recovery);
   segments_visit(id, consider_segment, recovery);
 }
@@ -241,6 +268,8 @@ static void recover_image(struct recovery *recovery, const char *file, bool is_c
   struct buffer buffer;
   int fd = is_core ? image_of_core(file) : image_of_file(file),
       error = buffer_open_file(&buffer, fd);
+  if (error == -EPROTONOSUPPORT)
+    error = version1_open_image(&buffer, fd);
   close(fd);
   if (error)
     die(EXIT_FAILED, "%s: %s", file, why_unreadable(error));
