@@ -45,6 +45,10 @@ install-binPROGRAMS: $(bin_PROGRAMS)
 	  $(INSTALL_PROGRAM) $$program "$(DESTDIR)$(bindir)/$${program##*/}"; \
 	done
 
+install-standbyPROGRAMS: $(standby_PROGRAMS)
+	$(MKDIR_P) "$(DESTDIR)$(standbydir)"
+	$(INSTALL_PROGRAM) $(standby_PROGRAMS) "$(DESTDIR)$(standbydir)"
+
 uninstall-libLTLIBRARIES:
 	for name in $(notdir $(installed_libraries:.la=.so)); do rm -f "$(DESTDIR)$(libdir)/$$name"*; done
 

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD, CC, SANITIZE, SOURCE, Case, run
+from harness import BUILD, CC, SANITIZE, SOURCE, Case, run, wait_for
 
 FOLDERS = ("bindir", "libdir", "includedir", "datadir", "mandir", "pkgconfigdir")
 ORDINARY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -76,9 +76,15 @@ class Installed(Case):
         self.addCleanup(moved.rename, self.prefix)
         self.assert_reports_a_child_that_reads(moved / self.command.relative_to(self.prefix))
 
+    @unittest.skipIf(SANITIZE, "the installed preload library would be a sanitized one")
+    def test_the_installed_standby_finishes_the_trace_of_a_killed_program(self):
+        env = {"LD_LIBRARY_PATH": self.folders["libdir"], "LD_PRELOAD": "libctfpreload.so", "CTFTRACE_OUTPUT": "trace"}
+        self.as_user("sh", "-c", ": >last-file; kill -9 $$", env=env, status=-9)
+        wait_for(lambda: "last-file" in run("babeltrace2", self.trace, status=None).stdout, "the last event")
+
     def test_no_binary_searches_the_build_tree(self):
-        binaries = [self.command, *self.folders["libdir"].glob("*.so")]
-        self.assertEqual(len(binaries), 4)
+        binaries = [self.command, *self.folders["libdir"].glob("*.so"), *self.folders["libdir"].glob("ctftrace/*")]
+        self.assertEqual(len(binaries), 5)
         searches = [line.split()[-1] for line in run("readelf", "-d", *binaries).stdout.splitlines()
                     if "PATH)" in line]
         self.assertEqual(searches, ["[$ORIGIN]"])
