@@ -5,6 +5,7 @@ import struct
 import unittest
 
 from harness import CC, CTFTRACE, PRELOAD, Case, events, run
+from subjects import info
 from tracing import fields_of, traced
 
 SHOW_ENVIRONMENT = r"""
@@ -24,14 +25,14 @@ class Children(Case):
         return self.dir / name
 
     def programs(self):
-        return sorted(path.name.rsplit("-", 1)[0] for path in self.trace.glob("[!.]*"))
+        return sorted(process["name"] for process in info(self.trace)["processes"])
 
     def test_an_empty_environment_gains_two_absolute_paths(self):
         for mode in "preload", "record":
             got = variables(traced(mode, f"{mode}-trace", "env", "-i", "env", cwd=self.dir).stdout)
             self.assertTrue(PRELOAD.samefile(got.pop("LD_PRELOAD")))
             (name, value), = got.items()
-            self.assertRegex(f"{name}={value}", "^CTFTRACE_[A-Z]+=/")
+            self.assertRegex(f"{name}={value}", r"^CTFTRACE_RECORDING=\d+:/")
 
     def test_other_preloaded_libraries_are_kept(self):
         said = traced("preload", self.trace, "env", "LD_PRELOAD=libm.so.6 librt.so.1", "env").stdout
@@ -52,6 +53,13 @@ class Children(Case):
                       env={"LD_PRELOAD": PRELOAD.name, "LD_LIBRARY_PATH": self.dir / "my lib"})
         self.assertEqual(done.stderr, "")
         self.assertIn("true", self.programs())
+
+    def test_a_short_tree_names_its_first_process_too(self):
+        for mode in "preload", "record":
+            for attempt in range(10):
+                self.trace = self.dir / f"{mode}{attempt}"
+                traced(mode, self.trace, "sh", "-c", "/bin/true; :")
+                self.assertEqual(self.programs(), ["sh", "true"])
 
     def test_following_can_be_turned_off(self):
         script = "import os; os.system('/bin/true'); os.execv('/usr/bin/env', ['env'])"

@@ -8,7 +8,7 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import Case, ctftrace, events, run
+from harness import PRELOAD, Case, ctftrace, events, run, wait_for
 from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
@@ -16,6 +16,7 @@ MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
 REPORT = re.compile(r"^markers=(\d+)\nok$", re.M)
 EXIT_SKIP = 77
 PR_SET_CHILD_SUBREAPER = 36
+ALL_CHILDREN = 0x40000000  # __WALL
 # Its plugin binds straight to libc, where no preloaded library can see it.
 VISIBLE_MARKERS = {"dlopen_deepbind": 50}
 # These make markers for as long as something else takes.
@@ -28,15 +29,21 @@ WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_ran
 # These set handlers or end abruptly, which the flight recorder must not change.
 IN_FLIGHT = ["crash_handler", "exec_with_threads", "ignored_signals", "own_handlers",
              "own_signal_stack", "signal_functions", "sigwait_all", "underscore_exit"]
+# These prepare a state and run themselves again. They also run with a recording that begins in it.
+BEGUN_LATE = ["closes_its_pipe", "counts_its_children", "first_child_is_init", "init_of_namespace",
+              "subreaper"]
 
 
 def end_orphans():
-    """Ends what a host left behind. This process adopts all of that, and nothing else."""
-    children = Path(f"/proc/self/task/{os.getpid()}/children")
-    while pids := children.read_text().split():
+    """Ends what a host left behind, and waits for the standby. This process adopts all of that."""
+    def are_gone():
+        pids = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
         for pid in map(int, pids):
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
+            if not Path(f"/proc/{pid}/comm").read_text().startswith("ctftrace-standb"):
+                os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, os.WNOHANG | ALL_CHILDREN)
+        return not pids
+    wait_for(are_gone, "the standby to end")
 
 
 def outcome(folder, runner, *command, **options):
@@ -89,13 +96,14 @@ class Hosts(Case):
 
     def check_host(self, name, mode, env):
         made = self.run_host(name, mode, env)
+        # Before any command of ours, which would finish what is left.
+        shared = os.listdir("/dev/shm")
+        self.assertEqual([*self.trace.glob(".ctftrace-*"), *self.trace.glob("*/.unfinished")], [])
         if env.get("CTFTRACE_MODE") == "flight":
             ctftrace("check", self.trace)
             # Snapshots may overlap, and only our own reader gives each event once.
             found = events(self.trace, "-e", "libc_mem:malloc[size == 77001]")
         else:
-            if mode == "preload":
-                ctftrace("recover", self.trace)
             found = MARKER.findall(run("babeltrace2", self.trace, text=False).stdout)
         self.assertEqual(len(found), VISIBLE_MARKERS.get(name, made))
         if name == "time_namespace":
@@ -103,6 +111,8 @@ class Hosts(Case):
             self.assertLess(max(times) - min(times), 3600 * 10**9)
         if name == "many_threads":
             self.assertIn(len(list(self.trace.glob("*/stream_*"))), range(1, 65))
+        ours = re.search(r"ctftrace-[0-9a-f]{16}-", traced("preload", self.trace, "env").stdout)[0]
+        self.assertEqual([entry for entry in shared if entry.startswith(ours)], [])
 
 
 def add_test(name, mode, suffix="", **env):
@@ -115,6 +125,8 @@ for host in sorted(source.stem for source in HOSTS.iterdir() if source.suffix in
     add_test(host, "record")
 for host in WITH_STACKS:
     add_test(host, "record", "_with_stacks", CTFTRACE_STACKS="*")
+for host in BEGUN_LATE:
+    add_test(host, "preload", "_begun_late", LD_PRELOAD="", LATE_PRELOAD=PRELOAD)
 for host in IN_FLIGHT:
     add_test(host, "preload", "_in_flight", CTFTRACE_MODE="flight")
 add_test("time_namespace", "record", "_on_the_monotonic_clock", CTFTRACE_CLOCK="monotonic")

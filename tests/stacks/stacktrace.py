@@ -63,12 +63,26 @@ def functions(stack):
     return [name for frame in stack if (name := frame.function) not in ("system", "_start")]
 
 
+def processes(folder):
+    """The lines of each process image. In a tree, ctftrace:process begins one."""
+    images, latest = [], {}
+    for line in harness.run("babeltrace2", folder).stdout.splitlines():
+        found = re.search(r": \{ vpid = (\d+)", line)
+        pid = found and found[1]
+        if " ctftrace:process: " in line or pid not in latest:
+            latest[pid] = []
+            images.append(latest[pid])
+        if " ctftrace:process" not in line:
+            latest[pid].append(line)
+    return images
+
+
 class Trace:
     """One process. Reading fails where an event names a stack that has not come before it."""
 
-    def __init__(self, folder, skip=()):
+    def __init__(self, lines, skip=()):
         self.events, self.modules, self.stacks = [], [], {}
-        for line in harness.run("babeltrace2", folder).stdout.splitlines():
+        for line in lines:
             if not any(text in line for text in skip):
                 self._add(line)
 
@@ -116,7 +130,8 @@ class Case(harness.Case):
                                          env=settings, **options)
 
     def traces(self, **options):
-        return [Trace(path.parent, **options) for path in sorted(self.trace.glob("*/metadata"))]
+        return [Trace(lines, **options) for path in sorted(self.trace.glob("*/metadata"))
+                for lines in processes(path.parent)]
 
     def traced(self, *command, **options):
         self.record(*command, **options)

@@ -64,7 +64,7 @@ class Record(Case):
         self.assertEqual(len(trace.named("libc_dl:unload")), 20)
 
     def check_storm(self):
-        harness.ctftrace("recover", self.trace)
+        harness.ctftrace("check", self.trace)
         traces = self.traces()
         for number, name in (1, "alpha"), (2, "omega"):
             self.assertEqual({tuple(functions(stack)) for trace in traces

@@ -79,6 +79,36 @@ static inline void mark_in_child(int n) {
   reap(pid);
 }
 
+static inline void check_childless(void) {
+  CHECK(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
+  CHECK(waitpid(-1, NULL, WNOHANG | __WALL) == -1 && errno == ECHILD);
+}
+
+/* For a process that adopts orphans: it gets a child and a grandchild, and no other. Returns the
+ * number of markers. */
+static inline int mark_and_adopt(void) {
+  mark(10);
+  check_childless();
+  pid_t pid = fork();
+  if (pid == 0) {
+    CHECK(fork() >= 0);
+    mark(10);
+    exit(0);
+  }
+  int reaped = 0;
+  for (int status; waitpid(-1, &status, __WALL) > 0; reaped++)
+    CHECK(status == 0);
+  CHECK(errno == ECHILD && reaped == 2);
+  return 30;
+}
+
+/* Runs the host again with an argument. With LATE_PRELOAD, the recording only begins there. */
+static inline void start_again(const char *program) {
+  const char *library = getenv("LATE_PRELOAD");
+  CHECK(!library || setenv("LD_PRELOAD", library, 1) == 0);
+  CHECK(execl(program, program, "again", (char *)NULL) == 0);
+}
+
 /* Changes nothing for a user who is not root. */
 static inline void become_nobody(void) {
   if (geteuid() == 0)
