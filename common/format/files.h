@@ -7,6 +7,7 @@
 #define STATE_FILE "state"
 #define STREAM_FILE_PREFIX "stream_"
 #define RECEIVED_FILE ".received" /* From `ctftrace receive`: the trace's UUID. */
+#define LOSS_FILE "lost" /* Counts the events that `record --send` did not deliver or keep. */
 /* Marks a trace that is not complete. Whoever is writing the trace holds a lock on it. */
 #define UNFINISHED_FILE ".unfinished"
 

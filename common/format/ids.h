@@ -33,6 +33,9 @@ enum state_event { STATE_STACK, STATE_MODULE, STATE_PROCESS, STATE_PROCESS_END }
 /* The rings that a process's events in the state stream count as coming from. */
 enum { RING_OF_NOTES = 65534, RING_OF_LIFE };
 
+/* The stream_instance_id of LOSS_FILE. Its packets are empty, and their codec fields are zeros. */
+#define LOSS_STREAM_INSTANCE 0xFFFFFFFFFFFFFFFEULL
+
 /* Written by the flight recorder, always with a stack. */
 #define CRASH_EVENT "ctftrace:crash"
 

@@ -92,6 +92,30 @@ bool digest_compute(enum checksum scheme, const void *bytes, size_t size,
   return false;
 }
 
+#define REFUSED(name) \
+  "OpenSSL refuses " name ", as it may in FIPS mode; set OPENSSL_CONF to a file that allows it"
+
+const char *why_no_checksum(enum checksum scheme) {
+  uint8_t digest[DIGEST_MAX];
+  if (checksum_schemes[scheme].absent || !scheme || digest_compute(scheme, "", 0, digest))
+    return checksum_schemes[scheme].absent;
+  return scheme == CHECKSUM_MD5 ? REFUSED("md5") : REFUSED("sha1");
+}
+
+const char *why_no_encryption(enum encryption scheme) {
+#ifdef HAVE_CODEC_OPENSSL
+  if (scheme == ENCRYPTION_AES) {
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+    bool is_offered = cipher && EVP_EncryptInit_ex(cipher, EVP_aes_256_gcm(), NULL, NULL, NULL) &&
+                      EVP_Digest("", 0, digest, NULL, EVP_sha256(), NULL);
+    EVP_CIPHER_CTX_free(cipher);
+    return is_offered ? NULL : REFUSED("AES-256-GCM or SHA-256");
+  }
+#endif
+  return encryption_schemes[scheme].absent;
+}
+
 static int hex_value(uint8_t c) {
   if (c >= '0' && c <= '9')
     return c - '0';

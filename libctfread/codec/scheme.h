@@ -59,5 +59,9 @@ bool is_codec_field(const char *name);
 bool digest_compute(enum checksum scheme, const void *bytes, size_t size,
                     uint8_t digest[DIGEST_MAX]);
 
+/* NULL, or why this build or OpenSSL's configuration does not offer the scheme. */
+const char *why_no_checksum(enum checksum scheme);
+const char *why_no_encryption(enum encryption scheme);
+
 /* Takes a key from the content of its file. Returns NULL, or why it is no key. */
 const char *key_parse(const void *content, size_t size, uint8_t key[KEY_SIZE]);

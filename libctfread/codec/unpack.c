@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/format/ids.h"
 #include "config.h"
 #include "libctfread/codec/expand.h"
 
@@ -29,6 +30,18 @@ bool context_is_coded(const struct ctfread_type *context) {
     if (type_member(context, codec_field_names[i]) >= 0)
       return true;
   return false;
+}
+
+const char *why_not_decodable(const struct ctfread_type *context) {
+  int checksum = type_member(context, codec_field_names[CODEC_CHECKSUM]);
+  if (!context_is_coded(context))
+    return NULL;
+  for (int scheme = CHECKSUM_MD5; scheme <= CHECKSUM_SHA1 && checksum >= 0; scheme++)
+    if (context->members[checksum].type->length == checksum_schemes[scheme].digest_size &&
+        why_no_checksum(scheme))
+      return why_no_checksum(scheme);
+  bool has_tag = type_member(context, codec_field_names[CODEC_TAG]) >= 0;
+  return has_tag ? why_no_encryption(ENCRYPTION_AES) : NULL;
 }
 
 static uint64_t number_or(const struct job *job, enum codec_field name, uint64_t otherwise) {
@@ -68,16 +81,15 @@ static const char *verify(const struct job *job) {
     return covers_head ? BAD_FIELDS : NULL;
   if (scheme >= CHECKSUMS)
     return "its checksum scheme is unknown";
-  if (checksum_schemes[scheme].absent)
-    return checksum_schemes[scheme].absent;
+  const char *cause = NULL;
   if (covers_head && (job->head_size < HEAD_CHECKSUM_SIZE ||
                       !digest_matches(job, scheme, CODEC_HEAD_CHECKSUM, HEAD_CHECKSUM_SIZE,
                                       job->head, job->head_size - HEAD_CHECKSUM_SIZE)))
-    return "the checksum of its header is wrong: it is damaged";
-  if (!digest_matches(job, scheme, CODEC_CHECKSUM, checksum_schemes[scheme].digest_size, job->data,
-                      job->data_size))
-    return "its checksum is wrong: it is damaged";
-  return NULL;
+    cause = "the checksum of its header is wrong: it is damaged";
+  else if (!digest_matches(job, scheme, CODEC_CHECKSUM, checksum_schemes[scheme].digest_size,
+                           job->data, job->data_size))
+    cause = "its checksum is wrong: it is damaged";
+  return cause && why_no_checksum(scheme) ? why_no_checksum(scheme) : cause;
 }
 
 #ifdef HAVE_CODEC_OPENSSL
@@ -107,7 +119,10 @@ static const char *decrypt(const struct job *job, const uint8_t key[KEY_SIZE], u
       EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, sizeof tag, tag) &&
       EVP_DecryptFinal_ex(cipher, out + length, &length) > 0;
   EVP_CIPHER_CTX_free(cipher);
-  return genuine ? NULL : "it cannot be decrypted: the key is wrong, or the packet was changed";
+  if (genuine)
+    return NULL;
+  const char *refusal = why_no_encryption(ENCRYPTION_AES);
+  return refusal ? refusal : "it cannot be decrypted: the key is wrong, or the packet was changed";
 }
 #else
 static const char *decrypt(const struct job *job, const uint8_t key[KEY_SIZE], uint8_t *out) {
@@ -190,6 +205,9 @@ const char *packet_unpack(void **cache, const void *key, size_t key_size,
   struct job job = {.head = bytes, .head_size = packet->events_at / 8};
   job.data = bytes + job.head_size;
   job.data_size = (packet->content_bits + 7) / 8 - job.head_size;
+  /* A receiver writes these, and may hold no key. They have no events to forge or to hide. */
+  if (!job.data_size && packet->value[ROLE_STREAM_INSTANCE] == LOSS_STREAM_INSTANCE)
+    return NULL;
   for (int i = 0; i < CODEC_FIELDS; i++)
     job.field[i] = ctfread_member(packet->context, codec_field_names[i]);
 

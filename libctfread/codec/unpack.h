@@ -15,6 +15,10 @@ struct plain_packet {
 /* Whether packets with this context (which may be NULL) name a scheme. */
 bool context_is_coded(const struct ctfread_type *context);
 
+/* NULL, or why the checksum or cipher that such a context (which may be NULL) declares cannot be
+ * undone on this machine. */
+const char *why_not_decodable(const struct ctfread_type *context);
+
 static inline bool packet_is_coded(const struct packet *packet) {
   return context_is_coded(packet->stream->packet_context);
 }

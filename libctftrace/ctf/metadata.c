@@ -234,12 +234,7 @@ void packed_event_start(struct text *out, uint32_t stream, unsigned context, uin
 }
 
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl) {
-  struct __attribute__((packed)) {
-    uint32_t magic;
-    uint8_t uuid[16];
-    uint32_t checksum, content_size, packet_size;
-    uint8_t compression, encryption, checksum_scheme, major, minor;
-  } head = {.magic = CTF_METADATA_MAGIC, .major = 1, .minor = 8};
+  struct metadata_packet_head head = {.magic = CTF_METADATA_MAGIC, .major = 1, .minor = 8};
   memcpy(head.uuid, uuid, sizeof head.uuid);
   for (size_t at = 0, size; at < tsdl->length; at += size) {
     size = tsdl->length - at < 65536 - sizeof head ? tsdl->length - at : 65536 - sizeof head;

@@ -67,5 +67,12 @@ enum { METADATA_START_SIZE = 32768 };
 enum metadata_kind { METADATA_FOREIGN, METADATA_TRACE, METADATA_SNAPSHOT };
 enum metadata_kind metadata_kind(const char *start, size_t size);
 
+struct __attribute__((packed)) metadata_packet_head {
+  uint32_t magic;
+  uint8_t uuid[16];
+  uint32_t checksum, content_size, packet_size; /* The sizes are in bits, with this head. */
+  uint8_t compression, encryption, checksum_scheme, major, minor;
+};
+
 /* Wraps the text in metadata packets. */
 void metadata_packetize(struct text *out, const uint8_t uuid[16], const struct text *tsdl);

@@ -3,9 +3,9 @@ import hmac
 import struct
 from dataclasses import dataclass, replace
 
-HELLO, METADATA, PACKET, END = 1, 2, 3, 4
+HELLO, METADATA, PACKET, END, TALLY, CLOCK = 1, 2, 3, 4, 5, 6
 SIGNED, FIRST, LAST = 1, 2, 4
-HEAD = struct.Struct("<5s3BI16sQ4I")
+HEAD = struct.Struct("<5s3BI16sQ3I2Q")
 
 
 @dataclass
@@ -16,16 +16,17 @@ class Frame:
     data: bytes = b""
     flags: int = 0
     number: int = 0
-    generation: int = 1
     total: int | None = None
     offset: int = 0
     stride: int = 60000
+    generation: int = 1
+    events_before: int = 0
 
     def encode(self, key: bytes | None = None, challenge: bytes = bytes(16)) -> bytes:
         size = HEAD.size + len(self.name) + len(self.data) + (16 if key else 0)
         total = len(self.data) if self.total is None else self.total
-        body = HEAD.pack(b"CTFN\1", self.kind, self.flags | bool(key), len(self.name), size,
-                         self.uuid, self.number, self.generation, total, self.offset, self.stride)
+        body = HEAD.pack(b"CTFN\2", self.kind, self.flags | bool(key), len(self.name), size,
+                         self.uuid, self.number, total, self.offset, self.stride, self.generation, self.events_before)
         body += self.name + self.data
         if not key:
             return body

@@ -45,7 +45,7 @@ class Codecs(Case):
 
     def record(self, *flags, steps=(1000, "kinds")):
         trace = self.dir / f"recorded-{next(self.outputs)}"
-        record(trace, *steps, flags=("--buffer", "16K", "--wait", "forever", *self.key, *flags))
+        record(trace, *steps, flags=("--buffer", "16K", "--wait", "forever", *self.key * ("--encrypt" in flags), *flags))
         return trace
 
     def convert(self, trace, *flags):
@@ -106,7 +106,7 @@ class Codecs(Case):
                          gcm_tag(nonce, packet.head[:packet.places["tag"]], packet.data))
 
     def test_nonces_never_repeat_and_no_event_stays_in_clear(self):
-        traces = [self.record("--encrypt"), self.record("--encrypt")]
+        traces = [self.record("--encrypt"), self.record("--encrypt", steps=("threads 20000",))]
         traces.append(self.convert(traces[0], "--encrypt"))
         files = [path for trace in traces for path in stream_files(trace)]
         nonces = [packet.fields["nonce"] for path in files for packet in packets(path)]
@@ -202,9 +202,26 @@ class Codecs(Case):
         short = key_file(self.dir, KEY.hex()[:32].encode() + b"\n", "short")
         for flags, cause in ((("--compress", "rar"), "zstd"), (("--compress", "gzip:10"), "1 to 9"),
                              (("--checksum", "sha0"), "crc32"), (("--encrypt",), "--key-file"),
-                             (("--encrypt", "--key-file", short), "32 bytes")):
+                             (("--encrypt", "--key-file", short), "32 bytes"), (self.key, "add --encrypt"),
+                             ((*self.key, "--compress", "zstd"), "add --encrypt")):
             self.assertIn(cause, record(self.trace, 1, flags=flags, status=2).stderr)
             self.assertEqual(list(self.trace.glob("*/metadata")), [])
+
+    def test_a_digest_that_openssl_refuses_is_an_error_at_the_start_and_never_damage(self):
+        strict = self.dir / "openssl.cnf"
+        strict.write_text("openssl_conf = start\n[start]\nalg_section = algorithms\n"
+                          "[algorithms]\ndefault_properties = fips=yes\n")
+        env, plain, out = {"OPENSSL_CONF": str(strict)}, self.record(), self.dir / "out"
+        for flags, name in (("--checksum", "md5"), "md5"), (("--checksum", "sha1"), "sha1"), (("--encrypt", *self.key), "AES"):
+            trace = self.record(*flags)
+            for call in (("record", "-o", out, *flags, "--", "touch", out), ("convert", *flags, plain, out),
+                         ("convert", *self.key, "--salvage", trace, out),
+                         *((reader, *self.key, trace) for reader in ("check", "print", "info", "report"))):
+                with self.subTest(call=call):
+                    done = ctftrace(*call, env=env, status=1)
+                    self.assertRegex(done.stderr, f"^ctftrace: .*OpenSSL refuses {name}.*\n$")
+                    self.assertEqual((done.stdout, out.exists()), ("", False))
+        ctftrace("check", self.record("--checksum", "crc32"), env=env)
 
     def test_a_packed_trace_seeks_by_time_without_opening_earlier_packets(self):
         trace = self.record("--compress", "zstd", "--encrypt", steps=(1000,))

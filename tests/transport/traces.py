@@ -69,14 +69,18 @@ def packets(stream: Path) -> list[Packet]:
     text = (stream.parent / "metadata").read_bytes().decode(errors="replace")
     context = re.search(r"(?:struct packet_context|packet.context := struct) \{\n(.*?)\n\t?\}",
                         text, re.S)[1]
-    layout = [("magic", 4), ("uuid", 16), ("stream_id", 4), ("stream_instance_id", 8)]
-    for line in context.split("\n"):
-        name, count = re.search(r"(\w+)(?:\[(\d+)\])?;$", line).groups()
-        layout.append((name, int(re.search(r"\d+", line)[0]) // 8 * int(count or 1)))
+    header = re.search(r"packet.header := struct \{\n(.*?)\n\t?\}", text, re.S)[1]
+    layout = []  # Each field's name, size and alignment.
+    for field in re.findall(r"(?:integer \{.*?\}|\w+_t) \w+(?:\[\d+\])?;", header + context):
+        name, count = re.search(r"(\w+)(?:\[(\d+)\])?;$", field).groups()
+        align = re.search(r"align = (\d+)", field)
+        layout.append((name, int(re.search(r"\d+", field)[0]) // 8 * int(count or 1),
+                       int(align[1]) // 8 if align else 1))
     data, found, offset = stream.read_bytes(), [], 0
     while offset < len(data):
         packet, at = Packet(offset, b"", b"", {}, {}), offset
-        for name, size in layout:
+        for name, size, align in layout:
+            at += (offset - at) % align
             packet.fields[name], packet.places[name] = data[at:at + size], at - offset
             at += size
         packet.head = data[offset:at]

@@ -9,10 +9,12 @@ enum { MOST_SENDERS = 10000 };
 
 static int run(int argc, char **argv) {
   const char *output = NULL, *key_file = NULL, *size_text = "64G", *senders_text = "256";
+  const char *anybody = NULL;
   const struct flag flags[] = {
       {"output", 'o', "DIR", "where the traces go; a restart goes on with those in it", &output,
        false},
       {"key-file", 0, "FILE", "accept only senders that hold this key", &key_file, false},
+      {"from-anybody", 0, NULL, "listen beyond loopback without a key", &anybody, false},
       {"max-size", 0, "SIZE", "store no more than this in DIR (64G)", &size_text, false},
       {"max-senders", 0, "N", "the most TCP connections at once (256)", &senders_text, false},
       {0},
@@ -37,7 +39,8 @@ static int run(int argc, char **argv) {
   if (!parse_size(span_of(senders_text), &max_senders) || !max_senders ||
       max_senders > MOST_SENDERS)
     die(EXIT_USAGE, "--max-senders %s: not a number from 1 to %d", senders_text, MOST_SENDERS);
-  receive_traces(argv[0], output, key_file, max_size, max_senders);
+  receive_traces(
+      &(struct receiver_options){argv[0], output, key_file, anybody, max_size, max_senders});
   return EXIT_GOOD;
 }
 

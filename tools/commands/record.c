@@ -26,7 +26,7 @@ static void read_options(struct record_options *options, int argc, char **argv) 
        &options->packing.encrypt, false},
       {"key-file", 0, "FILE", "The key: 32 bytes, raw or in hex.", &options->packing.key_file,
        false},
-      {"send", 0, "URL", "Send to tcp://HOST:PORT or udp://HOST:PORT, and write no files.",
+      {"send", 0, "URL", "Send to tcp://HOST:PORT or udp://HOST:PORT; keep what is not delivered.",
        &options->send, false},
       {"quiet", 'q', NULL, "Leave out the summary, unless something was lost.", &options->quiet,
        false},

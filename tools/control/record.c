@@ -82,9 +82,8 @@ static void drain_until_done(struct tree *tree, struct child *child) {
   }
 }
 
-static struct sink *open_standby_sink(void *context) {
-  struct record_options *options = context;
-  return sink_open(&options->packing, options->send, &options->settings);
+static struct sink *open_standby_sink(void *plan) {
+  return sink_open(plan, false);
 }
 
 int record_command(struct record_options *options, char **command) {
@@ -93,14 +92,17 @@ int record_command(struct record_options *options, char **command) {
   program_find(&program, command[0]);
   const char *preload = options->no_preload || program.rejects_preload ? NULL : preload_find();
   check_rules(&tree, options, &program, preload);
-  struct sink *sink = sink_open(&options->packing, options->send, &options->settings);
+  struct sink_plan *plan = sink_prepare(
+      &(struct sink_options){options->packing, options->send, basename(command[0]), options->quiet},
+      &options->settings);
+  struct sink *sink = sink_open(plan, true);
   const char *given = getenv(OUTPUT_VARIABLE);
   tree.config = (struct config){.external = true,
                                 .sends = !!options->send,
                                 .directory_id = prepare_output(options, command[0])};
   tree.config.settings = options->settings;
   format_into(tree.config.given_output, sizeof tree.config.given_output, "%s", given ? given : "");
-  tree_start_standby(&tree, sink ? open_standby_sink : NULL, options);
+  tree_start_standby(&tree, sink ? open_standby_sink : NULL, plan);
   tree_open(&tree, sink);
 
   struct child child;

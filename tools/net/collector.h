@@ -10,20 +10,23 @@ enum { MAX_OPEN_TRACES = 512 };
 struct collector;
 
 struct collector_totals {
-  uint64_t traces, packets, bytes;
-  uint64_t lost;    /* The packets in the gaps of what was stored. */
+  uint64_t traces, events, bytes;
+  uint64_t lost;    /* Events that were sent and not stored, or that their sender dropped. */
   uint64_t refused; /* Packets that came whole, and that a fault or a limit kept out. */
 };
 
 /* It takes over the store. With `in_order` (TCP) no packet waits for an earlier one. */
 struct collector *collector_open(struct store *store, bool in_order);
 
-void collector_take(struct collector *collector, const struct frame *frame, uint64_t now_ms);
+/* Returns false if the frame completes a message that is refused. */
+bool collector_take(struct collector *collector, const struct frame *frame, uint64_t now_ms);
+
+/* How many of the events that a FRAME_END reports have not come. False if the trace is closed. */
+bool collector_missing(const struct collector *collector, const struct frame *end,
+                       uint64_t *events);
 
 /* Stops waiting for what is overdue. Returns whether anything is left that may become so. */
 bool collector_tick(struct collector *collector, uint64_t now_ms);
 
-struct collector_totals collector_totals(const struct collector *collector);
-
-/* Writes what is waiting, and finishes every trace. */
+/* Writes what is waiting, and lets go of every trace. */
 struct collector_totals collector_close(struct collector *collector);

@@ -75,6 +75,20 @@ struct endpoint endpoint_parse(const char *url, bool listens) {
   return endpoint;
 }
 
+static bool is_loopback(const struct addrinfo *address) {
+  if (address->ai_family == AF_INET6)
+    return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address->ai_addr)->sin6_addr);
+  in_addr_t number = ntohl(((const struct sockaddr_in *)address->ai_addr)->sin_addr.s_addr);
+  return number >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+bool endpoint_is_loopback(const struct endpoint *endpoint) {
+  const struct addrinfo *address = endpoint->addresses;
+  while (address && is_loopback(address))
+    address = address->ai_next;
+  return !address;
+}
+
 const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]) {
   char host[64] = "?", port[8] = "?";
   getnameinfo(address, size, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);

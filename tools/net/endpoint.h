@@ -18,5 +18,8 @@ struct endpoint {
  * as 0. */
 struct endpoint endpoint_parse(const char *url, bool listens);
 
+/* Whether only this machine can reach each of its addresses. */
+bool endpoint_is_loopback(const struct endpoint *endpoint);
+
 /* "127.0.0.1:5000" or "[::1]:5000" */
 const char *address_text(const void *address, socklen_t size, char text[ADDRESS_TEXT_SIZE]);

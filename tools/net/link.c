@@ -16,6 +16,10 @@
 enum {
   RETRY_MS = 200,
   GREETING_MS = 5000,
+  FIRST_ANSWER_MS = 1000, /* The command does not wait longer to start. */
+  PROBE_MS = 200,         /* Between hellos over UDP; */
+  QUICK_PROBE_MS = 10,    /* and before one that follows other frames. */
+  PROBE_PATIENCE_MS = 2000,
   SILENCE_MS = 30000, /* Without an answer from its machine, a connection counts as broken. */
   BUSY_MS = 1,
   CONNECTING_MS = 10,
@@ -27,7 +31,7 @@ struct message {
   TAILQ_ENTRY(message) place;
   struct frame frame; /* With the offset of its next piece. */
   enum urgency urgency;
-  uint64_t serial;     /* 0 for a further copy. */
+  void *owner;
   uint64_t last_frame; /* How many frames its connection had carried with its last one. */
   uint8_t bytes[];
 };
@@ -40,17 +44,20 @@ struct link {
   bool has_key;
   uint8_t key[KEY_SIZE];
   struct signer signer;
-  void (*on_connect)(void *);
-  void *argument;
+  struct link_calls calls;
   struct message_list waiting, unconfirmed;
 
   int fd;
-  uint64_t due_ms; /* For the next attempt to connect, or for the greeting of this one. */
-  uint64_t frames, refused_packets; /* On this connection. */
+  uint64_t due_ms;      /* For the next attempt to connect, or for the greeting of this one. */
+  uint64_t frames;      /* On this connection. */
+  enum refusal refusal; /* The last. */
+  bool is_greeting;     /* Within link_greet(). */
   uint8_t reply[REPLY_SIZE], out[FRAME_MAX];
   size_t reply_size, out_at, out_size;
   int64_t allowance; /* UDP: the bytes that the rate lets out now. */
   uint64_t allowance_ms;
+  bool has_way_back; /* UDP: an answer or an error has come, so silence means absence. */
+  uint64_t probed_ms, probed_frames, unanswered_ms;
 };
 
 /* The queue */
@@ -59,24 +66,22 @@ static size_t footprint(size_t size) {
   return sizeof(struct message) + size;
 }
 
-bool link_has_space(const struct link *link, size_t size, enum urgency urgency) {
+static bool has_space(const struct link *link, size_t size, enum urgency urgency) {
   size_t limit = urgency == LINK_PLAIN ? LINK_QUEUE_MAX : 2 * LINK_QUEUE_MAX;
   return size <= MESSAGE_MAX && link->state.queued + footprint(size) <= limit;
 }
 
-bool link_add(struct link *link, const struct frame *frame, enum urgency urgency) {
+bool link_add(struct link *link, const struct frame *frame, enum urgency urgency, void *owner) {
   struct message *message =
-      link_has_space(link, frame->size, urgency) ? malloc(footprint(frame->size)) : NULL;
+      has_space(link, frame->size, urgency) ? malloc(footprint(frame->size)) : NULL;
   if (!message)
     return false;
-  *message = (struct message){.frame = *frame, .urgency = urgency};
+  *message = (struct message){.frame = *frame, .urgency = urgency, .owner = owner};
   message->frame.total = frame->size;
   message->frame.stride = (link->endpoint.is_udp ? link->endpoint.datagram : FRAME_MAX) -
                           frame_overhead(strlen(frame->name), link->has_key);
   if (frame->size)
     memcpy(message->bytes, frame->data, frame->size);
-  if (urgency <= LINK_VITAL)
-    message->serial = ++link->state.added;
   link->state.queued += footprint(frame->size);
   if (urgency == LINK_AHEAD)
     TAILQ_INSERT_HEAD(&link->waiting, message, place);
@@ -91,9 +96,16 @@ static void discard(struct link *link, struct message_list *list, struct message
   free(message);
 }
 
-static void settle(struct link *link, struct message_list *list, struct message *message) {
-  if (message->serial)
-    link->state.settled = message->serial;
+static bool is_further_copy(const struct message *message) {
+  return message->urgency > LINK_VITAL;
+}
+
+static void settle(struct link *link, struct message_list *list, struct message *message,
+                   bool is_delivered) {
+  message->frame.data = message->bytes;
+  message->frame.size = message->frame.total;
+  if (!is_further_copy(message))
+    link->calls.on_settle(link->calls.argument, message->owner, &message->frame, is_delivered);
   link->state.progress_ms = now_ms();
   discard(link, list, message);
 }
@@ -105,7 +117,7 @@ static void rewind_queue(struct link *link) {
   for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
     next = TAILQ_NEXT(message, place);
     message->frame.offset = 0;
-    if (!message->serial)
+    if (is_further_copy(message))
       discard(link, &link->waiting, message);
   }
 }
@@ -115,10 +127,8 @@ void link_drop(struct link *link, bool all) {
     rewind_queue(link);
   for (struct message *next, *message = TAILQ_FIRST(&link->waiting); message; message = next) {
     next = TAILQ_NEXT(message, place);
-    if (all || (message->urgency == LINK_PLAIN && !message->frame.offset)) {
-      link->state.lost_packets += message->serial && message->frame.kind == FRAME_PACKET;
-      discard(link, &link->waiting, message);
-    }
+    if (all || (message->urgency == LINK_PLAIN && !message->frame.offset))
+      settle(link, &link->waiting, message, false);
   }
 }
 
@@ -135,10 +145,6 @@ static void frame_next(struct link *link) {
   message->last_frame = ++link->frames;
   if (frame->offset < frame->total)
     return;
-  if (link->endpoint.is_udp) {
-    settle(link, &link->waiting, message);
-    return;
-  }
   TAILQ_REMOVE(&link->waiting, message, place);
   TAILQ_INSERT_TAIL(&link->unconfirmed, message, place);
 }
@@ -148,20 +154,21 @@ static void frame_next(struct link *link) {
 static void hang_up(struct link *link, const char *trouble) {
   if (link->fd >= 0)
     close(link->fd);
-  if (!link->state.trouble)
+  if (!link->state.trouble && !link->is_greeting)
     warning("%s: %s; trying again", link->endpoint.url, trouble);
   if (link->state.connected)
     rewind_queue(link);
   link->fd = -1;
   link->state.connected = false;
   link->state.trouble = trouble;
-  link->frames = link->refused_packets = link->reply_size = link->out_at = link->out_size = 0;
+  link->frames = link->reply_size = link->out_at = link->out_size = 0;
   link->due_ms = now_ms() + RETRY_MS;
   link->address = link->address->ai_next ? link->address->ai_next : link->endpoint.addresses;
 }
 
 /* Another address of the same name is tried at once, and without a word. */
 static void fail(struct link *link, int error) {
+  link->has_way_back = true;
   if (link->state.connected || !link->address->ai_next) {
     hang_up(link, strerror(error));
     return;
@@ -180,7 +187,8 @@ static void start_connecting(struct link *link) {
       (connect(link->fd, to->ai_addr, to->ai_addrlen) != 0 && errno != EINPROGRESS)) {
     fail(link, errno);
   } else if (link->endpoint.is_udp) {
-    link->state.connected = true;
+    link->due_ms = now_ms() + FIRST_ANSWER_MS;
+    link->probed_ms = link->unanswered_ms = 0;
   } else {
     setsockopt(link->fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){SILENCE_MS}, sizeof(int));
     setsockopt(link->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -188,41 +196,56 @@ static void start_connecting(struct link *link) {
   }
 }
 
+static void on_connected(struct link *link) {
+  link->state.connected = true;
+  link->calls.on_connect(link->calls.argument);
+}
+
 static void on_greeting(struct link *link, const uint64_t challenge[2]) {
   const struct frame hello = {.kind = FRAME_HELLO, .stride = FRAME_MAX};
   link->signer = signer_for(link->has_key ? link->key : NULL, challenge);
   link->out_size = frame_write(&hello, &link->signer, link->out);
   link->frames = 1;
-  link->state.connected = true;
-  link->on_connect(link->argument);
+  on_connected(link);
 }
 
-static void on_taken(struct link *link, uint64_t frames, uint64_t refused_packets) {
+static void settle_through(struct link *link, uint64_t frames, bool is_delivered) {
   struct message *next, *message = TAILQ_FIRST(&link->unconfirmed);
   for (; message && message->last_frame <= frames; message = next) {
     next = TAILQ_NEXT(message, place);
-    settle(link, &link->unconfirmed, message);
+    settle(link, &link->unconfirmed, message, is_delivered);
   }
-  if (refused_packets > link->refused_packets) {
-    link->state.lost_packets += refused_packets - link->refused_packets;
+}
+
+static void on_taken(struct link *link, uint64_t frames, bool are_refused) {
+  link->has_way_back = true;
+  link->is_greeting = false;
+  link->unanswered_ms = 0;
+  if (!link->state.connected)
+    on_connected(link);
+  if (are_refused)
     link->state.trouble = "the receiver could not store them; see its messages";
-    link->refused_packets = refused_packets;
-  }
+  settle_through(link, frames, !are_refused);
 }
 
 static void on_reply(struct link *link) {
   struct reply reply;
-  bool valid = reply_read(link->reply, &reply);
+  enum refusal why = reply_read(link->reply, &reply);
+  bool is_udp = link->endpoint.is_udp, is_open = is_udp || link->state.connected;
   link->reply_size = 0;
-  if (valid && reply.kind == REPLY_GREETING && !link->state.connected)
+  if (!why && reply.kind == REPLY_GREETING && !is_open) {
     on_greeting(link, reply.value);
-  else if (valid && reply.kind == REPLY_TAKEN && link->state.connected)
+  } else if (!why && reply.kind == REPLY_TAKEN && is_open) {
     on_taken(link, reply.value[0], reply.value[1]);
-  else if (valid && reply.kind == REPLY_REFUSAL && reply.value[0] > ACCEPTED &&
-           reply.value[0] < REFUSALS)
-    hang_up(link, refusal_texts[reply.value[0]]);
-  else
-    hang_up(link, refusal_texts[REFUSED_PROTOCOL]);
+  } else if (!why && reply.kind == REPLY_MISSING && is_udp) {
+    link->calls.on_missing(link->calls.argument, reply.value[0], reply.value[1]);
+  } else {
+    bool has_reason =
+        reply.kind == REPLY_REFUSAL && reply.value[0] > ACCEPTED && reply.value[0] < REFUSALS;
+    link->refusal = why ? why : has_reason ? reply.value[0] : REFUSED_PROTOCOL;
+    link->has_way_back = true;
+    hang_up(link, refusal_texts[link->refusal]);
+  }
 }
 
 /* It is bounded, so that a peer that never stops talking cannot hold the drain. */
@@ -263,65 +286,91 @@ static void refill_allowance(struct link *link) {
   link->allowance_ms = now;
 }
 
+static bool is_passing(int error) {
+  return error == EAGAIN || error == EINTR || error == ENOBUFS;
+}
+
 static void write_datagrams(struct link *link) {
   refill_allowance(link);
   while (has_output(link) && link->allowance > 0) {
     if (link->out_at == link->out_size)
       frame_next(link);
     ssize_t size = send(link->fd, link->out, link->out_size, 0);
-    if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOBUFS))
+    if (size < 0 && is_passing(errno))
       return;
-    /* An error tells of an earlier datagram, as a rule, and keeps this one from being sent. */
-    if (size < 0 && link->address->ai_next) { /* The receiver may be at the name's next address. */
-      link->state.connected = false;
+    if (size < 0) {
       fail(link, errno);
       return;
     }
-    if (size < 0) {
-      if (!link->state.trouble)
-        warning("%s: %s; is `ctftrace receive` running there?", link->endpoint.url,
-                strerror(errno));
-      link->state.trouble = strerror(errno);
-      send(link->fd, link->out, link->out_size, 0);
-    }
     link->allowance -= (int64_t)link->out_size;
     link->out_at = link->out_size;
+    if (!link->has_way_back)
+      settle_through(link, link->frames, true);
   }
 }
 
-unsigned link_work(struct link *link) {
-  if (link->fd >= 0 && !link->state.connected)
-    read_replies(link);
-  if (link->fd >= 0 && !link->state.connected && now_ms() >= link->due_ms)
+/* A hello asks whether the receiver is there, and so whether it was for the frames before it. */
+static void probe(struct link *link) {
+  uint64_t now = now_ms(), frames = link->frames - (link->out_at < link->out_size);
+  bool has_news = link->has_way_back && frames != link->probed_frames;
+  unsigned pause = has_news ? QUICK_PROBE_MS : PROBE_MS;
+  if (now < link->probed_ms + pause)
+    return;
+  /* Pauses are added up, and not clock time, so that a stop of this process blames nobody. */
+  if (link->has_way_back && (link->unanswered_ms += pause) > PROBE_PATIENCE_MS) {
     fail(link, ETIMEDOUT);
+    return;
+  }
+  uint8_t bytes[FRAME_HEAD_SIZE + SIGNATURE_SIZE];
+  const struct frame hello = {.kind = FRAME_HELLO, .number = frames, .stride = FRAME_MAX};
+  link->probed_ms = now;
+  link->probed_frames = frames;
+  if (send(link->fd, bytes, frame_write(&hello, &link->signer, bytes), 0) < 0 && !is_passing(errno))
+    fail(link, errno);
+}
+
+unsigned link_work(struct link *link) {
+  bool is_udp = link->endpoint.is_udp;
+  read_replies(link);
+  if (link->fd >= 0 && !link->state.connected && now_ms() >= link->due_ms) {
+    if (is_udp && !link->has_way_back)
+      on_connected(link);
+    else
+      fail(link, ETIMEDOUT);
+  }
   while (link->fd < 0 && now_ms() >= link->due_ms)
     start_connecting(link);
+  (is_udp ? write_datagrams : write_stream)(link);
+  if (is_udp && link->fd >= 0)
+    probe(link);
   if (!link->state.connected)
     return link->fd < 0 ? RETRY_MS : CONNECTING_MS;
-  if (link->endpoint.is_udp) {
-    write_datagrams(link);
-  } else {
-    read_replies(link);
-    write_stream(link);
-  }
-  return has_output(link) || !link->state.connected ? BUSY_MS : IDLE_MS;
+  return has_output(link) ? BUSY_MS : IDLE_MS;
 }
 
 void link_wait(struct link *link) {
   bool writes = has_output(link);
-  struct pollfd watched = {link->endpoint.is_udp ? -1 : link->fd, POLLIN | (writes ? POLLOUT : 0),
-                           0};
+  struct pollfd watched = {link->fd, POLLIN | (writes && !link->endpoint.is_udp ? POLLOUT : 0), 0};
   poll(&watched, 1, writes ? BUSY_MS : CONNECTING_MS);
   link_work(link);
 }
 
+enum refusal link_greet(struct link *link) {
+  link->is_greeting = true;
+  link_work(link);
+  uint64_t end = now_ms() + FIRST_ANSWER_MS;
+  while (link->is_greeting && !link->state.trouble && now_ms() < end)
+    link_wait(link);
+  link->is_greeting = false;
+  return link->refusal;
+}
+
 struct link *link_open(const struct endpoint *endpoint, const uint8_t *key,
-                       void (*on_connect)(void *), void *argument) {
+                       struct link_calls calls) {
   struct link *link = must_have(calloc(1, sizeof *link));
   link->endpoint = *endpoint;
   link->address = endpoint->addresses;
-  link->on_connect = on_connect;
-  link->argument = argument;
+  link->calls = calls;
   link->fd = -1;
   link->has_key = key;
   if (key)
@@ -340,7 +389,6 @@ void link_close(struct link *link) {
   link_drop(link, true);
   if (link->fd >= 0)
     close(link->fd);
-  freeaddrinfo(link->endpoint.addresses);
   explicit_bzero(link, sizeof *link);
   free(link);
 }

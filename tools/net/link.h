@@ -1,5 +1,6 @@
-/* A bounded queue of messages, and the socket that carries them to one receiver. Over TCP a message
- * stays until the receiver has stored it, through any number of reconnections. */
+/* A bounded queue of messages, and the socket that carries them to one receiver. A message stays
+ * until the receiver has answered for it, through any number of reconnections. A UDP link on which
+ * nothing ever came back is taken for one-way, and there it stays only until it is sent. */
 #pragma once
 
 #include "tools/net/endpoint.h"
@@ -19,25 +20,33 @@ struct link;
 
 struct link_state {
   bool connected;
-  /* PLAIN and VITAL messages count from 1. Those through `settled` have left the queue. */
-  uint64_t added, settled;
-  uint64_t lost_packets; /* Of those that were queued. */
-  uint64_t progress_ms;  /* When a message last left the queue. */
-  size_t queued;         /* Bytes. */
-  const char *trouble;   /* The last reason for loss or delay, or NULL. */
+  uint64_t progress_ms; /* When a message last left the queue. */
+  size_t queued;        /* Bytes. */
+  const char *trouble;  /* The last reason for failure or delay, or NULL. */
 };
 
-/* It takes over the endpoint. `key` may be NULL. `on_connect` runs before anything is sent on a new
- * connection, whose receiver may know nothing yet. */
+struct link_calls {
+  void *argument;
+  /* Before anything is sent on a new connection, whose receiver may know nothing yet. */
+  void (*on_connect)(void *argument);
+  /* Once for each PLAIN or VITAL message, as it leaves the queue. It must not call the link. */
+  void (*on_settle)(void *argument, void *owner, const struct frame *message, bool is_delivered);
+  void (*on_missing)(void *argument, uint64_t tag, uint64_t events); /* As REPLY_MISSING. */
+};
+
+/* The endpoint's addresses must outlast it. `key` may be NULL. */
 struct link *link_open(const struct endpoint *endpoint, const uint8_t *key,
-                       void (*on_connect)(void *), void *argument);
+                       struct link_calls calls);
+
+/* Waits a moment for the receiver's first answer, and returns that. With none it is ACCEPTED. */
+enum refusal link_greet(struct link *link);
+
 void link_close(struct link *link);
 const struct link_state *link_state(const struct link *link);
 
-bool link_has_space(const struct link *link, size_t size, enum urgency urgency);
-
-/* Copies a whole message, of `size` bytes at `data`. Returns false if there is no space. */
-bool link_add(struct link *link, const struct frame *message, enum urgency urgency);
+/* Copies a whole message, of `size` bytes at `data`. Returns false if there is no space.
+ * `owner` is for on_settle(). */
+bool link_add(struct link *link, const struct frame *message, enum urgency urgency, void *owner);
 
 /* Does what it can without blocking. Returns the milliseconds until it should be called again. */
 unsigned link_work(struct link *link);

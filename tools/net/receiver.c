@@ -2,7 +2,6 @@
 #include "tools/net/receiver.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -15,6 +14,7 @@
 
 #include "tools/net/collector.h"
 #include "tools/net/endpoint.h"
+#include "tools/util/amounts.h"
 #include "tools/util/message.h"
 #include "tools/util/now.h"
 
@@ -33,10 +33,11 @@ struct connection {
   int fd;
   struct sockaddr_storage peer;
   struct signer signer;
-  uint64_t opened_ms, frames, refused, frames_told;
-  uint8_t reply[REPLY_SIZE];
-  size_t reply_left, filled;
+  uint64_t opened_ms, frames;
+  size_t filled, replies_size, replies_sent;
   uint8_t bytes[2 * FRAME_MAX];
+  /* Nothing is read until these are sent, so there is at most one for each frame in `bytes`. */
+  uint8_t replies[2 * FRAME_MAX / FRAME_HEAD_SIZE * REPLY_SIZE];
 };
 
 struct receiver {
@@ -62,20 +63,45 @@ static void note_refusal(struct receiver *self, const struct sockaddr_storage *p
   warning("refused %s: %s", address_text(peer, sizeof *peer, text), refusal_texts[why]);
 }
 
+/* Returns the answer to a datagram, which is shorter than any frame; or one of kind 0. */
+static struct reply take_datagram(struct receiver *self, const uint8_t *bytes, size_t size,
+                                  const struct sockaddr_storage *peer) {
+  struct frame frame;
+  enum refusal why = frame_read(bytes, size, &self->udp_signer, &frame);
+  if (why) {
+    note_refusal(self, peer, why);
+    bool is_frame = why != REFUSED_PROTOCOL && size >= FRAME_HEAD_SIZE;
+    return (struct reply){is_frame ? REPLY_REFUSAL : 0, {why}};
+  }
+  collector_take(self->collector, &frame, now_ms());
+  uint64_t missing;
+  if (frame.kind == FRAME_END && collector_missing(self->collector, &frame, &missing))
+    return (struct reply){REPLY_MISSING, {reply_tag(frame.uuid), missing}};
+  return (struct reply){frame.kind == FRAME_HELLO ? REPLY_TAKEN : 0, {frame.number}};
+}
+
 static void read_datagrams(struct receiver *self, int fd) {
   static uint8_t bytes[FRAME_MAX];
   for (int i = 0; i < TURN; i++) {
     struct sockaddr_storage peer;
-    ssize_t size =
-        recvfrom(fd, bytes, sizeof bytes, 0, (struct sockaddr *)&peer, &(socklen_t){sizeof peer});
+    /* The address that was written to, which the answer must come from. */
+    _Alignas(struct cmsghdr) char own_address[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+    struct iovec data = {bytes, sizeof bytes};
+    struct msghdr datagram = {.msg_name = &peer,
+                              .msg_namelen = sizeof peer,
+                              .msg_iov = &data,
+                              .msg_iovlen = 1,
+                              .msg_control = own_address,
+                              .msg_controllen = sizeof own_address};
+    ssize_t size = recvmsg(fd, &datagram, 0);
     if (size < 0)
       return;
-    struct frame frame;
-    enum refusal why = frame_read(bytes, size, &self->udp_signer, &frame);
-    if (why)
-      note_refusal(self, &peer, why);
-    else
-      collector_take(self->collector, &frame, now_ms());
+    struct reply reply = take_datagram(self, bytes, size, &peer);
+    if (reply.kind) {
+      reply_write(reply, bytes);
+      data.iov_len = REPLY_SIZE;
+      sendmsg(fd, &datagram, 0);
+    }
   }
 }
 
@@ -122,18 +148,22 @@ static void accept_senders(struct receiver *self, int listener) {
 
 static enum refusal take_frames(struct receiver *self, struct connection *from) {
   size_t at = 0;
+  bool was_taken = false;
   while (from->filled - at >= FRAME_HEAD_SIZE) {
     size_t size = frame_size(from->bytes + at);
     if (size > from->filled - at)
       break;
     struct frame frame;
-    enum refusal why = frame_read(from->bytes + at, size, &from->signer, &frame);
+    enum refusal why =
+        frame_read(from->bytes + at, size ? size : FRAME_HEAD_SIZE, &from->signer, &frame);
     if (why)
       return why;
-    uint64_t refused = collector_totals(self->collector).refused;
-    collector_take(self->collector, &frame, now_ms());
-    from->refused += collector_totals(self->collector).refused - refused;
-    from->frames++;
+    bool is_taken = collector_take(self->collector, &frame, now_ms());
+    if (!at || is_taken != was_taken) /* One reply answers a run of frames that fared alike. */
+      from->replies_size += REPLY_SIZE;
+    reply_write((struct reply){REPLY_TAKEN, {++from->frames, !is_taken}},
+                from->replies + from->replies_size - REPLY_SIZE);
+    was_taken = is_taken;
     at += size;
   }
   from->filled -= at;
@@ -141,24 +171,21 @@ static enum refusal take_frames(struct receiver *self, struct connection *from) 
   return ACCEPTED;
 }
 
-/* Tells the sender what it need not keep any longer. Returns whether all is told. */
+/* Tells the sender what became of its frames. Returns whether all is told, or it has gone. */
 static bool confirm(struct connection *to) {
-  if (!to->reply_left && to->frames_told < to->frames) {
-    reply_write((struct reply){REPLY_TAKEN, {to->frames, to->refused}}, to->reply);
-    to->reply_left = REPLY_SIZE;
-    to->frames_told = to->frames;
-  }
-  ssize_t sent = to->reply_left ? send(to->fd, to->reply + REPLY_SIZE - to->reply_left,
-                                       to->reply_left, MSG_NOSIGNAL)
-                                : 0;
-  if (sent > 0)
-    to->reply_left -= sent;
-  return !to->reply_left && to->frames_told == to->frames;
+  size_t left = to->replies_size - to->replies_sent;
+  ssize_t sent = left ? send(to->fd, to->replies + to->replies_sent, left, MSG_NOSIGNAL) : 0;
+  if (sent < 0 && (errno == EAGAIN || errno == EINTR))
+    return false;
+  if (sent >= 0 && (to->replies_sent += sent) < to->replies_size)
+    return false;
+  to->replies_sent = to->replies_size = 0;
+  return true;
 }
 
 /* Returns whether the connection goes on. */
 static bool serve(struct receiver *self, struct connection *from, struct pollfd *watched) {
-  if (watched->revents & ~POLLOUT) {
+  if (watched->revents && !from->replies_size) {
     ssize_t size = recv(from->fd, from->bytes + from->filled, sizeof from->bytes - from->filled, 0);
     if (size <= 0)
       return size < 0 && (errno == EAGAIN || errno == EINTR);
@@ -169,7 +196,7 @@ static bool serve(struct receiver *self, struct connection *from, struct pollfd 
       return false;
     }
   }
-  watched->events = confirm(from) ? POLLIN : POLLIN | POLLOUT;
+  watched->events = confirm(from) ? POLLIN : POLLOUT;
   return from->frames || now_ms() < from->opened_ms + HELLO_MS;
 }
 
@@ -222,6 +249,10 @@ static int listen_on(const struct addrinfo *address) {
   bool is_udp = address->ai_socktype == SOCK_DGRAM;
   if (address->ai_family == AF_INET6)
     setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
+  if (is_udp && address->ai_family == AF_INET6)
+    setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &(int){1}, sizeof(int));
+  else if (is_udp)
+    setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &(int){1}, sizeof(int));
   /* A large buffer rides out a stall of the disk. The system caps it at net.core.rmem_max. */
   setsockopt(fd, SOL_SOCKET, is_udp ? SO_RCVBUF : SO_REUSEADDR, &(int){is_udp ? SOCKET_BUFFER : 1},
              sizeof(int));
@@ -301,12 +332,18 @@ static void allow_descriptors(size_t senders) {
             needed);
 }
 
-void receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
-                    size_t max_senders) {
+void receive_traces(const struct receiver_options *options) {
+  const char *key_file = options->key_file;
+  const size_t max_senders = options->max_senders;
   uint8_t key[KEY_SIZE];
   if (key_file)
     key_load(key_file, key);
-  struct endpoint endpoint = endpoint_parse(url, true);
+  struct endpoint endpoint = endpoint_parse(options->url, true);
+  if (!key_file && !options->takes_anybody && !endpoint_is_loopback(&endpoint))
+    die(EXIT_USAGE,
+        "%s: anybody who can reach that address could store traces here; give --key-file, or "
+        "--from-anybody to allow that",
+        options->url);
   struct receiver self = {
       .is_udp = endpoint.is_udp, .key = key_file ? key : NULL, .max_senders = max_senders};
   self.udp_signer = signer_for(self.key, (const uint64_t[2]){0});
@@ -316,13 +353,17 @@ void receive_traces(const char *url, const char *output, const char *key_file, u
   allow_descriptors(max_senders);
   open_listeners(&self, &endpoint);
   freeaddrinfo(endpoint.addresses);
-  self.collector = collector_open(store_open(output, max_size), !self.is_udp);
+  struct store *store = store_open(options->output, options->max_size);
+  if (!store)
+    exit(EXIT_FAILED);
+  self.collector = collector_open(store, !self.is_udp);
   announce(&self);
   serve_until_signal(&self);
   struct collector_totals totals = collector_close(self.collector);
-  complain("%s: received %" PRIu64 " traces, %" PRIu64 " packets, %" PRIu64 " bytes; %" PRIu64
-           " packets lost, %" PRIu64 " refused",
-           output, totals.traces, totals.packets, totals.bytes, totals.lost, totals.refused);
+  complain("%s: received %s of %s, %s; %s lost, %s refused", options->output,
+           as_count(totals.events, "event", "s").text, as_count(totals.traces, "trace", "s").text,
+           as_size(totals.bytes).text, as_count(totals.lost, "event", "s").text,
+           as_count(totals.refused, "packet", "s").text);
   free(self.watched);
   free(self.connections);
 }

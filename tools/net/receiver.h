@@ -1,10 +1,15 @@
 /* The sockets of `ctftrace receive`. */
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Stores what is sent to `url` in the folder `output`, until a signal ends that. `key_file` may be
- * NULL. Exits with a message where it cannot start. */
-void receive_traces(const char *url, const char *output, const char *key_file, uint64_t max_size,
-                    size_t max_senders);
+struct receiver_options {
+  const char *url, *output;
+  const char *key_file; /* Or NULL. */
+  bool takes_anybody;   /* It may listen beyond loopback without a key. */
+  uint64_t max_size, max_senders;
+};
+
+/* Stores what is sent, until a signal ends that. Exits with a message where it cannot start. */
+void receive_traces(const struct receiver_options *options);

@@ -1,5 +1,6 @@
-/* Writes received traces, within a limit, so that they are valid after any ending of the receiver.
- * RECEIVED_FILE in a trace's folder holds its UUID, by which a later run goes on with it. */
+/* Writes traces, within a limit, so that they are valid after any ending of the writer.
+ * RECEIVED_FILE in a trace's folder holds its UUID, by which a later run goes on with it, and then
+ * FORMAT_VERSION in one byte, which version 1 did not write. */
 #include "tools/net/store.h"
 
 #include <byteswap.h>
@@ -13,21 +14,24 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/format/files.h"
 #include "common/format/ids.h"
 #include "libctftrace/ctf/packet.h"
+#include "libctftrace/drain/disk.h"
+#include "libctftrace/ring/layout.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
 enum {
-  FILE_COST = 4096,     /* What a file or folder takes besides its bytes. */
-  KEEP_FREE = 16 << 20, /* Of the file system. */
+  FILE_COST = 4096,    /* What a file or folder takes besides its bytes. */
+  DISK_STEP = 4 << 20, /* What is written between two looks at the file system. */
+  MOST_HEADROOM = 1 << 20,
+  CLOCK_UUID_LENGTH = 36,
   NUMBERED_NAMES = 100,
   NUMBER_SLACK = 32,
-  FOLDER_SIZE = FRAME_NAME_MAX + 32,
+  NAME_CAPACITY = FRAME_NAME_MAX + 32,
 };
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
 
@@ -40,20 +44,33 @@ struct store {
   bool has_complained;
 };
 
+/* Swaps only the fields that are used here. */
+static void swap_head(struct packet_head *head) {
+  uint64_t *wide[] = {&head->timestamp_begin, &head->timestamp_end,  &head->content_size,
+                      &head->packet_size,     &head->packet_seq_num, &head->events_discarded};
+  for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
+    *wide[i] = bswap_64(*wide[i]);
+  head->stream_id = bswap_32(head->stream_id);
+  head->event_count = bswap_16(head->event_count);
+}
+
 bool packet_facts(const uint8_t *bytes, size_t size, const uint8_t uuid[16],
                   struct packet_facts *facts) {
   struct packet_head head;
   if (size < sizeof head)
     return false;
   memcpy(&head, bytes, sizeof head);
-  if (head.magic == bswap_32(CTF_MAGIC)) {
-    head.content_size = bswap_64(head.content_size);
-    head.packet_size = bswap_64(head.packet_size);
-    head.packet_seq_num = bswap_64(head.packet_seq_num);
-  } else if (head.magic != CTF_MAGIC) {
+  if (head.magic == bswap_32(CTF_MAGIC))
+    swap_head(&head);
+  else if (head.magic != CTF_MAGIC)
     return false;
-  }
-  *facts = (struct packet_facts){head.packet_size / 8, head.packet_seq_num};
+  *facts = (struct packet_facts){.size = head.packet_size / 8,
+                                 .sequence = head.packet_seq_num,
+                                 .begin = head.timestamp_begin,
+                                 .end = head.timestamp_end,
+                                 .discarded = head.events_discarded,
+                                 .events = head.stream_id == STATE_STREAM ? 0 : head.event_count,
+                                 .is_state = head.stream_id == STATE_STREAM};
   return memcmp(head.uuid, uuid, sizeof head.uuid) == 0 && head.packet_size % 8 == 0 &&
          head.content_size >= 8 * sizeof head && head.content_size <= head.packet_size &&
          head.packet_seq_num < UINT64_MAX;
@@ -61,7 +78,7 @@ bool packet_facts(const uint8_t *bytes, size_t size, const uint8_t uuid[16],
 
 bool is_stream_name(const char *name) {
   return name[0] && !strchr(".-", name[0]) && !name[strspn(name, NAME_CHARACTERS)] &&
-         strcasecmp(name, METADATA_FILE) != 0;
+         strcasecmp(name, METADATA_FILE) != 0 && strcasecmp(name, LOSS_FILE) != 0;
 }
 
 /* Files */
@@ -73,7 +90,7 @@ static const char *path_of(const char *folder, const char *file, char path[PATH_
 
 static int open_in(const struct store *store, const char *folder, const char *file, int flags) {
   char path[PATH_MAX];
-  return openat(store->root, path_of(folder, file, path), flags | O_CLOEXEC | O_NOFOLLOW, 0666);
+  return openat(store->root, path_of(folder, file, path), flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
 static void remove_in(const struct store *store, const char *folder, const char *file) {
@@ -91,23 +108,20 @@ static uint64_t size_in(const struct store *store, const char *folder, const cha
 
 static bool refuse(struct store *store, const char *cause) {
   if (!store->has_complained)
-    complain("%s: %s; what cannot be stored is counted as lost", store->path, cause);
+    complain("%s: %s; packets that do not fit are not stored there", store->path, cause);
   store->has_complained = true;
   return false;
 }
 
-static bool reserve(struct store *store, uint64_t size) {
-  if (store->used + size > store->max_size)
+/* Events leave headroom for the metadata and the state without which they mean little. */
+static bool reserve(struct store *store, uint64_t size, bool is_for_events) {
+  uint64_t needed = size + (is_for_events ? smaller(store->max_size / 16, MOST_HEADROOM) : 0);
+  if (store->used + needed > store->max_size)
     return refuse(store, "it has reached --max-size");
-  if (size > store->known_free) {
-    struct statvfs disk;
-    uint64_t available = fstatvfs(store->root, &disk) == 0 && disk.f_blocks
-                             ? (uint64_t)disk.f_bavail * disk.f_frsize
-                             : UINT64_MAX;
-    if (available < size + KEEP_FREE)
-      return refuse(store, "its file system is almost full");
-    store->known_free = size + KEEP_FREE / 4;
-  }
+  if (needed > store->known_free)
+    store->known_free = smaller(disk_allowance(store->root), needed + DISK_STEP);
+  if (needed > store->known_free)
+    return refuse(store, "its file system is almost full");
   store->known_free -= size;
   store->used += size;
   return true;
@@ -170,27 +184,28 @@ static bool begin_writing(struct store *store, struct stored_trace *trace) {
 void store_finish(struct store *store, struct stored_trace *trace) {
   if (trace->marker < 0)
     return;
-  remove_in(store, trace->folder, UNFINISHED_FILE);
+  if (trace->ended)
+    remove_in(store, trace->folder, UNFINISHED_FILE);
   close(trace->marker);
   trace->marker = -1;
 }
 
 /* The sender's text only suggests the name. One that is taken gets a number. */
 static bool make_folder(struct store *store, const struct frame *message,
-                        char folder[FOLDER_SIZE]) {
-  size_t length = snprintf(folder, FOLDER_SIZE, "%s", message->name[0] ? message->name : "trace");
+                        char folder[NAME_CAPACITY]) {
+  size_t length = snprintf(folder, NAME_CAPACITY, "%s", message->name[0] ? message->name : "trace");
   for (size_t i = 0; i < length; i++)
     if (!strchr(NAME_CHARACTERS, folder[i]) || (i == 0 && strchr(".-", folder[i])))
       folder[i] = '_';
   if (strcasecmp(folder, METADATA_FILE) == 0) /* Or our own folder would pass for a trace. */
     folder[0] = '_';
-  for (unsigned number = 2; mkdirat(store->root, folder, 0777) != 0; number++) {
+  for (unsigned number = 2; mkdirat(store->root, folder, 0700) != 0; number++) {
     if (errno != EEXIST || number > NUMBERED_NAMES + 1)
       return refuse(store, strerror(errno));
     unsigned long long suffix = number;
     if (number > NUMBERED_NAMES)
       memcpy(&suffix, message->uuid, sizeof suffix);
-    snprintf(folder + length, FOLDER_SIZE - length, ".%llu", suffix);
+    snprintf(folder + length, NAME_CAPACITY - length, ".%llu", suffix);
   }
   return true;
 }
@@ -212,13 +227,17 @@ bool store_metadata(struct store *store, const struct frame *message) {
   if (trace && (trace->generation ? message->generation <= trace->generation
                                   : message->size + NUMBER_SLACK < old_size))
     return true;
-  if (!reserve(store, (trace ? 0 : 3 * FILE_COST) +
-                          (message->size > old_size ? message->size - old_size : 0)))
+  if (!reserve(store,
+               (trace ? 0 : 4 * FILE_COST) +
+                   (message->size > old_size ? message->size - old_size : 0),
+               false))
     return false;
   if (!trace) {
-    char folder[FOLDER_SIZE];
+    char folder[NAME_CAPACITY];
+    uint8_t label[17] = {[16] = FORMAT_VERSION};
+    memcpy(label, message->uuid, sizeof message->uuid);
     if (!make_folder(store, message, folder) ||
-        !replace_file(store, folder, RECEIVED_FILE, message->uuid, sizeof message->uuid))
+        !replace_file(store, folder, RECEIVED_FILE, label, sizeof label))
       return false;
     trace = remember(store, message->uuid, folder);
   }
@@ -229,31 +248,99 @@ bool store_metadata(struct store *store, const struct frame *message) {
   return true;
 }
 
+static bool is_clock_name(const char *name) {
+  size_t prefix = strlen(CLOCK_FILE_PREFIX);
+  return strncmp(name, CLOCK_FILE_PREFIX, prefix) == 0 &&
+         strspn(name + prefix, "0123456789abcdef-") == CLOCK_UUID_LENGTH &&
+         !name[prefix + CLOCK_UUID_LENGTH];
+}
+
+bool store_clock(struct store *store, const struct frame *message) {
+  if (!is_clock_name(message->name))
+    return false;
+  uint64_t old_size = size_in(store, ".", message->name);
+  uint64_t growth = message->size - smaller(old_size, message->size);
+  return reserve(store, growth + (old_size ? 0 : FILE_COST), false) &&
+         replace_file(store, ".", message->name, message->data, message->size);
+}
+
 /* Streams */
 
-bool store_resume(struct store *store, struct stored_trace *trace, const char *stream,
-                  uint64_t *next) {
+void losses_widen(struct losses *losses, uint64_t begin, uint64_t end) {
+  losses->begin = losses->end ? smaller(losses->begin, begin) : begin;
+  losses->end = larger(losses->end, larger(begin, end));
+}
+
+static void write_loss_packet(uint8_t *out, const void *tally, size_t size, uint64_t sequence,
+                              struct losses losses) {
+  struct packet_head head;
+  memcpy(&head, tally, sizeof head);
+  bool is_swapped = head.magic != CTF_MAGIC;
+  if (is_swapped)
+    swap_head(&head);
+  head.packet_seq_num = sequence;
+  head.timestamp_begin = losses.begin;
+  head.timestamp_end = losses.end;
+  head.events_discarded = losses.events;
+  if (is_swapped)
+    swap_head(&head);
+  memcpy(out, tally, size);
+  memcpy(out, &head, sizeof head);
+}
+
+/* The file always has two packets, as readers count from one to the next. */
+bool store_losses(struct store *store, struct stored_trace *trace, const void *tally, size_t size,
+                  struct losses losses) {
+  uint8_t bytes[2 * TALLY_MAX];
+  struct packet_facts old = {0};
+  int fd = open_in(store, trace->folder, LOSS_FILE, O_RDONLY);
+  if (fd >= 0 && pread(fd, bytes, size, (off_t)size) == (ssize_t)size &&
+      packet_facts(bytes, size, trace->uuid, &old))
+    losses_widen(&losses, old.begin, old.end);
+  if (fd >= 0)
+    close(fd);
+  if (losses.events <= old.discarded)
+    return true;
+  write_loss_packet(bytes, tally, size, 0, (struct losses){0, losses.begin, losses.begin});
+  write_loss_packet(bytes + size, tally, size, 1, losses);
+  return begin_writing(store, trace) &&
+         replace_file(store, trace->folder, LOSS_FILE, bytes, 2 * size);
+}
+
+void stream_end_pass(struct stream_end *end, const struct packet_facts *packet) {
+  if (packet->sequence != end->next_sequence)
+    end->whole_from = packet->sequence;
+  end->next_sequence = packet->sequence + 1;
+  end->time = packet->end;
+  end->events += packet->events;
+}
+
+struct stream_end store_resume(struct store *store, struct stored_trace *trace,
+                               const char *stream) {
+  struct stream_end end = {0};
   int fd = begin_writing(store, trace) ? open_in(store, trace->folder, stream, O_RDWR) : -1;
   if (fd < 0)
-    return false;
+    return end;
   uint64_t size = size_in(store, trace->folder, stream), whole = 0;
   uint8_t head[sizeof(struct packet_head)];
   struct packet_facts facts;
   while (pread(fd, head, sizeof head, (off_t)whole) == sizeof head &&
          packet_facts(head, sizeof head, trace->uuid, &facts) && facts.size <= size - whole) {
     whole += facts.size;
-    *next = facts.sequence + 1;
+    stream_end_pass(&end, &facts);
   }
   if (whole < size && ftruncate(fd, (off_t)whole) != 0)
     refuse(store, strerror(errno));
   close(fd);
-  return whole > 0;
+  return end;
 }
 
 bool store_packet(struct store *store, struct stored_trace *trace, const char *stream,
-                  const void *bytes, size_t size, enum packet_place place) {
+                  const void *bytes, const struct packet_facts *facts, enum packet_place place) {
+  uint64_t size = facts->size;
   bool is_paid_for = place == PLACE_LAST && size <= FILE_COST;
-  if (!is_paid_for && !reserve(store, size + (place == PLACE_FIRST ? 2 * FILE_COST : 0)))
+  if (!is_paid_for &&
+      !reserve(store, size + (place == PLACE_FIRST ? 2 * FILE_COST : 0), !facts->is_state))
     return false;
   int fd =
       begin_writing(store, trace) ? open_in(store, trace->folder, stream, O_WRONLY | O_CREAT) : -1;
@@ -266,6 +353,7 @@ bool store_packet(struct store *store, struct stored_trace *trace, const char *s
   }
   if (fd >= 0)
     close(fd);
+  trace->events += done ? facts->events : 0;
   return done;
 }
 
@@ -278,22 +366,23 @@ static DIR *list_folder(const struct store *store, const char *folder) {
 
 /* Counts a trace of an earlier run, and cuts off what that run left half written. */
 static void adopt(struct store *store, const char *folder) {
-  uint8_t uuid[16];
+  uint8_t uuid[17];
   char path[PATH_MAX];
   int fd = open_in(store, folder, RECEIVED_FILE, O_RDONLY);
-  bool is_ours = fd >= 0 && read(fd, uuid, sizeof uuid) == sizeof uuid && !store_find(store, uuid);
+  ssize_t size = fd < 0 ? 0 : read(fd, uuid, sizeof uuid);
+  bool is_ours = size >= 16 && !store_find(store, uuid);
   if (fd >= 0)
     close(fd);
   DIR *files = is_ours ? list_folder(store, folder) : NULL;
   if (!files)
     return;
   struct stored_trace *trace = remember(store, uuid, folder);
-  bool was_cut_off = faccessat(store->root, path_of(folder, UNFINISHED_FILE, path), F_OK, 0) == 0 &&
-                     begin_writing(store, trace);
+  trace->ended = faccessat(store->root, path_of(folder, UNFINISHED_FILE, path), F_OK, 0) != 0;
+  /* The packets of another version have another head, and would seem half written. */
+  bool may_be_cut = !trace->ended && size > 16 && uuid[16] == FORMAT_VERSION;
   for (const struct dirent *file; (file = readdir(files));) {
-    uint64_t next;
-    if (was_cut_off && is_stream_name(file->d_name))
-      store_resume(store, trace, file->d_name, &next);
+    if (may_be_cut && is_stream_name(file->d_name))
+      trace->events += store_resume(store, trace, file->d_name).events;
     store->used += FILE_COST + (file->d_name[0] == '.' ? 0 : size_in(store, folder, file->d_name));
   }
   closedir(files);
@@ -302,18 +391,24 @@ static void adopt(struct store *store, const char *folder) {
 
 struct store *store_open(const char *path, uint64_t max_size) {
   int root = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-  if (root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0)
-    die(EXIT_FAILED, "%s: cannot write there: %m", path);
-  if (faccessat(root, METADATA_FILE, F_OK, 0) == 0)
-    die(EXIT_FAILED,
-        "%s: it is a trace, and readers find no trace inside another; name a folder for traces",
-        path);
+  const char *cause = root < 0 || faccessat(root, ".", W_OK, AT_EACCESS) != 0 ? strerror(errno)
+                      : faccessat(root, METADATA_FILE, F_OK, 0) == 0
+                          ? "it is a trace, and readers find no trace inside another"
+                          : NULL;
+  if (cause) {
+    complain("%s: cannot write there: %s; name another folder with -o", path, cause);
+    if (root >= 0)
+      close(root);
+    return NULL;
+  }
   struct store *store = must_have(malloc(sizeof *store));
   *store = (struct store){.path = path, .root = root, .max_size = max_size};
   DIR *folders = list_folder(store, ".");
   for (const struct dirent *folder; folders && (folder = readdir(folders));)
     if (folder->d_name[0] != '.')
       adopt(store, folder->d_name);
+    else if (is_clock_name(folder->d_name))
+      store->used += FILE_COST + size_in(store, ".", folder->d_name);
   if (folders)
     closedir(folders);
   return store;

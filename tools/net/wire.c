@@ -1,21 +1,24 @@
 /* Writes, signs and parses frames. Numbers are little-endian. */
 #include "tools/net/wire.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "config.h"
+#include "tools/util/message.h"
 
 #ifdef HAVE_CODEC_OPENSSL
 #include <openssl/hmac.h>
 #endif
 
 /* The last byte is the version of the protocol. */
-static const uint8_t magic[] = {'C', 'T', 'F', 'N', 1};
+static const uint8_t magic[] = {'C', 'T', 'F', 'N', 2};
 
 const char *const refusal_texts[REFUSALS] = {
     [REFUSED_PROTOCOL] = "the two ends do not speak the same protocol",
     [REFUSED_KEY] = "the sender does not hold the receiver's key (--key-file)",
     [REFUSED_BUSY] = "the receiver has as many senders as --max-senders allows",
+    [REFUSED_VERSION] = "the two ends run releases with different protocols; upgrade the older one",
 };
 
 static uint8_t *put(uint8_t *at, uint64_t value, int size) {
@@ -30,6 +33,19 @@ static uint64_t take(const uint8_t **at, int size) {
     value |= (uint64_t)(*at)[i] << 8 * i;
   *at += size;
   return value;
+}
+
+static enum refusal check_magic(const uint8_t *bytes) {
+  if (memcmp(bytes, magic, sizeof magic - 1) != 0)
+    return REFUSED_PROTOCOL;
+  return bytes[sizeof magic - 1] == magic[sizeof magic - 1] ? ACCEPTED : REFUSED_VERSION;
+}
+
+void frame_keep(struct frame *kept, const struct frame *frame) {
+  void *copy = memcpy(must_have(malloc(frame->size + 1)), frame->data, frame->size);
+  free((void *)kept->data);
+  *kept = *frame;
+  kept->data = copy;
 }
 
 static bool keyed_hash(const uint8_t key[KEY_SIZE], const void *bytes, size_t size,
@@ -67,10 +83,11 @@ size_t frame_write(const struct frame *frame, const struct signer *signer, uint8
   at = put(at, size, 4);
   at = mempcpy(at, frame->uuid, sizeof frame->uuid);
   at = put(at, frame->number, 8);
-  at = put(at, frame->generation, 4);
   at = put(at, frame->total, 4);
   at = put(at, frame->offset, 4);
   at = put(at, frame->stride, 4);
+  at = put(at, frame->generation, 8);
+  at = put(at, frame->events_before, 8);
   at = mempcpy(at, frame->name, name_length);
   if (frame->size)
     at = mempcpy(at, frame->data, frame->size);
@@ -85,9 +102,7 @@ size_t frame_write(const struct frame *frame, const struct signer *signer, uint8
 size_t frame_size(const uint8_t *head) {
   const uint8_t *at = head + 8;
   uint64_t size = take(&at, 4);
-  return memcmp(head, magic, sizeof magic) == 0 && size >= FRAME_HEAD_SIZE && size <= FRAME_MAX
-             ? size
-             : 0;
+  return !check_magic(head) && size >= FRAME_HEAD_SIZE && size <= FRAME_MAX ? size : 0;
 }
 
 /* It takes the same time wherever the two differ. */
@@ -113,6 +128,8 @@ static bool piece_fits(const struct frame *frame) {
 
 enum refusal frame_read(const uint8_t *bytes, size_t size, const struct signer *signer,
                         struct frame *frame) {
+  if (size >= sizeof magic && check_magic(bytes))
+    return check_magic(bytes);
   if (size < FRAME_HEAD_SIZE || frame_size(bytes) != size)
     return REFUSED_PROTOCOL;
   const uint8_t *at = bytes + sizeof magic;
@@ -129,15 +146,16 @@ enum refusal frame_read(const uint8_t *bytes, size_t size, const struct signer *
   memcpy(frame->uuid, at + 4, sizeof frame->uuid);
   at += 4 + sizeof frame->uuid;
   frame->number = take(&at, 8);
-  frame->generation = take(&at, 4);
   frame->total = take(&at, 4);
   frame->offset = take(&at, 4);
   frame->stride = take(&at, 4);
+  frame->generation = take(&at, 8);
+  frame->events_before = take(&at, 8);
   memcpy(frame->name, at, name_length);
   frame->name[name_length] = 0;
   frame->data = at + name_length;
   frame->size = size - overhead;
-  return frame->kind >= FRAME_HELLO && frame->kind <= FRAME_END && piece_fits(frame)
+  return frame->kind >= FRAME_HELLO && frame->kind <= FRAME_CLOCK && piece_fits(frame)
              ? ACCEPTED
              : REFUSED_PROTOCOL;
 }
@@ -147,10 +165,14 @@ void reply_write(struct reply reply, uint8_t out[REPLY_SIZE]) {
   put(put(at, reply.value[0], 8), reply.value[1], 8);
 }
 
-bool reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply) {
+enum refusal reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply) {
   const uint8_t *at = bytes + sizeof magic;
   reply->kind = take(&at, 3);
   reply->value[0] = take(&at, 8);
   reply->value[1] = take(&at, 8);
-  return memcmp(bytes, magic, sizeof magic) == 0;
+  return check_magic(bytes);
+}
+
+uint64_t reply_tag(const uint8_t uuid[16]) {
+  return take(&uuid, 8);
 }

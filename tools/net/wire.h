@@ -4,7 +4,7 @@
 #include "tools/pack/key.h"
 
 enum {
-  FRAME_HEAD_SIZE = 52,
+  FRAME_HEAD_SIZE = 64,
   FRAME_MAX = 64 << 10,
   FRAME_NAME_MAX = 100,
   FRAME_MIN_STRIDE = 128,
@@ -13,7 +13,14 @@ enum {
   REPLY_SIZE = 24,
 };
 
-enum frame_kind { FRAME_HELLO = 1, FRAME_METADATA, FRAME_PACKET, FRAME_END };
+enum frame_kind {
+  FRAME_HELLO = 1,
+  FRAME_METADATA,
+  FRAME_PACKET,
+  FRAME_END,   /* The last tally. */
+  FRAME_TALLY, /* A packet for LOSS_FILE, with the events that the sender had to drop. */
+  FRAME_CLOCK, /* A whole file of clock corrections, which belongs to no one trace. */
+};
 
 enum frame_flag {
   FRAME_SIGNED = 1,
@@ -21,18 +28,23 @@ enum frame_flag {
   FRAME_LAST = 4,  /* ...or after it. */
 };
 
-/* A message (a whole metadata file, or one packet), or a piece of one. */
+/* A message (a whole file, or one packet), or a piece of one. */
 struct frame {
   uint8_t kind, flags;
   uint8_t uuid[16];
-  uint64_t number;     /* Of the message, within its trace. A repeat has the same. */
-  uint32_t generation; /* Of the metadata that it is, or that it needs; from 1. */
+  uint64_t number;        /* Of the message, within its trace. A repeat has the same. */
+  uint64_t generation;    /* Of the metadata that it is, or that it needs; above 0. */
+  uint64_t events_before; /* That were sent in its stream; for a tally, all that its trace should
+                             have, or 0. */
   /* The message has `total` bytes, in pieces of `stride`; this one starts at `offset`. */
   uint32_t total, offset, stride;
-  char name[FRAME_NAME_MAX + 1]; /* The trace's folder, or the packet's stream. */
+  char name[FRAME_NAME_MAX + 1]; /* The trace's folder, the packet's stream, or the file. */
   const uint8_t *data;
   uint32_t size;
 };
+
+/* Makes `kept` a copy that owns its data, and frees the data that it owned. */
+void frame_keep(struct frame *kept, const struct frame *frame);
 
 /* Signs the frames of one connection. Its challenge keeps another one's from being replayed. */
 struct signer {
@@ -50,22 +62,27 @@ size_t frame_write(const struct frame *frame, const struct signer *signer, uint8
 /* The size that a frame's first FRAME_HEAD_SIZE bytes state, or 0 if they start no frame. */
 size_t frame_size(const uint8_t *head);
 
-enum refusal { ACCEPTED, REFUSED_PROTOCOL, REFUSED_KEY, REFUSED_BUSY, REFUSALS };
+enum refusal { ACCEPTED, REFUSED_PROTOCOL, REFUSED_KEY, REFUSED_BUSY, REFUSED_VERSION, REFUSALS };
 extern const char *const refusal_texts[REFUSALS];
 
 /* Checks everything but the content of the data, which then points into `bytes`. */
 enum refusal frame_read(const uint8_t *bytes, size_t size, const struct signer *signer,
                         struct frame *frame);
 
-/* What a receiver says over TCP. */
+/* What a receiver says. */
 enum reply_kind {
-  REPLY_GREETING = 1, /* The challenge. */
-  REPLY_TAKEN,        /* Of this connection: the frames dealt with, and the packets not stored. */
-  REPLY_REFUSAL,      /* An enum refusal; then it hangs up. */
+  REPLY_GREETING = 1, /* TCP: the challenge. */
+  /* TCP: how many of the connection's frames are dealt with, and whether those since the last such
+   * reply were refused. UDP: the number of the hello that it answers. */
+  REPLY_TAKEN,
+  REPLY_REFUSAL, /* An enum refusal; then it hangs up. */
+  REPLY_MISSING, /* UDP, to FRAME_END: that trace's reply_tag(), and the events that did not come.
+                  */
 };
 struct reply {
   uint32_t kind;
   uint64_t value[2];
 };
 void reply_write(struct reply reply, uint8_t out[REPLY_SIZE]);
-bool reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply);
+enum refusal reply_read(const uint8_t bytes[REPLY_SIZE], struct reply *reply);
+uint64_t reply_tag(const uint8_t uuid[16]);

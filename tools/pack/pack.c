@@ -18,8 +18,9 @@
 union packing {
   uint32_t code;
   struct {
-    unsigned compression : 4, encryption : 2, checksum : 2, level : 8;
-    unsigned key_check : 16; /* So that a wrong key cannot finish a trace. */
+    unsigned compression : 4, encryption : 2, checksum : 2, level : 7;
+    unsigned checks_by_sha256 : 1; /* Version 1 made `key_check` with SHA-1. */
+    unsigned key_check : 16;       /* So that a wrong key cannot finish a trace. */
   };
 };
 
@@ -28,7 +29,7 @@ struct packer {
   struct tail tail;
   struct compressor *compressor;
   uint8_t key[KEY_SIZE];
-  /* It starts at random and counts up, so neither one run nor two with one key repeat a value. */
+  /* It starts at random and counts up, so no two packets share one, whichever packers made them. */
   uint8_t nonce[NONCE_SIZE];
 };
 
@@ -94,24 +95,56 @@ static const char *why_unusable(union packing packing) {
     return "the recording names a codec that this version does not know";
   if (compression_schemes[packing.compression].absent)
     return compression_schemes[packing.compression].absent;
-  if (encryption_schemes[packing.encryption].absent)
-    return encryption_schemes[packing.encryption].absent;
-  return checksum_schemes[packing.checksum].absent;
+  const char *cause = why_no_encryption(packing.encryption);
+  if (!cause && packing.key_check && !packing.checks_by_sha256)
+    cause = why_no_checksum(CHECKSUM_SHA1);
+  return cause ? cause : why_no_checksum(packing.checksum);
 }
 
-static struct packer *packer_new(union packing packing, const char *key_file) {
+static unsigned key_check(const struct packer *self) {
+  uint8_t digest[KEY_SIZE] = {0};
+#ifdef HAVE_CODEC_OPENSSL
+  EVP_Digest(self->key, KEY_SIZE, digest, NULL,
+             self->packing.checks_by_sha256 ? EVP_sha256() : EVP_sha1(), NULL);
+#else
+  (void)self;
+#endif
+  return digest[0] | digest[1] << 8;
+}
+
+/* All but its key. */
+static struct packer *packer_start(union packing packing) {
   struct packer *self = must_have(calloc(1, sizeof *self));
   self->packing = packing;
   self->tail = tail_layout(packing);
   self->compressor = compressor_open(packing.compression, packing.level);
-  if (packing.encryption) {
-    uint8_t digest[DIGEST_MAX];
-    key_load(key_file, self->key);
+  if (packing.encryption)
     random_fill(self->nonce, sizeof self->nonce);
-    bool has_digest = digest_compute(CHECKSUM_SHA1, self->key, sizeof self->key, digest);
-    self->packing.key_check = has_digest ? digest[0] | digest[1] << 8 : 0;
+  return self;
+}
+
+static struct packer *packer_new(union packing packing, const char *key_file) {
+  struct packer *self = packer_start(packing);
+  if (packing.encryption) {
+    key_load(key_file, self->key);
+    self->packing.key_check = key_check(self);
   }
   return self;
+}
+
+struct packer *packer_copy(const struct packer *packer) {
+  if (!packer)
+    return NULL;
+  struct packer *self = packer_start(packer->packing);
+  memcpy(self->key, packer->key, KEY_SIZE);
+  return self;
+}
+
+struct packer *packer_encrypting(const struct packer *packer, const char *key_file) {
+  union packing packing = {packer_code(packer)};
+  packing.encryption = ENCRYPTION_AES;
+  packing.checks_by_sha256 = true;
+  return packer_new(packing, key_file);
 }
 
 struct packer *packer_open(const struct packing_flags *flags) {
@@ -120,7 +153,8 @@ struct packer *packer_open(const struct packing_flags *flags) {
   if (checksum < 0)
     die(EXIT_USAGE, "--checksum %s: no such scheme; try crc32, md5 or sha1", flags->checksum);
   union packing packing = {.checksum = checksum,
-                           .encryption = flags->encrypt ? ENCRYPTION_AES : ENCRYPTION_NONE};
+                           .encryption = flags->encrypt ? ENCRYPTION_AES : ENCRYPTION_NONE,
+                           .checks_by_sha256 = flags->encrypt != NULL};
   if (flags->compress)
     parse_compression(flags->compress, &packing);
   if (why_unusable(packing))
@@ -184,16 +218,22 @@ static void put_number(const struct packer *self, uint8_t *tail, enum codec_fiel
     tail[self->tail.offset[field] + i] = value >> 8 * i;
 }
 
-static bool encrypt_data(struct packer *self, uint8_t *packet, uint8_t *tail, uint8_t *data,
+static uint64_t get_number(const struct packer *self, const uint8_t *tail, enum codec_field field) {
+  uint64_t value = 0;
+  for (int i = 0; i < self->tail.size[field]; i++)
+    value |= (uint64_t)tail[self->tail.offset[field] + i] << 8 * i;
+  return value;
+}
+
+/* With the nonce in the tail. GCM adds a key stream to the data, so a second call restores it. */
+static bool apply_cipher(const struct packer *self, uint8_t *packet, uint8_t *tail, uint8_t *data,
                          size_t size) {
-  for (int i = 0; i < NONCE_SIZE && ++self->nonce[i] == 0; i++)
-    continue;
-  memcpy(tail + self->tail.offset[CODEC_NONCE], self->nonce, NONCE_SIZE);
 #ifdef HAVE_CODEC_OPENSSL
   uint8_t *tag = tail + self->tail.offset[CODEC_TAG];
   EVP_CIPHER_CTX *cipher = must_have(EVP_CIPHER_CTX_new());
   int length;
-  bool done = EVP_EncryptInit_ex(cipher, EVP_aes_256_gcm(), NULL, self->key, self->nonce) &&
+  bool done = EVP_EncryptInit_ex(cipher, EVP_aes_256_gcm(), NULL, self->key,
+                                 tail + self->tail.offset[CODEC_NONCE]) &&
               EVP_EncryptUpdate(cipher, NULL, &length, packet, (int)(tag - packet)) &&
               EVP_EncryptUpdate(cipher, data, &length, data, (int)size) &&
               EVP_EncryptFinal_ex(cipher, data + length, &length) &&
@@ -201,7 +241,7 @@ static bool encrypt_data(struct packer *self, uint8_t *packet, uint8_t *tail, ui
   EVP_CIPHER_CTX_free(cipher);
   return done;
 #else
-  (void)packet, (void)data, (void)size;
+  (void)self, (void)packet, (void)tail, (void)data, (void)size;
   return false;
 #endif
 }
@@ -225,11 +265,28 @@ bool pack_seal(struct packer *self, const struct packed *packed, uint8_t *packet
   put_number(self, tail, CODEC_CHECKSUM_SCHEME, self->packing.checksum);
   put_number(self, tail, CODEC_PACKED_SIZE, packed->size);
   put_number(self, tail, CODEC_PLAIN_SIZE, packed->plain_bits);
-  if (self->packing.encryption &&
-      !encrypt_data(self, packet, tail, end - packed->size, packed->size))
-    return false;
+  if (self->packing.encryption) {
+    for (int i = 0; i < NONCE_SIZE && ++self->nonce[i] == 0; i++)
+      continue;
+    memcpy(tail + self->tail.offset[CODEC_NONCE], self->nonce, NONCE_SIZE);
+    if (!apply_cipher(self, packet, tail, end - packed->size, packed->size))
+      return false;
+  }
   return !self->packing.checksum ||
          (put_digest(self, tail, CODEC_CHECKSUM, tail + self->tail.total, end) &&
           put_digest(self, tail, CODEC_HEAD_CHECKSUM, packet,
                      tail + self->tail.offset[CODEC_HEAD_CHECKSUM]));
+}
+
+bool pack_unseal(const struct packer *self, uint8_t *packet, size_t tail_at, size_t content_size,
+                 struct packed *packed) {
+  uint8_t *tail = packet + tail_at, *end = packet + content_size;
+  size_t size = content_size - tail_at - packer_tail(self)->total;
+  *packed = (struct packed){end - size, size, 8 * (uint64_t)size, COMPRESSION_NONE};
+  if (!packer_hides_events(self))
+    return true;
+  size = get_number(self, tail, CODEC_PACKED_SIZE);
+  *packed = (struct packed){end - size, size, get_number(self, tail, CODEC_PLAIN_SIZE),
+                            get_number(self, tail, CODEC_COMPRESSION)};
+  return !self->packing.encryption || apply_cipher(self, packet, tail, end - size, size);
 }

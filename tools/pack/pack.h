@@ -19,11 +19,16 @@ struct tail {
   size_t total;                /* A multiple of 8, so that aligned events stay aligned. */
 };
 
-/* NULL is the packer of plain packets. Only the last two calls here need another. */
+/* NULL is the packer of plain packets. Only pack_begin() and pack_seal() need another. One
+ * thread at a time may use a packer. */
 struct packer;
 
 /* Exits with a message after a wrong flag. */
 struct packer *packer_open(const struct packing_flags *flags);
+/* One that packs alike, with nonces of its own: for another thread, or in a fork. */
+struct packer *packer_copy(const struct packer *packer);
+/* A copy that also encrypts, with the key in this file. */
+struct packer *packer_encrypting(const struct packer *packer, const char *key_file);
 void packer_close(struct packer *packer);
 
 const struct tail *packer_tail(const struct packer *packer);
@@ -49,3 +54,8 @@ struct packed pack_begin(struct packer *packer, const void *events, uint64_t bit
  * encrypts the data in place and fills in the tail. Returns false where a library refuses. */
 bool pack_seal(struct packer *packer, const struct packed *packed, uint8_t *packet, size_t tail_at,
                size_t content_size);
+
+/* Undoes pack_seal() of a packer that packs alike, in place. It verifies nothing, and so is only
+ * for packets that never left this process. */
+bool pack_unseal(const struct packer *packer, uint8_t *packet, size_t tail_at, size_t content_size,
+                 struct packed *packed);

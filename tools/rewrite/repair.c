@@ -157,7 +157,8 @@ static bool buffer_is_gone(int marker) {
 }
 
 int repair_trace(const char *folder, const char *key_file, bool may_go_on) {
-  char path[PATH_MAX], cut_off[PATH_MAX];
+  char path[PATH_MAX], cut_off[PATH_MAX], received[PATH_MAX];
+  snprintf(received, sizeof received, "%s/" RECEIVED_FILE, folder);
   snprintf(path, sizeof path, "%s/" UNFINISHED_FILE, folder);
   snprintf(cut_off, sizeof cut_off, "%s/" CUT_OFF_FILE, folder);
   struct repair repair = {0};
@@ -168,7 +169,9 @@ int repair_trace(const char *folder, const char *key_file, bool may_go_on) {
     bool is_final = marker < 0 || (!may_go_on && buffer_is_gone(marker));
     if (is_final)
       repair_files(&repair, folder, key_file);
-    if (is_final && marker >= 0 && !repair.failed && rename(path, cut_off) == 0) {
+    /* A receiver may yet get more of a trace, and the marker tells it that the end is still due. */
+    if (is_final && marker >= 0 && !repair.failed && access(received, F_OK) != 0 &&
+        rename(path, cut_off) == 0) {
       complain("%s: its buffer is gone, so the trace ends with what had been written", folder);
       repair.changed++;
     }

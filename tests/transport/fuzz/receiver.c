@@ -15,7 +15,7 @@
 #include "tools/net/collector.h"
 #include "tools/util/files.h"
 
-enum { SMALL_DISK = 30000, LARGE_DISK = 1 << 20, SIZE_AT = 8, TOTAL_AT = 40, NAME_LENGTH_AT = 7 };
+enum { SMALL_DISK = 30000, LARGE_DISK = 1 << 20, SIZE_AT = 8, TOTAL_AT = 36, NAME_LENGTH_AT = 7 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -49,15 +49,17 @@ static void check_stream(const char *path, uint64_t size) {
   fclose(file);
 }
 
-/* Only SCRATCH/out/TRACE/FILE may be a file. */
+/* Only SCRATCH/out/TRACE/FILE and the clock corrections in SCRATCH/out may be files. */
 static int check_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
   const char *name = path + place->base;
-  if ((kind == FTW_F) != (place->level == 3) || (place->level == 1 && strcmp(name, "out") != 0))
+  bool is_clock = place->level == 2 && strncmp(name, ".clock-", 7) == 0;
+  if ((kind == FTW_F) != (place->level == 3 || is_clock) ||
+      (place->level == 1 && strcmp(name, "out") != 0))
     abort();
   if (kind != FTW_F)
     return 0;
   stored_bytes += status->st_size;
-  if (strcmp(name, "metadata") != 0 && strcmp(name, ".received") != 0)
+  if (strcmp(name, "metadata") != 0 && name[0] != '.')
     check_stream(path, status->st_size);
   return 0;
 }
