@@ -360,6 +360,8 @@ class Keeping(Network):
         self.assertEqual((sent + kept, sent > 0, kept > 0, lost), (10000, True, True, 0))
         self.assertEqual((self.counts(self.trace), self.counts(self.home)), ((sent, 0), (kept, 0)))
         self.assertEqual(numbers(printed(self.dir)), list(range(10000)))
+        for part in self.trace, self.home:
+            self.assertFalse(json.loads(ctftrace("report", "--json", part).stdout)["exact"])
 
     @needs_babeltrace
     def test_what_fits_at_neither_end_is_counted_once(self):

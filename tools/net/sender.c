@@ -52,7 +52,7 @@ struct sent_trace {
   struct kept_trace kept;
   struct losses dropped;             /* With the time range of the whole trace. */
   uint64_t queued_drops, told_drops; /* The counts of its last tally, and the last delivered one. */
-  uint64_t delivered_events, missing_events;
+  uint64_t delivered_packets, delivered_events, missing_events;
   uint64_t taken_events; /* But for those that are kept. */
   bool is_snapshot;
 };
@@ -127,10 +127,12 @@ static struct sent_trace *find_trace(struct sender *self, const struct sink_trac
   return trace;
 }
 
-/* Its local trace counts the losses of which the receiver has not heard. */
+/* Its local trace counts the losses of which the receiver has not heard, and does not pass for
+ * whole where the receiver has a part. */
 static void finish_trace(struct sender *self, struct sent_trace *trace) {
   struct losses untold = trace->dropped;
   untold.events += self->inherited_losses - trace->told_drops;
+  untold.packets_elsewhere = trace->delivered_packets;
   self->inherited_losses = 0;
   DICT_EACH(struct sent_stream, stream, trace->streams) {
     untold.events += stream->newest.events_discarded - stream->delivered_discards;
@@ -182,6 +184,7 @@ static void on_settle(void *argument, void *owner, const struct frame *message, 
       stream->delivered_events += facts.events;
       stream->delivered_discards = facts.discarded;
       trace->delivered_events += facts.events;
+      trace->delivered_packets += facts.events > 0;
     } else {
       trace->told_drops = facts.discarded;
     }

@@ -299,10 +299,10 @@ bool store_losses(struct store *store, struct stored_trace *trace, const void *t
     losses_widen(&losses, old.begin, old.end);
   if (fd >= 0)
     close(fd);
-  if (losses.events <= old.discarded)
+  if (losses.events <= old.discarded && !losses.packets_elsewhere)
     return true;
-  write_loss_packet(bytes, tally, size, 0, (struct losses){0, losses.begin, losses.begin});
-  write_loss_packet(bytes + size, tally, size, 1, losses);
+  write_loss_packet(bytes, tally, size, 0, (struct losses){0, losses.begin, losses.begin, 0});
+  write_loss_packet(bytes + size, tally, size, 1 + losses.packets_elsewhere, losses);
   return begin_writing(store, trace) &&
          replace_file(store, trace->folder, LOSS_FILE, bytes, 2 * size);
 }

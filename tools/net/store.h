@@ -61,6 +61,7 @@ bool store_packet(struct store *store, struct stored_trace *trace, const char *s
 /* All the events that a trace lacks, and the clock values between which they happened. */
 struct losses {
   uint64_t events, begin, end;
+  uint64_t packets_elsewhere; /* Not lost, but in another trace. They show as a gap. */
 };
 /* Widens the time range to hold that of more losses. */
 void losses_widen(struct losses *losses, uint64_t begin, uint64_t end);
