@@ -7,6 +7,7 @@ import shutil
 import zlib
 
 from harness import CTFTRACE, Case, ctftrace, events, run, wait_for
+from subjects import kill_standby
 from traces import (EMIT, KEY, babeltrace, key_file, needs_babeltrace, needs_codecs, numbers,
                     packets, printed, record, stream_files)
 
@@ -180,6 +181,7 @@ class Codecs(Case):
                               "--compress", "zstd", *self.key, "--", EMIT, "-", 100)
         print(10, file=launcher.stdin, flush=True)
         launcher.stdout.readline()
+        kill_standby(launcher.pid)
         launcher.kill()
         launcher.communicate()
         wrong = ("--key-file", key_file(self.dir, KEY[::-1], "wrong"))

@@ -14,7 +14,7 @@ from dataclasses import replace
 import frames
 from frames import CLOCK, END, FIRST, HELLO, METADATA, PACKET, Frame
 from harness import CTFTRACE, ctftrace, events, run, wait_for
-from subjects import TracerCase
+from subjects import TracerCase, disk_use
 from traces import (EMIT, KEY, babeltrace, info, key_file, needs_babeltrace, needs_codecs, numbers,
                     packets, printed, record, stream_files)
 
@@ -23,10 +23,6 @@ HOST = "127.0.0.1"
 
 def contents(folder):
     return [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
-
-
-def disk_use(folder):
-    return sum(512 * path.stat().st_blocks for path in folder.rglob("*"))
 
 
 class Relay(threading.Thread):
