@@ -101,7 +101,7 @@ static bool translate_ring(const struct v1_buffer *old, uint32_t index, struct v
   bool has_more = ring->discarded;
   for (uint64_t n = first; n < end; n++) {
     struct ring_packet packet = packet_at(old, index, &from, n);
-    if (written.begun && n == written.packet) {
+    if (n == written.packet) {
       cut_start(&packet, &written, from.channel & V1_CHANNEL_ALIGNED);
       base = packet.events_before;
     }
