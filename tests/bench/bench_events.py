@@ -10,11 +10,12 @@ from typing import Callable
 
 import lttng_daemon
 from harness import CC, SOURCE, compile_program, ctftrace, run
-from measure import figure, minima, skipped
+from measure import figure, minima, seconds, skipped
 
 HERE = Path(__file__).resolve().parent / "events"
 # A virtual machine's neighbours slow most rounds down, so it takes many to find a quiet one.
 ROUNDS = 31
+STARTS = 40
 Contenders = dict[str, Callable[[], float]]
 
 
@@ -124,6 +125,27 @@ def rate_to_disk(bench: Bench) -> None:
         figure("loss-free to a file: against LTTng", best["LTTng"] / best["ctftrace"], "x", at_least=4)
 
 
+def start_up(bench: Bench) -> None:
+    def shortest(name: str, **env: object) -> float:
+        return min(seconds(bench.programs[name], "once", env=env) for _ in range(STARTS)) * 1000
+
+    def ours() -> float:
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as output:
+            return shortest("ours", CTFTRACE_OUTPUT=output)
+
+    def lttng() -> float:
+        assert bench.daemon
+        with bench.daemon.session("bench:*"):
+            return shortest("LTTng", **bench.daemon.env)
+
+    best = bench.best({"no tracer": partial(shortest, "counter"), "ctftrace": ours, "LTTng": lttng}, 3)
+    for name, value in best.items():
+        figure(f"a linked program that writes one event: {name}", value, "ms")
+    if "LTTng" in best:
+        figure("start-up: LTTng adds this many times what we add",
+               (best["LTTng"] - best["no tracer"]) / (best["ctftrace"] - best["no tracer"]), "x", at_least=4)
+
+
 def latency_during_snapshots(bench: Bench) -> None:
     flight = partial(bench.ours, program="latency", mode="flight", snapshot_on="none", max_size="64M")
     best = bench.best({"without": flight, "during": partial(flight, "snapshots")}, 5)
@@ -146,5 +168,6 @@ def main(scratch: Path) -> None:
         size_of_an_event(bench)
         cost_of_no_event(bench)
         rate_to_disk(bench)
+        start_up(bench)
         latency_during_snapshots(bench)
         memory_of_a_thread(bench)

@@ -18,6 +18,7 @@ JOBS = {
 }
 LTTNG_WRAPPER = "liblttng-ust-libc-wrapper.so.1"
 STARTS = 40
+PROGRAMS = 1000
 
 # A way to trace: for one run, the words that go before the command, and its environment.
 Way = tuple[list[object], dict[str, object]]
@@ -88,19 +89,29 @@ def start_up(tracers: Tracers) -> None:
     def measure(way: Way) -> float:
         return min(seconds(*way[0], "/bin/true", env=way[1]) for _ in range(STARTS)) * 1000
 
-    def measure_child(way: Way) -> float:
-        loop = f"for i in {'x ' * 5 * STARTS}; do /bin/true; done"
-        return seconds(*way[0], "sh", "-c", loop, env=way[1]) * 1000 / (5 * STARTS)
+    best = tracers.best(tracers.among("untraced", "LD_PRELOAD", "record", "LTTng"), measure, 3)
+    for name, value in best.items():
+        figure(f"an empty program: {name}", value, "ms")
+    if "LTTng" in best:
+        figure("start-up: LTTng adds this many times what LD_PRELOAD adds",
+               (best["LTTng"] - best["untraced"]) / (best["LD_PRELOAD"] - best["untraced"]), "x", at_least=4)
 
-    names = tracers.among("untraced", "LD_PRELOAD", "record", "LTTng")
-    for title, best in (("an empty program", tracers.best(names, measure, 3)),
-                        ("each child of a shell", tracers.best(names, measure_child, 3))):
-        for name, value in best.items():
-            figure(f"{title}: {name}", value, "ms")
-        if "LTTng" in best and title == "an empty program":
-            figure("start-up: LTTng adds this many times what LD_PRELOAD adds",
-                   (best["LTTng"] - best["untraced"]) / (best["LD_PRELOAD"] - best["untraced"]), "x",
-                   at_least=4)
+
+def many_programs(tracers: Tracers) -> None:
+    files = []
+
+    def measure(way: Way) -> float:
+        time = seconds(*way[0], "sh", "-c", f"for i in {'x ' * PROGRAMS}; do /bin/true; done", env=way[1])
+        files.append(sum(path.is_file() for path in tracers.scratch.glob("*/trace/**/*")))
+        return time
+
+    title = f"a shell that starts {PROGRAMS} programs"
+    best = tracers.best(tracers.among("untraced", "LD_PRELOAD", "record", "LTTng"), measure, 5)
+    untraced = best.pop("untraced")
+    figure(f"{title}: untraced", untraced, "s")
+    for name, value in best.items():
+        figure(f"{title}: {name}", value / untraced, "x", at_most=None if name == "LTTng" else 1.6)
+    figure(f"{title}: files", max(files), at_most=100)
 
 
 def own_build(tracers: Tracers) -> None:
@@ -136,4 +147,5 @@ def main(scratch: Path) -> None:
         malloc_and_free(tracers)
         real_jobs(tracers)
         start_up(tracers)
+        many_programs(tracers)
     own_build(tracers)

@@ -4,8 +4,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import CTFTRACE, ctftrace, run
-from subjects import STORM, TracerCase, buffers, disk_use, info, lateness
+from harness import CTFTRACE, ctftrace, run, wait_for
+from subjects import STORM, TracerCase, disk_use, info, lateness, recordings
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 CAP = 8 << 20
@@ -40,7 +40,7 @@ class Soak(TracerCase):
             self.assertLessEqual(max(disk), CAP * 3 // 2)  # Old snapshots go once a new one is whole.
             self.assertLessEqual(disk_use(trace), CAP)
             self.assertLess(max(entries), 100)
-            self.assertEqual(buffers(process.pid), [])
+            wait_for(lambda pid=process.pid: not recordings(pid), "shared memory to be freed")
             ctftrace("check", trace)
             self.assertEqual(info(trace)["discarded"], 0)
             run("babeltrace2", "-o", "dummy", trace)

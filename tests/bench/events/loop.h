@@ -1,9 +1,9 @@
 /* The loop that every tracer is measured in. A peer's file defines EVENT_W(i) and EVENT_W2(i,
  * text), includes this, and calls bench_main().
  *
- *   w, w2 [rival]   the least thread CPU time for one event, in ns, over short bursts; with
- * `rival`, while a second thread writes too rate            the wall time for one event, in ns,
- * over a long run */
+ * `w` and `w2` print the least thread CPU time for one event, in ns, over short bursts; with
+ * `rival` after them, while a second thread writes too. `rate` prints the wall time for one event
+ * over a long run. `once` writes one event and ends. */
 #ifndef TESTS_BENCH_LOOP_H
 #define TESTS_BENCH_LOOP_H
 
@@ -81,6 +81,10 @@ static double best_burst_with_rival(void) {
 
 /* `finish` returns once the events are in their file. */
 static int bench_main(int argc, char **argv, void (*finish)(void)) {
+  if (argc > 1 && !strcmp(argv[1], "once")) {
+    run_w(1);
+    return 0;
+  }
   if (argc > 1 && !strcmp(argv[1], "rate")) {
     double began = now_ns(CLOCK_MONOTONIC);
     run_w(LONG_RUN);
