@@ -57,7 +57,7 @@ static int store(struct drain *drain, const struct class_record *record, const c
                  size_t length) {
   struct journal *journal = drain->journal;
   uint64_t size = round_up(sizeof(struct stored_class) + length + 1, 8), at = journal->classes_size;
-  uint64_t needed = round_up(at + size, 8192), have = smaller(journal->classes_reserved, needed);
+  uint64_t needed = round_up(at + size, 4096), have = smaller(journal->classes_reserved, needed);
   if (!map_log(drain, needed) ||
       (have < needed && !pages_populate(drain->class_log.bytes + have, needed - have)))
     return -ENOMEM;

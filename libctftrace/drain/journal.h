@@ -6,11 +6,12 @@
 
 #include "libctftrace/session/shared.h"
 
-enum { STREAM_LIMIT = 2048, JOURNAL_MAPPED = 512 * 1024, CLOCK_PAIRS = 512 };
+enum { STREAM_LIMIT = 2048, STREAMS_AT_ONCE = 16, JOURNAL_MAPPED = 512 * 1024, CLOCK_PAIRS = 512 };
 
 /* One stream of the trace. Any ring whose events come after `time` may append to it. */
 struct stream_state {
   uint64_t commits, sequence, file_size, discarded, time;
+  uint64_t next_begin; /* The earliest that its next packet may begin. */
   uint32_t class;
   uint32_t number, part; /* Its file. */
   uint32_t is_merged;    /* It is for batches of many rings. */

@@ -14,6 +14,10 @@
 enum { DIRECT_LIMIT = 384, CLASS_LIMIT = 192, STATE_LIMIT = 32 };
 enum { GATHER_SIZE = 16384, WRITE_SIZE = 262144, DISK_BLOCK = 4096 };
 
+/* Babeltrace 2 sorts the packets of a stream's parts by the nanosecond in which they begin, and
+ * swaps those that tie. So many ticks are at least one. */
+enum { BEGIN_STEP = 8 };
+
 static void lock(struct drain *drain) {
   while (__atomic_exchange_n(&drain->lock, 1, __ATOMIC_ACQUIRE))
     sys_call(SYS_sched_yield);
@@ -38,15 +42,14 @@ static uint64_t owner_of(const struct piece *piece) {
 }
 
 static int add_stream(struct drain *drain, uint32_t class, bool is_merged) {
-  enum { AT_ONCE = 32 };
   struct trace *trace = &drain->journal->trace;
   uint32_t index = stream_count(drain);
   struct saved_stream *stream = &drain->journal->streams[index];
   if (index == STREAM_LIMIT)
     return -EMFILE;
-  if (index >= trace->streams_reserved && !pages_populate(stream, AT_ONCE * sizeof *stream))
+  if (index >= trace->streams_reserved && !pages_populate(stream, STREAMS_AT_ONCE * sizeof *stream))
     return -ENOMEM;
-  trace->streams_reserved = larger(trace->streams_reserved, round_up(index + 1, AT_ONCE));
+  trace->streams_reserved = larger(trace->streams_reserved, round_up(index + 1, STREAMS_AT_ONCE));
   uint32_t number = class == STATE_STREAM ? trace->state_files++ : trace->event_files++;
   *stream = (struct saved_stream){
       .copy[0] = {.class = class, .number = number, .part = trace->links, .is_merged = is_merged}};
@@ -68,7 +71,7 @@ static int choose(struct drain *drain, const struct stream_wish *wish) {
     const struct stream_state *state = stream_state(&streams[index]);
     direct += i && !state->is_merged;
     of_class += i && !state->is_merged && state->class == class;
-    bool fits = piece->events ? state->class == class && state->time <= piece->time_begin &&
+    bool fits = piece->events ? state->class == class && state->next_begin <= piece->time_begin &&
                                     state->is_merged == wish->is_merged
                               : !i || state->class == class;
     if (!fits || streams[index].use != STREAM_FREE)
@@ -219,6 +222,7 @@ static int add_packet(struct append *append, const struct piece *piece) {
   struct drain *drain = append->drain;
   struct stream_state *state = &append->state;
   state->sequence += piece->packets_lost; /* Readers report the gap in the numbers. */
+  uint64_t begin = larger(piece->time_begin, piece->events ? state->time : state->next_begin);
   struct packet_head head = {
       .magic = CTF_MAGIC,
       .stream_id = state->class,
@@ -230,8 +234,8 @@ static int add_packet(struct append *append, const struct piece *piece) {
       .ring = piece->ring,
       .event_count = piece->events,
       .pid = piece->pid,
-      .timestamp_begin = larger(piece->time_begin, state->time),
-      .timestamp_end = larger(piece->time_end, state->time),
+      .timestamp_begin = begin,
+      .timestamp_end = larger(piece->time_end, begin),
       .content_size = 8 * (sizeof head + piece->size),
       .packet_size = 8 * (sizeof head + piece->size),
       .packet_seq_num = state->sequence++,
@@ -242,6 +246,7 @@ static int add_packet(struct append *append, const struct piece *piece) {
   memcpy(head.uuid, drain->journal->trace.packet_uuid, sizeof head.uuid);
   memcpy(head.thread_name, piece->thread_name, sizeof head.thread_name);
   state->time = head.timestamp_end;
+  state->next_begin = larger(state->time, begin + BEGIN_STEP);
   if (drain->sink && drain->sink->pack_packet) {
     int error = drain->sink->pack_packet(drain->sink, &head, drain->settings.context, piece->bytes,
                                          piece->size, append->out);
@@ -258,8 +263,9 @@ static int add_packet(struct append *append, const struct piece *piece) {
 
 int append_piece(struct append *append, const struct piece *piece) {
   /* Readers count losses from one packet to the next, so they need one to start from. */
-  struct piece empty = {.time_begin = piece->time_begin,
-                        .time_end = piece->time_begin,
+  uint64_t time = piece->time_begin - smaller(piece->time_begin, BEGIN_STEP);
+  struct piece empty = {.time_begin = time,
+                        .time_end = time,
                         .process = piece->process,
                         .pid = piece->pid,
                         .ring = piece->ring,

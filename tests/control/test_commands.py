@@ -5,7 +5,7 @@ import signal
 import unittest
 
 from harness import CTFTRACE, ctftrace, events, run
-from subjects import OLDER_BUFFERS, PUPPET, SHARED_MEMORY, TracerCase, buffers, numbers, read, snapshots
+from subjects import OLDER_BUFFERS, PUPPET, SHARED_MEMORY, TracerCase, buffers, kill_standby, numbers, read, snapshots
 
 RECORD = (CTFTRACE, "record", "--no-preload", "--")
 
@@ -27,7 +27,7 @@ class Rules(TracerCase):
             puppet.end()
             self.assertEqual(numbers(read(self.trace)), {0: [2, 3, 7, 8, 9, 11]})
 
-    def test_the_launchers_pid_stands_for_its_processes(self):
+    def test_the_pid_of_record_stands_for_its_processes(self):
         puppet = self.serve(under=RECORD, events="-*")
         ctftrace("enable", puppet.process.pid, "test:number")
         puppet("write 2")
@@ -104,6 +104,7 @@ class Targets(TracerCase):
         self.assertEqual((row["written"], row["lost"], row["held_bytes"], row["state"], row["output"]),
                          (1000, 1, 16_000, "running", str(self.trace)))
         self.assertRegex(ctftrace("ps").stdout, rf"{puppet.pid} +puppet +flight +running +1000 +1 +24%")
+        kill_standby(puppet.pid)
         puppet.process.kill()
         puppet.end(-signal.SIGKILL)
         self.assertEqual(listed(puppet.pid)[0]["state"], "orphan")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from harness import CC, CTFTRACE, ctftrace, events, run, wait_for
-from subjects import PUPPET, SHARED_MEMORY, TracerCase, buffers, folders, info, numbers, read, unsanitized
+from subjects import PUPPET, TracerCase, buffers, folders, info, kill_standby, numbers, read, recordings, unsanitized
 
 
 class Record(TracerCase):
@@ -29,7 +29,7 @@ class Record(TracerCase):
     def test_the_summary_has_the_count_and_a_command_that_works(self):
         self.trace = self.dir / "it's here"
         lines = self.record("--no-preload", *PUPPET, "write 5", "fork 2").stderr.splitlines()
-        self.assertRegex(lines[0], r"^ctftrace: 7 events of 2 processes, \d+ B with none lost")
+        self.assertRegex(lines[0], r"^ctftrace: 7 events of 2 processes, [\d.]+ \w+ with none lost")
         command = lines[1].removeprefix("ctftrace: next: ctftrace ")
         self.assertEqual(run("sh", "-c", f"{CTFTRACE} {command}", cwd=self.dir).stdout.count("test:number"), 7)
 
@@ -110,22 +110,37 @@ class Record(TracerCase):
         self.assertIn("1 process left running", puppet.end(3))
         self.assertEqual(numbers(read(self.trace)), {0: list(range(4))})
 
-    def test_the_host_runs_on_when_the_launcher_is_killed_and_recover_has_the_rest(self):
-        puppet = self.serve_recorded("--wait", "forever", "--buffer", "64K")
+    def test_where_record_is_killed_its_standby_drains_and_else_the_host_itself(self):
+        for standby_too in (False, True):
+            self.trace = self.dir / str(standby_too)
+            puppet = self.serve_recorded("--wait", "forever", "--buffer", "64K")
+            puppet("write 10")
+            if standby_too:
+                kill_standby(puppet.process.pid)
+            puppet.process.kill()
+            puppet.process.wait()
+            self.assertEqual(puppet("write 99990"), 100_000)
+            puppet.end(-signal.SIGKILL)
+            wait_for(lambda: not recordings(puppet.process.pid), "the end of the recording")
+            self.assert_counts_up(numbers(read(self.trace))[0], 100_000)
+
+    def test_with_no_drain_left_a_packed_recording_counts_and_recover_has_the_rest(self):
+        puppet = self.serve_recorded("--wait", "forever", "--buffer", "64K", "--compress", "zstd")
         puppet("write 10")
-        (name,) = (path.name for path in buffers(puppet.pid))
+        kill_standby(puppet.process.pid)
         puppet.process.kill()
         puppet.process.wait()
         self.assertEqual(puppet("write 99990"), 100_000)
         puppet.end(-signal.SIGKILL)
         wait_for(lambda: "orphan" in ctftrace("ps").stdout.partition(f" {puppet.pid} ")[2].partition("\n")[0], "its end")
+        self.assertIn("ctftrace recover", ctftrace("print", self.trace, status=None).stderr)
         ctftrace("recover", self.trace)
         summary = info(self.trace)
         self.assertGreater(summary["events"], 3000)
         self.assertEqual(summary["events"] + summary["discarded"], 100_000)
-        self.assertEqual(list(SHARED_MEMORY.glob("-".join(name.split("-")[:2]) + "*")), [])
+        self.assertEqual(recordings(puppet.process.pid), [])
 
-    def test_a_stalled_launcher_holds_up_no_start_and_a_thread_only_once(self):
+    def test_a_stalled_drain_holds_up_no_start_and_a_thread_only_once(self):
         puppet = self.serve_recorded("--wait", "50ms", "--buffer", "64K")
         puppet.process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, puppet.process.pid, os.WSTOPPED)

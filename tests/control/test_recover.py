@@ -1,7 +1,9 @@
 """ctftrace recover: nothing that was committed is lost to a kill."""
+import ctypes
 import mmap
 import os
 import random
+import shlex
 import shutil
 import signal
 import struct
@@ -10,7 +12,17 @@ import time
 
 from harness import CTFTRACE, SANITIZE, ctftrace, environment, events, run
 from skips import cores_go_elsewhere
-from subjects import PUPPET, STORM, TracerCase, buffers, info, numbers, read, snapshots, unsanitized
+from subjects import PUPPET, STORM, TracerCase, buffers, info, kill_standby, numbers, read, recordings, snapshots, unsanitized
+
+
+def go_without_standby():
+    """A subreaper would adopt it."""
+    ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)
+
+
+def few_tasks():
+    """A process then starts no task of ours. The limit does not bind root."""
+    resource.setrlimit(resource.RLIMIT_NPROC, (1000, 1000))
 
 
 class Kills(TracerCase):
@@ -18,7 +30,7 @@ class Kills(TracerCase):
         """Returns the pid, and how many events each thread had committed."""
         progress = self.dir / "progress"
         progress.write_bytes(bytes(4096))
-        process = subprocess.Popen([*STORM, "killed", progress],
+        process = subprocess.Popen([*STORM, "killed", progress], preexec_fn=go_without_standby,
                                    env=environment(self.settings(output=trace, buffer="32K", wait="forever")))
         time.sleep(moment)
         process.kill()
@@ -35,7 +47,7 @@ class Kills(TracerCase):
                     time.sleep(chance.random() * 0.004)
                     first.kill()
             ctftrace("recover", self.trace)
-            self.assertEqual(buffers(pid), [])
+            self.assertEqual(recordings(pid), [])
             if any(committed):
                 found = numbers(read(self.trace, "babeltrace2" if attempt % 10 < 2 else "ctftrace"))
                 for thread, count in enumerate(committed):
@@ -47,21 +59,31 @@ class Kills(TracerCase):
 
     def killed(self, *commands, **settings):
         puppet = self.serve(*commands, **settings)
+        kill_standby(puppet.pid)
         puppet.process.kill()
         puppet.end(-signal.SIGKILL)
         return puppet.pid
 
-    def test_readers_say_when_a_trace_needs_it_and_a_second_run_changes_nothing(self):
+    def test_it_says_what_it_did_and_a_second_run_changes_nothing(self):
         self.killed("write 3", "flush", "write 2")
-        for command in ("print", "report"):
-            self.assertIn("ctftrace recover", ctftrace(command, self.trace, status=None).stderr)
         self.assertIn("wrote 5 events", ctftrace("recover", self.trace).stderr)
         self.assertIn("nothing to recover", ctftrace("recover", self.trace).stderr)
         self.assertEqual(numbers(read(self.trace, "ctftrace")), {0: list(range(5))})
 
-    def test_readers_say_so_too_where_nothing_has_reached_the_disk(self):
-        self.killed("write 3", mode="flight")
-        self.assertIn("ctftrace recover", ctftrace("print", self.trace, status=None).stderr)
+    def test_readers_finish_an_orphan_themselves_also_where_nothing_has_reached_the_disk(self):
+        for mode, first in (("stream", "flush"), ("flight", "pid")):
+            self.trace = self.dir / mode
+            pid = self.killed("write 3", first, "write 2", mode=mode)
+            self.assertEqual(numbers(read(self.trace, "ctftrace")), {0: list(range(5))})
+            self.assertEqual(recordings(pid), [])
+
+    def test_with_no_argument_it_takes_all_orphans_and_makes_a_deleted_directory_again(self):
+        puppet = shlex.join(map(str, PUPPET))
+        done = self.in_own_mounts(f"""mount -t tmpfs none /dev/shm
+            for name in kept deleted; do CTFTRACE_OUTPUT=$name {puppet} 'write 3' 'crash 9' >/dev/null || true; done
+            rm -r deleted; ls /dev/shm | wc -l; {CTFTRACE} recover; ls /dev/shm | wc -l""", preexec_fn=few_tasks)
+        self.assertEqual(done.stdout.split(), ["2", "0"])
+        self.assertEqual([numbers(read(self.dir / name)) for name in ("kept", "deleted")], [{0: [0, 1, 2]}] * 2)
 
     def test_the_path_may_be_a_parent_a_traces_folder_or_its_metadata(self):
         for path in (lambda pid: self.dir, lambda pid: f"{self.trace}/puppet-{pid}/",
@@ -104,7 +126,8 @@ class Kills(TracerCase):
                     memory[start + chance.randrange(size)] = chance.choice((0, 255, chance.randrange(256)))
             self.assertIn(ctftrace("recover", self.trace, status=None, timeout=30).returncode, (0, 1))
             self.assertEqual({entry.parent for entry in self.dir.glob("*/puppet*")} - set(self.dir.glob("[0-9]*")), set())
-            path.unlink(missing_ok=True)
+            for folder in recordings(pid):
+                shutil.rmtree(folder)
 
 
 @unsanitized
@@ -136,7 +159,7 @@ class Cores(TracerCase):
         self.assertEqual(info(self.dir / "out")["events"], 500)
 
     def test_a_core_without_them_leads_to_the_buffer_file_or_says_what_helps(self):
-        core = self.dump_core()
+        core = self.dump_core("ulimit -p 1000")
         ctftrace("recover", "--core", core, self.dir / "out")
         self.assertEqual(info(self.dir / "out")["events"], 500)
         ctftrace("recover", self.trace)

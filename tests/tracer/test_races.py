@@ -3,7 +3,7 @@ import platform
 import unittest
 
 from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, run
-from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
+from subjects import STORM, TracerCase, folders, info, native_only, numbers, read, snapshots, unsanitized
 
 steps = unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
 
@@ -13,7 +13,7 @@ class Races(TracerCase):
     def test_ten_thousand_rule_changes_with_forks_and_thread_churn(self):
         self.assertEqual(run(*STORM, "rules", 10_000, env=self.settings(buffer="256K"), timeout=600).stderr, "")
         ctftrace("check", self.trace)
-        self.assertEqual(len(folders(self.trace)), 41)
+        self.assertEqual(len(info(self.trace)["processes"]), 41)
         self.assertGreater(len(events(self.trace, "-e", "test:text")), 100)
 
     def test_restarts_under_busy_writers_give_valid_traces(self):

@@ -3,7 +3,7 @@ import re
 import signal
 
 from harness import events, run, wait_for
-from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, lateness, native_only,
+from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
                       numbers, read, unsanitized)
 
 
@@ -104,7 +104,7 @@ class Streams(TracerCase):
     @native_only
     def test_an_odd_umask_does_not_lock_the_drain_out(self):
         self.puppet("umask 0777", "write 1", "flush", "fork 1")
-        self.assertEqual(len(folders(self.trace)), 2)
+        self.assertEqual(numbers(read(self.trace)), {0: [0], 1000: [0]})
         for path in self.trace.rglob("*"):
             self.assertEqual(path.stat().st_mode & 0o600, 0o600, path)
 
@@ -133,18 +133,20 @@ class Forks(TracerCase):
     def check_child(self, how):
         done = self.puppet("pid", "write 3", f"{how} 300000", "write 2", buffer="64K")
         parent, child = done.answers[0], done.answers[2]
-        self.assertEqual(numbers(read(self.trace / f"puppet-{parent}")), {0: list(range(5))})
-        found = numbers(read(self.trace / f"puppet-{child}", "ctftrace"))
-        self.assertEqual(list(found), [1000])
-        self.assert_counts_up(found[1000], 300_000)
+        self.assertEqual([path.name for path in folders(self.trace)], [f"puppet-{parent}"])
+        lines = read(self.trace).splitlines()
+        of = lambda pid: numbers("\n".join(line for line in lines if f"vpid = {pid}," in line))
+        self.assertEqual(of(parent), {0: list(range(5))})
+        self.assertEqual(list(of(child)), [1000])
+        self.assert_counts_up(of(child)[1000], 300_000)
         self.assertEqual(buffers(parent) + buffers(child), [])
 
     @native_only
-    def test_a_child_has_a_trace_of_its_own(self):
+    def test_a_child_is_in_its_parents_trace_under_its_own_pid(self):
         self.check_child("fork")
 
     @native_only
-    def test_a_child_that_ran_no_fork_handlers_drains_by_itself(self):
+    def test_a_child_that_ran_no_fork_handlers_is_there_too(self):
         self.check_child("rawfork")
 
     @native_only
@@ -188,8 +190,10 @@ class StartAndStop(TracerCase):
         self.assertEqual(numbers(read(self.trace)), {2000: list(range(7))})
         puppet.end()
 
-    def test_sigterm_is_left_alone_and_the_next_run_finishes_the_trace(self):
+    @native_only
+    def test_sigterm_is_left_alone_and_with_no_standby_the_next_run_finishes_the_trace(self):
         puppet = self.serve("write 7")
+        kill_standby(puppet.pid)
         puppet.process.send_signal(signal.SIGTERM)
         puppet.end(-signal.SIGTERM)
         self.puppet("rare 1")
