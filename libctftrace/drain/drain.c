@@ -159,6 +159,12 @@ void drain_restart(struct drain *drain) {
   drain->journal->next_flush_ns = 0;
 }
 
+static bool state_is_too_large(const struct drain *drain) {
+  const struct trace *trace = &drain->journal->trace;
+  return drain->settings.max_size && !drain->settings.flight && trace->is_tree &&
+         trace->state_bytes > larger(2 * rotation_size(drain), 2 * trace->first_state_bytes);
+}
+
 /* Readies the files for a step: after a kill, after someone has removed the folder, and when notes
  * of processes long gone take much of the size cap. */
 static int tend_files(struct drain *drain, bool is_round) {
@@ -177,8 +183,7 @@ static int tend_files(struct drain *drain, bool is_round) {
     return -ENOENT;
   if (!error && journal->needs_mending && !(error = streams_mend(drain)))
     journal->needs_mending = false;
-  if (!error && is_round && drain->settings.max_size && trace->is_tree && !drain->is_finishing &&
-      trace->state_bytes > larger(2 * rotation_size(drain), 2 * trace->first_state_bytes)) {
+  if (!error && is_round && state_is_too_large(drain)) {
     await_workers(drain);
     streams_renew_state(drain);
     drain->is_renewing = true;
@@ -258,6 +263,7 @@ uint64_t drain_step(struct drain *drain, bool is_round) {
   struct journal *journal = drain->journal;
   uint64_t now = monotonic_ns(), wanted[WANTED_BITS / 64];
   is_round |= journal->next_flush_ns - now > SECOND || LOAD(drain->is_crowded);
+  is_round |= !LOAD(drain->error) && state_is_too_large(drain);
   is_round |= LOAD(drain->page->wants_round) &&
               __atomic_exchange_n(&drain->page->wants_round, 0, __ATOMIC_ACQUIRE);
   take_wanted(drain, wanted);

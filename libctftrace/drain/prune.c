@@ -53,7 +53,10 @@ static bool count_file(int dir, const char *name, void *context) {
   struct candidate file = census->folder;
   file.time = time;
   file.size = size;
-  file.order = strchr(name, '.') ? last_number(name) : 0;
+  /* A retired state file outlasts the events of its time. */
+  file.order = strstr(name, STATE_FILE) ? UINT32_MAX - 1
+               : strchr(name, '.')      ? last_number(name)
+                                        : 0;
   if (format_into(file.file, sizeof file.file, "%s", name))
     text_add_bytes(&census->list, &file, sizeof file);
   return true;

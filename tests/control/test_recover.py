@@ -15,14 +15,12 @@ from skips import cores_go_elsewhere
 from subjects import PUPPET, STORM, TracerCase, buffers, info, kill_standby, numbers, read, recordings, snapshots, unsanitized
 
 
+LIBC = ctypes.CDLL(None)
+
+
 def go_without_standby():
     """A subreaper would adopt it."""
-    ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)
-
-
-def few_tasks():
-    """A process then starts no task of ours. The limit does not bind root."""
-    resource.setrlimit(resource.RLIMIT_NPROC, (1000, 1000))
+    LIBC.prctl(36, 1, 0, 0, 0)
 
 
 class Kills(TracerCase):
@@ -80,8 +78,9 @@ class Kills(TracerCase):
     def test_with_no_argument_it_takes_all_orphans_and_makes_a_deleted_directory_again(self):
         puppet = shlex.join(map(str, PUPPET))
         done = self.in_own_mounts(f"""mount -t tmpfs none /dev/shm
+            ulimit -p 1000  # Where tasks are this scarce, there is no standby.
             for name in kept deleted; do CTFTRACE_OUTPUT=$name {puppet} 'write 3' 'crash 9' >/dev/null || true; done
-            rm -r deleted; ls /dev/shm | wc -l; {CTFTRACE} recover; ls /dev/shm | wc -l""", preexec_fn=few_tasks)
+            rm -r deleted; ls /dev/shm | wc -l; {CTFTRACE} recover; ls /dev/shm | wc -l""")
         self.assertEqual(done.stdout.split(), ["2", "0"])
         self.assertEqual([numbers(read(self.dir / name)) for name in ("kept", "deleted")], [{0: [0, 1, 2]}] * 2)
 
