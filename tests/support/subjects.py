@@ -23,6 +23,7 @@ PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
 STORM = [*EMULATOR, PROGRAMS / "storm"]
 NUMBER = re.compile(r"test:number.* thread ?= ?(\d+),? n ?= ?(\d+)")
 SHARED_MEMORY = Path("/dev/shm")
+OLDER_RECORDINGS = set(SHARED_MEMORY.glob("ctftrace-*"))
 OLDER_BUFFERS = set(map(Path, glob.glob(f"{SHARED_MEMORY}/ctftrace-*/*/*")))  # Their pids may come round again.
 
 native_only = unittest.skipIf(EMULATOR, "an emulator has threads and signals of its own")
@@ -74,7 +75,7 @@ def buffers(pid):
 
 def recordings(pid):
     """The folders in shared memory of the recordings that a process began."""
-    return list(SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*"))
+    return [path for path in SHARED_MEMORY.glob(f"ctftrace-*-{pid}-*") if path not in OLDER_RECORDINGS]
 
 
 def standby_of(pid):
