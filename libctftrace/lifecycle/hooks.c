@@ -146,6 +146,12 @@ void ctftrace_hook_settle(void) {
     drain_request_flush(UINT64_MAX);
 }
 
+bool ctftrace_hook_is_runtime(const void *address) {
+  extern const char first[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+  extern const char end[] __asm__("_etext") __attribute__((visibility("hidden")));
+  return (uintptr_t)address >= (uintptr_t)first && (uintptr_t)address < (uintptr_t)end;
+}
+
 bool ctftrace_hook_may_call(long number) {
   if (CTFTRACE_UNLIKELY_(child_has_filter) && (child_has_filter = !process_is_own()))
     return false;

@@ -59,6 +59,10 @@ CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool al
 /* Whether every such filter lets this system call through; ask before making one of your own. */
 CTFTRACE_API bool ctftrace_hook_may_call(long number);
 
+/* Whether that is the runtime's code. On some machines it makes its system calls through
+ * syscall(), and the wrapper must only forward those. */
+CTFTRACE_API bool ctftrace_hook_is_runtime(const void *address);
+
 CTFTRACE_API bool ctftrace_hook_under_valgrind(void);
 
 /* CTFTRACE_LOCKS=all: also record lock calls that did not block. */

@@ -93,7 +93,7 @@ EXPORTED(long, syscall, (long number, ...)) {
   for (int i = 0; i < 6; i++)
     a[i] = va_arg(rest, long);
   va_end(rest);
-  if (thread_is_muted())
+  if (thread_is_muted() || ctftrace_hook_is_runtime(CALLER))
     return FORWARD;
   switch (number) {
   case SYS_openat:

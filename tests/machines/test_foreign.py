@@ -64,6 +64,8 @@ class Foreign(TracerCase):
         mallocs = events(self.trace, "-e", "libc_mem:malloc")
         self.assertTrue(mallocs)
         self.assertTrue(all(event["fields"]["size"] and event["fields"]["ptr"] for event in mallocs))
+        # The runtime's own waits are no events, though it may make them through syscall().
+        self.assertEqual(events(self.trace, "-e", "libc_lock:futex"), [])
 
     @dynamic
     def test_a_stack_leads_through_main(self):
