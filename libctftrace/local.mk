@@ -48,8 +48,6 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
   libctftrace/ring/settings.h \
   libctftrace/ring/writer.c libctftrace/ring/writer.h
-libctftrace_libdrain_la_CPPFLAGS = $(AM_CPPFLAGS) $(UUID_CFLAGS)
-libctftrace_libdrain_la_LIBADD = $(UUID_LIBS)
 
 lib_LTLIBRARIES += libctftrace/libctftrace.la
 libctftrace_libctftrace_la_SOURCES = \
@@ -92,7 +90,7 @@ libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFL
 libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la -ldl
 # nodelete: unloading a plugin must not unmap the running consumer.
 # now: binding a symbol late needs more stack than a small thread may have.
-libctftrace_libctftrace_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \
+libctftrace_libctftrace_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now $(QUICK_LOAD) \
   -Wl,--version-script=$(top_srcdir)/libctftrace/libctftrace.map
 EXTRA_libctftrace_libctftrace_la_DEPENDENCIES = libctftrace/libctftrace.map
 

@@ -37,7 +37,7 @@ preload_libctfpreload_la_SOURCES = \
 preload_libctfpreload_la_CFLAGS = $(AM_CFLAGS) -fasynchronous-unwind-tables -fno-plt
 preload_libctfpreload_la_LIBADD = libctftrace/libctftrace.la common/libpreloadable.la \
   common/libcommon.la
-preload_libctfpreload_la_LDFLAGS = -avoid-version -Wl,-z,now,-z,nodelete,--gc-sections \
+preload_libctfpreload_la_LDFLAGS = -avoid-version -Wl,-z,now,-z,nodelete,--gc-sections $(QUICK_LOAD) \
   -Wl,--version-script=preload/versions.map -Wl,-rpath,'$$ORIGIN'
 EXTRA_preload_libctfpreload_la_DEPENDENCIES = preload/versions.map
 

@@ -2,7 +2,7 @@ bin_PROGRAMS += tools/ctftrace
 tools_ctftrace_SOURCES =
 tools_ctftrace_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS) $(URCU_CFLAGS) $(UUID_CFLAGS)
 tools_ctftrace_LDADD = libctfread/libreader.la libctftrace/libdrain.la common/libpreloadable.la \
-  common/libcommon.la common/libformat.la $(URCU_LIBS) $(DW_LIBS) $(DEMANGLE_LIBS)
+  common/libcommon.la common/libformat.la $(URCU_LIBS) $(UUID_LIBS) $(DW_LIBS) $(DEMANGLE_LIBS)
 
 dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-check.1 \
   tools/man/ctftrace-convert.1 tools/man/ctftrace-export.1 tools/man/ctftrace-info.1 \

@@ -2,7 +2,6 @@
 #include "libctftrace/ctf/metadata.h"
 
 #include <string.h>
-#include <uuid/uuid.h>
 
 #include "common/base/clock.h"
 #include "common/base/sys.h"
@@ -22,22 +21,17 @@ static const struct {
                       {"uint32_t _payload_size", 4}};
 enum { CONTEXT_FIELDS = sizeof context_fields / sizeof *context_fields };
 
-/* uuid_generate() would reseed the host's random(), and may open files. */
-static void uuid_from_seed(uint8_t uuid[16], const uint8_t seed[16]) {
-  static const uuid_t space = "ctftrace-uuid-1";
-  uuid_generate_sha1(uuid, space, (const char *)seed, 16);
-}
-
+/* Not with libuuid: loading it is a tenth of what tracing adds to the start of a program. */
 void uuid_make(uint8_t uuid[16]) {
-  uint8_t seed[16];
-  sys_random(seed, sizeof seed);
-  uuid_from_seed(uuid, seed);
+  sys_random(uuid, 16);
+  uuid[6] = (uuid[6] & 0x0f) | 0x40;
+  uuid[8] = (uuid[8] & 0x3f) | 0x80;
 }
 
-void clock_uuid_text(const uint8_t seed[16], char text[37]) {
-  uuid_t uuid;
-  uuid_from_seed(uuid, seed);
-  uuid_unparse_lower(uuid, text);
+void uuid_to_text(const uint8_t uuid[16], char text[37]) {
+  struct text out = text_in(text, 37);
+  for (int i = 0; i < 16; i++)
+    text_format(&out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
 }
 
 void add_id(struct text *out, const uint8_t id[16]) {
@@ -49,7 +43,7 @@ void add_id(struct text *out, const uint8_t id[16]) {
 
 void metadata_start(struct text *out, const uint8_t uuid[16], struct metadata_form form) {
   char uuid_text[37];
-  uuid_unparse_lower(uuid, uuid_text);
+  uuid_to_text(uuid, uuid_text);
   text_add(out, "/* CTF 1.8 */\n\n");
   for (unsigned bits = 8; bits <= 64; bits *= 2)
     text_format(out, "typealias integer { size = %u; align = 8; signed = false; } := uint%u_t;\n",
@@ -99,7 +93,7 @@ void metadata_number_entry(struct text *out, const char *name, uint64_t value) {
 
 void metadata_clock(struct text *out, const struct metadata_clock *clock) {
   char uuid[37];
-  clock_uuid_text(clock->seed, uuid);
+  uuid_to_text(clock->uuid, uuid);
   uint64_t elapsed = ticks_to_ns(clock->ticks, clock->frequency);
   /* The counter's zero may lie before 1970. The seconds then wrap around: both babeltraces take
    * that as a negative number, and 1.5 refuses a minus sign. */

@@ -12,14 +12,14 @@ static inline uint32_t stream_class_id(unsigned channel, bool large) {
 
 /* Fresh random bytes, as a UUID. */
 void uuid_make(uint8_t uuid[16]);
+void uuid_to_text(const uint8_t uuid[16], char text[37]);
 
 struct metadata_clock {
-  const uint8_t *seed; /* 16 bytes, equal for equal clocks. */
+  const uint8_t *uuid; /* 16 bytes, equal for equal clocks. */
   uint64_t frequency;
   uint64_t ticks, wall_ns; /* One moment. */
   bool counts_cycles;
 };
-void clock_uuid_text(const uint8_t seed[16], char text[37]);
 
 struct metadata_form {
   bool is_tree;      /* Events describe its processes, and stock readers show each packet's pid. */

@@ -44,7 +44,7 @@ static void write_pairs(struct drain *drain) {
   const struct journal *journal = drain->journal;
   char name[48] = CLOCK_FILE_PREFIX;
   struct text lines = {0};
-  clock_uuid_text(drain->clock.uuid, name + strlen(name));
+  uuid_to_text(drain->clock.uuid, name + strlen(name));
   for (uint32_t i = 0; i < smaller(journal->pair_count, CLOCK_PAIRS); i++)
     text_format(&lines, "%llu %llu\n", (unsigned long long)journal->pairs[i].ticks,
                 (unsigned long long)journal->pairs[i].wall_ns);

@@ -40,7 +40,7 @@ USERS = {
     ("tools/", "libctfread/", "preload/", "libctftrace/", "common/"):
         ("tools/", "libctfread/", "preload/", "libctftrace/", "common/"),
     ("common/elf/", "common/rules/"): ("tools/", "preload/", "libctftrace/", "common/elf/", "common/rules/"),
-    "uuid/": ("libctftrace/ctf/", "tools/"),
+    "uuid/": ("tools/",),
     "libunwind": RUNTIME,
     "urcu": (*RUNTIME, "tools/control/workers.c"),
     ("json", "bzlib", "lzma", "zlib", "zstd", "openssl/"): ("libctfread/", "tools/"),

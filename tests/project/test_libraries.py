@@ -81,9 +81,9 @@ class Loaded(Case):
     def assert_loads(self, done, expected):
         paths = re.findall(r"/\S+\.so\b", done.stdout)
         names = {Path(path).stem for path in paths if not Path(path).name.startswith("ld")}
-        self.assertEqual({name.split("-")[0] for name in names}, {"libc", "libuuid"} | expected)
+        self.assertEqual({name.split("-")[0] for name in names}, {"libc"} | expected)
 
-    def test_a_linked_program_loads_libctftrace_and_libuuid(self):
+    def test_a_linked_program_loads_libctftrace_alone(self):
         self.assert_loads(run(self.program, env={"CTFTRACE_OUTPUT": self.trace}), {"libctftrace"})
 
     def test_codecs_stay_in_the_command(self):

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <uuid/uuid.h>
 
 #include "libctftrace/session/requests.h"
 #include "tools/util/message.h"
@@ -144,7 +145,9 @@ static void translate_header(const struct v1_header *from, struct buffer_header 
   to->clock = (struct trace_clock){.origin = pair_of(from->origin),
                                    .frequency = from->fixed_frequency,
                                    .counts_cycles = from->counts_cycles};
-  memcpy(to->clock.uuid, from->clock_uuid, sizeof from->clock_uuid);
+  /* Version 1 keeps a seed, and its traces have the hash of that. */
+  uuid_generate_sha1(to->clock.uuid, (const uuid_t){"ctftrace-uuid-1"},
+                     (const char *)from->clock_uuid, sizeof from->clock_uuid);
   to->frequency = from->frequency;
   to->latest = pair_of(from->latest);
   to->packing = from->packing;
