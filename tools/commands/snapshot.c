@@ -7,9 +7,9 @@ static int run(int argc, char **argv) {
   const struct usage usage = {
       .synopsis = "snapshot PID",
       .description =
-          "Has a process in flight mode write a snapshot while it runs on, and prints the\n"
-          "snapshot's folder once it is whole. The pid of a `ctftrace record` stands for\n"
-          "all that it traces.\n",
+          "Writes a snapshot of the whole flight recording that a process belongs to, while\n"
+          "it runs on, and prints the snapshot's folder once it is whole. PID may also be\n"
+          "that of a `ctftrace record`.\n",
       .examples = "ctftrace print \"$(ctftrace snapshot 4242)\"\n",
       .min_operands = 1,
       .max_operands = 1,
