@@ -31,7 +31,7 @@ WRAPPER(pid_t, forkpty, (int *master, char *name, const void *modes, const void 
   RETURN_IN_BOTH(CALLER, fork, NEXT(forkpty)(master, name, modes, size));
 }
 
-/* libc's own would end the parent unseen, and leave its trace unfinished. */
+/* libc's own would end the parent unseen, which the trace would show as a kill. */
 EXPORTED(int, daemon, (int keep_directory, int keep_descriptors)) {
   pid_t child = fork();
   if (child > 0)

@@ -11,7 +11,7 @@ enum exec_function { EXECVE, EXECV, EXECVP, EXECVPE, EXECL, EXECLP, EXECLE, FEXE
 int traced_exec(enum exec_function function, const struct program *program, char *const *arguments,
                 char *const *environment, const void *caller);
 
-/* Records the end of the process, and lets the runtime finish its trace. */
+/* Records the end of the process, and tells the runtime of it. */
 void traced_exit(int status, const void *caller);
 
 /* Makes a raw fork, clone or clone3 call with these clone flags. */
