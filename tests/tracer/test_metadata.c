@@ -28,7 +28,7 @@ START_TEST(the_offset_leads_from_the_counter_to_the_wall_clock) {
   };
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     struct text text = {0};
-    metadata_clock(&text, &(struct metadata_clock){.seed = (const uint8_t[16]){0},
+    metadata_clock(&text, &(struct metadata_clock){.uuid = (const uint8_t[16]){0},
                                                    .frequency = 1000000,
                                                    .ticks = cases[i].counter_ms * 1000,
                                                    .wall_ns = cases[i].wall_ms * MILLISECOND});
