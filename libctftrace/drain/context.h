@@ -26,7 +26,7 @@ struct member {
   bool is_behind;              /* The visit under way has left something unwritten. */
   bool is_whole;               /* It has ended, and all of it is in the trace. */
   bool is_damaged, is_foreign; /* `is_foreign`: its ids mean other classes. */
-  bool is_counted, is_pooled;
+  bool is_pooled;
   struct member *next; /* Among those that wait for a batch, or are free. */
 };
 

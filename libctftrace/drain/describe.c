@@ -12,34 +12,35 @@
 #include "libctftrace/drain/members.h"
 #include "libctftrace/session/requests.h"
 
-static void add_shared_entry(struct text *out, const char *name, const char *value, size_t size) {
-  struct text copy = {0};
-  text_add_bytes(&copy, value, strnlen(value, size));
-  metadata_text_entry(out, name, copy.bytes ? copy.bytes : "");
-  text_free(&copy);
+/* `copy` is for the value, which may lack its NUL. */
+static void add_shared_entry(struct text *out, struct text *copy, const char *name,
+                             const char *value, size_t size) {
+  text_cut(copy, 0);
+  text_add_bytes(copy, value, strnlen(value, size));
+  metadata_text_entry(out, name, copy->bytes ? copy->bytes : "");
 }
 
-static void add_environment(struct drain *drain, struct text *out) {
+static void add_environment(struct drain *drain, struct text *out, struct text *copy) {
   const struct trace *trace = &drain->journal->trace;
   const struct process_info *process = &trace->single;
   metadata_id_entry(out, ENV_RECORDING_ID, drain->journal->config.id);
   if (!drain->sink || !drain->sink->hides_identity)
-    add_shared_entry(out, ENV_HOST, process->hostname, sizeof process->hostname);
+    add_shared_entry(out, copy, ENV_HOST, process->hostname, sizeof process->hostname);
   if (!trace->is_tree) {
-    add_shared_entry(out, ENV_PROGRAM, process->name, sizeof process->name);
+    add_shared_entry(out, copy, ENV_PROGRAM, process->name, sizeof process->name);
     metadata_number_entry(out, ENV_PID, process->pid);
     metadata_number_entry(out, ENV_PARENT_PID, process->ppid);
-    add_shared_entry(out, ENV_COMMAND, process->command, sizeof process->command);
-    add_shared_entry(out, ENV_CWD, process->cwd, sizeof process->cwd);
+    add_shared_entry(out, copy, ENV_COMMAND, process->command, sizeof process->command);
+    add_shared_entry(out, copy, ENV_CWD, process->cwd, sizeof process->cwd);
     metadata_id_entry(out, ENV_PROCESS_ID, process->id);
     metadata_number_entry(out, ENV_FORKED, !!process->forked);
   }
   if (trace->snapshot) {
     metadata_number_entry(out, ENV_SNAPSHOT, trace->snapshot);
-    add_shared_entry(out, ENV_SNAPSHOT_CAUSE, trace->cause, sizeof trace->cause);
+    add_shared_entry(out, copy, ENV_SNAPSHOT_CAUSE, trace->cause, sizeof trace->cause);
     metadata_number_entry(out, ENV_SNAPSHOT_PROCESS, trace->snapshot_process);
   } else if (trace->cause[0] && !trace->is_tree) {
-    add_shared_entry(out, ENV_END_CAUSE, trace->cause, sizeof trace->cause);
+    add_shared_entry(out, copy, ENV_END_CAUSE, trace->cause, sizeof trace->cause);
   }
 }
 
@@ -71,7 +72,8 @@ static int write_metadata(struct drain *drain, uint64_t frequency) {
   struct text tsdl = {0}, file = {0};
   struct clock_pair anchor = drain_anchor(drain);
   metadata_start(&tsdl, trace->uuid, form);
-  add_environment(drain, &tsdl);
+  add_environment(drain, &tsdl, &file);
+  text_cut(&file, 0);
   metadata_clock(&tsdl, &(struct metadata_clock){drain->clock.uuid, frequency, anchor.ticks,
                                                  anchor.wall_ns, drain->clock.counts_cycles});
   metadata_packet_context(&tsdl, form, drain->sink ? drain->sink->packet_fields : NULL);

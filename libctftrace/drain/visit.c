@@ -83,10 +83,10 @@ static void note_end(struct drain *drain, struct member *member, bool lives) {
 
 void member_count_once(struct drain *drain, struct member *member) {
   struct drain_totals *totals = &drain->journal->totals;
-  const struct buffer_header *header = member->buffer->header;
-  if (member->is_counted)
+  struct buffer_header *header = member->buffer->header;
+  if (header->is_counted)
     return;
-  member->is_counted = true;
+  header->is_counted = true;
   struct buffer_totals rings = buffer_totals(member->buffer);
   totals->processes += rings.written || rings.discarded;
   totals->declared += header->slot_count > 1;
@@ -193,7 +193,9 @@ int member_visit(struct drain *drain, struct member *member, bool is_round) {
   if (!member->has_ended &&
       (!lives || LOAD_ACQUIRE(header->is_done) || LOAD(header->has_ended) || drain->interruption))
     note_end(drain, member, lives);
-  member->is_dying = !member->has_ended && !is_round && LOAD(header->ending);
+  /* It is watched closely for a second: its last threads, or a fresh child, may hold its lock. */
+  member->is_dying = !member->has_ended && LOAD_ACQUIRE(header->ending) &&
+                     (!is_round || drain_now(drain) < header->end_time + drain->journal->frequency);
 
   bool open_too = is_round || member->has_ended || member->flush_ticket != LOAD(header->flush_done);
   if (!drain->settings.flight && member_matters(member)) {

@@ -118,7 +118,8 @@ struct buffer_header {
   char cause[CAUSE_SIZE], ending_cause[CAUSE_SIZE];
 
   /* From the drain. */
-  uint32_t has_ended; /* The drain has seen that, and completed `ending_cause`. */
+  uint16_t has_ended;  /* The drain has seen that, and completed `ending_cause`. */
+  uint16_t is_counted; /* In the journal's totals. */
   uint32_t finished;
   uint64_t bytes_written;
   uint64_t catalog_read; /* The journal has the classes up to here. */

@@ -74,6 +74,12 @@ class Flight(TracerCase):
         self.assertEqual(rare["context"]["thread_name"], "main loop")
         self.assertEqual(rare["stack"][0]["function"], "do_rare")
 
+    def test_the_first_process_gets_its_snapshot_though_a_child_has_just_been_forked(self):
+        for attempt in range(5):
+            trace = self.dir / str(attempt)
+            ctftrace("record", "--flight", "-o", trace, "sh", "-c", "sleep .3 & true")
+            self.assertEqual(len(snapshots(trace)), 2)
+
     def test_old_snapshots_go_under_the_size_cap(self):
         (self.trace / "notes").mkdir(parents=True)
         (self.trace / "notes/stream_0").write_text("mine")

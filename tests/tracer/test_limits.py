@@ -24,13 +24,15 @@ class Limits(TracerCase):
                     mkdir -p disk; mount -t tmpfs -o size=600k none disk; mount -t tmpfs none /dev/shm
                     {driver.format("disk/trace")} {RUN_PUPPET} 'write 1000' flush 'write 599000'
                     cp -r disk/trace {name}-full
-                    mount -o remount,size=64m disk; {CTFTRACE} recover disk/trace 2>/dev/null
+                    mount -o remount,size=64m disk; {CTFTRACE} recover disk/trace 2>{name}-summary
                     cp -r disk/trace {name}-recovered; ls /dev/shm""")
                 self.assertEqual(done.stdout.split(), ["1000", "0", "600000"])
                 self.assertEqual(done.stderr.count("No space left on device"), 1, done.stderr)
                 lost_at_first = self.assert_all_accounted_for(self.dir / f"{name}-full", 600_000)
                 lost = self.assert_all_accounted_for(self.dir / f"{name}-recovered", 600_000)
                 self.assertTrue(0 < lost < lost_at_first, (lost, lost_at_first))
+                kept = info(self.dir / f"{name}-recovered")["events"]
+                self.assertIn(f"wrote {kept} events", (self.dir / f"{name}-summary").read_text())
 
     def test_little_shared_memory_makes_rings_small_and_loses_nothing(self):
         done = self.in_own_mounts(f"""mount -t tmpfs -o size=1m none /dev/shm
