@@ -2,9 +2,10 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE $(WIDE_CPPFLAGS) -I$(top_srcdir)/include -I$(top_srcdir)
-AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
-# For what each traced program loads: two mappings in place of four.
-QUICK_LOAD = -Wl,-z,noseparate-code
+AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fdata-sections $(WARN_CFLAGS)
+# For what each traced program loads: two mappings in place of four, and the small variables on
+# one page, apart from the buffers.
+QUICK_LOAD = -Wl,-z,noseparate-code,--sort-section=alignment
 AM_CXXFLAGS = -std=gnu++17 -pthread $(WARN_CXXFLAGS)
 
 pkgconfigdir = $(libdir)/pkgconfig

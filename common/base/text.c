@@ -69,7 +69,7 @@ static void add_number(struct text *text, unsigned long long value, unsigned bas
 
 void text_vformat(struct text *text, const char *format, va_list arguments) {
   for (;; format++) {
-    size_t plain = strcspn(format, "%");
+    size_t plain = strchrnul(format, '%') - format;
     text_add_bytes(text, format, plain);
     format += plain;
     if (!*format++)

@@ -12,13 +12,13 @@
 struct event_class **class_chunks[SLOT_LIMIT / CLASS_CHUNK];
 
 /* The rest is under the process lock. */
-enum { BUCKETS = 8192 };
+enum { BUCKETS = 2048 };
 static struct event_class *buckets[BUCKETS];
 static struct text flattened;
 
 static struct {
   uint32_t epoch, generation;
-  struct rules events, triggers, keep, stacks;
+  const struct rules *events, *triggers, *keep, *stacks;
 } lists;
 
 void registry_visit(void (*visit)(const char *description, void *context), void *context) {
@@ -71,24 +71,26 @@ static struct event_class *find_class(const void *declaration) {
   return add_class(bucket);
 }
 
-static void parse_or_empty(struct rules *rules, const char *text) {
+/* Most lists are empty, and their pages are then left untouched. */
+static const struct rules *parse_or_empty(struct rules *rules, const char *text) {
+  static struct rules none;
   struct rules_error error;
-  if (!rules_parse(rules, text, &error))
-    rules->count = 0;
+  return *text && rules_parse(rules, text, &error) ? rules : &none;
 }
 
 static void update_lists(void) {
   static char text[RULES_MAX_TEXT];
+  static struct rules events, triggers, keep, stacks;
   const struct settings *settings = process_settings();
   bool same_buffer = lists.epoch == process.epoch;
   if (same_buffer && lists.generation == LOAD_ACQUIRE(process.header->rules_generation))
     return;
   lists.generation = rules_in_force(process.header, text);
-  parse_or_empty(&lists.events, text);
+  lists.events = parse_or_empty(&events, text);
   if (!same_buffer) {
-    parse_or_empty(&lists.triggers, settings->flight ? settings->triggers : "");
-    parse_or_empty(&lists.keep, settings->keep);
-    parse_or_empty(&lists.stacks, settings->stacks);
+    lists.triggers = parse_or_empty(&triggers, settings->flight ? settings->triggers : "");
+    lists.keep = parse_or_empty(&keep, settings->keep);
+    lists.stacks = parse_or_empty(&stacks, settings->stacks);
   }
   lists.epoch = process.epoch;
 }
@@ -100,10 +102,10 @@ static bool may_match(struct rule_choice choice) {
 /* What stays the same for as long as the buffer does. */
 static uint32_t fixed_plan(const struct event_class *class, const char *name) {
   bool is_crash = !strcmp(name, CRASH_EVENT);
-  return (rules_choose(&lists.keep, name).otherwise ? CHANNEL_KEEP : 0) |
+  return (rules_choose(lists.keep, name).otherwise ? CHANNEL_KEEP : 0) |
          (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
-         (is_crash || rules_choose(&lists.stacks, name).otherwise ? PLAN_STACK : 0) |
-         (!is_crash && may_match(rules_choose(&lists.triggers, name)) ? PLAN_TRIGGER : 0);
+         (is_crash || rules_choose(lists.stacks, name).otherwise ? PLAN_STACK : 0) |
+         (!is_crash && may_match(rules_choose(lists.triggers, name)) ? PLAN_TRIGGER : 0);
 }
 
 /* Even an event that is off goes into the catalog, where `ctftrace enable` looks for names. */
@@ -140,13 +142,13 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
   update_lists();
-  struct rule_choice choice = rules_choose(&lists.events, name);
+  struct rule_choice choice = rules_choose(lists.events, name);
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
   uint32_t plan = fixed_plan(class, name);
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
-  prefilter_set(&class->prefilter, plan & PLAN_TRIGGER || process.is_watched ? NULL : &lists.events,
+  prefilter_set(&class->prefilter, plan & PLAN_TRIGGER || process.is_watched ? NULL : lists.events,
                 choice, class->description);
   STORE(class->plan, plan);
   if (class->epoch != process.epoch) {

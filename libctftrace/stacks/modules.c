@@ -15,7 +15,7 @@
 #include "libctftrace/state/notes.h"
 #include "libctftrace/state/process.h"
 
-enum { MAX_MODULES = 32768, ARENA_STEP = 32 << 10 };
+enum { MAX_MODULES = 32768 };
 
 /* The record that an entry of the loader's list had when it was last read. */
 struct by_entry {
@@ -47,26 +47,12 @@ static void note(struct module *module) {
     STORE_RELEASE(module->noted_in, process.epoch);
 }
 
-static void *allocate(size_t size) {
-  static unsigned char *arena;
-  static size_t used = ARENA_STEP;
-  size = (size + 15) & ~(size_t)15;
-  if (size > ARENA_STEP - used) {
-    unsigned char *pages = pages_alloc(ARENA_STEP);
-    if (!pages)
-      return NULL;
-    STORE_RELEASE(arena, pages);
-    STORE_RELEASE(used, 0);
-  }
-  used += size;
-  return arena + used - size;
-}
-
 static struct module *new_record(const struct object *object, const char *name, const char *path) {
   static size_t count;
   size_t name_size = strlen(name) + 1, path_size = path == name ? 0 : strlen(path) + 1;
-  struct module *module =
-      count < MAX_MODULES ? allocate(sizeof *module + name_size + path_size) : NULL;
+  struct module *module = count < MAX_MODULES
+                              ? arena_alloc(&process.arena, sizeof *module + name_size + path_size)
+                              : NULL;
   if (!module) {
     if (!overflowed)
       log_line("%.*s[%u]: no room to record more than %zu loaded objects; stacks end where they "

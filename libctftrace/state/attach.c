@@ -44,7 +44,9 @@ static void identity_fill(struct process_info *info, bool forked) {
   /* A child keeps its parent's, as it may have lost the means to ask. */
   static char command[sizeof info->command];
   static struct utsname system;
-  if (!command[0]) {
+  static bool is_known;
+  if (!is_known) {
+    is_known = true;
     read_command(command, sizeof command);
     sys_call(SYS_uname, &system);
   }

@@ -26,6 +26,7 @@ extern void *__libc_stack_end;
 
 static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH + RECORDING_PATH_SIZE + 8];
 static char deferred_rules[RULES_MAX_TEXT];
+static size_t deferred_length;
 static struct config config; /* Of a recording that is being made. */
 static uint32_t founder;     /* The pid that made the recording, in it and its forks. */
 static bool chose_directory, from_environment;
@@ -37,11 +38,10 @@ static const char *const *trusted_environment(void) {
 
 static int begin(void) {
   static struct rules_change change;
-  copy_shared_text(change.old, process.recording.page->events, sizeof change.old);
-  int error = buffer_begin(change.old, false);
-  if (!error && deferred_rules[0])
+  int error = buffer_begin(process.recording.page->events, false);
+  if (!error && deferred_length)
     rules_append(process.header, deferred_rules, &change);
-  deferred_rules[0] = 0;
+  deferred_length = 0;
   struct text text = text_in(variable, sizeof variable);
   text_add(&text, ASSIGNMENT);
   recording_variable(&process.recording, &text);
@@ -212,11 +212,11 @@ bool session_announce(void) {
 }
 
 int session_defer_rules(const char *rules) {
-  size_t length = strlen(deferred_rules);
-  if (length + 1 + strlen(rules) >= sizeof deferred_rules)
+  if (deferred_length + 1 + strlen(rules) >= sizeof deferred_rules)
     return -E2BIG;
-  format_into(deferred_rules + length, sizeof deferred_rules - length, "%s%s", length ? "," : "",
-              rules);
+  format_into(deferred_rules + deferred_length, sizeof deferred_rules - deferred_length, "%s%s",
+              deferred_length ? "," : "", rules);
+  deferred_length = strlen(deferred_rules);
   return 0;
 }
 
