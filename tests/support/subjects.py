@@ -90,6 +90,11 @@ def standby_of(pid):
     return wait_for(find, "the standby")
 
 
+def wait_for_standbys(trace):
+    """For what is still being written after the command has returned."""
+    wait_for(lambda: not any(Path(trace).glob("*/.unfinished")), "the standby to finish")
+
+
 def kill_standby(pid):
     standby = os.pidfd_open(standby_of(pid))
     signal.pidfd_send_signal(standby, signal.SIGKILL)

@@ -3,7 +3,8 @@ import resource
 import shlex
 
 from harness import CTFTRACE, run
-from subjects import PUPPET, TracerCase, disk_use, info, native_only, numbers, read, unsanitized
+from subjects import (PUPPET, TracerCase, disk_use, info, kill_standby, native_only, numbers, read, unsanitized,
+                      wait_for_standbys)
 
 RUN_PUPPET = shlex.join(map(str, PUPPET))
 DRIVERS = {"linked": "CTFTRACE_OUTPUT={0}", "record": f"{CTFTRACE} record --no-preload -q -o {{0}}"}
@@ -67,7 +68,17 @@ class Limits(TracerCase):
 
     def test_a_file_size_limit_raises_no_signal(self):
         done = self.puppet(f"limit {resource.RLIMIT_FSIZE} 100000", "write 50000", "fork 3")
-        self.assertEqual(done.stderr.count("File too large"), 1, done.stderr)
+        self.assertEqual(done.stderr, "")
+        wait_for_standbys(self.trace)
+        self.assertEqual(self.assert_all_accounted_for(self.trace, 50_003), 0)
+
+    def test_with_no_standby_a_file_size_limit_gives_one_message_and_recover_has_the_rest(self):
+        puppet = self.serve()
+        kill_standby(puppet.pid)
+        for command in (f"limit {resource.RLIMIT_FSIZE} 100000", "write 50000", "fork 3"):
+            puppet(command)
+        errors = puppet.end()
+        self.assertEqual(errors.count("File too large"), 1, errors)
         run(CTFTRACE, "recover", self.trace)
         self.assertEqual(self.assert_all_accounted_for(self.trace, 50_003), 0)
 
