@@ -1,0 +1,45 @@
+"""More processes and threads than a trace has streams. tests/long/test_scale.py has many more."""
+from crowds import CROWD, DRAINS, CrowdCase
+from harness import run
+from subjects import native_only, read, unsanitized, wait_for_standbys
+
+STREAMS_OF_A_CLASS = 192  # With more writers at once than this, the drain merges their packets.
+
+
+@native_only
+@unsanitized
+class Crowds(CrowdCase):
+    def test_merged_packets_keep_every_value_process_thread_and_time(self):
+        for number, (drain, kind, gap_us, settings) in enumerate([
+                ("linked", "threads", 0, {}),
+                ("linked", "processes", 0, {"header": "large"}),
+                ("record", "threads", 0, {"context": "cpu,tid,caller,payload_size"}),
+                ("preloaded", "processes", 0, {"clock": "monotonic"}),
+                ("record", "processes", 0, {"buffer": "4K"})]):
+            with self.subTest(drain=drain, kind=kind, **settings):
+                self.trace = self.dir / str(number)
+                self.crowd(drain, kind, 300, 1, 20, gap_us, **settings)
+                self.assert_whole(300, 20)
+
+    def test_a_snapshot_merges_rings_across_a_long_gap(self):
+        for kind in ("threads", "processes"):
+            with self.subTest(kind):
+                self.trace = self.dir / kind
+                self.crowd("linked", kind, 300, 1, 20, 300_000, mode="flight")
+                self.assertGreater(self.assert_whole(300, 20), STREAMS_OF_A_CLASS)
+
+    def test_a_thousand_programs_leave_at_most_a_hundred_files(self):
+        for drain in ("preloaded", "record"):
+            with self.subTest(drain):
+                self.trace = self.dir / drain
+                run(*DRAINS[drain], "sh", "-c", f"for i in $(seq 1000); do {CROWD} threads 1 1 1; done", env=self.settings())
+                wait_for_standbys(self.trace)
+                self.assertEqual(read(self.trace).count(" crowd:plain: "), 1000)
+                self.assertLessEqual(sum(path.is_file() for path in self.trace.rglob("*")), 100)
+
+    def test_live_processes_may_outnumber_descriptors(self):
+        for drain in DRAINS:
+            with self.subTest(drain):
+                self.trace = self.dir / drain
+                self.crowd(drain, "processes", 150, 1, 4, 1_200_000 * (drain == "record"), before="ulimit -n 32")
+                self.assert_whole(150, 4)
