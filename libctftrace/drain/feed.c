@@ -235,13 +235,13 @@ bool feed_next(struct feed *feed) {
   struct cursor *cursor = &feed->cursor;
   struct piece *piece = &feed->piece;
   uint64_t time =
-      larger(cursor->time, process ? process->start_time : feed->drain->clock.origin.ticks);
+      larger(cursor->time, member ? process->start_time : feed->drain->clock.origin.ticks);
   *piece = (struct piece){.stream_class = STATE_STREAM,
                           .time_begin = time,
                           .time_end = time,
                           .process = member ? member->serial : 0,
-                          .pid = process ? process->pid : 0,
-                          .tid = process ? process->pid : 0,
+                          .pid = member ? process->pid : 0,
+                          .tid = member ? process->pid : 0,
                           .ring = feed->ring,
                           .events_before = cursor->events_total,
                           .discarded = cursor->discarded,

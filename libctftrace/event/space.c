@@ -109,9 +109,13 @@ static bool wait_for_space(struct thread *thread, struct route *route, unsigned 
     bool held_back = is_held_back(writer);
     if (is_trimming || (held_back && !route->stalled && allowed && waited < process.wait_ns &&
                         drain_can_help() && thread->epoch == LOAD(process.epoch))) {
-      ring_wait(writer, progress, is_trimming ? MILLISECOND : smaller(allowed, WAIT_SLICE_NS));
-      if (waited > WAIT_SLICE_NS && LOAD(ring->progress) == progress)
+      if (!route->drains_itself)
+        ring_wait(writer, progress, is_trimming ? MILLISECOND : smaller(allowed, WAIT_SLICE_NS));
+      /* A drain that is stopped, as by a debugger, is not waited for each time the ring fills. */
+      if ((route->drains_itself || waited > WAIT_SLICE_NS) && LOAD(ring->progress) == progress) {
         drain_stand_in();
+        route->drains_itself = LOAD(ring->progress) != progress;
+      }
       note_wait(thread, ring, began);
       waited += thread->waited_until_ns - began;
     } else if (writer->flight && !writer->impatient) {

@@ -12,6 +12,7 @@ enum { LANES = 8, SPANS = 32 };
 struct route {
   struct ring_writer *writer;
   /* The last time that there was no room. */
+  bool drains_itself; /* That is what made space the last time. */
   bool stalled;
   uint32_t stalled_progress;
   size_t stalled_size;

@@ -1,10 +1,11 @@
 """Stream mode in a linked program: every event arrives, or is counted."""
 import re
 import signal
+from pathlib import Path
 
-from harness import events, run, wait_for
+from harness import PRELOAD, ctftrace, events, run, wait_for
 from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
-                      numbers, read, unsanitized)
+                      numbers, read, recordings, unsanitized)
 
 
 class Streams(TracerCase):
@@ -199,3 +200,21 @@ class StartAndStop(TracerCase):
         self.puppet("rare 1")
         self.assertEqual(numbers(read(self.trace)), {0: list(range(7))})
         self.assertEqual(buffers(puppet.pid), [])
+
+    @native_only
+    @unsanitized
+    def test_a_child_loses_nothing_while_the_first_process_is_stopped(self):
+        script = "echo ready; (read go; dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none; echo done); :"
+        shell = self.start("sh", "-c", script, env=self.settings(buffer="64K") | {"LD_PRELOAD": PRELOAD})
+        shell.stdout.readline()
+        wait_for(lambda: ctftrace("info", "--json", self.trace, status=None).stdout.count('"pid"') > 1, "a round")
+        journal = next(recordings(shell.pid)[0].glob("*/journal")).stat().st_ino
+        wait_for(lambda: not re.search(rf"WRITE .*:{journal} \d 2$", Path("/proc/locks").read_text(), re.M), "its end")
+        shell.send_signal(signal.SIGSTOP)
+        shell.stdin.write("go\n")
+        shell.stdin.flush()
+        shell.stdout.readline()
+        shell.send_signal(signal.SIGCONT)
+        shell.communicate()
+        self.assertEqual(info(self.trace)["discarded"], 0)
+        self.assertGreater(info(self.trace)["events"], 200_000)
