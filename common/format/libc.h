@@ -20,6 +20,7 @@ enum libc_action {
   LIBC_ACTION_REALLOCATE,
   LIBC_ACTION_FREE,
   LIBC_ACTION_MAP,
+  LIBC_ACTION_OTHER_ALLOCATOR, /* The program's malloc is not the wrapper. */
 
   LIBC_ACTION_INHERITED,    /* `fd` was open when the program started. */
   LIBC_ACTION_OPEN,         /* Opens `path`. */

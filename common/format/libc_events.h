@@ -73,6 +73,7 @@
   X(mem, new, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
   V(mem, new, small, LIBC_SMALL_SIZE, LIBC_PTR) \
   X(mem, delete, FREE, 0, LIBC_PTR) \
+  X(mem, other_allocator, OTHER_ALLOCATOR, 0, (ptr, function, CODE_ADDRESS)) \
   X(mem, mmap, MAP, 0, LIBC_IN_PTR, LIBC_SIZE, (u32, prot, PROTECTION), LIBC_FLAGS(MAP_FLAGS), \
     LIBC_FD, LIBC_OFFSET, LIBC_PTR, LIBC_ERROR) \
   X(mem, mremap, OTHER, 0, LIBC_IN_PTR, (u64, in_size, BYTES), LIBC_SIZE, LIBC_FLAGS(FLAGS), \

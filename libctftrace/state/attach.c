@@ -41,13 +41,14 @@ static void read_command(char *command, size_t size) {
 }
 
 static void identity_fill(struct process_info *info, bool forked) {
-  /* A child keeps its parent's, as it may have lost the means to ask. */
-  static char command[sizeof info->command];
+  /* A child keeps its parent's: it may have lost the means to ask, or have rewritten its title. */
+  static char command[sizeof info->command], name[sizeof info->name];
   static struct utsname system;
   static bool is_known;
   if (!is_known) {
     is_known = true;
     read_command(command, sizeof command);
+    format_into(name, sizeof name, "%s", program_name());
     sys_call(SYS_uname, &system);
   }
   info->pid = process.pid;
@@ -56,7 +57,7 @@ static void identity_fill(struct process_info *info, bool forked) {
   info->is_preloaded = is_preloaded();
   info->start_time = clock_ticks(process.counts_cycles);
   sys_random(info->id, sizeof info->id);
-  format_into(info->name, sizeof info->name, "%s", program_name());
+  format_into(info->name, sizeof info->name, "%s", name);
   format_into(info->hostname, sizeof info->hostname, "%s", system.nodename);
   format_into(info->command, sizeof info->command, "%s", command);
   sys_call(SYS_getcwd, info->cwd, sizeof info->cwd);

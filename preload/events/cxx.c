@@ -2,6 +2,8 @@
  * same form, since a program may replace some of them and rely on the rest to call those. */
 #include "preload/events/memory.h"
 
+#include <unwind.h>
+
 #include "preload/interpose/plugins.h"
 
 USE_EVENTS(LIBC_MEMORY_EVENTS)
@@ -16,7 +18,8 @@ USE_EVENTS(LIBC_MEMORY_EVENTS)
 #define NOTHROW_T "RKSt9nothrow_t"
 
 struct cxx_operator {
-  void *next; /* Set where the program began with a C++ runtime. */
+  void *next;         /* Set where the program began with a C++ runtime. */
+  void *of_allocator; /* The same, unless it is the C++ library's own. */
   bool looked_up;
   struct plugin_bindings plugins;
 };
@@ -30,7 +33,11 @@ static __attribute__((noinline)) void *find_operator(struct cxx_operator *form, 
   if (!__atomic_load_n(&form->looked_up, __ATOMIC_ACQUIRE)) {
     bool before_ours = symbol_from(first_object(), own_object(), "_Znw" SIZE_T);
     __atomic_store_n(&replaced, before_ours, __ATOMIC_RELAXED);
-    __atomic_store_n(&form->next, symbol_after_ours(name), __ATOMIC_RELEASE);
+    void *found = symbol_after_ours(name);
+    const struct link_map *object = found ? object_of_code(found) : NULL;
+    if (object && !symbol_in(object, "__cxa_allocate_exception"))
+      __atomic_store_n(&form->of_allocator, found, __ATOMIC_RELAXED);
+    __atomic_store_n(&form->next, found, __ATOMIC_RELEASE);
     __atomic_store_n(&form->looked_up, true, __ATOMIC_RELEASE);
   }
   void *next = __atomic_load_n(&form->next, __ATOMIC_RELAXED);
@@ -47,12 +54,34 @@ static __attribute__((noinline)) void record_new(size_t size, void *ptr, const v
   if (is_usual(size, ptr))
     RECORD_FOR(caller, new_small, size, ptr);
   else
-    RECORD_FOR(caller, new, size, ptr, MEMORY_ERROR);
+    RECORD_FOR(caller, new, size, ptr, ptr ? 0 : ENOMEM);
 }
 
 static __attribute__((noinline)) void record_delete(void *ptr, const void *caller) {
   RECORD_FOR(caller, delete, ptr);
 }
+
+#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
+/* The unwinder calls this as an exception passes a wrapper of `new`. A cleanup attribute would do
+ * the same, but would load libgcc_s into every traced program. */
+__attribute__((used, visibility("hidden"))) _Unwind_Reason_Code new_threw(int version,
+                                                                          _Unwind_Action actions);
+_Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
+  (void)version;
+  size_t size = outer_call.size; /* It is 0 if an inner wrapper has recorded the failure. */
+  if (size && (actions & _UA_SEARCH_PHASE)) {
+    end_outer_allocation();
+    outer_call.inner_failed = true;
+    record_new(size, NULL, outer_call.caller);
+  }
+  return _URC_CONTINUE_UNWIND;
+}
+#define WATCH_FOR_EXCEPTION() __asm__ volatile(".cfi_personality 0x1b, new_threw")
+#else
+#define WATCH_FOR_EXCEPTION() (void)0
+#endif
+
+#define OF_ALLOCATOR(function) __atomic_load_n(&form_##function.of_allocator, __ATOMIC_RELAXED)
 
 #define OPERATOR(type, function, name, list)                 \
   CTFTRACE_API type function(PARAMETERS list) __asm__(name); \
@@ -63,9 +92,14 @@ static __attribute__((noinline)) void record_delete(void *ptr, const void *calle
 #define NEW(function, name, list)                                       \
   OPERATOR(void *, function, name, list) {                              \
     __typeof__(function) *next = next_operator(&form_##function, name); \
-    if (replaced || outer_call.size == (size ? size : 1))               \
+    WATCH_FOR_EXCEPTION();                                              \
+    if (replaced || is_inner_call(CALLER))                              \
+      return next(ARGUMENTS list);                                      \
+    outer_call.callee = OF_ALLOCATOR(function);                         \
+    if (outer_call.size == (size ? size : 1))                           \
       return next(ARGUMENTS list);                                      \
     begin_outer_allocation(size);                                       \
+    outer_call.caller = CALLER;                                         \
     void *ptr = next(ARGUMENTS list);                                   \
     if (end_outer_allocation())                                         \
       record_new(size, ptr, CALLER);                                    \
@@ -75,12 +109,14 @@ static __attribute__((noinline)) void record_delete(void *ptr, const void *calle
 #define DELETE(function, name, list)                                    \
   OPERATOR(void, function, name, list) {                                \
     __typeof__(function) *next = next_operator(&form_##function, name); \
-    if (!replaced && ptr && outer_call.freed != ptr) {                  \
+    if (replaced || is_inner_call(CALLER))                              \
+      return next(ARGUMENTS list);                                      \
+    if (ptr && outer_call.freed != ptr)                                 \
       record_delete(ptr, CALLER);                                       \
-      outer_call.freed = ptr;                                           \
-    }                                                                   \
+    outer_call.freed = ptr;                                             \
+    outer_call.callee = OF_ALLOCATOR(function);                         \
     next(ARGUMENTS list);                                               \
-    outer_call.freed = NULL;                                            \
+    outer_call.callee = outer_call.freed = NULL;                        \
   }
 
 #define WITH_SIZE (size_t, size)

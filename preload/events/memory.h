@@ -3,16 +3,31 @@
 
 #include "preload/interpose/wrap.h"
 
-/* `new` usually calls malloc, `delete` free, and reallocarray realloc. The outer wrapper makes a
- * note here, so that the block gives one event. The inner one clears it, so an exception that skips
- * the outer wrapper's end leaves nothing behind that matters. */
+/* One call may lead to others, and must still give one event. The outer wrapper makes a note here.
+ *
+ * An allocator in a library may build any of its functions on the others, with any sizes. Such a
+ * call is known by coming from the object that holds `callee`. In the C and C++ libraries that
+ * proves nothing, so their calls (new of malloc, delete of free, reallocarray of realloc) are known
+ * by their argument. Either way, a note that a jump leaves behind hides no call of the program. */
 struct outer_call {
-  size_t size;       /* The allocation under way, or 0. */
-  bool inner_failed; /* Whatever follows, such as a retry, is recorded by the inner wrapper. */
+  const void *callee; /* The real function under way, or NULL. */
+  size_t size;        /* The allocation under way, or 0. */
+  bool inner_failed;  /* Whatever follows, such as a retry, is recorded by the inner wrapper. */
   void *freed;
+  const void *caller; /* Of `new`. */
 };
 
 extern THREAD_LOCAL struct outer_call outer_call;
+
+/* The object that holds some code, or NULL. It must be one that the program began with. */
+const struct link_map *object_of_code(const void *address);
+
+/* Whether the allocator's function under way makes this call. */
+bool is_allocator_call(const void *caller);
+
+ALWAYS_INLINE bool is_inner_call(const void *caller) {
+  return UNLIKELY(outer_call.callee) && is_allocator_call(caller);
+}
 
 /* No allocator asks for 0 bytes on behalf of its caller. */
 ALWAYS_INLINE void begin_outer_allocation(size_t size) {
@@ -23,28 +38,11 @@ ALWAYS_INLINE void begin_outer_allocation(size_t size) {
 /* Returns whether the outer wrapper should record the allocation. */
 ALWAYS_INLINE bool end_outer_allocation(void) {
   outer_call.size = 0;
+  outer_call.callee = NULL;
   return !outer_call.inner_failed;
-}
-
-/* Whether an outer wrapper records this allocation. It may have been rounded up to `alignment`. */
-ALWAYS_INLINE bool is_inner_allocation(size_t size, size_t alignment, const void *ptr) {
-  if (!UNLIKELY(outer_call.size) || (size ? size : 1) - outer_call.size >= alignment)
-    return false;
-  outer_call.size = 0;
-  outer_call.inner_failed = !ptr;
-  return ptr;
-}
-
-ALWAYS_INLINE bool is_inner_release(const void *ptr) {
-  if (!UNLIKELY(outer_call.freed) || outer_call.freed != ptr)
-    return false;
-  outer_call.freed = NULL;
-  return true;
 }
 
 /* Bytes are throughput, so the usual allocation has a small class of its own. */
 ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
   return !UNLIKELY(!ptr || (uint64_t)size >> 32);
 }
-
-#define MEMORY_ERROR ptr ? 0 : ENOMEM

@@ -75,7 +75,8 @@ class Events(unittest.TestCase):
         for event in self.calls + self.memory + self.all_locks + self.family:
             seen.setdefault(event["name"], []).append(list(event["fields"]))
         for name, fields in documented().items():
-            self.assertIn(fields, seen.get(name, []), name)
+            if name != "libc_mem:other_allocator":  # It takes a program of its own: see test_heap.py.
+                self.assertIn(fields, seen.get(name, []), name)
 
     def test_the_library_exports_only_names_of_the_system(self):
         def exported(library):

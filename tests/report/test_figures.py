@@ -1,4 +1,5 @@
 """`report` on traces made to order: races, time ranges, losses, flags and awkward text."""
+import errno
 import random
 
 from cases import MadeTrace, by, notes, pick, report
@@ -20,6 +21,13 @@ class Made(Case):
 
 
 class Descriptors(Made):
+    def test_a_descriptor_that_is_not_ready_has_no_error(self):
+        self.open(10, "fifo", 3)
+        for time, error in enumerate((errno.EIO, errno.EAGAIN, errno.EINPROGRESS, errno.EALREADY), 20):
+            self.made.call(time, "libc_io:read", -1, fd=3, error=error)
+        self.assertEqual(pick(report(self.made.write())["files"][0], "calls errors last_error"),
+                         (5, 1, "Input/output error"))
+
     def test_a_close_that_returns_after_another_thread_s_open_leaves_that_file_open(self):
         self.open(10, "old", 3)
         self.made.call(30, "libc_io:close", fd=3, duration=15)

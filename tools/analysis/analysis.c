@@ -142,6 +142,7 @@ bool analysis_finish(struct analysis *analysis) {
     scopes_abandon(analysis, thread, thread->process->end_ns);
   processes_finish(analysis);
   memory_finish(analysis);
+  allocators_finish(analysis);
   for (size_t i = 0; i < analysis->observer_count; i++)
     if (analysis->observers[i]->finish)
       analysis->observers[i]->finish(analysis->observers[i]);

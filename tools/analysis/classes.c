@@ -17,6 +17,7 @@ static const enum category provider_categories[] = {
 static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_ALLOCATE] = on_allocate,             [LIBC_ACTION_REALLOCATE] = on_reallocate,
   [LIBC_ACTION_FREE] = on_free,                     [LIBC_ACTION_MAP] = on_map,
+  [LIBC_ACTION_OTHER_ALLOCATOR] = on_other_allocator,
   [LIBC_ACTION_INHERITED] = on_inherited,           [LIBC_ACTION_OPEN] = on_open,
   [LIBC_ACTION_REOPEN] = on_reopen,                 [LIBC_ACTION_OPEN_SHARED] = on_shared_open,
   [LIBC_ACTION_OPEN_UNNAMED] = on_unnamed_open,     [LIBC_ACTION_PIPE] = on_pipe,

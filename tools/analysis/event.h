@@ -87,6 +87,12 @@ static inline void show_step(const struct analysis *analysis, struct step *step,
   }
 }
 
+/* allocators.c */
+
+event_handler on_other_allocator;
+void check_other_allocator(struct event *allocation);
+void allocators_finish(struct analysis *analysis);
+
 /* classes.c */
 
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,

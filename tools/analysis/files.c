@@ -111,13 +111,18 @@ static bool succeeded(const struct event *event) {
   return !number(event, F_error) && integer(event, F_ret) >= 0;
 }
 
+/* These only say that a descriptor that does not block is not ready yet. */
+static bool is_failure(uint64_t error) {
+  return error && error != EAGAIN && error != EINPROGRESS && error != EALREADY;
+}
+
 static void count_call(struct event *event, struct file *file) {
   event->subject = dict_key(file);
   if (!event->counts)
     return;
   file->calls++;
   file->time_ns += duration_of(event);
-  if (number(event, F_error)) {
+  if (is_failure(number(event, F_error))) {
     file->errors++;
     file->last_error = (int)number(event, F_error);
   }

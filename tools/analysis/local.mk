@@ -1,4 +1,5 @@
 analysis_sources = \
+  tools/analysis/allocators.c \
   tools/analysis/analysis.c tools/analysis/analysis.h \
   tools/analysis/classes.c \
   tools/analysis/descriptors.c \

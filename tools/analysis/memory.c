@@ -67,6 +67,8 @@ void on_allocate(struct analysis *analysis, struct event *event) {
     memory->failures += event->counts && size;
     return;
   }
+  if (image->has_other_allocator)
+    check_other_allocator(event);
   size_t index = use_index(analysis, event), known = image->blocks.count;
   struct map_entry *entry = map_put(&image->blocks, address);
   if (image->blocks.count == known) {

@@ -75,9 +75,3 @@ const struct frame *stack_site(const struct analysis *analysis, const struct sta
   *place = 0;
   return place_frame(stack->places[0]);
 }
-
-/* One frame is only the `caller` context, and says nothing of who called the library. */
-bool is_library_own(const struct analysis *analysis, const struct stack *stack) {
-  size_t place;
-  return stack && stack->depth > 1 && stack_site(analysis, stack, &place)->standard;
-}

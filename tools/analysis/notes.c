@@ -45,17 +45,15 @@ static void note_losses(struct report *report) {
     DOUBT("Only the events that --events picks were read.");
 }
 
-static void note_library_own(struct report *report) {
-  const struct analysis *analysis = report->analysis;
-  uint64_t bytes = 0;
-  for (size_t i = 0; i < analysis->memory.use_count; i++) {
-    const struct heap_use *use = &analysis->memory.uses[i];
-    if (use->leaked && is_library_own(analysis, use->stack))
-      bytes += use->leaked_bytes;
-  }
-  if (bytes)
-    REMARK("Of the leaked bytes, the C and C++ libraries keep %.1f KiB for themselves.",
-           bytes / 1024.0);
+static void note_allocators(struct report *report) {
+  const struct memory *memory = &report->analysis->memory;
+  if (memory->unseen_in)
+    DOUBT("The heap of %.60s is not known: its allocator is linked into it, or comes before "
+          "libctfpreload.so in LD_PRELOAD.",
+          memory->unseen_in->name);
+  if (memory->runtime_bytes)
+    REMARK("Not leaked: the C and C++ libraries keep %.1f KiB for themselves.",
+           memory->runtime_bytes / 1024.0);
 }
 
 static void note_memory(struct report *report) {
@@ -70,8 +68,9 @@ static void note_memory(struct report *report) {
     DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
           as_count(memory->cut_short, "process", "es").text);
   if (report->heap.allocations && !memory_has_stacks(memory))
-    REMARK("Allocations have no stacks. Record with --stacks to see their call sites.");
-  note_library_own(report);
+    REMARK("Allocations have no stacks. Record with --stacks to see their call sites, and to "
+           "leave out of the leaks what the C and C++ libraries keep.");
+  note_allocators(report);
   if (memory->failures)
     REMARK("%s failed.", as_count(memory->failures, "allocation", "s").text);
   if (memory->mappings)
@@ -125,8 +124,11 @@ static void note_unseen(struct report *report) {
 static void note_binaries(struct report *report) {
   const char *path, *why;
   size_t count = 0;
-  for (; (path = symbols_unusable(report->analysis->symbols, count, &why)); count++)
-    if (count < BINARIES_NAMED)
+  bool has_names;
+  for (; (path = symbols_unusable(report->analysis->symbols, count, &why, &has_names)); count++)
+    if (count < BINARIES_NAMED && has_names)
+      NO_NAMES("%.300s %s, so lines or inlined functions are missing.", path, why);
+    else if (count < BINARIES_NAMED)
       NO_NAMES("%.300s %s, so it has offsets and no names. Give a copy's folder to --symbols.",
                path, why);
   if (count > BINARIES_NAMED)

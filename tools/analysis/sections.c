@@ -32,6 +32,10 @@ static const char *status_of(struct analysis *analysis, const struct process *pr
   return analysis_text(analysis, "%s", name);
 }
 
+static struct cell heap_cell(const struct process *process, uint64_t figure) {
+  return process->heap_is_unseen ? (struct cell){0} : number_cell(figure);
+}
+
 static void fill_processes(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct process, process, analysis->processes) {
     if (!process_counts(analysis, process))
@@ -39,9 +43,9 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
     int64_t start =
         process->start_ns > analysis->origin_ns ? process->start_ns : analysis->origin_ns;
     ADD_ROW(table, number_cell(process->end_ns > start ? process->end_ns - start : 0),
-            number_cell(start - analysis->origin_ns), number_cell(process->allocations),
-            number_cell(process->peak_bytes), id_cell(process->pid), id_cell(process->parent_pid),
-            text_cell(status_of(analysis, process)),
+            number_cell(start - analysis->origin_ns), heap_cell(process, process->allocations),
+            heap_cell(process, process->peak_bytes), id_cell(process->pid),
+            id_cell(process->parent_pid), text_cell(status_of(analysis, process)),
             id_cell(process->end == END_EXITED ? process->end_code : -1),
             id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
             text_cell(process_command(process)), stack_cell(process->crashed_in));
@@ -148,8 +152,7 @@ static void fill_sites(struct analysis *analysis, struct table *table) {
   struct dict sites = {0};
   for (size_t i = 0; i < analysis->memory.use_count; i++) {
     const struct heap_use *use = &analysis->memory.uses[i];
-    if (leaks ? !use->leaked || is_library_own(analysis, use->stack)
-              : !use->allocations && !use->peak_bytes)
+    if (leaks ? !use->leaked : !use->allocations && !use->peak_bytes)
       continue;
     struct site *site = site_of(analysis, &sites, use->stack);
     add_use(&site->sum, use);

@@ -25,6 +25,8 @@ struct process {
   int end_code; /* The exit code or the signal. */
   const struct stack *crashed_in;
   uint64_t allocations, peak_bytes;
+  uint32_t other_allocators; /* Its images whose malloc is out of the tracer's reach. */
+  bool heap_is_unseen;
   struct image *image; /* The latest; NULL until it has a trace of its own. */
   struct descriptors descriptors;
   bool announced; /* Its parent has told of its birth. */
@@ -39,6 +41,7 @@ struct image {
   const struct ctfread_trace *trace;
   struct map blocks;    /* The live heap, by address. */
   struct map displaced; /* Addresses that were given out while they seemed live. */
+  bool has_other_allocator;
   uint64_t live_bytes;
   bool forked, selected, listed_descriptors;
 };
@@ -72,6 +75,9 @@ struct memory {
   size_t use_count;
   uint64_t live_bytes, peak_bytes, peaks;
   int64_t peak_ns;
+  uint64_t runtime_bytes; /* Never freed, but the C and C++ libraries' own, and so not leaked. */
+  uint64_t other_allocators;
+  const struct process *unseen_in; /* If there is one, the totals are not known. */
   uint64_t failures, mappings, mapped_bytes, mapped_files;
   uint64_t missed_frees, missed_allocations, cut_short;
 };
@@ -219,9 +225,6 @@ static inline bool memory_has_stacks(const struct memory *memory) {
  * not name. `*place` gets its position in the stack. */
 const struct frame *stack_site(const struct analysis *analysis, const struct stack *stack,
                                size_t *place);
-
-/* Whether the C or C++ library allocated for itself here, as it does a stream's buffer. */
-bool is_library_own(const struct analysis *analysis, const struct stack *stack);
 
 /* A frame's function, or else its module and offset. */
 const char *frame_label(struct analysis *analysis, const struct frame *frame);

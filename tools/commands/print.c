@@ -44,8 +44,11 @@ static void follow(struct source *source, struct printer *printer, const char *p
 
 static void warn_at_the_end(const struct source *source, const struct printer *printer) {
   const char *binary, *why;
-  for (size_t i = 0; (binary = symbols_unusable(printer->symbols, i, &why)); i++)
-    warning("%s %s, so its functions have no names; --symbols DIR says where to look", binary, why);
+  bool has_names;
+  for (size_t i = 0; (binary = symbols_unusable(printer->symbols, i, &why, &has_names)); i++)
+    warning("%s %s, so %s", binary, why,
+            has_names ? "lines or inlined functions are missing"
+                      : "its functions have no names; --symbols DIR says where to look");
   if (source->discarded)
     warning("%" PRIu64 " events in all were discarded%s", source->discarded,
             is_own_trace(ctfread_trace_at(source->reader, 0))

@@ -333,7 +333,9 @@ static void put_summary(struct page *page, const struct report *report) {
   json_signed(json, "duration", analysis->end_ns - analysis->begin_ns);
   json_unsigned(json, "processes", report->processes);
   json_unsigned(json, "events", analysis->events);
-  json_unsigned(json, "allocations", report->heap.allocations);
+  json_unsigned(json, "allocations",
+                analysis->memory.unseen_in ? 0
+                                           : report->heap.allocations); /* 0 hides the totals. */
   json_unsigned(json, "peak", analysis->memory.peak_bytes);
   json_unsigned(json, "leaked", report->heap.leaked_bytes);
   json->gap = "\n";

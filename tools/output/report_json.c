@@ -44,18 +44,27 @@ static void put_table(struct json *json, const char *key, const struct table *ta
   json_end_array(json);
 }
 
+static void put_heap_total(struct json *json, const struct memory *memory, const char *key,
+                           uint64_t total) {
+  if (memory->unseen_in)
+    json_null(json, key);
+  else
+    json_unsigned(json, key, total);
+}
+
 static void put_memory(struct json *json, const struct report *report) {
   const struct analysis *analysis = report->analysis;
   const struct memory *memory = &analysis->memory;
   json_object(json, sections[SECTION_MEMORY].name);
-  json_unsigned(json, "allocations", report->heap.allocations);
-  json_unsigned(json, "bytes", report->heap.bytes);
-  json_unsigned(json, "peak_bytes", memory->peak_bytes);
-  json_unsigned(json, "peak_offset_ns", memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
-  json_unsigned(json, "short_lived", report->heap.short_lived);
-  json_unsigned(json, "leaked", report->heap.leaked);
-  json_unsigned(json, "leaked_bytes", report->heap.leaked_bytes);
-  json_unsigned(json, "failures", memory->failures);
+  put_heap_total(json, memory, "allocations", report->heap.allocations);
+  put_heap_total(json, memory, "bytes", report->heap.bytes);
+  put_heap_total(json, memory, "peak_bytes", memory->peak_bytes);
+  put_heap_total(json, memory, "peak_offset_ns",
+                 memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
+  put_heap_total(json, memory, "short_lived", report->heap.short_lived);
+  put_heap_total(json, memory, "leaked", report->heap.leaked);
+  put_heap_total(json, memory, "leaked_bytes", report->heap.leaked_bytes);
+  put_heap_total(json, memory, "failures", memory->failures);
   json_unsigned(json, "mappings", memory->mappings);
   json_unsigned(json, "mapped_bytes", memory->mapped_bytes);
   put_table(json, "sites", report->tables[SECTION_MEMORY], "\n  ");

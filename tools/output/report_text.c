@@ -125,7 +125,9 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
   out_colour(out, COLOUR_BOLD);
   out_text(out, sections[id].title);
   out_colour(out, COLOUR_OFF);
-  if (!table->total) {
+  if ((id == SECTION_MEMORY || id == SECTION_LEAKS) && writer->report->analysis->memory.unseen_in) {
+    out_text(out, table->total ? ": only a part is known" : ": not known");
+  } else if (!table->total) {
     out_text(out, ": none");
   } else if (id == SECTION_MEMORY) {
     out_text(out, ": ");

@@ -42,7 +42,12 @@ static size_t piece_length(const char *at) {
 void out_short_name(struct output *out, const char *function) {
   char name[256];
   size_t length = 0, depth = 0;
-  for (const char *at = function; *at && length < sizeof name - 16;) {
+  bool in_type = *function == '<'; /* Of Rust's `<Type as Trait>::method`, the type is kept. */
+  for (const char *at = function + in_type; *at && length < sizeof name - 16;) {
+    if (in_type && !depth && (*at == '>' || starts_with(at, " as "))) {
+      in_type = false;
+      depth = 1;
+    }
     if (skip_prefix(&at, "(anonymous namespace)::") ||
         (at > function && at[-1] == ')' && skip_prefix(&at, " const")))
       continue;

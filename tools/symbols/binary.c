@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/base/text.h"
+#include "tools/symbols/demangle.h"
+#include "tools/symbols/tail_calls.h"
 #include "tools/util/message.h"
 
 enum { NESTING_MAX = 128 };
 
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+static const char UNREADABLE[] =
+    "has debug information that is damaged, or in a form that this libdw cannot read";
 
 /* Ranges */
 
@@ -64,48 +66,19 @@ static struct range *find_range(const struct ranges *ranges, uint64_t address) {
 
 /* Names */
 
-static bool starts_with_any(const char *text, const char *const *prefixes) {
-  for (; *prefixes; prefixes++)
-    if (starts_with(text, *prefixes))
-      return true;
-  return false;
-}
-
-static bool is_standard_module(const char *path) {
-  static const char *const names[] = {"libc.so",       "libc-2.",     "libpthread", "libstdc++.",
-                                      "libc++.",       "libc++abi.",  "libgcc_s.",  "ld-linux",
-                                      "libctfpreload", "libctftrace", NULL};
-  return starts_with_any(basename(path), names);
-}
-
-static bool is_standard_name(const char *mangled) {
-  static const char *const spaces[] = {"St", "Sa", "Sb", "Ss", "9__gnu_cxx", NULL};
-  static const char *const whole[] = {"_Znw", "_Zna", NULL}; /* operator new */
-  return !strcmp(mangled, "_start") || starts_with_any(mangled, whole) ||
-         (starts_with(mangled, "_Z") &&
-          starts_with_any(mangled + 2 + strspn(mangled + 2, "ZNKVRO"), spaces));
-}
-
-static bool is_standard_file(const char *path) {
-  return strstr(path, "/include/c++/") || strstr(path, "/include/ctftrace/") ||
-         (starts_with(path, "/usr/include/") && strstr(path, "/bits/"));
-}
-
-/* Without a version (@GLIBC_2.2) or the suffix of a compiler's clone (.part.0), and demangled. */
-static const char *readable(struct binary *binary, const char *symbol) {
-  char *bare = must_have(strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0));
-  char *demangled = strncmp(bare, "_Z", 2) ? NULL : __cxa_demangle(bare, NULL, NULL, NULL);
-  const char *name = demangled ? demangled : bare;
-  name = dict_text(&binary->set->names, name, strlen(name));
-  free(demangled);
-  free(bare);
+static const char *readable(struct binary *binary, const char *symbol, bool *is_rust) {
+  char *made = demangle(symbol, is_rust);
+  const char *name = dict_text(&binary->set->names, made, strlen(made));
+  free(made);
   return name;
 }
 
 static void name_frame(struct binary *binary, struct frame *frame, const char *symbol) {
-  frame->function = symbol ? readable(binary, symbol) : NULL;
-  frame->standard = binary->standard || (symbol && is_standard_name(symbol)) ||
-                    (frame->file && is_standard_file(frame->file));
+  bool is_rust = false;
+  frame->function = symbol ? readable(binary, symbol, &is_rust) : NULL;
+  frame->standard = binary->runtime || (symbol && is_standard_symbol(symbol)) ||
+                    (frame->file && is_standard_file(frame->file)) ||
+                    (is_rust && is_standard_rust_name(frame->function));
 }
 
 /* The symbol table */
@@ -148,20 +121,67 @@ const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *o
   if (!range)
     return NULL;
   *offset = address - range->start;
-  return readable(binary, range->symbol);
+  return readable(binary, range->symbol, &(bool){0});
+}
+
+bool binary_is_entered_by(struct binary *binary, uint64_t address, bool (*accepts)(const char *)) {
+  read_symbols(binary);
+  Elf *elf = binary->module ? dwfl_module_getelf(binary->module, &(GElf_Addr){0}) : NULL;
+  const uint64_t key[] = {elf ? function_start(elf, address) : 0, (uintptr_t)accepts};
+  bool fresh, *found = dict_get(&binary->entered, key, sizeof key, sizeof *found, &fresh);
+  for (size_t i = 0; fresh && key[0] && !*found && i < binary->functions.count; i++) {
+    const struct range *from = &binary->functions.items[i];
+    *found = accepts(from->symbol) && jumps_to(elf, from->start, from->end, key[0]);
+  }
+  return *found;
 }
 
 /* Debug data */
+
+static bool has_section(Elf *elf, const char *name) {
+  size_t names;
+  GElf_Shdr header;
+  if (!elf || elf_getshdrstrndx(elf, &names))
+    return false;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+    if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+        !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+      return true;
+  return false;
+}
+
+/* Whether it has debug information, or libdw has found a separate file of that. */
+static bool has_debug_data(struct binary *binary) {
+  const char *separate = NULL;
+  dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
+  return separate ||
+         has_section(dwfl_module_getelf(binary->module, &(GElf_Addr){0}), ".debug_info");
+}
+
+/* dwz moves what binaries share into a file of its own. Without that, names would be wrong. */
+static bool lacks_supplement(Dwarf *dwarf) {
+  Elf *elf = dwarf_getelf(dwarf);
+  return (has_section(elf, ".debug_sup") || has_section(elf, ".gnu_debugaltlink")) &&
+         !dwarf_getalt(dwarf);
+}
 
 static void read_units(struct binary *binary) {
   if (binary->has_units || !open_binary(binary))
     return;
   binary->has_units = true;
   Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->dwarf_bias);
+  if (dwarf && lacks_supplement(dwarf)) {
+    binary->flaw =
+        "has debug information in a supplementary file that is missing or that libdw cannot read";
+    return;
+  }
   Dwarf_Die die;
-  for (Dwarf_CU *unit = NULL;
-       dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+  Dwarf_CU *unit = NULL;
+  int status = -1;
+  while (dwarf && !(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)))
     add_die_ranges(&binary->units, &die);
+  if ((status < 0 || !binary->units.count) && has_debug_data(binary))
+    binary->flaw = UNREADABLE;
   sort_ranges(&binary->units);
 }
 
@@ -185,6 +205,8 @@ static const struct ranges *functions_of(struct binary *binary, Dwarf_Die *unit)
     Dwarf_Die split = {0};
     uint8_t type = 0;
     dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    if (type == DW_UT_skeleton && !split.addr)
+      binary->flaw = "has debug information in .dwo files that are missing";
     collect_functions(functions, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
     sort_ranges(functions);
   }
@@ -223,9 +245,9 @@ static const char *die_name(Dwarf_Die *die, const char *symbol) {
   const char *linkage = die_text(die, DW_AT_linkage_name), *plain = die_text(die, DW_AT_name);
   if (!linkage)
     linkage = die_text(die, DW_AT_MIPS_linkage_name);
-  if (linkage && starts_with(linkage, "_Z"))
+  if (linkage && is_mangled(linkage))
     return linkage;
-  return plain && !(symbol && starts_with(symbol, "_Z")) ? plain : symbol;
+  return plain && !(symbol && is_mangled(symbol)) ? plain : symbol;
 }
 
 /* A compiler may record a path from the folder that it ran in. */
@@ -253,6 +275,9 @@ static void set_call_site(struct binary *binary, struct frame *frame, Dwarf_Die 
 
 static void set_line(struct binary *binary, struct frame *frame, Dwarf_Die *unit,
                      Dwarf_Addr address) {
+  Dwarf_Lines *lines;
+  if (dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrclines(unit, &lines, &(size_t){0}))
+    binary->flaw = UNREADABLE;
   Dwarf_Line *line = dwarf_getsrc_die(unit, address);
   int number;
   if (line && !dwarf_lineno(line, &number) && number > 0) {
@@ -265,7 +290,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
   read_symbols(binary);
   const struct range *symbol = find_range(&binary->functions, address);
   const char *name = symbol ? symbol->symbol : NULL;
-  if (!binary->standard || binary->set->standard_lines)
+  if (!binary->runtime || binary->set->standard_lines)
     read_units(binary);
   address -= binary->dwarf_bias;
   struct range *unit = find_range(&binary->units, address);
@@ -292,13 +317,14 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
 }
 
 void binary_init(struct binary *binary, struct binary_set *set, const struct identity *identity) {
-  *binary = (struct binary){*identity, set, .standard = is_standard_module(identity->path)};
+  *binary = (struct binary){*identity, set, .runtime = runtime_of_module(identity->path)};
 }
 
 void binary_free(struct binary *binary) {
   for (size_t i = 0; i < binary->unit_functions.count; i++)
     free(((struct ranges *)binary->unit_functions.records[i])->items);
   dict_free(&binary->unit_functions);
+  dict_free(&binary->entered);
   free(binary->functions.items);
   free(binary->variables.items);
   free(binary->units.items);

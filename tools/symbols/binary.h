@@ -3,6 +3,7 @@
 
 #include "tools/symbols/frame.h"
 #include "tools/symbols/locate.h"
+#include "tools/symbols/standard.h"
 #include "tools/util/dict.h"
 
 /* What all binaries share. */
@@ -21,14 +22,15 @@ struct ranges {
 struct binary {
   struct identity identity;
   struct binary_set *set;
-  bool standard;    /* The C or C++ library, or the tracer. */
-  const char *flaw; /* Why it was not usable, if it was needed. */
+  enum runtime runtime;
+  const char *flaw; /* Why it, or its debug information, was not usable when needed. */
   bool opened, has_symbols, has_units;
   Dwfl *session;
   Dwfl_Module *module;
   Dwarf_Addr dwarf_bias;
   struct ranges functions, variables, units;
   struct dict unit_functions; /* By unit: struct ranges. */
+  struct dict entered;        /* The answers of binary_is_entered_by(). */
 };
 
 void binary_init(struct binary *binary, struct binary_set *set, const struct identity *identity);
@@ -36,5 +38,8 @@ void binary_free(struct binary *binary);
 
 /* Fills in `frame` for the instruction at `address`, and allocates those that it is inlined in. */
 void binary_describe(struct binary *binary, uint64_t address, struct frame *frame);
+
+/* As place_is_entered_by(). */
+bool binary_is_entered_by(struct binary *binary, uint64_t address, bool (*accepts)(const char *));
 
 const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);

@@ -10,6 +10,6 @@ struct frame {
   unsigned line;
   const char *module; /* The binary's path; NULL outside any, and `offset` is then the address. */
   uint64_t offset;
-  bool standard;             /* Code of the C or C++ library or of the tracer, even if inlined. */
+  bool standard;             /* Code of a language's library or of the tracer, even if inlined. */
   const struct frame *outer; /* The function that this one was inlined into, or NULL. */
 };

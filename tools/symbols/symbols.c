@@ -209,15 +209,27 @@ const struct frame *place_frame(struct place *place) {
   return &place->frame;
 }
 
+enum runtime place_runtime(const struct place *place) {
+  const struct place_key *key = dict_key(place);
+  return key->binary ? key->binary->runtime : RUNTIME_NONE;
+}
+
+bool place_is_entered_by(struct place *place, bool (*accepts)(const char *symbol)) {
+  const struct place_key *key = dict_key(place);
+  return key->binary && binary_is_entered_by(key->binary, key->offset - key->back, accepts);
+}
+
 const char *place_variable(struct place *place, uint64_t *offset) {
   const struct place_key *key = dict_key(place);
   return key->binary ? binary_variable(key->binary, key->offset, offset) : NULL;
 }
 
-const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why) {
+const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why,
+                             bool *has_names) {
   DICT_EACH(const struct binary, binary, symbols->binaries) {
     if (binary->flaw && nth-- == 0) {
       *why = binary->flaw;
+      *has_names = binary->module;
       return binary->identity.path;
     }
   }

@@ -12,6 +12,7 @@
 
 #include "ctfread.h"
 #include "tools/symbols/frame.h"
+#include "tools/symbols/standard.h"
 #include "tools/util/flags.h"
 #include "tools/util/output.h"
 
@@ -62,6 +63,12 @@ struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace 
 /* The innermost frame at a place of code. Never NULL. */
 const struct frame *place_frame(struct place *place);
 
+/* Which language's library a place is in, if any. It opens no binary. */
+enum runtime place_runtime(const struct place *place);
+
+/* Whether a function whose symbol is accepted makes a tail call to the one that holds a place. */
+bool place_is_entered_by(struct place *place, bool (*accepts)(const char *symbol));
+
 /* Each frame of a stack, from the innermost. `break` does not end it. */
 #define STACK_EACH(each, stack)                     \
   for (size_t at_ = 0; at_ < (stack)->depth; at_++) \
@@ -71,8 +78,9 @@ const struct frame *place_frame(struct place *place);
 const char *place_variable(struct place *place, uint64_t *offset);
 
 /* The nth binary that was needed but not usable, and why: "is missing", "has changed". Else NULL.
- */
-const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why);
+ * With `*has_names`, only its debug information is at fault. */
+const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why,
+                             bool *has_names);
 
 /* "parse (src/json.c:12)", "parse (libjson.so+0x1a2b)" or "libjson.so+0x1a2b", safe for a terminal.
  */

@@ -1,0 +1,89 @@
+"""The heap under other allocators, and whose the blocks of the C and C++ libraries are."""
+import re
+import subprocess
+
+from cases import PROGRAMS, build, by, notes, pick, record, report
+from harness import PRELOAD, Case, compile_program, ctftrace, events, run
+
+
+class Allocators(Case):
+    def layered(self, *flags):
+        return compile_program(PROGRAMS / "layered_allocator.cc", self.dir / "liblayered.so", "-shared",
+                               "-fPIC", "-fno-builtin", "-fno-sanitize=all", *flags, link=[])
+
+    def assert_true_heap(self, *link):
+        result = report(record(self.dir, build("allocations.cc", self.dir, link=list(link))))
+        sites = [site for site in result["memory"]["sites"] if site["function"].startswith("allocate")]
+        self.assertEqual(sorted(pick(site, "allocations bytes") for site in sites),
+                         [(100, 100 * size) for size in (1, 20, 300, 1000, 2000, 3000)])
+        self.assertEqual(pick(result["memory"], "failures leaked_bytes"), (3, 0), result["leaks"])
+        self.assertTrue(result["exact"], notes(result))
+
+    def test_each_call_counts_once_and_a_new_that_throws_is_a_failure(self):
+        self.assert_true_heap()
+
+    def test_the_same_under_an_allocator_that_calls_itself(self):
+        for level in "-O0", "-O2":
+            with self.subTest(level):
+                self.assert_true_heap(self.layered(level))
+
+    def test_the_same_under_jemalloc(self):
+        self.assert_true_heap("-Wl,--no-as-needed", "-l:libjemalloc.so.2")
+
+    def assert_unknown(self, trace):
+        result = report(trace)
+        self.assertEqual(pick(result["memory"], "allocations bytes peak_bytes leaked_bytes"), (None,) * 4)
+        self.assertEqual({pick(row, "allocations peak_bytes") for row in result["processes"]}, {(None, None)})
+        self.assertIn("The heap of heap is not known", notes(result))
+        self.assertRegex(ctftrace("report", "-s", "memory", trace).stdout, "Memory: (not|only a part is) known")
+
+    def test_an_allocator_that_is_preloaded_first_leaves_the_heap_unknown(self):
+        run(build("heap.c", self.dir), env={"LD_PRELOAD": f"{self.layered()}:{PRELOAD}",
+                                            "CTFTRACE_OUTPUT": self.dir / "t"})
+        self.assert_unknown(self.dir / "t")
+
+    def own_malloc(self, body):
+        source = self.dir / "own.c"
+        source.write_text("#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stddef.h>\n"
+                          f"void *__libc_malloc(size_t);\nvoid *malloc(size_t size) {{ {body} }}\n")
+        return record(self.dir, build("heap.c", self.dir, link=[source, "-ldl"]))
+
+    def test_so_does_one_in_the_executable(self):
+        trace = self.own_malloc("return __libc_malloc(size);")
+        self.assert_unknown(trace)
+        self.assertEqual([list(each["fields"]) for each in events(trace, "-e", "libc_mem:other_allocator")],
+                         [["function"]])
+
+    def test_a_malloc_that_passes_its_calls_on_hides_nothing(self):
+        trace = self.own_malloc('return ((void *(*)(size_t))dlsym(RTLD_NEXT, "malloc"))(size);')
+        self.assertEqual(report(trace)["memory"]["allocations"], 1114)
+
+
+class LibraryBlocks(Case):
+    def each_libc(self):
+        """The system's, and a copy whose debug symbols cannot be found."""
+        program = build("libc_blocks.c", self.dir, "-O0", "-w")
+        libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", program).stdout)[1]
+        data = bytearray(open(libc, "rb").read())
+        data[data.index(bytes.fromhex(re.search(r"Build ID: (\w+)", run("readelf", "-n", libc).stdout)[1]))] ^= 1
+        (self.dir / "bare").mkdir()
+        (self.dir / "bare/libc.so.6").write_bytes(data.replace(b".gnu_debuglink", b".gnu_debuglin_"))
+        for folder in "", self.dir / "bare":
+            yield lambda *arguments: report(record(self.dir, "env", f"LD_LIBRARY_PATH={folder}", program,
+                                                   *arguments, stdin=subprocess.DEVNULL))
+
+    def test_what_libc_keeps_is_no_leak_with_or_without_its_symbols(self):
+        for recorded in self.each_libc():
+            result = recorded()
+            self.assertEqual(result["leaks"], [])
+            self.assertEqual(pick(result["memory"], "leaked leaked_bytes"), (0, 0))
+            self.assertIn("keep", notes(result))
+
+    def test_what_libc_hands_out_is_a_leak_with_or_without_its_symbols(self):
+        wanted = {"drop_" + name for name in re.findall(r"  X\((\w+),", (PROGRAMS / "libc_blocks.c").read_text())}
+        for recorded in self.each_libc():
+            leaks = by("function", recorded("drop")["leaks"])
+            self.assertEqual(set(leaks), wanted)
+            self.assertEqual(pick(leaks["drop_strdup"], "leaked leaked_bytes"), (1, 5))
+            self.assertLessEqual(leaks["drop_getaddrinfo"]["leaked"], 9)
+            self.assertEqual(leaks["drop_fopen"]["leaked"], 1)

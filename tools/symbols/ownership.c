@@ -1,0 +1,85 @@
+/* Goes by the exported functions on a stack, so it needs no debug symbols. Few of libc's functions
+ * hand out memory, so those are listed. In the C++ library it is the other way round. */
+#include "tools/symbols/ownership.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* clang-format off */
+/* Their caller has to release the result. */
+static const char *const libc_givers[] = {
+  "strdup", "strndup", "wcsdup", "asprintf*", "vasprintf*", "getline", "getdelim", "*scanf", "realpath*",
+  "canonicalize_file_name", "getcwd", "get_current_dir_name", "tempnam", "backtrace_symbols",
+  "fopen*", "fdopen", "fmemopen", "open_*memstream", "popen", "tmpfile*", "setmntent",
+  "opendir", "fdopendir", "scandir*", "glob", "glob64", "fts*", "wordexp",
+  "getifaddrs", "if_nameindex",
+  "regcomp", "regexec", "re_compile_pattern", "re_search*", "re_match*",
+  "duplocale", "catopen",
+  "tsearch", "hcreate*", "argz_*", "envz_*", "obstack_*", "sched_cpualloc",
+  "posix_spawn_file_actions_*", "pthread_attr_*", "pthread_getattr_*",
+  "malloc", "calloc", "realloc*", NULL};
+
+/* What is allocated within these stays the library's, whoever called them. */
+static const char *const keepers[] = {
+  "IO_*doalloc*", "nss_*", "gconv_find_*", "wcsmbs_*", "resolv_*", "res_*", "nl_*", "dcgettext", "libc_alloc_buffer_*",
+  "cxa_thread_atexit*", "cxa_get_globals*", "GLOBAL__sub_I_eh_alloc",
+  "std::ios_base::sync_with_stdio(*", "std::ios_base::Init::*", "std::locale::_Impl::_M_install_cache(*",
+  "std::__*punct_cache<*", "std::__use_cache<*", NULL};
+
+/* They allocate their result themselves, or with strdup, and fill caches through other functions. */
+static const char *const direct_givers[] = {
+  "getaddrinfo", "gaih_inet*", "newlocale", "iconv_open", "gconv_open", NULL};
+/* clang-format on */
+
+/* The aliases of a function differ in their leading underscores. */
+static bool matches(const char *name, const char *const *patterns) {
+  name += strspn(name, "_");
+  for (; *patterns; patterns++)
+    if ((**patterns == *name || **patterns == '*') && !fnmatch(*patterns, name, 0))
+      return true;
+  return false;
+}
+
+static bool is_one_of(struct place *place, const char *const *patterns) {
+  const struct frame *frame = place_frame(place);
+  while (frame->outer)
+    frame = frame->outer;
+  return frame->function && matches(frame->function, patterns);
+}
+
+static bool is_giver(const char *symbol) {
+  return matches(symbol, libc_givers);
+}
+
+/* The frames from `first` up to `end` are libc's, and the last is the function that was called. */
+static bool libc_gives(const struct stack *stack, size_t first, size_t end) {
+  struct place *called = stack->places[end - 1];
+  if (!is_one_of(called, direct_givers))
+    return is_one_of(called, libc_givers) || place_is_entered_by(called, is_giver);
+  first += is_one_of(stack->places[first], (const char *const[]){"strdup", NULL});
+  return is_one_of(stack->places[first], direct_givers);
+}
+
+static size_t end_of_run(const struct stack *stack, size_t at, enum runtime runtime) {
+  while (at < stack->depth && place_runtime(stack->places[at]) == runtime)
+    at++;
+  return at;
+}
+
+bool runtime_keeps(const struct stack *stack) {
+  enum { THREAD_START_DEPTH = 2 };
+  size_t first = end_of_run(stack, 0, RUNTIME_TRACER);
+  size_t libc_end = end_of_run(stack, first, RUNTIME_C);
+  size_t end = end_of_run(stack, libc_end, RUNTIME_CXX);
+  bool under_loader = end < stack->depth && place_runtime(stack->places[end]) == RUNTIME_LOADER;
+  if (under_loader) /* Its own tables, or what a library's constructor sets aside. */
+    return true;
+  /* The C++ library may be linked into the program. */
+  for (size_t i = first; i < stack->depth && (i < end || i == first); i++)
+    if (is_one_of(stack->places[i], keepers))
+      return true;
+  /* A stack that ends here is cut short, or is of a thread whose function made a tail call. */
+  if (libc_end == first || (libc_end == stack->depth && libc_end <= first + THREAD_START_DEPTH + 1))
+    return false;
+  return !libc_gives(stack, first, libc_end);
+}
