@@ -60,7 +60,8 @@ struct drain {
   struct trace_clock clock;
   uint64_t identity, journal_size;
   bool is_attendant, is_finishing, is_removed, is_renewing;
-  bool is_crowded; /* Some piece found no stream, so a round is due. */
+  bool is_unlinked, has_lost_member; /* See members_are_unlinked(). */
+  bool is_crowded;                   /* Some piece found no stream, so a round is due. */
   const char *interruption;
   int journal_fd, output_fd, folder_fd, unfinished_fd;
   int stream_fds[FILES_KEPT];
@@ -88,7 +89,8 @@ static inline bool drain_sends(const struct drain *drain) {
 }
 
 static inline bool drain_hands_over(const struct drain *drain, int error) {
-  return error && drain->can_hand_over && error != -ENOSPC && error != -EDQUOT;
+  return error && drain->can_hand_over && !drain->is_unlinked && error != -ENOSPC &&
+         error != -EDQUOT;
 }
 
 static inline struct sink_trace sink_trace_of(const struct drain *drain) {

@@ -338,7 +338,7 @@ bool drain_shut(struct drain *drain) {
 
 void drain_seal(struct drain *drain) {
   if (!drain->settings.flight && !LOAD(drain->error) && drain->journal->stem[0] &&
-      !describe(drain, true))
+      !describe(drain, true) && !drain->has_lost_member)
     folder_complete(drain);
 }
 
@@ -394,7 +394,7 @@ int drain_finish(struct drain *drain, const char *interruption) {
   while ((LOAD(drain->is_crowded) || !journal->next_flush_ns) && !LOAD(drain->error));
   if (drain->settings.flight && !LOAD(drain->error))
     write_last_snapshot(drain);
-  else if (!LOAD(drain->error))
+  else if (!LOAD(drain->error) && !drain->has_lost_member)
     STORE(drain->error, folder_complete(drain));
   announce_error(drain);
   journal->ended = true;

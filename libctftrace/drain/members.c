@@ -82,7 +82,9 @@ void members_find(struct drain *drain) {
   int error = sys_list(AT_FDCWD, drain->recording->path, found_file, drain);
   if (LOAD(drain->page->segments))
     segments_find(drain->journal->config.directory_id, found_segment, drain);
-  if (error)
+  drain->has_lost_member |=
+      error && members_are_unlinked(drain) && published != drain->published_seen;
+  if (error && !drain->is_unlinked)
     STORE(drain->error, error);
   else
     drain->published_seen = published;
@@ -149,14 +151,31 @@ static void remove_buffer(const struct drain *drain, const struct member *member
     sys_call(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
-static int open_file(const struct drain *drain, struct member *member) {
+bool members_are_unlinked(struct drain *drain) {
+  return drain->is_unlinked |=
+         drain->journal && drain->journal_fd >= 0 && sys_is_deleted(drain->journal_fd);
+}
+
+static int open_file(struct drain *drain, struct member *member) {
   char name[24];
   file_name(member, name);
   int fd = recording_file(drain->recording->path, name);
-  /* In another root, the whole folder is out of sight. */
-  if (fd == -ENOENT && sys_call(SYS_faccessat, AT_FDCWD, drain->recording->path, F_OK) == 0)
-    member->is_gone = true;
+  if (fd == -ENOENT && members_are_unlinked(drain)) {
+    member->is_gone = !member->buffer;
+    drain->has_lost_member |= member->is_gone && !member->is_whole;
+  } else if (fd == -ENOENT) {
+    /* In another root, the whole folder is out of sight. */
+    member->is_gone |= sys_call(SYS_faccessat, AT_FDCWD, drain->recording->path, F_OK) == 0;
+  }
   return fd;
+}
+
+/* With no file, there is no lock to ask. A pid may be another namespace's, so it counts only at the
+ * end, when nothing more is read anyway. */
+static bool is_surely_dead(const struct drain *drain, const struct member *member) {
+  return drain->is_unlinked &&
+         (recording_is_empty(drain->recording, drain->journal_fd) ||
+          (drain->is_finishing && sys_call(SYS_kill, member->pid, 0) == -ESRCH));
 }
 
 bool member_lives(struct drain *drain, struct member *member) {
@@ -165,7 +184,7 @@ bool member_lives(struct drain *drain, struct member *member) {
   if (member->segment >= 0)
     return member->buffer && segment_owner_lives(member->segment);
   int fd = open_file(drain, member);
-  bool lives = fd < 0 ? !member->is_gone : file_owner_lives(fd);
+  bool lives = fd < 0 ? !member->is_gone && !is_surely_dead(drain, member) : file_owner_lives(fd);
   sys_close(&fd);
   return lives;
 }
@@ -229,7 +248,8 @@ void member_rest(struct drain *drain, struct member *member) {
                                                                            : MOST_MAPPED;
   /* An attachment would pass for its owner with the next drain. */
   if (!LOAD_ACQUIRE(member->pins) &&
-      (member->segment >= 0 || member->has_ended || drain->mapped_count > most))
+      (member->segment >= 0 ||
+       (!drain->is_unlinked && (member->has_ended || drain->mapped_count > most))))
     unmap(drain, member);
 }
 

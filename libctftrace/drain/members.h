@@ -6,6 +6,9 @@
 
 /* Adds the buffers that are new. */
 void members_find(struct drain *drain);
+/* Whether someone has deleted the recording's files, as systemd-logind does when their user logs
+ * out. What this drain has mapped is then all that any drain can reach. */
+bool members_are_unlinked(struct drain *drain);
 /* Takes those that are gone out of the table. */
 void members_compact(struct drain *drain);
 void members_free(struct drain *drain);

@@ -65,7 +65,7 @@ static bool work(bool has_own_table) {
       idle_ns = drain_step(drain, order == ORDER_PAUSE);
       drain_unlock(drain);
       if (drain_hands_over(drain, drain->error) ||
-          (has_standby && drain->live_count > MOST_PROCESSES))
+          (own_drain_has_standby() && drain->live_count > MOST_PROCESSES))
         return true;
     }
     if (order == ORDER_PAUSE || (error && error != -EAGAIN))

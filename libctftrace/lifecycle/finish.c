@@ -34,6 +34,7 @@ static int finish_here(void) {
   bool has_standby =
       process.recording.config->has_standby && (own_drain.hold || is_drained_by_others());
   int error = has_standby && own_drain_should_hand_over() ? -EACCES : own_drain_lock(PATIENCE);
+  has_standby &= own_drain_has_standby();
   if (error)
     return has_standby ? -EREMOTE : error;
   drain->can_hand_over = has_standby;

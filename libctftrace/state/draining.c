@@ -10,6 +10,7 @@
 #include "common/base/sandbox.h"
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/members.h"
 #include "libctftrace/drain/orphans.h"
 #include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
@@ -46,11 +47,16 @@ int own_drain_lock(uint64_t timeout_ns) {
   return error ? error : drain_lock(drain, timeout_ns);
 }
 
+bool own_drain_has_standby(void) {
+  return process.recording.config->has_standby && !own_drain.drain.is_unlinked;
+}
+
 bool own_drain_should_hand_over(void) {
-  return process.recording.config->has_standby &&
+  return own_drain_has_standby() &&
          ((own_drain.may_attend && sys_user() != own_drain.user) ||
           (sandbox_is_on() && !sandbox_spares_thread) ||
-          sys_call(SYS_faccessat, AT_FDCWD, process.recording.path, F_OK) != 0);
+          (sys_call(SYS_faccessat, AT_FDCWD, process.recording.path, F_OK) != 0 &&
+           !members_are_unlinked(&own_drain.drain)));
 }
 
 void own_drain_hand_over(void) {

@@ -27,6 +27,8 @@ void draining_end(void);
 
 /* Opens the drain where that is needed, and takes its lock. */
 int own_drain_lock(uint64_t timeout_ns);
+/* Whether there is one that could still reach the buffers. */
+bool own_drain_has_standby(void);
 /* Whether the standby could do what this thread may no longer: after a change of user or root. */
 bool own_drain_should_hand_over(void);
 /* Lets the standby take over, if there is one. */

@@ -1,9 +1,10 @@
 """Stream mode in a linked program: every event arrives, or is counted."""
 import re
+import shutil
 import signal
 from pathlib import Path
 
-from harness import PRELOAD, ctftrace, events, run, wait_for
+from harness import CTFTRACE, PRELOAD, ctftrace, events, run, wait_for
 from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
                       numbers, read, recordings, unsanitized)
 
@@ -218,3 +219,13 @@ class StartAndStop(TracerCase):
         shell.communicate()
         self.assertEqual(info(self.trace)["discarded"], 0)
         self.assertGreater(info(self.trace)["events"], 200_000)
+
+    @native_only
+    def test_the_drain_goes_on_when_its_files_in_shared_memory_are_deleted(self):
+        for name, under in {"linked": (), "record": (CTFTRACE, "record", "--no-preload", "-o", self.dir / "record")}.items():
+            with self.subTest(name):
+                puppet = self.serve("write 5", "flush", under=under, output=None if under else self.dir / name)
+                shutil.rmtree(buffers(puppet.pid)[0].parents[1])
+                puppet("write 600000")
+                self.assertRegex(puppet.end(), r"\Actftrace: 600005 events .* none lost.*\n.*next.*\n\Z" if under else r"\A\Z")
+                self.assert_counts_up(numbers(read(self.dir / name, "ctftrace"))[0], 600_005)
