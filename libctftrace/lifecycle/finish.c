@@ -77,7 +77,8 @@ static int finish_outside(void) {
 
 static int finish(enum ending ending, const char *cause) {
   bool is_first = !process.external && process.pid == LOAD(process.recording.page->first_pid);
-  bool is_here = is_first || !is_drained_by_others();
+  /* Between two drains, there is no telling whether the second will come. */
+  bool is_here = is_first || !is_attended(process.recording.config);
   bool is_done = ending != ENDING_EXIT || (is_first && process.flight);
   announce_ending(ending == ENDING_NONE ? ENDING_EXIT : ending, cause);
   STORE(process.late_thread, &ctftrace_thread);
