@@ -176,6 +176,13 @@ bool ctfread_span(struct ctfread *reader, int64_t *first_ns, int64_t *last_ns);
 /* Starts again, and gives only what lies from `begin_ns` through `end_ns`. */
 void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns);
 
+/* Starts again, and until the next ctfread_seek() passes over all events but those of ctftrace's
+ * state streams. It is a quick way to learn of every packet, loss and gap ahead of time. */
+void ctfread_survey(struct ctfread *reader);
+
+/* The time at which the clock of an item's stream showed `cycles`. */
+int64_t ctfread_time_at(const struct ctfread_item *item, uint64_t cycles);
+
 /* After the end: looks for new packets, files and traces. Returns whether more may yet come. */
 bool ctfread_refresh(struct ctfread *reader);
 

@@ -169,7 +169,7 @@ static __attribute__((noinline)) const struct ctfread_item *at_the_end(struct ct
 }
 
 const struct ctfread_item *ctfread_next(struct ctfread *reader) {
-  if (reader->notices)
+  if (reader->notices && !reader->is_surveying)
     return take_notice(reader);
   for (;;) {
     if (reader->top_given) {
@@ -193,6 +193,17 @@ void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns) {
   drop_cursors(reader);
   reader->begin_ns = begin_ns;
   reader->end_ns = end_ns;
+  reader->is_surveying = false;
+}
+
+void ctfread_survey(struct ctfread *reader) {
+  ctfread_seek(reader, INT64_MIN, INT64_MAX);
+  reader->is_surveying = true;
+}
+
+int64_t ctfread_time_at(const struct ctfread_item *item, uint64_t cycles) {
+  struct time_scale line = ((const struct cursor *)item)->time_scale;
+  return item->has_time ? time_scale_ns(&line, cycles) : INT64_MIN;
 }
 
 bool ctfread_refresh(struct ctfread *reader) {

@@ -8,6 +8,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/disk.c libctftrace/drain/disk.h \
   libctftrace/drain/drain.c libctftrace/drain/drain.h \
   libctftrace/drain/feed.c libctftrace/drain/feed.h \
+  libctftrace/drain/feed_descriptors.c \
   libctftrace/drain/folder.c libctftrace/drain/folder.h \
   libctftrace/drain/journal.h \
   libctftrace/drain/members.c libctftrace/drain/members.h \
@@ -54,6 +55,7 @@ libctftrace_libctftrace_la_SOURCES = \
   common/base/table.c common/base/table.h common/base/sanitizer.h \
   libctftrace/lifecycle/consumer.c libctftrace/lifecycle/consumer.h \
   libctftrace/lifecycle/control.c \
+  libctftrace/lifecycle/descriptor_hooks.c libctftrace/lifecycle/descriptor_hooks.h \
   libctftrace/lifecycle/finish.c libctftrace/lifecycle/finish.h \
   libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \
   libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
@@ -79,9 +81,11 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/attach.c libctftrace/state/attach.h \
   libctftrace/state/draining.c libctftrace/state/draining.h \
   libctftrace/state/host.c libctftrace/state/host.h \
+  libctftrace/state/lifetimes.c libctftrace/state/lifetimes.h \
   libctftrace/state/lock.c libctftrace/state/lock.h \
   libctftrace/state/membership.c libctftrace/state/membership.h \
   libctftrace/state/mute.h \
+  libctftrace/state/names.c libctftrace/state/names.h \
   libctftrace/state/notes.c libctftrace/state/notes.h \
   libctftrace/state/process.c libctftrace/state/process.h \
   libctftrace/state/spawn.c libctftrace/state/spawn.h \

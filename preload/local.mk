@@ -11,6 +11,7 @@ preload_libctfpreload_la_SOURCES = \
   preload/events/io.h \
   preload/events/locks.c \
   preload/events/memory.c preload/events/memory.h \
+  preload/events/names.h \
   preload/events/paths.c \
   preload/events/processes.h \
   preload/events/sockets.c \

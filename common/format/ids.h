@@ -13,6 +13,19 @@ enum { STATE_STREAM = 8 };
 enum state_event { STATE_STACK, STATE_MODULE, STATE_PROCESS, STATE_PROCESS_END };
 #define STACK_EVENT "ctftrace:stack"
 #define MODULE_EVENT "ctftrace:module"
+/* What tells a reader which events may be missing, and what it would have learnt from them. */
+enum { STATE_RULES = 16, STATE_DESCRIPTOR, STATE_COPY };
+#define RULES_EVENT "ctftrace:rules"
+#define DESCRIPTOR_EVENT "ctftrace:descriptor"
+#define COPY_EVENT "ctftrace:copy"
+/* An inherited descriptor has the kernel's name, which tells its kind. */
+enum descriptor_kind {
+  DESCRIPTOR_FILE = 1,
+  DESCRIPTOR_PIPE,
+  DESCRIPTOR_SOCKET,
+  DESCRIPTOR_OTHER,
+  DESCRIPTOR_INHERITED,
+};
 /* A trace of several processes describes each with these two, and not in its environment. The
  * fields of the first have the names of the environment's keys. */
 #define PROCESS_EVENT "ctftrace:process"
@@ -32,6 +45,8 @@ enum state_event { STATE_STACK, STATE_MODULE, STATE_PROCESS, STATE_PROCESS_END }
 #define RING_WAITED_FIELD "ring_waited_ns"
 /* The rings that a process's events in the state stream count as coming from. */
 enum { RING_OF_NOTES = 65534, RING_OF_LIFE };
+
+enum { RING_OF_DESCRIPTORS = 65530 };
 
 /* The stream_instance_id of LOSS_FILE. Its packets are empty, and their codec fields are zeros. */
 #define LOSS_STREAM_INSTANCE 0xFFFFFFFFFFFFFFFEULL

@@ -205,8 +205,12 @@ static void enter_packet(struct cursor *cursor) {
     cursor->events_known = EVENTS_IN_DOUBT;
   cursor->seeking = false;
   cursor->past_end = packet_has(packet, ROLE_TIME) && cursor->packet_begin_ns > cursor->end_ns;
-  if (!cursor->past_end && ledger_enter_packet(cursor))
+  if (cursor->past_end || !ledger_enter_packet(cursor))
+    return;
+  if (!cursor->reader->is_surveying || cursor->keeps_state)
     enter_events(cursor);
+  else if (cursor->reader->flags & CTFREAD_WITH_PACKETS)
+    cursor->due |= DUE_PACKET;
 }
 
 /* False where the packet is not all there yet. */
@@ -217,9 +221,9 @@ static bool read_packet(struct cursor *cursor) {
   cursor->item.file = file->path;
   cursor->item.trace = file->trace;
   bool restarts = file->trace->model->version == CTF_2; /* Its clock does, with each packet. */
-  enum head_status status = head_read(&cursor->head, &cursor->window, cursor->next_offset,
-                                      restarts ? 0 : cursor->decoder.clock,
-                                      cursor->seeking ? 0 : cursor->reader->window_size);
+  enum head_status status = head_read(
+      &cursor->head, &cursor->window, cursor->next_offset, restarts ? 0 : cursor->decoder.clock,
+      cursor->seeking || cursor->reader->is_surveying ? 0 : cursor->reader->window_size);
   bool overruns = status == HEAD_GOOD && packet->size > file->size - packet->offset;
   bool is_last = cursor->file_index + 1 == cursor->stream->files.count;
   if ((overruns || status == HEAD_CUT_OFF) && is_last && may_grow(cursor->reader, file->trace))

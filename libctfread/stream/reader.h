@@ -93,7 +93,8 @@ struct ctfread {
   struct heap_entry *heap; /* The streams that have an item, by its time. */
   size_t heap_count, heap_capacity;
   size_t next_stream; /* The first that has not joined the heap. */
-  bool top_given;     /* The caller has the item of heap[0]. */
+  bool is_surveying;
+  bool top_given; /* The caller has the item of heap[0]. */
 
   struct notice *notices, **notices_end;
   struct ctfread_item notice_item;

@@ -191,6 +191,16 @@ void metadata_state_stream(struct text *out, struct metadata_form form) {
               "\tfields := struct { address_t _start; address_t _end; address_t _bias; "
               "string _build_id; string _path; };\n};\n",
               STATE_STREAM, STATE_STACK, STATE_STREAM, STATE_MODULE, STATE_STREAM);
+  text_format(out,
+              "\nevent {\n\tname = \"" RULES_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { string _rules; };\n};\n"
+              "\nevent {\n\tname = \"" DESCRIPTOR_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { integer { size = 32; align = 8; signed = true; } _fd; "
+              "uint8_t _kind; uint32_t _closed_by; uint64_t _since; uint64_t _until; "
+              "string _name; };\n};\n"
+              "\nevent {\n\tname = \"" COPY_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint64_t _since; };\n};\n",
+              STATE_RULES, STATE_STREAM, STATE_DESCRIPTOR, STATE_STREAM, STATE_COPY, STATE_STREAM);
   if (form.is_tree)
     text_format(out,
                 "\nevent {\n\tname = \"" PROCESS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"

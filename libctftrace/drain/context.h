@@ -76,6 +76,7 @@ struct drain {
   struct member *free_members, *waiting;
   uint32_t live_count, mapped_count, published_seen;
   uint64_t ring_total, next_listing_ns;
+  uint64_t copy_began; /* When the latest snapshot began to copy the rings. */
 
   struct area class_log;
   uint64_t classes_indexed;

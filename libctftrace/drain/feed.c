@@ -9,7 +9,7 @@
 #include "libctftrace/ring/reader.h"
 
 static bool is_ring(const struct feed *feed) {
-  return feed->member && feed->ring < RING_OF_NOTES;
+  return feed->member && feed->ring < RING_LIMIT;
 }
 
 static struct ring *ring_of(const struct feed *feed) {
@@ -60,10 +60,11 @@ void feed_open(struct feed *feed) {
   struct buffer_header *header = feed->member ? feed->member->buffer->header : NULL;
   const struct ring_copy *copy = feed->copy;
   struct cursor *cursor = &feed->cursor;
-  feed->saved = !header                       ? &journal->lost_cursor
-                : is_ring(feed)               ? &ring_of(feed)->cursor
-                : feed->ring == RING_OF_NOTES ? &header->notes
-                                              : &header->life;
+  feed->saved = !header                             ? &journal->lost_cursor
+                : is_ring(feed)                     ? &ring_of(feed)->cursor
+                : feed->ring == RING_OF_NOTES       ? &header->notes
+                : feed->ring == RING_OF_DESCRIPTORS ? &header->descriptors
+                                                    : &header->life;
   feed_settle(feed);
   *cursor = feed->saved->copy[LOAD(feed->saved->state) & 1];
   /* A new trace needs the notes again. It gets a streaming ring from where the last one stopped. */
@@ -72,6 +73,8 @@ void feed_open(struct feed *feed) {
     bool counted_before = !copy && !journal->trace.snapshot;
     *cursor = (struct cursor){.packet = first,
                               .first_packet = first,
+                              .events_total =
+                                  feed->ring == RING_OF_DESCRIPTORS ? cursor->events_total : 0,
                               .discarded = counted_before ? cursor->discarded : 0};
   }
   cursor->generation = generation_of(feed);
@@ -81,6 +84,8 @@ void feed_open(struct feed *feed) {
                       : feed->ring == RING_OF_NOTES ? LOAD(header->discarded)
                                                     : 0;
     feed->limit = header && feed->ring == RING_OF_NOTES ? catalog_end(feed->member->buffer) : 0;
+    if (feed->ring == RING_OF_DESCRIPTORS)
+      descriptors_open(feed);
     return;
   }
   feed->discarded = copy ? copy->discarded : LOAD(ring_of(feed)->discarded);
@@ -191,6 +196,11 @@ static bool next_of_notes(struct feed *feed) {
   return take_text(feed);
 }
 
+static bool next_of_descriptors(struct feed *feed) {
+  descriptors_next(feed);
+  return take_text(feed);
+}
+
 static void add_string(struct text *text, const char *shared, size_t size) {
   size_t start = text->length;
   text_add_bytes(text, shared, strnlen(shared, size));
@@ -248,9 +258,10 @@ bool feed_next(struct feed *feed) {
                           .waited_ns = is_ring(feed) ? LOAD(ring_of(feed)->waited_ns) : 0};
   if (member && !is_ring(feed))
     text_cut(feed->text, 0);
-  bool found = member && (is_ring(feed)                 ? next_of_ring(feed)
-                          : feed->ring == RING_OF_NOTES ? next_of_notes(feed)
-                                                        : next_of_life(feed));
+  bool found = member && (is_ring(feed)                       ? next_of_ring(feed)
+                          : feed->ring == RING_OF_NOTES       ? next_of_notes(feed)
+                          : feed->ring == RING_OF_DESCRIPTORS ? next_of_descriptors(feed)
+                                                              : next_of_life(feed));
   if (!found && feed->open_too) {
     piece->discarded = larger(feed->discarded, cursor->discarded);
     found = piece->discarded > cursor->discarded || feed->packets_lost;

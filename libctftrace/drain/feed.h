@@ -15,7 +15,7 @@ struct ring_copy {
 struct feed {
   struct drain *drain;
   struct member *member; /* Mapped. NULL for the losses of buffers that were given up. */
-  uint32_t ring;         /* Or RING_OF_NOTES, or RING_OF_LIFE. */
+  uint32_t ring;         /* Or one of the RING_OF_ numbers. */
   bool open_too;         /* Else only full packets. */
   const struct ring_copy *copy;
   struct text *text; /* Where events of the state stream are put together. */
@@ -24,6 +24,12 @@ struct feed {
   struct cursor cursor; /* After `piece`. */
   uint64_t limit, discarded, packets_lost;
   struct piece piece;
+
+  /* For RING_OF_DESCRIPTORS. The caller sets the first two: the member's rings in a snapshot. */
+  const struct ring_copy *copies;
+  uint32_t copy_count;
+  bool gives_open;
+  uint64_t closed_from;
 };
 
 /* Call once the first six fields are set. It reads only the packets that are there now, so a busy
@@ -42,3 +48,8 @@ void feed_save(struct feed *feed);
 /* Events and losses of a mapped member that the trace does not show. `*waiting` gains the former.
  */
 uint64_t member_owes(struct drain *drain, struct member *member, uint64_t *waiting);
+
+/* Shared by feed.c and feed_descriptors.c. The first runs once the cursor is loaded. The second
+ * puts the next events into `text`, and their count and time into `piece`. */
+void descriptors_open(struct feed *feed);
+void descriptors_next(struct feed *feed);

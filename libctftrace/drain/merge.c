@@ -23,7 +23,7 @@ struct entry {
 int batch_add(struct feed *feed) {
   struct text *batch = &feed->drain->batches[feed->piece.stream_class];
   struct entry entry = {.feed = *feed, .taken = feed->cursor};
-  if (feed->ring >= RING_OF_NOTES) {
+  if (feed->ring >= RING_LIMIT) {
     text_add_bytes(&entry.text, feed->piece.bytes, feed->piece.size);
     entry.feed.piece.bytes = (const unsigned char *)entry.text.bytes;
   }
@@ -49,6 +49,12 @@ static size_t state_event_size(const struct piece *piece, struct event_header he
     memcpy(&frames, piece->bytes + size + 4, sizeof frames);
   if (header.id == STATE_STACK)
     return size + 6 + 8 * (size_t)frames;
+  if (header.id == STATE_RULES)
+    return size + string_size(piece->bytes, size, piece->size);
+  if (header.id == STATE_DESCRIPTOR)
+    return size + 25 + string_size(piece->bytes, size + 25, piece->size);
+  if (header.id == STATE_COPY)
+    return size + 8;
   if (header.id != STATE_MODULE)
     return piece->size; /* The others come one to a piece. */
   size += 24;

@@ -244,6 +244,7 @@ int snapshot_write(struct drain *drain) {
   struct member_copy *copies = pages_alloc(size);
   if (!copies)
     return -ENOMEM;
+  drain->copy_began = drain_now(drain);
   int error = copy_all(drain, copies, count);
   clock_upkeep(drain);
   if (!error && !(error = begin_folder(drain, copies, count)))

@@ -14,7 +14,7 @@
 static int write_piece(struct feed *feed, struct text *out) {
   struct member *member = feed->member;
   struct append append = {.drain = feed->drain, .out = out};
-  bool may_own = member && !LOAD(member->has_ended) && feed->ring < RING_OF_NOTES;
+  bool may_own = member && !LOAD(member->has_ended) && feed->ring < RING_LIMIT;
   int error = append_begin(&append,
                            (struct stream_wish){&feed->piece, feed->cursor.stream, may_own, false});
   if (error)
@@ -120,6 +120,13 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
                                         .copy = order.copies ? &order.copies[i] : NULL},
                          order.may_batch);
   }
+  if (!error && order.open_too)
+    error = feed_write(&(struct feed){.drain = drain,
+                                      .member = member,
+                                      .ring = RING_OF_DESCRIPTORS,
+                                      .copies = order.copies,
+                                      .copy_count = order.copy_count},
+                       order.may_batch);
   /* A ring that could not be mapped. */
   if (!error && !order.copies &&
       rings <

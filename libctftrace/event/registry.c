@@ -8,6 +8,7 @@
 #include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/state/notes.h"
 
 struct event_class **class_chunks[SLOT_LIMIT / CLASS_CHUNK];
 
@@ -87,6 +88,14 @@ static void update_lists(void) {
     return;
   lists.generation = rules_in_force(process.header, text);
   lists.events = parse_or_empty(&events, text);
+  /* No site acts on new rules before this, whoever changed them, so here the trace learns of them.
+   * That one may have yet to reach the last slots. */
+  if (same_buffer)
+    slots_make_stale(process.header);
+  if (process.header->has_left_out || strcmp(text, "*") != 0) {
+    STORE(process.header->has_left_out, 1);
+    note_rules(*text ? text : "-*");
+  }
   if (!same_buffer) {
     lists.triggers = parse_or_empty(&triggers, settings->flight ? settings->triggers : "");
     lists.keep = parse_or_empty(&keep, settings->keep);
@@ -160,6 +169,8 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   put_in_catalog(class);
   if (!may_match(choice) && !(plan & PLAN_TRIGGER))
     return CTFTRACE_STATE_OFF;
+  if (!strncmp(name, "libc_io:", 8) || !strncmp(name, "libc_net:", 9))
+    STORE(process.header->uses_descriptors, 1);
   if (plan || process.all_by_call || LOAD(process.phase) == PHASE_LATE ||
       class_assign_id(class, false) == NO_ID)
     return CTFTRACE_STATE_CALL;

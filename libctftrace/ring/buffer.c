@@ -33,6 +33,20 @@ bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void 
          (buffer->header = map_part(fd, whole, 0, HEAD_SIZE, head));
 }
 
+/* A second mapping of the head's last page may reach further into the file. */
+void *buffer_map_cells(const struct buffer *buffer, void *at) {
+  size_t page = page_size(), size = buffer->geometry.cells_size;
+  if (buffer->whole)
+    return buffer->whole + HEAD_SIZE;
+  unsigned char *bytes =
+      sys_remap((char *)buffer->header + HEAD_SIZE - page, 0, page + size, MREMAP_MAYMOVE, NULL);
+  if (!bytes)
+    return NULL;
+  pages_free(bytes, page);
+  void *moved = at ? sys_remap(bytes + page, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, at) : NULL;
+  return moved ? moved : bytes + page;
+}
+
 bool area_grow(struct area *area, size_t size, uint32_t *remapping) {
   if (size <= area->size)
     return true;

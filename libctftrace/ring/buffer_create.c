@@ -17,8 +17,11 @@ static uint64_t file_size(const struct geometry *geometry) {
 }
 
 static struct geometry plan(const struct buffer_order *order, uint64_t most_bytes) {
-  uint64_t ring_size = smaller(order->ring_size, larger(sys_limit(RLIMIT_AS) / 256, 65536));
-  struct geometry geometry = {.catalog_offset = HEAD_SIZE};
+  uint64_t space = sys_limit(RLIMIT_AS);
+  uint64_t ring_size = smaller(order->ring_size, larger(space / 256, 65536));
+  uint64_t for_cells = smaller(smaller(most_bytes, space) / 256, 8 * MIB);
+  struct geometry geometry = {.cells_size = for_cells / LAYOUT_ALIGN * LAYOUT_ALIGN};
+  geometry.catalog_offset = HEAD_SIZE + geometry.cells_size;
   geometry.block_size = smaller(larger(ring_size / 16 / 8 * 8, 512), BLOCK_MAX);
   geometry.block_count = ring_size / geometry.block_size;
   uint32_t packet_size = geometry.block_size;

@@ -1,7 +1,7 @@
 /* The buffer file: all that a drain needs, in offsets and fixed-width fields, so that another
  * process, of another word size or a later version, can finish the trace.
  *
- *   header | slots | catalog | ring 0 | ring 1 | ...
+ *   header | slots | cells | catalog | ring 0 | ring 1 | ...
  *
  * The file is sized once and is sparse. Space is reserved as it comes into use. */
 #pragma once
@@ -43,7 +43,7 @@ struct geometry {
   uint32_t ring_limit;
   uint32_t data_offset; /* From the start of a ring. */
   uint32_t block_size, block_count;
-  uint32_t packet_slots, unused;
+  uint32_t packet_slots, cells_size;
 };
 
 /* The shared memory that the buffers of a recording have, and may have. */
@@ -81,6 +81,30 @@ struct process_info {
   uint8_t id[16];
   char name[NAME_SIZE], hostname[72], command[4096], cwd[2048];
 };
+
+/* The table of descriptors has a cell for each time that a number had a name. The first few lie in
+ * the header, so that a short process maps no more. The owner makes a cell CELL_BUSY while it
+ * writes there; one that holds the rest of a long name stays so. */
+enum cell_use { CELL_FREE, CELL_BUSY, CELL_OPEN, CELL_CLOSED };
+enum { HEADER_CELLS = 12 };
+
+struct descriptor_cell {
+  uint32_t state; /* Four times the count of its changes, plus its use. */
+  uint32_t next;  /* The index of the cell in which `name` goes on, plus 1; or 0. */
+  uint64_t since, until;
+  int32_t fd;
+  uint32_t closed_by; /* A thread's id. */
+  uint8_t kind;       /* enum descriptor_kind */
+  char name[95];
+};
+
+static inline enum cell_use cell_use(uint32_t state) {
+  return state % 4;
+}
+
+static inline uint32_t cell_next_state(uint32_t state, enum cell_use use) {
+  return state / 4 * 4 + 4 + use;
+}
 
 struct buffer_header {
   uint64_t magic;           /* Stored last. */
@@ -129,6 +153,13 @@ struct buffer_header {
   struct process_info process;
   char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
   char output[SETTINGS_MAX_PATH];
+
+  uint32_t cell_count;       /* After those here. */
+  uint16_t uses_descriptors; /* An event that may name one has been on. */
+  uint16_t has_left_out;     /* Its rules have not always been `*`, or its parent had gaps. */
+  uint64_t cells_read;       /* From the drain: the trace has those that were closed before. */
+  struct saved_cursor descriptors;
+  struct descriptor_cell cells[HEADER_CELLS];
 };
 
 /* The catalog is a log of records, each starting on 8 bytes. */
@@ -194,7 +225,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 13792 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 15464 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

@@ -13,6 +13,8 @@
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/host.h"
+#include "libctftrace/state/lifetimes.h"
+#include "libctftrace/state/names.h"
 #include "libctftrace/state/threads.h"
 
 static struct ctftrace_stats last_stats; /* Of a recording that has been stopped. */
@@ -186,6 +188,7 @@ int buffer_begin(const char *rules, bool forked) {
   buffer_publish(&process.buffer);
   ADD(process.epoch, 1);
   phase_set(PHASE_RECORDING);
+  names_publish();
   /* The drain looks for new buffers when it next wakes, which is soon enough. */
   ADD(page->published, 1);
   return 0;
@@ -198,6 +201,7 @@ void buffer_end(void) {
   ADD(process.epoch, 1);
   threads_retire_rings();
   draining_end();
+  lifetimes_leave();
   buffer_unmap(&process.buffer, false);
   pages_replace(process.header, HEAD_SIZE);
 }
@@ -210,8 +214,11 @@ void buffer_renew_in_child(void) {
   if (process.phase == PHASE_IDLE)
     return;
   rules_in_force(process.header, rules);
+  bool had_gaps = LOAD(process.header->has_left_out) ||
+                  (!process.buffer.remapping && buffer_totals(&process.buffer).discarded);
   process.phase = PHASE_IDLE;
   process.epoch++;
+  lifetimes_leave();
   /* Where fork came in the middle of a change, an address may be stale: then it is left mapped. */
   for (uint32_t i = 0; was_writing && i < process.buffer.rings_mapped; i++)
     pages_replace(process.buffer.rings[i].bytes, process.buffer.rings[i].size);
@@ -220,5 +227,7 @@ void buffer_renew_in_child(void) {
   if (!process_settings()->follow || buffer_begin(rules, true)) {
     pages_replace(process.header, HEAD_SIZE);
     recording_forget(&process.recording);
+  } else if (had_gaps) {
+    STORE(process.header->has_left_out, 1);
   }
 }

@@ -36,6 +36,23 @@ bool note_stack(uint32_t id, void *const *frames, size_t count) {
   return added;
 }
 
+/* A program may change its rules for ever, so the last note says that they are no longer known. */
+void note_rules(const char *rules) {
+  enum { MOST_BYTES = 1 << 20 };
+  static uint32_t epoch, spent;
+  process_lock();
+  spent = epoch == process.epoch ? spent : 0;
+  epoch = process.epoch;
+  if (spent < MOST_BYTES) {
+    spent += 24 + strlen(rules);
+    if (spent >= MOST_BYTES || !add_note(STATE_RULES, 0, rules, 14)) {
+      add_note(STATE_RULES, 0, "", 16);
+      spent = MOST_BYTES;
+    }
+  }
+  process_unlock();
+}
+
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
                  size_t build_id_size, const char *path) {
   process_lock();

@@ -7,8 +7,10 @@
 
 enum { STACK_MAX_FRAMES = 128 };
 
-/* Both are safe in a signal handler and with the process lock held, and return false where there
+/* These are safe in a signal handler and with the process lock held, and return false where there
  * is no room. */
 bool note_stack(uint32_t id, void *const *frames, size_t count);
+/* The rules that are in force from now on. */
+void note_rules(const char *rules);
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
                  size_t build_id_size, const char *path);

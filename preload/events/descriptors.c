@@ -18,51 +18,59 @@ USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
     value;                           \
   })
 
-#define OPEN(event, symbol, list, ...)                                                \
-  WRAPPER(int, symbol, (PARAMETERS list, ...)) {                                      \
-    mode_t mode = takes_mode(flags) ? LAST_ARGUMENT(mode_t, flags) : 0;               \
-    RETURN_TIMED(event, NEXT(symbol)(ARGUMENTS list, mode), ret, ERRNO_IF(ret == -1), \
-                 __VA_ARGS__);                                                        \
+#define OPENED(start, flags) name_opened(made, start, path, flags)
+#define OPEN(event, symbol, list, start, ...)                                                   \
+  WRAPPER(int, symbol, (PARAMETERS list, ...)) {                                                \
+    mode_t mode = takes_mode(flags) ? LAST_ARGUMENT(mode_t, flags) : 0;                         \
+    RETURN_TIMED(event, IF_MADE(NEXT(symbol)(ARGUMENTS list, mode), OPENED(start, flags)), ret, \
+                 ERRNO_IF(ret == -1), __VA_ARGS__);                                             \
   }
 #define BY_PATH ((const char *, path), (int, flags))
 #define BY_DIRFD ((int, dirfd), (const char *, path), (int, flags))
 #define CREAT_FLAGS O_WRONLY | O_CREAT | O_TRUNC
 
-OPEN(open, open, BY_PATH, OPEN_FIELDS)
-OPEN(open, open64, BY_PATH, OPEN_FIELDS)
-OPEN(openat, openat, BY_DIRFD, dirfd, OPEN_FIELDS)
-OPEN(openat, openat64, BY_DIRFD, dirfd, OPEN_FIELDS)
-CALL(open, int, __open_2, BY_PATH, PATH, flags, 0)
-CALL(open, int, __open64_2, BY_PATH, PATH, flags, 0)
-CALL(openat, int, __openat_2, BY_DIRFD, dirfd, PATH, flags, 0)
-CALL(openat, int, __openat64_2, BY_DIRFD, dirfd, PATH, flags, 0)
-CALL(creat, int, creat, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, mode)
-CALL(creat, int, creat64, ((const char *, path), (mode_t, mode)), PATH, CREAT_FLAGS, mode)
-CALL(shm_open, int, shm_open, ((const char *, path), (int, flags), (mode_t, mode)), OPEN_FIELDS)
+OPEN(open, open, BY_PATH, AT_FDCWD, OPEN_FIELDS)
+OPEN(open, open64, BY_PATH, AT_FDCWD, OPEN_FIELDS)
+OPEN(openat, openat, BY_DIRFD, dirfd, dirfd, OPEN_FIELDS)
+OPEN(openat, openat64, BY_DIRFD, dirfd, dirfd, OPEN_FIELDS)
+MAKES(open, __open_2, BY_PATH, OPENED(AT_FDCWD, flags), PATH, flags, 0)
+MAKES(open, __open64_2, BY_PATH, OPENED(AT_FDCWD, flags), PATH, flags, 0)
+MAKES(openat, __openat_2, BY_DIRFD, OPENED(dirfd, flags), dirfd, PATH, flags, 0)
+MAKES(openat, __openat64_2, BY_DIRFD, OPENED(dirfd, flags), dirfd, PATH, flags, 0)
+MAKES(creat, creat, ((const char *, path), (mode_t, mode)), OPENED(AT_FDCWD, 0), PATH, CREAT_FLAGS,
+      mode)
+MAKES(creat, creat64, ((const char *, path), (mode_t, mode)), OPENED(AT_FDCWD, 0), PATH,
+      CREAT_FLAGS, mode)
+MAKES(shm_open, shm_open, ((const char *, path), (int, flags), (mode_t, mode)),
+      ctftrace_hook_opened(made, AT_FDCWD, "/dev/shm/", path), OPEN_FIELDS)
 
-#define TEMPORARY(event, list, flags_field)        \
-  CALL(event, int, event, list, PATH, flags_field) \
-  CALL(event, int, event##64, list, PATH, flags_field)
+#define TEMPORARY(event, list, flags_field)                         \
+  MAKES(event, event, list, OPENED(AT_FDCWD, 0), PATH, flags_field) \
+  MAKES(event, event##64, list, OPENED(AT_FDCWD, 0), PATH, flags_field)
 
 TEMPORARY(mkstemp, ((char *, path)), 0)
 TEMPORARY(mkostemp, ((char *, path), (int, flags)), flags)
 TEMPORARY(mkstemps, ((char *, path), (int, suffix)), 0)
 TEMPORARY(mkostemps, ((char *, path), (int, suffix), (int, flags)), flags)
 
-CALL(memfd_create, int, memfd_create, ((const char *, path), (unsigned, flags)), PATH, flags)
-CALL(eventfd, int, eventfd, ((unsigned, value), (int, flags)), flags)
-CALL(timerfd_create, int, timerfd_create, ((int, clock), (int, flags)), flags)
-CALL(signalfd, int, signalfd, ((int, fd), (const sigset_t *, mask), (int, flags)), flags)
-CALL(inotify_init, int, inotify_init, ((void, )), 0)
-CALL(inotify_init1, int, inotify_init1, ((int, flags)), flags)
+MAKES(memfd_create, memfd_create, ((const char *, path), (unsigned, flags)),
+      ctftrace_hook_made(made, DESCRIPTOR_OTHER, "memfd", path), PATH, flags)
+MAKES(eventfd, eventfd, ((unsigned, value), (int, flags)), UNNAMED("eventfd"), flags)
+MAKES(timerfd_create, timerfd_create, ((int, clock), (int, flags)), UNNAMED("timerfd"), flags)
+MAKES(signalfd, signalfd, ((int, fd), (const sigset_t *, mask), (int, flags)), UNNAMED("signalfd"),
+      flags)
+MAKES(inotify_init, inotify_init, ((void, )), UNNAMED("inotify"), 0)
+MAKES(inotify_init1, inotify_init1, ((int, flags)), UNNAMED("inotify"), flags)
 
 #define PIPE_ENDS error ? -1 : ends[0], error ? -1 : ends[1]
 
-CALL(pipe, int, pipe, ((int *, ends)), PIPE_ENDS, 0)
-CALL(pipe2, int, pipe2, ((int *, ends), (int, flags)), PIPE_ENDS, flags)
-CALL(dup, int, dup, ((int, fd)), fd, 0)
-CALL(dup2, int, dup2, ((int, fd), (int, new_fd)), fd, 0)
-CALL(dup3, int, dup3, ((int, fd), (int, new_fd), (int, flags)), fd, flags)
+MAKES(pipe, pipe, ((int *, ends)), name_pair(ends, DESCRIPTOR_PIPE, "pipe"), PIPE_ENDS, 0)
+MAKES(pipe2, pipe2, ((int *, ends), (int, flags)), name_pair(ends, DESCRIPTOR_PIPE, "pipe"),
+      PIPE_ENDS, flags)
+MAKES(dup, dup, ((int, fd)), ctftrace_hook_copied(made, fd), fd, 0)
+MAKES(dup2, dup2, ((int, fd), (int, new_fd)), ctftrace_hook_copied(made, fd), fd, 0)
+MAKES(dup3, dup3, ((int, fd), (int, new_fd), (int, flags)), ctftrace_hook_copied(made, fd), fd,
+      flags)
 
 /* The argument where it is a number; a pointer or an absent one would be noise. */
 static int fcntl_number(int cmd, void *argument) {
@@ -81,6 +89,12 @@ static int fcntl_number(int cmd, void *argument) {
   default:
     return 0;
   }
+}
+
+static int after_fcntl(int ret, int fd, int cmd) {
+  if (ret >= 0 && (cmd == F_DUPFD || cmd == F_DUPFD_CLOEXEC))
+    ctftrace_hook_copied(ret, fd);
+  return ret;
 }
 
 static int after_lock(int ret, int fd, bool is_record_lock) {
@@ -102,11 +116,13 @@ static bool sets_record_lock(int cmd) {
 LOCKF(lockf, long)
 LOCKF(lockf64, int64_t)
 
-#define FCNTL(symbol)                                                                           \
-  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                                \
-    void *argument = LAST_ARGUMENT(void *, cmd);                                                \
-    RETURN_TIMED(fcntl, after_lock(NEXT(symbol)(fd, cmd, argument), fd, sets_record_lock(cmd)), \
-                 ret, ERRNO_IF(ret == -1), fd, cmd, fcntl_number(cmd, argument));               \
+#define FCNTL(symbol)                                                                  \
+  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                       \
+    void *argument = LAST_ARGUMENT(void *, cmd);                                       \
+    RETURN_TIMED(fcntl,                                                                \
+                 after_lock(after_fcntl(NEXT(symbol)(fd, cmd, argument), fd, cmd), fd, \
+                            sets_record_lock(cmd)),                                    \
+                 ret, ERRNO_IF(ret == -1), fd, cmd, fcntl_number(cmd, argument));      \
   }
 
 FCNTL(fcntl)
@@ -117,21 +133,32 @@ WRAPPER(int, ioctl, (int fd, unsigned long request, ...)) {
   RETURN_TIMED(ioctl, NEXT(ioctl)(fd, request, argument), ret, ERRNO_IF(ret == -1), fd, request);
 }
 
-ROW(opendir, DIR *, opendir, ((const char *, path)), ret ? dirfd(ret) : -1, ERRNO_IF(!ret), PATH)
+WRAPPER(DIR *, opendir, (const char *path)) {
+  RETURN_TIMED(opendir,
+               THEN(NEXT(opendir)(path), if (made) name_opened(dirfd(made), AT_FDCWD, path, 0)),
+               ret ? dirfd(ret) : -1, ERRNO_IF(!ret), PATH);
+}
 
 WRAPPER(int, closedir, (DIR * directory)) {
   int fd = directory ? dirfd(directory) : -1;
-  RETURN_TIMED(closedir, NEXT(closedir)(directory), ret, ERRNO_IF(ret == -1), fd);
+  RETURN_TIMED(closedir, CLOSING(fd, NEXT(closedir)(directory)), ret, ERRNO_IF(ret == -1), fd);
 }
 
-CALL(close, int, close, ((int, fd)), fd)
-CALL(close_range, int, close_range, ((unsigned, first), (unsigned, last), (int, flags)), first,
-     last, flags)
+WRAPPER(int, close, (int fd)) {
+  RETURN_TIMED(close, CLOSING(fd, NEXT(close)(fd)), ret, ERRNO_IF(ret == -1), fd);
+}
+
+WRAPPER(int, close_range, (unsigned first, unsigned last, int flags)) {
+  before_close_range(first, last, flags);
+  RETURN_TIMED(close_range, NEXT(close_range)(first, last, flags), ret, ERRNO_IF(ret == -1), first,
+               last, flags);
+}
 
 FORWARDED(void, closefrom, (int));
 
 ALWAYS_INLINE int timed_closefrom(int first) {
   unsigned last = ~0U, flags = 0;
+  before_close_range(first < 0 ? 0 : first, last, flags);
   RETURN_TIMED(closefrom, (NEXT(closefrom)(first), 0), ret, 0, first, last, flags);
 }
 

@@ -17,11 +17,13 @@ static void record_descriptor(int directory, const char *name) {
   if (length < 0)
     return;
   path[length] = '\0';
+  ctftrace_hook_named(fd, DESCRIPTOR_INHERITED, path);
   RECORD(inherited, fd, path);
 }
 
 __attribute__((constructor)) static void record_inherited(void) {
-  if (!EVENT_IS_ON(inherited))
+  /* The names are needed even if the event is switched on only later. */
+  if (!EVENT_IS_ON(inherited) && !ctftrace_hook_is_recording())
     return;
   int directory = sys_call(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_CLOEXEC);
   if (directory < 0)

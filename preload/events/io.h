@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "preload/interpose/wrap.h"
+#include "preload/events/names.h"
 
 #define OPEN_FIELDS PATH, flags, takes_mode(flags) ? mode : 0
 

@@ -1,5 +1,7 @@
 /* libc_io: calls that look at files and change the tree of names. */
-#include "preload/interpose/wrap.h"
+#include <limits.h>
+
+#include "preload/events/names.h"
 
 USE_EVENTS(LIBC_PATH_EVENTS)
 
@@ -47,8 +49,15 @@ CALL(unlink, int, unlink, (NAMED), PATH)
 CALL(unlinkat, int, unlinkat, (NAMED_AT, (int, flags)), dirfd, PATH, flags)
 CALL(remove, int, remove, (NAMED), PATH)
 CALL(rmdir, int, rmdir, (NAMED), PATH)
-CALL(chdir, int, chdir, (NAMED), PATH)
-CALL(fchdir, int, fchdir, ((int, fd)), fd)
+
+static __attribute__((noinline)) void name_directory(void) {
+  char path[PATH_MAX];
+  bool is_known = sys_call(SYS_getcwd, path, sizeof path) > 0 && *path == '/';
+  ctftrace_hook_named(AT_FDCWD, DESCRIPTOR_FILE, is_known ? path : "");
+}
+
+MAKES(chdir, chdir, (NAMED), name_directory(), PATH)
+MAKES(fchdir, fchdir, ((int, fd)), name_directory(), fd)
 
 WRAPPER(int, chroot, (const char *path)) {
   ctftrace_hook_settle();

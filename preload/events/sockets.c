@@ -6,7 +6,7 @@
 #include <sys/un.h>
 
 #include "common/base/text.h"
-#include "preload/interpose/wrap.h"
+#include "preload/events/names.h"
 
 USE_EVENTS(LIBC_SOCKET_EVENTS)
 
@@ -109,16 +109,53 @@ static uint64_t bytes_in(const struct mmsghdr *messages, int count) {
 #define TO (const void *, address), (socklen_t, size)
 #define FROM (void *, address), (socklen_t *, size)
 #define GIVEN given(text, error, address, size)
-#define PEER peer_of(text, ret)
 
-CALL(socket, int, socket, (KIND), domain, type, protocol)
-CALL(socketpair, int, socketpair, (KIND, (int *, ends)), domain, type, error ? -1 : ends[0],
-     error ? -1 : ends[1])
-ADDRESSED(bind, int, bind, ((int, fd), TO), 0, GIVEN)
-ADDRESSED(connect, int, connect, ((int, fd), TO), 0, GIVEN)
+/* A socket goes by its peer, or else by its own address. */
+static void name_socket(int ret, int fd, const void *address, size_t size, const char *suffix) {
+  char text[ADDRESS_TEXT], name[ADDRESS_TEXT + 8];
+  if ((ret && errno != EINPROGRESS) || !*given(text, 0, address, size))
+    return;
+  stpcpy(stpcpy(name, text), suffix);
+  ctftrace_hook_named(fd, DESCRIPTOR_SOCKET, name);
+}
+
+#define NAMES_SOCKET(symbol, suffix)                                                              \
+  WRAPPER(int, symbol, (PARAMETERS((int, fd), TO))) {                                             \
+    char text[ADDRESS_TEXT];                                                                      \
+    RETURN_TIMED(                                                                                 \
+        symbol,                                                                                   \
+        THEN(NEXT(symbol)(fd, address, size), name_socket(made, fd, address, size, suffix)), ret, \
+        ERRNO_IF(ret == -1), fd, GIVEN);                                                          \
+  }
+
+/* Returns the peer's address. A peer that has none goes by the listener. */
+static const char *name_peer(char *array, int fd, int listener) {
+  const char *peer = peer_of(array, fd);
+  if (*peer)
+    ctftrace_hook_named(fd, DESCRIPTOR_SOCKET, peer);
+  else
+    ctftrace_hook_copied(fd, listener);
+  return peer;
+}
+
+#define ACCEPT(symbol, list, flags_field)                                                         \
+  WRAPPER(int, symbol, (PARAMETERS list)) {                                                       \
+    char text[ADDRESS_TEXT];                                                                      \
+    const char *peer = "";                                                                        \
+    RETURN_TIMED(symbol, IF_MADE(NEXT(symbol)(ARGUMENTS list), peer = name_peer(text, made, fd)), \
+                 ret, ERRNO_IF(ret == -1), fd, peer, flags_field);                                \
+  }
+
+MAKES(socket, socket, (KIND), ctftrace_hook_made(made, DESCRIPTOR_SOCKET, "socket", NULL), domain,
+      type, protocol)
+MAKES(socketpair, socketpair, (KIND, (int *, ends)),
+      name_pair(ends, DESCRIPTOR_SOCKET, "socket pair"), domain, type, error ? -1 : ends[0],
+      error ? -1 : ends[1])
+NAMES_SOCKET(bind, " (local)")
+NAMES_SOCKET(connect, "")
 CALL(listen, int, listen, ((int, fd), (int, backlog)), fd, backlog)
-ADDRESSED(accept, int, accept, ((int, fd), FROM), 0, PEER, 0)
-ADDRESSED(accept4, int, accept4, ((int, fd), FROM, (int, flags)), 0, PEER, flags)
+ACCEPT(accept, ((int, fd), FROM), 0)
+ACCEPT(accept4, ((int, fd), FROM, (int, flags)), flags)
 CALL(shutdown, int, shutdown, ((int, fd), (int, how)), fd, how)
 
 #define BUFFER (int, fd), (void *, bytes), (size_t, count)
@@ -155,8 +192,8 @@ CALL(ppoll, int, ppoll, (POLLED, MASKED), nfds)
 CALL(ppoll, int, __ppoll_chk, (POLLED, MASKED, (size_t, capacity)), nfds)
 CALL(select, int, select, (SETS, (void *, timeout)), nfds)
 CALL(pselect, int, pselect, (SETS, MASKED), nfds)
-CALL(epoll_create, int, epoll_create, ((int, size)), 0)
-CALL(epoll_create1, int, epoll_create1, ((int, flags)), flags)
+MAKES(epoll_create, epoll_create, ((int, size)), UNNAMED("epoll"), 0)
+MAKES(epoll_create1, epoll_create1, ((int, flags)), UNNAMED("epoll"), flags)
 CALL(epoll_ctl, int, epoll_ctl, ((int, fd), (int, operation), (int, target_fd), (void *, event)),
      fd, operation, target_fd)
 CALL(epoll_wait, int, epoll_wait, (EVENTS, (int, timeout)), fd)

@@ -1,6 +1,7 @@
 /* libc_proc: calls that make a child and run a program in it, all inside libc. */
 #include <fcntl.h>
 
+#include "preload/events/names.h"
 #include "preload/events/processes.h"
 #include "preload/events/streams.h"
 #include "preload/follow/environment.h"
@@ -58,6 +59,7 @@ static FILE *popen_followed(const char *command, const char *mode) {
   struct scratch scratch;
   FILE *ret = NEXT(popen)(child_command(command, &scratch), mode);
   release_scratch(&scratch);
+  ctftrace_hook_made(descriptor_of(ret), DESCRIPTOR_PIPE, "pipe", NULL);
   return ret;
 }
 
@@ -74,5 +76,5 @@ EXPORTED(FILE *, popen, (const char *command, const char *mode)) {
 
 WRAPPER(int, pclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(pclose, NEXT(pclose)(stream), ret, ERRNO_IF(ret == -1), fd);
+  RETURN_TIMED(pclose, CLOSING(fd, NEXT(pclose)(stream)), ret, ERRNO_IF(ret == -1), fd);
 }

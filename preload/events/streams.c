@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "preload/interpose/wrap.h"
+#include "preload/events/names.h"
 
 USE_EVENTS(LIBC_STREAM_EVENTS)
 
@@ -23,17 +23,34 @@ static int flags_of_mode(const char *mode) {
 #define OPENED descriptor_of(ret), ERRNO_IF(!ret)
 #define FOPEN_FIELDS PATH, mode, flags_of_mode(mode)
 
-ROW(fopen, FILE *, fopen, ((const char *, path), (const char *, mode)), OPENED, FOPEN_FIELDS)
-ROW(fopen, FILE *, fopen64, ((const char *, path), (const char *, mode)), OPENED, FOPEN_FIELDS)
-ROW(fdopen, FILE *, fdopen, ((int, fd), (const char *, mode)), OPENED, fd, mode)
-ROW(tmpfile, FILE *, tmpfile, ((void, )), OPENED)
-ROW(tmpfile, FILE *, tmpfile64, ((void, )), OPENED)
+#define NAME_STREAM \
+  if (made && path) \
+  name_opened(descriptor_of(made), AT_FDCWD, path, 0)
+#define FOPEN(symbol)                                                                    \
+  WRAPPER(FILE *, symbol, (const char *path, const char *mode)) {                        \
+    RETURN_TIMED(fopen, THEN(NEXT(symbol)(path, mode), NAME_STREAM), descriptor_of(ret), \
+                 ERRNO_IF(!ret), FOPEN_FIELDS);                                          \
+  }
+#define TMPFILE(symbol)                                                                            \
+  WRAPPER(FILE *, symbol, (void)) {                                                                \
+    RETURN_TIMED(tmpfile,                                                                          \
+                 THEN(NEXT(symbol)(),                                                              \
+                      ctftrace_hook_made(descriptor_of(made), DESCRIPTOR_OTHER, "tmpfile", NULL)), \
+                 descriptor_of(ret), ERRNO_IF(!ret));                                              \
+  }
 
-#define FREOPEN(symbol)                                                                         \
-  WRAPPER(FILE *, symbol, (const char *path, const char *mode, FILE *stream)) {                 \
-    int fd = descriptor_of(stream);                                                             \
-    RETURN_TIMED(freopen, NEXT(symbol)(path, mode, stream), descriptor_of(ret), ERRNO_IF(!ret), \
-                 fd, FOPEN_FIELDS);                                                             \
+FOPEN(fopen)
+FOPEN(fopen64)
+ROW(fdopen, FILE *, fdopen, ((int, fd), (const char *, mode)), OPENED, fd, mode)
+TMPFILE(tmpfile)
+TMPFILE(tmpfile64)
+
+#define FREOPEN(symbol)                                                                        \
+  WRAPPER(FILE *, symbol, (const char *path, const char *mode, FILE *stream)) {                \
+    int fd = descriptor_of(stream);                                                            \
+    RETURN_TIMED(freopen,                                                                      \
+                 THEN(CLOSING(path ? fd : -1, NEXT(symbol)(path, mode, stream)), NAME_STREAM), \
+                 descriptor_of(ret), ERRNO_IF(!ret), fd, FOPEN_FIELDS);                        \
   }
 
 FREOPEN(freopen)
@@ -41,7 +58,7 @@ FREOPEN(freopen64)
 
 WRAPPER(int, fclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(fclose, NEXT(fclose)(stream), ret, ERRNO_IF(ret == EOF), fd);
+  RETURN_TIMED(fclose, CLOSING(fd, NEXT(fclose)(stream)), ret, ERRNO_IF(ret == EOF), fd);
 }
 
 #define STREAM (FILE *, stream)

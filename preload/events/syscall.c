@@ -16,29 +16,31 @@ USE_EVENTS(LIBC_LOCK_EVENTS)
 FORWARDED(long, syscall, (long, ...));
 
 #define FORWARD NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])
-#define RETURN_RAW(event, ...) \
-  RETURN_TIMED_FOR(caller, , false, event, FORWARD, ret, ERRNO_IF(ret == -1), __VA_ARGS__)
+#define RETURN_RAW(event, call, ...) \
+  RETURN_TIMED_FOR(caller, , false, event, call, ret, ERRNO_IF(ret == -1), __VA_ARGS__)
 
 static long raw_open(long number, const long *a, const void *caller) {
   const char *path = (const char *)a[1];
   int dirfd = (int)a[0], flags = (int)a[2];
   mode_t mode = (mode_t)a[3];
-  RETURN_RAW(openat, dirfd, OPEN_FIELDS);
+  RETURN_RAW(openat, IF_MADE(FORWARD, name_opened((int)made, dirfd, path, flags)), dirfd,
+             OPEN_FIELDS);
 }
 
 static long raw_transfer(long number, const long *a, const void *caller) {
   int fd = (int)a[0];
   size_t count = a[2];
   if (number == SYS_read)
-    RETURN_RAW(read, fd, count);
-  RETURN_RAW(write, fd, count);
+    RETURN_RAW(read, FORWARD, fd, count);
+  RETURN_RAW(write, FORWARD, fd, count);
 }
 
 static long raw_close(long number, const long *a, const void *caller) {
   if (number == SYS_close)
-    RETURN_RAW(close, (int)a[0]);
+    RETURN_RAW(close, CLOSING((int)a[0], FORWARD), (int)a[0]);
   unsigned first = a[0], last = a[1], flags = a[2];
-  RETURN_RAW(close_range, first, last, flags);
+  before_close_range(first, last, flags);
+  RETURN_RAW(close_range, FORWARD, first, last, flags);
 }
 
 static long raw_futex(long number, const long *a, const void *caller) {

@@ -64,6 +64,14 @@ int main(int argc, char **argv) {
   struct watcher second = {{take_step, keep, NULL}, "second", 1};
   analysis_observe(&all, &first.observer);
   analysis_observe(&all, &second.observer);
+  ctfread_survey(reader);
+  for (const struct ctfread_item *item; (item = ctfread_next(reader));) {
+    analysis_survey(&all, item);
+    analysis_survey(&some, item);
+  }
+  analysis_end_survey(&all);
+  analysis_end_survey(&some);
+  ctfread_seek(reader, INT64_MIN, INT64_MAX);
   for (const struct ctfread_item *item; (item = ctfread_next(reader));) {
     analysis_take(&all, item);
     analysis_take(&some, item);

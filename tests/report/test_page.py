@@ -28,7 +28,10 @@ def made_trace():
         made.call(fd, "libc_io:open", fd, path=path)
         made.call(end, "libc_io:read", size, fd=fd, duration=duration)
     made.add(10**9, "job:run_end", duration=10**9)
-    return made.write(discarded=3)
+    lossy = MadeTrace(made.folder.parent, 101)
+    lossy.add(0, "job:lossy")
+    lossy.write(discarded=3)
+    return made.write()
 
 
 @unittest.skipUnless(CHROMIUM, "chromium is not installed")

@@ -19,6 +19,8 @@ void analysis_start(struct analysis *analysis, struct ctfread *reader, struct sy
   analysis->end_ns = options->end_ns < last ? options->end_ns : last;
   if (analysis->end_ns < analysis->begin_ns)
     analysis->end_ns = analysis->begin_ns;
+  analysis->window_due_ns = options->begin_ns;
+  survey_start(analysis);
 }
 
 void analysis_observe(struct analysis *analysis, struct observer *observer) {
@@ -27,18 +29,35 @@ void analysis_observe(struct analysis *analysis, struct observer *observer) {
   analysis->observers[analysis->observer_count++] = observer;
 }
 
-/* The ring or stream that a packet's events were recorded in. The drain and `convert --merge` deal
- * the packets of many out to a few files, and note in each where it came from. */
-static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
-                                                             const struct ctfread_item *item) {
+/* The drain and `convert --merge` deal the packets of many rings out to a few files, and note in
+ * each where it came from. */
+struct stream_key stream_key(const struct ctfread_item *item) {
   const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
   const struct ctfread_value *source =
       context ? ctfread_member(context, SOURCE_STREAM_FIELD) : NULL;
   int64_t ring = is_integer(source) ? source->i : ctfread_packet_ring(item);
-  const uint64_t key[] = {ctfread_trace_process(item->trace), ring >= 0,
-                          ring >= 0 ? (uint64_t)ring : item->stream_index};
-  return GROWN(analysis->current, analysis->current_count, item->stream_index) =
-             dict_get(&analysis->streams, key, sizeof key, sizeof(struct stream), NULL);
+  return (struct stream_key){ctfread_trace_process(item->trace), ring >= 0,
+                             ring >= 0 ? (uint64_t)ring : item->stream_index};
+}
+
+/* Packet 0 is the empty one that starts a stream. A merged trace numbers its packets anew. */
+bool follows_gap(const struct ctfread_item *packet, bool has_earlier, int64_t *number) {
+  if (ctfread_packet_ring(packet) >= 0 || (ctfread_trace_flags(packet->trace) &
+                                           (CTFREAD_OWN_TRACE | CTFREAD_PART)) != CTFREAD_OWN_TRACE)
+    return false;
+  int64_t before = has_earlier ? *number : 0, now = ctfread_packet_number(packet);
+  *number = now > before ? now : before;
+  return now > before && now - before > 1;
+}
+
+static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
+                                                             const struct ctfread_item *item) {
+  struct stream_key key = stream_key(item);
+  bool fresh;
+  struct stream *stream = dict_get(&analysis->streams, &key, sizeof key, sizeof *stream, &fresh);
+  if (fresh)
+    stream->file_call_ns = stream->scopes_from_ns = INT64_MIN;
+  return GROWN(analysis->current, analysis->current_count, item->stream_index) = stream;
 }
 
 static struct stream *stream_of(struct analysis *analysis, const struct ctfread_item *item) {
@@ -57,8 +76,8 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
       .category = info->category,
       .name = info->name,
       .subject = event->subject,
-      .start_ns = info->is_call ? start_of(event) : event->time_ns,
-      .duration_ns = info->is_call ? duration_of(event) : 0,
+      .start_ns = within_window(analysis, info->is_call ? start_of(event) : event->time_ns),
+      .duration_ns = event->counted_ns,
       .lasts = info->is_call,
       .counter = info->category == CATEGORY_COUNTER ? info->subject : NULL,
       .fields = event->item->scope[CTFREAD_PAYLOAD],
@@ -73,13 +92,49 @@ static void count(struct analysis *analysis, const struct event *event) {
   info->tally->count++;
   if (info->is_call) {
     info->tally->errors += number(event, F_error) != 0;
-    info->tally->time_ns += duration_of(event);
+    info->tally->time_ns += event->counted_ns;
   }
   if (analysis->observer_count)
     show(analysis, event);
 }
 
-static void take_event(struct analysis *analysis, const struct ctfread_item *item) {
+static __attribute__((noinline)) void move_window(struct analysis *analysis, int64_t now_ns) {
+  int64_t end_ns = analysis->options.end_ns;
+  if (!analysis->in_window) {
+    analysis->in_window = true;
+    memory_window_opens(analysis);
+  }
+  analysis->past_window = now_ns > end_ns;
+  analysis->window_due_ns = end_ns < INT64_MAX ? end_ns + 1 : end_ns;
+}
+
+static __attribute__((noinline)) bool find_image(struct analysis *analysis,
+                                                 const struct ctfread_item *item,
+                                                 struct stream *stream, int64_t now_ns) {
+  size_t index = ctfread_trace_process(item->trace);
+  if (analysis->past_window && (index >= analysis->image_count || !analysis->images[index]))
+    return false;
+  stream->image = image_of(analysis, item, now_ns);
+  if (!stream->image->coverage)
+    coverage_advance(analysis, stream->image, item, now_ns);
+  return true;
+}
+
+/* A call or a scope that ends after the window may have begun in it. */
+static __attribute__((noinline)) void take_late(struct analysis *analysis, struct event *event) {
+  const struct class_info *info = event->info;
+  event->counts = false;
+  if (info->late_handler)
+    info->late_handler(analysis, event);
+  if (!event->counted_ns)
+    return;
+  info->tally->time_ns += event->counted_ns;
+  if (analysis->observer_count)
+    show(analysis, event);
+}
+
+static inline __attribute__((always_inline)) void
+take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_picked) {
   struct class_info *info = &GROWN(analysis->classes, analysis->class_count, item->class_index);
   if (!info->known)
     learn_class(analysis, item, info);
@@ -87,14 +142,16 @@ static void take_event(struct analysis *analysis, const struct ctfread_item *ite
     symbols_feed(analysis->symbols, item);
     return;
   }
+  if (!is_picked && !info->keeps_state)
+    return;
   int64_t now = item->has_time ? item->time_ns : analysis->begin_ns;
-  if (!analysis->in_window && now >= analysis->options.begin_ns) {
-    analysis->in_window = true;
-    memory_window_opens(analysis);
-  }
+  if (now >= analysis->window_due_ns)
+    move_window(analysis, now);
   struct stream *stream = stream_of(analysis, item);
-  if (!stream->image)
-    stream->image = image_of(analysis, item, now);
+  if (!stream->image && !find_image(analysis, item, stream, now))
+    return;
+  if (now >= stream->image->coverage_due_ns)
+    coverage_advance(analysis, stream->image, item, now);
   const struct ctfread_value *payload = item->scope[CTFREAD_PAYLOAD];
   struct event event = {
       .item = item,
@@ -103,8 +160,14 @@ static void take_event(struct analysis *analysis, const struct ctfread_item *ite
       .stream = stream,
       .image = stream->image,
       .time_ns = now,
-      .counts = analysis->in_window && stream->image->selected,
+      .counts = is_picked && analysis->in_window && stream->image->selected,
   };
+  if (info->is_call && event.counts)
+    event.counted_ns = within_window(analysis, now) - within_window(analysis, start_of(&event));
+  if (analysis->past_window) {
+    take_late(analysis, &event);
+    return;
+  }
   event.image->process->end_ns = now;
   if (info->handler)
     info->handler(analysis, &event);
@@ -112,26 +175,41 @@ static void take_event(struct analysis *analysis, const struct ctfread_item *ite
     count(analysis, &event);
 }
 
-static void take_packet(struct analysis *analysis, const struct ctfread_item *item) {
-  gaps_take(&analysis->gaps, item);
-  enter_packet(analysis, item)->thread = NULL;
-}
-
-void analysis_take(struct analysis *analysis, const struct ctfread_item *item) {
-  if (item->kind == CTFREAD_EVENT)
-    take_event(analysis, item);
-  else if (item->kind == CTFREAD_STATE)
+static __attribute__((noinline)) void take_other(struct analysis *analysis,
+                                                 const struct ctfread_item *item) {
+  if (item->kind == CTFREAD_STATE) {
     symbols_feed(analysis->symbols, item);
-  else if (item->kind == CTFREAD_PACKET)
-    take_packet(analysis, item);
+    return;
+  }
+  bool is_damage = item->kind == CTFREAD_DAMAGE;
+  analysis->damaged |= is_damage;
+  if (!is_damage && item->kind != CTFREAD_WARNING) {
+    struct stream *stream = enter_packet(analysis, item);
+    stream->thread = NULL;
+    coverage_take(analysis, item, stream);
+  } else if (is_damage && item->file && item->stream_index < analysis->current_count &&
+             analysis->current[item->stream_index]) {
+    coverage_take(analysis, item, analysis->current[item->stream_index]);
+  }
+  if (item->time_ns > analysis->options.end_ns)
+    return;
+  if (item->kind == CTFREAD_PACKET || item->kind == CTFREAD_GAP)
+    gaps_take(&analysis->gaps, item);
   else if (item->kind == CTFREAD_DISCARDED)
     analysis->discarded += item->count;
   else if (item->kind == CTFREAD_LOST_PACKETS)
     analysis->lost_packets += item->count;
-  else if (item->kind == CTFREAD_GAP)
-    gaps_take(&analysis->gaps, item);
-  else if (item->kind == CTFREAD_DAMAGE)
-    analysis->damaged = true;
+}
+
+void analysis_take(struct analysis *analysis, const struct ctfread_item *item) {
+  if (item->kind == CTFREAD_EVENT)
+    take_event(analysis, item, true);
+  else
+    take_other(analysis, item);
+}
+
+void analysis_take_unpicked(struct analysis *analysis, const struct ctfread_item *event) {
+  take_event(analysis, event, false);
 }
 
 bool analysis_finish(struct analysis *analysis) {
@@ -143,6 +221,7 @@ bool analysis_finish(struct analysis *analysis) {
   processes_finish(analysis);
   memory_finish(analysis);
   allocators_finish(analysis);
+  coverage_finish(analysis);
   for (size_t i = 0; i < analysis->observer_count; i++)
     if (analysis->observers[i]->finish)
       analysis->observers[i]->finish(analysis->observers[i]);
@@ -151,6 +230,7 @@ bool analysis_finish(struct analysis *analysis) {
 
 void analysis_free(struct analysis *analysis) {
   processes_free(analysis);
+  coverage_free(analysis);
   DICT_EACH(struct scope, scope, analysis->scopes)
     histogram_free(&scope->durations);
   struct dict *dicts[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,

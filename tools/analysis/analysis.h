@@ -2,6 +2,11 @@
  *
  *   analysis_start(&analysis, reader, symbols, &options);
  *   analysis_observe(&analysis, observer);   (any number of them)
+ *   ctfread_survey(reader);
+ *   while ((item = ctfread_next(reader)))
+ *     analysis_survey(&analysis, item);
+ *   analysis_end_survey(&analysis);
+ *   ctfread_seek(reader, INT64_MIN, INT64_MAX);
  *   while ((item = ctfread_next(reader)))
  *     analysis_take(&analysis, item);
  *   analysis_finish(&analysis);
@@ -19,7 +24,12 @@
 void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,
                     const struct analysis_options *options);
 void analysis_observe(struct analysis *analysis, struct observer *observer);
+/* A first, quick reading tells where the gaps are. */
+void analysis_survey(struct analysis *analysis, const struct ctfread_item *item);
+void analysis_end_survey(struct analysis *analysis);
 void analysis_take(struct analysis *analysis, const struct ctfread_item *item);
+/* For an event that the user has left out. It does not count, but others may need it. */
+void analysis_take_unpicked(struct analysis *analysis, const struct ctfread_item *event);
 /* False if options.processes names no process of the trace. */
 bool analysis_finish(struct analysis *analysis);
 void analysis_free(struct analysis *analysis);

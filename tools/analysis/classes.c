@@ -40,6 +40,12 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
 };
 /* clang-format on */
 
+bool changes_descriptors(enum libc_action action) {
+  return (action >= LIBC_ACTION_INHERITED && action <= LIBC_ACTION_CLOSE_RANGE) ||
+         (action >= LIBC_ACTION_CHDIR && action <= LIBC_ACTION_ACCEPT) ||
+         (action >= LIBC_ACTION_FORK && action <= LIBC_ACTION_PCLOSE);
+}
+
 static void learn_call(const struct libc_event *call, struct class_info *info) {
   bool is_idle = call->action == LIBC_ACTION_IDLE_WAIT || call->action == LIBC_ACTION_WAIT_CHILD ||
                  call->action == LIBC_ACTION_PCLOSE;
@@ -54,6 +60,12 @@ static void learn_call(const struct libc_event *call, struct class_info *info) {
     info->handler = info->members[F_path] >= 0 ? on_path_call
                     : info->members[F_fd] >= 0 ? on_descriptor_call
                                                : NULL;
+  info->keeps_state = changes_descriptors(call->action) || call->action == LIBC_ACTION_FREE ||
+                      call->action == LIBC_ACTION_REALLOCATE || call->action == LIBC_ACTION_EXIT;
+  if (call->action == LIBC_ACTION_WAIT_CHILD)
+    info->late_handler = on_idle_wait;
+  else if (info->category != CATEGORY_MEMORY && info->category != CATEGORY_PROCESS)
+    info->late_handler = info->handler;
 }
 
 /* The scope that an event of this suffix belongs to, or NULL. */
@@ -73,10 +85,10 @@ static bool is_counter(const struct ctfread_item *item, const struct class_info 
 static void learn_user_event(struct analysis *analysis, const struct ctfread_item *item,
                              struct class_info *info) {
   if ((info->subject = scope_of(analysis, info->name, "_begin"))) {
-    info->handler = on_scope_begin;
+    info->handler = info->late_handler = on_scope_begin;
     info->category = CATEGORY_SCOPE;
   } else if ((info->subject = scope_of(analysis, info->name, "_end"))) {
-    info->handler = on_scope_end;
+    info->handler = info->late_handler = on_scope_end;
     info->category = CATEGORY_SCOPE;
   } else if (is_counter(item, info)) {
     struct counter *counter =
@@ -97,7 +109,8 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     info->members[i] = member <= INT16_MAX ? member : -1;
   }
   info->known = true;
-  info->is_state = !strcmp(item->name, STACK_EVENT) || !strcmp(item->name, MODULE_EVENT);
+  info->is_state = !strcmp(item->name, STACK_EVENT) || !strcmp(item->name, MODULE_EVENT) ||
+                   tells_of_gaps(item->name);
   info->tally =
       dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *info->tally, NULL);
   info->name = dict_key(info->tally);

@@ -1,6 +1,7 @@
 /* Inside the analysis: an event with its fields located, and the handlers that take one. */
 #pragma once
 
+#include "common/format/libc.h"
 #include "tools/analysis/sums.h"
 
 /* clang-format off */
@@ -24,7 +25,9 @@ struct class_info {
   void *subject;                /* Its scope or counter. */
   enum category category;
   bool known, is_state, is_libc, is_call;
-  const char *name; /* Without a provider of libc. */
+  bool keeps_state;            /* Other events need it, even where the user has not picked it. */
+  event_handler *late_handler; /* After the window; may be NULL. */
+  const char *name;            /* Without a provider of libc. */
   struct tally *tally;
 };
 
@@ -35,7 +38,22 @@ struct stream {
   uint64_t last_allocated;
   int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
   uint64_t buffer_time_ns;
+  int64_t file_call_ns; /* When its latest call on a file returned. */
+
+  /* Kept by coverage.c. */
+  int64_t scopes_from_ns, packet_end_ns, packet_number;
+  bool has_packets;
 };
+
+/* The ring or stream that a packet's events were recorded in. */
+struct stream_key {
+  uint64_t image, is_ring, number;
+};
+struct stream_key stream_key(const struct ctfread_item *item);
+
+/* Whether packets are missing before this one of a version 1 stream, which has no CTFREAD_GAP.
+ * `*number` keeps the highest of their numbers. */
+bool follows_gap(const struct ctfread_item *packet, bool has_earlier, int64_t *number);
 
 struct event {
   const struct ctfread_item *item;
@@ -45,6 +63,7 @@ struct event {
   struct image *image;
   int64_t time_ns;
   bool counts;         /* If not, it only keeps descriptors, blocks and scopes up to date. */
+  uint64_t counted_ns; /* The part of a call that counts, even if the call itself does not. */
   const char *subject; /* Set by the handler: the file or the lock. */
 };
 
@@ -78,6 +97,14 @@ static inline int64_t start_of(const struct event *event) {
   return (int64_t)((uint64_t)event->time_ns - duration_of(event));
 }
 
+/* The nearest time in the window. */
+static inline int64_t within_window(const struct analysis *analysis, int64_t time_ns) {
+  const struct analysis_options *window = &analysis->options;
+  return time_ns < window->begin_ns ? window->begin_ns
+         : time_ns > window->end_ns ? window->end_ns
+                                    : time_ns;
+}
+
 /* `kept` is NULL, or has a text for each observer. */
 static inline void show_step(const struct analysis *analysis, struct step *step,
                              char *const *kept) {
@@ -95,6 +122,7 @@ void allocators_finish(struct analysis *analysis);
 
 /* classes.c */
 
+bool changes_descriptors(enum libc_action action);
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info);
 
@@ -106,24 +134,62 @@ event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_c
 void processes_finish(struct analysis *analysis);
 void processes_free(struct analysis *analysis);
 
+/* survey.c */
+
+void survey_start(struct analysis *analysis);
+
+/* coverage.c */
+
+struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_trace *trace);
+/* Call before an image's event that is not earlier than its `coverage_due_ns`. */
+void coverage_advance(struct analysis *analysis, struct image *image,
+                      const struct ctfread_item *item, int64_t now_ns);
+/* Takes a packet, a loss, a gap or damage, with the stream that it is about. */
+void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
+                   struct stream *stream);
+/* Whether the frees of an image's live blocks may lie in a gap that is still to come. */
+bool coverage_hides_frees(const struct analysis *analysis, const struct image *image);
+/* What the tracer's table has for the descriptor of a call; or NULL. */
+struct file *coverage_file(const struct event *event, int64_t fd, int64_t start_ns);
+struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t tid);
+void coverage_finish(struct analysis *analysis);
+void coverage_free(struct analysis *analysis);
+
 /* descriptors.c */
 
 /* The file of a descriptor as of `since_ns`, or NULL. */
 struct file *descriptor_file(const struct descriptors *table, int64_t fd, int64_t since_ns);
 /* The file that it had last, even if it is closed now. */
 struct file *descriptor_last_file(const struct descriptors *table, int64_t fd);
-void descriptor_open(struct descriptors *table, int64_t fd, struct file *file, int64_t now_ns);
-void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, int64_t now_ns);
+/* Where to keep the file that stands for a descriptor with no name; NULL if it is too high. */
+struct file **descriptor_stand_in(struct descriptors *table, int64_t fd);
+/* The first is for a number that was free, and the second for one that may not have been. */
+void descriptor_open(struct descriptors *table, int64_t fd, struct file *file,
+                     const struct thread *opener, int64_t now_ns);
+void descriptor_replace(struct descriptors *table, int64_t fd, struct file *file, int64_t now_ns);
+/* `opener` is NULL if the call chose the new number. */
+void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct file *file,
+                     const struct thread *opener, int64_t now_ns);
+/* Returns the file, or NULL. `previous_ns` is when the thread's last call on a file returned. */
+struct file *descriptor_close(struct descriptors *table, int64_t fd, const struct thread *closer,
+                              int64_t previous_ns, int64_t now_ns);
 /* Gives another file to a descriptor and to its copies. */
 void descriptor_rename(struct descriptors *table, int64_t fd, struct file *file);
 void descriptors_close(struct descriptors *table, uint64_t first, uint64_t last, int64_t since_ns,
                        int64_t now_ns);
 void descriptors_inherit(struct descriptors *child, const struct descriptors *parent,
                          int64_t since_ns);
+/* Empties the table, and makes it `is_unknown`. */
+void descriptors_forget(struct descriptors *table);
+/* For a new image. */
+void descriptors_renew(struct descriptors *table);
 void descriptors_free(struct descriptors *table);
 
 /* files.c */
 
+/* `kind` is an enum descriptor_kind. */
+struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
+                          size_t length);
 event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
 event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "common/format/ids.h"
 #include "tools/analysis/event.h"
+#include "tools/analysis/gap.h"
 
 enum { CLOSE_RANGE_ONLY_ON_EXEC = 1 << 2 };
 
@@ -39,20 +41,56 @@ static struct file *unnamed(struct analysis *analysis, const struct event *event
   return file_called(analysis, kind, name);
 }
 
+/* A thread's calls follow one another, which is surer than a duration. */
+static int64_t call_start(const struct event *event) {
+  int64_t start_ns = start_of(event);
+  return start_ns > event->stream->file_call_ns ? start_ns : event->stream->file_call_ns;
+}
+
+/* A child of vfork has its parent's image, but descriptors of its own. */
+static bool has_tracer_names(struct analysis *analysis, const struct event *event) {
+  return event->image->coverage->lifetime_count && actor(analysis, event) == event->image->process;
+}
+
+/* NULL if neither the events nor the tracer's table name it. */
+static struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd) {
+  struct file *file = descriptor_file(table_of(analysis, event), fd, call_start(event));
+  return file || !has_tracer_names(analysis, event) ? file
+                                                    : coverage_file(event, fd, call_start(event));
+}
+
+static struct file *stand_in(struct analysis *analysis, const struct event *event, int64_t fd) {
+  if (fd < 0 || number(event, F_error) == EBADF)
+    return file_called(analysis, OTHER_KIND, "(bad descriptor)");
+  struct file **kept = descriptor_stand_in(table_of(analysis, event), fd);
+  struct file *file = kept && *kept
+                          ? *kept
+                          : unnamed(analysis, event, OTHER_KIND,
+                                    analysis_text(analysis, "descriptor %lld", (long long)fd));
+  if (kept)
+    *kept = file;
+  analysis->unknown_descriptors += event->counts && !file->calls;
+  return file;
+}
+
 static struct file *file_of(struct analysis *analysis, const struct event *event,
                             enum field field) {
   int64_t fd = integer(event, field);
-  struct descriptors *table = table_of(analysis, event);
-  struct file *file = descriptor_file(table, fd, start_of(event));
-  if (file)
-    return file;
-  if (fd < 0 || number(event, F_error) == EBADF)
-    return file_called(analysis, OTHER_KIND, "(bad descriptor)");
-  analysis->unknown_descriptors += event->counts;
-  file = unnamed(analysis, event, OTHER_KIND,
-                 analysis_text(analysis, "descriptor %lld", (long long)fd));
-  descriptor_rename(table, fd, file);
-  return file;
+  return known_file(analysis, event, fd) ?: stand_in(analysis, event, fd);
+}
+
+static const char *directory_of(struct analysis *analysis, const struct event *event) {
+  const char *cwd = table_of(analysis, event)->cwd;
+  const struct file *file = cwd || !has_tracer_names(analysis, event)
+                                ? NULL
+                                : coverage_file(event, AT_FDCWD, call_start(event));
+  return file ? dict_key(file) : cwd;
+}
+
+/* Nothing says what lies above a directory whose name is not known. */
+static bool can_go_up(const char *path, size_t length) {
+  return !length || *path == '/' ||
+         (memchr(path, '/', length) && (length < 3 || memcmp(path + length - 3, "/..", 3) != 0));
 }
 
 /* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */
@@ -60,7 +98,7 @@ static size_t append_path(char *path, size_t length, const char *parts, size_t s
   for (const char *end = parts + size, *next; parts < end; parts = next + 1) {
     next = memchr(parts, '/', end - parts) ?: end;
     size_t part = next - parts;
-    if (part == 2 && !memcmp(parts, "..", 2)) {
+    if (part == 2 && !memcmp(parts, "..", 2) && can_go_up(path, length)) {
       while (length && path[--length] != '/') {
       }
     } else if (part > 1 || (part == 1 && *parts != '.')) {
@@ -87,6 +125,24 @@ static struct file *file_under(struct analysis *analysis, const char *base, cons
                 : file_called(analysis, FILE_KIND, "/");
 }
 
+static const char *kind_of_inherited(const char *name, size_t length) {
+  return length && *name == '/'                      ? FILE_KIND
+         : length > 5 && !memcmp(name, "pipe:", 5)   ? PIPE_KIND
+         : length > 7 && !memcmp(name, "socket:", 7) ? SOCKET_KIND
+                                                     : OTHER_KIND;
+}
+
+struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
+                          size_t length) {
+  if (kind == DESCRIPTOR_FILE && length && *name == '/')
+    return file_under(analysis, "/", name, length);
+  return file_named(analysis,
+                    kind == DESCRIPTOR_PIPE     ? PIPE_KIND
+                    : kind == DESCRIPTOR_SOCKET ? SOCKET_KIND
+                                                : kind_of_inherited(name, length),
+                    name, length);
+}
+
 static const struct ctfread_value *text_of(const struct event *event, enum field field) {
   const struct ctfread_value *value = value_of(event, field);
   return value && value->kind == CTFREAD_STRING && value->count ? value : NULL;
@@ -101,7 +157,7 @@ static struct file *file_at_path(struct analysis *analysis, const struct event *
                            : file_called(analysis, OTHER_KIND, "(empty path)");
   const char *base = *path->text == '/' ? "/"
                      : from_descriptor  ? dict_key(file_of(analysis, event, F_dirfd))
-                                        : table_of(analysis, event)->cwd;
+                                        : directory_of(analysis, event);
   return file_under(analysis, base && *base ? base : ".", path->text, path->count);
 }
 
@@ -118,10 +174,11 @@ static bool is_failure(uint64_t error) {
 
 static void count_call(struct event *event, struct file *file) {
   event->subject = dict_key(file);
+  event->stream->file_call_ns = event->time_ns;
+  file->time_ns += event->counted_ns;
   if (!event->counts)
     return;
   file->calls++;
-  file->time_ns += duration_of(event);
   if (is_failure(number(event, F_error))) {
     file->errors++;
     file->last_error = (int)number(event, F_error);
@@ -134,15 +191,23 @@ static void count_open(struct analysis *analysis, const struct event *event, str
     file->opened_by = symbols_stack(analysis->symbols, event->item);
 }
 
+static void open_descriptor(struct analysis *analysis, const struct event *event, enum field field,
+                            struct file *file) {
+  struct thread *thread = thread_of(analysis, event);
+  descriptor_open(&thread->process->descriptors, integer(event, field), file, thread,
+                  event->time_ns);
+  event->stream->file_call_ns = event->time_ns;
+}
+
 /* The fields hold the new descriptors. */
 static void open_pair(struct analysis *analysis, struct event *event, struct file *file,
                       enum field first, enum field second) {
   count_call(event, file);
   if (succeeded(event)) {
     count_open(analysis, event, file);
-    descriptor_open(table_of(analysis, event), integer(event, first), file, event->time_ns);
+    open_descriptor(analysis, event, first, file);
     if (second != first)
-      descriptor_open(table_of(analysis, event), integer(event, second), file, event->time_ns);
+      open_descriptor(analysis, event, second, file);
   }
 }
 
@@ -164,15 +229,12 @@ void on_inherited(struct analysis *analysis, struct event *event) {
     descriptors_close(table, 0, UINT64_MAX, INT64_MAX, INT64_MIN);
   event->image->listed_descriptors = true;
   const char *path = lasting_text(analysis, value_of(event, F_path));
-  const char *kind = *path == '/'                   ? FILE_KIND
-                     : !strncmp(path, "pipe:", 5)   ? PIPE_KIND
-                     : !strncmp(path, "socket:", 7) ? SOCKET_KIND
-                                                    : OTHER_KIND;
+  const char *kind = kind_of_inherited(path, strlen(path));
   /* The kernel has only a number for a pipe or a socket. Whoever made it had a better name. */
   struct file *file = descriptor_last_file(table, integer(event, F_fd));
   if (kind == FILE_KIND || !file || file->kind != kind)
     file = file_called(analysis, kind, path);
-  descriptor_open(table, integer(event, F_fd), file, INT64_MIN);
+  descriptor_replace(table, integer(event, F_fd), file, INT64_MIN);
 }
 
 void on_open(struct analysis *analysis, struct event *event) {
@@ -182,9 +244,16 @@ void on_open(struct analysis *analysis, struct event *event) {
   open_as(analysis, event, file);
 }
 
-static void close_descriptor(struct analysis *analysis, const struct event *event) {
-  uint64_t fd = number(event, F_fd);
-  descriptors_close(table_of(analysis, event), fd, fd, start_of(event), event->time_ns);
+/* Returns the file, or NULL. */
+static struct file *close_descriptor(struct analysis *analysis, const struct event *event) {
+  struct thread *thread = thread_of(analysis, event);
+  int64_t fd = integer(event, F_fd);
+  struct file *file = number(event, F_error) == EBADF
+                          ? NULL
+                          : descriptor_close(&thread->process->descriptors, fd, thread,
+                                             event->stream->file_call_ns, event->time_ns);
+  return file || !has_tracer_names(analysis, event) ? file
+                                                    : coverage_closed_file(event, fd, thread->tid);
 }
 
 void on_reopen(struct analysis *analysis, struct event *event) {
@@ -220,10 +289,14 @@ void on_pclose(struct analysis *analysis, struct event *event) {
 }
 
 void on_dup(struct analysis *analysis, struct event *event) {
-  on_descriptor_call(analysis, event);
+  int64_t fd = integer(event, F_fd);
+  struct file *file = known_file(analysis, event, fd);
+  struct thread *thread = thread_of(analysis, event);
+  bool replaces = !strcmp(event->info->name, "dup2") || !strcmp(event->info->name, "dup3");
+  count_call(event, file ?: stand_in(analysis, event, fd));
   if (succeeded(event))
-    descriptor_copy(table_of(analysis, event), integer(event, F_fd), integer(event, F_ret),
-                    event->time_ns);
+    descriptor_copy(&thread->process->descriptors, fd, integer(event, F_ret), file,
+                    replaces ? NULL : thread, event->time_ns);
 }
 
 void on_fcntl(struct analysis *analysis, struct event *event) {
@@ -235,14 +308,13 @@ void on_close(struct analysis *analysis, struct event *event) {
   /* A stream in memory has no descriptor. */
   if (integer(event, F_fd) < 0 && !number(event, F_error))
     return;
-  struct file *file = file_of(analysis, event, F_fd);
+  struct file *file =
+      close_descriptor(analysis, event) ?: stand_in(analysis, event, integer(event, F_fd));
   count_call(event, file);
   /* fclose empties the buffer, and that write has been counted. */
   const struct stream *stream = event->stream;
-  if (event->counts && stream->buffer_moved_ns > start_of(event) &&
-      stream->buffer_time_ns <= duration_of(event))
+  if (stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns)
     file->time_ns -= stream->buffer_time_ns;
-  close_descriptor(analysis, event);
 }
 
 void on_close_range(struct analysis *analysis, struct event *event) {
@@ -275,7 +347,7 @@ void on_write(struct analysis *analysis, struct event *event) {
 void on_buffer_write(struct analysis *analysis, struct event *event) {
   on_write(analysis, event);
   event->stream->buffer_moved_ns = event->time_ns;
-  event->stream->buffer_time_ns = duration_of(event);
+  event->stream->buffer_time_ns = event->counted_ns;
 }
 
 void on_transfer(struct analysis *analysis, struct event *event) {
@@ -297,8 +369,7 @@ void on_descriptor_call(struct analysis *analysis, struct event *event) {
  */
 void on_stream_call(struct analysis *analysis, struct event *event) {
   if (analysis->observer_count) {
-    const struct file *file =
-        descriptor_file(table_of(analysis, event), integer(event, F_fd), event->time_ns);
+    const struct file *file = known_file(analysis, event, integer(event, F_fd));
     event->subject = file ? dict_key(file) : NULL;
   }
 }
@@ -313,7 +384,7 @@ void on_symlink(struct analysis *analysis, struct event *event) {
 
 void on_chdir(struct analysis *analysis, struct event *event) {
   (value_of(event, F_path) ? on_path_call : on_descriptor_call)(analysis, event);
-  if (succeeded(event))
+  if (succeeded(event) && !table_of(analysis, event)->is_unknown)
     table_of(analysis, event)->cwd = event->subject;
 }
 
@@ -323,7 +394,7 @@ void on_chdir(struct analysis *analysis, struct event *event) {
 void on_socket(struct analysis *analysis, struct event *event) {
   struct file *file = unnamed(analysis, event, SOCKET_KIND, "socket");
   if (succeeded(event))
-    descriptor_open(table_of(analysis, event), integer(event, F_ret), file, event->time_ns);
+    open_descriptor(analysis, event, F_ret, file);
   else
     count_call(event, file);
 }
@@ -356,6 +427,6 @@ void on_accept(struct analysis *analysis, struct event *event) {
   if (succeeded(event)) {
     struct file *peer = far_end(analysis, event);
     count_open(analysis, event, peer);
-    descriptor_open(table_of(analysis, event), integer(event, F_ret), peer, event->time_ns);
+    open_descriptor(analysis, event, F_ret, peer);
   }
 }

@@ -63,7 +63,7 @@ static void add_heap(struct builder *builder) {
                                          : child_of(builder, NULL, shared(builder, "(no stack)"));
     node->self[WEIGHT_ALLOCATIONS] += use->allocations;
     node->self[WEIGHT_BYTES] += use->bytes;
-    node->self[WEIGHT_PEAK] += use->peak_bytes;
+    node->self[WEIGHT_PEAK] += builder->analysis->covered.lacks_peak ? 0 : use->peak_bytes;
     node->self[WEIGHT_LEAKED] += use->leaked_bytes;
   }
 }

@@ -2,10 +2,12 @@ analysis_sources = \
   tools/analysis/allocators.c \
   tools/analysis/analysis.c tools/analysis/analysis.h \
   tools/analysis/classes.c \
+  tools/analysis/coverage.c \
   tools/analysis/descriptors.c \
   tools/analysis/event.h \
   tools/analysis/files.c \
   tools/analysis/flame.c tools/analysis/flame.h \
+  tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/locks.c \
   tools/analysis/memory.c \
@@ -16,6 +18,7 @@ analysis_sources = \
   tools/analysis/sections.c tools/analysis/sections.h \
   tools/analysis/summary.c tools/analysis/summary.h \
   tools/analysis/sums.h \
+  tools/analysis/survey.c \
   tools/analysis/table.c tools/analysis/table.h \
   tools/analysis/timeline.c tools/analysis/timeline.h
 tools_ctftrace_SOURCES += $(analysis_sources)

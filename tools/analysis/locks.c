@@ -62,11 +62,11 @@ static void add_wait(struct wait_sum *sum, uint64_t duration) {
 
 static void count_wait(struct analysis *analysis, struct event *event, bool idle) {
   /* With CTFTRACE_LOCKS=all, calls that did not wait have a duration of 0. */
-  if (!event->counts || !duration_of(event))
+  if (!event->counted_ns)
     return;
   struct lock *lock = lock_of(analysis, event, idle);
-  add_wait(&lock->sum, duration_of(event));
-  add_wait(&waiter_of(analysis, event, lock)->sum, duration_of(event));
+  add_wait(&lock->sum, event->counted_ns);
+  add_wait(&waiter_of(analysis, event, lock)->sum, event->counted_ns);
   event->subject = lock->address ? lock->name : NULL;
 }
 

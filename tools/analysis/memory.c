@@ -70,6 +70,12 @@ void on_allocate(struct analysis *analysis, struct event *event) {
   if (image->has_other_allocator)
     check_other_allocator(event);
   size_t index = use_index(analysis, event), known = image->blocks.count;
+  if (image->lacks_frees) {
+    memory->uses[index].allocations += event->counts;
+    memory->uses[index].bytes += event->counts ? size : 0;
+    image->process->allocations += event->counts;
+    return;
+  }
   struct map_entry *entry = map_put(&image->blocks, address);
   if (image->blocks.count == known) {
     /* Its free is not in the trace, or is a realloc in another thread that has yet to return. */
@@ -99,7 +105,7 @@ static void free_block(struct memory *memory, const struct event *event, uint64_
   if (!entry) {
     /* A forked child frees its parent's blocks, and threads may free after the exit. */
     memory->missed_allocations +=
-        address && event->counts && !image->forked && !image->process->end;
+        address && event->counts && !image->forked && !image->process->end && !image->lacks_heap;
     return;
   }
   struct heap_use *use = release(memory, image, entry->value);
@@ -143,6 +149,8 @@ void memory_window_opens(struct analysis *analysis) {
 }
 
 void memory_end_image(struct analysis *analysis, struct image *image, bool leaks) {
+  image->lost_frees |= image->displaced.count != 0;
+  leaks = leaks && !image->lost_frees && !coverage_hides_frees(analysis, image);
   for (size_t i = 0; i < image->blocks.size; i++) {
     const struct map_entry *entry = &image->blocks.entries[i];
     if (!entry->key)

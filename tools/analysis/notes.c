@@ -16,24 +16,27 @@ static void add(struct report *report, enum note_kind kind, const char *text) {
 static void note_losses(struct report *report) {
   const struct analysis *analysis = report->analysis;
   if (analysis->discarded)
-    DOUBT("The tracer lost %s: counts are too low, and leaks may be false. Record with a larger "
+    DOUBT("The tracer lost %s: counts are too low. Record with a larger "
           "--buffer or --wait forever.",
           as_count(analysis->discarded, "event", "s").text);
   if (analysis->lost_packets)
-    DOUBT("The trace has lost %s: counts are too low, and leaks may be false.",
+    DOUBT("The trace has lost %s: counts are too low.",
           as_count(analysis->lost_packets, "packet", "s").text);
   if (wrapped_streams(&analysis->gaps))
     DOUBT("The oldest events of %s are gone, as a ring wrapped, a size cap was reached or the "
           "trace was cut: the figures cover only what is left.",
           as_count(wrapped_streams(&analysis->gaps), "stream", "s").text);
   if (analysis->gaps.absent_events && !analysis->lost_packets)
-    DOUBT("The trace lacks %s, from between its snapshots or cut out later: counts are too low, "
-          "and leaks may be false.",
+    DOUBT("The trace lacks %s, from between its snapshots or cut out later: counts are too low.",
           as_count(analysis->gaps.absent_events, "event", "s").text);
+  if (analysis->covered.jumps && !analysis->lost_packets)
+    DOUBT("The trace lacks events from between its snapshots: counts are too low.");
+  if (analysis->covered.rules && analysis->covered.lacks_events)
+    DOUBT("Rules left events out of the recording (`%.80s`): counts may be too low.",
+          analysis->covered.rules);
   size_t unfinished = traces_with(analysis->reader, CTFREAD_NO_END);
   if (unfinished)
-    DOUBT("The end of %s never came: counts are too low, and leaks may be false.",
-          as_count(unfinished, "trace", "s").text);
+    DOUBT("The end of %s never came: counts are too low.", as_count(unfinished, "trace", "s").text);
   uint64_t waited_ns = ctfread_waited_ns(analysis->reader);
   if (waited_ns)
     REMARK("Threads waited %.6f s in all for the tracer's drain, and times include that. Record "
@@ -59,8 +62,13 @@ static void note_allocators(struct report *report) {
 static void note_memory(struct report *report) {
   const struct memory *memory = &report->analysis->memory;
   if (memory->missed_frees)
-    DOUBT("The trace lacks the free of at least %s: peak and leaks are too high.",
+    DOUBT("The trace lacks the free of at least %s.",
           as_count(memory->missed_frees, "block", "s").text);
+  const struct covered *covered = &report->analysis->covered;
+  if (report->heap.allocations && (covered->lacks_peak || covered->lacks_leaks))
+    DOUBT("Allocations or frees may be missing, so the heap's %s not known. A block is listed "
+          "as never freed only if its free cannot be in a gap.",
+          covered->lacks_leaks ? "peak and the sum of its leaks are" : "peak is");
   if (memory->missed_allocations)
     DOUBT("The trace lacks the allocation of %s that it frees: the heap was larger than shown.",
           as_count(memory->missed_allocations, "block", "s").text);
@@ -90,13 +98,17 @@ static void note_files(struct report *report) {
 }
 
 static void note_scopes(struct report *report) {
-  uint64_t unfinished = 0, estimated = 0;
+  uint64_t unfinished = 0, estimated = 0, unknown = 0;
   DICT_EACH(const struct scope, scope, report->analysis->scopes) {
     unfinished += scope->unfinished;
+    unknown += scope->lacks_self;
     estimated += !histogram_is_exact(&scope->durations);
   }
   if (unfinished)
     REMARK("Not counted: %s with no end in the trace.", as_count(unfinished, "scope", "s").text);
+  if (unknown)
+    DOUBT("The self time of %s is not known, as what ran inside may be missing.",
+          as_count(unknown, "scope", "s").text);
   if (estimated)
     REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", HISTOGRAM_EXACT);
 }

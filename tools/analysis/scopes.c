@@ -67,14 +67,21 @@ static struct scope_path *path_of(struct analysis *analysis, const struct nestin
   return path;
 }
 
+static uint64_t time_within(const struct analysis *analysis, int64_t start_ns, uint64_t duration) {
+  int64_t end_ns;
+  if (__builtin_add_overflow(start_ns, duration, &end_ns))
+    end_ns = INT64_MAX;
+  return (uint64_t)within_window(analysis, end_ns) - (uint64_t)within_window(analysis, start_ns);
+}
+
 static void show(struct analysis *analysis, const struct thread *thread,
                  const struct open_scope *open, uint64_t duration, bool unfinished) {
   struct step step = {
       .thread = thread,
       .category = open->scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE,
       .name = open->scope->name,
-      .start_ns = open->start_ns,
-      .duration_ns = duration,
+      .start_ns = within_window(analysis, open->start_ns),
+      .duration_ns = time_within(analysis, open->start_ns, duration),
       .lasts = true,
       .unfinished = unfinished,
   };
@@ -107,7 +114,8 @@ static void abandon(struct analysis *analysis, struct thread *thread, size_t fir
   struct nesting *nesting = thread->nesting;
   for (size_t i = first + count; i-- > first;) {
     struct open_scope *open = &nesting->open[i];
-    if (analysis->in_window && thread->image->selected) {
+    if (analysis->in_window && thread->image->selected &&
+        open->start_ns <= analysis->options.end_ns) {
       open->scope->unfinished++;
       show(analysis, thread, open, now_ns > open->start_ns ? now_ns - open->start_ns : 0, true);
     }
@@ -193,6 +201,16 @@ static void end(struct analysis *analysis, const struct event *event, struct sco
   struct thread *thread = thread_of(analysis, event);
   struct nesting *nesting = nesting_of(thread);
   struct open_scope open = {scope, .start_ns = start_of(event)};
+  int64_t whole_ns = event->stream->scopes_from_ns > event->image->scopes_from_ns
+                         ? event->stream->scopes_from_ns
+                         : event->image->scopes_from_ns;
+  /* With no duration of its own, an end cannot be matched with a beginning across a gap. */
+  if (!duration_of(event) && nesting->depth && nesting->open[0].start_ns < whole_ns) {
+    size_t stale = 1;
+    while (stale < nesting->depth && nesting->open[stale].start_ns < whole_ns)
+      stale++;
+    abandon(analysis, thread, 0, stale, whole_ns < event->time_ns ? whole_ns : event->time_ns);
+  }
   bool was_open = take_open(analysis, thread, scope, event->time_ns, &open);
   uint64_t duration = duration_of(event);
   if (!was_open && !duration)
@@ -205,17 +223,19 @@ static void end(struct analysis *analysis, const struct event *event, struct sco
     open.path = path_of(analysis, nesting, scope);
   }
   uint64_t children = nesting->covered > open.covered ? nesting->covered - open.covered : 0;
-  uint64_t self = children < duration ? duration - children : 0;
-  nesting->covered = open.covered + duration;
+  uint64_t counted = time_within(analysis, open.start_ns, duration);
+  uint64_t self = children < counted ? counted - children : 0;
+  nesting->covered = open.covered + counted;
   add_mark(nesting, (struct mark){open.start_ns + (int64_t)duration / 2, open.covered});
 
-  if (event->counts) {
+  if (event->counts || (counted && event->image->selected)) {
     histogram_add(&scope->durations, duration);
+    scope->lacks_self |= open.start_ns < whole_ns;
     scope->self_ns += self;
     /* A recursive call's time is already within its caller's. */
     if (!scope->is_function || !*active_calls(nesting, scope))
-      scope->total_ns += duration;
-    if (open.path)
+      scope->total_ns += counted;
+    if (open.path && open.start_ns >= whole_ns)
       open.path->self_ns += self;
     if (analysis->observer_count)
       show(analysis, thread, &open, duration, false);

@@ -44,8 +44,9 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
         process->start_ns > analysis->origin_ns ? process->start_ns : analysis->origin_ns;
     ADD_ROW(table, number_cell(process->end_ns > start ? process->end_ns - start : 0),
             number_cell(start - analysis->origin_ns), heap_cell(process, process->allocations),
-            heap_cell(process, process->peak_bytes), id_cell(process->pid),
-            id_cell(process->parent_pid), text_cell(status_of(analysis, process)),
+            process->lacks_peak ? (struct cell){0} : heap_cell(process, process->peak_bytes),
+            id_cell(process->pid), id_cell(process->parent_pid),
+            text_cell(status_of(analysis, process)),
             id_cell(process->end == END_EXITED ? process->end_code : -1),
             id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
             text_cell(process_command(process)), stack_cell(process->crashed_in));
@@ -70,7 +71,7 @@ static const struct column file_columns[] = {
 
 static void fill_files(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct file, file, analysis->files) {
-    if (!file->calls && !file->opens)
+    if (!file->calls && !file->opens && !file->time_ns)
       continue;
     const char *error =
         file->errors ? analysis_text(analysis, "%s", strerror(file->last_error)) : NULL;
@@ -138,9 +139,13 @@ static void add_use(struct heap_use *sum, const struct heap_use *use) {
 static void add_site(struct analysis *analysis, struct table *table, const struct site *site) {
   const struct heap_use *sum = &site->sum;
   const struct frame *frame = site->frame;
+  const struct covered *covered = &analysis->covered;
+  /* A row of the leaks has only blocks that are known to have leaked. */
+  bool lacks_leaks = covered->lacks_leaks && table->columns != leak_columns;
   ADD_ROW(table, number_cell(sum->bytes), number_cell(sum->allocations),
-          number_cell(sum->peak_bytes), number_cell(sum->short_lived),
-          number_cell(sum->leaked_bytes), number_cell(sum->leaked),
+          number_unless(covered->lacks_peak, sum->peak_bytes),
+          number_unless(covered->lacks_leaks, sum->short_lived),
+          number_unless(lacks_leaks, sum->leaked_bytes), number_unless(lacks_leaks, sum->leaked),
           text_cell(sum->stack ? sum->stack->program : NULL),
           text_cell(frame ? frame_label(analysis, frame) : "(no stack)"),
           text_cell(frame ? frame->file : NULL), id_cell(frame && frame->file ? frame->line : -1LL),
@@ -247,7 +252,7 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
   DICT_EACH(struct scope, scope, analysis->scopes) {
     struct histogram *durations = &scope->durations;
     if (durations->count || scope->unfinished)
-      ADD_ROW(table, number_cell(scope->total_ns), number_cell(scope->self_ns),
+      ADD_ROW(table, number_cell(scope->total_ns), number_unless(scope->lacks_self, scope->self_ns),
               number_cell(durations->count), number_cell(histogram_percentile(durations, 50)),
               number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
               number_cell(scope->unfinished),

@@ -12,7 +12,10 @@ struct descriptors {
   struct descriptor *slots;
   size_t count;
   int64_t families; /* How many sets of copies it has had. */
-  const char *cwd;
+  const char *cwd;  /* NULL where it is not known. */
+  struct late_close *late;
+  size_t late_count, late_capacity;
+  bool is_unknown; /* Changes to it may be missing now, so it stays empty. */
 };
 
 /* A pid from its birth to its end, through any number of execs. */
@@ -33,6 +36,7 @@ struct process {
   bool in_exec;   /* Its last word was an exec, so a new image should follow. */
   const char *next_command;
   bool selected;
+  bool lacks_peak;
 };
 
 /* One program in a process: one trace, or the snapshots of one. */
@@ -44,6 +48,14 @@ struct image {
   bool has_other_allocator;
   uint64_t live_bytes;
   bool forked, selected, listed_descriptors;
+
+  /* Kept by coverage.c. */
+  struct coverage *coverage;
+  int64_t coverage_due_ns;
+  int64_t scopes_from_ns; /* A scope that began earlier may lack events. */
+  bool lacks_frees;       /* For now. */
+  bool lacks_heap;        /* It has had a gap in its allocations or frees. */
+  bool lost_frees;        /* Its addresses show that, though no gap does. */
 };
 
 struct thread {
@@ -108,6 +120,7 @@ struct waiter {
 struct scope {
   const char *name;
   bool is_function;
+  bool lacks_self; /* Some of what it holds may be missing. */
   uint64_t total_ns, self_ns, unfinished;
   struct histogram durations;
 };
@@ -173,11 +186,23 @@ struct observer {
 
 struct analysis_options {
   /* The window; INT64_MIN and INT64_MAX where it is open. Earlier events do not count, but they say
-   * which file a descriptor is, and which blocks are live. Pass no later ones. */
+   * which file a descriptor is, and which blocks are live. Of a call or scope that reaches
+   * out of it, the time within it counts. */
   int64_t begin_ns, end_ns;
   const char *processes; /* Only these pids and program names count; NULL for all. */
   const char *skip;      /* Functions and modules that are no call sites; may be NULL. */
   bool filtered;         /* The caller leaves out some events. */
+};
+
+/* How much of the window the trace covers. */
+struct covered {
+  int64_t whole_since_ns; /* No event is missing after this; INT64_MAX if some are to the end. */
+  bool lacks_events, lacks_processes;
+  bool lacks_peak, lacks_leaks; /* Those figures of the heap cannot be known. */
+  const char *rules;            /* The first that left events out, or NULL. */
+  uint64_t jumps;               /* Gaps between snapshots whose events nothing counts. */
+  size_t snapshots;
+  const char *snapshot_cause; /* Of the newest, or NULL. */
 };
 
 struct analysis {
@@ -193,6 +218,7 @@ struct analysis {
   int64_t begin_ns, end_ns; /* The part of it that counts. */
   uint64_t events, libc_events, discarded, lost_packets, unknown_descriptors;
   struct gaps gaps;
+  struct covered covered;
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, tallies;
@@ -200,11 +226,15 @@ struct analysis {
 
   struct map living; /* The latest process of each pid, by pid plus one. */
   struct image **images;
-  struct dict streams;
+  struct survey *survey; /* Until the pass begins. */
+  struct dict streams, coverages;
+  struct map first_gaps;   /* The first gap in each pid's descriptors, by pid plus one. */
   struct stream **current; /* For each stream of the reader. */
   struct class_info *classes;
   size_t image_count, current_count, class_count;
-  bool in_window;
+  bool in_window;        /* It has begun. */
+  bool past_window;      /* It has ended too. */
+  int64_t window_due_ns; /* When one of those changes. */
 };
 
 /* Whether it is selected, and lived in the window. */

@@ -47,6 +47,10 @@ static inline struct cell number_cell(uint64_t number) {
   return (struct cell){true, .number = number};
 }
 
+static inline struct cell number_unless(bool is_unknown, uint64_t number) {
+  return (struct cell){!is_unknown, .number = is_unknown ? 0 : number};
+}
+
 static inline struct cell id_cell(int64_t id) {
   return (struct cell){id >= 0, .number = id};
 }

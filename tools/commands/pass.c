@@ -1,6 +1,7 @@
 /* Joins a source of events to the analysis. */
 #include "tools/commands/pass.h"
 
+#include "tools/input/filter.h"
 #include "tools/util/selection.h"
 
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
@@ -10,13 +11,26 @@ void pass_open(struct pass *pass, const char *path, const struct pass_flags *typ
   const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,
                                            typed->skip, typed->source.events};
   analysis_start(&pass->analysis, source->reader, symbols, &options);
-  ctfread_seek(source->reader, INT64_MIN, source->end_ns);
+  ctfread_survey(source->reader);
+  for (const struct ctfread_item *item; (item = ctfread_next(source->reader));)
+    analysis_survey(&pass->analysis, item);
+  analysis_end_survey(&pass->analysis);
+  ctfread_seek(source->reader, INT64_MIN, INT64_MAX);
+  source->gives_damage = true;
 }
 
 void pass_run(struct pass *pass) {
-  for (const struct ctfread_item *item; (item = source_next(&pass->source));)
+  struct filter *filter = pass->source.filter;
+  const struct ctfread_item *item;
+  pass->source.filter = NULL;
+  while (!filter && (item = source_next(&pass->source)))
     analysis_take(&pass->analysis, item);
-  pass->analysis.damaged = pass->source.damage;
+  while (filter && (item = source_next(&pass->source)))
+    if (item->kind != CTFREAD_EVENT || filter_accepts(filter, item))
+      analysis_take(&pass->analysis, item);
+    else
+      analysis_take_unpicked(&pass->analysis, item);
+  pass->source.filter = filter;
   if (!analysis_finish(&pass->analysis))
     no_such_process(pass->analysis.options.processes);
 }

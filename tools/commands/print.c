@@ -1,6 +1,7 @@
 /* ctftrace print: the events of all traces under a folder, in time order. */
 #include <inttypes.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tools/commands/command.h"
@@ -104,6 +105,7 @@ static int run_print(int argc, char **argv) {
   parse_flags(&usage, argc, argv);
   struct printer printer = {
       .format = parse_choice("--format", format, (const char *[]){"text", "jsonl", "csv", NULL}),
+      .shows_gap_events = typed.events && strstr(typed.events, "ctftrace:"),
       .symbols = symbols_new(&symbol_flags, true)};
   return print_trace(argv[0], &typed, &printer, follows);
 }

@@ -130,6 +130,8 @@ const struct ctfread_item *source_sort_out(struct source *source, const struct c
         return item;
     } else if (item->kind == CTFREAD_DAMAGE || item->kind == CTFREAD_WARNING) {
       report(source, item);
+      if (source->gives_damage)
+        return item;
     } else {
       source->discarded += item->kind == CTFREAD_DISCARDED ? item->count : 0;
       source->lost_packets += item->kind == CTFREAD_LOST_PACKETS ? item->count : 0;

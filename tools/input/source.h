@@ -29,6 +29,7 @@ struct source {
   uint64_t discarded, lost_packets; /* Sums so far. */
   int64_t begin_ns, end_ns;         /* The window; INT64_MIN and INT64_MAX where it is open. */
   bool hide_progress;               /* Set it while events go to the terminal. */
+  bool gives_damage;                /* Set it to get damage as items too. */
   void (*before_message)(void *argument); /* May be set, to flush output first. */
   void *argument;
   struct filter *filter;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/output/export.h"
+#include "tools/output/report.h"
 #include "tools/output/value.h"
 #include "tools/util/json.h"
 #include "tools/util/message.h"
@@ -77,7 +78,8 @@ static void flush_heap(struct chrome *chrome, const struct process *process) {
 
 static void track_heap(struct chrome *chrome, const struct image *image, int64_t time_ns) {
   struct heap_track *heap = &GROWN(chrome->heaps, chrome->heap_count, image->process->index);
-  if (image->live_bytes == heap->now)
+  /* After a gap, nothing says how much is live. */
+  if (image->live_bytes == heap->now || image->lacks_heap)
     return;
   if (time_ns - heap->since_ns >= chrome->heap_step_ns) {
     flush_heap(chrome, image->process);
@@ -170,6 +172,12 @@ static void finish(struct observer *observer) {
   }
   out_char(chrome->json.out, '\n');
   json_end_array(&chrome->json);
+  json_object(&chrome->json, "otherData");
+  json_time(&chrome->json, "begin", analysis->origin_ns);
+  json_object(&chrome->json, "covers");
+  json_coverage(&chrome->json, analysis);
+  json_end_object(&chrome->json);
+  json_end_object(&chrome->json);
   json_end_line(&chrome->json);
   out_close(&chrome->scratch);
   free(chrome->heaps);
@@ -189,8 +197,5 @@ void export_chrome(struct output *out, struct analysis *analysis) {
   analysis_observe(analysis, &chrome->observer);
   json_object(&chrome->json, NULL);
   json_text(&chrome->json, "displayTimeUnit", "ns");
-  json_object(&chrome->json, "otherData");
-  json_time(&chrome->json, "begin", analysis->origin_ns);
-  json_end_object(&chrome->json);
   json_array(&chrome->json, "traceEvents");
 }

@@ -47,7 +47,11 @@ void export_folded(struct output *out, struct analysis *analysis, enum weight we
     out_unsigned(out, node->self[weight]);
     out_char(out, '\n');
   }
-  if (!has_weight(&nodes, weight))
+  if (analysis->covered.whole_since_ns > analysis->begin_ns)
+    warning("the trace has gaps, so weights are too low; `ctftrace report` says what it covers");
+  if (weight == WEIGHT_PEAK && analysis->covered.lacks_peak)
+    warning("the heap's peak is not known, as allocations or frees may be missing");
+  else if (!has_weight(&nodes, weight))
     warning("nothing in this trace has the weight `%s`; try another --weight",
             weight_names[weight]);
   else if (weight < WEIGHT_WAIT && !memory_has_stacks(&analysis->memory))

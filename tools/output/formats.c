@@ -5,6 +5,7 @@
 #include "tools/output/printer.h"
 #include "tools/output/value.h"
 #include "tools/symbols/symbols.h"
+#include "tools/util/gaps.h"
 #include "tools/util/json.h"
 #include "tools/util/message.h"
 
@@ -203,7 +204,7 @@ void print_event(struct printer *printer, const struct ctfread_item *event) {
   const struct layout *layout = layout_of(printer, event);
   if (layout->is_state) {
     symbols_feed(printer->symbols, event);
-    if (event->kind == CTFREAD_STATE)
+    if (event->kind == CTFREAD_STATE || (!printer->shows_gap_events && tells_of_gaps(event->name)))
       return;
   }
   const struct stack *stack = layout->has_stack ? symbols_stack(printer->symbols, event) : NULL;

@@ -271,7 +271,7 @@ static void put_timeline(struct page *page, const struct timeline *timeline) {
                 numbers);
   free(numbers);
   json_array(json, "series");
-  if (page->analysis->memory.peak_bytes)
+  if (page->analysis->memory.peak_bytes && !page->analysis->covered.lacks_peak)
     put_series(page, &timeline->heap, "bytes");
   for (size_t i = 0; i < TIMELINE_COUNTERS && timeline->counters[i].name; i++)
     put_series(page, &timeline->counters[i], "real");
@@ -328,7 +328,7 @@ static void put_summary(struct page *page, const struct report *report) {
   const struct analysis *analysis = page->analysis;
   struct json *json = &page->json;
   put_text(page, "title", report->title);
-  json_time(json, "begin", analysis->begin_ns);
+  json_coverage(json, analysis);
   json_signed(json, "offset", analysis->begin_ns - analysis->origin_ns);
   json_signed(json, "duration", analysis->end_ns - analysis->begin_ns);
   json_unsigned(json, "processes", report->processes);
@@ -336,8 +336,8 @@ static void put_summary(struct page *page, const struct report *report) {
   json_unsigned(json, "allocations",
                 analysis->memory.unseen_in ? 0
                                            : report->heap.allocations); /* 0 hides the totals. */
-  json_unsigned(json, "peak", analysis->memory.peak_bytes);
-  json_unsigned(json, "leaked", report->heap.leaked_bytes);
+  json_unless(json, "peak", analysis->covered.lacks_peak, analysis->memory.peak_bytes);
+  json_unless(json, "leaked", analysis->covered.lacks_leaks, report->heap.leaked_bytes);
   json->gap = "\n";
 }
 

@@ -42,6 +42,7 @@ struct printer {
   enum format format;
   struct output out, scratch;
   struct symbols *symbols;
+  bool shows_gap_events; /* The user has asked for the tracer's own events by name. */
   bool has_origin;
   int64_t origin_ns; /* What offset_ns counts from. */
   struct layout **layouts;

@@ -44,27 +44,41 @@ static void put_table(struct json *json, const char *key, const struct table *ta
   json_end_array(json);
 }
 
-static void put_heap_total(struct json *json, const struct memory *memory, const char *key,
-                           uint64_t total) {
-  if (memory->unseen_in)
+void json_unless(struct json *json, const char *key, bool is_unknown, uint64_t number) {
+  if (is_unknown)
     json_null(json, key);
   else
-    json_unsigned(json, key, total);
+    json_unsigned(json, key, number);
+}
+
+void json_coverage(struct json *json, const struct analysis *analysis) {
+  const struct covered *covered = &analysis->covered;
+  json_time(json, "begin", analysis->begin_ns);
+  json_time(json, "end", analysis->end_ns);
+  if (covered->whole_since_ns <= analysis->end_ns)
+    json_time(json, "whole_since", covered->whole_since_ns);
+  else
+    json_null(json, "whole_since");
+  json_unsigned(json, "snapshots", covered->snapshots);
+  json_text(json, "snapshot_cause", covered->snapshot_cause);
 }
 
 static void put_memory(struct json *json, const struct report *report) {
   const struct analysis *analysis = report->analysis;
   const struct memory *memory = &analysis->memory;
   json_object(json, sections[SECTION_MEMORY].name);
-  put_heap_total(json, memory, "allocations", report->heap.allocations);
-  put_heap_total(json, memory, "bytes", report->heap.bytes);
-  put_heap_total(json, memory, "peak_bytes", memory->peak_bytes);
-  put_heap_total(json, memory, "peak_offset_ns",
-                 memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
-  put_heap_total(json, memory, "short_lived", report->heap.short_lived);
-  put_heap_total(json, memory, "leaked", report->heap.leaked);
-  put_heap_total(json, memory, "leaked_bytes", report->heap.leaked_bytes);
-  put_heap_total(json, memory, "failures", memory->failures);
+  bool is_unseen = memory->unseen_in;
+  bool lacks_peak = is_unseen || analysis->covered.lacks_peak;
+  bool lacks_leaks = is_unseen || analysis->covered.lacks_leaks;
+  json_unless(json, "allocations", is_unseen, report->heap.allocations);
+  json_unless(json, "bytes", is_unseen, report->heap.bytes);
+  json_unless(json, "peak_bytes", lacks_peak, memory->peak_bytes);
+  json_unless(json, "peak_offset_ns", lacks_peak,
+              memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
+  json_unless(json, "short_lived", lacks_leaks, report->heap.short_lived);
+  json_unless(json, "leaked", lacks_leaks, report->heap.leaked);
+  json_unless(json, "leaked_bytes", lacks_leaks, report->heap.leaked_bytes);
+  json_unless(json, "failures", is_unseen, memory->failures);
   json_unsigned(json, "mappings", memory->mappings);
   json_unsigned(json, "mapped_bytes", memory->mapped_bytes);
   put_table(json, "sites", report->tables[SECTION_MEMORY], "\n  ");
@@ -100,7 +114,7 @@ void write_json(struct output *out, struct report *report) {
   json_unsigned(&json, "lost_packets", analysis->lost_packets);
   json_unsigned(&json, "wrapped_streams", wrapped_streams(&analysis->gaps));
   json_unsigned(&json, "waited_ns", ctfread_waited_ns(analysis->reader));
-  json_time(&json, "begin", analysis->begin_ns);
+  json_coverage(&json, analysis);
   json_end_object(&json);
   for (int id = 0; id < SECTIONS; id++) {
     json.gap = "\n";

@@ -98,14 +98,21 @@ static void put_row(struct writer *writer, const struct table *table, const stru
                                                                 : LAST_WIDTH_LEAST);
 }
 
+static void out_size_unless(struct output *out, bool is_unknown, uint64_t size) {
+  if (is_unknown)
+    out_text(out, "unknown");
+  else
+    out_size(out, size);
+}
+
 static void out_heap_totals(struct output *out, const struct report *report) {
   out_count(out, report->heap.allocations);
   out_text(out, report->heap.allocations == 1 ? " allocation of " : " allocations of ");
   out_size(out, report->heap.bytes);
   out_text(out, ", peak ");
-  out_size(out, report->analysis->memory.peak_bytes);
+  out_size_unless(out, report->analysis->covered.lacks_peak, report->analysis->memory.peak_bytes);
   out_text(out, ", leaked ");
-  out_size(out, report->heap.leaked_bytes);
+  out_size_unless(out, report->analysis->covered.lacks_leaks, report->heap.leaked_bytes);
 }
 
 static void out_trace_totals(struct output *out, const struct report *report) {
@@ -174,7 +181,7 @@ static bool is_shown(const struct report *report, enum section_id id) {
 static size_t rows_that_fit(const struct writer *writer) {
   size_t rows = ROWS_MOST;
   for (; rows > ROWS_LEAST; rows--) {
-    size_t lines = 1 + NOTE_LINES;
+    size_t lines = 3 + NOTE_LINES;
     for (int id = 0; id < SECTIONS; id++)
       if (is_shown(writer->report, id)) {
         size_t count = writer->report->tables[id]->count;
@@ -184,6 +191,44 @@ static size_t rows_that_fit(const struct writer *writer) {
       break;
   }
   return rows;
+}
+
+/* The date is said once, unless it changes. */
+static void out_moment(struct writer *writer, int64_t time_ns, char day[static 11]) {
+  enum { DAY = 10, TO_MILLISECONDS = 23 };
+  struct output *scratch = &writer->scratch;
+  scratch->at = scratch->buffer;
+  out_local_time(scratch, time_ns);
+  size_t from = memcmp(day, scratch->buffer, DAY) ? 0 : DAY + 1;
+  memcpy(day, scratch->buffer, DAY);
+  out_bytes(writer->out, scratch->buffer + from, TO_MILLISECONDS - from);
+}
+
+static void put_coverage(struct writer *writer) {
+  const struct analysis *analysis = writer->report->analysis;
+  const struct covered *covered = &analysis->covered;
+  struct output *out = writer->out;
+  char day[11] = "";
+  out_colour(out, COLOUR_DIM);
+  out_moment(writer, analysis->begin_ns, day);
+  out_text(out, " to ");
+  out_moment(writer, analysis->end_ns, day);
+  if (covered->whole_since_ns > analysis->end_ns) {
+    out_text(out, ", with gaps");
+  } else if (covered->whole_since_ns > analysis->begin_ns) {
+    out_text(out, ", whole since ");
+    out_moment(writer, covered->whole_since_ns, day);
+  }
+  out_colour(out, COLOUR_OFF);
+  out_char(out, '\n');
+  if (!covered->snapshots)
+    return;
+  if (covered->snapshots > 1)
+    out_format(out, "%zu snapshots, the last on ", covered->snapshots);
+  else
+    out_text(out, "Snapshot on ");
+  out_safe_text(out, covered->snapshot_cause);
+  out_char(out, '\n');
 }
 
 static void put_title(struct writer *writer) {
@@ -236,6 +281,7 @@ void write_text(struct output *out, struct report *report, size_t rows) {
   if (!rows)
     rows = report->chosen ? ROWS_IF_CHOSEN : rows_that_fit(&writer);
   put_title(&writer);
+  put_coverage(&writer);
   put_crashes(out, report->analysis);
   for (int id = 0; id < SECTIONS; id++)
     if (is_shown(report, id))

@@ -128,6 +128,16 @@ static uint64_t time_of(const struct merger *self, const struct ctfread_item *it
   return item->has_time && ns > self->origin_ns ? (uint64_t)ns - (uint64_t)self->origin_ns : 0;
 }
 
+/* These fields of the tracer's own events are readings of the clock, which a merge replaces. */
+static void move_readings(const struct merger *self, const struct ctfread_item *event) {
+  static const char *const names[] = {"since", "until"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    struct ctfread_value *value = (struct ctfread_value *)ctfread_field(event, names[i]);
+    if (value && value->kind == CTFREAD_UNSIGNED)
+      value->u = time_of(self, event, ctfread_time_at(event, value->u));
+  }
+}
+
 static struct pooled *add_pooled(struct merger *self, struct out_stream_class *stream_class) {
   struct pooled *pooled = must_have(pool_take(&self->schema.pool, sizeof *pooled)),
                 **end = &self->all_pooled;
@@ -218,6 +228,8 @@ static void take_item(struct merger *self, const struct ctfread_item *item) {
       bits_size(&input->pooled->stream.packet) > PACKET_BYTES)
     start_packet(self, input, item, time);
   struct out_stream *stream = &input->pooled->stream;
+  if (input->stream_class->is_state && item_is_event(item) && tells_of_gaps(item->name))
+    move_readings(self, item);
   if (item_is_event(item))
     stream_add_event(stream, item, time > stream->end ? time : stream->end);
   else if (item->kind == CTFREAD_DISCARDED)

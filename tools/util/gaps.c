@@ -1,6 +1,9 @@
 /* Counts gaps; see gaps.h. */
 #include "tools/util/gaps.h"
 
+#include <string.h>
+
+#include "common/format/ids.h"
 #include "common/format/rewritten.h"
 
 static uint64_t count_in(const struct ctfread_trace *trace, const char *name) {
@@ -36,6 +39,11 @@ void gaps_take(struct gaps *gaps, const struct ctfread_item *item) {
     gaps->late_rings++;
   else
     gaps->absent_events += item->count;
+}
+
+bool tells_of_gaps(const char *event_name) {
+  return !strcmp(event_name, RULES_EVENT) || !strcmp(event_name, DESCRIPTOR_EVENT) ||
+         !strcmp(event_name, COPY_EVENT);
 }
 
 size_t traces_with(const struct ctfread *reader, enum ctfread_trace_flag flag) {

@@ -6,13 +6,21 @@
 function writeHeader() {
   document.title = `${text(data.title)} - ctftrace`;
   byId('title').textContent = byId('title').title = text(data.title);
-  const began = data.begin.slice(0, 19).replace('T', ' ');
-  byId('recorded').textContent = `ctftrace report, ${began} UTC`;
+  const moment = (time) => time.slice(0, 23).replace('T', ' ');
+  const bytes = (value) => (value === null ? 'unknown' : format.bytes(value));
+  const covers = [`ctftrace report, ${moment(data.begin)} to ${moment(data.end)} UTC`];
+  if (data.whole_since !== data.begin) {
+    covers.push(data.whole_since ? `whole since ${moment(data.whole_since)}` : 'with gaps');
+  }
+  if (data.snapshots) {
+    covers.push(`snapshot on ${data.snapshot_cause}`);
+  }
+  byId('recorded').textContent = covers.join(', ');
   const totals = [['Duration', format.time(data.duration)],
     ['Processes', format.count(data.processes)], ['Events', format.count(data.events)]];
   if (data.allocations) {
     totals.push(['Allocations', format.count(data.allocations)],
-      ['Peak heap', format.bytes(data.peak)], ['Never freed', format.bytes(data.leaked)]);
+      ['Peak heap', bytes(data.peak)], ['Never freed', bytes(data.leaked)]);
   }
   for (const [name, value] of totals) {
     byId('totals').append(element('div', '', element('dt', '', name), element('dd', '', value)));

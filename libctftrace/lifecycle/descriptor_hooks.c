@@ -1,0 +1,76 @@
+/* Turns what the wrappers saw into names; see descriptor_hooks.h. They are the names that the
+ * analysis gives in tools/analysis/files.c, except that `.` and `..` stay in a path. */
+#include "libctftrace/lifecycle/descriptor_hooks.h"
+
+#include <fcntl.h>
+
+#include "libctftrace/event/wake.h"
+#include "libctftrace/state/host.h"
+#include "libctftrace/state/lifetimes.h"
+#include "libctftrace/state/names.h"
+#include "libctftrace/state/threads.h"
+
+#define PARTS(...) ((const char *[]){__VA_ARGS__, NULL})
+
+/* The runtime's own thread and a vfork child have other descriptors, under the same numbers. */
+static bool is_host(void) {
+  if (thread_is_muted())
+    return false;
+  process_check();
+  const struct thread *thread = this_thread;
+  return !thread || !(thread->borrowed || thread->shared) || process_is_own();
+}
+
+static bool may_name(int fd) {
+  static bool has_directory;
+  if ((fd < 0 && fd != AT_FDCWD) || !is_host())
+    return false;
+  if (!LOAD(has_directory) && is_recording()) {
+    STORE(has_directory, true);
+    if (!name_is_known(AT_FDCWD))
+      name_set(AT_FDCWD, DESCRIPTOR_FILE, NO_BASE, PARTS(process.header->process.cwd));
+  }
+  return true;
+}
+
+bool ctftrace_hook_is_recording(void) {
+  return is_recording();
+}
+
+void ctftrace_hook_opened(int fd, int dirfd, const char *path, const char *suffix) {
+  if (may_name(fd))
+    name_set(fd, DESCRIPTOR_FILE, *path == '/' ? NO_BASE : dirfd,
+             PARTS(*path == '/' ? "" : "/", path, suffix));
+}
+
+void ctftrace_hook_named(int fd, enum descriptor_kind kind, const char *name) {
+  if (may_name(fd))
+    name_set(fd, kind, NO_BASE, PARTS(name));
+}
+
+void ctftrace_hook_made(int fd, enum descriptor_kind kind, const char *what, const char *label) {
+  bool has_label = label && *label;
+  if (may_name(fd))
+    name_set(fd, kind, NO_BASE,
+             PARTS("(", what, has_label ? " " : "", has_label ? label : "", " of ",
+                   is_recording() ? process.header->process.name : program_name(), ")"));
+}
+
+void ctftrace_hook_copied(int fd, int from) {
+  if (fd != from && may_name(fd))
+    name_set(fd, DESCRIPTOR_OTHER, from, PARTS(""));
+}
+
+uint64_t ctftrace_hook_closing(int fd) {
+  return fd >= 0 && is_host() ? name_drop(fd) : 0;
+}
+
+void ctftrace_hook_closed(uint64_t closing) {
+  lifetime_extend(closing);
+}
+
+void ctftrace_hook_closing_range(unsigned first, unsigned last) {
+  if (is_host())
+    for (unsigned fd = first; fd <= last && fd < names_limit(); fd++)
+      name_drop((int)fd);
+}

@@ -1,0 +1,164 @@
+/* Hands out the cells of the table of descriptors in a circle; see lifetimes.h. */
+#include "libctftrace/state/lifetimes.h"
+
+#include <string.h>
+
+#include "common/base/sys.h"
+#include "libctftrace/state/threads.h"
+
+enum { OTHERS_SPARED = 8 };
+
+static struct descriptor_cell *mapped; /* Those after the header's. It never moves. */
+static size_t mapped_size;
+static uint32_t capacity = HEADER_CELLS, used, hand;
+static bool is_mapped, is_stuck;
+
+static struct descriptor_cell *cell_at(uint32_t index) {
+  return index < HEADER_CELLS ? &process.header->cells[index] : &mapped[index - HEADER_CELLS];
+}
+
+static uint32_t own_tid(void) {
+  const struct thread *thread = this_thread;
+  return thread && thread->epoch == LOAD(process.epoch) ? thread->tid : UINT32_MAX;
+}
+
+static bool map_cells(void) {
+  size_t size = process.buffer.geometry.cells_size;
+  void *cells = buffer_map_cells(&process.buffer, size <= mapped_size ? mapped : NULL);
+  if (cells) {
+    mapped = cells;
+    mapped_size = size;
+  }
+  return cells;
+}
+
+/* Doubles the table, unless another thread has since it was seen to have `seen` cells. */
+static void grow(uint32_t seen) {
+  process_lock();
+  size_t have = (capacity - HEADER_CELLS) * sizeof *mapped;
+  size_t size = smaller(larger(2 * have, page_size()), process.buffer.geometry.cells_size);
+  if (capacity == seen && is_recording()) {
+    bool grew = size > have && (is_mapped || (is_mapped = map_cells())) &&
+                buffer_reserve(process.header, process.buffer.budget, (char *)mapped + have,
+                               size - have, NEED_GROWTH);
+    STORE(is_stuck, !grew);
+    if (grew) {
+      STORE_RELEASE(process.header->cell_count, size / sizeof *mapped);
+      STORE_RELEASE(capacity, HEADER_CELLS + size / sizeof *mapped);
+      STORE(hand, seen);
+    }
+  }
+  process_unlock();
+}
+
+/* Whether the table should grow rather than lose this name. The events of a descriptor take over
+ * half as much as its cell, so with twice the memory of the rings a name outlasts them. */
+static bool is_worth_keeping(const struct descriptor_cell *cell, uint32_t count) {
+  const struct buffer_header *header = process.header;
+  uint64_t size = (uint64_t)count * sizeof *cell;
+  if (!LOAD(header->uses_descriptors) || 3 * size > 2 * LOAD(header->reserved))
+    return false;
+  return process.flight || ((LOAD(header->has_left_out) || process_settings()->max_size) &&
+                            LOAD(cell->until) > LOAD(header->cells_read));
+}
+
+static bool claim(struct descriptor_cell *cell, uint32_t state) {
+  return __atomic_compare_exchange_n(&cell->state, &state, cell_next_state(state, CELL_BUSY), false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+static void publish(struct descriptor_cell *cell, enum cell_use use) {
+  STORE_RELEASE(cell->state, cell_next_state(LOAD(cell->state), use));
+}
+
+/* Frees the cells that hold the rest of a name. */
+static void free_rest(uint32_t next) {
+  for (uint32_t count = LOAD_ACQUIRE(capacity); next && next <= count;) {
+    struct descriptor_cell *cell = cell_at(next - 1);
+    next = __atomic_exchange_n(&cell->next, 0, __ATOMIC_RELAXED);
+    publish(cell, CELL_FREE);
+    ADD(used, -1);
+  }
+}
+
+/* A busy thread reuses its own cells first, as a quiet thread's ring reaches further back. */
+static uint32_t take_cell(void) {
+  uint32_t tid = own_tid(), spared = 0;
+  for (uint32_t tries = 0, count; tries < 2 * (count = LOAD_ACQUIRE(capacity)); tries++) {
+    uint32_t index = (ADD(hand, 1) - 1) % count;
+    struct descriptor_cell *cell = cell_at(index);
+    uint32_t state = LOAD_ACQUIRE(cell->state);
+    bool is_closed = cell_use(state) == CELL_CLOSED;
+    if (!LOAD(is_stuck) &&
+        (LOAD(used) > count / 4 * 3 || (is_closed && is_worth_keeping(cell, count)))) {
+      grow(count);
+    } else if (LOAD(used) >= count) {
+      break;
+    } else if ((is_closed ? LOAD(cell->closed_by) == tid || spared++ >= OTHERS_SPARED
+                          : cell_use(state) == CELL_FREE) &&
+               claim(cell, state)) {
+      free_rest(__atomic_exchange_n(&cell->next, 0, __ATOMIC_RELAXED));
+      ADD(used, 1);
+      return index + 1;
+    }
+  }
+  return 0;
+}
+
+uint32_t lifetime_begin(int fd, enum descriptor_kind kind, const char *name, uint64_t since) {
+  uint32_t handle = is_recording() ? take_cell() : 0;
+  if (!handle)
+    return 0;
+  struct descriptor_cell *first = cell_at(handle - 1), *cell = first;
+  for (size_t left = strlen(name) + 1;; cell = cell_at(cell->next - 1)) {
+    size_t size = smaller(left, sizeof cell->name);
+    memcpy(cell->name, name, size);
+    name += size;
+    if (!(left -= size))
+      break;
+    if (!(cell->next = take_cell())) {
+      free_rest(handle);
+      return 0;
+    }
+  }
+  first->fd = fd;
+  first->kind = kind;
+  first->since = since;
+  publish(first, CELL_OPEN);
+  return handle;
+}
+
+static bool end_now(struct descriptor_cell *cell, uint32_t state) {
+  if (!claim(cell, state))
+    return false;
+  STORE(cell->closed_by, own_tid());
+  STORE(cell->until, clock_ticks(process.counts_cycles));
+  publish(cell, CELL_CLOSED);
+  return true;
+}
+
+uint64_t lifetime_end(uint32_t handle) {
+  if (!handle || handle > LOAD_ACQUIRE(capacity))
+    return 0;
+  struct descriptor_cell *cell = cell_at(handle - 1);
+  uint32_t state = LOAD_ACQUIRE(cell->state);
+  if (cell_use(state) != CELL_OPEN || !end_now(cell, state))
+    return 0;
+  ADD(used, -1);
+  return (uint64_t)cell_next_state(cell_next_state(state, CELL_BUSY), CELL_CLOSED) << 32 | handle;
+}
+
+void lifetime_extend(uint64_t ended) {
+  if (ended && (uint32_t)ended <= LOAD_ACQUIRE(capacity))
+    end_now(cell_at((uint32_t)ended - 1), ended >> 32);
+}
+
+void lifetimes_leave(void) {
+  STORE(capacity, HEADER_CELLS);
+  if (is_mapped)
+    pages_replace(mapped, mapped_size);
+  STORE(used, 0);
+  STORE(hand, 0);
+  STORE(is_stuck, false);
+  is_mapped = false;
+}

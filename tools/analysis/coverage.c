@@ -1,0 +1,257 @@
+/* Applies an image's gaps as the pass reaches them; see gap.h. */
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "common/format/environment.h"
+#include "tools/analysis/event.h"
+#include "tools/analysis/gap.h"
+
+struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_trace *trace) {
+  size_t index = ctfread_trace_process(trace);
+  bool fresh;
+  struct coverage *coverage =
+      dict_get(&analysis->coverages, &index, sizeof index, sizeof *coverage, &fresh);
+  if (fresh)
+    *coverage = (struct coverage){
+        .trace = trace, .descriptors_from_ns = INT64_MIN, .frees_from_ns = INT64_MIN};
+  return coverage;
+}
+
+/* The tracer's table */
+
+/* The latest lifetime of a descriptor that began by then, on the clock of `item`; or NULL. */
+static const struct lifetime *latest(const struct coverage *coverage, int64_t fd,
+                                     const struct ctfread_item *item, int64_t time_ns) {
+  size_t low = 0, high = coverage->lifetime_count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    const struct lifetime *at = &coverage->lifetimes[middle];
+    if (at->fd < fd || (at->fd == fd && ctfread_time_at(item, at->since) <= time_ns))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low && coverage->lifetimes[low - 1].fd == fd ? &coverage->lifetimes[low - 1] : NULL;
+}
+
+/* A call's start is less sure than its end. So where a lifetime began in between, the one before it
+ * counts only if it clearly outlasted the start, and another thread closed it. */
+struct file *coverage_file(const struct event *event, int64_t fd, int64_t start_ns) {
+  const struct coverage *coverage = event->image->coverage;
+  const struct ctfread_item *item = event->item;
+  const struct lifetime *last = latest(coverage, fd, item, event->time_ns);
+  if (!last || ctfread_time_at(item, last->until) < start_ns)
+    return NULL;
+  if (ctfread_time_at(item, last->since) <= start_ns)
+    return last->file;
+  const struct lifetime *first = latest(coverage, fd, item, start_ns);
+  int64_t until_ns = first ? ctfread_time_at(item, first->until) : INT64_MIN;
+  if (!first || until_ns < start_ns || first->closed_by == ctfread_tid(item))
+    return last->file;
+  bool outlasted = ((uint64_t)until_ns - (uint64_t)start_ns) > duration_of(event) / 1000;
+  return outlasted && first->until <= last->since ? first->file : NULL;
+}
+
+/* Other threads may have had the number many times before the close was stamped. */
+struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t tid) {
+  const struct coverage *coverage = event->image->coverage;
+  const struct lifetime *at = latest(coverage, fd, event->item, event->time_ns);
+  enum { MOST_LOOKS = 1 << 14 };
+  for (int i = 0; at && at->fd == fd && i < MOST_LOOKS; i++) {
+    if (at->closed_by == tid && at->until <= event->item->cycles)
+      return ctfread_time_at(event->item, at->until) >= event->stream->file_call_ns ? at->file
+                                                                                    : NULL;
+    at = at > coverage->lifetimes ? at - 1 : NULL;
+  }
+  return NULL;
+}
+
+/* From `time_ns` on the events are whole, so they can carry on from what the table has. */
+static void recall_descriptors(const struct coverage *coverage, struct descriptors *table,
+                               const struct ctfread_item *item, int64_t time_ns) {
+  table->is_unknown = false;
+  for (size_t i = 0; i < coverage->lifetime_count;) {
+    int64_t fd = coverage->lifetimes[i].fd;
+    const struct lifetime *held = latest(coverage, fd, item, time_ns);
+    bool is_open = held && ctfread_time_at(item, held->until) >= time_ns;
+    if (is_open && fd == AT_FDCWD)
+      table->cwd = dict_key(held->file);
+    else if (is_open)
+      descriptor_replace(table, fd, held->file, INT64_MIN);
+    i = latest(coverage, fd, item, INT64_MAX) + 1 - coverage->lifetimes;
+  }
+}
+
+/* Gaps */
+
+static void extend(int64_t *until_ns, int64_t end_ns) {
+  *until_ns = end_ns > *until_ns ? end_ns : *until_ns;
+}
+
+static void enter_gap(struct analysis *analysis, struct image *image, struct gap gap) {
+  struct coverage *coverage = image->coverage;
+  if (gap.lacks & LACKS_DESCRIPTORS) {
+    descriptors_forget(&image->process->descriptors);
+    extend(&coverage->descriptors_from_ns, gap.end_ns);
+  }
+  if (gap.lacks & LACKS_FREES) {
+    memory_end_image(analysis, image, false);
+    extend(&coverage->frees_from_ns, gap.end_ns);
+  }
+  if (gap.lacks & LACKS_SCOPES)
+    extend(&image->scopes_from_ns, gap.end_ns);
+  image->lacks_heap |= !!(gap.lacks & LACKS_HEAP);
+}
+
+/* An image starts with what its parent or the image before it had, as far as that is known. */
+static void begin_image(struct analysis *analysis, struct image *image,
+                        const struct ctfread_item *item, int64_t now_ns) {
+  struct process *process = image->process;
+  image->coverage = coverage_of(analysis, image->trace);
+  image->scopes_from_ns = INT64_MIN;
+  const struct gap *first =
+      process->parent_pid < 0
+          ? NULL
+          : map_pointer(&analysis->first_gaps, (uint64_t)process->parent_pid + 1);
+  const struct gap *own =
+      process->pid < 0 ? NULL : map_pointer(&analysis->first_gaps, (uint64_t)process->pid + 1);
+  bool is_doubtful = (first && first->begin_ns < now_ns) || (own && own->begin_ns < now_ns);
+  const char *cwd = process->descriptors.cwd;
+  if (image->forked && (is_doubtful || !cwd))
+    cwd = lasting_text(analysis, ctfread_trace_env(image->trace, ENV_CWD));
+  if (is_doubtful)
+    descriptors_forget(&process->descriptors);
+  descriptors_renew(&process->descriptors);
+  process->descriptors.cwd = cwd;
+  if (is_doubtful && image->forked)
+    recall_descriptors(image->coverage, &process->descriptors, item, now_ns - 1);
+}
+
+static void lower(int64_t *due_ns, int64_t time_ns, int64_t now_ns) {
+  *due_ns = time_ns > now_ns && time_ns < *due_ns ? time_ns : *due_ns;
+}
+
+void coverage_advance(struct analysis *analysis, struct image *image,
+                      const struct ctfread_item *item, int64_t now_ns) {
+  if (!image->coverage)
+    begin_image(analysis, image, item, now_ns);
+  struct coverage *coverage = image->coverage;
+  struct descriptors *table = &image->process->descriptors;
+  for (; coverage->next_gap < coverage->gap_count &&
+         coverage->gaps[coverage->next_gap].begin_ns < now_ns;
+       coverage->next_gap++) {
+    struct gap gap = coverage->gaps[coverage->next_gap];
+    /* What a range leaves live is not changed by a gap after it. */
+    if (gap.begin_ns >= analysis->options.end_ns)
+      gap.lacks &= ~LACKS_HEAP;
+    enter_gap(analysis, image, gap);
+  }
+  if (table->is_unknown && coverage->descriptors_from_ns <= now_ns)
+    recall_descriptors(coverage, table, item, coverage->descriptors_from_ns);
+  image->lacks_frees = coverage->frees_from_ns > now_ns;
+
+  int64_t *due_ns = &image->coverage_due_ns;
+  *due_ns = INT64_MAX;
+  if (coverage->next_gap < coverage->gap_count &&
+      coverage->gaps[coverage->next_gap].begin_ns < INT64_MAX)
+    *due_ns = coverage->gaps[coverage->next_gap].begin_ns + 1;
+  lower(due_ns, coverage->descriptors_from_ns, now_ns);
+  lower(due_ns, coverage->frees_from_ns, now_ns);
+}
+
+void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
+                   struct stream *stream) {
+  bool is_packet = item->kind == CTFREAD_PACKET;
+  if (!is_packet || follows_gap(item, stream->has_packets, &stream->packet_number)) {
+    extend(&stream->scopes_from_ns, is_packet                      ? item->time_ns
+                                    : item->kind == CTFREAD_DAMAGE ? stream->packet_end_ns
+                                                                   : item->end_ns);
+    stream->last_allocated = 0;
+  }
+  if (is_packet) {
+    stream->has_packets = true;
+    stream->packet_end_ns = item->end_ns;
+  }
+  /* The survey reads no events, so it has not met what is wrong among them. */
+  struct image *image = stream->image;
+  if (item->kind == CTFREAD_DAMAGE && image && image->process->image == image) {
+    enter_gap(analysis, image, (struct gap){INT64_MIN, stream->packet_end_ns, LACKS_CALLS});
+    image->coverage_due_ns = INT64_MIN;
+  }
+}
+
+bool coverage_hides_frees(const struct analysis *analysis, const struct image *image) {
+  const struct coverage *coverage = image->coverage;
+  for (size_t i = coverage ? coverage->next_gap : 0; coverage && i < coverage->gap_count; i++)
+    if (coverage->gaps[i].lacks & LACKS_FREES &&
+        coverage->gaps[i].begin_ns < analysis->options.end_ns)
+      return true;
+  return false;
+}
+
+/* The end */
+
+static void sum_up_image(struct analysis *analysis, const struct coverage *coverage) {
+  size_t index = ctfread_trace_process(coverage->trace);
+  struct image *image = index < analysis->image_count ? analysis->images[index] : NULL;
+  struct covered *covered = &analysis->covered;
+  if (image ? !image->selected : !!analysis->options.processes)
+    return;
+  bool lacks_heap = image && (image->lacks_heap || image->lost_frees);
+  covered->lacks_leaks |= image && image->lost_frees;
+  for (size_t i = 0; i < coverage->gap_count; i++) {
+    struct gap gap = coverage->gaps[i];
+    if (gap.begin_ns >= analysis->options.end_ns)
+      break;
+    lacks_heap |= !!(gap.lacks & LACKS_HEAP);
+    if (gap.end_ns < analysis->options.begin_ns)
+      continue;
+    covered->lacks_leaks |= !!(gap.lacks & LACKS_HEAP);
+    if (gap.lacks & LACKS_EVENTS) {
+      covered->lacks_events = true;
+      extend(&covered->whole_since_ns, gap.end_ns);
+    }
+  }
+  covered->lacks_peak |= lacks_heap;
+  if (image)
+    image->process->lacks_peak |= lacks_heap;
+}
+
+static void find_snapshot_causes(struct analysis *analysis) {
+  struct covered *covered = &analysis->covered;
+  int64_t newest = 0;
+  for (size_t i = 0; i < ctfread_trace_count(analysis->reader); i++) {
+    const struct ctfread_trace *trace = ctfread_trace_at(analysis->reader, i);
+    const struct ctfread_value *number = ctfread_trace_env(trace, ENV_SNAPSHOT);
+    if (!is_integer(number) || ctfread_trace_flags(trace) & CTFREAD_PART)
+      continue;
+    covered->snapshots++;
+    if (number->i >= newest) {
+      newest = number->i;
+      covered->snapshot_cause =
+          lasting_text(analysis, ctfread_trace_env(trace, ENV_SNAPSHOT_CAUSE));
+    }
+  }
+}
+
+void coverage_finish(struct analysis *analysis) {
+  struct covered *covered = &analysis->covered;
+  covered->whole_since_ns = analysis->begin_ns;
+  DICT_EACH(const struct coverage, coverage, analysis->coverages)
+    sum_up_image(analysis, coverage);
+  if (analysis->damaged || analysis->options.filtered ||
+      (covered->lacks_processes && !analysis->options.processes))
+    covered->lacks_peak = covered->lacks_leaks = true;
+  if (analysis->damaged || analysis->options.filtered)
+    covered->whole_since_ns = INT64_MAX;
+  find_snapshot_causes(analysis);
+}
+
+void coverage_free(struct analysis *analysis) {
+  DICT_EACH(struct coverage, coverage, analysis->coverages) {
+    free(coverage->gaps);
+    free(coverage->lifetimes);
+  }
+  dict_free(&analysis->coverages);
+  map_free(&analysis->first_gaps);
+}

@@ -1,0 +1,42 @@
+/* Inside the analysis: what a trace may lack of each process image, and when. survey.c finds that
+ * out before the pass, since one thread's gap also spoils what the others did meanwhile. coverage.c
+ * then tells each part of the analysis what it can no longer know. */
+#pragma once
+
+#include "tools/analysis/sums.h"
+
+/* What may be missing. */
+enum {
+  LACKS_DESCRIPTORS = 1 << 0, /* Calls that change a descriptor or the working directory. */
+  LACKS_FREES = 1 << 1,
+  LACKS_ALLOCATIONS = 1 << 2,
+  LACKS_SCOPES = 1 << 3, /* Of any thread. A ring's own gaps come with its packets. */
+  LACKS_EVENTS = 1 << 4, /* Any that the report would count. */
+  LACKS_HEAP = LACKS_FREES | LACKS_ALLOCATIONS,
+  LACKS_CALLS = LACKS_DESCRIPTORS | LACKS_HEAP | LACKS_EVENTS,
+};
+
+/* The events at its two ends are there. */
+struct gap {
+  int64_t begin_ns, end_ns;
+  unsigned lacks;
+};
+
+/* A time in which a descriptor surely had a name, by the tracer's own table. It is in cycles, as
+ * each snapshot turns those into slightly other times. */
+struct lifetime {
+  uint64_t since, until;
+  struct file *file;
+  int32_t fd;
+  uint32_t closed_by; /* A thread's id; 0 if it was still open. */
+};
+
+struct coverage {
+  const struct ctfread_trace *trace;
+  struct gap *gaps;           /* By their beginnings. */
+  struct lifetime *lifetimes; /* By descriptor, and then by time. */
+  size_t gap_count, gap_capacity, lifetime_count, lifetime_capacity;
+
+  size_t next_gap;
+  int64_t descriptors_from_ns, frees_from_ns; /* When each is whole again. */
+};
