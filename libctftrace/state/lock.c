@@ -51,9 +51,12 @@ static void take(enum lock lock) {
   uint32_t *word = lock_word(lock);
   if (!__atomic_compare_exchange_n(word, &(uint32_t){FREE}, HELD, false, __ATOMIC_ACQUIRE,
                                    __ATOMIC_RELAXED))
-    /* The time limit is for a holder whose sandbox forbids the wake-up. */
-    while (__atomic_exchange_n(word, WANTED, __ATOMIC_ACQUIRE) != FREE)
-      futex_wait(word, WANTED, 10 * MILLISECOND);
+    /* The time limit is for a holder whose sandbox forbids the wake-up. It grows, or else thousands
+     * of waiters would take the processors from the holder. */
+    for (uint64_t limit = 10 * MILLISECOND;
+         __atomic_exchange_n(word, WANTED, __ATOMIC_ACQUIRE) != FREE;
+         limit *= limit < SECOND ? 2 : 1)
+      futex_wait(word, WANTED, limit);
   depths[lock] = 1;
   __atomic_store_n(&holders[lock], self, __ATOMIC_RELAXED);
   masks[lock] = mask;
