@@ -24,7 +24,7 @@ enum {
   /* The header and the slots are mapped together, at an address that never changes. */
   HEAD_SIZE = HEADER_SIZE + SLOT_LIMIT * sizeof(struct ctftrace_slot),
   BLOCK_MAX = 256 * 1024,
-  RING_LIMIT = 8192,
+  RING_LIMIT = 10240, /* Each takes two of the 65,530 mappings that a process usually may have. */
 };
 
 /* An event class belongs to one channel, and a thread has a ring for each channel that it uses. */
