@@ -16,7 +16,8 @@ struct member {
   int segment;           /* Or -1, for a file. */
   struct buffer *buffer; /* NULL while it is not mapped. */
   struct buffer mapping;
-  uint32_t pins; /* Batches and workers that are using its rings. */
+  uint32_t pins;    /* Batches and workers that are using its rings. */
+  uint32_t batched; /* The batches among those. */
   uint32_t ring_count, rounds_unborn;
   uint32_t classes_described; /* Its `class_records`, as far as the metadata covers them. */
   uint32_t flush_ticket;

@@ -34,6 +34,7 @@ int batch_add(struct feed *feed) {
     return -ENOMEM;
   }
   ADD(feed->member->pins, 1);
+  feed->member->batched++;
   return 0;
 }
 
@@ -190,6 +191,7 @@ int batches_write(struct drain *drain, bool all) {
     for (struct entry *entry = entries; entry < entries + count; entry++) {
       feed_settle(&entry->feed);
       entry->feed.member->is_behind |= error;
+      entry->feed.member->batched--;
       ADD(entry->feed.member->pins, -1);
       text_free(&entry->text);
     }

@@ -148,7 +148,7 @@ static void conclude(struct drain *drain, struct member *member) {
 
 void visits_conclude(struct drain *drain) {
   for (struct member **link = &drain->waiting, *member; (member = *link);)
-    if (LOAD(member->pins) && !member->is_behind) {
+    if (member->batched && !member->is_behind) {
       link = &member->next;
     } else {
       *link = member->next;
