@@ -41,6 +41,11 @@ static uint64_t owner_of(const struct piece *piece) {
   return (uint64_t)piece->process << 32 | piece->ring;
 }
 
+static uint32_t take_number(struct drain *drain, uint32_t class) {
+  struct trace *trace = &drain->journal->trace;
+  return class == STATE_STREAM ? trace->state_files++ : trace->event_files++;
+}
+
 static int add_stream(struct drain *drain, uint32_t class, bool is_merged) {
   struct trace *trace = &drain->journal->trace;
   uint32_t index = stream_count(drain);
@@ -50,7 +55,7 @@ static int add_stream(struct drain *drain, uint32_t class, bool is_merged) {
   if (index >= trace->streams_reserved && !pages_populate(stream, STREAMS_AT_ONCE * sizeof *stream))
     return -ENOMEM;
   trace->streams_reserved = larger(trace->streams_reserved, round_up(index + 1, STREAMS_AT_ONCE));
-  uint32_t number = class == STATE_STREAM ? trace->state_files++ : trace->event_files++;
+  uint32_t number = take_number(drain, class);
   *stream = (struct saved_stream){
       .copy[0] = {.class = class, .number = number, .part = trace->links, .is_merged = is_merged}};
   STORE_RELEASE(trace->stream_count, index + 1);
@@ -120,10 +125,27 @@ static void cut_back(const struct drain *drain, const struct stream_state *state
   }
 }
 
+/* Goes on in a file that readers take for a stream of its own. */
+static void renumber(struct drain *drain, struct stream_state *state) {
+  lock(drain);
+  *state = (struct stream_state){.commits = state->commits,
+                                 .class = state->class,
+                                 .number = take_number(drain, state->class),
+                                 .is_merged = state->is_merged};
+  unlock(drain);
+}
+
+/* Merged packets may begin in the same nanosecond, so such a stream cannot have parts. */
+static void end_file(struct drain *drain, struct stream_state *state) {
+  state->part++;
+  state->file_size = 0;
+  if (state->is_merged)
+    renumber(drain, state);
+}
+
 static void next_part(struct append *append) {
   sys_close(&append->fd);
-  append->state.part++;
-  append->state.file_size = 0;
+  end_file(append->drain, &append->state);
   save(&append->drain->journal->streams[append->index], &append->state);
 }
 
@@ -169,6 +191,7 @@ int append_begin(struct append *append, struct stream_wish wish) {
   append->index = index;
   append->state = *stream_state(stream);
   append->size = 0;
+  append->is_merged = wish.is_merged;
   append->fd = kept_fd(drain, index) ? *kept_fd(drain, index) : -1;
   text_cut(append->out, 0);
   int error = drain_sends(drain) ? 0 : open_stream(append);
@@ -222,7 +245,8 @@ static int add_packet(struct append *append, const struct piece *piece) {
   struct drain *drain = append->drain;
   struct stream_state *state = &append->state;
   state->sequence += piece->packets_lost; /* Readers report the gap in the numbers. */
-  uint64_t begin = larger(piece->time_begin, piece->events ? state->time : state->next_begin);
+  uint64_t begin = larger(piece->time_begin,
+                          piece->events || append->is_merged ? state->time : state->next_begin);
   struct packet_head head = {
       .magic = CTF_MAGIC,
       .stream_id = state->class,
@@ -342,13 +366,9 @@ void streams_renew_state(struct drain *drain) {
       format_into(retired, sizeof retired, STREAM_FILE_PREFIX "%s", name);
       sys_call(SYS_utimensat, drain->folder_fd, name, NULL, AT_SYMLINK_NOFOLLOW);
       sys_rename(drain->folder_fd, name, retired, false);
-      state = (struct stream_state){.commits = state.commits,
-                                    .class = STATE_STREAM,
-                                    .number = trace->state_files++,
-                                    .is_merged = state.is_merged};
+      renumber(drain, &state);
     } else if (state.file_size) {
-      state.part++;
-      state.file_size = 0;
+      end_file(drain, &state);
     }
     save(stream, &state);
   }

@@ -13,6 +13,7 @@ struct append {
   struct stream_state state;
   int fd;
   uint64_t size;     /* Of what has been added. */
+  bool is_merged;    /* More events may follow at the time of any packet. */
   bool is_last_word; /* It may use the disk's reserve, and is to be cut off by the next drain. */
 };
 

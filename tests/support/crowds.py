@@ -2,7 +2,7 @@
 import re
 
 from harness import CTFTRACE, PRELOAD, ctftrace, events, run
-from subjects import PROGRAMS, TracerCase, wait_for_standbys
+from subjects import PROGRAMS, TracerCase, losses, wait_for_standbys
 
 CROWD = PROGRAMS / "crowd"
 DRAINS = {"linked": (), "preloaded": ("env", f"LD_PRELOAD={PRELOAD}"), "record": (CTFTRACE, "record", "-q", "--")}
@@ -39,14 +39,15 @@ class CrowdCase(TracerCase):
             by_writer.setdefault(writer, []).append(event)
         self.assert_counts_up(sorted(by_writer), writers)
         for writer, own in by_writer.items():
+            own.sort(key=lambda event: (event[1], event[0]))  # Readers may swap events of one instant.
             self.assert_counts_up([n for n, _, _ in own], each)
             for (_, time, wall_ns), (_, _, next_wall_ns) in zip(own, own[1:] + [(0, 0, own[-1][2] + 10**11)]):
                 self.assertTrue(wall_ns - CLOCK_ERROR_NS <= time <= next_wall_ns + CLOCK_ERROR_NS, f"{writer}: {own}")
 
-    def assert_whole(self, writers, each):
+    def assert_whole(self, writers, each, lost=0):
         """Both readers have every event, with its values, process, thread and time. Returns the number of files."""
         done = run("sh", "-c", 'ulimit -n 1024; exec babeltrace2 --clock-seconds "$0"', self.trace, timeout=600)
-        self.assertEqual(done.stderr[:2000], "")
+        self.assertEqual(losses(done.stderr), lost)
         found, times = [], {}
         for seconds, ns, name, context, writer, n, pid, tid, wall_ns, rest in LINE.findall(done.stdout):
             writer, n = int(writer), int(n)

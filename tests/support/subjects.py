@@ -37,6 +37,13 @@ def read(trace, reader="babeltrace2", quiet=True):
     return done.stdout
 
 
+def losses(warnings):
+    """The events that babeltrace2 says were discarded. Any other warning is a failure."""
+    counts = re.findall(r"Tracer discarded (\d+) events? ", warnings)
+    assert len(counts) == len(warnings.splitlines()), warnings[:2000]
+    return sum(map(int, counts))
+
+
 def lateness(trace, reader):
     """For each test:clock event, the nanoseconds by which a babeltrace shows it after its wall_ns."""
     text = run(reader, "--clock-seconds", trace).stdout

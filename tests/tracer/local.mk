@@ -22,4 +22,4 @@ TESTS += $(TRACER_TESTS) tests/tracer/test_metadata tests/tracer/test_rules
 EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/support/crowds.py \
   tests/tracer/programs/late_allocations.c \
   tests/tracer/programs/stepper.c tests/tracer/programs/stepping.h \
-  tests/tracer/programs/straddler.c
+  tests/tracer/programs/straddler.c tests/tracer/programs/coarse_clock.c

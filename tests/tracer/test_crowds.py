@@ -1,8 +1,9 @@
 """More processes and threads than a trace has streams. tests/long/test_scale.py has many more."""
 from crowds import CROWD, DRAINS, CrowdCase
-from harness import run
-from subjects import native_only, read, unsanitized, wait_for_standbys
+from harness import SOURCE, compile_program, events, run, wait_for
+from subjects import disk_use, native_only, read, unsanitized, wait_for_standbys
 
+PROGRAM_SOURCES = SOURCE / "tests/tracer/programs"
 STREAMS_OF_A_CLASS = 192  # With more writers at once than this, the drain merges their packets.
 
 
@@ -27,6 +28,34 @@ class Crowds(CrowdCase):
                 self.trace = self.dir / kind
                 self.crowd("linked", kind, 300, 1, 20, 300_000, mode="flight")
                 self.assertGreater(self.assert_whole(300, 20), STREAMS_OF_A_CLASS)
+
+    def coarse_clock(self):
+        shim = compile_program(PROGRAM_SOURCES / "coarse_clock.c", self.dir / "clock.so", "-shared", "-fPIC", link=[])
+        return {"before": f"export LD_PRELOAD={shim}", "clock": "monotonic"}
+
+    def test_events_of_one_instant_stay_readable_where_merged_files_rotate(self):
+        self.crowd("linked", "processes", 400, 3, 20, max_size="5M", **self.coarse_clock())
+        self.assertLessEqual(disk_use(self.trace), 5 << 20)
+        kept = read(self.trace).count("{ writer = ")
+        self.assertGreater(kept, 8000)
+        self.assertEqual(len(events(self.trace, "-e", "crowd:*")), kept)
+
+    def test_losses_between_events_of_one_instant_move_none_of_them(self):
+        for mode in ("stream", "flight"):
+            with self.subTest(mode):
+                self.trace = self.dir / mode
+                self.crowd("linked", "threads", 300, 1, 20, 0, 65536, buffer="64K", mode=mode, **self.coarse_clock())
+                self.assert_whole(300, 20, lost=300)
+
+    def test_the_standby_goes_on_from_any_write_at_which_record_is_killed(self):
+        for write in (5, 150, 300, 390, 400):
+            with self.subTest(write):
+                self.trace = self.dir / str(write)
+                run("strace", "-qq", "-o", "/dev/null", "-e", f"inject=pwritev:signal=KILL:when={write}", *DRAINS["record"],
+                    CROWD, "threads", 400, 1, 10, env=self.settings(events="crowd:*", stacks="crowd:deep"), status=-9)
+                wait_for(lambda: any(self.trace.glob("*/metadata")), "the trace")
+                wait_for_standbys(self.trace)
+                self.assert_whole(400, 10)
 
     def test_a_thousand_programs_leave_at_most_a_hundred_files(self):
         for drain in ("preloaded", "record"):

@@ -5,13 +5,12 @@ ENDINGS_SEED and ENDINGS_ROUNDS give other trees, and more of them.
 import contextlib
 import os
 import random
-import re
 import signal
 import struct
 import time
 
 from harness import CTFTRACE, PRELOAD, run, wait_for
-from subjects import PROGRAMS, TracerCase, native_only, numbers, recordings, unsanitized
+from subjects import PROGRAMS, TracerCase, losses, native_only, numbers, recordings, unsanitized
 
 SEED = int(os.environ.get("ENDINGS_SEED", 13))
 ROUNDS = int(os.environ.get("ENDINGS_ROUNDS", 3))
@@ -65,8 +64,6 @@ class Endings(TracerCase):
             return
         self.assertEqual(list(self.trace.glob("*/.unfinished")), [])
         done = run("babeltrace2", self.trace)
-        losses = re.findall(r"Tracer discarded (\d+) events? ", done.stderr)
-        self.assertEqual(len(losses), len(done.stderr.splitlines()), done.stderr)
         found, missing = numbers(done.stdout), 0
         self.assertLessEqual(set(found), set(committed))
         for writer, count in committed.items():
@@ -74,7 +71,7 @@ class Endings(TracerCase):
             written = found.get(writer, [])
             self.assertTrue(written == sorted(set(written)) and written[-1:] <= [count], f"writer {writer}")
             missing += count - sum(n < count for n in written)
-        counted = sum(map(int, losses))
+        counted = losses(done.stderr)
         self.assertLessEqual(missing, counted, "events are lost in silence")
         self.assertLessEqual(counted, missing + (sum(map(bool, committed.values())) if missing else 0))
 

@@ -1,9 +1,9 @@
 /* Many writers whose events overlap in time, and whose values follow from their numbers.
  *
- *   crowd processes|threads AT-ONCE ROUNDS EVENTS [GAP-IN-MICROSECONDS]
+ *   crowd processes|threads AT-ONCE ROUNDS EVENTS [GAP-IN-MICROSECONDS [LARGE-BYTES]]
  *
  * The writers of a round each write half of their events, wait until all have, and after the gap
- * write the others. */
+ * write the others, and perhaps a large one. */
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,7 +23,7 @@ EVENT(crowd, padded, WHO, (string, text), (aligned(u64, 8), wide), (u8, last));
 EVENT(crowd, deep, WHO);
 
 static pthread_barrier_t *halfway;
-static long events, gap_us;
+static long events, gap_us, large_size;
 
 __attribute__((noinline)) static void write_event(uint32_t writer, uint32_t n) {
   static const uint16_t items[] = {10, 11, 12, 13, 14, 15};
@@ -59,6 +59,9 @@ static void *write_all(void *writer) {
     }
     write_event((uintptr_t)writer, n);
   }
+  static const char zeros[65536];
+  if (large_size)
+    TRACE_INSTANT(crowd, large, (bytes, data, zeros, large_size));
   return NULL;
 }
 
@@ -91,6 +94,7 @@ int main(int argc, char **argv) {
   long at_once = strtol(argv[2], NULL, 10), rounds = strtol(argv[3], NULL, 10);
   events = strtol(argv[4], NULL, 10);
   gap_us = argc > 5 ? strtol(argv[5], NULL, 10) : 0;
+  large_size = argc > 6 ? strtol(argv[6], NULL, 10) : 0;
   pthread_barrierattr_t shared;
   halfway = mmap(NULL, sizeof *halfway, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   CHECK(halfway != MAP_FAILED && !pthread_barrierattr_init(&shared) &&
