@@ -1,6 +1,7 @@
 # The command links the layers from the drain down.
 noinst_LTLIBRARIES += libctftrace/libdrain.la
 libctftrace_libdrain_la_SOURCES = \
+  libctftrace/drain/calls.c libctftrace/drain/calls.h \
   libctftrace/drain/classes.c libctftrace/drain/classes.h \
   libctftrace/drain/clock.c libctftrace/drain/clock.h \
   libctftrace/drain/context.h \
@@ -10,6 +11,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/feed.c libctftrace/drain/feed.h \
   libctftrace/drain/feed_descriptors.c \
   libctftrace/drain/folder.c libctftrace/drain/folder.h \
+  libctftrace/drain/hangs.c libctftrace/drain/hangs.h \
   libctftrace/drain/journal.h \
   libctftrace/drain/members.c libctftrace/drain/members.h \
   libctftrace/drain/merge.c libctftrace/drain/merge.h \
@@ -41,6 +43,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/session/requests.c libctftrace/session/requests.h \
   libctftrace/session/settings.c libctftrace/session/settings.h \
   libctftrace/session/shared.h \
+  libctftrace/ring/activity.h \
   libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
   libctftrace/ring/buffer_create.c \
   libctftrace/ring/buffer_open.c \
@@ -48,6 +51,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ring/layout.h \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
   libctftrace/ring/settings.h \
+  libctftrace/ring/waits.c libctftrace/ring/waits.h \
   libctftrace/ring/writer.c libctftrace/ring/writer.h
 
 lib_LTLIBRARIES += libctftrace/libctftrace.la
@@ -61,16 +65,19 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
   libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
   libctftrace/lifecycle/start.c libctftrace/lifecycle/start.h \
+  libctftrace/event/calls.c libctftrace/event/calls.h \
   libctftrace/event/class.h \
   libctftrace/event/conditions.c libctftrace/event/conditions.h \
   libctftrace/event/dynamic.c \
   libctftrace/event/event.c libctftrace/event/event.h \
+  libctftrace/event/holders.c libctftrace/event/holders.h \
   libctftrace/event/printf.c \
   libctftrace/event/registry.c libctftrace/event/registry.h \
   libctftrace/event/rule_names.c libctftrace/event/rule_names.h \
   libctftrace/event/space.c libctftrace/event/space.h \
   libctftrace/event/spans.c \
   libctftrace/event/wake.c libctftrace/event/wake.h \
+  libctftrace/event/watch.c libctftrace/event/watch.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
   libctftrace/stacks/isolation.c libctftrace/stacks/isolation.h \
   libctftrace/stacks/machine.h \
@@ -78,6 +85,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/stacks/stacks.c libctftrace/stacks/stacks.h \
   libctftrace/stacks/steps.c libctftrace/stacks/steps.h \
   libctftrace/stacks/walk.c libctftrace/stacks/walk.h \
+  libctftrace/state/activities.c libctftrace/state/activities.h \
   libctftrace/state/attach.c libctftrace/state/attach.h \
   libctftrace/state/draining.c libctftrace/state/draining.h \
   libctftrace/state/host.c libctftrace/state/host.h \

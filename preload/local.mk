@@ -9,6 +9,7 @@ preload_libctfpreload_la_SOURCES = \
   preload/events/functions.c \
   preload/events/inherited.c \
   preload/events/io.h \
+  preload/events/jumps.c \
   preload/events/locks.c \
   preload/events/memory.c preload/events/memory.h \
   preload/events/names.h \

@@ -6,6 +6,10 @@
 #define OUTPUT_VARIABLE VARIABLE_PREFIX "OUTPUT"
 /* Names the recording that a child process joins. It is no setting: only the tracer sets it. */
 #define RECORDING_VARIABLE VARIABLE_PREFIX "RECORDING"
+/* Its value starts with the new program's origin, "PARENT.PREVIOUS.PID@". The first two are
+ * ENV_PARENT and ENV_PREVIOUS for the process that has this pid. Any other is a child of PREVIOUS.
+ */
+enum { ORIGIN_END = '@', ORIGIN_SIZE = 40 };
 
 #define ENV_TRACER "tracer_name"
 #define TRACER_NAME "ctftrace"
@@ -19,6 +23,10 @@
 #define ENV_CWD "cwd"
 #define ENV_PROCESS_ID "process_id" /* Random, and new for each fork and exec. */
 #define ENV_FORKED "forked"
+/* Numbers in the recording, or 0: the image that made this process, and the one that its exec
+ * replaced. Only PROCESS_EVENT has them. */
+#define ENV_PARENT "parent_process"
+#define ENV_PREVIOUS "previous_process"
 #define ENV_SNAPSHOT "snapshot"
 #define ENV_SNAPSHOT_CAUSE "snapshot_cause"
 #define ENV_SNAPSHOT_PROCESS "snapshot_process" /* The number of the one that caused it. */
@@ -31,3 +39,5 @@
 /* How a cause begins where a signal ended the process. The signal's name follows. */
 #define CAUSE_KILLED "killed by "
 #define CAUSE_CRASH "crash: "
+
+#define CAUSE_DEADLOCK "deadlock"

@@ -31,6 +31,20 @@ enum descriptor_kind {
 #define PROCESS_EVENT "ctftrace:process"
 #define PROCESS_END_EVENT "ctftrace:process_end"
 
+/* With each snapshot and at a process's end: an event for each call that a thread is in, and then
+ * one with the status of the process. */
+enum { STATE_IN_CALL = 8, STATE_STATUS };
+#define IN_CALL_EVENT "ctftrace:in_call"
+#define STATUS_EVENT "ctftrace:status"
+enum { RING_OF_CALLS = 65533 };
+enum process_status {
+  STATUS_RUNNING,
+  STATUS_EXITED,   /* With the exit code. */
+  STATUS_KILLED,   /* With the signal. */
+  STATUS_REPLACED, /* By exec. */
+  STATUS_GONE,     /* Only its own events, or its parent's, can say how it ended. */
+};
+
 /* Starts a comment in metadata whose declarations are for our reader alone. Babeltrace 2 warns of
  * each field that it does not know in a packet's header; to it, these bytes are padding. */
 #define OWN_FIELDS "/*@ctftrace"

@@ -49,6 +49,7 @@ enum libc_action {
 
   LIBC_ACTION_LOCK_WAIT, /* Waits for `lock`, which another thread holds. */
   LIBC_ACTION_IDLE_WAIT, /* Waits because there is nothing to do. */
+  LIBC_ACTION_THREAD_START,
   LIBC_ACTION_THREAD_END,
 
   LIBC_ACTION_FORK,

@@ -256,7 +256,7 @@
 #define LIBC_THREAD_EVENTS(X, V) \
   X(thread, pthread_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
   X(thread, thrd_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
-  X(thread, start, OTHER, 0, LIBC_PTHREAD, LIBC_ROUTINE) \
+  X(thread, start, THREAD_START, 0, LIBC_PTHREAD, LIBC_ROUTINE) \
   X(thread, end, THREAD_END, 0, LIBC_PTHREAD) \
   X(thread, pthread_join, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
   X(thread, pthread_timedjoin_np, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \

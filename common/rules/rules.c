@@ -88,8 +88,8 @@ static int order_texts(const struct rule_value *value, const char *literal) {
   return order ? ORDER(order, 0) : ORDER(value->length, length);
 }
 
-static bool compare(const struct rules *rules, const struct rule_node *node,
-                    const struct rule_value *value) {
+bool rule_node_holds(const struct rules *rules, const struct rule_node *node,
+                     const struct rule_value *value) {
   int order;
   if (value->kind == RULE_ABSENT)
     return false;
@@ -129,7 +129,7 @@ static bool holds(const struct rules *rules, unsigned index, rule_field_reader *
   const struct rule_node *node = &rules->node[index];
   if (rule_node_compares(node)) {
     struct rule_value value = read(event, index);
-    return compare(rules, node, &value);
+    return rule_node_holds(rules, node, &value);
   }
   bool left = holds(rules, node->left, read, event);
   if (node->op == RULE_NOT)

@@ -102,6 +102,10 @@ typedef struct rule_value rule_field_reader(void *event, unsigned node);
 bool rules_accept(const struct rules *rules, struct rule_choice choice, rule_field_reader *read,
                   void *event);
 
+/* The verdict of one comparison. */
+bool rule_node_holds(const struct rules *rules, const struct rule_node *node,
+                     const struct rule_value *value);
+
 static inline bool rule_node_compares(const struct rule_node *node) {
   return node->op >= RULE_EQ;
 }

@@ -201,12 +201,22 @@ void metadata_state_stream(struct text *out, struct metadata_form form) {
               "\nevent {\n\tname = \"" COPY_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
               "\tfields := struct { uint64_t _since; };\n};\n",
               STATE_RULES, STATE_STREAM, STATE_DESCRIPTOR, STATE_STREAM, STATE_COPY, STATE_STREAM);
+  text_format(out,
+              "\nevent {\n\tname = \"" IN_CALL_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { string _call; uint64_t _began; uint64_t _duration; "
+              "address_t _object; address_t _caller; uint32_t _stack; uint32_t _holder; "
+              "uint8_t _holder_is_certain; uint32_t _deadlock; };\n};\n"
+              "\nevent {\n\tname = \"" STATUS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { enum : uint8_t { running, exited, killed, replaced, gone } "
+              "_status; uint8_t _code; uint32_t _threads_unseen; };\n};\n",
+              STATE_IN_CALL, STATE_STREAM, STATE_STATUS, STATE_STREAM);
   if (form.is_tree)
     text_format(out,
                 "\nevent {\n\tname = \"" PROCESS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
                 "\tfields := struct { uint32_t _" ENV_PARENT_PID "; uint8_t _" ENV_FORKED "; "
                 "string _" ENV_PROCESS_ID "; string _" ENV_PROGRAM "; string _" ENV_COMMAND "; "
-                "string _" ENV_CWD "; string _" ENV_HOST "; };\n};\n"
+                "string _" ENV_CWD "; string _" ENV_HOST "; uint32_t _" ENV_PARENT "; "
+                "uint32_t _" ENV_PREVIOUS "; };\n};\n"
                 "\nevent {\n\tname = \"" PROCESS_END_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
                 "\tfields := struct { string _" ENV_END_CAUSE "; };\n};\n",
                 STATE_PROCESS, STATE_STREAM, STATE_PROCESS_END, STATE_STREAM);

@@ -5,10 +5,20 @@
 
 #include "libctftrace/drain/journal.h"
 #include "libctftrace/drain/sink.h"
+#include "libctftrace/ring/waits.h"
 #include "libctftrace/session/recording.h"
 
 /* The cause of an ending that nobody saw. */
 #define DIED_UNSEEN "the process was killed, or ended without exit()"
+
+/* The calls that a process was in at one time, until calls.c has written them. */
+struct look {
+  size_t size;
+  uint64_t number, frequency;
+  uint64_t calls_time, status_time;
+  uint32_t count;
+  struct wait waits[];
+};
 
 /* One process image of the recording. */
 struct member {
@@ -28,6 +38,8 @@ struct member {
   bool is_whole;               /* It has ended, and all of it is in the trace. */
   bool is_damaged, is_foreign; /* `is_foreign`: its ids mean other classes. */
   bool is_pooled;
+  bool may_deadlock; /* It had a cycle of waits that was too young to tell. */
+  struct look *look;
   struct member *next; /* Among those that wait for a batch, or are free. */
 };
 
@@ -51,8 +63,8 @@ struct drain {
   bool is_guest;      /* It runs in a traced program, and keeps few files and mappings. */
   bool is_late;       /* The events are long past, so the clock of today says nothing about them. */
   bool can_hand_over; /* So an error that another process might not meet is not announced. */
-  /* Says how a process ended that could not say so itself. */
-  void (*explain_death)(struct drain *drain, uint32_t pid, char cause[CAUSE_SIZE]);
+  /* The wait status of a process that could not say how it ended, or -1. */
+  int (*status_of)(struct drain *drain, uint32_t pid);
   void (*on_end)(struct drain *drain, struct buffer *buffer);
 
   struct journal *journal;

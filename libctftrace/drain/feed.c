@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libctftrace/ctf/event_header.h"
+#include "libctftrace/drain/calls.h"
 #include "libctftrace/drain/stream.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/ring/reader.h"
@@ -64,6 +65,7 @@ void feed_open(struct feed *feed) {
                 : is_ring(feed)                     ? &ring_of(feed)->cursor
                 : feed->ring == RING_OF_NOTES       ? &header->notes
                 : feed->ring == RING_OF_DESCRIPTORS ? &header->descriptors
+                : feed->ring == RING_OF_CALLS       ? &header->calls
                                                     : &header->life;
   feed_settle(feed);
   *cursor = feed->saved->copy[LOAD(feed->saved->state) & 1];
@@ -232,10 +234,16 @@ static bool next_of_life(struct feed *feed) {
     add_string(text, process->command, sizeof process->command);
     add_string(text, process->cwd, sizeof process->cwd);
     add_string(text, process->hostname, sizeof process->hostname);
+    text_add_bytes(text, (uint32_t[]){process->parent, process->previous}, 8);
   }
   feed->cursor.packet++;
   feed->piece.events = 1;
   feed->piece.time_begin = feed->piece.time_end = time;
+  return take_text(feed);
+}
+
+static bool next_of_calls(struct feed *feed) {
+  calls_next(feed->drain, feed->member, &feed->cursor.packet, &feed->piece, feed->text);
   return take_text(feed);
 }
 
@@ -261,6 +269,7 @@ bool feed_next(struct feed *feed) {
   bool found = member && (is_ring(feed)                       ? next_of_ring(feed)
                           : feed->ring == RING_OF_NOTES       ? next_of_notes(feed)
                           : feed->ring == RING_OF_DESCRIPTORS ? next_of_descriptors(feed)
+                          : feed->ring == RING_OF_CALLS       ? next_of_calls(feed)
                                                               : next_of_life(feed));
   if (!found && feed->open_too) {
     piece->discarded = larger(feed->discarded, cursor->discarded);

@@ -109,6 +109,12 @@ static void unmap(struct drain *drain, struct member *member) {
   member->buffer = NULL;
 }
 
+void member_forget_look(struct member *member) {
+  if (member->look)
+    pages_free(member->look, member->look->size);
+  member->look = NULL;
+}
+
 void members_compact(struct drain *drain) {
   struct member **table = (struct member **)drain->members.bytes;
   size_t kept = 0;
@@ -116,6 +122,7 @@ void members_compact(struct drain *drain) {
   for (size_t i = 0; i < member_count(drain); i++) {
     struct member *member = table[i];
     if (member->is_gone && !LOAD_ACQUIRE(member->pins)) {
+      member_forget_look(member);
       unmap(drain, member);
       member->next = drain->free_members;
       drain->free_members = member;
@@ -129,8 +136,10 @@ void members_compact(struct drain *drain) {
 }
 
 void members_free(struct drain *drain) {
-  for (size_t i = 0; i < member_count(drain); i++)
+  for (size_t i = 0; i < member_count(drain); i++) {
+    member_forget_look(member_at(drain, i));
     unmap(drain, member_at(drain, i));
+  }
   for (size_t at = 0; at < drain->blocks.length; at += sizeof(void *))
     pages_free(*(void **)(drain->blocks.bytes + at), BLOCK_SIZE);
   text_free(&drain->members);
@@ -255,7 +264,8 @@ void member_rest(struct drain *drain, struct member *member) {
 
 bool member_matters(const struct member *member) {
   const struct buffer_header *header = member->buffer->header;
-  return !header->process.forked || LOAD(header->ring_count) || LOAD(header->discarded);
+  return !header->process.forked || LOAD(header->ring_count) || LOAD(header->discarded) ||
+         LOAD(buffer_activities(header)->depth);
 }
 
 void member_answer(const struct member *member, uint32_t *done, uint32_t ticket, int error) {

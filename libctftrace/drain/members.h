@@ -25,3 +25,5 @@ void member_release(struct drain *drain, struct member *member, int error);
 /* Whether a mapped member belongs in the trace. A child that only goes on to exec does not. */
 bool member_matters(const struct member *member);
 void member_answer(const struct member *member, uint32_t *done, uint32_t ticket, int error);
+
+void member_forget_look(struct member *member);

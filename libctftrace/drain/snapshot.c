@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/sys.h"
+#include "libctftrace/drain/calls.h"
 #include "libctftrace/drain/classes.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/describe.h"
@@ -90,7 +91,8 @@ static int copy_member(struct drain *drain, struct member *member, struct member
   copy->count = buffer_ring_count(buffer);
   copy->rings = pages_alloc((copy->count + 1) * sizeof *copy->rings);
   copy->is_taken = true;
-  error = copy->rings ? 0 : -ENOMEM;
+  /* A call that ends from here on is in the look or in the copy, or in both. */
+  error = copy->rings && calls_observe(drain, member) ? 0 : -ENOMEM;
   for (uint32_t i = 0; i < copy->count && !error; i++)
     if (!copy_ring(buffer, i, &copy->rings[i], share))
       error = -ENOMEM;
@@ -263,6 +265,7 @@ int snapshot_write(struct drain *drain) {
     if (is_settled)
       answer(drain, member_at(drain, i), &copies[i], error);
     free_copy(&copies[i]);
+    member_forget_look(member_at(drain, i));
   }
   pages_free(copies, size);
   return error;

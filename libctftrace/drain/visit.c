@@ -3,10 +3,14 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "common/base/sys.h"
+#include "common/base/values.h"
+#include "common/format/environment.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/describe.h"
+#include "libctftrace/drain/hangs.h"
 #include "libctftrace/drain/members.h"
 #include "libctftrace/drain/snapshot.h"
 #include "libctftrace/drain/stream.h"
@@ -39,6 +43,18 @@ bool member_wants_last_snapshot(const struct drain *drain, const struct member *
          (drain->settings.snapshot_on_exit || ending == ENDING_NONE || ending == ENDING_CRASH);
 }
 
+static void explain_death(struct buffer_header *header, int status, char cause[CAUSE_SIZE]) {
+  char name[16];
+  if (status >= 0 && WIFEXITED(status)) {
+    header->has_exit_code = true;
+    header->exit_code = WEXITSTATUS(status);
+    format_into(cause, CAUSE_SIZE, "exit status %u", WEXITSTATUS(status));
+  } else if (status >= 0) {
+    signal_name(header->end_signal = WTERMSIG(status), name);
+    format_into(cause, CAUSE_SIZE, CAUSE_KILLED "%s", name);
+  }
+}
+
 static void note_end(struct drain *drain, struct member *member, bool lives) {
   struct buffer_header *header = member->buffer->header;
   struct trace *trace = &drain->journal->trace;
@@ -58,8 +74,9 @@ static void note_end(struct drain *drain, struct member *member, bool lives) {
   if (LOAD_ACQUIRE(header->ending) == ENDING_NONE) {
     if (is_interrupted)
       format_into(cause, sizeof cause, "%s", drain->interruption);
-    else if (drain->explain_death)
-      drain->explain_death(drain, member->pid, cause);
+    else if (drain->status_of)
+      explain_death(header, drain->status_of(drain, member->pid), cause);
+    header->is_left_running = is_interrupted;
     copy_shared_text(header->ending_cause, cause, sizeof cause);
     if (!drain->settings.flight && trace->single_serial == member->serial &&
         strcmp(cause, DIED_UNSEEN) != 0) {
@@ -69,12 +86,7 @@ static void note_end(struct drain *drain, struct member *member, bool lives) {
   }
   /* Its other threads write on after it has announced its end. */
   uint64_t last = LOAD(header->ending) == ENDING_NONE ? drain_now(drain) : header->end_time;
-  for (uint32_t i = 0, rings = buffer_ring_count(member->buffer); i < rings; i++) {
-    struct ring_packet packet;
-    uint64_t count = ring_packet_count(buffer_ring(member->buffer, i));
-    if (count && ring_look(member->buffer, i, count - 1, &packet) != PACKET_DAMAGED)
-      last = larger(last, packet.time_end);
-  }
+  last = larger(last, buffer_last_time(member->buffer));
   header->end_time = smaller(last, larger(drain_now(drain), header->end_time));
   if (drain->settings.flight && member_matters(member) && ending_causes_snapshot(drain, member))
     snapshot_request(drain, header->ending_cause, member->serial);
@@ -168,9 +180,10 @@ static void serve_snapshot_request(struct drain *drain, struct member *member) {
 int member_visit(struct drain *drain, struct member *member, bool is_round) {
   bool was_wanted = member->is_wanted || member->is_dying, lives = true;
   member->is_wanted = member->is_dying = member->is_behind = false;
-  /* In flight mode a round only looks for deaths. */
+  /* In flight mode a round only looks for deaths and hangs. */
   if (drain->settings.flight && !was_wanted && !drain->interruption && !member->buffer &&
-      (member->has_ended || member_lives(drain, member)))
+      (member->has_ended ||
+       (!member->may_deadlock && !hangs_need_rounds(drain) && member_lives(drain, member))))
     return 0;
   bool asks_for_life =
       !member->has_ended && (is_round || !member->buffer || LOAD(member->buffer->header->ending));
@@ -193,6 +206,8 @@ int member_visit(struct drain *drain, struct member *member, bool is_round) {
   if (!member->has_ended &&
       (!lives || LOAD_ACQUIRE(header->is_done) || LOAD(header->has_ended) || drain->interruption))
     note_end(drain, member, lives);
+  if (drain->settings.flight && !member->has_ended && !drain->is_late)
+    hangs_look_for(drain, member);
   /* It is watched closely for a second: its last threads, or a fresh child, may hold its lock. */
   member->is_dying = !member->has_ended && LOAD_ACQUIRE(header->ending) &&
                      (!is_round || drain_now(drain) < header->end_time + drain->journal->frequency);

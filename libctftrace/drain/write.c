@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "common/base/sys.h"
+#include "libctftrace/drain/calls.h"
 #include "libctftrace/drain/describe.h"
 #include "libctftrace/drain/merge.h"
 #include "libctftrace/drain/prune.h"
@@ -126,6 +127,11 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
                                       .ring = RING_OF_DESCRIPTORS,
                                       .copies = order.copies,
                                       .copy_count = order.copy_count},
+                       order.may_batch);
+  if (!error && !order.copies && member->has_ended && !calls_observe(drain, member))
+    error = -ENOMEM;
+  if (!error && member->look)
+    error = feed_write(&(struct feed){.drain = drain, .member = member, .ring = RING_OF_CALLS},
                        order.may_batch);
   /* A ring that could not be mapped. */
   if (!error && !order.copies &&

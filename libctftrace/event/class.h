@@ -17,6 +17,8 @@ enum plan {
   PLAN_STACK = 4,
   PLAN_CONDITION = 8, /* Its values decide whether it is written. */
   PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
+  PLAN_OPENS = 32,    /* It begins a scope that may cause one while it is open. */
+  PLAN_CLOSES = 64,
 };
 
 /* Never freed, and never points into a module: so dlclose needs nothing. */
@@ -26,6 +28,7 @@ struct event_class {
   uint32_t epoch;  /* The buffer that `plan`, `ids` and `record` are for. */
   uint32_t ids[2]; /* Complete, and the twin with missing fields. */
   uint32_t index;
+  uint32_t scope; /* With those last two plans: a hash of the scope's name. */
   uint8_t alignment;
   int64_t record; /* Its description in the catalog. */
   struct event_class *next;

@@ -11,6 +11,7 @@
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/event/wake.h"
+#include "libctftrace/event/watch.h"
 #include "libctftrace/stacks/bounds.h"
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/stacks.h"
@@ -75,7 +76,7 @@ static struct lane *lane_enter(struct thread *thread, uintptr_t here) {
 
 static void lane_leave(struct thread *thread, struct lane *lane) {
   const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
-  const struct ctftrace_writer *exported = thread->inline_writer;
+  const struct ctftrace_writer *exported = &thread->wiped->writer;
   if (lane == thread->lanes && writer && !process.all_by_call &&
       (exported->packet != writer->open.packet || exported->room != writer->open.room ||
        exported->base != ring_base(writer) || LOAD(exported->window) != writer->open.window ||
@@ -224,8 +225,11 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
 }
 
 static enum verdict judge(struct event *event) {
-  if (!(LOAD(event->class->plan) & (PLAN_CONDITION | PLAN_TRIGGER)))
+  uint32_t plan = LOAD(event->class->plan);
+  if (!(plan & (PLAN_CONDITION | PLAN_TRIGGER | PLAN_OPENS)))
     return VERDICT_WRITE;
+  if (plan & (PLAN_OPENS | PLAN_CLOSES))
+    watch_scope(event->thread, event->class);
   return conditions_judge(&event->lane->conditions, &event->values);
 }
 

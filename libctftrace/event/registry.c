@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/rules/rules_open.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
@@ -117,6 +118,21 @@ static uint32_t fixed_plan(const struct event_class *class, const char *name) {
          (!is_crash && may_match(rules_choose(lists.triggers, name)) ? PLAN_TRIGGER : 0);
 }
 
+/* For the events of a scope that a trigger may accept before it ends. */
+static uint32_t watch_plan(struct event_class *class, const char *event_name) {
+  const struct rules *triggers = lists.triggers;
+  char end[DESCRIPTION_MAX_NAME];
+  size_t length = triggers->count ? scope_name_length(event_name) : 0;
+  if (!length || !format_into(end, sizeof end, "%.*s_end", (int)length, event_name) ||
+      !rules_accept_open(triggers, end, &(struct open_values){.duration = UINT64_MAX}))
+    return 0;
+  uint32_t hash = 0;
+  for (size_t i = 0; i < length; i++)
+    hash = (hash + (unsigned char)end[i]) * 0x9e3779b1;
+  STORE(class->scope, hash);
+  return strcmp(event_name, end) ? PLAN_OPENS : PLAN_CLOSES;
+}
+
 /* Even an event that is off goes into the catalog, where `ctftrace enable` looks for names. */
 static bool put_in_catalog(struct event_class *class) {
   struct iovec text = {class->description, strlen(class->description) + 1};
@@ -154,11 +170,12 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   struct rule_choice choice = rules_choose(lists.events, name);
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
-  uint32_t plan = fixed_plan(class, name);
+  uint32_t plan = fixed_plan(class, name) | watch_plan(class, name);
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
-  prefilter_set(&class->prefilter, plan & PLAN_TRIGGER || process.is_watched ? NULL : lists.events,
-                choice, class->description);
+  bool is_asked_for = plan & (PLAN_TRIGGER | PLAN_OPENS);
+  prefilter_set(&class->prefilter, is_asked_for || process.is_watched ? NULL : lists.events, choice,
+                class->description);
   STORE(class->plan, plan);
   if (class->epoch != process.epoch) {
     STORE(class->ids[0], NO_ID);
@@ -167,7 +184,7 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
     STORE_RELEASE(class->epoch, process.epoch);
   }
   put_in_catalog(class);
-  if (!may_match(choice) && !(plan & PLAN_TRIGGER))
+  if (!may_match(choice) && !is_asked_for)
     return CTFTRACE_STATE_OFF;
   if (!strncmp(name, "libc_io:", 8) || !strncmp(name, "libc_net:", 9))
     STORE(process.header->uses_descriptors, 1);

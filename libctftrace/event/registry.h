@@ -17,6 +17,16 @@ static inline struct event_class *class_of(ctftrace_site *site) {
 /* The id to write it under, which is given at its first use; NO_ID where there is no room. */
 uint32_t class_assign_id(struct event_class *class, bool has_missing);
 
+/* What an open call or scope knows its class by; or NO_ID. */
+static inline uint32_t class_reference(struct event_class *class) {
+  if (LOAD_ACQUIRE(class->epoch) != LOAD(process.epoch))
+    return NO_ID;
+  uint32_t id = LOAD_ACQUIRE(class->ids[0]);
+  if (id == NO_ID && (id = class_assign_id(class, false)) == NO_ID)
+    return NO_ID;
+  return id * CHANNEL_COUNT + (LOAD(class->plan) & PLAN_CHANNEL);
+}
+
 void registry_visit(void (*visit)(const char *description, void *context), void *context);
 /* Sets memory aside, so that classes can be added without a system call. */
 void registry_stock(void);

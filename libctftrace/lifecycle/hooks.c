@@ -51,7 +51,8 @@ void ctftrace_hook_vfork(void) {
   struct thread *thread = thread_is_muted() ? NULL : thread_get();
   if (thread) {
     thread->borrowed = true;
-    STORE(thread->inline_writer->window, 0);
+    STORE(thread->wiped->inline_activity, NULL);
+    STORE(thread->wiped->writer.window, 0);
   }
 }
 
@@ -104,6 +105,10 @@ bool ctftrace_hook_thread_leaves(void) {
     return true;
   thread_depart(NULL);
   return false;
+}
+
+const char *ctftrace_hook_exec_origin(char origin[ORIGIN_SIZE]) {
+  return process_is_own() ? session_exec_origin(origin) : NULL;
 }
 
 const char *ctftrace_hook_child_variable(void) {

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "common/format/environment.h"
 #include "libctftrace/lifecycle/signals.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/mute.h"
@@ -43,6 +44,9 @@ CTFTRACE_API void ctftrace_hook_expect_child(void);
 /* The one variable, "NAME=value", that a child needs beside LD_PRELOAD to join this
  * recording. NULL where children are not followed, or nothing is being recorded. */
 CTFTRACE_API const char *ctftrace_hook_child_variable(void);
+/* What stands for the start of that value, up to ORIGIN_END, where this process itself is to exec.
+ * NULL in a child of vfork. */
+CTFTRACE_API const char *ctftrace_hook_exec_origin(char origin[ORIGIN_SIZE]);
 /* Whether a new program could open what that variable names, or else record beside it. */
 CTFTRACE_API bool ctftrace_hook_child_can_record(void);
 /* Notes that a child could not be followed, for the summary of `ctftrace record`. */

@@ -121,6 +121,8 @@ static void handle(int signal, siginfo_t *info, void *context) {
                    : action.sa_handler == SIG_IGN && is_fault && info && info->si_code > 0;
   process_check();
   if (!thread_is_muted() && is_recording() && process_is_own()) {
+    if (fatal)
+      STORE(process.header->end_signal, signal);
     if (is_fault && (fatal || is_function(&action)))
       on_fault(signal, info, context, name, fatal);
     else if (fatal)

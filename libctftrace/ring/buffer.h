@@ -24,7 +24,7 @@ struct buffer {
   unsigned char *whole; /* Only outside the owner: a segment's one attachment. */
 
   struct area catalog_read, catalog_write;
-  uint64_t head_reserved, catalog_reserved;
+  uint64_t activities_reserved, head_reserved, catalog_reserved;
   struct budget *budget; /* Only in the owner. */
 
   struct area *rings;

@@ -1,7 +1,7 @@
 /* The buffer file: all that a drain needs, in offsets and fixed-width fields, so that another
  * process, of another word size or a later version, can finish the trace.
  *
- *   header | slots | cells | catalog | ring 0 | ring 1 | ...
+ *   header | activities | slots | cells | catalog | ring 0 | ring 1 | ...
  *
  * The file is sized once and is sparse. Space is reserved as it comes into use. */
 #pragma once
@@ -13,13 +13,14 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/format/ids.h"
+#include "libctftrace/ring/activity.h"
 #include "libctftrace/ring/settings.h"
 
 #define BUFFER_MAGIC 0x3146554246544321ULL
 
 enum {
-  LAYOUT_ALIGN = 65536, /* The largest page size. */
-  HEADER_SIZE = 65536,
+  LAYOUT_ALIGN = 65536,                                           /* The largest page size. */
+  HEADER_SIZE = 65536 + ACTIVITY_LIMIT * sizeof(struct activity), /* With the activities. */
   SLOT_LIMIT = 131072,
   /* The header and the slots are mapped together, at an address that never changes. */
   HEAD_SIZE = HEADER_SIZE + SLOT_LIMIT * sizeof(struct ctftrace_slot),
@@ -76,7 +77,8 @@ enum { NAME_SIZE = 128, FOLDER_SIZE = NAME_SIZE + 64, CAUSE_SIZE = 256 };
 struct process_info {
   uint32_t pid, ppid;
   uint32_t forked;
-  uint32_t is_preloaded; /* It announces every ending but a kill. */
+  uint32_t is_preloaded;     /* It announces every ending but a kill. */
+  uint32_t parent, previous; /* ENV_PARENT and ENV_PREVIOUS */
   uint64_t start_time;
   uint8_t id[16];
   char name[NAME_SIZE], hostname[72], command[4096], cwd[2048];
@@ -150,6 +152,14 @@ struct buffer_header {
   char snapshot[FOLDER_SIZE];
   struct saved_cursor notes, life;
 
+  /* Of open calls, and of how the process ended. */
+  uint32_t activity_count, threads_unseen; /* The second had no room for an activity. */
+  uint32_t has_had_cycle;                  /* A thread has found that it may wait for itself. */
+  uint32_t looks;                          /* By the drain, while the process lived. */
+  uint8_t end_signal, has_exit_code, exit_code, is_left_running, unused[4];
+  uint64_t look_time; /* Of the last of those looks. */
+  struct saved_cursor calls;
+
   struct process_info process;
   char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
   char output[SETTINGS_MAX_PATH];
@@ -161,6 +171,12 @@ struct buffer_header {
   struct saved_cursor descriptors;
   struct descriptor_cell cells[HEADER_CELLS];
 };
+
+enum { ACTIVITIES_OFFSET = (sizeof(struct buffer_header) + 127) / 128 * 128 };
+
+static inline struct activity *buffer_activities(const struct buffer_header *header) {
+  return (struct activity *)((char *)header + ACTIVITIES_OFFSET);
+}
 
 /* The catalog is a log of records, each starting on 8 bytes. */
 enum record_kind {
@@ -225,7 +241,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 15464 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 15624 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

@@ -154,3 +154,14 @@ struct buffer_totals buffer_totals(struct buffer *buffer) {
   }
   return totals;
 }
+
+uint64_t buffer_last_time(struct buffer *buffer) {
+  uint64_t last = 0;
+  for (uint32_t i = 0, rings = buffer_ring_count(buffer); i < rings; i++) {
+    struct ring_packet packet = {0};
+    uint64_t count = ring_packet_count(buffer_ring(buffer, i));
+    if (count && ring_look(buffer, i, count - 1, &packet) != PACKET_DAMAGED)
+      last = larger(last, packet.time_end);
+  }
+  return last;
+}

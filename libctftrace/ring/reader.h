@@ -35,3 +35,5 @@ struct buffer_totals {
   uint64_t held, capacity; /* Bytes of events that are in the rings and not in the trace. */
 };
 struct buffer_totals buffer_totals(struct buffer *buffer);
+/* The time of the latest event in any ring, or 0. */
+uint64_t buffer_last_time(struct buffer *buffer);

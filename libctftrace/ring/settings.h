@@ -30,7 +30,8 @@ struct settings {
   uint8_t follow, all_locks;
   uint8_t
       rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
-  uint8_t unused[71];
+  uint8_t snapshot_on_deadlock;
+  uint8_t unused[70];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];

@@ -87,13 +87,15 @@ static bool set_snapshot_on(struct settings *settings, struct span value, struct
   struct text triggers = text_in(rules, sizeof rules);
   const char *first = value.at;
   uint64_t signals = 0;
-  bool crash = false, exit = false;
+  bool crash = false, exit = false, deadlock = false;
   for (struct span item; span_next_item(&value, &item);) {
     int signal = parse_signal(item);
     if (span_is(item, "crash") || is_fault(signal)) {
       crash = true;
     } else if (span_is(item, "exit")) {
       exit = true;
+    } else if (span_is(item, CAUSE_DEADLOCK)) {
+      deadlock = true;
     } else if (signal == SIGKILL || signal == SIGSTOP) {
       return refuse(why, "no program can catch SIGKILL or SIGSTOP; after SIGKILL, `ctftrace "
                          "recover` writes the snapshot");
@@ -105,7 +107,8 @@ static bool set_snapshot_on(struct settings *settings, struct span value, struct
         text_add(&triggers, ",");
       text_add_bytes(&triggers, item.at, item.length);
     } else if (!span_is(item, "none")) {
-      text_format(why, "%.*s is no signal, crash, exit or event; try USR2,crash,app:error",
+      text_format(why,
+                  "%.*s is no signal, crash, exit, deadlock or event; try USR2,crash,app:error",
                   (int)item.length, item.at);
       return false;
     }
@@ -115,6 +118,7 @@ static bool set_snapshot_on(struct settings *settings, struct span value, struct
   settings->snapshot_signals = signals;
   settings->snapshot_on_crash = crash;
   settings->snapshot_on_exit = exit;
+  settings->snapshot_on_deadlock = deadlock;
   return true;
 }
 
@@ -197,8 +201,8 @@ const struct setting setting_table[] = {
      set_buffer},
     {VARIABLE_PREFIX "WAIT", "wait", 0, "TIME", NULL, "auto",
      "how long a thread with a full ring waits; 0 or forever", set_wait},
-    {VARIABLE_PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit",
-     "signals, crash, exit and event rules that cause a snapshot", set_snapshot_on},
+    {VARIABLE_PREFIX "SNAPSHOT_ON", "snapshot-on", 0, "LIST", NULL, "USR2,crash,exit,deadlock",
+     "signals, crash, exit, deadlock and rules that cause a snapshot", set_snapshot_on},
     {VARIABLE_PREFIX "SNAPSHOT_INTERVAL", "snapshot-interval", 0, "TIME", NULL, "1s",
      "the least time between snapshots that events cause", set_snapshot_interval},
     {VARIABLE_PREFIX "KEEP", "keep", 0, "RULES", NULL, "none", "events with a ring of their own",

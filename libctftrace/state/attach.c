@@ -56,6 +56,8 @@ static void identity_fill(struct process_info *info, bool forked) {
   info->pid = process.pid;
   info->ppid = sys_call(SYS_getppid);
   info->forked = forked;
+  info->parent = process.parent;
+  info->previous = process.previous;
   info->is_preloaded = is_preloaded();
   info->start_time = clock_ticks(process.counts_cycles);
   sys_random(info->id, sizeof info->id);
@@ -69,7 +71,7 @@ static void fill_header(uint32_t serial, const char *rules, bool forked) {
   struct buffer_header *header = process.header;
   const struct settings *settings = process_settings();
   const struct trace_clock *clock = &process.recording.page->clock;
-  header->serial = serial;
+  header->serial = process.serial = serial;
   header->token = process.recording.config->token;
   header->is_alone = !process.recording.path[0];
   header->clock = (struct trace_clock){.origin = clock->origin,
@@ -137,6 +139,7 @@ static int go_alone(void) {
   static struct config config;
   struct trace_clock clock = process.recording.page->clock;
   config = *process.recording.config;
+  process.parent = process.previous = 0;
   process.recording.path[0] = 0;
   int error = recording_create(&process.recording, &config, &clock);
   if (!error)
@@ -216,6 +219,8 @@ void buffer_renew_in_child(void) {
   rules_in_force(process.header, rules);
   bool had_gaps = LOAD(process.header->has_left_out) ||
                   (!process.buffer.remapping && buffer_totals(&process.buffer).discarded);
+  process.parent = process.serial;
+  process.previous = 0;
   process.phase = PHASE_IDLE;
   process.epoch++;
   lifetimes_leave();

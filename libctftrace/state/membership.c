@@ -24,7 +24,8 @@
 
 extern void *__libc_stack_end;
 
-static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH + RECORDING_PATH_SIZE + 8];
+static char variable[sizeof ASSIGNMENT + SETTINGS_MAX_PATH + RECORDING_PATH_SIZE + ORIGIN_SIZE + 8];
+static uint32_t variable_is_for; /* A serial. */
 static char deferred_rules[RULES_MAX_TEXT];
 static size_t deferred_length;
 static struct config config; /* Of a recording that is being made. */
@@ -36,15 +37,49 @@ static const char *const *trusted_environment(void) {
   return getauxval(AT_SECURE) ? NULL : program_environment();
 }
 
+/* It names this image, so a forked child writes it anew. */
+static const char *current_variable(void) {
+  if (LOAD_ACQUIRE(variable_is_for) == process.serial)
+    return variable;
+  process_lock();
+  if (variable_is_for != process.serial) {
+    struct text text = text_in(variable, sizeof variable);
+    text_format(&text, ASSIGNMENT "0.%u.0@", process.serial);
+    recording_variable(&process.recording, &text);
+    STORE_RELEASE(variable_is_for, process.serial);
+  }
+  process_unlock();
+  return variable;
+}
+
+const char *session_exec_origin(char *origin) {
+  format_into(origin, ORIGIN_SIZE, "%u.%u.%u", process.parent, process.serial, process.pid);
+  return origin;
+}
+
+/* Returns the rest of the value. The command of `ctftrace record` gets no origin. */
+static const char *take_origin(const char *value) {
+  uint32_t numbers[3] = {0};
+  const char *at = value;
+  for (int i = 0; at && i < 3; i++) {
+    for (; *at >= '0' && *at <= '9'; at++)
+      numbers[i] = 10 * numbers[i] + (*at - '0');
+    if (*at++ != (i < 2 ? '.' : ORIGIN_END))
+      return value;
+  }
+  bool is_exec = numbers[2] == process.pid;
+  process.parent = numbers[!is_exec];
+  process.previous = is_exec ? numbers[1] : 0;
+  return at;
+}
+
 static int begin(void) {
   static struct rules_change change;
   int error = buffer_begin(process.recording.page->events, false);
   if (!error && deferred_length)
     rules_append(process.header, deferred_rules, &change);
   deferred_length = 0;
-  struct text text = text_in(variable, sizeof variable);
-  text_add(&text, ASSIGNMENT);
-  recording_variable(&process.recording, &text);
+  STORE(variable_is_for, 0);
   return error;
 }
 
@@ -78,6 +113,7 @@ static int make_recording(void) {
 static int found_recording(void) {
   struct settings *settings = &config.settings;
   chose_directory = !settings->output[0];
+  process.parent = process.previous = 0;
   int error = output_prepare(settings, program_name());
   if (error) {
     log_line("cannot record into %.*s: %s; the program runs untraced", 300, settings->output,
@@ -128,8 +164,8 @@ static bool ends_with(struct span text, const char *end) {
 void session_begin_if_asked(void) {
   const char *const *environment = trusted_environment();
   struct span directory = {"", 0};
-  const char *path =
-      recording_variable_parse(variable_value(environment, RECORDING_VARIABLE), &directory);
+  const char *path = recording_variable_parse(
+      take_origin(variable_value(environment, RECORDING_VARIABLE)), &directory);
   const char *output = variable_value(environment, OUTPUT_VARIABLE);
   if (!output || !span_trim(span_of(output)).length)
     output = "";
@@ -207,7 +243,7 @@ bool session_announce(void) {
     log_line("recording into %s", config.settings.output);
   static char copy[sizeof variable]; /* The program may write over its environment. */
   if (is_preloaded() && process.recording.path[0])
-    environment_put(memcpy(copy, variable, strlen(variable) + 1));
+    environment_put(memcpy(copy, current_variable(), strlen(current_variable()) + 1));
   return true;
 }
 
@@ -221,5 +257,5 @@ int session_defer_rules(const char *rules) {
 }
 
 const char *session_child_variable(void) {
-  return process.recording.path[0] && process_settings()->follow ? variable : NULL;
+  return process.recording.path[0] && process_settings()->follow ? current_variable() : NULL;
 }

@@ -15,3 +15,5 @@ bool session_announce(void);
 /* Rules from ctftrace_enable() that wait for a recording. */
 int session_defer_rules(const char *rules);
 const char *session_child_variable(void);
+/* See ctftrace_hook_exec_origin(). */
+const char *session_exec_origin(char *origin);

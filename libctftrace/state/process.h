@@ -22,7 +22,9 @@ struct process {
   uint32_t phase;
   uint32_t epoch; /* Changes whenever a buffer begins or ends. */
   uint32_t pid;
-  uint32_t slot_count; /* Slot 0 serves the sites that have no class. */
+  uint32_t serial;           /* Its number in the recording. */
+  uint32_t parent, previous; /* ENV_PARENT and ENV_PREVIOUS, for the next buffer. */
+  uint32_t slot_count;       /* Slot 0 serves the sites that have no class. */
   /* Atomic, as a write from the recording before may still be under way when they change. */
   _Atomic bool counts_cycles, flight, external, rations_waits;
   _Atomic bool all_by_call; /* The settings need the library for every event. */

@@ -9,8 +9,8 @@
 #include "common/base/sys.h"
 #include "libctftrace/state/host.h"
 
-static struct ctftrace_writer no_writer;
-THREAD_LOCAL struct ctftrace_thread ctftrace_thread = {.writer = &no_writer};
+static struct thread_wiped no_thread;
+THREAD_LOCAL struct ctftrace_thread ctftrace_thread = {.writer = &no_thread.writer};
 THREAD_LOCAL struct thread *this_thread;
 
 /* Under the process lock. Each list has its oldest first. */
@@ -53,22 +53,44 @@ static struct thread *find_dead_thread(void) {
   return NULL;
 }
 
+static void drop_activity(struct thread *thread) {
+  STORE(thread->wiped->inline_activity, NULL);
+  STORE(thread->wiped->activity, NULL);
+  thread->lacks_activity = false;
+}
+
+struct activity *thread_take_activity(struct thread *thread) {
+  if (thread->lacks_activity)
+    return NULL;
+  process_lock();
+  if (!thread->wiped->activity && is_still_recording(thread->epoch)) {
+    STORE(thread->wiped->activity,
+          activity_take(&thread->activity_index, thread->tid, thread->name));
+    thread->lacks_activity = !thread->wiped->activity;
+  }
+  process_unlock();
+  return thread->wiped->activity;
+}
+
 static struct thread *take_thread(void) {
   struct thread *thread = find_dead_thread();
   if (thread) {
+    if (thread->wiped->activity)
+      activity_clear(thread->wiped->activity);
+    drop_activity(thread);
     cds_list_del(&thread->link);
   } else {
     /* Two lines apart, as the processor fetches them in pairs. */
-    struct ctftrace_writer *writer = arena_alloc(&wiped_arena, 128);
-    if (!writer || !(thread = arena_alloc(&process.arena, sizeof *thread)))
+    struct thread_wiped *wiped = arena_alloc(&wiped_arena, 128);
+    if (!wiped || !(thread = arena_alloc(&process.arena, sizeof *thread)))
       return NULL;
-    thread->inline_writer = writer;
+    thread->wiped = wiped;
   }
   long tid = sys_call(SYS_gettid);
   thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
   thread->exiting = thread->borrowed = thread->shared = false;
   thread->span_count = thread->wait_debt_ns = 0;
-  STORE(thread->inline_writer->window, 0);
+  STORE(thread->wiped->writer.window, 0);
   for (int i = 0; i < LANES; i++)
     thread->lanes[i].busy = 0;
   cds_list_add_tail(&thread->link, &running);
@@ -105,11 +127,12 @@ struct thread *thread_renew(void) {
     each_writer(thread, ring_writer_free);
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
       memset(lane->routes, 0, sizeof lane->routes);
+    drop_activity(thread);
     thread->epoch = process.epoch;
   }
   if (thread) {
     this_thread = thread;
-    ctftrace_thread.writer = thread->inline_writer;
+    ctftrace_thread.writer = &thread->wiped->writer;
     sys_call(SYS_prctl, PR_GET_NAME, thread->name);
     thread->name_read_ns = monotonic_ns();
   }
@@ -126,7 +149,7 @@ struct thread *thread_renew(void) {
 }
 
 void thread_export(struct thread *thread) {
-  struct ctftrace_writer *to = thread->inline_writer;
+  struct ctftrace_writer *to = &thread->wiped->writer;
   const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
   STORE(to->window, 0);
   if (!writer || writer->tid != thread->tid || thread->borrowed || process.all_by_call)
@@ -155,6 +178,9 @@ void thread_refresh_name(void) {
   thread->name_read_ns = monotonic_ns();
   sys_call(SYS_prctl, PR_GET_NAME, thread->name);
   each_writer(thread, rename_in_packet);
+  struct activity *activity = LOAD(thread->wiped->activity);
+  if (activity)
+    activity_rename(activity, thread->name);
 }
 
 void thread_check_name(struct thread *thread) {
@@ -172,6 +198,8 @@ void thread_note_exit(void) {
   if (thread && !thread->exiting) {
     thread_refresh_name();
     process_lock();
+    if (thread->wiped->activity)
+      activity_clear(thread->wiped->activity);
     thread->exiting = true;
     cds_list_del(&thread->link);
     cds_list_add_tail(&thread->link, &exiting);
@@ -187,7 +215,9 @@ void threads_init(void (*at_thread_exit)(void *)) {
 static void retire_rings(struct cds_list_head *list) {
   struct thread *thread;
   cds_list_for_each_entry(thread, list, link) {
-    STORE(thread->inline_writer->window, 0);
+    STORE(thread->wiped->writer.window, 0);
+    STORE(thread->wiped->inline_activity, NULL);
+    STORE(thread->wiped->activity, NULL);
     if (thread->epoch == process.epoch - 1)
       each_writer(thread, ring_writer_retire);
   }
@@ -200,11 +230,14 @@ void threads_retire_rings(void) {
 }
 
 bool threads_after_fork(void) {
+  if (this_thread) /* Some kernels and emulators do not wipe it. */
+    drop_activity(this_thread);
   CDS_INIT_LIST_HEAD(&running);
   CDS_INIT_LIST_HEAD(&exiting);
   exiting_count = 0;
   counted_threads = is_counted;
   this_thread = NULL;
-  ctftrace_thread.writer = &no_writer;
+  ctftrace_thread.writer = &no_thread.writer;
+  activities_after_fork();
   return is_writing();
 }

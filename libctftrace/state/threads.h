@@ -4,6 +4,7 @@
 #include <urcu/list.h>
 
 #include "libctftrace/ring/writer.h"
+#include "libctftrace/state/activities.h"
 #include "libctftrace/state/process.h"
 
 enum { LANES = 8, SPANS = 32 };
@@ -30,7 +31,7 @@ struct lane {
 };
 
 struct thread {
-  struct ctftrace_writer *inline_writer; /* In memory that fork wipes. */
+  struct thread_wiped *wiped;
   uint32_t epoch;
   uint32_t tid;
   bool exiting;
@@ -47,6 +48,9 @@ struct thread {
     const void *slot;
     uint64_t ticks;
   } spans[SPANS];
+  uint32_t activity_index;
+  bool lacks_activity;              /* There was no room for one. */
+  uint32_t watched[WATCHED_SCOPES]; /* The hash of each one's name. */
   struct cds_list_head link;
 };
 
@@ -57,6 +61,12 @@ struct thread *thread_renew(void);
 static inline struct thread *thread_get(void) {
   struct thread *thread = this_thread;
   return CTFTRACE_LIKELY_(thread && thread->epoch == LOAD(process.epoch)) ? thread : thread_renew();
+}
+
+struct activity *thread_take_activity(struct thread *thread);
+/* NULL where there is no room. */
+static inline struct activity *activity_of(struct thread *thread) {
+  return LOAD(thread->wiped->activity) ?: thread_take_activity(thread);
 }
 
 /* Lets the inline code write into the thread's open packet, or shuts it out. */

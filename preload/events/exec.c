@@ -62,7 +62,7 @@ static __attribute__((noinline)) void forward_followed(enum exec_function functi
                                                        enum fit fit) {
   struct scratch scratch;
   /* fexecve() alone refuses a NULL environment, and must go on doing so. */
-  char *const *environment = child_environment(given, fit, &scratch);
+  char *const *environment = child_environment(given, fit, true, &scratch);
   forward(function, program, arguments, function == FEXECVE && !given ? given : environment);
   if (errno == E2BIG && environment != given)
     forward(function, program, arguments, given);

@@ -20,7 +20,7 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
                           PARAMETERS(SPAWN_LIST)) {
   struct scratch scratch;
   enum fit fit = inspect_program(&(struct program){AT_FDCWD, path, 0, search});
-  char *const *environment = child_environment(given, fit, &scratch);
+  char *const *environment = child_environment(given, fit, false, &scratch);
   pid = pid ? pid : child;
   ctftrace_hook_show_ignored(true);
   int error = spawn(pid, path, actions, attributes, arguments, environment);

@@ -115,28 +115,58 @@ static const char *missing_variable(char *const *environment, bool follow) {
   return variable && !find_variable(environment, variable) ? variable : NULL;
 }
 
-char *const *child_environment(char *const *given, enum fit fit, struct scratch *scratch) {
+/* A variable's value without its origin. */
+static const char *recording_in(const char *variable) {
+  const char *value = strchr(variable, '=') + 1, *end = value + strspn(value, "0123456789.");
+  return *end == ORIGIN_END ? end + 1 : value;
+}
+
+/* The place of a variable that names this recording, with whatever origin. */
+static char **own_variable(char *const *environment, bool follow) {
+  const char *own = follow ? ctftrace_hook_child_variable() : NULL;
+  char **place = own ? find_variable(environment, own) : NULL;
+  return place && !strcmp(recording_in(*place), recording_in(own)) ? place : NULL;
+}
+
+static const char *with_exec_origin(char *array, size_t size, const char *variable) {
+  char origin[ORIGIN_SIZE];
+  return ctftrace_hook_exec_origin(origin) && format_into(array, size, RECORDING_VARIABLE "=%s@%s",
+                                                          origin, recording_in(variable))
+             ? array
+             : variable;
+}
+
+char *const *child_environment(char *const *given, enum fit fit, bool is_exec,
+                               struct scratch *scratch) {
   scratch->mapped = NULL;
   if (given != environ && !is_readable_vector(given) && can_probe())
     return given;
   bool follow = should_follow(fit);
   const char *list = preload_list(given), *variable = missing_variable(given, follow);
+  char **outdated = own_variable(given, follow);
+  variable = outdated ? ctftrace_hook_child_variable() : variable;
   bool keep_list = list_is_right(list, follow);
   if (keep_list && !variable)
     return given;
   size_t count = 0;
   while (given && given[count])
     count++;
-  char **copy = take_scratch(scratch, (count + 3) * sizeof *copy + list_size(list)), **end = copy;
+  size_t size = (count + 3) * sizeof(char *) + list_size(list);
+  size_t variable_size = variable && is_exec ? strlen(variable) + ORIGIN_SIZE : 0;
+  char **copy = take_scratch(scratch, size + variable_size), **end = copy;
   if (!copy)
     return given;
+  if (variable_size)
+    variable = with_exec_origin((char *)copy + size, variable_size, variable);
   for (size_t i = 0; i < count; i++)
-    if (keep_list || strncmp(given[i], PRELOAD, PRELOAD_LENGTH) != 0)
+    if (&given[i] == outdated)
+      *end++ = (char *)variable;
+    else if (keep_list || strncmp(given[i], PRELOAD, PRELOAD_LENGTH) != 0)
       *end++ = given[i];
   char *preload = write_list((char *)(copy + count + 3), list, follow);
   if (!keep_list && preload[PRELOAD_LENGTH])
     *end++ = preload;
-  if (variable)
+  if (variable && !outdated)
     *end++ = (char *)variable;
   *end = NULL;
   return copy;
@@ -174,6 +204,9 @@ const char *child_command(const char *command, struct scratch *scratch) {
     return command;
   bool follow = should_follow(inspect_program(&(struct program){AT_FDCWD, SHELL, 0, false}));
   correct_own_list(follow);
+  char **outdated = own_variable(environ, follow);
+  if (outdated)
+    __atomic_store_n(outdated, (char *)ctftrace_hook_child_variable(), __ATOMIC_RELEASE);
   const char *list = preload_list(environ), *variable = missing_variable(environ, follow);
   if (list_is_right(list, follow) && !variable)
     return command;

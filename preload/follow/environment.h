@@ -13,7 +13,8 @@ struct scratch {
 };
 
 /* `given` itself where it needs no change, or cannot be read; else a copy in `scratch`. */
-char *const *child_environment(char *const *given, enum fit fit, struct scratch *scratch);
+char *const *child_environment(char *const *given, enum fit fit, bool is_exec,
+                               struct scratch *scratch);
 
 /* The same for the command of system() and popen(), whose shell gets `environ` as it stands. */
 const char *child_command(const char *command, struct scratch *scratch);

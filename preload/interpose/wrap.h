@@ -11,8 +11,9 @@
  *   }
  *
  * Values are worked out after the call and only while the event is on; they may use `ret` and
- * `error`, and must keep errno. A wrapper holds nothing while the real function runs, so
- * cancellation, exceptions and longjmp may all pass through it. */
+ * `error`, and must keep errno. A first value that is a descriptor, a lock, a thread or a pid is
+ * also worked out before, for the note of the open call. A wrapper holds nothing else while the
+ * real function runs, so cancellation, exceptions and longjmp may all pass through it. */
 #pragma once
 
 #include <errno.h>
@@ -24,7 +25,9 @@
 
 #include "common/base/sys.h"
 #include "common/elf/peek.h"
+#include "common/format/libc.h"
 #include "common/format/libc_events.h"
+#include "libctftrace/event/calls.h"
 #include "libctftrace/lifecycle/hooks.h"
 #include "preload/interpose/next.h"
 
@@ -45,7 +48,8 @@
 /* Gives each event of a list a site, and a function that takes the values of its fields. A
  * variant goes by NAME_VARIANT, such as malloc_small. */
 #define USE_EVENTS(list) list(USE_EVENT, USE_VARIANT)
-#define USE_EVENT(provider, name, action, object, ...) \
+#define USE_EVENT(provider, name, action, object, ...)        \
+  USE_WAIT(name, action, object, __VA_ARGS__, (, , NUMBER), ) \
   USE_CLASS(event_##name, "libc_" #provider ":_" #name, __VA_ARGS__)
 #define USE_VARIANT(provider, name, variant, ...) \
   USE_CLASS(event_##name##_##variant, "libc_" #provider ":_" #name, __VA_ARGS__)
@@ -57,6 +61,36 @@
       CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {    \
     CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, , __VA_ARGS__) \
   }
+
+/* What is noted of a call while it lasts, as the table has it: its kind, and as its object its
+ * first field, if that is known beforehand and names something. All of this folds to constants. */
+#define MEANING_OF(kind, name, meaning) LIBC_MEANS_##meaning
+#define LIBC_MEANS_string_after(...) LIBC_MEANS_PATH /* What PATH below makes of that meaning. */
+#define USE_WAIT(name, action, object, first, second, ...)                           \
+  enum { first_of_##name = MEANING_OF first, second_of_##name = MEANING_OF second }; \
+  ALWAYS_INLINE __attribute__((unused)) enum call_kind kind_of_##name(void) {        \
+    return kind_of_call(#name, (const char *)(object) ?: "");                        \
+  }
+
+ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) {
+  bool is_timed = __builtin_strstr(name, "timed") || __builtin_strstr(name, "clock");
+  unsigned timed = is_timed ? CALL_TIMED : 0;
+  return !__builtin_strcmp(object, "mutex")       ? CALL_MUTEX | timed
+         : !__builtin_strcmp(object, "rwlock")    ? CALL_RWLOCK | timed
+         : !__builtin_strcmp(object, "join")      ? CALL_JOIN | timed
+         : !__builtin_strcmp(object, "condition") ? CALL_CONDITION
+                                                  : CALL_PLAIN;
+}
+
+#define MEANS(field, meaning) ((int)(field) == LIBC_MEANS_##meaning)
+#define VALUE_IF(test, value) __builtin_choose_expr(test, value, 0)
+/* Two descriptors take one half each. The values that are not chosen may name `ret` and `error`. */
+#define OBJECT_OF(event, ...) \
+  OBJECT_FROM(first_of_##event, second_of_##event, ##__VA_ARGS__, 0, 0, )
+#define OBJECT_FROM(first, second, a, b, ...)                              \
+  ((uintptr_t)VALUE_IF(MEANS(first, ADDRESS) || MEANS(first, THREAD), a) | \
+   (uint32_t)VALUE_IF(MEANS(first, FD) || MEANS(first, PID), a) |          \
+   (uint64_t)(uint32_t)VALUE_IF(MEANS(first, FD) && MEANS(second, FD), b) << 32)
 
 /* Two steps, so that a wrapper can ask before its call and write after it. A `caller` of NULL
  * stands for CALLER, which is then read only off the fast path. */
@@ -77,19 +111,24 @@
 
 /* The same in full. The statement `first` runs only while the event is on, and may return; `skip`
  * is asked after the call, and leaves the event out. */
-#define RETURN_TIMED_FOR(caller, first, skip, event, call, result, error_of, ...) \
-  do {                                                                            \
-    if (!EVENT_IS_ON(event))                                                      \
-      return call;                                                                \
-    first;                                                                        \
-    uint64_t began = ctftrace_now();                                              \
-    __auto_type ret = call;                                                       \
-    int error = error_of;                                                         \
-    if (skip)                                                                     \
-      return ret;                                                                 \
-    uint64_t duration = ctftrace_elapsed(began);                                  \
-    WRITE_EVENT(caller, event, ##__VA_ARGS__, result, error, duration);           \
-    return ret;                                                                   \
+#define RETURN_TIMED_FOR(caller, first, skip, event, call, result, error_of, ...)             \
+  do {                                                                                        \
+    if (!EVENT_IS_ON(event))                                                                  \
+      return call;                                                                            \
+    first;                                                                                    \
+    __typeof__(call) ret;                                                                     \
+    int error;                                                                                \
+    struct call_ticket ticket =                                                               \
+        call_begin(site_of_event_##event, kind_of_##event(), OBJECT_OF(event, ##__VA_ARGS__), \
+                   (const void *)(caller) ?: CALLER);                                         \
+    ret = call;                                                                               \
+    call_end(ticket);                                                                         \
+    error = error_of;                                                                         \
+    if (skip)                                                                                 \
+      return ret;                                                                             \
+    uint64_t duration = ctftrace_elapsed(ticket.began);                                       \
+    WRITE_EVENT(caller, event, ##__VA_ARGS__, result, error, duration);                       \
+    return ret;                                                                               \
   } while (0)
 
 #define ERRNO_IF(failed) ((failed) ? errno : 0)

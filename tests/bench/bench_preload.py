@@ -71,6 +71,15 @@ def malloc_and_free(tracers: Tracers) -> None:
                (best["LTTng"] - best["untraced"]) / (best["record"] - best["untraced"]), "x", at_least=8)
 
 
+def open_calls(tracers: Tracers) -> None:
+    loop = compile_program(HERE / "open_call_loop.c", tracers.scratch / "open_call_loop", f"-I{SOURCE}")
+
+    def measure(way: Way) -> float:
+        return float(run(*way[0], loop, env=way[1]).stdout)
+
+    figure("noting a call in progress adds", tracers.best(["record"], measure, 5)["record"], "ns", at_most=3)
+
+
 def job_seconds(job: list[object], way: Way) -> float:
     return seconds(*way[0], *job, env=way[1] | {"PYTHONMALLOC": "malloc"})
 
@@ -145,6 +154,7 @@ def main(scratch: Path) -> None:
         if not shutil.which("heaptrack"):
             skipped("heaptrack", "heaptrack")
         malloc_and_free(tracers)
+        open_calls(tracers)
         real_jobs(tracers)
         start_up(tracers)
         many_programs(tracers)

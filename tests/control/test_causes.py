@@ -33,7 +33,9 @@ class Crashes(FlightCase):
     def check_crash(self, number):
         snapshot = snapshots(self.trace)[-1]
         text = self.check_last(snapshot, 9999, f"crash: {number.name}")
-        self.assertRegex(text.splitlines()[-1], f"ctftrace:crash.* signal = {number.value},")
+        own = [line for line in text.splitlines() if "ctftrace:in_call" not in line]
+        self.assertRegex(own[-2], f"ctftrace:crash.* signal = {number.value},")
+        self.assertRegex(own[-1], f'ctftrace:status.*"killed".* code = {number.value},')
         (crash,) = events(snapshot, "-e", "ctftrace:crash")
         self.assertEqual(buffers(crash["pid"]), [])
         return crash

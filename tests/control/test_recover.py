@@ -145,7 +145,7 @@ class Cores(TracerCase):
         ctftrace("recover", "--core", core, self.dir / "out")
         text = read(snapshots(self.dir / "out")[0])
         self.assertEqual(numbers(text), {0: list(range(500))})
-        self.assertIn("ctftrace:crash", text.splitlines()[-1])
+        self.assertIn("ctftrace:crash", text.splitlines()[-2])  # The status follows.
         with self.subTest("gdb"):
             if not shutil.which("gdb"):
                 self.skipTest("gdb is not installed")

@@ -32,7 +32,7 @@ class Children(Case):
             got = variables(traced(mode, f"{mode}-trace", "env", "-i", "env", cwd=self.dir).stdout)
             self.assertTrue(PRELOAD.samefile(got.pop("LD_PRELOAD")))
             (name, value), = got.items()
-            self.assertRegex(f"{name}={value}", r"^CTFTRACE_RECORDING=\d+:/")
+            self.assertRegex(f"{name}={value}", r"^CTFTRACE_RECORDING=[\d.]+@\d+:/")
 
     def test_other_preloaded_libraries_are_kept(self):
         said = traced("preload", self.trace, "env", "LD_PRELOAD=libm.so.6 librt.so.1", "env").stdout

@@ -133,13 +133,41 @@ static __attribute__((noinline)) void take_late(struct analysis *analysis, struc
     show(analysis, event);
 }
 
-static inline __attribute__((always_inline)) void
-take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_picked) {
+static inline struct class_info *class_of(struct analysis *analysis,
+                                          const struct ctfread_item *item) {
   struct class_info *info = &GROWN(analysis->classes, analysis->class_count, item->class_index);
   if (!info->known)
     learn_class(analysis, item, info);
+  return info;
+}
+
+/* Only a call makes a process known that has no events. */
+static __attribute__((noinline)) void take_state(struct analysis *analysis,
+                                                 const struct ctfread_item *item) {
+  symbols_feed(analysis->symbols, item);
+  const struct class_info *info = class_of(analysis, item);
+  size_t index = ctfread_trace_process(item->trace);
+  bool is_known = index < analysis->image_count && analysis->images[index];
+  if (!info->is_state || !info->handler || !item->scope[CTFREAD_PAYLOAD] ||
+      (!is_known && (info->handler != on_in_call || analysis->past_window)))
+    return;
+  struct event event = {.item = item,
+                        .info = info,
+                        .fields = item->scope[CTFREAD_PAYLOAD]->members,
+                        .stream = enter_packet(analysis, item),
+                        .image = image_of(analysis, item, item->time_ns),
+                        .time_ns = item->time_ns};
+  if (info->handler == on_in_call &&
+      (!event.image->coverage || item->time_ns >= event.image->coverage_due_ns))
+    coverage_advance(analysis, event.image, item, item->time_ns);
+  info->handler(analysis, &event);
+}
+
+static inline __attribute__((always_inline)) void
+take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_picked) {
+  struct class_info *info = class_of(analysis, item);
   if (info->is_state) {
-    symbols_feed(analysis->symbols, item);
+    take_state(analysis, item);
     return;
   }
   if (!is_picked && !info->keeps_state)
@@ -162,6 +190,8 @@ take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_p
       .time_ns = now,
       .counts = is_picked && analysis->in_window && stream->image->selected,
   };
+  if (info->is_call && event.image->has_open_calls)
+    open_calls_note_return(analysis, &event);
   if (info->is_call && event.counts)
     event.counted_ns = within_window(analysis, now) - within_window(analysis, start_of(&event));
   if (analysis->past_window) {
@@ -178,7 +208,7 @@ take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_p
 static __attribute__((noinline)) void take_other(struct analysis *analysis,
                                                  const struct ctfread_item *item) {
   if (item->kind == CTFREAD_STATE) {
-    symbols_feed(analysis->symbols, item);
+    take_state(analysis, item);
     return;
   }
   bool is_damage = item->kind == CTFREAD_DAMAGE;
@@ -219,6 +249,7 @@ bool analysis_finish(struct analysis *analysis) {
   DICT_EACH(struct thread, thread, analysis->threads)
     scopes_abandon(analysis, thread, thread->process->end_ns);
   processes_finish(analysis);
+  open_calls_finish(analysis);
   memory_finish(analysis);
   allocators_finish(analysis);
   coverage_finish(analysis);
@@ -239,6 +270,8 @@ void analysis_free(struct analysis *analysis) {
                           &analysis->tallies, &analysis->streams,     NULL};
   for (struct dict **dict = dicts; *dict; dict++)
     dict_free(*dict);
+  dict_free(&analysis->open_calls);
+  dict_free(&analysis->lock_places);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
   free(analysis->current);

@@ -36,7 +36,7 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_EXEC] = on_exec,                     [LIBC_ACTION_POPEN] = on_popen,
   [LIBC_ACTION_PCLOSE] = on_pclose,                 [LIBC_ACTION_WAIT_CHILD] = on_wait,
   [LIBC_ACTION_EXIT] = on_exit_call,                [LIBC_ACTION_FUNCTION_ENTRY] = on_function_entry,
-  [LIBC_ACTION_FUNCTION_EXIT] = on_function_exit,
+  [LIBC_ACTION_FUNCTION_EXIT] = on_function_exit,   [LIBC_ACTION_THREAD_START] = on_thread_start,
 };
 /* clang-format on */
 
@@ -46,12 +46,16 @@ bool changes_descriptors(enum libc_action action) {
          (action >= LIBC_ACTION_FORK && action <= LIBC_ACTION_PCLOSE);
 }
 
-static void learn_call(const struct libc_event *call, struct class_info *info) {
+enum category category_of_call(const struct libc_event *call) {
   bool is_idle = call->action == LIBC_ACTION_IDLE_WAIT || call->action == LIBC_ACTION_WAIT_CHILD ||
                  call->action == LIBC_ACTION_PCLOSE;
+  return is_idle ? CATEGORY_IDLE : provider_categories[call->provider];
+}
+
+static void learn_call(const struct libc_event *call, struct class_info *info) {
   info->handler = handlers[call->action];
   info->detail = call->object;
-  info->category = is_idle ? CATEGORY_IDLE : provider_categories[call->provider];
+  info->category = category_of_call(call);
   info->is_libc = true;
   info->is_call = info->members[F_duration] >= 0;
   info->name = strchr(info->name, ':') + 1;
@@ -100,6 +104,14 @@ static void learn_user_event(struct analysis *analysis, const struct ctfread_ite
   }
 }
 
+/* These say how things stand, and are no events of the program. */
+static event_handler *state_handler(const char *name) {
+  return !strcmp(name, IN_CALL_EVENT)       ? on_in_call
+         : !strcmp(name, STATUS_EVENT)      ? on_status
+         : !strcmp(name, PROCESS_END_EVENT) ? on_process_end
+                                            : NULL;
+}
+
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info) {
 #define FIELD_TEXT(name) #name,
@@ -119,6 +131,8 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     learn_call(call, info);
   else if (!strcmp(item->name, CRASH_EVENT))
     info->handler = on_crash;
+  else if ((info->handler = state_handler(item->name)))
+    info->is_state = true;
   else
     learn_user_event(analysis, item, info);
 }

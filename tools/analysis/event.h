@@ -126,11 +126,16 @@ bool changes_descriptors(enum libc_action action);
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info);
 
+enum category category_of_call(const struct libc_event *call);
+
 /* processes.c */
 
 struct image *image_of(struct analysis *analysis, const struct ctfread_item *item, int64_t time_ns);
 struct thread *thread_of(struct analysis *analysis, const struct event *event);
 event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
+event_handler on_thread_start, on_status, on_process_end;
+/* The latest that the image has had, or NULL. */
+struct thread *thread_with_tid(const struct image *image, int64_t tid);
 void processes_finish(struct analysis *analysis);
 void processes_free(struct analysis *analysis);
 
@@ -195,6 +200,9 @@ event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_w
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
 event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
 
+/* The file of a descriptor that a call began on at start_of(event). */
+struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
+
 /* memory.c */
 
 event_handler on_allocate, on_reallocate, on_free, on_map;
@@ -202,13 +210,27 @@ void memory_window_opens(struct analysis *analysis);
 /* Lets go of an image's blocks. They are leaks, unless an exec took them. */
 void memory_end_image(struct analysis *analysis, struct image *image, bool leaks);
 void memory_finish(struct analysis *analysis);
-/* The stack that allocated the block around an address, or NULL. */
+/* The stack that allocated the block around an address, or NULL. Sets `*block` if there is one. */
 const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
-                                        uint64_t address);
+                                        uint64_t address, uint64_t *block);
 
 /* locks.c */
 
 event_handler on_lock_wait, on_idle_wait;
+/* A wait with no address, such as a sleep, is known by its function. */
+struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
+                     const char *kind, const char *function, bool idle);
+void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
+                   const struct stack *stack, uint64_t duration);
+/* A lock that comes to lie at the same address is another. */
+void locks_end_with_block(struct image *image, uint64_t block);
+
+/* open_calls.c */
+
+event_handler on_in_call;
+/* For each call's event, where its image has_open_calls. */
+void open_calls_note_return(struct analysis *analysis, const struct event *event);
+void open_calls_finish(struct analysis *analysis);
 
 /* scopes.c */
 

@@ -73,9 +73,7 @@ static struct file *stand_in(struct analysis *analysis, const struct event *even
   return file;
 }
 
-static struct file *file_of(struct analysis *analysis, const struct event *event,
-                            enum field field) {
-  int64_t fd = integer(event, field);
+struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd) {
   return known_file(analysis, event, fd) ?: stand_in(analysis, event, fd);
 }
 
@@ -91,6 +89,11 @@ static const char *directory_of(struct analysis *analysis, const struct event *e
 static bool can_go_up(const char *path, size_t length) {
   return !length || *path == '/' ||
          (memchr(path, '/', length) && (length < 3 || memcmp(path + length - 3, "/..", 3) != 0));
+}
+
+static struct file *file_of(struct analysis *analysis, const struct event *event,
+                            enum field field) {
+  return file_in_use(analysis, event, integer(event, field));
 }
 
 /* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */

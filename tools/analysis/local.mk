@@ -1,6 +1,7 @@
 analysis_sources = \
   tools/analysis/allocators.c \
   tools/analysis/analysis.c tools/analysis/analysis.h \
+  tools/analysis/blocked.c tools/analysis/blocked.h \
   tools/analysis/classes.c \
   tools/analysis/coverage.c \
   tools/analysis/descriptors.c \
@@ -13,6 +14,7 @@ analysis_sources = \
   tools/analysis/memory.c \
   tools/analysis/names.c \
   tools/analysis/notes.c \
+  tools/analysis/open_calls.c \
   tools/analysis/processes.c \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \

@@ -6,40 +6,57 @@
 /* Past this many waiters of one lock, further threads are summed together. */
 enum { CROWD = 256 };
 
-static const char *lock_name(struct analysis *analysis, const struct event *event,
-                             uint64_t address) {
+static const char *lock_name(struct analysis *analysis, struct place *place, uint64_t address) {
   uint64_t offset;
-  const char *variable =
-      place_variable(symbols_place(analysis->symbols, event->item->trace, address), &offset);
+  const char *variable = place_variable(place, &offset);
   if (!variable)
     return analysis_text(analysis, "0x%" PRIx64, address);
   return offset ? analysis_text(analysis, "%s+0x%" PRIx64, variable, offset) : variable;
 }
 
-/* A wait with no object, such as a sleep, is known by its function. */
-static struct lock *lock_of(struct analysis *analysis, const struct event *event, bool idle) {
-  uint64_t address = number(event, F_lock);
-  const char *kind = event->info->detail;
-  const uint64_t key[] = {(uintptr_t)event->image, address,
-                          (uintptr_t)(address ? kind : event->info->name)};
-  bool fresh;
-  struct lock *lock = dict_get(&analysis->locks, key, sizeof key, sizeof *lock, &fresh);
-  if (fresh)
-    *lock = (struct lock){
-        .name = address ? lock_name(analysis, event, address) : event->info->name,
-        .kind = kind,
-        .process = event->image->process,
-        .address = address,
-        .allocated_by = address ? memory_allocator_of(analysis, event->image, address) : NULL,
-        .idle = idle,
-    };
+static void settle_in(struct analysis *analysis, struct image *image, struct lock *lock) {
+  uint64_t block = 0;
+  lock->allocated_by = memory_allocator_of(analysis, image, lock->address, &block);
+  if (block) {
+    struct map_entry *entry = map_put(&image->lock_blocks, block);
+    lock->next_in_block = entry->pointer;
+    entry->pointer = lock;
+  }
+}
+
+void locks_end_with_block(struct image *image, uint64_t block) {
+  struct map_entry *entry = map_find(&image->lock_blocks, block);
+  for (struct lock *lock = entry ? entry->pointer : NULL; lock; lock = lock->next_in_block)
+    *lock->current = NULL;
+  if (entry)
+    map_remove(&image->lock_blocks, entry);
+}
+
+/* A place, unlike an address, is another once another library has been loaded there. */
+struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
+                     const char *kind, const char *function, bool idle) {
+  struct place *place = address ? symbols_place(analysis->symbols, image->trace, address) : NULL;
+  function = place ? NULL : dict_text(&analysis->texts, function, strlen(function));
+  const void *key[] = {image, place, place ? kind : function};
+  struct lock **current = dict_get(&analysis->lock_places, key, sizeof key, sizeof(void *), NULL);
+  if (*current)
+    return *current;
+  size_t index = analysis->locks.count;
+  struct lock *lock = *current =
+      dict_get(&analysis->locks, &index, sizeof index, sizeof *lock, NULL);
+  *lock = (struct lock){.name = place ? lock_name(analysis, place, address) : function,
+                        .kind = kind,
+                        .process = image->process,
+                        .address = address,
+                        .idle = idle,
+                        .current = current};
+  if (address)
+    settle_in(analysis, image, lock);
   return lock;
 }
 
-static struct waiter *waiter_of(struct analysis *analysis, const struct event *event,
-                                struct lock *lock) {
-  const struct thread *thread = thread_of(analysis, event);
-  const struct stack *stack = symbols_stack(analysis->symbols, event->item);
+static struct waiter *waiter_of(struct analysis *analysis, struct lock *lock,
+                                const struct thread *thread, const struct stack *stack) {
   const void *key[] = {lock, stack, thread};
   if (lock->waiter_count >= CROWD && !dict_find(&analysis->waiters, key, sizeof key))
     key[2] = thread = NULL;
@@ -60,13 +77,20 @@ static void add_wait(struct wait_sum *sum, uint64_t duration) {
     sum->max_ns = duration;
 }
 
+void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
+                   const struct stack *stack, uint64_t duration) {
+  add_wait(&lock->sum, duration);
+  add_wait(&waiter_of(analysis, lock, thread, stack)->sum, duration);
+}
+
 static void count_wait(struct analysis *analysis, struct event *event, bool idle) {
   /* With CTFTRACE_LOCKS=all, calls that did not wait have a duration of 0. */
   if (!event->counted_ns)
     return;
-  struct lock *lock = lock_of(analysis, event, idle);
-  add_wait(&lock->sum, event->counted_ns);
-  add_wait(&waiter_of(analysis, event, lock)->sum, event->counted_ns);
+  struct lock *lock = lock_of(analysis, event->image, number(event, F_lock), event->info->detail,
+                              event->info->name, idle);
+  lock_add_wait(analysis, lock, thread_of(analysis, event),
+                symbols_stack(analysis->symbols, event->item), event->counted_ns);
   event->subject = lock->address ? lock->name : NULL;
 }
 

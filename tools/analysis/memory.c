@@ -101,6 +101,8 @@ void on_allocate(struct analysis *analysis, struct event *event) {
 
 static void free_block(struct memory *memory, const struct event *event, uint64_t address) {
   struct image *image = event->image;
+  if (image->lock_blocks.count)
+    locks_end_with_block(image, address);
   struct map_entry *entry = map_find(&image->blocks, address);
   if (!entry) {
     /* A forked child frees its parent's blocks, and threads may free after the exit. */
@@ -180,13 +182,16 @@ void memory_finish(struct analysis *analysis) {
 }
 
 const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
-                                        uint64_t address) {
+                                        uint64_t address, uint64_t *block) {
   enum { ALIGNMENT = 8, REACH = 4096 };
   for (uint64_t back = address % ALIGNMENT; back < REACH; back += ALIGNMENT) {
     const struct map_entry *entry = map_find(&image->blocks, address - back);
-    if (entry)
-      return back < block_size(entry->value) ? block_use(&analysis->memory, entry->value)->stack
-                                             : NULL;
+    if (!entry)
+      continue;
+    if (back >= block_size(entry->value))
+      return NULL;
+    *block = address - back;
+    return block_use(&analysis->memory, entry->value)->stack;
   }
   return NULL;
 }

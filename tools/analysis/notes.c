@@ -156,6 +156,9 @@ void report_gather_notes(struct report *report) {
     note_files(report);
   if (report->tables[SECTION_SCOPES])
     note_scopes(report);
+  if (report->tables[SECTION_BLOCKED] && report->analysis->threads_unseen)
+    DOUBT("The buffer had no room for the calls in progress of %s.",
+          as_count(report->analysis->threads_unseen, "thread", "s").text);
   note_unseen(report);
   note_binaries(report);
 }

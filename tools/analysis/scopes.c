@@ -141,7 +141,9 @@ void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t no
 }
 
 void on_thread_end(struct analysis *analysis, struct event *event) {
-  scopes_abandon(analysis, thread_of(analysis, event), event->time_ns);
+  struct thread *thread = thread_of(analysis, event);
+  thread->has_ended = true;
+  scopes_abandon(analysis, thread, event->time_ns);
 }
 
 static void begin(struct analysis *analysis, const struct event *event, struct scope *scope) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/values.h"
+#include "tools/analysis/blocked.h"
 #include "tools/analysis/sections.h"
 
 #define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
@@ -214,7 +215,7 @@ static struct table *waiters_of(struct analysis *analysis, const struct lock *lo
 
 static void fill_waits(struct analysis *analysis, struct table *table, bool idle) {
   DICT_EACH(const struct lock, lock, analysis->locks) {
-    if (lock->idle != idle)
+    if (lock->idle != idle || !lock->sum.waits)
       continue;
     const char *address =
         lock->address ? analysis_text(analysis, "0x%" PRIx64, lock->address) : NULL;
@@ -299,6 +300,9 @@ static void fill_events(struct analysis *analysis, struct table *table) {
 /* clang-format off */
 #define SITE_KEYS "program|function|file|line"
 const struct section sections[SECTIONS] = {
+  {"deadlocks", "deadlock", "Deadlocks", deadlock_columns, "cycle", "wait_ns", fill_deadlocks},
+  {"blocked", "hangs|open", "Calls in progress at the end", blocked_columns, "thread|call|object",
+   "wait_ns", fill_blocked},
   {"processes", "process|procs", "Processes", process_columns, "command", "time_ns",
    fill_processes},
   {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},

@@ -5,6 +5,8 @@
 #include "tools/analysis/table.h"
 
 enum section_id {
+  SECTION_DEADLOCKS,
+  SECTION_BLOCKED,
   SECTION_PROCESSES,
   SECTION_FILES,
   SECTION_MEMORY,

@@ -27,6 +27,13 @@ struct process {
   enum { END_UNKNOWN, END_EXITED, END_KILLED } end;
   int end_code; /* The exit code or the signal. */
   const struct stack *crashed_in;
+  const struct stack *fault_stack; /* Of its last fault, which it may have handled. */
+  int fault_signal;
+  uint32_t space;     /* Its pid namespace, as a number of our own. */
+  uint32_t pid_lives; /* How many earlier processes had that pid, in any namespace. */
+  struct process *unmatched, *next_unmatched; /* Children that may have another pid for it. */
+  bool is_reaped;
+  bool is_gone; /* It has died, but the drain could not tell how. */
   uint64_t allocations, peak_bytes;
   uint32_t other_allocators; /* Its images whose malloc is out of the tracer's reach. */
   bool heap_is_unseen;
@@ -48,6 +55,10 @@ struct image {
   bool has_other_allocator;
   uint64_t live_bytes;
   bool forked, selected, listed_descriptors;
+  struct map threads;     /* The latest of each tid, by tid plus one. */
+  struct map lock_blocks; /* By the address of a block that holds a lock: those locks. */
+  int64_t status_ns, earlier_status_ns; /* Its last two STATUS_EVENTs. */
+  bool has_open_calls;
 
   /* Kept by coverage.c. */
   struct coverage *coverage;
@@ -63,7 +74,10 @@ struct thread {
   struct process *process; /* The image's, except in a child of vfork. */
   int64_t tid;
   const char *name;
-  struct nesting *nesting; /* Its open scopes. */
+  struct nesting *nesting;         /* Its open scopes. */
+  struct open_call *open_calls[2]; /* When it was last seen in any: the outer, and the inner. */
+  bool has_started, has_ended;
+  bool has_reused_tid; /* In its process. */
 };
 
 /* What they did */
@@ -107,6 +121,8 @@ struct lock {
   struct wait_sum sum;
   struct waiter *waiters;
   size_t waiter_count;
+  struct lock *next_in_block;
+  struct lock **current; /* Where it stands for its address, until its block is freed. */
 };
 
 struct waiter {
@@ -160,6 +176,24 @@ enum category {
 
 extern const char *const category_names[CATEGORIES];
 
+/* A call that had not returned at a snapshot, or at the end of its process. */
+struct open_call {
+  const struct thread *thread;
+  const char *name, *object;
+  enum category category;
+  int64_t start_ns, seen_ns; /* The second is the last time. */
+  struct lock *lock;         /* What it counts for, if anything. */
+  struct file *files[2];
+  const struct stack *stack, *line; /* Where there is no stack, the second has the caller. */
+  const struct thread *holder;      /* Of the lock; or the thread that it joins. */
+  uint32_t holder_tid, deadlock;
+  bool holder_is_certain, joins, has_returned;
+  bool is_hidden; /* The call around it says the same. */
+  /* Once the pass is over. */
+  bool is_blocked;
+  uint64_t wait_ns;
+};
+
 /* An event that counts, or a whole scope. */
 struct step {
   const struct thread *thread;
@@ -169,7 +203,7 @@ struct step {
   int64_t start_ns;
   uint64_t duration_ns;
   bool lasts;      /* It is a call or a scope, and not an instant. */
-  bool unfinished; /* A scope that was open when its thread's events ended. */
+  bool unfinished; /* A scope or call that was open when its thread's events ended. */
   const struct counter *counter;
   const struct ctfread_value *fields; /* May be NULL. */
   const char *kept;                   /* Of a scope: what its keep() made of the first event. */
@@ -224,7 +258,13 @@ struct analysis {
   struct dict scopes, scope_paths, counters, tallies;
   struct memory memory;
 
-  struct map living; /* The latest process of each pid, by pid plus one. */
+  struct dict open_calls, lock_places;
+  uint64_t threads_unseen; /* Their open calls were not noted. */
+
+  struct map living;    /* The latest process of each pid of each namespace. */
+  struct map pid_lives; /* How many processes have had each pid, by pid plus one. */
+  struct dict numbered; /* Images, by their recording and their number in it. */
+  uint32_t space_count;
   struct image **images;
   struct survey *survey; /* Until the pass begins. */
   struct dict streams, coverages;

@@ -93,27 +93,19 @@ void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *conte
 }
 
 /* The command's buffer is let go of a moment before its status can be had. */
-static void explain_death(struct drain *drain, uint32_t pid, char cause[CAUSE_SIZE]) {
+static int status_of(struct drain *drain, uint32_t pid) {
   const struct child *child = ((struct tree *)drain)->child;
   siginfo_t info = {0};
-  char name[16];
   if (pid != (uint32_t)child->pid)
-    return;
-  for (int i = 0; !child->ended && !info.si_pid && i < 50 &&
-                  !waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT);
+    return -1;
+  if (child->ended)
+    return child->status;
+  for (int i = 0; !info.si_pid && i < 50 && !waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT);
        i++)
     sleep_ns(info.si_pid ? 0 : MILLISECOND);
-  if (!child->ended && !info.si_pid)
-    return;
-  bool has_exited = child->ended ? WIFEXITED(child->status) : info.si_code == CLD_EXITED;
-  int number = !child->ended ? info.si_status
-               : has_exited  ? WEXITSTATUS(child->status)
-                             : WTERMSIG(child->status);
-  signal_name(number, name);
-  if (has_exited)
-    snprintf(cause, CAUSE_SIZE, "exit status %d", number);
-  else
-    snprintf(cause, CAUSE_SIZE, CAUSE_KILLED "%s", name);
+  if (!info.si_pid)
+    return -1;
+  return info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
 }
 
 static void note_events(struct drain *drain, struct buffer *buffer) {
@@ -124,10 +116,8 @@ static void note_events(struct drain *drain, struct buffer *buffer) {
 
 void tree_open(struct tree *tree, struct sink *sink) {
   struct drain *drain = &tree->drain;
-  *drain = (struct drain){.recording = &tree->recording,
-                          .sink = sink,
-                          .explain_death = explain_death,
-                          .on_end = note_events};
+  *drain = (struct drain){
+      .recording = &tree->recording, .sink = sink, .status_of = status_of, .on_end = note_events};
   int error = recording_create(&tree->recording, &tree->config, NULL);
   if (!error && !standby_hold_off(&tree->recording))
     error = -ENOLCK;

@@ -32,12 +32,22 @@ static void put_microseconds(struct output *out, uint64_t ns) {
   out_bytes(out, (char[]){'.', '0' + rest / 100, '0' + rest / 10 % 10, '0' + rest % 10}, 4);
 }
 
+/* A viewer joins what has one number. So a number that comes again is replaced by one that the
+ * kernel never gives out. */
+enum { PID_LIMIT = 1 << 22 };
+
 static int64_t pid_of(const struct process *process) {
-  return process->pid < 0 ? process->index + 1 : process->pid;
+  return process->pid < 0     ? process->index + 1
+         : process->pid_lives ? PID_LIMIT + process->index
+                              : process->pid;
 }
 
 static int64_t tid_of(const struct thread *thread) {
-  return thread->tid < 0 ? dict_index(thread) + 1 : thread->tid;
+  if (thread->tid < 0)
+    return dict_index(thread) + 1;
+  if (thread->tid == thread->process->pid)
+    return pid_of(thread->process);
+  return thread->has_reused_tid ? 256 * PID_LIMIT + dict_index(thread) : thread->tid;
 }
 
 static struct json *open_event(struct chrome *chrome, const char *phase, const char *name,

@@ -24,6 +24,10 @@ static void put_table(struct json *json, const char *key, const struct table *ta
   json_array(json, key);
   for (size_t i = 0; i < table->count; i++) {
     json->gap = before_row;
+    if (table->width == 1) { /* A list of names. */
+      json_text(json, NULL, table->rows[i]->text);
+      continue;
+    }
     json_object(json, NULL);
     const struct cell *cell = table->rows[i];
     for (const struct column *column = table->columns; column->key; column++, cell++)

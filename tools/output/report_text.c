@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
+#include "tools/analysis/blocked.h"
 #include "tools/output/report.h"
 #include "tools/output/words.h"
 #include "tools/util/message.h"
@@ -148,12 +149,7 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
   out_char(out, '\n');
 }
 
-static void put_section(struct writer *writer, enum section_id id, size_t rows) {
-  const struct table *table = writer->report->tables[id];
-  rows = rows < table->count ? rows : table->count;
-  put_heading(writer, id, rows);
-  if (!rows)
-    return;
+static void put_rows(struct writer *writer, const struct table *table, size_t rows) {
   size_t last = 0, *widths = measure(writer, table, rows, &last);
   out_colour(writer->out, COLOUR_DIM);
   put_row(writer, table, NULL, widths, last);
@@ -164,6 +160,19 @@ static void put_section(struct writer *writer, enum section_id id, size_t rows) 
     out_char(writer->out, '\n');
   }
   free(widths);
+}
+
+/* A deadlock is shown whole, as the table of its threads. */
+static void put_section(struct writer *writer, enum section_id id, size_t rows) {
+  const struct table *table = writer->report->tables[id];
+  rows = rows < table->count ? rows : table->count;
+  put_heading(writer, id, rows);
+  if (rows && id != SECTION_DEADLOCKS)
+    put_rows(writer, table, rows);
+  for (size_t i = 0; id == SECTION_DEADLOCKS && i < rows; i++) {
+    const struct table *threads = table->rows[i][DEADLOCK_THREADS].table;
+    put_rows(writer, threads, threads->count);
+  }
 }
 
 static bool is_shown(const struct report *report, enum section_id id) {
@@ -283,9 +292,13 @@ void write_text(struct output *out, struct report *report, size_t rows) {
   put_title(&writer);
   put_coverage(&writer);
   put_crashes(out, report->analysis);
+  /* Calls in progress come first if they show trouble, and else last. */
+  bool is_calm = !blocked_shows_trouble(report->analysis);
   for (int id = 0; id < SECTIONS; id++)
-    if (is_shown(report, id))
+    if (is_shown(report, id) && !(is_calm && id == SECTION_BLOCKED))
       put_section(&writer, id, rows);
+  if (is_calm && is_shown(report, SECTION_BLOCKED))
+    put_section(&writer, SECTION_BLOCKED, rows);
   put_notes(out, report);
   out_close(&writer.scratch);
 }

@@ -177,21 +177,26 @@ static uint64_t member_of(const struct ctfread_item *event, enum ctfread_scope s
   return member < 0 ? 0 : event->scope[scope]->members[member].u;
 }
 
-const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event) {
-  const struct class_facts *facts = facts_of(symbols, event);
-  uint64_t id = member_of(event, CTFREAD_EVENT_CONTEXT, facts->stack);
-  if (id)
-    return map_pointer(&space_of(symbols, event->trace)->stacks, id);
-  uint64_t address = member_of(event, CTFREAD_STREAM_CONTEXT, facts->caller);
-  if (!address)
+const struct stack *symbols_stack_of(struct symbols *symbols, const struct ctfread_trace *trace,
+                                     uint64_t id, uint64_t address) {
+  if (!id && !address)
     return NULL;
-  struct space *space = space_of(symbols, event->trace);
+  struct space *space = space_of(symbols, trace);
+  if (id)
+    return map_pointer(&space->stacks, id);
   struct map_entry *entry = map_put(&space->callers, address);
   if (!entry->pointer) {
     const void *words[] = {NULL, place_in(symbols, space, address, 1)};
-    entry->pointer = intern_stack(symbols, event->trace, words, 1);
+    entry->pointer = intern_stack(symbols, trace, words, 1);
   }
   return entry->pointer;
+}
+
+const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event) {
+  const struct class_facts *facts = facts_of(symbols, event);
+  uint64_t id = member_of(event, CTFREAD_EVENT_CONTEXT, facts->stack);
+  uint64_t address = id ? 0 : member_of(event, CTFREAD_STREAM_CONTEXT, facts->caller);
+  return id || address ? symbols_stack_of(symbols, event->trace, id, address) : NULL;
 }
 
 /* Names */

@@ -53,6 +53,10 @@ void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace);
 /* An event's call stack, or else a stack of its `caller` context alone, or NULL. */
 const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event);
 
+/* The stack of that id; or if that is 0, of that return address alone; or NULL. */
+const struct stack *symbols_stack_of(struct symbols *symbols, const struct ctfread_trace *trace,
+                                     uint64_t id, uint64_t address);
+
 /* Whether that can be other than NULL for the events of this one's class. */
 bool symbols_may_have_stack(struct symbols *symbols, const struct ctfread_item *event);
 
