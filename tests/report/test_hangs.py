@@ -68,7 +68,7 @@ class Deadlocks(Hanging):
                                 blocked["reader"]["wait_ns"])
         self.assertEqual(pick(result["processes"][0], "signal"), (9,))
         self.assertRegex(ctftrace("report", self.trace).stdout,
-                         r"^.*\n\nDeadlocks\n.*\n(.*(left .* B +right|right .* A +left) .*hangs.c:\d+.*\n){2}"
+                         r"^.*\n.*\n\nDeadlocks\n.*\n(.*(left .* B +right|right .* A +left) .*hangs.c:\d+.*\n){2}"
                          r"\nCalls in progress")
         run("babeltrace2", self.trace)
 
