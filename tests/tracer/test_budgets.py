@@ -40,6 +40,7 @@ class Budgets(TracerCase):
         return summary
 
     def test_a_tree_takes_at_most_half_of_shared_memory_and_gives_it_back_when_idle(self):
+        idle = 40 * (256 + 48) << 10  # A process keeps its open packet, which its thread writes unasked, and its headers.
         (self.dir / "tree").write_text(f"""for i in $(seq 40); do {PUPPET} 'write 200000' serve <&3 >>answers & done 3<hold
                                            wait""")
         for name, under in self.each(TREE_DRAINS):
@@ -48,11 +49,11 @@ class Budgets(TracerCase):
                     used() {{ df -B1 --output=used /dev/shm | tail -n 1; }}
                     rm -f hold; mkfifo hold; : >answers; {words(under)} sh tree & exec 3>hold
                     until [ $(wc -l <answers) = 40 ]; do used; sleep .01; done
-                    for i in $(seq 200); do used; [ $(used) -gt {10 * MIB} ] || break; sleep .05; done
+                    for i in $(seq 200); do used; [ $(used) -gt {idle} ] || break; sleep .05; done
                     used; exec 3>&-; wait $!""", env=self.settings(events="test:*", wait="forever"))
                 used = list(map(int, done.stdout.split()))
                 self.assertTrue(16 * MIB < max(used) <= 32 * MIB, max(used))
-                self.assertLessEqual(used[-1], 10 * MIB)
+                self.assertLessEqual(used[-1], idle)
                 self.assertEqual(self.assert_accounted_for(40 * 200_000)["discarded"], 0)
 
     def test_busy_threads_take_a_small_share_of_limited_address_space(self):
