@@ -6,7 +6,7 @@
 #include "common/base/sys.h"
 #include "libctftrace/state/threads.h"
 
-enum { OTHERS_SPARED = 8 };
+enum { CHOOSY_TRIES = 8, ROUNDS = 4 }; /* Other threads move the hand too, so one round may miss. */
 
 static struct descriptor_cell *mapped; /* Those after the header's. It never moves. */
 static size_t mapped_size;
@@ -83,8 +83,8 @@ static void free_rest(uint32_t next) {
 
 /* A busy thread reuses its own cells first, as a quiet thread's ring reaches further back. */
 static uint32_t take_cell(void) {
-  uint32_t tid = own_tid(), spared = 0;
-  for (uint32_t tries = 0, count; tries < 2 * (count = LOAD_ACQUIRE(capacity)); tries++) {
+  uint32_t tid = own_tid();
+  for (uint32_t tries = 0, count; tries < ROUNDS * (count = LOAD_ACQUIRE(capacity)); tries++) {
     uint32_t index = (ADD(hand, 1) - 1) % count;
     struct descriptor_cell *cell = cell_at(index);
     uint32_t state = LOAD_ACQUIRE(cell->state);
@@ -94,7 +94,7 @@ static uint32_t take_cell(void) {
       grow(count);
     } else if (LOAD(used) >= count) {
       break;
-    } else if ((is_closed ? LOAD(cell->closed_by) == tid || spared++ >= OTHERS_SPARED
+    } else if ((is_closed ? LOAD(cell->closed_by) == tid || tries >= CHOOSY_TRIES
                           : cell_use(state) == CELL_FREE) &&
                claim(cell, state)) {
       free_rest(__atomic_exchange_n(&cell->next, 0, __ATOMIC_RELAXED));

@@ -12,7 +12,7 @@ from cases import by, new_folder, report
 from generated import PHASES, Program
 from harness import CTFTRACE, Case, compile_program, ctftrace, environment
 
-SEEDS = range(int(os.environ.get("SEEDS", 3)))
+SEEDS = range(int(os.environ.get("SEEDS", 9)))
 FLIGHT = ("--flight", "--buffer", "64K")
 RULES = ("-*", "-libc_mem:*", "-libc_mem:free", "-libc_io:close", "-libc_io:open,-libc_io:close",
          "-libc_io:dup*", "-libc_io:chdir", "-libc_proc:*", "-libc_io:open[ret > 5]",
