@@ -6,7 +6,13 @@
 #include "common/base/sys.h"
 #include "libctftrace/state/threads.h"
 
-enum { CHOOSY_TRIES = 8, ROUNDS = 4 }; /* Other threads move the hand too, so one round may miss. */
+enum { ROUNDS = 4 }; /* Other threads move the hand too, so one round may miss a cell. */
+
+/* How far back a thread's flight ring reached when it last closed a descriptor. */
+static struct horizon {
+  uint64_t time;
+  uint32_t tid;
+} horizons[251];
 
 static struct descriptor_cell *mapped; /* Those after the header's. It never moves. */
 static size_t mapped_size;
@@ -81,9 +87,33 @@ static void free_rest(uint32_t next) {
   }
 }
 
-/* A busy thread reuses its own cells first, as a quiet thread's ring reaches further back. */
+static struct horizon *horizon_of(uint32_t tid) {
+  return &horizons[tid % (sizeof horizons / sizeof *horizons)];
+}
+
+static void note_horizon(uint32_t tid) {
+  const struct ring_writer *writer =
+      process.flight && tid != UINT32_MAX ? this_thread->lanes[0].routes[0].writer : NULL;
+  if (!writer)
+    return;
+  uint64_t oldest = LOAD(writer->ring->oldest);
+  const struct ring_packet *packet = &writer->ring->packets[oldest % writer->geometry.packet_slots];
+  STORE(horizon_of(tid)->time, oldest && oldest < writer->packets ? packet->time_begin : 0);
+  STORE(horizon_of(tid)->tid, tid);
+}
+
+/* A quiet thread's ring reaches further back than a busy one's, so the hand passes over the cells
+ * that their closer's ring still covers. Where that is all of them, one round takes them anyway. */
+static bool is_spared(const struct descriptor_cell *cell, uint32_t count) {
+  static uint32_t in_a_row;
+  const struct horizon *horizon = horizon_of(LOAD(cell->closed_by));
+  if (LOAD(horizon->tid) == LOAD(cell->closed_by) && LOAD(cell->until) >= LOAD(horizon->time))
+    return (ADD(in_a_row, 1) - 1) % (2 * count) < count;
+  STORE(in_a_row, 0);
+  return false;
+}
+
 static uint32_t take_cell(void) {
-  uint32_t tid = own_tid();
   for (uint32_t tries = 0, count; tries < ROUNDS * (count = LOAD_ACQUIRE(capacity)); tries++) {
     uint32_t index = (ADD(hand, 1) - 1) % count;
     struct descriptor_cell *cell = cell_at(index);
@@ -94,8 +124,7 @@ static uint32_t take_cell(void) {
       grow(count);
     } else if (LOAD(used) >= count) {
       break;
-    } else if ((is_closed ? LOAD(cell->closed_by) == tid || tries >= CHOOSY_TRIES
-                          : cell_use(state) == CELL_FREE) &&
+    } else if ((is_closed ? !is_spared(cell, count) : cell_use(state) == CELL_FREE) &&
                claim(cell, state)) {
       free_rest(__atomic_exchange_n(&cell->next, 0, __ATOMIC_RELAXED));
       ADD(used, 1);
@@ -145,6 +174,7 @@ uint64_t lifetime_end(uint32_t handle) {
   if (cell_use(state) != CELL_OPEN || !end_now(cell, state))
     return 0;
   ADD(used, -1);
+  note_horizon(own_tid());
   return (uint64_t)cell_next_state(cell_next_state(state, CELL_BUSY), CELL_CLOSED) << 32 | handle;
 }
 

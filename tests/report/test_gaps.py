@@ -2,7 +2,7 @@
 import json
 import shutil
 
-from cases import MadeTrace, build, by, notes, pick, record, report
+from cases import MadeTrace, build, notes, pick, record, report
 from harness import Case, ctftrace, events
 
 
@@ -120,3 +120,16 @@ class Recorded(Case):
         self.assertIn(len(events(trace, "-e", "ctftrace:descriptor")), range(100, 10_000))
         self.assertEqual([row["path"] for row in report(trace)["files"]
                           if row["path"].startswith("(descriptor")], [])
+
+    def test_threads_that_reuse_numbers_keep_their_own_bytes(self):
+        folder = self.dir.resolve()
+        program = build("reuse.c", folder)
+        for flags in ((), ("--flight", "--buffer", "256K")):
+            rows = [row for row in report(record(folder, program, flags=flags))["files"]
+                    if row["bytes_written"]]
+            self.assertEqual({row["path"] for row in rows}, {f"{folder}/{name}" for name in "aegk"})
+            for row in rows:
+                writes, rest = divmod(row["bytes_written"], ord(row["path"][-1]))
+                self.assertEqual(rest, 0)
+                if not flags:
+                    self.assertEqual((writes, row["calls"]), (10_000, 30_000))

@@ -35,7 +35,7 @@ struct stream_key stream_key(const struct ctfread_item *item) {
   const struct ctfread_value *context = item->scope[CTFREAD_PACKET_CONTEXT];
   const struct ctfread_value *source =
       context ? ctfread_member(context, SOURCE_STREAM_FIELD) : NULL;
-  int64_t ring = is_integer(source) ? source->i : ctfread_packet_ring(item);
+  int64_t ring = source && is_integer(source) ? source->i : ctfread_packet_ring(item);
   return (struct stream_key){ctfread_trace_process(item->trace), ring >= 0,
                              ring >= 0 ? (uint64_t)ring : item->stream_index};
 }

@@ -258,7 +258,7 @@ static void put_in_order(struct analysis *analysis, struct coverage *coverage) {
   size_t kept = 0;
   if (all)
     qsort(all, coverage->lifetime_count, sizeof *all, by_descriptor);
-  for (size_t i = 0; i < coverage->lifetime_count; i++) {
+  for (size_t i = 0; all && i < coverage->lifetime_count; i++) {
     struct lifetime *last = kept ? &all[kept - 1] : NULL;
     if (!last || !is_same(last, &all[i])) {
       all[kept++] = all[i];

@@ -51,8 +51,8 @@ int main(int argc, char **argv) {
   FILE *flushed_by_close = fopen("stream", "w");
 
   /* A vfork child closes only its own. */
-  if (!vfork()) {
-    close(fds[0]);
+  if (!vfork()) {  /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    close(fds[0]); /* NOLINT(clang-analyzer-unix.Vfork) */
     _exit(0);
   }
   wait(NULL);
