@@ -14,8 +14,19 @@ struct clock_pair {
   uint64_t ticks, monotonic_ns, wall_ns;
 };
 
+/* The counter may start again from 0, as after a suspend. The clock is the counter plus an offset,
+ * which then grows. Any process may write these at any moment, so each is of use on its own. */
+struct counter_watch {
+  uint64_t offset;
+  uint64_t checked_ticks, checked_ns; /* The latest comparison with the monotonic clock found: */
+  uint64_t skew;                      /* ticks beyond what the frequency accounts for, */
+  uint64_t wall_lead_ns;              /* the wall clock less the monotonic one, */
+  uint64_t early_frequency;           /* and this, until the frequency is fixed. */
+};
+
 /* Shared by all processes of a recording, so that their events keep their order. */
 struct trace_clock {
+  struct counter_watch watch;
   struct clock_pair origin;
   uint64_t frequency; /* 0 until the recording is a second old; then fixed for good. */
   uint8_t uuid[16];
@@ -33,8 +44,19 @@ void clock_join(const struct trace_clock *clock);
 /* After either of those, it is the same in all time namespaces. */
 uint64_t monotonic_ns(void);
 
-static inline uint64_t clock_ticks(bool counts_cycles) {
-  return counts_cycles ? ctftrace_cycles_() : monotonic_ns();
+/* Compares the counter with the monotonic clock, and moves the offset if it has started again. */
+uint64_t clock_check(struct trace_clock *clock);
+
+static inline uint64_t clock_offset(const struct trace_clock *clock) {
+  return __atomic_load_n(&clock->watch.offset, __ATOMIC_RELAXED);
+}
+
+/* Of a clock that counts cycles. One test finds both a step back and that a check is due. */
+static inline uint64_t clock_cycles(struct trace_clock *clock) {
+  enum { TICKS_BETWEEN_CHECKS = 1 << 26 };
+  uint64_t ticks = ctftrace_cycles_() + clock_offset(clock);
+  uint64_t since = ticks - __atomic_load_n(&clock->watch.checked_ticks, __ATOMIC_RELAXED);
+  return CTFTRACE_LIKELY_(since < TICKS_BETWEEN_CHECKS) ? ticks : clock_check(clock);
 }
 
 struct clock_pair clock_read_pair(const struct trace_clock *clock);

@@ -13,7 +13,7 @@
 static bool clock_runs_here(const struct drain *drain) {
   const struct clock_pair *origin = &drain->clock.origin;
   clock_join(&drain->clock);
-  struct clock_pair now = clock_read_pair(&drain->clock);
+  struct clock_pair now = clock_read_pair(&drain->page->clock);
   uint64_t moved = (now.wall_ns - now.monotonic_ns) - (origin->wall_ns - origin->monotonic_ns);
   return now.ticks >= origin->ticks && moved + SECOND < 2 * SECOND;
 }
@@ -37,7 +37,9 @@ struct clock_pair drain_anchor(const struct drain *drain) {
 }
 
 uint64_t drain_now(struct drain *drain) {
-  return drain->is_late ? drain->journal->latest.ticks : clock_ticks(drain->clock.counts_cycles);
+  if (drain->is_late)
+    return drain->journal->latest.ticks;
+  return drain->clock.counts_cycles ? clock_cycles(&drain->page->clock) : monotonic_ns();
 }
 
 static void write_pairs(struct drain *drain) {
@@ -80,7 +82,8 @@ void clock_upkeep(struct drain *drain) {
   struct journal *journal = drain->journal;
   if (drain->is_late)
     return;
-  journal->latest = clock_read_pair(&drain->clock);
+  drain_now(drain); /* Notices a counter that has started again. */
+  journal->latest = clock_read_pair(&drain->page->clock);
   journal->frequency = drain_frequency(drain);
   if (!drain->settings.flight && journal->trace.is_made)
     note_pair(drain, journal->latest);

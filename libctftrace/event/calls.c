@@ -44,7 +44,7 @@ struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum call_kind kind, 
     if (!thread->borrowed)
       STORE(thread->wiped->inline_activity, activity);
   }
-  ticket.began = call.began = clock_ticks(process.counts_cycles);
+  ticket.began = call.began = process_ticks();
   if (ticket.level < CALL_DEPTH) {
     call_fill(activity, ticket.level, call);
     if (kind >= CALL_MUTEX)

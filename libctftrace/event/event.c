@@ -186,7 +186,7 @@ static inline unsigned char *event_begin(struct event *event) {
                ring_has_room(writer, size);
   if (!ready && !find_space_for(event->thread, route, channel, size, tid))
     return NULL;
-  uint64_t time = event->time && !has_context ? event->time : clock_ticks(process.counts_cycles);
+  uint64_t time = event->time && !has_context ? event->time : process_ticks();
   unsigned char *at = ring_begin(route->writer, id, time);
   if (context_size)
     at = mempcpy(at, context, context_size);

@@ -44,7 +44,7 @@ static bool try_for_space(struct thread *thread, struct ring_writer *writer, uns
     thread_check_name(thread);
     memcpy(owner.name, thread->name, sizeof owner.name);
     ring_close_packet(writer);
-    found = ring_open_packet(writer, size, large, clock_ticks(process.counts_cycles), &owner);
+    found = ring_open_packet(writer, size, large, process_ticks(), &owner);
   }
   signals_restore(mask);
   return found;

@@ -5,7 +5,7 @@
 
 uint64_t ctftrace_now(void) {
   /* A muted thread may be under strict seccomp, where reading a clock is fatal. */
-  return thread_is_muted() ? 0 : clock_ticks(process.counts_cycles);
+  return thread_is_muted() ? 0 : process_ticks();
 }
 
 /* Until the frequency is fixed, it is measured again each time the recording's age has doubled.

@@ -27,5 +27,5 @@ void watch_scope(struct thread *thread, struct event_class *class) {
   thread->watched[vacant] = LOAD(class->scope);
   /* As in call_fill(). */
   STORE_RELEASE(scope->class, reference);
-  STORE_RELEASE(scope->began, clock_ticks(process.counts_cycles));
+  STORE_RELEASE(scope->began, process_ticks());
 }

@@ -241,7 +241,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 15624 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 15672 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

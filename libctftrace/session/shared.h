@@ -71,5 +71,5 @@ struct page {
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
-_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3024,
+_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3072,
                "a change of layout needs a new FORMAT_VERSION");

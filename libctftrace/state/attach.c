@@ -59,7 +59,7 @@ static void identity_fill(struct process_info *info, bool forked) {
   info->parent = process.parent;
   info->previous = process.previous;
   info->is_preloaded = is_preloaded();
-  info->start_time = clock_ticks(process.counts_cycles);
+  info->start_time = process_ticks();
   sys_random(info->id, sizeof info->id);
   format_into(info->name, sizeof info->name, "%s", name);
   format_into(info->hostname, sizeof info->hostname, "%s", system.nodename);

@@ -161,7 +161,7 @@ static bool end_now(struct descriptor_cell *cell, uint32_t state) {
   if (!claim(cell, state))
     return false;
   STORE(cell->closed_by, own_tid());
-  STORE(cell->until, clock_ticks(process.counts_cycles));
+  STORE(cell->until, process_ticks());
   publish(cell, CELL_CLOSED);
   return true;
 }

@@ -94,7 +94,7 @@ void name_set(int fd, enum descriptor_kind kind, int base, const char *const *pa
   if (!length || length == PATH_MAX)
     return;
   STORE(name->lifetime,
-        lifetime_begin(fd, kind, text_of(name), clock_ticks(process.counts_cycles)));
+        lifetime_begin(fd, kind, text_of(name), process_ticks()));
   STORE_RELEASE(name->kind, kind);
 }
 

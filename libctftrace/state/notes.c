@@ -18,7 +18,7 @@ static bool add_note(uint8_t id, size_t size, const char *text, unsigned sixteen
   if (!is_recording() ||
       LOAD(process.header->catalog_used) > process.buffer.geometry.catalog_size / 16 * sixteenths)
     return false;
-  last_time = larger(clock_ticks(process.counts_cycles), epoch == process.epoch ? last_time : 0);
+  last_time = larger(process_ticks(), epoch == process.epoch ? last_time : 0);
   epoch = process.epoch;
   struct iovec parts[] = {
       {&id, 1}, {&last_time, 8}, {bytes, size}, {(char *)text, text ? strlen(text) + 1 : 0}};

@@ -18,6 +18,6 @@ void phase_set(enum phase phase) {
 
 void announce_ending(enum ending ending, const char *cause) {
   copy_shared_text(process.header->ending_cause, cause, CAUSE_SIZE);
-  STORE(process.header->end_time, clock_ticks(process.counts_cycles));
+  STORE(process.header->end_time, process_ticks());
   STORE_RELEASE(process.header->ending, ending);
 }

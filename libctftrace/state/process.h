@@ -54,6 +54,10 @@ static inline bool count_lost(uint32_t epoch) {
   return false;
 }
 
+static inline uint64_t process_ticks(void) {
+  return process.counts_cycles ? clock_cycles(&process.recording.page->clock) : monotonic_ns();
+}
+
 static inline const struct settings *process_settings(void) {
   return &process.recording.config->settings;
 }

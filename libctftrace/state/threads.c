@@ -154,6 +154,9 @@ void thread_export(struct thread *thread) {
   STORE(to->window, 0);
   if (!writer || writer->tid != thread->tid || thread->borrowed || process.all_by_call)
     return;
+  /* The inline code stores the bare counter, which is not the clock once it has started again. */
+  if (clock_offset(&process.recording.page->clock))
+    return;
   ring_export(writer, to);
   if (!writer->large && process.header_choice == HEADER_AUTO)
     to->id_limit = COMPACT_IDS;

@@ -15,11 +15,13 @@ check_PROGRAMS += tests/tracer/test_metadata tests/tracer/test_rules
 tests_tracer_test_metadata_LDADD = $(tests_tracer_test_rules_LDADD)
 tests_tracer_test_rules_LDADD = libctftrace/libdrain.la common/libcommon.la $(UNIT_LIBS)
 
-TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_flight.py tests/tracer/test_limits.py \
+TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_clock.py \
+  tests/tracer/test_flight.py tests/tracer/test_limits.py \
   tests/tracer/test_modules.py tests/tracer/test_settings.py tests/tracer/test_races.py \
   tests/tracer/test_endings.py tests/tracer/test_crowds.py tests/tracer/test_budgets.py
 TESTS += $(TRACER_TESTS) tests/tracer/test_metadata tests/tracer/test_rules
 EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/support/crowds.py \
   tests/tracer/programs/late_allocations.c \
+  tests/tracer/programs/mock_counter.c tests/tracer/programs/suspended.c \
   tests/tracer/programs/stepper.c tests/tracer/programs/stepping.h \
   tests/tracer/programs/straddler.c tests/tracer/programs/coarse_clock.c
