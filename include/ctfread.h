@@ -148,6 +148,9 @@ enum ctfread_flag {
   /* ctfread_next() adds a trace for a process whose description is lost. Without this, the items of
    * such a process have the trace that holds it. */
   CTFREAD_ADDS_TRACES = 1 << 7,
+  /* Where ctftrace recorded into one folder several times, read only the newest run. Recordings
+   * that overlap in time are one run. */
+  CTFREAD_NEWEST_RUN = 1 << 8,
 };
 
 struct ctfread_options {
@@ -191,6 +194,9 @@ void ctfread_progress(const struct ctfread *reader, uint64_t *done, uint64_t *to
 
 /* How long the threads had waited for ctftrace's drain, in all, by the packets read so far. */
 uint64_t ctfread_waited_ns(const struct ctfread *reader);
+
+/* How many runs CTFREAD_NEWEST_RUN has left out. */
+size_t ctfread_earlier_runs(const struct ctfread *reader);
 
 /* Traces and classes */
 

@@ -34,7 +34,9 @@ static void look_around(struct ctfread *reader) {
   }
 }
 
-struct ctfread *ctfread_open(const char *path, const struct ctfread_options *options) {
+/* It leaves out the traces that `before`, which may be NULL, has found to be of earlier runs. */
+static struct ctfread *open_after(const struct ctfread *before, const char *path,
+                                  const struct ctfread_options *options) {
   struct ctfread_options known = {0};
   if (options)
     memcpy(&known, options, options->size < sizeof known ? options->size : sizeof known);
@@ -50,11 +52,33 @@ struct ctfread *ctfread_open(const char *path, const struct ctfread_options *opt
     memcpy(reader->key, known.key, known.key_size);
     reader->key_size = known.key_size;
   }
+  for (size_t i = 0; before && i < before->traces.count; i++) {
+    const struct ctfread_trace *trace = before->traces.items[i];
+    if (trace->is_earlier)
+      leave_out(reader, trace->path);
+  }
   look_around(reader);
+  if (before)
+    reader->earlier_runs = before->earlier_runs;
+  else if (reader->flags & CTFREAD_NEWEST_RUN)
+    find_earlier_runs(reader);
   if (!reader->out_of_memory)
     return reader;
   ctfread_close(reader);
   return NULL;
+}
+
+struct ctfread *ctfread_open(const char *path, const struct ctfread_options *options) {
+  struct ctfread *whole = open_after(NULL, path, options);
+  if (!whole || !whole->earlier_runs)
+    return whole;
+  struct ctfread *newest = open_after(whole, path, options);
+  ctfread_close(whole);
+  return newest;
+}
+
+size_t ctfread_earlier_runs(const struct ctfread *reader) {
+  return reader->earlier_runs;
 }
 
 static void drop_cursors(struct ctfread *reader) {

@@ -26,16 +26,19 @@ libctfread_libreader_la_SOURCES = \
   libctfread/model/pool.c libctfread/model/pool.h \
   libctfread/model/resolve.c \
   libctfread/stream/chain.c \
+  libctfread/stream/copies.c \
   libctfread/stream/cursor.h \
   libctfread/stream/discover.c libctfread/stream/discover.h \
   libctfread/stream/events.c \
   libctfread/stream/head.c libctfread/stream/head.h \
+  libctfread/stream/kept.c \
   libctfread/stream/ledger.c \
   libctfread/stream/losses.c \
   libctfread/stream/packets.c \
   libctfread/stream/processes.c libctfread/stream/processes.h \
   libctfread/stream/ranges.c libctfread/stream/ranges.h \
   libctfread/stream/reader.c libctfread/stream/reader.h \
+  libctfread/stream/runs.c \
   libctfread/stream/scout.c \
   libctfread/stream/seek.c \
   libctfread/stream/time_scale.c libctfread/stream/time_scale.h \

@@ -4,6 +4,9 @@
 /* Takes the place of UNFINISHED_FILE once it is certain that the trace's end will never come. */
 #define CUT_OFF_FILE ".cut-off"
 
+/* A sender may split a stream that it keeps. The instance ids of the parts differ from here up. */
+enum { KEPT_SPLIT_SHIFT = 56 };
+
 /* With --encrypt: a stream of PROCESS_EVENTs that hold the environment's private entries. An empty
  * field stands for an entry that was absent. */
 enum { PRIVATE_STREAM = 0xC1FC };

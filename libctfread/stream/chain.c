@@ -211,13 +211,39 @@ static size_t examine_files(struct ctfread *reader, struct candidate *candidates
   return count;
 }
 
+/* Returns how many are left. Files that grow may yet come to differ, and are looked at again. */
+static size_t drop_copies(struct ctfread *reader, struct candidate *candidates, size_t count) {
+  struct stream_file **files = calloc(count + 1, sizeof(void *));
+  size_t readable = 0, left = 0;
+  reader->out_of_memory |= !files;
+  for (size_t i = 0; files && i < count; i++)
+    if (candidates[i].file->has_first)
+      files[readable++] = candidates[i].file;
+  if (readable)
+    mark_copies(reader, files, readable);
+  free(files);
+  for (size_t i = 0; i < count; i++) {
+    struct stream_file *file = candidates[i].file;
+    if (!file->is_copy) {
+      candidates[left] = candidates[i];
+      candidates[left].found = left;
+      left++;
+    } else if (may_grow(reader, file->trace)) {
+      file->placed = file->is_copy = false;
+    } else {
+      reader->total_bytes -= file->size;
+    }
+  }
+  return left;
+}
+
 void place_files(struct ctfread *reader) {
   size_t count = examine_files(reader, NULL);
   if (!count)
     return;
   struct candidate *candidates = calloc(count, sizeof *candidates);
   reader->out_of_memory |= !candidates;
-  count = candidates ? examine_files(reader, candidates) : 0;
+  count = candidates ? drop_copies(reader, candidates, examine_files(reader, candidates)) : 0;
   if (count)
     join_streams(reader, candidates, count);
   free(candidates);

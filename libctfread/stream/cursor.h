@@ -67,6 +67,7 @@ struct cursor {
   enum due at_hand;               /* Unless the item is an event. */
   uint64_t origin[ORIGIN_FIELDS]; /* Zeros where the stream has none. */
   struct ledger *stream_ledger, *ring_ledger;
+  struct kept_packets *kept;
   struct window window;
   struct head head;
   struct last_packet last;
@@ -92,6 +93,10 @@ void cursor_damage(struct cursor *cursor, uint64_t offset, const char *format, .
 bool cursor_account(struct cursor *cursor);
 bool has_loose_bounds(const struct stream_class *stream);
 
+/* kept.c: of the packets that are absent before this one and after that time, how many no other
+ * trace of the recording has. */
+uint64_t not_kept(struct cursor *cursor, uint64_t absent, uint64_t after_cycles);
+
 /* ledger.c */
 
 /* Of every packet that is met. `is_first` in its stream. */
@@ -115,6 +120,9 @@ uint64_t cursor_skip_valid(struct cursor *cursor);
 
 /* seek.c: moves to a packet near the first that may hold wanted times, and not after it. */
 void cursor_seek(struct cursor *cursor);
+/* Widens a span to hold the times of a stream's events, if it has any. `last_ns` may be NULL. */
+bool widen_to_stream(struct ctfread *reader, const struct stream *stream, int64_t *first_ns,
+                     int64_t *last_ns);
 
 static inline bool cursor_describes_process(const struct cursor *cursor) {
   return cursor->origin[ORIGIN_RING] == RING_OF_LIFE;

@@ -110,7 +110,7 @@ static void visit_folder(struct ctfread *reader, const char *path, int folder,
 
 static void walk(struct ctfread *reader, const char *path, const struct ancestor *outer) {
   const struct ctfread_trace *known = names_find(&reader->names, &reader->traces, path);
-  if (known && known->settled)
+  if ((known && known->settled) || names_find(&reader->names, &reader->path, path))
     return;
   int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   struct stat status;
@@ -127,6 +127,10 @@ static void walk(struct ctfread *reader, const char *path, const struct ancestor
   }
   if (folder >= 0)
     close(folder);
+}
+
+void leave_out(struct ctfread *reader, const char *path) {
+  reader_name(reader, &reader->path, reader_text(reader, "%s", path), reader);
 }
 
 const char *folder_meant(struct ctfread *reader, const char *path) {

@@ -174,6 +174,8 @@ static bool is_only_zeros(const struct cursor *cursor) {
  */
 static __attribute__((noinline)) bool bear_disorder(struct cursor *cursor) {
   bool early = cursor->decoder.clock < cursor->earliest_cycles;
+  if (cursor->decoder.clock > cursor->time_scale.most)
+    return give_up(cursor, "its time is after the year 2262, which is the limit");
   if (is_only_zeros(cursor)) {
     cursor->item.name = NULL;
     cursor->decoder.clock = cursor->event_clock;

@@ -26,6 +26,14 @@ enum head_status head_read(struct head *head, struct window *window, uint64_t of
                            uint64_t clock, size_t ahead);
 void head_free(struct head *head);
 
+/* One of the ORIGIN_FIELDS; 0 where the stream has none. */
+static inline uint64_t packet_origin(const struct packet *packet, int field) {
+  struct member_place place = packet->stream->origin[field];
+  const struct ctfread_value *scope =
+      place.scope == CTFREAD_PACKET_HEADER ? packet->header : packet->context;
+  return packet->stream->has_origin ? scope->members[place.member].u : 0;
+}
+
 /* Whether packets can be recognized in the middle of a file. */
 bool has_magic(const struct model *model);
 

@@ -82,7 +82,8 @@ void ledger_note_packet(struct cursor *cursor, bool is_first) {
     add(cursor, &cursor->stream_ledger->discarded, 0, cursor->head.packet.value[ROLE_DISCARDED]);
   }
   /* A snapshot's stream may start late because the files before were read in another snapshot. */
-  if (is_first && sequence && !cursor_file(cursor)->trace->is_snapshot && !is_state(cursor))
+  if (is_first && sequence && !cursor_file(cursor)->trace->is_snapshot && !is_state(cursor) &&
+      not_kept(cursor, sequence, 0))
     cursor->due |= DUE_LATE_START;
 }
 

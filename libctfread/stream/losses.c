@@ -53,6 +53,8 @@ static void set_bounds(struct cursor *cursor, bool follows) {
   const struct packet *packet = &cursor->head.packet;
   bool has_end = packet_has(packet, ROLE_END_TIME) && packet->end_cycles >= packet->begin_cycles;
   cursor->latest_cycles = has_end ? packet->end_cycles : UINT64_MAX;
+  if (packet->stream->clock && cursor->latest_cycles > cursor->time_scale.most)
+    cursor->latest_cycles = cursor->time_scale.most;
   if (!follows || (packet->stream->model->version == CTF_2 && !packet_has(packet, ROLE_TIME)))
     cursor->earliest_cycles = 0;
   if (packet->begin_cycles > cursor->earliest_cycles && !has_loose_bounds(packet->stream))
@@ -63,7 +65,7 @@ static void count_losses(struct cursor *cursor, bool follows) {
   const struct packet *packet = &cursor->head.packet;
   const struct last_packet *last = &cursor->last;
   uint64_t steps = follows ? advance_of(packet, ROLE_SEQUENCE, last->sequence) : 0;
-  cursor->lost = steps > 1 ? steps - 1 : 0;
+  cursor->lost = steps > 1 ? not_kept(cursor, steps - 1, last->end_cycles) : 0;
   cursor->discarded = advance_of(packet, ROLE_DISCARDED, last->discarded);
   /* A piece of another tracer's stream starts with the count of all the pieces before it. */
   bool is_piece = packet->value[ROLE_SEQUENCE] && !packet->stream->model->ours;

@@ -122,12 +122,8 @@ static const struct ctfread_trace *trace_of_packet(const struct cursor *cursor) 
 
 static void find_author(struct cursor *cursor) {
   const struct packet *packet = &cursor->head.packet;
-  for (int i = 0; i < ORIGIN_FIELDS; i++) {
-    struct member_place place = packet->stream->origin[i];
-    const struct ctfread_value *scope =
-        place.scope == CTFREAD_PACKET_HEADER ? packet->header : packet->context;
-    cursor->origin[i] = packet->stream->has_origin ? scope->members[place.member].u : 0;
-  }
+  for (int i = 0; i < ORIGIN_FIELDS; i++)
+    cursor->origin[i] = packet_origin(packet, i);
   cursor->item.trace = trace_of_packet(cursor);
 }
 
@@ -163,7 +159,7 @@ static void adopt_packet(struct cursor *cursor) {
     cursor->packet_end_ns = time_scale_ns(&cursor->time_scale, packet->end_cycles);
 }
 
-static void enter_events(struct cursor *cursor) {
+static void enter_events(struct cursor *cursor, bool is_announced) {
   const struct packet *packet = &cursor->head.packet;
   const struct stream_class *stream = packet->stream;
   struct decoder *d = &cursor->decoder;
@@ -180,7 +176,7 @@ static void enter_events(struct cursor *cursor) {
   cursor->item.scope[CTFREAD_EVENT_HEADER] = stream->event_header ? cursor->header.values : NULL;
   /* CTF 1.6 counts in bytes, so the last event may leave some bits over. */
   cursor->events_end = d->end - (stream->model->version == CTF_1_6 ? 7 : 0);
-  if (cursor->reader->flags & CTFREAD_WITH_PACKETS)
+  if (is_announced && (cursor->reader->flags & CTFREAD_WITH_PACKETS))
     cursor->due |= DUE_PACKET;
 }
 
@@ -198,17 +194,23 @@ static void enter_packet(struct cursor *cursor) {
   if (!cursor_account(cursor))
     return;
   ledger_note_packet(cursor, is_first);
+  bool starts_too_late = packet_has(packet, ROLE_TIME) && cursor->packet_begin_ns > cursor->end_ns;
+  /* Other producers' bounds may be wrong, so there the events' own times decide. */
+  if (!packet->stream->model->ours && (ends_too_early(cursor) || starts_too_late)) {
+    enter_events(cursor, false);
+    return;
+  }
   if (ends_too_early(cursor) ||
       (cursor->is_scout && packet->stream->has_origin && !cursor_describes_process(cursor)))
     return;
   if (cursor_describes_process(cursor))
     cursor->events_known = EVENTS_IN_DOUBT;
   cursor->seeking = false;
-  cursor->past_end = packet_has(packet, ROLE_TIME) && cursor->packet_begin_ns > cursor->end_ns;
+  cursor->past_end = starts_too_late;
   if (cursor->past_end || !ledger_enter_packet(cursor))
     return;
   if (!cursor->reader->is_surveying || cursor->keeps_state)
-    enter_events(cursor);
+    enter_events(cursor, true);
   else if (cursor->reader->flags & CTFREAD_WITH_PACKETS)
     cursor->due |= DUE_PACKET;
 }

@@ -32,6 +32,7 @@ struct ctfread_trace {
   uint64_t snapshot; /* Up to version 1: its number, since its streams go on in the next. */
   struct correction *correction; /* May be NULL. */
   struct list files;
+  bool is_earlier; /* It is not of the newest run in its folder. */
   bool is_merged;
   struct list parts;           /* See processes.h. */
   struct ctfread_trace *whole; /* Of a part. */
@@ -45,6 +46,7 @@ struct stream_file {
   uint64_t scouted; /* So many of its bytes have been searched for descriptions of processes. */
   bool placed;      /* It is part of a stream, or known to be none. */
   bool is_link;     /* It is read under its name in another snapshot. */
+  bool is_copy;     /* Another file of its trace holds all of it. */
   bool is_private;  /* It holds the PRIVATE_STREAM. */
   bool is_stray, has_first;
   struct packet first; /* Its first packet, without `header` and `context`. */
@@ -84,6 +86,7 @@ struct ctfread {
   struct list traces, models, classes, streams, corrections, ledgers;
   unsigned looks; /* How often it has looked for files. */
   uint64_t waited_ns;
+  size_t earlier_runs;
   size_t open_files;
   size_t window_size; /* How much a stream reads at once. */
   uint64_t total_bytes;

@@ -35,8 +35,8 @@ void scout(struct ctfread *reader) {
       continue;
     for (size_t j = 0; j < trace->files.count; j++) {
       struct stream_file *file = trace->files.items[j];
-      bool describes = file->has_first && !file->is_link && trace->model->is_tree &&
-                       file->first.stream->id == STATE_STREAM;
+      bool describes = file->has_first && !file->is_link && !file->is_copy &&
+                       trace->model->is_tree && file->first.stream->id == STATE_STREAM;
       if ((describes || file->is_private) && file->scouted < file->size &&
           store_reserve(reader, &event, reader->event.capacity))
         scout_file(reader, file, &event);

@@ -39,6 +39,10 @@ static bool is_searchable(const struct stream_file *file) {
 
 static bool lies_before(const struct cursor *cursor, const struct stream_file *file,
                         const struct packet *packet) {
+  /* Some producers leave both bounds of every packet at one value. */
+  if (!file->trace->model->ours && packet->end_cycles <= packet->begin_cycles &&
+      packet->begin_cycles <= file->first.begin_cycles)
+    return false;
   struct time_scale line;
   time_scale_start(&line, packet->stream->clock, file->trace->correction);
   uint64_t last =
@@ -113,26 +117,31 @@ static bool find_last(struct cursor *cursor, int64_t *time_ns) {
   return false;
 }
 
-bool ctfread_span(struct ctfread *reader, int64_t *first_ns, int64_t *last_ns) {
-  int64_t first = INT64_MAX, last = INT64_MIN, time_ns;
+bool widen_to_stream(struct ctfread *reader, const struct stream *stream, int64_t *first_ns,
+                     int64_t *last_ns) {
   struct frame_store event = {0};
-  bool found = false;
+  if (!store_reserve(reader, &event, reader->event.capacity))
+    return false;
+  struct cursor cursor;
+  int64_t time_ns;
   size_t window_size = reader->window_size;
-  for (size_t i = 0;
-       i < reader->streams.count && store_reserve(reader, &event, reader->event.capacity); i++) {
-    struct cursor cursor;
-    cursor_start(&cursor, reader, reader->streams.items[i], &event);
-    reader->window_size = 4096; /* Little more than one event is wanted. */
-    bool has_events = scan(&cursor, false, &time_ns);
-    reader->window_size = window_size;
-    if (!has_events)
-      continue;
-    found = true;
-    first = time_ns < first ? time_ns : first;
-    if (last_ns && find_last(&cursor, &time_ns) && time_ns > last)
-      last = time_ns;
-  }
+  cursor_start(&cursor, reader, stream, &event);
+  reader->window_size = 4096; /* Little more than one event is wanted. */
+  bool has_events = scan(&cursor, false, &time_ns);
+  reader->window_size = window_size;
+  if (has_events && time_ns < *first_ns)
+    *first_ns = time_ns;
+  if (has_events && last_ns && find_last(&cursor, &time_ns) && time_ns > *last_ns)
+    *last_ns = time_ns;
   store_free(&event);
+  return has_events;
+}
+
+bool ctfread_span(struct ctfread *reader, int64_t *first_ns, int64_t *last_ns) {
+  int64_t first = INT64_MAX, last = INT64_MIN;
+  bool found = false;
+  for (size_t i = 0; i < reader->streams.count; i++)
+    found |= widen_to_stream(reader, reader->streams.items[i], &first, last_ns ? &last : NULL);
   if (found && first_ns)
     *first_ns = first;
   if (found && last_ns)

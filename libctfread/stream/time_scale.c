@@ -91,14 +91,41 @@ static void move_corrected(struct time_scale *line, uint64_t cycles) {
 }
 
 void time_scale_move(struct time_scale *line, uint64_t cycles) {
+  if (cycles > line->most) {
+    line->from = cycles;
+    line->span = line->whole = line->fraction = 0;
+    line->base_ns = INT64_MAX;
+    return;
+  }
   set_slope(line, NS_PER_SECOND, line->clock->frequency);
   if (line->correction && line->correction->count)
     move_corrected(line, cycles);
   else
     move_uncorrected(line, cycles);
+  if (line->span > line->most - line->from)
+    line->span = line->most - line->from;
+}
+
+/* A long double may be no wider than a double, so the limits keep a second's distance. */
+#define MOST_SECONDS (INT64_MAX / NS_PER_SECOND - 1)
+
+static long double offset_seconds(const struct clock_class *clock) {
+  return clock->offset_seconds + (long double)clock->offset_cycles / clock->frequency;
+}
+
+bool has_usable_offset(const struct clock_class *clock) {
+  return offset_seconds(clock) >= -MOST_SECONDS && offset_seconds(clock) <= MOST_SECONDS;
 }
 
 void time_scale_start(struct time_scale *line, const struct clock_class *clock,
                       const struct correction *correction) {
   *line = (struct time_scale){.clock = clock, .correction = correction};
+  if (!clock)
+    return;
+  long double most = (MOST_SECONDS - offset_seconds(clock)) * clock->frequency;
+  if (correction && correction->count) {
+    struct anchor last = correction->anchors[correction->count - 1];
+    most = last.cycles + (MOST_SECONDS - (long double)last.ns / NS_PER_SECOND) * clock->frequency;
+  }
+  line->most = most >= 0x1p64L ? UINT64_MAX : most > 0 ? (uint64_t)most : 0;
 }

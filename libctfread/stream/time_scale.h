@@ -21,11 +21,15 @@ void correction_load(struct correction *correction);
 /* The straight line that holds for the cycles from `from` on, for `span` of them. */
 struct time_scale {
   uint64_t from, span;
-  uint64_t base_ns;         /* At `from`. Unsigned, so that absurd clocks wrap around. */
+  uint64_t most;            /* Later cycles have no time that fits, and give INT64_MAX. */
+  uint64_t base_ns;         /* At `from`. Unsigned, as it may be negative and is added to. */
   uint64_t whole, fraction; /* Nanoseconds a cycle; the fraction is of 2^64, rounded up. */
   const struct clock_class *clock;
   const struct correction *correction;
 };
+
+/* Whether the clock's origin is a time that fits 64 bits of nanoseconds. */
+bool has_usable_offset(const struct clock_class *clock);
 
 void time_scale_start(struct time_scale *line, const struct clock_class *clock,
                       const struct correction *correction);

@@ -100,6 +100,16 @@ static struct model *read_model(int fd, size_t size, char fault[FAULT_SIZE], siz
   else if (!model && (model = model_load_whole_part(bytes, &done)))
     *whole = done;
   free(bytes);
+  for (const struct stream_class *stream = model ? model->streams : NULL; stream;
+       stream = stream->next)
+    if (stream->clock && !has_usable_offset(stream->clock)) {
+      snprintf(fault, FAULT_SIZE,
+               "the offset of clock `%.60s` is outside the years 1678 to 2262; "
+               "see that it is in the right unit",
+               stream->clock->name);
+      model_free(model);
+      return NULL;
+    }
   return model;
 }
 

@@ -339,6 +339,8 @@ class Keeping(Network):
         self.assertEqual((sent + kept, sent > 0, kept > 0, lost), (3000000, True, True, 0))
         self.assertEqual([self.counts(trace) for trace in (self.trace, self.home, self.dir)],
                          [(sent, 0), (kept, 0), (3000000, 0)])
+        together = json.loads(ctftrace("report", "--json", self.dir).stdout)
+        self.assertEqual((together["trace"]["lost_packets"], together["exact"]), (0, True), together["notes"])
 
     @needs_babeltrace
     def test_the_queue_is_kept_after_what_overflowed_it(self):

@@ -147,8 +147,17 @@ static void note_binaries(struct report *report) {
     NO_NAMES("The same goes for %s.", as_count(count - BINARIES_NAMED, "more module", "s").text);
 }
 
+static void note_runs(struct report *report) {
+  size_t earlier = ctfread_earlier_runs(report->analysis->reader);
+  if (earlier)
+    add(report, NOTE_LEFT_OUT,
+        analysis_text(report->analysis, "This is the newest run in the folder. --all adds %s.",
+                      as_count(earlier, "earlier run", "s").text));
+}
+
 void report_gather_notes(struct report *report) {
   report->note_count = 0;
+  note_runs(report);
   note_losses(report);
   if (report->tables[SECTION_MEMORY] || report->tables[SECTION_LEAKS])
     note_memory(report);

@@ -40,6 +40,7 @@ struct note {
     NOTE_INEXACT, /* It casts doubt on a figure. */
     NOTE_UNSEEN,  /* It says what the trace cannot show. */
     NOTE_NO_NAMES,
+    NOTE_LEFT_OUT, /* It says what was not read. */
   } kind;
 };
 

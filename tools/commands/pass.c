@@ -2,12 +2,14 @@
 #include "tools/commands/pass.h"
 
 #include "tools/input/filter.h"
+#include "tools/util/message.h"
 #include "tools/util/selection.h"
 
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
   struct symbols *symbols = symbols_new(&typed->symbols, false);
   struct source *source = &pass->source;
-  source_open(source, path, &typed->source, ANALYSIS_READER_FLAGS);
+  source_open(source, path, &typed->source,
+              ANALYSIS_READER_FLAGS | (typed->all ? 0 : CTFREAD_NEWEST_RUN));
   const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,
                                            typed->skip, typed->source.events};
   analysis_start(&pass->analysis, source->reader, symbols, &options);
@@ -31,8 +33,11 @@ void pass_run(struct pass *pass) {
     else
       analysis_take_unpicked(&pass->analysis, item);
   pass->source.filter = filter;
-  if (!analysis_finish(&pass->analysis))
-    no_such_process(pass->analysis.options.processes);
+  if (analysis_finish(&pass->analysis))
+    return;
+  if (ctfread_earlier_runs(pass->source.reader))
+    warning("only the newest run was read; --all adds the earlier ones");
+  no_such_process(pass->analysis.options.processes);
 }
 
 int pass_close(struct pass *pass) {

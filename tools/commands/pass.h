@@ -8,13 +8,14 @@
 struct pass_flags {
   struct source_flags source;
   struct symbol_flags symbols;
-  const char *processes, *skip;
+  const char *processes, *skip, *all;
 };
 
 /* clang-format off */
 #define PASS_FLAGS(typed)                                                                          \
   {"process", 'p', "LIST", "only these pids or program names", &(typed).processes, true},          \
   {"pid", 0, "LIST", "the same", &(typed).processes, true},                                        \
+  {"all", 0, NULL, "every run in the folder, not only the newest", &(typed).all, false},           \
   SOURCE_FLAGS((typed).source), SYMBOL_FLAGS((typed).symbols)
 /* clang-format on */
 

@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/format/rewritten.h"
 #include "libctftrace/session/output.h"
 #include "tools/util/message.h"
 
 /* Packets that overflow the queue are kept before the older ones in it. So a stream that is sent
  * may be split into several here, each with its packets in order. */
-enum { MOST_SPLITS = 16, SPLIT_SHIFT = 56 };
+enum { MOST_SPLITS = 16 };
 
 struct kept_stream {
   struct stream_end end;
@@ -112,7 +113,7 @@ static struct kept_stream *choose_stream(struct kept_trace *trace, const char *s
       continue;
     stream->next_source = head->packet_seq_num + 1;
     memcpy(head->uuid, trace->stored->uuid, sizeof head->uuid);
-    head->stream_instance_id += number << SPLIT_SHIFT;
+    head->stream_instance_id += number << KEPT_SPLIT_SHIFT;
     head->packet_seq_num = stream->end.next_sequence;
     head->events_discarded = 0; /* The receiver's trace counts these, or else LOSS_FILE does. */
     return stream;
