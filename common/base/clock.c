@@ -137,9 +137,10 @@ static uint64_t measure_frequency(void) {
   return frequency_between(from, read_pair(true, 0));
 }
 
-/* How many ticks the clock has lost since the latest check: 0, unless the counter has started
- * again. Time keeping may slew the monotonic clock by a twelfth, and a time namespace may move it
- * ahead of the wall clock. It stands still in a suspend, whose length the wall clock tells. */
+/* How many ticks the clock has lost since the latest check, modulo 2^64: 0, unless the counter has
+ * jumped. Time keeping may slew the monotonic clock by a twelfth, and a time namespace may move it
+ * ahead of the wall clock. It stands still in a suspend, whose length the wall clock tells, and
+ * through which the counter may run on. */
 static uint64_t ticks_lost(struct trace_clock *clock, struct clock_pair now) {
   const int64_t slack_ns = 10 * MILLISECOND;
   const struct counter_watch *watch = &clock->watch;
@@ -155,11 +156,14 @@ static uint64_t ticks_lost(struct trace_clock *clock, struct clock_pair now) {
   int64_t behind =
       (int64_t)(nominal_ticks(clock, now, frequency) + LOAD_SHARED(watch->skew) - now.ticks);
   bool went_back = now.ticks < LOAD_SHARED(watch->checked_ticks);
+  int64_t slack = ticks_in(slack_ns + passed_ns / 8, frequency);
   if (!frequency || passed_ns < 0 || (slept_ns < -slack_ns && !went_back) ||
-      behind <= ticks_in(slack_ns + passed_ns / 8, frequency))
+      (behind <= slack && behind >= -slack))
     return 0;
   fix_frequency(clock, frequency);
-  return behind + (slept_ns > 0 ? ticks_in(slept_ns, frequency) : 0);
+  int64_t slept = slept_ns > 0 ? ticks_in(slept_ns, frequency) : 0;
+  bool ran_on = behind < 0 && -behind <= slept + slept / 8 + slack;
+  return ran_on ? 0 : behind + slept;
 }
 
 static void note_check(struct trace_clock *clock, struct clock_pair now) {
@@ -170,14 +174,14 @@ static void note_check(struct trace_clock *clock, struct clock_pair now) {
     STORE_SHARED(watch->skew, now.ticks - nominal_ticks(clock, now, fixed));
   else if (age_ns >= SECOND)
     fix_frequency(clock, frequency_between(clock->origin, now));
-  else if (age_ns >= MILLISECOND)
+  else if (age_ns >= 10 * MILLISECOND)
     STORE_SHARED(watch->early_frequency, frequency_between(clock->origin, now));
   STORE_SHARED(watch->wall_lead_ns, now.wall_ns - now.monotonic_ns);
   STORE_SHARED(watch->checked_ns, now.monotonic_ns);
   STORE_SHARED(watch->checked_ticks, now.ticks);
 }
 
-/* Of all who see a restart, the first to move the offset wins, and the others start over. */
+/* Of all who see a jump, the first to move the offset wins, and the others start over. */
 uint64_t clock_check(struct trace_clock *clock) {
   uint64_t offset = clock_offset(clock);
   for (int tries = 0; tries < 4 && clock->counts_cycles; tries++) {

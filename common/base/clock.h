@@ -15,7 +15,7 @@ struct clock_pair {
 };
 
 /* The counter may start again from 0, as after a suspend. The clock is the counter plus an offset,
- * which then grows. Any process may write these at any moment, so each is of use on its own. */
+ * which then moves. Any process may write these at any moment, so each is of use on its own. */
 struct counter_watch {
   uint64_t offset;
   uint64_t checked_ticks, checked_ns; /* The latest comparison with the monotonic clock found: */
@@ -44,7 +44,7 @@ void clock_join(const struct trace_clock *clock);
 /* After either of those, it is the same in all time namespaces. */
 uint64_t monotonic_ns(void);
 
-/* Compares the counter with the monotonic clock, and moves the offset if it has started again. */
+/* Compares the counter with the monotonic clock, and moves the offset if it has jumped. */
 uint64_t clock_check(struct trace_clock *clock);
 
 static inline uint64_t clock_offset(const struct trace_clock *clock) {
