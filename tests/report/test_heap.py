@@ -1,9 +1,10 @@
 """The heap under other allocators, and whose the blocks of the C and C++ libraries are."""
 import re
 import subprocess
+import unittest
 
 from cases import PROGRAMS, build, by, notes, pick, record, report
-from harness import PRELOAD, Case, compile_program, ctftrace, events, run
+from harness import LINK, PRELOAD, SANITIZE, Case, compile_program, ctftrace, events, run
 
 
 class Allocators(Case):
@@ -78,6 +79,12 @@ class LibraryBlocks(Case):
             self.assertEqual(result["leaks"], [])
             self.assertEqual(pick(result["memory"], "leaked leaked_bytes"), (0, 0))
             self.assertIn("keep", notes(result))
+
+    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
+    def test_the_pool_for_exceptions_is_no_leak_however_the_program_is_linked(self):
+        for link in [], ["-static-libstdc++"], ["-Wl,--no-as-needed", *LINK]:
+            with self.subTest(link):
+                self.assertEqual(report(record(self.dir, build("allocations.cc", self.dir, link=link)))["leaks"], [])
 
     def test_what_libc_hands_out_is_a_leak_with_or_without_its_symbols(self):
         wanted = {"drop_" + name for name in re.findall(r"  X\((\w+),", (PROGRAMS / "libc_blocks.c").read_text())}

@@ -74,6 +74,9 @@ bool runtime_keeps(const struct stack *stack) {
   bool under_loader = end < stack->depth && place_runtime(stack->places[end]) == RUNTIME_LOADER;
   if (under_loader) /* Its own tables, or what a library's constructor sets aside. */
     return true;
+  /* The pool for exceptions is made before stacks can be taken, by a function with no symbol. */
+  if (stack->depth == 1 && end > libc_end && !place_frame(stack->places[0])->function)
+    return true;
   /* The C++ library may be linked into the program. */
   for (size_t i = first; i < stack->depth && (i < end || i == first); i++)
     if (is_one_of(stack->places[i], keepers))
