@@ -40,10 +40,15 @@ static bool matches(const char *name, const char *const *patterns) {
   return false;
 }
 
-static bool is_one_of(struct place *place, const char *const *patterns) {
+static const struct frame *outermost(struct place *place) {
   const struct frame *frame = place_frame(place);
   while (frame->outer)
     frame = frame->outer;
+  return frame;
+}
+
+static bool is_one_of(struct place *place, const char *const *patterns) {
+  const struct frame *frame = outermost(place);
   return frame->function && matches(frame->function, patterns);
 }
 
@@ -77,10 +82,13 @@ bool runtime_keeps(const struct stack *stack) {
   /* The pool for exceptions is made before stacks can be taken, by a function with no symbol. */
   if (stack->depth == 1 && end > libc_end && !place_frame(stack->places[0])->function)
     return true;
-  /* The C++ library may be linked into the program. */
-  for (size_t i = first; i < stack->depth && (i < end || i == first); i++)
+  /* By frames and not by modules, as the C++ library may be linked into the program. */
+  for (size_t i = first; i < stack->depth; i++) {
     if (is_one_of(stack->places[i], keepers))
       return true;
+    if (!outermost(stack->places[i])->standard)
+      break;
+  }
   /* A stack that ends here is cut short, or is of a thread whose function made a tail call. */
   if (libc_end == first || (libc_end == stack->depth && libc_end <= first + THREAD_START_DEPTH + 1))
     return false;
