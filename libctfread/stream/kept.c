@@ -11,19 +11,28 @@ struct bounds {
   uint64_t begin, end;
 };
 
-/* Of one delivered stream, in order. */
+/* Those in other traces that belong in one stream, in order. */
 struct kept_packets {
   struct bounds *items;
   size_t count, capacity;
 };
 
-static bool was_kept_from(const struct stream_file *file, const struct stream_file *sent) {
-  const struct ctfread_trace *trace = file->trace;
-  uint64_t instance =
-      file->first.value[ROLE_STREAM_INSTANCE] ^ sent->first.value[ROLE_STREAM_INSTANCE];
-  return file->has_first && !file->is_copy && file->first.stream->id == sent->first.stream->id &&
-         !(instance & low_bits(KEPT_SPLIT_SHIFT)) &&
-         memcmp(trace->model->uuid, sent->trace->model->uuid, sizeof trace->model->uuid) != 0;
+/* The kept trace has one hole too, in LOSS_FILE: it stands for all that were delivered. */
+static bool is_tally(const struct stream_file *file) {
+  return file->first.value[ROLE_STREAM_INSTANCE] == LOSS_STREAM_INSTANCE;
+}
+
+static bool fills_holes_of(const struct stream_file *file, const struct stream_file *holed) {
+  const struct model *model = file->trace->model;
+  if (!file->has_first || file->is_copy ||
+      !memcmp(model->uuid, holed->trace->model->uuid, sizeof model->uuid))
+    return false;
+  if (is_tally(holed))
+    return file->first.stream->id != STATE_STREAM;
+  uint64_t differing =
+      file->first.value[ROLE_STREAM_INSTANCE] ^ holed->first.value[ROLE_STREAM_INSTANCE];
+  return file->first.stream->id == holed->first.stream->id &&
+         !(differing & low_bits(KEPT_SPLIT_SHIFT));
 }
 
 static void add_packets(struct ctfread *reader, struct kept_packets *kept,
@@ -65,15 +74,15 @@ static void sort_distinct(struct kept_packets *kept) {
   kept->count = distinct;
 }
 
-static struct kept_packets *find_kept(struct ctfread *reader, const struct stream_file *sent) {
+static struct kept_packets *find_kept(struct ctfread *reader, const struct stream_file *holed) {
   struct kept_packets *kept = reader_take(reader, sizeof *kept);
   for (size_t i = 0; kept && i < reader->traces.count; i++) {
     const struct ctfread_trace *trace = reader->traces.items[i];
-    if (trace == sent->trace || trace->recording != sent->trace->recording ||
-        env_number(trace, ENV_SNAPSHOT, 0) != env_number(sent->trace, ENV_SNAPSHOT, 0))
+    if (trace == holed->trace || trace->recording != holed->trace->recording ||
+        env_number(trace, ENV_SNAPSHOT, 0) != env_number(holed->trace, ENV_SNAPSHOT, 0))
       continue;
     for (size_t j = 0; j < trace->files.count; j++)
-      if (was_kept_from(trace->files.items[j], sent))
+      if (fills_holes_of(trace->files.items[j], holed))
         add_packets(reader, kept, trace->files.items[j]);
   }
   if (kept)
@@ -104,5 +113,7 @@ uint64_t not_kept(struct cursor *cursor, uint64_t absent, uint64_t after_cycles)
   size_t until = count_until(cursor->kept, cursor->head.packet.begin_cycles, false);
   size_t between = until > before ? until - before : 0;
   between += between && !after_cycles; /* A stream starts with an empty packet. */
+  if (is_tally(file))
+    between = cursor->kept->count;
   return absent > between ? absent - between : 0;
 }

@@ -93,8 +93,7 @@ void name_set(int fd, enum descriptor_kind kind, int base, const char *const *pa
     length = append(name, length, *parts, strlen(*parts));
   if (!length || length == PATH_MAX)
     return;
-  STORE(name->lifetime,
-        lifetime_begin(fd, kind, text_of(name), process_ticks()));
+  STORE(name->lifetime, lifetime_begin(fd, kind, text_of(name), process_ticks()));
   STORE_RELEASE(name->kind, kind);
 }
 
