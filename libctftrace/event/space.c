@@ -16,8 +16,10 @@ static void complain_of_memory(const struct thread *thread) {
   static bool complained;
   if (is_still_recording(thread->epoch) &&
       !__atomic_exchange_n(&complained, true, __ATOMIC_RELAXED) && !process.external)
-    log_line(
-        "shared memory is full, or address space; events that find no room are counted as lost");
+    log_line("%s; events that find no room are counted as lost",
+             LOAD(process.header->ring_count) == process.buffer.geometry.ring_limit
+                 ? "the process has as many rings as it may"
+                 : "shared memory is full, or address space");
 }
 
 bool route_open(const struct thread *thread, struct route *route, unsigned channel) {
