@@ -70,6 +70,8 @@ static void note_wait(struct thread *thread, struct ring *ring, uint64_t began) 
 /* Whether the drain could make space, given time. */
 static bool is_held_back(const struct ring_writer *writer) {
   const struct buffer_header *header = process.header;
+  if (LOAD(writer->ring->trim) >= TRIM_DRAIN)
+    return true;
   return writer->flight ? !writer->impatient &&
                               LOAD(header->snapshot_copied) != LOAD(header->snapshot_requested)
                         : LOAD(writer->ring->tail) < writer->packets;
@@ -97,18 +99,20 @@ static bool wait_for_space(struct thread *thread, struct route *route, unsigned 
       LOAD(process.header->snapshot_copied) != LOAD(process.header->snapshot_requested);
   for (uint64_t waited = 0;;) {
     uint32_t progress = route->stalled_progress = LOAD_ACQUIRE(ring->progress);
+    uint64_t tail = LOAD(ring->tail);
     bool found = try_for_space(thread, writer, channel, size, tid);
+    bool held_back = !found && is_held_back(writer);
     /* The drain is taking idle memory away, which is over in a moment. */
     bool is_trimming = !found && LOAD(ring->trim) >= TRIM_DRAIN && waited < WAIT_SLICE_NS;
     if (ring_needs_drain(writer))
       wake_drain(thread, ring);
     if (found)
       return true;
-    if (LOAD(ring->progress) != progress)
+    /* The drain moves the tail first. */
+    if (LOAD(ring->progress) != progress || LOAD(ring->tail) != tail)
       continue;
     uint64_t began = monotonic_ns(), allowed = time_allowed(thread, began);
     allowed -= process.rations_waits ? 0 : smaller(waited, allowed);
-    bool held_back = is_held_back(writer);
     if (is_trimming || (held_back && !route->stalled && allowed && waited < process.wait_ns &&
                         drain_can_help() && thread->epoch == LOAD(process.epoch))) {
       if (!route->drains_itself)
