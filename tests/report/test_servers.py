@@ -1,6 +1,5 @@
 """redis and nginx under load on loopback, in flight mode. Their opens have long left the rings by
 each snapshot, and still files, peers and processes have the right names."""
-import os
 import shutil
 import socket
 
@@ -36,7 +35,7 @@ class Client:
 
 class Servers(Case):
     def serve(self, program, *arguments):
-        path = shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin")
+        path = shutil.which(program)
         self.recorder = self.start(CTFTRACE, "record", "-q", "-o", self.trace, "--flight",
                                    "--buffer", "256K", "--", path, *arguments, cwd=self.dir)
         self.addCleanup(self.recorder.wait, 30)
