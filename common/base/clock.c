@@ -183,17 +183,17 @@ static void note_check(struct trace_clock *clock, struct clock_pair now) {
 
 /* Of all who see a jump, the first to move the offset wins, and the others start over. */
 uint64_t clock_check(struct trace_clock *clock) {
+  enum { MOST_TRIES = 16 };
   uint64_t offset = clock_offset(clock);
-  for (int tries = 0; tries < 4 && clock->counts_cycles; tries++) {
+  for (int tries = 0; tries < MOST_TRIES && clock->counts_cycles; tries++) {
     struct clock_pair now = read_pair(true, offset);
     uint64_t lost = ticks_lost(clock, now);
-    if (!__atomic_compare_exchange_n(&clock->watch.offset, &offset, offset + lost, false,
-                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-      continue;
-    now.ticks += lost;
-    offset += lost;
-    note_check(clock, now);
-    break;
+    if (__atomic_compare_exchange_n(&clock->watch.offset, &offset, offset + lost, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+      now.ticks += lost;
+      note_check(clock, now);
+      return now.ticks; /* A later reading might come after another jump. */
+    }
   }
   return ctftrace_cycles_() + offset;
 }

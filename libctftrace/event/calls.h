@@ -42,6 +42,10 @@ CTFTRACE_INLINE_ struct call_ticket call_begin(ctftrace_site *site, enum call_ki
     return ctftrace_hook_call(site, kind, object, caller, ctftrace_stack_());
   /* No slot is CTFTRACE_STATE_FAST under another clock. */
   uint64_t began = ctftrace_cycles_();
+  /* Outside the inline code's window the counter may have started again, and is not the clock. */
+  const struct ctftrace_writer *writer = ctftrace_thread.writer;
+  if (CTFTRACE_UNLIKELY_(began - writer->base >= LOAD(writer->window)))
+    return ctftrace_hook_call(site, kind, object, caller, ctftrace_stack_());
   call_fill(activity, 0,
             (struct open_call){began, object, (uintptr_t)caller, ctftrace_stack_(), .kind = kind,
                                .class = LOAD(slot->id) * CHANNEL_COUNT});

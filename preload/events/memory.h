@@ -26,7 +26,8 @@ const struct link_map *object_of_code(const void *address);
 bool is_allocator_call(const void *caller);
 
 ALWAYS_INLINE bool is_inner_call(const void *caller) {
-  return UNLIKELY(outer_call.callee) && is_allocator_call(caller);
+  return UNLIKELY(__atomic_load_n(&outer_call.callee, __ATOMIC_RELAXED)) &&
+         is_allocator_call(caller);
 }
 
 /* No allocator asks for 0 bytes on behalf of its caller. */

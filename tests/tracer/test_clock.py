@@ -42,5 +42,8 @@ class Restart(Case):
     def test_time_goes_on_when_that_comes_after_the_frequency_is_fixed(self):
         self.assert_time_goes_on(22)
 
+    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_time_goes_on_under_record(self):
-        self.assert_time_goes_on(3, CTFTRACE, "record", "--no-preload", "--clock", "tsc", "-o", self.trace, "--")
+        self.assert_time_goes_on(3, CTFTRACE, "record", "--clock", "tsc", "-o", self.trace, "--")
+        sleeps = [each["fields"]["duration"] for each in events(self.trace, "-e", "libc_*:usleep")]
+        self.assertEqual([49e6 < duration < 60e9 for duration in sleeps], [True] * 4 * 13, sleeps)
