@@ -182,7 +182,7 @@ static void note_check(struct trace_clock *clock, struct clock_pair now) {
 }
 
 /* Of all who see a jump, the first to move the offset wins, and the others start over. */
-uint64_t clock_check(struct trace_clock *clock) {
+static struct clock_pair checked_pair(struct trace_clock *clock) {
   enum { MOST_TRIES = 16 };
   uint64_t offset = clock_offset(clock);
   for (int tries = 0; tries < MOST_TRIES && clock->counts_cycles; tries++) {
@@ -192,20 +192,22 @@ uint64_t clock_check(struct trace_clock *clock) {
                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
       now.ticks += lost;
       note_check(clock, now);
-      return now.ticks; /* A later reading might come after another jump. */
+      return now; /* A later reading might come after another jump. */
     }
   }
-  return ctftrace_cycles_() + offset;
+  return clock_read_pair(clock);
+}
+
+uint64_t clock_check(struct trace_clock *clock) {
+  return checked_pair(clock).ticks;
 }
 
 uint64_t clock_frequency(struct trace_clock *clock) {
-  if (!LOAD_SHARED(clock->frequency))
-    clock_cycles(clock);
   uint64_t fixed = LOAD_SHARED(clock->frequency);
   if (fixed)
     return fixed;
-  struct clock_pair now = clock_read_pair(clock);
-  uint64_t measured = frequency_between(clock->origin, now);
+  struct clock_pair now = checked_pair(clock);
+  uint64_t measured = LOAD_SHARED(clock->frequency) ?: frequency_between(clock->origin, now);
   if (measured && now.monotonic_ns - clock->origin.monotonic_ns >= SECOND)
     return fix_frequency(clock, measured);
   return measured ?: SECOND;
