@@ -62,6 +62,16 @@ static void number_deadlocks(const struct activity *activities, struct wait *wai
   }
 }
 
+/* One waiter's proof holds for all others of that lock. */
+static void share_holder(const struct wait *proof, struct wait *waits, uint32_t count) {
+  for (struct wait *wait = waits; wait < waits + count; wait++)
+    if (!wait->is_certain && wait->call.object == proof->call.object &&
+        (wait->call.kind | CALL_TIMED) == (proof->call.kind | CALL_TIMED)) {
+      wait->holder = proof->holder;
+      wait->is_certain = true;
+    }
+}
+
 uint32_t waits_read(const struct buffer_header *header, uint32_t threads, struct wait *waits) {
   const struct activity *activities = buffer_activities(header);
   uint32_t count = 0;
@@ -76,5 +86,8 @@ uint32_t waits_read(const struct buffer_header *header, uint32_t threads, struct
     link_to_holder(wait, waits, count);
   }
   number_deadlocks(activities, waits, count);
+  for (uint32_t i = 0; i < count; i++)
+    if (waits[i].is_certain)
+      share_holder(&waits[i], waits, count);
   return count;
 }

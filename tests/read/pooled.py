@@ -5,7 +5,7 @@ import uuid
 
 from craft import EPOCH, INTEGERS, MAGIC, event, write
 
-STATE, NOTES, LIFE = 8, 65534, 65535
+STATE, CALLS, NOTES, LIFE = 8, 65533, 65534, 65535
 HEAD_SIZE = 124
 PROCESS_EVENTS = """
 event { name = "ctftrace:process"; id = 2; stream_id = 8; fields := struct { u32 _vppid; u8 _forked;
@@ -41,6 +41,7 @@ typealias integer {{ size = 64; map = clock.c.value; }} := t64;
 {streams}
 event {{ name = "app:e"; id = 0; stream_id = 0; fields := struct {{ u32 n; }}; }};
 event {{ name = "ctftrace:module"; id = 1; stream_id = 8; fields := struct {{ string _path; }}; }};
+event {{ name = "ctftrace:status"; id = 9; stream_id = 8; fields := struct {{ u8 _status; u8 _code; }}; }};
 {PROCESS_EVENTS if tree else ""}"""
 
 
@@ -86,6 +87,11 @@ def lives(processes, trace_id=1, ends=None):
     for n, (time, cause) in (ends or {}).items():
         state.add(n, [event(time, f"{cause}\0".encode(), 3)], 1, ring=LIFE)
     return state
+
+
+def killed(process, time, trace_id=1):
+    """A second state stream, which says that the process died of SIGKILL."""
+    return Stream(998, trace_id, STATE).add(process, [event(time, bytes([2, 9]), 9)], ring=CALLS)
 
 
 def store(folder, text, **streams):

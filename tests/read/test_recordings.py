@@ -9,7 +9,7 @@ import shutil
 
 from craft import EPOCH, event, packets, timed, write
 from harness import CTFTRACE, Case, ctftrace, events, run, wait_for
-from pooled import NOTES, STATE, Stream, lives, metadata, pid_of, store
+from pooled import NOTES, STATE, Stream, killed, lives, metadata, pid_of, store
 
 FORMATS = ("ctf-1.6", "ctf-1.8", "ctf-2")
 
@@ -69,6 +69,10 @@ class Processes(Tree):
         self.assertEqual((first["cwd"], first["tracer_name"], first.get("end_cause")),
                          ("/secret", "ctftrace", None))
         self.assertEqual(second["end_cause"], "killed by SIGKILL")
+
+    def test_a_kill_is_known_from_the_status_and_not_from_words(self):
+        self.assertNotIn("SIGKILL", ctftrace("report", self.trace).stdout)
+        (self.trace / "state_1").write_bytes(killed(2, 30).data)
         self.assertIn("SIGKILL", ctftrace("report", self.trace).stdout)
 
     def test_a_window_keeps_the_names(self):
@@ -213,7 +217,8 @@ class Overlaps(Case):
         self.assertEqual([each["name"] for each in events(self.trace)], ["ctftrace:module", "app:e"])
 
     def test_a_snapshot_s_cause_ends_only_its_own_process(self):
-        self.snapshot(1, (1, 2), "killed by SIGKILL", 2, stream_0=Stream(0).add(1, [1]).add(2, [2]))
+        self.snapshot(1, (1, 2), "killed by SIGKILL", 2, stream_0=Stream(0).add(1, [1]).add(2, [2]),
+                      state_1=killed(2, 3))
         self.assertEqual([(each["pid"], "SIGKILL" in json.dumps(each)) for each in report(self.trace)["processes"]],
                          [(101, False), (102, True)])
 

@@ -78,16 +78,28 @@ static struct process *process_numbered(struct analysis *analysis, const struct 
   return named && *named ? (*named)->process : NULL;
 }
 
+static bool is_unmatched(const struct process *child) {
+  return child->image ? !child->announced : !child->end;
+}
+
+static struct process *first_unmatched(struct process **list) {
+  while (*list && !is_unmatched(*list))
+    *list = (*list)->next_unmatched;
+  return *list;
+}
+
 /* A child in a new pid namespace has one pid for itself, and another for its parent. Whichever of
- * the two is known first waits in the parent's list, the latest first, for the other. */
+ * the two is known first waits in the parent's list, the latest first, for the other. Where two
+ * wait, either might be meant, and none is taken. */
 static struct process *take_unmatched(struct process *parent, bool has_image, int64_t since_ns) {
-  for (struct process *child; (child = parent->unmatched);) {
-    parent->unmatched = child->next_unmatched;
-    if (has_image ? child->image && !child->announced && child->start_ns >= since_ns
-                  : !child->image && !child->end)
-      return child;
-  }
-  return NULL;
+  struct process *child = first_unmatched(&parent->unmatched);
+  if (!child || (has_image ? !child->image || child->start_ns < since_ns : !!child->image))
+    return NULL;
+  const struct process *other = first_unmatched(&child->next_unmatched);
+  if (other && !other->image == !child->image && (!has_image || other->start_ns >= since_ns))
+    return NULL;
+  parent->unmatched = child->next_unmatched;
+  return child;
 }
 
 static void add_unmatched(struct process *parent, struct process *child) {

@@ -16,7 +16,8 @@ void gaps_start(struct gaps *gaps, const struct ctfread *reader);
 /* Takes CTFREAD_PACKET and CTFREAD_GAP items, in the order of time. */
 void gaps_take(struct gaps *gaps, const struct ctfread_item *item);
 
-/* Whether events of this name only tell what a trace lacks, or make up for it. */
+/* Whether events of this name only tell what a trace lacks, or make up for it, as for a call that
+ * has not returned. */
 bool tells_of_gaps(const char *event_name);
 
 /* How many traces have a flag, not counting their parts. */
