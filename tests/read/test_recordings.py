@@ -219,8 +219,8 @@ class Overlaps(Case):
     def test_a_snapshot_s_cause_ends_only_its_own_process(self):
         self.snapshot(1, (1, 2), "killed by SIGKILL", 2, stream_0=Stream(0).add(1, [1]).add(2, [2]),
                       state_1=killed(2, 3))
-        self.assertEqual([(each["pid"], "SIGKILL" in json.dumps(each)) for each in report(self.trace)["processes"]],
-                         [(101, False), (102, True)])
+        self.assertEqual({each["pid"]: each["signal"] for each in report(self.trace)["processes"]},
+                         {101: None, 102: 9})
 
     def test_every_gap_makes_a_report_inexact_and_survives_a_merge(self):
         def pruned(process, before):

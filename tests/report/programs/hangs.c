@@ -36,9 +36,10 @@ static void *run(void *context) {
 }
 
 static struct task *start(const char *name, void (*work)(void)) {
-  *next_task = (struct task){name, work};
-  pthread_create(&next_task->id, NULL, run, next_task);
-  return next_task++;
+  struct task *task = next_task++; /* Before the new thread can start one too. */
+  *task = (struct task){name, work};
+  pthread_create(&task->id, NULL, run, task);
+  return task;
 }
 
 static struct task *await(struct task *task) {
@@ -86,7 +87,8 @@ WORK(b_then_w) {
 
 WORK(w_then_join) {
   pthread_rwlock_wrlock(&W);
-  BLOCK(pthread_join(await(start("reader", b_then_w))->id, NULL));
+  struct task *reader = await(start("reader", b_then_w));
+  BLOCK(pthread_join(reader->id, NULL));
 }
 
 WORK(a_twice) {
