@@ -45,8 +45,9 @@
 #endif
 
 #include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
+#include "ctftrace/detail/expand.h"
+#include "ctftrace/detail/types.h"
 #include "ctftrace/dynamic.h" /* Events that are declared at run time. */
-#include "ctftrace/expand.h"
 #include "ctftrace/inline.h"
 
 /* clang-format off */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include <ctftrace/each.h>
+#include <ctftrace/detail/each.h>
 
 #include "common/format/libc_events.h"
 

@@ -8,8 +8,8 @@
  * Formats are those of ctftrace/declaration.h. */
 #pragma once
 
-#include <ctftrace/kinds.h>
-#include <ctftrace/text.h>
+#include <ctftrace/detail/kinds.h>
+#include <ctftrace/detail/text.h>
 
 #include "common/base/text.h"
 

@@ -23,8 +23,7 @@
 #ifndef CTFTRACE_EXPAND_H
 #define CTFTRACE_EXPAND_H
 
-#include "fields.h"
-#include "labels.h"
+#include "declare.h"
 #include "quick.h"
 
 #ifdef __cplusplus
@@ -46,7 +45,6 @@ struct ctftrace_scope {
 };
 
 /* clang-format off */
-#define CTFTRACE_UNUSED_ __attribute__((unused))
 #define CTFTRACE_OUT_OF_LINE_ __attribute__((noinline, unused, no_instrument_function))
 /* A second stage gains little from the costly passes, which take a quarter of the compile time.
  * Before GCC 12, `optimize` would also drop the command line's other flags. */
@@ -57,28 +55,10 @@ struct ctftrace_scope {
 #else
 #define CTFTRACE_LIGHTLY_ __attribute__((noclone))
 #endif
-/* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
-#define CTFTRACE_CHECK_(id, formats) \
-  enum { formats_of_##id = formats }; \
-  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_NUMBER_), \
-      "ctftrace: bad width, length or alignment"); \
-  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
-#define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
-
-#define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
-#define CTFTRACE_CONTENT_(words, ...) \
-  {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
-#define CTFTRACE_DATA_(name, words, ...) \
-  static const struct { \
-    char text[sizeof words]; \
-    struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
-  } name CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(words, __VA_ARGS__);
-
 #ifndef CTFTRACE_DISABLE
 
 #define CTFTRACE_ON_(site) ctftrace_on_(site)
 #define CTFTRACE_CALL_(...) __VA_ARGS__
-#define CTFTRACE_KEEP_(...) __VA_ARGS__
 
 /* Writes the variables that the rows name. `time` takes the event's time: `return`, or `x =`. */
 #define CTFTRACE_SERIALIZE_(...) CTFTRACE_SERIALIZE_WITH_(0, __VA_ARGS__)
@@ -107,30 +87,11 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   return __builtin_constant_p(size) && !size ? (const unsigned char *)"" : payload;
 }
 
-#define CTFTRACE_FILE_SITE_(site, words, ...) \
-  CTFTRACE_DATA_(declared_##site, words, __VA_ARGS__) \
-  static ctftrace_site site[1] CTFTRACE_UNUSED_ = {&declared_##site};
-
-#ifdef __cplusplus
-#define CTFTRACE_LOCAL_SITE_(name, words, ...) \
-  struct place_of_##name { \
-    static constexpr ::ctftrace_detail::declaration<sizeof words, \
-        CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
-    declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
-  }; \
-  ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
-#else
-#define CTFTRACE_LOCAL_SITE_ CTFTRACE_FILE_SITE_
-#endif
-
 #else /* Only the checks stay, and the arguments count as used. */
 
 #define CTFTRACE_ON_(site) 0
 #define CTFTRACE_CALL_(...) (void)0
-#define CTFTRACE_KEEP_(...)
 #define CTFTRACE_SERIALIZE_(...)
-#define CTFTRACE_FILE_SITE_(site, ...) enum { site };
-#define CTFTRACE_LOCAL_SITE_(...)
 #undef CTFTRACE_OUT_OF_LINE_
 #define CTFTRACE_OUT_OF_LINE_ inline CTFTRACE_UNUSED_
 
@@ -179,9 +140,6 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(id, CTFTRACE_FORMATS_(__VA_ARGS__))
-#define CTFTRACE_CHECK_TITLE_(title) \
-  CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")
-
 #define CTFTRACE_TRACE_(id, ...) \
   do { \
     if (CTFTRACE_ON_(site_of_##id)) { \
@@ -199,12 +157,6 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   uint64_t ctftrace_time CTFTRACE_UNUSED_ = 0; \
   CTFTRACE_SITE_HERE_(ctftrace_local, title, __VA_ARGS__); \
   if (CTFTRACE_ON_(ctftrace_local)) { CTFTRACE_WRITE_HERE_(__VA_ARGS__) }
-#define CTFTRACE_SITE_HERE_(site, title, ...) \
-  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
-  CTFTRACE_CHECK_TITLE_(title); \
-  CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
-
 #ifdef __cplusplus
 #define CTFTRACE_WRITE_HERE_(...) \
   struct ctftrace_serializer { CTFTRACE_SERIALIZER_(ctftrace_function, __VA_ARGS__) }; \
@@ -293,63 +245,6 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
   }
 }
 
-/* TRACE_ENUM */
-
-#define CTFTRACE_ENUM_(e, name, kind, ...) \
-  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_ENUM_OPENED_, CTFTRACE_ENUM_OF_NO_KIND_) \
-  (name, CTFTRACE_LABELS_(e, e##__VA_ARGS__), CTFTRACE_OPEN_ kind)
-#define CTFTRACE_ENUM_OF_NO_KIND_(...) \
-  CTFTRACE_ERROR_(ctftrace: an enumeration needs an integer kind after its name) \
-      CTFTRACE_ASSERT_(1, "")
-#define CTFTRACE_ENUM_OPENED_(...) CTFTRACE_ENUM_OF_(__VA_ARGS__)
-#define CTFTRACE_ENUM_OF_(name, labels, shape, codec, type, format, ...) \
-  typedef type ctftrace_enum_type_##name; \
-  enum { ctftrace_enum_format_##name = CTFTRACE_FORMAT_ENUM_(format) }; \
-  CTFTRACE_KEEP_(static const struct ctftrace_label ctftrace_enum_##name[] CTFTRACE_UNUSED_ = { \
-      CTFTRACE_RUN_(CTFTRACE_ENTRY_A labels) {0, 0, 0, 0}};) \
-  static inline CTFTRACE_UNUSED_ void ctftrace_check_enum_##name(void) { \
-    enum { \
-      ctftrace_top = (CTFTRACE_BITS_(ctftrace_enum_format_##name) - 1) & 63, \
-      ctftrace_signed = !!(ctftrace_enum_format_##name & CTFTRACE_F_SIGNED_) \
-    }; \
-    CTFTRACE_ASSERT_(CTFTRACE_IF_(CTFTRACE_IS_LIST_ labels, 1, 0), \
-        "ctftrace: " #name " has no label"); \
-    enum { ctftrace_fit = 1 CTFTRACE_RUN_(CTFTRACE_FITS_A labels) }; \
-    CTFTRACE_ASSERT_(ctftrace_fit == 1, \
-        "ctftrace: a value of " #name " does not fit its kind, or a range runs backwards"); \
-  } \
-  CTFTRACE_CHECK_(ctftrace_enum_##name, ctftrace_enum_format_##name)
-
-/* TRACE_STRUCT and TRACE_C_STRUCT. `id` is trace_NAME. */
-
-#define CTFTRACE_STRUCT_(e, id, ...) \
-  CTFTRACE_NEW_STRUCT_(id, CTFTRACE_ROWS_(e, CTFTRACE_MEMBER, e##__VA_ARGS__))
-#define CTFTRACE_NEW_STRUCT_(id, ...) \
-  struct id { CTFTRACE_ALL_(CTFTRACE_MEMBER_, __VA_ARGS__) }; \
-  CTFTRACE_STRUCT_OF_(id, struct id, __VA_ARGS__)
-#define CTFTRACE_C_STRUCT_(e, id, type, ...) \
-  CTFTRACE_STRUCT_OF_(id, type, CTFTRACE_ROWS_(e, CTFTRACE_NATURAL, e##__VA_ARGS__))
-#define CTFTRACE_STRUCT_OF_(id, type, ...) \
-  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  typedef type ctftrace_type_##id; \
-  enum { \
-    ctftrace_members_##id = 0 CTFTRACE_ALL_(CTFTRACE_OR_MEMBER_, __VA_ARGS__), \
-    ctftrace_format_##id = CTFTRACE_FORMAT_STRUCT_(+ctftrace_members_##id) \
-  }; \
-  CTFTRACE_KEEP_(CTFTRACE_DATA_(ctftrace_struct_##id, CTFTRACE_TEXT_OF_("", __VA_ARGS__), \
-      __VA_ARGS__)) \
-  CTFTRACE_FOLDED_ CTFTRACE_UNUSED_ void ctftrace_put_##id(struct ctftrace_cursor *ctftrace_to, \
-      const void *ctftrace_value, size_t ctftrace_size CTFTRACE_UNUSED_, \
-          uint32_t ctftrace_format) { \
-    const ctftrace_type_##id *ctftrace_from = (const ctftrace_type_##id *)ctftrace_value; \
-    ctftrace_enter_(ctftrace_to, ctftrace_format); \
-    CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_PUT_MEMBER_, __VA_ARGS__)) \
-    ctftrace_leave_(ctftrace_to, ctftrace_format); \
-  } \
-  CTFTRACE_ASSERT_(CTFTRACE_COUNT_(, __VA_ARGS__), "ctftrace: a structure needs a field"); \
-  CTFTRACE_CHECK_(ctftrace_struct_##id, CTFTRACE_FORMATS_(__VA_ARGS__)); \
-  CTFTRACE_ASSERT_(!(formats_of_ctftrace_struct_##id & CTFTRACE_F_OPTIONAL_), \
-                   "ctftrace: only an event's own fields can be optional")
 /* clang-format on */
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "declaration.h"
+#include "../declaration.h"
 #include "each.h"
 
 /* clang-format off */

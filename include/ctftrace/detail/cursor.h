@@ -3,8 +3,8 @@
 #ifndef CTFTRACE_CURSOR_H
 #define CTFTRACE_CURSOR_H
 
-#include "declaration.h"
-#include "inline.h"
+#include "../declaration.h"
+#include "../inline.h"
 
 /* FOLDED code is inlined to melt away; SHARED code stands once in each file. Unoptimized, both are
  * plain functions that take no room unless they are used. */

@@ -1,0 +1,63 @@
+/* Turns an event's rows into its declaration and its site. */
+#ifndef CTFTRACE_DECLARE_H
+#define CTFTRACE_DECLARE_H
+
+#include "fields.h"
+
+/* clang-format off */
+#define CTFTRACE_UNUSED_ __attribute__((unused))
+
+/* Takes the `;` after a declaration, and reports a number or a mix of kinds that cannot be. */
+#define CTFTRACE_CHECK_(id, formats) \
+  enum { formats_of_##id = formats }; \
+  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_NUMBER_), \
+      "ctftrace: bad width, length or alignment"); \
+  CTFTRACE_ASSERT_(!(formats_of_##id & CTFTRACE_F_BAD_MIX_), "ctftrace: these kinds do not combine")
+#define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
+
+#define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
+#define CTFTRACE_CONTENT_(words, ...) \
+  {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
+#define CTFTRACE_DATA_(name, words, ...) \
+  static const struct { \
+    char text[sizeof words]; \
+    struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
+  } name CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(words, __VA_ARGS__);
+
+#ifndef CTFTRACE_DISABLE
+
+#define CTFTRACE_KEEP_(...) __VA_ARGS__
+#define CTFTRACE_FILE_SITE_(site, words, ...) \
+  CTFTRACE_DATA_(declared_##site, words, __VA_ARGS__) \
+  static ctftrace_site site[1] CTFTRACE_UNUSED_ = {&declared_##site};
+
+#ifdef __cplusplus
+#define CTFTRACE_LOCAL_SITE_(name, words, ...) \
+  struct place_of_##name { \
+    static constexpr ::ctftrace_detail::declaration<sizeof words, \
+        CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
+    declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
+  }; \
+  ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
+#else
+#define CTFTRACE_LOCAL_SITE_ CTFTRACE_FILE_SITE_
+#endif
+
+#else
+
+#define CTFTRACE_KEEP_(...)
+#define CTFTRACE_FILE_SITE_(site, ...) enum { site };
+#define CTFTRACE_LOCAL_SITE_(...)
+
+#endif
+
+#define CTFTRACE_SITE_HERE_(site, title, ...) \
+  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
+  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  CTFTRACE_CHECK_TITLE_(title); \
+  CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
+#define CTFTRACE_CHECK_TITLE_(title) \
+  CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")
+/* clang-format on */
+
+#endif
