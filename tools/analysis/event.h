@@ -203,6 +203,10 @@ event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_pope
 /* The file of a descriptor that a call began on at start_of(event). */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
 
+/* functions.c */
+
+event_handler on_function_entry, on_function_exit;
+
 /* memory.c */
 
 event_handler on_allocate, on_reallocate, on_free, on_map;
@@ -235,7 +239,9 @@ void open_calls_finish(struct analysis *analysis);
 /* scopes.c */
 
 struct scope *scope_named(struct analysis *analysis, const char *name);
-event_handler on_scope_begin, on_scope_end, on_function_entry, on_function_exit, on_thread_end;
+event_handler on_scope_begin, on_scope_end, on_thread_end;
+void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
+void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope);
 event_handler on_counter;
 /* Counts the scopes that a thread leaves open, and frees them. */
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);

@@ -8,6 +8,7 @@ analysis_sources = \
   tools/analysis/event.h \
   tools/analysis/files.c \
   tools/analysis/flame.c tools/analysis/flame.h \
+  tools/analysis/functions.c \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/locks.c \

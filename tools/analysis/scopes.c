@@ -146,7 +146,7 @@ void on_thread_end(struct analysis *analysis, struct event *event) {
   scopes_abandon(analysis, thread, event->time_ns);
 }
 
-static void begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
+void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
   struct thread *thread = thread_of(analysis, event);
   struct nesting *nesting = nesting_of(thread);
   if (nesting->depth == OPEN_MAX)
@@ -199,7 +199,7 @@ static bool take_open(struct analysis *analysis, struct thread *thread, struct s
   return true;
 }
 
-static void end(struct analysis *analysis, const struct event *event, struct scope *scope) {
+void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope) {
   struct thread *thread = thread_of(analysis, event);
   struct nesting *nesting = nesting_of(thread);
   struct open_scope open = {scope, .start_ns = start_of(event)};
@@ -247,34 +247,11 @@ static void end(struct analysis *analysis, const struct event *event, struct sco
 }
 
 void on_scope_begin(struct analysis *analysis, struct event *event) {
-  begin(analysis, event, event->info->subject);
+  scope_begin(analysis, event, event->info->subject);
 }
 
 void on_scope_end(struct analysis *analysis, struct event *event) {
-  end(analysis, event, event->info->subject);
-}
-
-static struct scope *function_of(struct analysis *analysis, const struct event *event) {
-  uint64_t address = number(event, F_function);
-  struct place *place = symbols_place(analysis->symbols, event->item->trace, address);
-  const void *key[] = {NULL, place};
-  bool fresh;
-  struct scope *scope = dict_get(&analysis->scopes, key, sizeof key, sizeof *scope, &fresh);
-  if (fresh) {
-    const struct frame *frame = place_frame(place);
-    while (frame->outer)
-      frame = frame->outer;
-    *scope = (struct scope){frame_label(analysis, frame), .is_function = true};
-  }
-  return scope;
-}
-
-void on_function_entry(struct analysis *analysis, struct event *event) {
-  begin(analysis, event, function_of(analysis, event));
-}
-
-void on_function_exit(struct analysis *analysis, struct event *event) {
-  end(analysis, event, function_of(analysis, event));
+  scope_end(analysis, event, event->info->subject);
 }
 
 void on_counter(struct analysis *analysis, struct event *event) {
