@@ -33,3 +33,23 @@ unpack() {
   for file in "$folder.new"/*.deb; do dpkg-deb --extract "$file" "$folder.new"; done
   mv "$folder.new" "$folder"
 }
+
+# from_conda_forge FOLDER PACKAGE...: installs in FOLDER what Debian does not have, if micromamba is
+# in PATH. If not, or if it fails, FOLDER is absent, and the caller skips what needs it.
+from_conda_forge() {
+  local folder=$1
+  shift
+  [[ $(cat "$folder/.packages" 2>/dev/null) != "$*" ]] || return 0
+  rm -rf "$folder"
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: micromamba is not in PATH, so these are left out: $*" >&2
+    return
+  fi
+  echo "dev: installing $* in $folder" >&2
+  if micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null; then
+    echo "$*" >"$folder/.packages"
+  else
+    rm -rf "$folder"
+    echo "dev: micromamba failed, so these are left out: $*" >&2
+  fi
+}
