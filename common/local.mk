@@ -12,7 +12,7 @@ common_libcommon_la_SOURCES = \
   common/base/values.c common/base/values.h \
   common/base/vdso.c common/base/vdso.h \
   common/format/environment.h common/format/files.h common/format/ids.h \
-  common/format/rewritten.h \
+  common/format/classes.h common/format/rewritten.h \
   common/elf/dynamic.c common/elf/dynamic.h \
   common/elf/imports.c common/elf/imports.h \
   common/elf/objects.c common/elf/objects.h \

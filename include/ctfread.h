@@ -237,6 +237,29 @@ const struct ctfread_trace *ctfread_class_trace(const struct ctfread_class *even
 uint64_t ctfread_class_id(const struct ctfread_class *event_class);
 uint64_t ctfread_class_stream_id(const struct ctfread_class *event_class);
 
+/* What the events of a class stand for. Later versions may add kinds. */
+enum ctfread_class_kind {
+  CTFREAD_UNDECLARED, /* Of another producer, of ctftrace 1, or declared at run time. */
+  CTFREAD_INSTANT,
+  CTFREAD_COUNTER,
+  CTFREAD_LOG,
+  CTFREAD_FLOW,
+  CTFREAD_BEGIN,
+  CTFREAD_END,
+  CTFREAD_NAMED_BEGIN,
+  CTFREAD_ASYNC_BEGIN,
+  CTFREAD_ASYNC_END,
+};
+enum ctfread_class_kind ctfread_class_kind(const struct ctfread_class *event_class);
+
+/* CTF's loglevel, or -1 where it has none: 3 is error, 4 warning, 6 info and 14 debug. */
+int ctfread_class_level(const struct ctfread_class *event_class);
+
+/* Of a log line: its printf format, and its place in the source. Otherwise NULL, NULL and 0. */
+const char *ctfread_class_format(const struct ctfread_class *event_class);
+const char *ctfread_class_file(const struct ctfread_class *event_class);
+unsigned ctfread_class_line(const struct ctfread_class *event_class);
+
 /* Where a field stands among the members of a scope, or -1. */
 int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
                          const char *name);

@@ -70,7 +70,8 @@
  * Declares an event and writes it, in one place. */
 #define CTFTRACE_INSTANT(provider, ...) \
   do { \
-    CTFTRACE_HERE_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ()) \
+    CTFTRACE_HERE_(, CTFTRACE_AS_(INSTANT, 0), \
+                   #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ()) \
   } while (0)
 
 /* TRACE_SCOPE(provider, name, (kind, field, value)...);

@@ -1,4 +1,6 @@
 /* The public description of traces, packets, classes and types. */
+#include <limits.h>
+
 #include "libctfread/codec/scheme.h"
 #include "libctfread/inside.h"
 #include "libctfread/stream/cursor.h"
@@ -79,6 +81,27 @@ uint64_t ctfread_class_id(const struct ctfread_class *event_class) {
 
 uint64_t ctfread_class_stream_id(const struct ctfread_class *event_class) {
   return event_class->stream->id;
+}
+
+enum ctfread_class_kind ctfread_class_kind(const struct ctfread_class *event_class) {
+  return event_class->kind;
+}
+
+int ctfread_class_level(const struct ctfread_class *event_class) {
+  bool known = event_class->has_log_level && (uint64_t)event_class->log_level <= INT_MAX;
+  return known ? (int)event_class->log_level : -1;
+}
+
+const char *ctfread_class_format(const struct ctfread_class *event_class) {
+  return event_class->format;
+}
+
+const char *ctfread_class_file(const struct ctfread_class *event_class) {
+  return event_class->file;
+}
+
+unsigned ctfread_class_line(const struct ctfread_class *event_class) {
+  return event_class->file_line;
 }
 
 const struct ctfread_type *ctfread_class_type(const struct ctfread_class *event_class,

@@ -20,6 +20,7 @@ libctfread_libreader_la_SOURCES = \
   libctfread/json/property.c \
   libctfread/metadata/load.c libctfread/metadata/load.h \
   libctfread/model/builder.c libctfread/model/builder.h \
+  libctfread/model/declared.c \
   libctfread/model/finish.c \
   libctfread/model/model.c libctfread/model/model.h \
   libctfread/model/names.c libctfread/model/names.h \

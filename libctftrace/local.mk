@@ -34,6 +34,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ctf/description_signature.c \
   libctftrace/ctf/event_header.c libctftrace/ctf/event_header.h \
   libctftrace/ctf/field.c libctftrace/ctf/field.h \
+  libctftrace/ctf/function_name.c libctftrace/ctf/function_name.h \
   libctftrace/ctf/known.h \
   libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
   libctftrace/ctf/packet.h \

@@ -37,11 +37,13 @@ void rules_check_event(struct rules_check *check, const char *name) {
   const struct rules *rules = check->rules;
   check->matching = 0;
   for (unsigned i = 0; i < rules->count; i++) {
-    if (rule_matches(rules, i, name)) {
+    const char *pattern = rules->strings + rules->rule[i].pattern;
+    if (rule_matches(rules, i, name) ||
+        (starts_with(name, ANY_FUNCTION) && starts_with(pattern, FUNCTION_PROVIDER))) {
       check->matching |= (uint64_t)1 << i;
       check->event[i].exact = true;
     } else if (!check->event[i].exact) {
-      offer_event(&check->event[i], rules->strings + rules->rule[i].pattern, name);
+      offer_event(&check->event[i], pattern, name);
     }
   }
 }

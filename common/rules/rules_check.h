@@ -3,6 +3,10 @@
 
 #include "common/rules/rules.h"
 
+/* Starts the name of an event that stands for every scope of TRACE_FUNCTION. */
+#define FUNCTION_PROVIDER "function:"
+#define ANY_FUNCTION FUNCTION_PROVIDER "*"
+
 struct nearest_name {
   bool exact;
   uint8_t distance;

@@ -66,14 +66,47 @@ struct ctftrace_label {
   uint64_t low, high;
 };
 
+/* What an event stands for. Readers go by this, and by a name's suffix only where it is 0. */
+enum ctftrace_class_kind {
+  CTFTRACE_CLASS_UNDECLARED,
+  CTFTRACE_CLASS_INSTANT,
+  CTFTRACE_CLASS_COUNTER,
+  CTFTRACE_CLASS_LOG,
+  CTFTRACE_CLASS_FLOW,
+  CTFTRACE_CLASS_BEGIN,
+  CTFTRACE_CLASS_END,
+  CTFTRACE_CLASS_NAMED_BEGIN,
+  CTFTRACE_CLASS_ASYNC_BEGIN,
+  CTFTRACE_CLASS_ASYNC_END
+};
+
+/* The levels, by the words that the macros take, with CTF's numbers. */
+#define CTFTRACE_LEVEL_error 3
+#define CTFTRACE_LEVEL_warning 4
+#define CTFTRACE_LEVEL_info 6
+#define CTFTRACE_LEVEL_debug 14
+
+/* The start of an event's declaration. `ctftrace list` scans for the magic. */
+#define CTFTRACE_MAGIC_ "ctftrace\2"
+struct __attribute__((aligned(8))) ctftrace_head {
+  uint8_t state; /* CTFTRACE_STATE_NEW */
+  uint8_t size;  /* Of this structure, to which a later version may add. */
+  char magic[sizeof CTFTRACE_MAGIC_];
+  uint16_t kind;      /* enum ctftrace_class_kind */
+  uint16_t level;     /* 0 for none. */
+  uint32_t text_size; /* With its last NUL. */
+  uint32_t line;      /* Of a log line. */
+  /* With the title "function:_begin" or "function:_end": the __PRETTY_FUNCTION__ that names it. */
+  const char *function;
+};
+
 /* A declaration is a text and, on the next multiple of 8 bytes, one ctftrace_field for each name:
  *
- *   an event       CTFTRACE_MAGIC_ "http:_request ctft_id ctft_path"
+ *   an event       HEAD "http:_request ctft_id ctft_path"
+ *   a log line     HEAD "net:_log ctft_arg1" "\0" FILE "\0" FORMAT
  *   a structure    " ctft_addr ctft_port"
  *
- * The prefixes keep the preprocessor from expanding a name such as `errno`. The magic starts with
- * CTFTRACE_STATE_NEW and ends with the version; `ctftrace list` scans for it. */
-#define CTFTRACE_MAGIC_ "\4ctftrace\1"
+ * The prefixes keep the preprocessor from expanding a name such as `errno`. */
 #define CTFTRACE_NAME_PREFIX_ "ctft_"
 
 #endif

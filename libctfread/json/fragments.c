@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/format/classes.h"
 #include "libctfread/json/parser.h"
 
 enum { SEPARATOR = 0x1e };
@@ -129,6 +130,25 @@ static void read_stream(struct sequence *s, json_object *fragment) {
       optional_field_class(b, fragment, "event-record-common-context-field-class");
 }
 
+/* Attributes are free in form, so one of another type is only ignored. */
+static const char *class_attribute(json_object *fragment, const char *key) {
+  json_object *all = json_object_object_get(fragment, "attributes");
+  json_object *value = json_object_object_get(json_object_object_get(all, CLASS_ATTRIBUTES), key);
+  return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
+}
+
+static void read_attributes(struct builder *b, json_object *fragment,
+                            struct ctfread_class *event_class) {
+  const char *uri = class_attribute(fragment, CLASS_URI_ATTRIBUTE);
+  const char *level = class_attribute(fragment, CLASS_LEVEL_ATTRIBUTE);
+  event_class->emf_uri = uri ? build_text(b, uri) : NULL;
+  for (int i = 0; level && level_name(i); i++)
+    if (!strcmp(level, level_name(i))) {
+      event_class->has_log_level = true;
+      event_class->log_level = i;
+    }
+}
+
 static void read_event(struct sequence *s, json_object *fragment) {
   struct builder *b = s->b;
   struct ctfread_class *event_class = build_take(b, sizeof *event_class);
@@ -137,6 +157,7 @@ static void read_event(struct sequence *s, json_object *fragment) {
   event_class->name = build_text(b, text_or(b, fragment, "name", ""));
   event_class->context = optional_field_class(b, fragment, "specific-context-field-class");
   event_class->payload = optional_field_class(b, fragment, "payload-field-class");
+  read_attributes(b, fragment, event_class);
   uint64_t stream_id = unsigned_or(b, fragment, "data-stream-class-id", 0);
   struct stream_class *stream = build_find_stream(b, stream_id);
   if (!stream)

@@ -84,6 +84,8 @@ struct clock_class *build_find_clock(struct builder *builder, const char *name);
 struct stream_class *build_add_stream(struct builder *builder, uint64_t id);
 struct stream_class *build_find_stream(struct builder *builder, uint64_t id);
 void build_add_class(struct stream_class *stream, struct ctfread_class *event_class);
+/* Sets the members that the class's URI gives. */
+void build_declared(struct builder *builder, struct ctfread_class *event_class);
 
 /* resolve.c: a scope's type with its locations made absolute. It may use the scopes before it. */
 const struct ctfread_type *resolve_scope(struct builder *builder,

@@ -148,6 +148,7 @@ static void finish_stream(struct builder *builder, const struct ctfread_type **s
         stream->has_origin && stream->id == STATE_STREAM && !strcmp(each->name, PROCESS_EVENT);
     finish_scope(builder, scopes, CTFREAD_EVENT_CONTEXT, &each->context, each->line);
     finish_scope(builder, scopes, CTFREAD_PAYLOAD, &each->payload, each->line);
+    build_declared(builder, each);
     each->stack_member = ours ? integer_member(each->context, "stack") : -1;
     each->missing_member = integer_member(each->context, MISSING_FIELD);
     if (each->missing_member >= 0)

@@ -167,7 +167,10 @@ struct ctfread_class {
   const struct ctfread_type *context, *payload; /* Structures, or NULL. */
   bool has_log_level;
   int64_t log_level;
-  const char *emf_uri; /* May be NULL. */
+  const char *emf_uri; /* May be NULL. The next four are taken from it. */
+  enum ctfread_class_kind kind;
+  const char *file, *format;
+  unsigned file_line;
   unsigned line;
   int stack_member, missing_member; /* `stack` and `missing_fields` in `context`, or -1. */
   const uint32_t *declared; /* With `missing_fields`: the payload's member for each of its bits. */

@@ -1,6 +1,7 @@
 /* Checks a description, and answers the simple questions about it. */
 #include <string.h>
 
+#include "common/format/classes.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
@@ -65,14 +66,39 @@ static bool fields_valid(struct bounds fields, unsigned depth) {
   return !bounds_size(fields);
 }
 
+static bool attributes_valid(struct attributes attributes) {
+  for (const char *at = attributes.query.at; at < attributes.query.end; at++)
+    if (*at <= '"' || *at == '\\' || *at > '~')
+      return false;
+  return true;
+}
+
 bool description_valid(const char *description) {
   size_t length = strcspn(description, " ");
   return description[length] && event_name_valid(description, length, DESCRIPTION_MAX_NAME) &&
-         fields_valid(fields_of(description), 0);
+         attributes_valid(attributes_of(description)) && fields_valid(fields_of(description), 0);
 }
 
 void description_name(const char *description, char name[DESCRIPTION_MAX_NAME]) {
   format_into(name, DESCRIPTION_MAX_NAME, "%.*s", (int)strcspn(description, " "), description);
+}
+
+enum ctftrace_class_kind description_kind(const char *description) {
+  return attributes_of(description).kind;
+}
+
+unsigned description_level(const char *description) {
+  return attributes_of(description).level;
+}
+
+void description_attributes(const char *description, struct text *out) {
+  struct attributes attributes = attributes_of(description);
+  const char *kind = class_kind_name(attributes.kind);
+  if (attributes.level)
+    text_format(out, "\tloglevel = %u;\n", attributes.level);
+  if (kind)
+    text_format(out, "\tmodel.emf.uri = \"" CLASS_URI "%s%.*s\";\n", kind,
+                bounds_size(attributes.query), attributes.query.at);
 }
 
 unsigned description_alignment(const char *description) {

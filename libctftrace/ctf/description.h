@@ -2,6 +2,7 @@
  * Nothing here allocates with malloc, locks, or needs more than 2 KiB of stack. */
 #pragma once
 
+#include <ctftrace/declaration.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,8 +25,8 @@ size_t description_parse(const char *name, const char *fields, struct text *out,
                          const char **reason, const char **where);
 
 /* Calls `visit` for each declaration in a module's memory or file. No pointer is followed, so an
- * outline lacks the insides of named types: use it only with description_name(), _fields() and
- * _signature(). */
+ * outline lacks the insides of named types: use it only with description_name(), _kind(), _level(),
+ * _fields() and _signature(). The scopes of TRACE_FUNCTION are all named ANY_FUNCTION there. */
 void description_scan(const void *bytes, size_t size,
                       void (*visit)(const char *outline, void *context), void *context);
 
@@ -33,6 +34,14 @@ void description_scan(const void *bytes, size_t size,
 bool description_valid(const char *description);
 
 void description_name(const char *description, char name[DESCRIPTION_MAX_NAME]);
+
+/* CTFTRACE_CLASS_UNDECLARED for an event of ctftrace_declare(), or of a version 1 buffer. */
+enum ctftrace_class_kind description_kind(const char *description);
+/* CTF's number for its level, or 0. */
+unsigned description_level(const char *description);
+
+/* Appends the lines of its event block that hold those two, in CTF 1.8. */
+void description_attributes(const char *description, struct text *out);
 
 /* The payload's alignment in bytes: 1, 2, 4 or 8. */
 unsigned description_alignment(const char *description);

@@ -1,13 +1,13 @@
 /* Makes descriptions out of the declarations that the macros leave in a program. */
 #include <string.h>
 
+#include "common/rules/rules_check.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
+#include "libctftrace/ctf/function_name.h"
 
-enum { MAGIC_SIZE = sizeof CTFTRACE_MAGIC_ - 1 };
-
-static size_t fields_offset(size_t text_length) {
-  return (text_length + 8) & ~(size_t)7;
+static size_t fields_offset(size_t text_size) {
+  return (text_size + 7) & ~(size_t)7;
 }
 
 /* A label that implicit numbering has carried past its kind can never be shown, and is left out. */
@@ -31,62 +31,104 @@ static struct bounds take_name(const char **names) {
 }
 
 /* An outline has a `depth_left` of -1, and the declaration may then lie at any address. */
-static bool add_fields(struct text *out, const char *declaration, int depth_left) {
-  const char *names = strchrnul(declaration, ' ');
-  const char *entry = declaration + fields_offset(strlen(declaration));
+static bool add_fields(struct text *out, const char *text, size_t text_size, int depth_left) {
+  const char *names = strchrnul(text, ' ');
+  const char *entry = text + fields_offset(text_size);
   for (struct ctftrace_field field; *names; entry += sizeof field) {
     memcpy(&field, entry, sizeof field);
     size_t begin = field_begin(out);
     if (depth_left >= 0 && field.format & CTFTRACE_F_ENUM_)
       add_labels(out, field.named, field.format);
     if (depth_left >= 0 && field.format & CTFTRACE_F_STRUCT_ &&
-        (!depth_left || !add_fields(out, field.named, depth_left - 1)))
+        (!depth_left || !add_fields(out, field.named, strlen(field.named) + 1, depth_left - 1)))
       return false;
     field_end(out, begin, field_add_builtin(out, field.format), field.count, take_name(&names));
   }
   return !out->failed;
 }
 
+static bool is_function(const struct ctftrace_head *head, const char *title) {
+  return (head->kind == CTFTRACE_CLASS_BEGIN || head->kind == CTFTRACE_CLASS_END) &&
+         (skip_prefix(&title, FUNCTION_PROVIDER "_begin") ||
+          skip_prefix(&title, FUNCTION_PROVIDER "_end")) &&
+         (!*title || *title == ' ');
+}
+
 /* "http:_request" becomes "http:request ". */
-static bool add_title(struct text *out, const char *title) {
+static bool add_title(struct text *out, const struct ctftrace_head *head, const char *title,
+                      bool is_outline) {
   size_t begin = out->length, provider = strcspn(title, ": ");
   if (title[provider] != ':' || title[provider + 1] != '_')
     return false;
   const char *name = title + provider + 2;
-  text_format(out, "%.*s:%.*s ", (int)provider, title, (int)strcspn(name, " "), name);
+  bool is_any_function = is_outline && is_function(head, title);
+  text_add_bytes(out, title, provider + 1);
+  if (is_any_function) {
+    text_add(out, "*_");
+  } else if (!is_outline && head->function && is_function(head, title)) {
+    function_name_add(out, head->function,
+                      DESCRIPTION_MAX_NAME - sizeof FUNCTION_PROVIDER "_begin");
+    text_add(out, "_");
+  }
+  text_format(out, "%.*s ", (int)strcspn(name, " "), name);
   return !out->failed &&
-         event_name_valid(out->bytes + begin, out->length - begin - 1, DESCRIPTION_MAX_NAME);
+         (is_any_function ||
+          event_name_valid(out->bytes + begin, out->length - begin - 1, DESCRIPTION_MAX_NAME));
+}
+
+/* The string after the one at `at`, or the empty one at `last`. */
+static const char *next_string(const char *at, const char *last) {
+  at += strlen(at);
+  return at + (at < last);
+}
+
+static bool add_event(struct text *out, const struct ctftrace_head *head, const char *text,
+                      bool is_outline) {
+  const char *last = text + head->text_size - 1, *file = next_string(text, last);
+  if (!add_title(out, head, text, is_outline))
+    return false;
+  attributes_add(out, head->kind, head->level, file, head->line,
+                 head->kind == CTFTRACE_CLASS_LOG ? next_string(file, last) : NULL);
+  return add_fields(out, text, head->text_size, is_outline ? -1 : DESCRIPTION_MAX_DEPTH);
+}
+
+static bool is_known(const struct ctftrace_head *head) {
+  return !memcmp(head->magic, CTFTRACE_MAGIC_, sizeof head->magic) && head->size >= sizeof *head &&
+         head->size % 8 == 0 && head->text_size;
 }
 
 bool description_flatten(const void *declaration, struct text *out) {
+  const struct ctftrace_head *head = declaration;
   const char *text = declaration;
   size_t begin = out->length;
-  if (!strncmp(text, DESCRIPTION_MAGIC, sizeof DESCRIPTION_MAGIC - 1))
-    text_add(out, text + sizeof DESCRIPTION_MAGIC - 1);
-  else if (strncmp(text, CTFTRACE_MAGIC_, MAGIC_SIZE) != 0 || !add_title(out, text + MAGIC_SIZE) ||
-           !add_fields(out, text, DESCRIPTION_MAX_DEPTH))
+  if (skip_prefix(&text, DESCRIPTION_MAGIC))
+    text_add(out, text);
+  else if (!is_known(head) || !add_event(out, head, text + head->size, false))
     return false;
   return !out->failed && description_valid(out->bytes + begin);
 }
 
-/* Whether the text and all of its fields lie inside `size` bytes. */
-static bool is_whole(const char *declaration, size_t size) {
-  enum { LONGEST = MAGIC_SIZE + DESCRIPTION_MAX_NAME + CTFTRACE_MAX_FIELDS * (FIELD_MAX_NAME + 8) };
-  size_t length = strnlen(declaration, size < LONGEST ? size : LONGEST), count = 0;
-  for (size_t i = 0; i < length; i++)
-    count += declaration[i] == ' ';
-  return length < LONGEST && count <= CTFTRACE_MAX_FIELDS &&
-         fields_offset(length) + count * sizeof(struct ctftrace_field) <= size;
+/* Whether the text and all of its fields lie inside the `size` bytes after the head. */
+static bool is_whole(const struct ctftrace_head *head, const char *text, size_t size) {
+  if (head->text_size > size || text[head->text_size - 1])
+    return false;
+  size_t count = 0;
+  for (const char *at = text; *at; at++)
+    count += *at == ' ';
+  return count <= CTFTRACE_MAX_FIELDS &&
+         fields_offset(head->text_size) + count * sizeof(struct ctftrace_field) <= size;
 }
 
 /* A module's memory has the sanitizer's red zones in it, and its memmem() would report them. */
-__attribute__((no_sanitize("address", "thread"))) static const char *find_magic(const char *at,
-                                                                                const char *end) {
-  ctftrace_8_bytes_ start;
-  memcpy(&start, CTFTRACE_MAGIC_, sizeof start);
-  for (at += -(uintptr_t)at % 8; end - at >= MAGIC_SIZE; at += 8)
-    if (*(const ctftrace_8_bytes_ *)at == start && at[8] == CTFTRACE_MAGIC_[8] &&
-        at[9] == CTFTRACE_MAGIC_[9])
+__attribute__((no_sanitize("address", "thread"))) static const char *find_head(const char *at,
+                                                                               const char *end) {
+  static const struct ctftrace_head wanted = {CTFTRACE_STATE_NEW, .magic = CTFTRACE_MAGIC_};
+  static const struct ctftrace_head any_size = {.size = 0xff};
+  ctftrace_8_bytes_ start, ignored;
+  memcpy(&start, &wanted, sizeof start);
+  memcpy(&ignored, &any_size, sizeof ignored);
+  for (at += -(uintptr_t)at % 8; end - at >= (ptrdiff_t)sizeof wanted; at += 8)
+    if ((*(const ctftrace_8_bytes_ *)at & ~ignored) == start)
       return at;
   return NULL;
 }
@@ -95,10 +137,13 @@ void description_scan(const void *bytes, size_t size,
                       void (*visit)(const char *outline, void *context), void *context) {
   const char *end = (const char *)bytes + size;
   struct text outline = {0};
-  for (const char *at = bytes; (at = find_magic(at, end)); at += 8) {
+  for (const char *at = bytes; (at = find_head(at, end)); at += 8) {
+    struct ctftrace_head head;
+    memcpy(&head, at, sizeof head);
     text_cut(&outline, 0);
-    if (is_whole(at, end - at) && add_title(&outline, at + MAGIC_SIZE) &&
-        add_fields(&outline, at, -1))
+    if (is_known(&head) && head.size <= end - at &&
+        is_whole(&head, at + head.size, end - at - head.size) &&
+        add_event(&outline, &head, at + head.size, true))
       visit(outline.bytes, context);
   }
   text_free(&outline);

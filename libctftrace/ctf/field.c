@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { FIELD_HEAD = 3 * 8, LABEL_HEAD = 2 * 16 + 8 };
+#include "common/format/classes.h"
+
+enum { ATTRIBUTES_HEAD = 1 + 2 * 2, FIELD_HEAD = 3 * 8, LABEL_HEAD = 2 * 16 + 8 };
 
 /* Any byte gives some digit: description_valid() judges the numbers, not their spelling. */
 static unsigned hex_digit(char digit) {
@@ -22,9 +24,22 @@ static void write_hex(char *digits, uint32_t value) {
     digits[i] = "0123456789abcdef"[value & 15];
 }
 
+static const char *after_word(const char *text) {
+  const char *end = strchrnul(text, ' ');
+  return end + !!*end;
+}
+
 struct bounds fields_of(const char *description) {
-  const char *name_end = strchrnul(description, ' ');
-  return (struct bounds){name_end + !!*name_end, name_end + strlen(name_end)};
+  const char *at = after_word(description);
+  at = *at == '=' ? after_word(at) : at;
+  return (struct bounds){at, at + strlen(at)};
+}
+
+struct attributes attributes_of(const char *description) {
+  const char *at = after_word(description), *end = strchrnul(at, ' ');
+  if (*at != '=' || end - at < ATTRIBUTES_HEAD)
+    return (struct attributes){.query = {at, at}};
+  return (struct attributes){read_hex(at + 1, 2), read_hex(at + 3, 2), {at + ATTRIBUTES_HEAD, end}};
 }
 
 bool field_next(struct bounds *fields, struct field *field) {
@@ -81,9 +96,29 @@ static bool is_name_byte(unsigned char byte) {
 bool event_name_valid(const char *name, size_t length, size_t limit) {
   const char *colon = memchr(name, ':', length);
   for (size_t i = 0; i < length; i++)
-    if (!is_name_byte(name[i]) && !(name[i] & 0x80) && !strchr(":$.-", name[i]))
+    if (!is_name_byte(name[i]) && !(name[i] & 0x80) && !strchr(":$.-~", name[i]))
       return false;
   return length < limit && colon && colon > name && colon < name + length - 1;
+}
+
+static void add_encoded(struct text *out, const char *text) {
+  for (; *text; text++)
+    if (is_name_byte(*text) || strchr("-./", *text))
+      text_add_bytes(out, text, 1);
+    else
+      text_format(out, "%%%02x", (unsigned char)*text);
+}
+
+void attributes_add(struct text *out, unsigned kind, unsigned level, const char *file,
+                    unsigned line, const char *format) {
+  text_format(out, "=%02x%02x", kind & 0xff, level & 0xff);
+  if (format) {
+    text_add(out, "?" CLASS_FILE "=");
+    add_encoded(out, file);
+    text_format(out, "&" CLASS_LINE "=%u&" CLASS_FORMAT "=", line);
+    add_encoded(out, format);
+  }
+  text_add(out, " ");
 }
 
 size_t field_begin(struct text *out) {

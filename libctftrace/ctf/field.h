@@ -1,6 +1,7 @@
 /* The text of a description, for the files that make and read one. Numbers are fixed-width hex.
  *
- *   description = NAME " " field...
+ *   description = NAME " " [attributes] field...
+ *   attributes  = "=" KIND(2) LEVEL(2) QUERY " "                 QUERY is that of the class's URI
  *   field       = FORMAT(8) COUNT(8) SIZE(8) body NAME " "       SIZE is that of the body
  *   body        = field... in a structure; label... in an enumeration
  *   label       = LOW(16) HIGH(16) SIZE(8) TEXT
@@ -13,7 +14,7 @@
 
 #include "common/base/text.h"
 
-/* In place of CTFTRACE_MAGIC_, it starts a declaration that holds a finished description. */
+/* In place of a ctftrace_head, it starts a declaration that holds a finished description. */
 #define DESCRIPTION_MAGIC "\4described"
 
 enum { FIELD_MAX_NAME = 255 };
@@ -54,6 +55,16 @@ bool label_next(struct bounds *labels, struct label *label);
 bool fields_have(struct bounds fields, const char *name, size_t length);
 bool label_fits(uint32_t format, uint64_t low, uint64_t high);
 bool event_name_valid(const char *name, size_t length, size_t limit); /* Counting a NUL. */
+
+/* What a description has of attributes; all zeros and an empty query where it has none. */
+struct attributes {
+  unsigned kind, level;
+  struct bounds query;
+};
+struct attributes attributes_of(const char *description);
+/* Follows the name and its space. `file` and `format` are NULL but for a log line. */
+void attributes_add(struct text *out, unsigned kind, unsigned level, const char *file,
+                    unsigned line, const char *format);
 
 /* Writing: field_begin(), the body, field_end(). */
 

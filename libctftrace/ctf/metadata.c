@@ -171,6 +171,7 @@ void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *
   text_add(out, "\nevent {\n");
   metadata_text_entry(out, "name", name);
   text_format(out, "\tid = %u;\n\tstream_id = %u;\n", id, stream);
+  description_attributes(description, out);
   if (has_missing || has_stack)
     text_format(out, "\tcontext := struct { %s%s};\n",
                 has_missing ? "uint32_t _" MISSING_FIELD "; " : "",

@@ -55,11 +55,11 @@
   USE_CLASS(event_##name##_##variant, "libc_" #provider ":_" #name, __VA_ARGS__)
 #define USE_CLASS(id, title, ...) \
   USE_ROWS(id, title, CTFTRACE_ROWS_(, CTFTRACE_GIVEN, __VA_ARGS__, ()))
-#define USE_ROWS(id, title, ...)                                               \
-  CTFTRACE_SITE_HERE_(site_of_##id, title, __VA_ARGS__);                       \
-  ALWAYS_INLINE __attribute__((unused)) void write_##id(                       \
-      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {    \
-    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, , __VA_ARGS__) \
+#define USE_ROWS(id, title, ...)                                                   \
+  CTFTRACE_SITE_HERE_(site_of_##id, CTFTRACE_AS_(INSTANT, 0), title, __VA_ARGS__); \
+  ALWAYS_INLINE __attribute__((unused)) void write_##id(                           \
+      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {        \
+    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, , __VA_ARGS__)     \
   }
 
 /* What is noted of a call while it lasts, as the table has it: its kind, and as its object its

@@ -14,7 +14,8 @@ static __attribute__((noipa)) long real_call(int fd) {
   return fd;
 }
 
-CTFTRACE_SITE_HERE_(site, "bench:_call", CTFTRACE_ROWS_(, CTFTRACE_GIVEN, (i32, fd, ), ()));
+CTFTRACE_SITE_HERE_(site, CTFTRACE_AS_(INSTANT, 0), "bench:_call",
+                    CTFTRACE_ROWS_(, CTFTRACE_GIVEN, (i32, fd, ), ()));
 
 static __attribute__((noipa)) uint64_t without_note(int fd) {
   if (!ctftrace_on_(site))

@@ -112,9 +112,10 @@ END_TEST
 
 TRACE_STRUCT(point, (u8, x));
 static const struct {
-  char text[32];
+  struct ctftrace_head head;
+  char text[24];
   struct ctftrace_field fields[2];
-} declared = {CTFTRACE_MAGIC_ "a:_b ctft_n ctft_at",
+} declared = {CTFTRACE_HEAD_("a:_b ctft_n ctft_at", CTFTRACE_CLASS_INSTANT, 0, 0, NULL, ),
               {{8, 0, NULL}, {CTFTRACE_F_STRUCT_, 0, &ctftrace_struct_trace_point}}};
 
 static void add_name(const char *name, void *names) {
@@ -138,7 +139,9 @@ END_TEST
 START_TEST(a_declaration_of_another_version_is_refused) {
   struct text text = {0};
   ck_assert(description_flatten(&declared, &text));
-  ck_assert(!description_flatten("\4ctftrace\2a:_b", &text));
+  struct ctftrace_head later = declared.head;
+  later.magic[8]++;
+  ck_assert(!description_flatten(&later, &text));
   text_free(&text);
 }
 END_TEST

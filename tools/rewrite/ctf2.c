@@ -1,6 +1,7 @@
 /* Writes metadata as CTF 2: a sequence of JSON fragments, one on each line. */
 #include <uuid/uuid.h>
 
+#include "common/format/classes.h"
 #include "tools/rewrite/schema.h"
 #include "tools/util/json.h"
 
@@ -232,20 +233,15 @@ static void print_event_header(struct json *json, const struct out_stream_class 
 
 /* CTF 2 has no place for these, so they go where babeltrace2 looks for them. */
 static void print_attributes(struct json *json, const struct ctfread_class *source) {
-  static const char *const levels[] = {
-      "emergency",    "alert",      "critical",       "error",         "warning",
-      "notice",       "info",       "debug:system",   "debug:program", "debug:process",
-      "debug:module", "debug:unit", "debug:function", "debug:line",    "debug"};
-  bool has_level =
-      source->has_log_level && (uint64_t)source->log_level < sizeof levels / sizeof *levels;
-  if (!has_level && !source->emf_uri)
+  const char *level = level_name(ctfread_class_level(source));
+  if (!level && !source->emf_uri)
     return;
   json_object(json, "attributes");
-  json_object(json, "babeltrace.org,2020");
-  if (has_level)
-    json_text(json, "log-level", levels[source->log_level]);
+  json_object(json, CLASS_ATTRIBUTES);
+  if (level)
+    json_text(json, CLASS_LEVEL_ATTRIBUTE, level);
   if (source->emf_uri)
-    json_text(json, "emf-uri", source->emf_uri);
+    json_text(json, CLASS_URI_ATTRIBUTE, source->emf_uri);
   json_end_object(json);
   json_end_object(json);
 }

@@ -216,8 +216,9 @@ static struct out_class *lower_class(struct lowering *lowering,
 }
 
 static bool classes_match(const struct out_class *a, const struct out_class *b) {
-  return a->source->log_level == b->source->log_level && shape_equal(a->context, b->context) &&
-         shape_equal(a->payload, b->payload);
+  return ctfread_class_level(a->source) == ctfread_class_level(b->source) &&
+         !strcmp(a->source->emf_uri ?: "", b->source->emf_uri ?: "") &&
+         shape_equal(a->context, b->context) && shape_equal(a->payload, b->payload);
 }
 
 static __attribute__((noinline)) struct out_class *match_class(struct schema *schema,

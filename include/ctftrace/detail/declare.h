@@ -2,6 +2,7 @@
 #ifndef CTFTRACE_DECLARE_H
 #define CTFTRACE_DECLARE_H
 
+#include "../inline.h"
 #include "fields.h"
 
 /* clang-format off */
@@ -16,27 +17,41 @@
 #define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
 
 #define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
-#define CTFTRACE_CONTENT_(words, ...) \
-  {words, {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}}
+#define CTFTRACE_FIELDS_(...) {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}
 #define CTFTRACE_DATA_(name, words, ...) \
   static const struct { \
     char text[sizeof words]; \
     struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
-  } name CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(words, __VA_ARGS__);
+  } name CTFTRACE_UNUSED_ = {words, CTFTRACE_FIELDS_(__VA_ARGS__)};
+
+/* The argument `as` says what an event stands for: (kind, level, line, function, more text). In C++
+ * `function` is evaluated inside a local class, so it must be a constexpr variable. */
+#define CTFTRACE_AS_(kind, level) (CTFTRACE_CLASS_##kind, level, 0, 0, )
+#define CTFTRACE_AS_FUNCTION_(kind, level, function) (CTFTRACE_CLASS_##kind, level, 0, function, )
+#define CTFTRACE_HEAD_(words, kind, level, line, function, more) \
+  {CTFTRACE_STATE_NEW, sizeof(struct ctftrace_head), CTFTRACE_MAGIC_, kind, level, \
+   sizeof(words more), line, function}, words more
+#define CTFTRACE_MORE_TEXT_(kind, level, line, function, more) more
+#define CTFTRACE_CONTENT_(as, words, ...) \
+  {CTFTRACE_APPLY_(CTFTRACE_HEAD_, words, CTFTRACE_OPEN_ as), CTFTRACE_FIELDS_(__VA_ARGS__)}
 
 #ifndef CTFTRACE_DISABLE
 
 #define CTFTRACE_KEEP_(...) __VA_ARGS__
-#define CTFTRACE_FILE_SITE_(site, words, ...) \
-  CTFTRACE_DATA_(declared_##site, words, __VA_ARGS__) \
+#define CTFTRACE_FILE_SITE_(site, as, words, ...) \
+  static const struct { \
+    struct ctftrace_head head; \
+    char text[sizeof(words CTFTRACE_MORE_TEXT_ as)]; \
+    struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
+  } declared_##site CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(as, words, __VA_ARGS__); \
   static ctftrace_site site[1] CTFTRACE_UNUSED_ = {&declared_##site};
 
 #ifdef __cplusplus
-#define CTFTRACE_LOCAL_SITE_(name, words, ...) \
+#define CTFTRACE_LOCAL_SITE_(name, as, words, ...) \
   struct place_of_##name { \
-    static constexpr ::ctftrace_detail::declaration<sizeof words, \
+    static constexpr ::ctftrace_detail::declaration<sizeof(words CTFTRACE_MORE_TEXT_ as), \
         CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
-    declared() { return CTFTRACE_CONTENT_(words, __VA_ARGS__); } \
+    declared() { return CTFTRACE_CONTENT_(as, words, __VA_ARGS__); } \
   }; \
   ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
 #else
@@ -51,9 +66,9 @@
 
 #endif
 
-#define CTFTRACE_SITE_HERE_(site, title, ...) \
+#define CTFTRACE_SITE_HERE_(site, as, title, ...) \
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), __VA_ARGS__) \
+  CTFTRACE_LOCAL_SITE_(site, as, CTFTRACE_TEXT_OF_(title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
 #define CTFTRACE_CHECK_TITLE_(title) \

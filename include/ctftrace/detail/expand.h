@@ -5,7 +5,7 @@
  *
  * becomes this, where `id` stands for ctftrace_event_http__request:
  *
- *   static const struct {...} declared_id = {MAGIC "http:_request ctft_id ctft_path", {formats}};
+ *   static const struct {...} declared_id = {HEAD, "http:_request ctft_id ctft_path", {formats}};
  *   static ctftrace_site site_id = &declared_id;
  *   static noinline void id(uint32_t ctft_id, const char *ctft_path, ctftrace_site *site) {
  *     size = 4 + strlen(ctft_path) + 1;
@@ -135,8 +135,8 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
   CTFTRACE_EVENT_OF_(title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
 #define CTFTRACE_EVENT_OF_(title, id, ...) \
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_TEXT_OF_(CTFTRACE_MAGIC_ title, __VA_ARGS__), \
-      __VA_ARGS__) \
+  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_AS_(INSTANT, 0), \
+      CTFTRACE_TEXT_OF_(title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
   CTFTRACE_CHECK_(id, CTFTRACE_FORMATS_(__VA_ARGS__))
@@ -151,11 +151,11 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 
 /* Events that are declared where they are used. These leave their time in `ctftrace_time`. */
 
-#define CTFTRACE_HERE_(e, title, id, ...) \
-  CTFTRACE_HERE_OF_(title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
-#define CTFTRACE_HERE_OF_(title, ...) \
+#define CTFTRACE_HERE_(e, as, title, id, ...) \
+  CTFTRACE_HERE_OF_(as, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
+#define CTFTRACE_HERE_OF_(as, title, ...) \
   uint64_t ctftrace_time CTFTRACE_UNUSED_ = 0; \
-  CTFTRACE_SITE_HERE_(ctftrace_local, title, __VA_ARGS__); \
+  CTFTRACE_SITE_HERE_(ctftrace_local, as, title, __VA_ARGS__); \
   if (CTFTRACE_ON_(ctftrace_local)) { CTFTRACE_WRITE_HERE_(__VA_ARGS__) }
 #ifdef __cplusplus
 #define CTFTRACE_WRITE_HERE_(...) \
@@ -182,17 +182,19 @@ CTFTRACE_INLINE_ const unsigned char *ctftrace_written_(const unsigned char *pay
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \
     typedef CTFTRACE_COUNTER_TYPE_((__VA_ARGS__)) ctftrace_counter; \
-    CTFTRACE_HERE_OF_(title, (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, \
+    CTFTRACE_HERE_OF_(CTFTRACE_AS_(COUNTER, 0), title, \
+        (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, \
         ctftrace_counter, \
         (64 | CTFTRACE_COUNTER_FORMAT_(ctftrace_counter)), 0, 0, __VA_ARGS__), ()) \
   } while (0)
 
-#define CTFTRACE_ONE_FIELD_SITE_(site, title, field, format) \
-  CTFTRACE_LOCAL_SITE_(site, CTFTRACE_MAGIC_ title " " field, (~, ~, ~, ~, ~, format, 0, 0, ~), ())
+#define CTFTRACE_ONE_FIELD_SITE_(site, as, title, field, format) \
+  CTFTRACE_LOCAL_SITE_(site, as, title " " field, (~, ~, ~, ~, ~, format, 0, 0, ~), ())
 
 #define CTFTRACE_PRINTF_(...) \
   do { \
-    CTFTRACE_ONE_FIELD_SITE_(ctftrace_local, "ctftrace:_printf", "message", CTFTRACE_F_STRING_) \
+    CTFTRACE_ONE_FIELD_SITE_(ctftrace_local, CTFTRACE_AS_(INSTANT, 0), "ctftrace:_printf", \
+        "message", CTFTRACE_F_STRING_) \
     if (CTFTRACE_ON_(ctftrace_local)) { \
       CTFTRACE_CALL_(ctftrace_printf(ctftrace_local, __VA_ARGS__)); \
       CTFTRACE_NO_TAIL_CALL_; \
@@ -205,9 +207,10 @@ int ctftrace_check_format_(const char *format, ...) __attribute__((format(printf
 /* Spans. One whose _begin is off, or was not written, is still timed. */
 
 #define CTFTRACE_END_SITE_(title) \
-  CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, title "_end", "duration", 64)
+  CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, CTFTRACE_AS_(END, 0), title "_end", "duration", 64)
 #define CTFTRACE_SPAN_(e, title, ...) \
-  CTFTRACE_END_SITE_(title) CTFTRACE_HERE_(e, title "_begin", e##__VA_ARGS__)
+  CTFTRACE_END_SITE_(title) \
+  CTFTRACE_HERE_(e, CTFTRACE_AS_(BEGIN, 0), title "_begin", e##__VA_ARGS__)
 #define CTFTRACE_SPAN_TICKS_ (ctftrace_time ? ctftrace_time : ctftrace_now())
 
 #define CTFTRACE_BEGIN_(e, title, ...) \

@@ -63,6 +63,7 @@ template <> struct counter<unsigned long> { typedef uint64_t type; };
 template <> struct counter<unsigned long long> { typedef uint64_t type; };
 
 template <size_t text_size, size_t count> struct declaration {
+  ctftrace_head head;
   char text[text_size];
   ctftrace_field fields[count];
 };
