@@ -6,8 +6,8 @@
  * The URI is the only free attribute that stock readers take without a warning. */
 #pragma once
 
-#include <ctftrace/declaration.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #define CLASS_URI "ctftrace:"
@@ -20,10 +20,13 @@
 #define CLASS_LEVEL_ATTRIBUTE "log-level"
 #define CLASS_URI_ATTRIBUTE "emf-uri"
 
-/* The name of an enum ctftrace_class_kind; NULL for an undeclared or unknown one. */
+/* The name of a kind, as both ctftrace_class_kind and ctfread_class_kind number them; NULL for an
+ * undeclared or unknown one. */
+enum { CLASS_LAST_KIND = 9 };
 static inline const char *class_kind_name(unsigned kind) {
-  static const char names[][12] = {"",      "instant", "counter",     "log",         "flow",
-                                   "begin", "end",     "named_begin", "async_begin", "async_end"};
+  static const char names[CLASS_LAST_KIND + 1][12] = {
+      "",      "instant", "counter",     "log",         "flow",
+      "begin", "end",     "named_begin", "async_begin", "async_end"};
   return kind && kind < sizeof names / sizeof *names ? names[kind] : NULL;
 }
 
@@ -36,11 +39,12 @@ static inline const char *level_name(int64_t level) {
   return (uint64_t)level < sizeof names / sizeof *names ? names[level] : NULL;
 }
 
-/* One of the four levels that an event may declare, or 0. */
+enum { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 14 };
+
+/* One of those four, which an event may declare; or 0. */
 #define LEVEL_NAMES "error, warning, info or debug"
 static inline unsigned level_by_name(const char *name, size_t length) {
-  static const uint8_t levels[] = {CTFTRACE_LEVEL_error, CTFTRACE_LEVEL_warning,
-                                   CTFTRACE_LEVEL_info, CTFTRACE_LEVEL_debug};
+  static const uint8_t levels[] = {LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG};
   for (size_t i = 0; i < sizeof levels; i++)
     if (strlen(level_name(levels[i])) == length && !memcmp(level_name(levels[i]), name, length))
       return levels[i];

@@ -211,7 +211,7 @@ static bool parse_rule(struct parser *parser) {
   if (rules->count == RULES_MAX)
     return fail(parser, "more than 64 rules; join some with *");
 
-  struct span pattern = take_word(parser, ":*?.-/\\$@#");
+  struct span pattern = take_word(parser, ":*?.-/\\$@#~");
   if (!pattern.length)
     return fail(parser, "expected the name of an event, such as app:* or http:request");
   struct rule *rule = &rules->rule[rules->count++];

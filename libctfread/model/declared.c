@@ -5,7 +5,7 @@
 #include "common/format/classes.h"
 #include "libctfread/model/builder.h"
 
-_Static_assert((int)CTFREAD_ASYNC_END == CTFTRACE_CLASS_ASYNC_END, "both list the same kinds");
+_Static_assert((int)CTFREAD_ASYNC_END == CLASS_LAST_KIND, "each kind has a name");
 
 /* The decoded value of `key` in "?key=value&key=value", or NULL. */
 static const char *query_value(struct builder *builder, const char *query, const char *key) {

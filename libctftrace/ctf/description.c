@@ -5,6 +5,11 @@
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
+_Static_assert((int)CTFTRACE_CLASS_ASYNC_END == CLASS_LAST_KIND, "each kind has a name");
+_Static_assert(CTFTRACE_LEVEL_error == LEVEL_ERROR && CTFTRACE_LEVEL_warning == LEVEL_WARNING &&
+                   CTFTRACE_LEVEL_info == LEVEL_INFO && CTFTRACE_LEVEL_debug == LEVEL_DEBUG,
+               "a head holds CTF's number");
+
 static bool is_power_of_two(unsigned number) {
   return number && !(number & (number - 1));
 }
