@@ -10,6 +10,7 @@
  * Field kinds, and what is passed for each:
  *
  *   u8 u16 u32 u64 i8 i16 i32 i64    an integer; in C++ also an enum class
+ *   int, unsigned long, size_t ...   the same, with the size and sign of that C type
  *   x8 x16 x32 x64, ptr              the same in hexadecimal; any pointer
  *   f32 f64 long_double, bool        a number
  *   ubits(N) ibits(N)                an integer of 1 to 64 bits, packed on the next bit
@@ -32,10 +33,14 @@
  *   big_endian(KIND) little_endian(KIND)     converted to that byte order
  *   aligned(KIND, BYTES)                     on a multiple of 1, 2, 4 or 8 bytes
  *
+ * In C++, a std::vector, std::array or std::span stands for a pointer and its count, a
+ * std::chrono::duration for its nanoseconds, and a std::filesystem::path for its text.
+ *
  * N is any constant expression. A field that is given a NULL pointer is marked as missing.
  *
  * -DCTFTRACE_DISABLE compiles every macro away, and no library is needed.
- * -DCTFTRACE_NO_SHORT_NAMES leaves only the names that start with CTFTRACE. */
+ * -DCTFTRACE_NO_SHORT_NAMES leaves only the names that start with CTFTRACE. A short name that is a
+ * macro already stays the program's. */
 #ifndef CTFTRACE_H
 #define CTFTRACE_H
 
@@ -97,7 +102,8 @@
 /* TRACE_ENUM(name, kind, (label), (label, value), (label, first, last)...);
  * Declares the kind enumeration(name) over an integer kind. A label is a name or a string literal.
  * One with no value follows the label before it, and the first is 0. */
-#define CTFTRACE_ENUM(name, ...) CTFTRACE_ENUM_(, name, CTFTRACE_KIND_##__VA_ARGS__, )
+#define CTFTRACE_ENUM(name, ...) \
+  CTFTRACE_ENUM_(, name, CTFTRACE_FIRST_(__VA_ARGS__, ~), CTFTRACE_KIND_##__VA_ARGS__, )
 
 /* TRACE_STRUCT(name, (kind, field)...);
  * Declares the kind structure(name), and the C type `struct trace_name` that holds its values. A
@@ -118,20 +124,7 @@
 #define CTFTRACE_TRACE CTFTRACE
 
 #ifndef CTFTRACE_NO_SHORT_NAMES
-#define TRACE_EVENT CTFTRACE_EVENT
-#define TRACE CTFTRACE
-#define TRACE_ENABLED CTFTRACE_ENABLED
-#define TRACE_INSTANT CTFTRACE_INSTANT
-#define TRACE_SCOPE CTFTRACE_SCOPE
-#define TRACE_BEGIN CTFTRACE_BEGIN
-#define TRACE_END CTFTRACE_END
-#define TRACE_COUNTER CTFTRACE_COUNTER
-#define TRACE_PRINTF CTFTRACE_PRINTF
-#define TRACE_ENUM CTFTRACE_ENUM
-#define TRACE_STRUCT CTFTRACE_STRUCT
-#define TRACE_C_STRUCT CTFTRACE_C_STRUCT
-#define TRACE_HEADER_END CTFTRACE_HEADER_END
-#define TRACE_HEADER_SIZEOF CTFTRACE_HEADER_SIZEOF
+#include "ctftrace/detail/short_names.h"
 #endif
 
 #endif

@@ -14,6 +14,7 @@ detail_HEADERS = \
   include/ctftrace/detail/language.h \
   include/ctftrace/detail/quick.h \
   include/ctftrace/detail/shapes.h \
+  include/ctftrace/detail/short_names.h \
   include/ctftrace/detail/text.h \
   include/ctftrace/detail/types.h
 

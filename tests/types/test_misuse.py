@@ -7,8 +7,9 @@ from harness import SOURCE, Case, run
 THIRTY_THREE = ", ".join(f"(u8, f{i})" for i in range(33))
 DECLARED = "TRACE_EVENT(a, b, (u32, id), (string, path));\n"
 COMPILERS = {"gcc": "-xc", "clang": "-xc", "g++": "-xc++", "clang++": "-xc++"}
-# Lines of output. clang adds up to six notes on macros to each message, whatever a header does.
-SHORT, WITH_NOTES, CLANG_FACTOR = 5, 25, 4
+SHORT, WITH_NOTES = 5, 25  # Lines of output.
+# clang adds up to six of these to each message, whatever a header does.
+MACRO_NOTES = re.compile(r".*note: expanded from (macro .*|here)\n.*\n.*\^.*\n|.*note: \(skipping \d+ expansions.*\n")
 
 
 def function(statement):
@@ -26,7 +27,7 @@ class Misuse(Case):
                 found = re.findall(r"error: (.*)", said)
                 self.assertRegex(found[0], words, said)
                 self.assertLessEqual(len(found), errors, said)
-                self.assertLessEqual(said.count("\n"), lines * (CLANG_FACTOR if "clang" in compiler else 1), said)
+                self.assertLessEqual(MACRO_NOTES.sub("", said).count("\n"), lines, said)
                 self.assertRegex(said, r"wrong\.c:[23]")
 
     def test_a_stray_or_missing_comma_gives_one_short_error(self):
@@ -36,7 +37,9 @@ class Misuse(Case):
 
     def test_an_unknown_kind_is_named(self):
         self.refused("TRACE_EVENT(a, b, (u33, id));", "u33 is not a field kind", SHORT)
-        self.refused("TRACE_STRUCT(s, (array(int, 2), id), (u8, x));", r"array\(int, 2\) is not", SHORT)
+        self.refused("TRACE_STRUCT(s, (array(u33, 2), id), (u8, x));", r"array\(u33, 2\) is not", SHORT)
+        for kind in "char *", "const char *", "int long", "u8 u8":
+            self.refused(f"TRACE_EVENT(a, b, ({kind}, x));", f"{re.escape(kind)} is not a field kind", SHORT)
         self.refused("TRACE_ENUM(e, (a), (b));", "needs an integer kind|pasting", errors=2)
 
     def test_a_33rd_field_is_refused(self):
@@ -82,6 +85,18 @@ class Misuse(Case):
         self.refused(function("TRACE_INSTANT(a, c, (u8, x))"), "needs its value", SHORT)
         self.refused(function("TRACE_INSTANT(a, c, (u8, x, 1, 2))"), "one value|matching|too many")
         self.refused(function("TRACE_SCOPE(a, c, (string, x, 1))"), "conver|pointer")
+
+    def test_a_pointer_needs_its_length(self):
+        for values in "p", "p, 1, 2":
+            self.refused(function(f"TRACE_INSTANT(a, c, (bytes, x, {values}))"), "a pointer and a length", SHORT,
+                         compilers=["gcc", "clang"])
+
+    def test_a_cxx_value_that_does_not_fit_its_kind_is_refused(self):
+        for field, words in [("u32, x, std::chrono::seconds(5)", "nanoseconds, so its kind needs 64 bits"),
+                             ("array(int, 3), x, std::array<int, 2>{}", "exactly N items"),
+                             ("bytes, x, (std::array<std::string, 2>{})", "must be plain data")]:
+            self.refused(function(f"TRACE_INSTANT(a, c, ({field}))"), words, compilers=["g++", "clang++"],
+                         flags=["-includechrono", "-includearray", "-includestring"])
 
     def test_printf_formats_are_checked(self):
         self.refused(function('TRACE_PRINTF("%s", 1)'), "format", flags=["-Werror=format"])

@@ -10,6 +10,7 @@
 #define CTFTRACE_OPEN_(...) __VA_ARGS__
 #define CTFTRACE_DROP_(...)
 #define CTFTRACE_APPLY_(macro, ...) macro(__VA_ARGS__)
+#define CTFTRACE_FIRST_(first, ...) first
 #define CTFTRACE_FIRST_TEXT_(first, ...) #first
 #define CTFTRACE_PRAGMA_(...) _Pragma(#__VA_ARGS__)
 

@@ -42,7 +42,7 @@
 #define CTFTRACE_IS_NAMELESS_(kind, name, ...) CTFTRACE_NO_NAME_##name
 #define CTFTRACE_NO_NAME_ ~, ~
 #define CTFTRACE_NO_NAME_ctft_ ~, ~
-#define CTFTRACE_KIND_OF_(kind, ...) CTFTRACE_KIND_##kind
+#define CTFTRACE_KIND_OF_(kind, ...) CTFTRACE_WHOLE_KIND_(CTFTRACE_KIND_##kind, kind)
 #define CTFTRACE_ROW_KIND_(use, kind, spelling, ...) \
   CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, use##_ROW_, CTFTRACE_NOT_A_KIND_)(spelling, kind, \
       __VA_ARGS__)
@@ -55,8 +55,11 @@
 #define CTFTRACE_DECLARED_ROW_(spelling, kind, ...) CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), \
   (_FINE, __VA_ARGS__, CTFTRACE_OPEN_ kind, ~), CTFTRACE_WRONG_ROW_(_NOT_A_FIELD, ~))
 #define CTFTRACE_GIVEN_ROW_(spelling, kind, ...) \
-  CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), CTFTRACE_NO_VALUE_, CTFTRACE_FINE_ROW_)(kind, \
-      __VA_ARGS__)
+  CTFTRACE_IF_(CTFTRACE_IS_TWO_(__VA_ARGS__), CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), \
+  CTFTRACE_NO_VALUE_, CTFTRACE_ONE_VALUE_), CTFTRACE_FINE_ROW_)(kind, __VA_ARGS__)
+#define CTFTRACE_ONE_VALUE_(kind, ...) CTFTRACE_FINE_ROW_(CTFTRACE_AS_WHOLE_ kind, __VA_ARGS__)
+#define CTFTRACE_AS_WHOLE_(shape, ...) \
+  (CTFTRACE_IF_(shape##_HAS_WHOLE_, shape##_WHOLE, shape), __VA_ARGS__)
 /* A field that came out of the user's own macro was not tagged: its name is its member. */
 #define CTFTRACE_MEMBER_ROW_(spelling, kind, ...) \
   CTFTRACE_IF_(CTFTRACE_IS_TWO_(__VA_ARGS__), CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), \
@@ -104,8 +107,8 @@
 
 /* Three ways to get the values into variables: as parameters, from the values that were given with
  * the fields, and from a structure. */
-#define CTFTRACE_PARAMETER_(verdict, v, shape, codec, type, ...) \
-  CTFTRACE_BY_ARGUMENT_(CTFTRACE_PARAMETER, shape, type, v)
+#define CTFTRACE_PARAMETER_(verdict, v, shape, codec, type, format, count, ...) \
+  CTFTRACE_BY_ARGUMENT_(CTFTRACE_PARAMETER, shape, type, count, v)
 #define CTFTRACE_PARAMETER_NONE_(type, v)
 #define CTFTRACE_PARAMETER_ONE_(type, v) type v __attribute__((unused)),
 #define CTFTRACE_PARAMETER_PAIR_(type, v) \
@@ -116,20 +119,26 @@
   CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(__VA_ARGS__,)
 
 #define CTFTRACE_LOCAL_(verdict, v, shape, codec, type, format, count, named, ...) \
-  CTFTRACE_BY_ARGUMENT_(CTFTRACE_LOCAL, shape, type, v, __VA_ARGS__)
+  CTFTRACE_BY_ARGUMENT_(CTFTRACE_LOCAL, shape, type, count, v, __VA_ARGS__)
 #define CTFTRACE_LOCAL_NONE_(...)
 /* The commas may be those of a compound literal, so the compiler has to count the values. */
 #define CTFTRACE_LOCAL_ONE_(type, v, ...) \
   type given_##v[] = {__VA_ARGS__}; \
   CTFTRACE_ASSERT_(sizeof given_##v == sizeof(type), "ctftrace: this kind takes one value"); \
   type v __attribute__((unused)) = given_##v[0];
-#define CTFTRACE_LOCAL_PAIR_(type, v, pointer, length) \
+#define CTFTRACE_LOCAL_PAIR_(type, v, ...) \
+  CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), CTFTRACE_NOT_A_PAIR_, CTFTRACE_IF_( \
+      CTFTRACE_IS_TWO_(__VA_ARGS__), CTFTRACE_LOCAL_BOTH_, CTFTRACE_NOT_A_PAIR_))(type, v, __VA_ARGS__)
+#define CTFTRACE_LOCAL_BOTH_(type, v, pointer, length) \
   type v __attribute__((unused)) = (pointer); size_t length_##v __attribute__((unused)) = (length);
+#define CTFTRACE_NOT_A_PAIR_(type, v, ...) \
+  CTFTRACE_ERROR_(ctftrace: this kind takes two values: a pointer and a length) \
+  CTFTRACE_LOCAL_BOTH_(type, v, 0, 0)
 
 #define CTFTRACE_MEMBER_(verdict, v, shape, codec, type, format, count, named, m) \
   shape##_MEMBER_(type, count, m)
 #define CTFTRACE_PUT_MEMBER_(verdict, v, shape, codec, type, format, count, named, m) \
-  CTFTRACE_BY_ARGUMENT_(CTFTRACE_ZEROED, shape, type, v) \
+  CTFTRACE_BY_ARGUMENT_(CTFTRACE_ZEROED, shape, type, count, v) \
   if (ctftrace_from) { shape##_FETCH_(format, type, count, v, m) } \
   shape##_PUT_(codec, type, format, count, v)
 #define CTFTRACE_ZEROED_NONE_(type, v)

@@ -63,6 +63,44 @@
 #define CTFTRACE_KIND_float CTFTRACE_KIND_f32
 #define CTFTRACE_KIND_double CTFTRACE_KIND_f64
 
+/* So do the integer types whose size depends on the platform. */
+#define CTFTRACE_INTEGER_(type) CTFTRACE_NUMBER_(type, (8 * (int)sizeof(type)) | \
+  CTFTRACE_IN_RANGE_(sizeof(type), 8) | ((type)-1 < (type)1 ? CTFTRACE_F_SIGNED_ : 0))
+#define CTFTRACE_KIND_char CTFTRACE_INTEGER_(char)
+#define CTFTRACE_KIND_short CTFTRACE_INTEGER_(short)
+#define CTFTRACE_KIND_int CTFTRACE_INTEGER_(int)
+#define CTFTRACE_KIND_long CTFTRACE_INTEGER_(long)
+#define CTFTRACE_KIND_signed CTFTRACE_INTEGER_(signed)
+#define CTFTRACE_KIND_unsigned CTFTRACE_INTEGER_(unsigned)
+#define CTFTRACE_KIND_size_t CTFTRACE_INTEGER_(size_t)
+#define CTFTRACE_KIND_ssize_t CTFTRACE_INTEGER_(ssize_t)
+#define CTFTRACE_KIND_ptrdiff_t CTFTRACE_INTEGER_(ptrdiff_t)
+#define CTFTRACE_KIND_intptr_t CTFTRACE_INTEGER_(intptr_t)
+#define CTFTRACE_KIND_uintptr_t CTFTRACE_INTEGER_(uintptr_t)
+#define CTFTRACE_KIND_intmax_t CTFTRACE_INTEGER_(intmax_t)
+#define CTFTRACE_KIND_uintmax_t CTFTRACE_INTEGER_(uintmax_t)
+#define CTFTRACE_KIND_off_t CTFTRACE_INTEGER_(off_t)
+#define CTFTRACE_KIND_pid_t CTFTRACE_INTEGER_(pid_t)
+#define CTFTRACE_KIND_time_t CTFTRACE_INTEGER_(time_t)
+
+/* The kind that `spelling` names, or ctftrace_unknown. `kind` is CTFTRACE_KIND_##spelling: so the
+ * first word is looked up already, and any others, as in `unsigned long`, follow it. */
+#define CTFTRACE_WHOLE_KIND_(kind, spelling) \
+  CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_KNOWN_WORD_, CTFTRACE_UNKNOWN_) \
+  (kind, CTFTRACE_DROP_ kind, spelling)
+#define CTFTRACE_KNOWN_WORD_(kind, rest, spelling) \
+  CTFTRACE_IF_(CTFTRACE_IS_LIST_ rest (), CTFTRACE_ONE_WORD_, CTFTRACE_IF_( \
+      CTFTRACE_GOES_ON_##spelling, CTFTRACE_MORE_WORDS_, CTFTRACE_UNKNOWN_))(kind, rest, spelling)
+#define CTFTRACE_ONE_WORD_(kind, rest, spelling) kind
+#define CTFTRACE_MORE_WORDS_(kind, rest, spelling) \
+  CTFTRACE_IF_(CTFTRACE_ENDS_IN_##rest, CTFTRACE_KIND_long_double, CTFTRACE_INTEGER_(spelling))
+#define CTFTRACE_GOES_ON_short ~, ~
+#define CTFTRACE_GOES_ON_long ~, ~
+#define CTFTRACE_GOES_ON_signed ~, ~
+#define CTFTRACE_GOES_ON_unsigned ~, ~
+#define CTFTRACE_ENDS_IN_double ~, ~
+#define CTFTRACE_UNKNOWN_(...) ctftrace_unknown
+
 /* How each kind with arguments makes its format. Declarations at run time use these too. */
 #define CTFTRACE_IN_RANGE_(n, most) ((uint64_t)(n) - 1 < (most) ? 0 : CTFTRACE_F_BAD_NUMBER_)
 #define CTFTRACE_NONE_OF_(format, flags) ((format) | ((format) & (flags) ? CTFTRACE_F_BAD_MIX_ : 0))
@@ -116,24 +154,26 @@
   ctftrace_type_trace_##name, (+ctftrace_format_trace_##name), 0, &ctftrace_struct_trace_##name)
 
 /* Kinds made from another kind. An unknown one stays unknown, and fields.h reports it. */
-#define CTFTRACE_FROM_(kind, change, x) \
+#define CTFTRACE_FROM_(kind, spelling, change, x) \
+  CTFTRACE_FROM_WHOLE_(CTFTRACE_WHOLE_KIND_(kind, spelling), change, x)
+#define CTFTRACE_FROM_WHOLE_(kind, change, x) \
   CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_APPLY_, CTFTRACE_UNKNOWN_)(change, x, \
       CTFTRACE_OPEN_ kind)
-#define CTFTRACE_UNKNOWN_(...) ctftrace_unknown
-#define CTFTRACE_KIND_hex(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_HEX_)
+#define CTFTRACE_KIND_hex(k) \
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_IN_BASE_, CTFTRACE_F_HEX_)
 #define CTFTRACE_KIND_octal(k) \
-  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_OCTAL_)
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_IN_BASE_, CTFTRACE_F_OCTAL_)
 #define CTFTRACE_KIND_binary(k) \
-  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_BASE_, CTFTRACE_F_BINARY_)
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_IN_BASE_, CTFTRACE_F_BINARY_)
 #define CTFTRACE_KIND_big_endian(k) \
-  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_ORDER_, CTFTRACE_F_BIG_)
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_IN_ORDER_, CTFTRACE_F_BIG_)
 #define CTFTRACE_KIND_little_endian(k) \
-  CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_IN_ORDER_, CTFTRACE_F_LITTLE_)
-#define CTFTRACE_KIND_aligned(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_ALIGNED_, n)
-#define CTFTRACE_KIND_bitfield(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_BITFIELD_, n)
-#define CTFTRACE_KIND_array(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_ARRAY_, n)
-#define CTFTRACE_KIND_sequence(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_SEQUENCE_, ~)
-#define CTFTRACE_KIND_optional(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, CTFTRACE_AS_OPTIONAL_, ~)
+  CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_IN_ORDER_, CTFTRACE_F_LITTLE_)
+#define CTFTRACE_KIND_aligned(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_AS_ALIGNED_, n)
+#define CTFTRACE_KIND_bitfield(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_AS_BITFIELD_, n)
+#define CTFTRACE_KIND_array(k, n) CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_AS_ARRAY_, n)
+#define CTFTRACE_KIND_sequence(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_AS_SEQUENCE_, ~)
+#define CTFTRACE_KIND_optional(k) CTFTRACE_FROM_(CTFTRACE_KIND_##k, k, CTFTRACE_AS_OPTIONAL_, ~)
 
 #define CTFTRACE_IN_BASE_(base, shape, codec, type, format, ...) \
   (shape, codec, type, CTFTRACE_FORMAT_BASE_(format, base), __VA_ARGS__)

@@ -8,7 +8,9 @@
 /* clang-format off */
 /* TRACE_ENUM */
 
-#define CTFTRACE_ENUM_(e, name, kind, ...) \
+#define CTFTRACE_ENUM_(e, name, spelling, kind, ...) \
+  CTFTRACE_ENUM_WHOLE_(e, name, CTFTRACE_WHOLE_KIND_(kind, spelling), e##__VA_ARGS__)
+#define CTFTRACE_ENUM_WHOLE_(e, name, kind, ...) \
   CTFTRACE_IF_(CTFTRACE_IS_LIST_ kind, CTFTRACE_ENUM_OPENED_, CTFTRACE_ENUM_OF_NO_KIND_) \
   (name, CTFTRACE_LABELS_(e, e##__VA_ARGS__), CTFTRACE_OPEN_ kind)
 #define CTFTRACE_ENUM_OF_NO_KIND_(...) \
