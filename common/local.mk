@@ -21,7 +21,7 @@ common_libcommon_la_SOURCES = \
   common/elf/path.c \
   common/rules/rules.c common/rules/rules.h \
   common/rules/rules_check.c common/rules/rules_check.h \
-  common/rules/rules_open.c common/rules/rules_open.h \
+  common/rules/rules_runs.c common/rules/rules_runs.h \
   common/rules/rules_parse.c
 
 # For the command and the preload library.

@@ -1,6 +1,7 @@
 /* Applies parsed rules to event names and field values. */
 #include "common/rules/rules.h"
 
+#include <ctftrace/declaration.h>
 #include <string.h>
 
 static bool is_continuation(char byte) {
@@ -32,25 +33,30 @@ bool glob_matches(const char *pattern, const char *text, size_t length) {
   return !pattern[strspn(pattern, "*")];
 }
 
-size_t scope_name_length(const char *event_name) {
+enum scope_side scope_side(const char *event_name, unsigned kind) {
   const char *suffix = strrchr(event_name, '_');
-  bool is_scope = suffix && (!strcmp(suffix, "_begin") || !strcmp(suffix, "_end"));
-  return is_scope ? (size_t)(suffix - event_name) : 0;
+  if (!suffix || suffix == event_name || (kind && kind < CTFTRACE_CLASS_BEGIN))
+    return SIDE_NONE;
+  return !strcmp(suffix, "_begin") ? SIDE_BEGIN : !strcmp(suffix, "_end") ? SIDE_END : SIDE_NONE;
 }
 
-bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name) {
+size_t scope_name_length(const char *event_name, unsigned kind) {
+  return scope_side(event_name, kind) ? (size_t)(strrchr(event_name, '_') - event_name) : 0;
+}
+
+bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name, unsigned kind) {
   const char *pattern = rules->strings + rules->rule[rule].pattern;
-  size_t scope = scope_name_length(event_name);
+  size_t scope = scope_name_length(event_name, kind);
   return glob_matches(pattern, event_name, strlen(event_name)) ||
          (scope && glob_matches(pattern, event_name, scope));
 }
 
-struct rule_choice rules_choose(const struct rules *rules, const char *event_name) {
+struct rule_choice rules_choose(const struct rules *rules, const char *event_name, unsigned kind) {
   struct rule_choice choice = {0};
   for (unsigned i = 0; i < rules->count; i++) {
     const struct rule *rule = &rules->rule[i];
     uint64_t bit = rule->node_count ? (uint64_t)1 << i : 0;
-    if (!rule_matches(rules, i, event_name))
+    if (!rule_matches(rules, i, event_name, kind))
       continue;
     if (!rule->exclude || !bit)
       choice = (struct rule_choice){.otherwise = !rule->exclude && !bit, .conditional = bit};

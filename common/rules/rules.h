@@ -11,6 +11,7 @@ enum {
   RULES_MAX = 64,        /* Rules in a list. */
   RULES_MAX_NODES = 128, /* Comparisons and operators in all of its conditions. */
   RULES_MAX_TEXT = 2048, /* Bytes of its text. */
+  RULES_MAX_NAME = 256,  /* Of a scope that they judge as a whole. */
 };
 
 enum rule_value_kind { RULE_ABSENT, RULE_SIGNED, RULE_UNSIGNED, RULE_FLOAT, RULE_TEXT };
@@ -81,11 +82,16 @@ struct rules_error {
  * `-` gets a leading `*` rule, whose column is 0. */
 bool rules_parse(struct rules *rules, const char *text, struct rules_error *error);
 
-/* The length of "db:query" in "db:query_begin" or "db:query_end"; 0 for other names. */
-size_t scope_name_length(const char *event_name);
+/* Each `kind` below is an enum ctftrace_class_kind, which readers number alike. Where it is 0, a
+ * suffix makes an event the begin or the end of a scope. */
+enum scope_side { SIDE_NONE, SIDE_BEGIN, SIDE_END };
+enum scope_side scope_side(const char *event_name, unsigned kind);
+
+/* The length of "db:query" in "db:query_begin" or "db:query_end"; 0 for an event of no scope. */
+size_t scope_name_length(const char *event_name, unsigned kind);
 
 /* Whether a rule's pattern matches a name. A scope's name matches its _begin and _end events. */
-bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name);
+bool rule_matches(const struct rules *rules, unsigned rule, const char *event_name, unsigned kind);
 
 /* The rules that bear on one event class: work this out once a class, not once an event. The last
  * rule that matches the name decides, but `-name[condition]` only takes away what meets it. */
@@ -93,7 +99,7 @@ struct rule_choice {
   bool otherwise;       /* The verdict when no condition holds. */
   uint64_t conditional; /* Bit i: the condition of rule i can overrule that. 0 in most classes. */
 };
-struct rule_choice rules_choose(const struct rules *rules, const char *event_name);
+struct rule_choice rules_choose(const struct rules *rules, const char *event_name, unsigned kind);
 
 /* Gives the value of the field that node `node` names, in the event at hand. */
 typedef struct rule_value rule_field_reader(void *event, unsigned node);

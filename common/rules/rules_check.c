@@ -1,6 +1,7 @@
 /* Holds a list of rules against the events that exist; see rules_check.h. */
 #include "common/rules/rules_check.h"
 
+#include <ctftrace/declaration.h>
 #include <string.h>
 
 #include "common/base/log.h"
@@ -15,9 +16,9 @@ static void offer(struct nearest_name *nearest, const char *wanted, const char *
 }
 
 /* Offers the name in the shape that the pattern has: a provider's glob, a scope, or whole. */
-static void offer_event(struct nearest_name *nearest, const char *pattern, const char *name) {
+static void offer_event(struct nearest_name *nearest, const char *pattern, const char *name, unsigned kind) {
   char shaped[sizeof nearest->name];
-  int provider = (int)strcspn(name, ":"), scope = (int)scope_name_length(name);
+  int provider = (int)strcspn(name, ":"), scope = (int)scope_name_length(name, kind);
   if (strstr(pattern, ":*") || !strchr(pattern, ':')) {
     format_into(shaped, sizeof shaped, "%.*s:*", provider, name);
     offer(nearest, pattern, shaped);
@@ -33,22 +34,24 @@ static void offer_event(struct nearest_name *nearest, const char *pattern, const
   }
 }
 
-void rules_check_event(struct rules_check *check, const char *name) {
+void rules_check_event(struct rules_check *check, const char *name, unsigned kind) {
   const struct rules *rules = check->rules;
   check->matching = 0;
   for (unsigned i = 0; i < rules->count; i++) {
     const char *pattern = rules->strings + rules->rule[i].pattern;
-    if (rule_matches(rules, i, name) ||
+    if (rule_matches(rules, i, name, kind) ||
         (starts_with(name, ANY_FUNCTION) && starts_with(pattern, FUNCTION_PROVIDER))) {
       check->matching |= (uint64_t)1 << i;
       check->event[i].exact = true;
     } else if (!check->event[i].exact) {
-      offer_event(&check->event[i], pattern, name);
+      offer_event(&check->event[i], pattern, name, kind);
     }
   }
+  if (kind == CTFTRACE_CLASS_ASYNC_BEGIN)
+    rules_check_field(check, "duration");
 }
 
-void rules_check_field(struct rules_check *check, const char *name) {
+static void check_field(struct rules_check *check, const char *name, bool is_offered) {
   const struct rules *rules = check->rules;
   for (uint64_t left = check->matching; left; left &= left - 1) {
     const struct rule *rule = &rules->rule[__builtin_ctzll(left)];
@@ -57,9 +60,18 @@ void rules_check_field(struct rules_check *check, const char *name) {
         continue;
       const char *wanted = rules->strings + rules->node[i].field;
       check->field[i].exact |= glob_matches(name, wanted, strlen(wanted));
-      offer(&check->field[i], wanted, name);
+      if (is_offered)
+        offer(&check->field[i], wanted, name);
     }
   }
+}
+
+void rules_check_field(struct rules_check *check, const char *name) {
+  check_field(check, name, true);
+}
+
+void rules_check_context(struct rules_check *check, const char *name) {
+  check_field(check, name, false);
 }
 
 static bool report_fields(const struct rules_check *check, const struct rule *rule,

@@ -24,8 +24,10 @@ struct rules_check {
 bool rules_need_checking(const struct rules *rules);
 
 /* Each event that exists, followed by each of its fields: "size", or "peer.*" for any inside. */
-void rules_check_event(struct rules_check *check, const char *name);
+void rules_check_event(struct rules_check *check, const char *name, unsigned kind);
 void rules_check_field(struct rules_check *check, const char *name);
+/* The same for a field that every event has, and that is no likely cause of a slip. */
+void rules_check_context(struct rules_check *check, const char *name);
 
 /* Logs a line, which starts with `source`, for each rule that matches no event and each field that
  * no matched event has. Returns false if there was such a field. */

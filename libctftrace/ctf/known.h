@@ -1,8 +1,31 @@
 /* Shows event descriptions to a check of rules. */
 #pragma once
 
+#include "common/format/classes.h"
+#include "common/format/ids.h"
 #include "common/rules/rules_check.h"
 #include "libctftrace/ctf/description.h"
+
+/* What a condition may name beside an event's own fields, as it may in a trace that has them. */
+enum context_name {
+  NAMED_PID,
+  NAMED_VPID,
+  NAMED_TID,
+  NAMED_VTID,
+  NAMED_THREAD_NAME,
+  NAMED_CPU,
+  NAMED_PAYLOAD_SIZE,
+  NAMED_MISSING,
+  NAMED_ASYNC_ID,
+  CONTEXT_NAMES,
+};
+
+static inline const char *context_name(enum context_name which) {
+  static const char names[CONTEXT_NAMES][16] = {"pid",          "vpid",        "tid",
+                                                "vtid",         "thread_name", "cpu",
+                                                "payload_size", MISSING_FIELD, ASYNC_ID_FIELD};
+  return names[which];
+}
 
 static inline void known_field(const char *name, void *check) {
   rules_check_field(check, name);
@@ -12,6 +35,9 @@ static inline void known_field(const char *name, void *check) {
 static inline void known_event(const char *description, void *check) {
   char name[DESCRIPTION_MAX_NAME];
   description_name(description, name);
-  rules_check_event(check, name);
+  rules_check_event(check, name, description_kind(description));
   description_fields(description, known_field, check);
+  for (int i = 0; i < CONTEXT_NAMES; i++)
+    if (i != NAMED_ASYNC_ID || description_kind(description) >= CTFTRACE_CLASS_ASYNC_BEGIN)
+      rules_check_context(check, context_name(i));
 }

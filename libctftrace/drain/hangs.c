@@ -5,7 +5,7 @@
 
 #include "common/base/sys.h"
 #include "common/format/environment.h"
-#include "common/rules/rules_open.h"
+#include "common/rules/rules_runs.h"
 #include "libctftrace/drain/calls.h"
 #include "libctftrace/drain/classes.h"
 #include "libctftrace/drain/clock.h"
@@ -60,12 +60,11 @@ static void look_for_deadlocks(struct search *search) {
 }
 
 /* As drain_trigger_snapshot(), except that what has to wait is found again in a later round. */
-static void trigger(struct search *search, const char *name, struct open_values *values,
-                    uint64_t began, uint64_t *told) {
+static void trigger(struct search *search, const char *name, uint64_t after_ns,
+ uint64_t began, uint64_t *told) {
   struct drain *drain = search->drain;
   char cause[DESCRIPTION_MAX_NAME + 32];
-  values->duration = age_ns(search, began);
-  if (!rules_accept_open(&search->triggers, name, values))
+  if (age_ns(search, began) < after_ns)
     return;
   if (!drain->journal->cause[0]) {
     uint64_t now = monotonic_ns();
@@ -87,13 +86,14 @@ static void judge_call(struct search *search, const struct wait *wait) {
   const char *description = class_with_id(search->drain, wait->call.class % CHANNEL_COUNT,
                                           wait->call.class / CHANNEL_COUNT)
                                 ->description;
-  struct open_values values = {0};
+  const struct rules *triggers = &search->triggers;
+  struct rule_facts facts = {0};
   struct field_place place;
   if (description_find(description, "fd", &place) && !place.index)
-    values = (struct open_values){.field = "fd", {RULE_SIGNED, .i = (int32_t)wait->call.object}};
+    facts_learn_field(&facts, triggers, "fd", (struct rule_value){RULE_SIGNED, .i = (int32_t)wait->call.object});
   else if (description_find(description, "lock", &place) && !place.index)
-    values = (struct open_values){.field = "lock", {RULE_UNSIGNED, .u = wait->call.object}};
-  trigger(search, name, &values, wait->call.began, told);
+    facts_learn_field(&facts, triggers, "lock", (struct rule_value){RULE_UNSIGNED, .u = wait->call.object});
+  trigger(search, name, rules_accept_after(triggers, rules_choose(triggers, name, 0), &facts), wait->call.began, told);
 }
 
 static void judge_scope(struct search *search, struct activity *activity,
@@ -104,9 +104,9 @@ static void judge_scope(struct search *search, struct activity *activity,
   if (began <= activity->scope_triggered || began != LOAD(scope->began) ||
       !class_name_of(search->drain, class, name))
     return;
-  size_t length = scope_name_length(name);
+  size_t length = scope_name_length(name, 0);
   if (length && format_into(name + length, sizeof name - length, "_end"))
-    trigger(search, name, &(struct open_values){0}, began, &activity->scope_triggered);
+    trigger(search, name, rules_accept_after(&search->triggers, rules_choose(&search->triggers, name, 0), &(struct rule_facts){0}), began, &activity->scope_triggered);
 }
 
 static void look_for_triggers(struct search *search, uint32_t threads) {

@@ -2,9 +2,9 @@
 #include "libctftrace/event/conditions.h"
 
 #include "common/base/sys.h"
-#include "libctftrace/ctf/description.h"
+#include "libctftrace/ctf/known.h"
+#include "libctftrace/event/space.h"
 #include "libctftrace/session/requests.h"
-#include "libctftrace/state/process.h"
 
 /* Where the first `size` bytes of memory lie in a 64-bit number. */
 static unsigned shift_of(unsigned size) {
@@ -95,10 +95,12 @@ void prefilter_set(struct prefilter *prefilter, const struct rules *rules,
   STORE_RELEASE(prefilter->sequence, sequence + 1);
 }
 
+enum { NOWHERE = CONTEXT_NAMES, IN_PAYLOAD };
+
 /* A list of rules as it bears on one class. */
 struct binding {
   struct rule_choice choice;
-  bool present[RULES_MAX_NODES];
+  uint8_t sources[RULES_MAX_NODES]; /* IN_PAYLOAD, an enum context_name, or NOWHERE. */
   struct field_place places[RULES_MAX_NODES];
 };
 
@@ -128,16 +130,25 @@ static void renew(struct bound_list *list, const char *text) {
     list->rules.count = 0;
 }
 
+static unsigned find_source(const char *description, const char *field, struct field_place *place) {
+  if (description_find(description, field, place))
+    return IN_PAYLOAD;
+  unsigned source = 0;
+  while (source < NOWHERE && strcmp(field, context_name(source)) != 0)
+    source++;
+  bool is_async = description_kind(description) >= CTFTRACE_CLASS_ASYNC_BEGIN;
+  return source == NAMED_ASYNC_ID && !is_async ? NOWHERE : source;
+}
+
 static void bind(const struct rules *rules, const struct event_class *class,
                  struct binding *binding) {
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
-  binding->choice = rules_choose(rules, name);
+  binding->choice = rules_choose(rules, name, description_kind(class->description));
   for (unsigned i = 0; i < rules->node_count; i++)
-    binding->present[i] =
-        rule_node_compares(&rules->node[i]) &&
-        description_find(class->description, rules->strings + rules->node[i].field,
-                         &binding->places[i]);
+    if (rule_node_compares(&rules->node[i]))
+      binding->sources[i] = find_source(class->description, rules->strings + rules->node[i].field,
+                                        &binding->places[i]);
 }
 
 struct reading {
@@ -167,11 +178,42 @@ static uint64_t load_integer(const unsigned char *at, unsigned size, bool is_sig
   }
 }
 
+static uint32_t own_tid(const struct thread *thread) {
+  long tid = thread->borrowed ? sys_call(SYS_gettid) : 0;
+  return tid > 0 ? (uint32_t)tid : thread->tid;
+}
+
+static struct rule_value read_context(const struct event_values *event, unsigned source) {
+  struct thread *thread = this_thread;
+  switch (source) {
+  case NAMED_PID:
+  case NAMED_VPID:
+    return (struct rule_value){RULE_UNSIGNED, .u = process.pid};
+  case NAMED_TID:
+  case NAMED_VTID:
+    return (struct rule_value){RULE_UNSIGNED, .u = own_tid(thread)};
+  case NAMED_THREAD_NAME:
+    thread_check_name(thread);
+    return (struct rule_value){RULE_TEXT, .text = thread->name,
+                               .length = strnlen(thread->name, sizeof thread->name)};
+  case NAMED_CPU:
+    return (struct rule_value){RULE_UNSIGNED, .u = current_cpu()};
+  case NAMED_PAYLOAD_SIZE:
+    return (struct rule_value){RULE_UNSIGNED, .u = event->size};
+  case NAMED_MISSING:
+    return (struct rule_value){event->missing ? RULE_UNSIGNED : RULE_ABSENT, .u = event->missing};
+  default:
+    return (struct rule_value){.kind = RULE_ABSENT};
+  }
+}
+
 static struct rule_value read_field(void *context, unsigned node) {
   const struct reading *reading = context;
   const struct event_values *event = reading->event;
   const struct field_place *place = &reading->binding->places[node];
-  if (!reading->binding->present[node] || event->missing >> place->index & 1)
+  if (reading->binding->sources[node] != IN_PAYLOAD)
+    return read_context(event, reading->binding->sources[node]);
+  if (event->missing >> place->index & 1)
     return (struct rule_value){.kind = RULE_ABSENT};
   if (!place->size)
     return description_read(event->class->description, place, event->payload, event->size);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/log.h"
-#include "common/rules/rules_open.h"
+#include "common/rules/rules_runs.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
@@ -112,25 +112,26 @@ static bool may_match(struct rule_choice choice) {
 /* What stays the same for as long as the buffer does. */
 static uint32_t fixed_plan(const struct event_class *class, const char *name) {
   bool is_crash = !strcmp(name, CRASH_EVENT);
-  return (rules_choose(lists.keep, name).otherwise ? CHANNEL_KEEP : 0) |
+  unsigned kind = description_kind(class->description);
+  return (rules_choose(lists.keep, name, kind).otherwise ? CHANNEL_KEEP : 0) |
          (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
-         (is_crash || rules_choose(lists.stacks, name).otherwise ? PLAN_STACK : 0) |
-         (!is_crash && may_match(rules_choose(lists.triggers, name)) ? PLAN_TRIGGER : 0);
+         (is_crash || rules_choose(lists.stacks, name, kind).otherwise ? PLAN_STACK : 0) |
+         (!is_crash && may_match(rules_choose(lists.triggers, name, kind)) ? PLAN_TRIGGER : 0);
 }
 
 /* For the events of a scope that a trigger may accept before it ends. */
 static uint32_t watch_plan(struct event_class *class, const char *event_name) {
   const struct rules *triggers = lists.triggers;
-  char end[DESCRIPTION_MAX_NAME];
-  size_t length = triggers->count ? scope_name_length(event_name) : 0;
-  if (!length || !format_into(end, sizeof end, "%.*s_end", (int)length, event_name) ||
-      !rules_accept_open(triggers, end, &(struct open_values){.duration = UINT64_MAX}))
+  unsigned kind = description_kind(class->description);
+  size_t length = triggers->count ? scope_name_length(event_name, kind) : 0;
+  if (!length || rules_accept_after(triggers, rules_choose_run(triggers, event_name, kind).end,
+                                    &(struct rule_facts){0}) == RULES_NEVER)
     return 0;
   uint32_t hash = 0;
   for (size_t i = 0; i < length; i++)
-    hash = (hash + (unsigned char)end[i]) * 0x9e3779b1;
+    hash = (hash + (unsigned char)event_name[i]) * 0x9e3779b1;
   STORE(class->scope, hash);
-  return strcmp(event_name, end) ? PLAN_OPENS : PLAN_CLOSES;
+  return scope_side(event_name, kind) == SIDE_BEGIN ? PLAN_OPENS : PLAN_CLOSES;
 }
 
 /* Even an event that is off goes into the catalog, where `ctftrace enable` looks for names. */
@@ -167,7 +168,7 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
   update_lists();
-  struct rule_choice choice = rules_choose(lists.events, name);
+  struct rule_choice choice = rules_choose(lists.events, name, description_kind(class->description));
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
   uint32_t plan = fixed_plan(class, name) | watch_plan(class, name);

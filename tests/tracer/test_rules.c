@@ -32,7 +32,7 @@ static struct rule_value read_field(void *event, unsigned node) {
 static bool accepts(const char *text, const char *event) {
   struct rules_error error = {0};
   ck_assert_msg(rules_parse(&rules, text, &error), "%s: %s", text, error.reason);
-  return rules_accept(&rules, rules_choose(&rules, event), read_field, NULL);
+  return rules_accept(&rules, rules_choose(&rules, event, 0), read_field, NULL);
 }
 
 static bool holds(const char *condition) {
@@ -136,7 +136,7 @@ START_TEST(any_text_parses_or_is_refused_within_it) {
                                        "~", "1", "1e", "ms", " ", "*", "\xc2"));
     struct rules_error error;
     if (rules_parse(&rules, array, &error))
-      rules_accept(&rules, rules_choose(&rules, "a"), read_field, NULL);
+      rules_accept(&rules, rules_choose(&rules, "a", 0), read_field, NULL);
     else if (error.column < 1 || error.column > text.length + 1)
       ck_abort_msg("%s: %u", array, error.column);
   }

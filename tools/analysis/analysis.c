@@ -11,6 +11,7 @@
 void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,
                     const struct analysis_options *options) {
   *analysis = (struct analysis){.options = *options, .reader = reader, .symbols = symbols};
+  pairs_start(&analysis->runs);
   gaps_start(&analysis->gaps, reader);
   int64_t first = 0, last = 0;
   ctfread_span(reader, &first, &last);
@@ -246,8 +247,7 @@ bool analysis_finish(struct analysis *analysis) {
   bool found = !analysis->options.processes;
   DICT_EACH(const struct process, process, analysis->processes)
     found |= process->selected;
-  DICT_EACH(struct thread, thread, analysis->threads)
-    scopes_abandon(analysis, thread, thread->process->end_ns);
+  scopes_finish(analysis);
   processes_finish(analysis);
   open_calls_finish(analysis);
   memory_finish(analysis);
@@ -272,6 +272,7 @@ void analysis_free(struct analysis *analysis) {
     dict_free(*dict);
   dict_free(&analysis->open_calls);
   dict_free(&analysis->lock_places);
+  pairs_free(&analysis->runs);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
   free(analysis->current);

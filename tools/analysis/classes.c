@@ -1,10 +1,11 @@
 /* What each class of events means: the handler of each of libc's actions, and users' events. */
 #include "common/format/ids.h"
 #include "common/format/libc.h"
+#include "common/rules/rules_check.h"
 #include "tools/analysis/event.h"
 
 const char *const category_names[CATEGORIES] = {
-    "event", "scope", "function", "file", "socket", "lock", "idle", "process", "memory", "counter",
+    "event", "scope", "function", "file", "socket", "lock", "idle", "process", "memory", "counter", "async",
 };
 
 static const enum category provider_categories[] = {
@@ -72,12 +73,16 @@ static void learn_call(const struct libc_event *call, struct class_info *info) {
     info->late_handler = info->handler;
 }
 
-/* The scope that an event of this suffix belongs to, or NULL. */
-static struct scope *scope_of(struct analysis *analysis, const char *name, const char *suffix) {
-  int stem = (int)strlen(name) - (int)strlen(suffix);
-  if (stem <= 0 || strcmp(name + stem, suffix) != 0)
-    return NULL;
-  return scope_named(analysis, analysis_text(analysis, "%.*s", stem, name));
+static void learn_scope(struct analysis *analysis, enum ctfread_class_kind kind,
+                        struct class_info *info) {
+  const char *name = analysis_text(analysis, "%.*s", (int)info->run.name_length, info->name);
+  struct scope *scope = info->subject = scope_named(analysis, name, info->run.is_async);
+  scope->names_function = kind && !strncmp(name, FUNCTION_PROVIDER, strlen(FUNCTION_PROVIDER));
+  info->handler = info->late_handler = info->run.is_async            ? on_async
+                                       : kind == CTFREAD_NAMED_BEGIN ? on_named_begin
+                                       : info->run.side == SIDE_END  ? on_scope_end
+                                                                     : on_scope_begin;
+  info->category = CATEGORY_SCOPE;
 }
 
 static bool is_counter(const struct ctfread_item *item, const struct class_info *info) {
@@ -88,13 +93,14 @@ static bool is_counter(const struct ctfread_item *item, const struct class_info 
 
 static void learn_user_event(struct analysis *analysis, const struct ctfread_item *item,
                              struct class_info *info) {
-  if ((info->subject = scope_of(analysis, info->name, "_begin"))) {
-    info->handler = info->late_handler = on_scope_begin;
-    info->category = CATEGORY_SCOPE;
-  } else if ((info->subject = scope_of(analysis, info->name, "_end"))) {
-    info->handler = info->late_handler = on_scope_end;
-    info->category = CATEGORY_SCOPE;
-  } else if (is_counter(item, info)) {
+  enum ctfread_class_kind kind = ctfread_class_kind(item->event_class);
+  info->run = run_class_of(item->event_class);
+  if (info->run.side) {
+    learn_scope(analysis, kind, info);
+  } else if (kind == CTFREAD_FLOW) {
+    info->handler = on_flow;
+    info->category = CATEGORY_SCOPE; /* Its handler shows it. */
+  } else if (kind != CTFREAD_LOG && is_counter(item, info)) {
     struct counter *counter =
         dict_get(&analysis->counters, info->name, strlen(info->name), sizeof *counter, NULL);
     counter->name = info->name;

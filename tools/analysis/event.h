@@ -8,7 +8,8 @@
 #define FIELDS(X)                                                                                  \
   X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
-  X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)
+  X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
+  X(name) X(id)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -29,6 +30,7 @@ struct class_info {
   event_handler *late_handler; /* After the window; may be NULL. */
   const char *name;            /* Without a provider of libc. */
   struct tally *tally;
+  struct run_class run;
 };
 
 /* A stream holds one thread at a time. */
@@ -136,6 +138,8 @@ event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_c
 event_handler on_thread_start, on_status, on_process_end;
 /* The latest that the image has had, or NULL. */
 struct thread *thread_with_tid(const struct image *image, int64_t tid);
+/* The same in the event's image, where it is made if need be. */
+struct thread *thread_numbered(struct analysis *analysis, const struct event *event, int64_t tid);
 void processes_finish(struct analysis *analysis);
 void processes_free(struct analysis *analysis);
 
@@ -203,6 +207,14 @@ event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_pope
 /* The file of a descriptor that a call began on at start_of(event). */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
 
+/* flows.c */
+
+event_handler on_flow;
+/* Tells the observers of one end of an async run. */
+void flows_pass(struct analysis *analysis, const struct event *event, const struct scope *scope);
+/* A run is over. Unless it `holds` them, the flow points within it become steps of their own. */
+void flows_settle(struct analysis *analysis, const struct run *run, bool holds);
+
 /* functions.c */
 
 event_handler on_function_entry, on_function_exit;
@@ -238,10 +250,11 @@ void open_calls_finish(struct analysis *analysis);
 
 /* scopes.c */
 
-struct scope *scope_named(struct analysis *analysis, const char *name);
-event_handler on_scope_begin, on_scope_end, on_thread_end;
+struct scope *scope_named(struct analysis *analysis, const char *name, bool is_async);
+event_handler on_scope_begin, on_named_begin, on_scope_end, on_async, on_thread_end;
 void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
 void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope);
 event_handler on_counter;
-/* Counts the scopes that a thread leaves open, and frees them. */
+/* A thread has ended. The runs that no other can end count as unfinished. */
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
+void scopes_finish(struct analysis *analysis);

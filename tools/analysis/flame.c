@@ -83,9 +83,12 @@ static void add_waits(struct builder *builder) {
   }
 }
 
+/* A run of a scope that overlaps may only have been suspended, so it is no frame. */
 static struct flame_node *add_path(struct builder *builder, const struct scope_path *path) {
-  struct flame_node *node = child_of(builder, path->parent ? add_path(builder, path->parent) : NULL,
-                                     shared(builder, path->scope->name));
+  struct flame_node *parent = path->parent ? add_path(builder, path->parent) : NULL;
+  if (path->scope->overlaps)
+    return parent;
+  struct flame_node *node = child_of(builder, parent, shared(builder, path->scope->name));
   node->is_function = path->scope->is_function;
   return node;
 }
@@ -98,6 +101,7 @@ void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights
     add_waits(&builder);
   if (weights & 1 << WEIGHT_TIME)
     DICT_EACH(const struct scope_path, path, analysis->scope_paths)
+      if (scope_has_self(path->scope))
       add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
   map_free(&builder.labels);
 }

@@ -8,6 +8,7 @@ analysis_sources = \
   tools/analysis/event.h \
   tools/analysis/files.c \
   tools/analysis/flame.c tools/analysis/flame.h \
+  tools/analysis/flows.c \
   tools/analysis/functions.c \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
@@ -17,6 +18,7 @@ analysis_sources = \
   tools/analysis/notes.c \
   tools/analysis/open_calls.c \
   tools/analysis/processes.c \
+  tools/analysis/runs.c tools/analysis/runs.h \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \
   tools/analysis/summary.c tools/analysis/summary.h \

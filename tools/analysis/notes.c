@@ -98,10 +98,11 @@ static void note_files(struct report *report) {
 }
 
 static void note_scopes(struct report *report) {
-  uint64_t unfinished = 0, estimated = 0, unknown = 0;
+  uint64_t unfinished = 0, estimated = 0, unknown = 0, shared = 0;
   DICT_EACH(const struct scope, scope, report->analysis->scopes) {
     unfinished += scope->unfinished;
     unknown += scope->lacks_self;
+    shared += scope->shares_time;
     estimated += !histogram_is_exact(&scope->durations);
   }
   if (unfinished)
@@ -109,6 +110,9 @@ static void note_scopes(struct report *report) {
   if (unknown)
     DOUBT("The self time of %s is not known, as what ran inside may be missing.",
           as_count(unknown, "scope", "s").text);
+  if (shared)
+    REMARK("No self time for %s, where runs overlap or move between threads.",
+           as_count(shared, "scope", "s").text);
   if (estimated)
     REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", HISTOGRAM_EXACT);
 }

@@ -204,14 +204,16 @@ static struct thread *new_thread(struct analysis *analysis, const struct event *
   return entry->pointer = thread;
 }
 
+struct thread *thread_numbered(struct analysis *analysis, const struct event *event, int64_t tid) {
+  return map_pointer(&event->image->threads, thread_key(event, tid)) ?: new_thread(analysis, event, tid);
+}
+
 struct thread *thread_of(struct analysis *analysis, const struct event *event) {
   int64_t tid = ctfread_tid(event->item);
   struct thread *thread = event->stream->thread;
   if (thread && thread->tid == tid)
     return thread;
-  thread = map_pointer(&event->image->threads, thread_key(event, tid));
-  if (!thread)
-    thread = new_thread(analysis, event, tid);
+  thread = thread_numbered(analysis, event, tid);
   const struct ctfread_value *context = event->item->scope[CTFREAD_PACKET_CONTEXT];
   const char *name =
       lasting_text(analysis, context ? ctfread_member(context, "thread_name") : NULL);

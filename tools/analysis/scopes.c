@@ -1,143 +1,158 @@
-/* Scopes, instrumented functions and counters.
+/* Sums up the runs of scopes and of instrumented functions; and counters.
  *
- * Self time comes from one number a thread, `covered`: the time that finished scopes have taken,
- * with nested ones counted once. What it grew by during a scope is that scope's children. Rules may
- * have dropped a scope's first event, so marks remember what `covered` was at earlier times. */
+ * Self time comes from one number a thread, `covered`: the time that finished runs have taken, with
+ * nested ones counted once. What it grew by during a run is that run's children. A run's begin may
+ * be missing or late, so marks remember what `covered` was at earlier times.
+ *
+ * A run does not nest if it outlives the run that it began in, or ends on another thread. It is
+ * then shown as async, and nothing says how it shared its threads with the runs around it. */
 #include <stdlib.h>
 
 #include "tools/analysis/event.h"
+#include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
-enum {
-  OPEN_MAX = 1 << 17, /* Deeper than a default stack lets calls go. */
-  MARKS_MAX = 1 << 14,
-  PATH_DEPTH_MAX = 256,
-  SEARCH_MAX = 1024, /* How far under the top a user's scope may lie when it ends. */
-};
+enum { MARKS_MAX = 1 << 14, PATH_DEPTH_MAX = 256 };
 
-struct open_scope {
-  struct scope *scope;
-  struct scope_path *path;
-  int64_t start_ns;
-  uint64_t covered;
-  char **kept; /* NULL, or a text for each observer. */
-};
-
-/* A finished scope that no other has claimed yet. */
+/* A finished run that no other has claimed yet, or several old ones. */
 struct mark {
-  int64_t middle_ns;
+  int64_t start_ns, end_ns;
   uint64_t covered_before;
+  bool is_several;
 };
 
 struct nesting {
-  struct open_scope *open;
   struct mark *marks;
-  uint32_t *active; /* By scope index: how many calls of a function are open. */
-  size_t depth, open_capacity, mark_count, mark_capacity, active_capacity;
+  size_t mark_count, mark_capacity;
   uint64_t covered;
+  int64_t tangled_ns; /* Runs that began by then share time with one that does not nest. */
+  int64_t checked_ns; /* The latest gap that drop_stale() has dealt with. */
 };
 
-struct scope *scope_named(struct analysis *analysis, const char *name) {
-  const void *key[] = {name, NULL};
+/* A run as it is counted. */
+struct outcome {
+  struct scope *scope;
+  const struct thread *thread;
+  const struct run *run; /* NULL if the trace lacks its begin. */
+  int64_t start_ns, end_ns;
+  uint64_t duration;
+  bool nests;
+};
+
+struct scope *scope_named(struct analysis *analysis, const char *name, bool is_async) {
+  const void *key[] = {name, is_async ? name : NULL};
   struct scope *scope = dict_get(&analysis->scopes, key, sizeof key, sizeof *scope, NULL);
   scope->name = name;
+  scope->is_async = is_async;
   return scope;
 }
 
 static struct nesting *nesting_of(struct thread *thread) {
-  if (!thread->nesting)
+  if (!thread->nesting) {
     thread->nesting = must_have(calloc(1, sizeof *thread->nesting));
+    thread->nesting->tangled_ns = thread->nesting->checked_ns = INT64_MIN;
+  }
   return thread->nesting;
 }
 
-static uint32_t *active_calls(struct nesting *nesting, const struct scope *scope) {
-  size_t index = dict_index(scope);
-  return &GROWN(nesting->active, nesting->active_capacity, index);
+static struct scope_path *path_of(struct analysis *analysis, const struct thread *thread,
+                                  const struct scope *scope) {
+  struct scope_path *outer = thread->innermost ? thread->innermost->path : NULL;
+  if (!analysis->wants_scope_paths || scope->overlaps)
+    return outer;
+  const struct scope_path *parent = outer && outer->depth == PATH_DEPTH_MAX ? outer->parent : outer;
+  const void *key[] = {parent, scope};
+  struct scope_path *path = dict_get(&analysis->scope_paths, key, sizeof key, sizeof *path, NULL);
+  path->parent = parent;
+  path->scope = scope;
+  path->depth = parent ? parent->depth + 1 : 0;
+  return path;
 }
 
-static struct scope_path *path_of(struct analysis *analysis, const struct nesting *nesting,
-                                  const struct scope *scope) {
-  if (!analysis->wants_scope_paths)
-    return NULL;
-  size_t depth = nesting->depth < PATH_DEPTH_MAX ? nesting->depth : PATH_DEPTH_MAX;
-  const void *key[] = {depth ? nesting->open[depth - 1].path : NULL, scope};
-  struct scope_path *path = dict_get(&analysis->scope_paths, key, sizeof key, sizeof *path, NULL);
-  path->parent = key[0];
-  path->scope = scope;
-  return path;
+static int64_t later_of(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+
+static uint64_t time_between(int64_t start_ns, int64_t end_ns) {
+  return end_ns > start_ns ? (uint64_t)end_ns - (uint64_t)start_ns : 0;
 }
 
 static uint64_t time_within(const struct analysis *analysis, int64_t start_ns, uint64_t duration) {
   int64_t end_ns;
   if (__builtin_add_overflow(start_ns, duration, &end_ns))
     end_ns = INT64_MAX;
-  return (uint64_t)within_window(analysis, end_ns) - (uint64_t)within_window(analysis, start_ns);
+  return time_between(within_window(analysis, start_ns), within_window(analysis, end_ns));
 }
 
-static void show(struct analysis *analysis, const struct thread *thread,
-                 const struct open_scope *open, uint64_t duration, bool unfinished) {
+/* `last` is the run's second event, or NULL if it has none. Steps go by the events' times and not
+ * by `duration`, so that those of a thread nest exactly. */
+static void show(struct analysis *analysis, const struct outcome *outcome,
+                 const struct event *last) {
+  const struct run *run = outcome->run;
   struct step step = {
-      .thread = thread,
-      .category = open->scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE,
-      .name = open->scope->name,
-      .start_ns = within_window(analysis, open->start_ns),
-      .duration_ns = time_within(analysis, open->start_ns, duration),
+      .thread = outcome->thread,
+      .category = !outcome->nests               ? CATEGORY_ASYNC
+                  : outcome->scope->is_function ? CATEGORY_FUNCTION
+                                                : CATEGORY_SCOPE,
+      .name = outcome->scope->name,
+      .start_ns = within_window(analysis, outcome->start_ns),
+      .duration_ns = time_within(analysis, outcome->start_ns,
+                                 time_between(outcome->start_ns, outcome->end_ns)),
       .lasts = true,
-      .unfinished = unfinished,
+      .unfinished = !last,
+      .kept_class = run ? run->kept_class : NULL,
+      .async_id = run && outcome->scope->is_async ? &run->id : NULL,
   };
-  show_step(analysis, &step, open->kept);
-}
-
-static char **keep(const struct analysis *analysis, const struct event *event) {
-  char **kept = NULL;
-  for (size_t i = 0; i < analysis->observer_count; i++) {
-    struct observer *observer = analysis->observers[i];
-    char *text =
-        observer->keep ? observer->keep(observer, event->item->scope[CTFREAD_PAYLOAD]) : NULL;
-    if (text) {
-      kept = kept ?: must_have(calloc(analysis->observer_count, sizeof *kept));
-      kept[i] = text;
-    }
+  if (last && last->info->run.side) {
+    step.fields = last->item->scope[CTFREAD_PAYLOAD];
+    step.first_field = !last->info->run.is_async && last->info->members[F_duration] == 0;
   }
-  return kept;
+  show_step(analysis, &step, run ? run->kept : NULL);
 }
 
-static void free_kept(const struct analysis *analysis, char **kept) {
-  for (size_t i = 0; kept && i < analysis->observer_count; i++)
-    free(kept[i]);
-  free(kept);
-}
+/* Runs with no end */
 
-/* Gives up `count` open scopes, from position `first`. */
-static void abandon(struct analysis *analysis, struct thread *thread, size_t first, size_t count,
-                    int64_t now_ns) {
-  struct nesting *nesting = thread->nesting;
-  for (size_t i = first + count; i-- > first;) {
-    struct open_scope *open = &nesting->open[i];
-    if (analysis->in_window && thread->image->selected &&
-        open->start_ns <= analysis->options.end_ns) {
-      open->scope->unfinished++;
-      show(analysis, thread, open, now_ns > open->start_ns ? now_ns - open->start_ns : 0, true);
-    }
-    --*active_calls(nesting, open->scope);
-    free_kept(analysis, open->kept);
+static void abandon(struct analysis *analysis, struct run *run, int64_t now_ns, bool nests) {
+  if (analysis->in_window && run->thread->image->selected && !run->half.is_end &&
+      run->half.time_ns <= analysis->options.end_ns) {
+    run->scope->unfinished++;
+    show(analysis,
+         &(struct outcome){run->scope, run->thread, run, run->half.time_ns, now_ns, 0, nests},
+         NULL);
   }
-  nesting->depth -= count;
-  if (count)
-    memmove(nesting->open + first, nesting->open + first + count,
-            (nesting->depth - first) * sizeof *nesting->open);
+  flows_settle(analysis, run, nests && !run->scope->overlaps);
+  run_close(analysis, run);
+}
+
+static void abandon_oldest(struct analysis *analysis, int64_t now_ns) {
+  struct run *run = oldest_run(analysis);
+  abandon(analysis, run, run->left_ns ?: now_ns, run->left_ns);
 }
 
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns) {
-  struct nesting *nesting = thread->nesting;
-  if (!nesting)
-    return;
-  abandon(analysis, thread, 0, nesting->depth, now_ns);
-  free(nesting->open);
-  free(nesting->marks);
-  free(nesting->active);
-  free(nesting);
+  for (struct run *run; (run = thread->innermost);)
+    if (run->is_exact) { /* Another thread may yet end it. */
+      run_leave_thread(run);
+      run->left_ns = now_ns;
+    } else {
+      abandon(analysis, run, now_ns, true);
+    }
+  if (thread->nesting)
+    free(thread->nesting->marks);
+  free(thread->nesting);
+  free(thread->open_counts);
   thread->nesting = NULL;
+  thread->open_counts = NULL;
+  thread->open_capacity = 0;
+}
+
+void scopes_finish(struct analysis *analysis) {
+  DICT_EACH(struct thread, thread, analysis->threads)
+    scopes_abandon(analysis, thread, thread->process->end_ns);
+  while (oldest_run(analysis))
+    abandon_oldest(analysis, oldest_run(analysis)->thread->process->end_ns);
+  DICT_EACH(struct scope, scope, analysis->scopes)
+    scope->total_ns -= scope->overlaps ? 0 : scope->recursive_ns;
 }
 
 void on_thread_end(struct analysis *analysis, struct event *event) {
@@ -146,113 +161,286 @@ void on_thread_end(struct analysis *analysis, struct event *event) {
   scopes_abandon(analysis, thread, event->time_ns);
 }
 
-void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
-  struct thread *thread = thread_of(analysis, event);
-  struct nesting *nesting = nesting_of(thread);
-  if (nesting->depth == OPEN_MAX)
-    abandon(analysis, thread, 0, OPEN_MAX / 2, event->time_ns);
-  struct open_scope open = {scope, path_of(analysis, nesting, scope), event->time_ns,
-                            nesting->covered, NULL};
-  if (!scope->is_function)
-    open.kept = keep(analysis, event);
-  GROWN(nesting->open, nesting->open_capacity, nesting->depth) = open;
-  nesting->depth++;
-  ++*active_calls(nesting, scope);
+/* A run that began before this time may lack events. */
+static int64_t whole_since(const struct stream *stream, const struct image *image) {
+  return later_of(stream->scopes_from_ns, image->scopes_from_ns);
 }
 
-/* Drops the marks from `start_ns` on, and returns what `covered` was then. */
-static uint64_t claim_marks(struct nesting *nesting, int64_t start_ns) {
-  uint64_t covered = nesting->covered;
-  while (nesting->mark_count && nesting->marks[nesting->mark_count - 1].middle_ns >= start_ns)
-    covered = nesting->marks[--nesting->mark_count].covered_before;
-  return covered;
-}
-
-static void add_mark(struct nesting *nesting, struct mark mark) {
-  if (nesting->mark_count == MARKS_MAX) {
-    nesting->mark_count = MARKS_MAX / 2;
-    for (size_t i = 0; i < nesting->mark_count; i++)
-      nesting->marks[i] = nesting->marks[2 * i];
-  }
-  GROWN(nesting->marks, nesting->mark_capacity, nesting->mark_count) = mark;
-  nesting->mark_count++;
-}
-
-/* Takes the innermost open scope of this name off the thread; false if there is none. */
-static bool take_open(struct analysis *analysis, struct thread *thread, struct scope *scope,
-                      int64_t now_ns, struct open_scope *taken) {
-  struct nesting *nesting = thread->nesting;
-  if (!*active_calls(nesting, scope))
-    return false;
-  size_t at = nesting->depth - 1;
-  for (; nesting->open[at].scope != scope; at--)
-    if (!scope->is_function && nesting->depth - at == SEARCH_MAX)
-      return false;
-  /* Users' scopes may overlap. Functions cannot, so longjmp has left those above. */
-  while (scope->is_function && at < nesting->depth - 1 &&
-         nesting->open[nesting->depth - 1].scope->is_function)
-    abandon(analysis, thread, nesting->depth - 1, 1, now_ns);
-  *taken = nesting->open[at];
-  if (at < --nesting->depth)
-    memmove(nesting->open + at, nesting->open + at + 1, (nesting->depth - at) * sizeof *taken);
-  --*active_calls(nesting, scope);
-  return true;
-}
-
-void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope) {
-  struct thread *thread = thread_of(analysis, event);
-  struct nesting *nesting = nesting_of(thread);
-  struct open_scope open = {scope, .start_ns = start_of(event)};
-  int64_t whole_ns = event->stream->scopes_from_ns > event->image->scopes_from_ns
-                         ? event->stream->scopes_from_ns
-                         : event->image->scopes_from_ns;
-  /* With no duration of its own, an end cannot be matched with a beginning across a gap. */
-  if (!duration_of(event) && nesting->depth && nesting->open[0].start_ns < whole_ns) {
-    size_t stale = 1;
-    while (stale < nesting->depth && nesting->open[stale].start_ns < whole_ns)
-      stale++;
-    abandon(analysis, thread, 0, stale, whole_ns < event->time_ns ? whole_ns : event->time_ns);
-  }
-  bool was_open = take_open(analysis, thread, scope, event->time_ns, &open);
-  uint64_t duration = duration_of(event);
-  if (!was_open && !duration)
+/* With neither a number nor a duration, an end cannot be matched with a begin across a gap. */
+static void drop_stale(struct analysis *analysis, const struct event *event,
+                       struct thread *thread) {
+  int64_t whole_ns = whole_since(event->stream, event->image);
+  int64_t until_ns = whole_ns < event->time_ns ? whole_ns : event->time_ns;
+  if (nesting_of(thread)->checked_ns >= whole_ns)
     return;
-  if (!duration && event->time_ns > open.start_ns)
-    duration = event->time_ns - open.start_ns;
-  uint64_t marked = claim_marks(nesting, open.start_ns);
-  if (!was_open) {
-    open.covered = marked;
-    open.path = path_of(analysis, nesting, scope);
+  thread->nesting->checked_ns = until_ns;
+  bool nests = true;
+  for (struct run *run = thread->innermost, *outer; run; run = outer) {
+    outer = run->outer;
+    if (run->half.time_ns < whole_ns && run->is_exact)
+      nests = false;
+    else if (run->half.time_ns < whole_ns)
+      abandon(analysis, run, until_ns, nests);
   }
-  uint64_t children = nesting->covered > open.covered ? nesting->covered - open.covered : 0;
-  uint64_t counted = time_within(analysis, open.start_ns, duration);
-  uint64_t self = children < counted ? counted - children : 0;
-  nesting->covered = open.covered + counted;
-  add_mark(nesting, (struct mark){open.start_ns + (int64_t)duration / 2, open.covered});
+}
 
-  if (event->counts || (counted && event->image->selected)) {
-    histogram_add(&scope->durations, duration);
-    scope->lacks_self |= open.start_ns < whole_ns;
-    scope->self_ns += self;
-    /* A recursive call's time is already within its caller's. */
-    if (!scope->is_function || !*active_calls(nesting, scope))
-      scope->total_ns += counted;
-    if (open.path && open.start_ns >= whole_ns)
-      open.path->self_ns += self;
-    if (analysis->observer_count)
-      show(analysis, thread, &open, duration, false);
-  }
-  if (open.kept)
-    free_kept(analysis, open.kept);
+/* Begins */
+
+static struct run *open_run(struct analysis *analysis, const struct event *event,
+                            struct scope *scope) {
+  if (analysis->runs.count == PAIRS_MAX)
+    abandon_oldest(analysis, event->time_ns);
+  const struct run_class *class = &event->info->run;
+  struct thread *thread = class->side && class->held_by >= 0
+                              ? thread_numbered(analysis, event, run_event_tid(class, event->item))
+                              : thread_of(analysis, event);
+  struct run *run = run_open(analysis, thread, scope, class, event->item);
+  run->stream = event->stream;
+  return run;
+}
+
+/* The open run whose other event this is, or NULL. */
+static struct run *run_of(const struct analysis *analysis, const struct event *event) {
+  return (struct run *)pairs_find(&analysis->runs, &event->info->run, event->item);
+}
+
+void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
+  struct run *run = open_run(analysis, event, scope);
+  if (run->is_held)
+    return;
+  run->path = path_of(analysis, run->thread, scope);
+  run->covered = nesting_of(run->thread)->covered;
+  run_enter_thread(run);
 }
 
 void on_scope_begin(struct analysis *analysis, struct event *event) {
   scope_begin(analysis, event, event->info->subject);
 }
 
+void on_named_begin(struct analysis *analysis, struct event *event) {
+  const char *name = event->info->name;
+  const struct ctfread_value *text = value_of(event, F_name);
+  if (!text || text->kind != CTFREAD_STRING) {
+    on_scope_begin(analysis, event);
+    return;
+  }
+  name = analysis_text(analysis, "%.*s:%.*s", (int)strcspn(name, ":"), name, (int)text->count,
+                       text->text);
+  scope_begin(analysis, event, scope_named(analysis, name, false));
+}
+
+/* Ends */
+
+/* The first of the marks that lie after `start_ns`. */
+static size_t marks_since(const struct nesting *nesting, int64_t start_ns) {
+  size_t first = nesting->mark_count;
+  for (; first; first--) {
+    const struct mark *mark = &nesting->marks[first - 1];
+    if (mark->start_ns + (int64_t)(time_between(mark->start_ns, mark->end_ns) / 2) < start_ns)
+      break;
+  }
+  return first;
+}
+
+static void add_mark(struct nesting *nesting, struct mark mark) {
+  struct mark *marks = nesting->marks;
+  if (nesting->mark_count == MARKS_MAX) { /* The older half are joined in twos. */
+    for (size_t i = 0; i < MARKS_MAX / 4; i++)
+      marks[i] = (struct mark){marks[2 * i].start_ns, marks[2 * i + 1].end_ns,
+                               marks[2 * i].covered_before, true};
+    memmove(marks + MARKS_MAX / 4, marks + MARKS_MAX / 2, MARKS_MAX / 2 * sizeof *marks);
+    nesting->mark_count -= MARKS_MAX / 4;
+  }
+  GROWN(nesting->marks, nesting->mark_capacity, nesting->mark_count) = mark;
+  nesting->mark_count++;
+}
+
+/* Takes the runs that are still open inside one that ends off their thread. */
+static void end_inside(struct analysis *analysis, struct thread *thread, const struct run *outer,
+                       const struct outcome *outcome) {
+  for (struct run *run; (run = thread->innermost) != outer;)
+    if (run->scope->is_function) { /* longjmp has left it. */
+      abandon(analysis, run, outcome->end_ns, true);
+    } else {
+      run->outlived = outcome->scope;
+      run_leave_thread(run);
+    }
+}
+
+/* Functions always nest, so a scope that ends within a later function's call is what does not. */
+static bool may_end_inside(const struct thread *thread, const struct run *outer,
+                           const struct outcome *outcome) {
+  for (const struct run *run = thread->innermost; run != outer; run = run->outer)
+    if (run->scope->is_function && !outcome->scope->is_function)
+      return false;
+  return true;
+}
+
+/* For a run that was never on its thread. Its start comes from a duration, and so may be a little
+ * off. It is moved by that much if the run then nests. `*outer` gets the run that it lies in. */
+static bool fit_in(struct thread *thread, struct outcome *outcome, struct run **outer) {
+  const struct nesting *nesting = thread->nesting;
+  uint64_t slack = 200 + outcome->duration / 10000;
+  int64_t start_ns = outcome->start_ns;
+  size_t first = marks_since(nesting, start_ns);
+  const struct mark *inside = first < nesting->mark_count ? &nesting->marks[first] : NULL;
+  const struct mark *before = first ? &nesting->marks[first - 1] : NULL;
+  if (inside && !inside->is_several && inside->start_ns < start_ns)
+    start_ns = inside->start_ns;
+  if (before && !before->is_several)
+    start_ns = later_of(start_ns, before->end_ns);
+  *outer = thread->innermost;
+  while (*outer && time_between(start_ns, (*outer)->half.time_ns) > slack)
+    *outer = (*outer)->outer;
+  if (*outer)
+    start_ns = later_of(start_ns, (*outer)->half.time_ns);
+  if (time_between(start_ns, outcome->start_ns) + time_between(outcome->start_ns, start_ns) > slack)
+    return false;
+  outcome->start_ns = start_ns;
+  return true;
+}
+
+static void note_overlap(struct scope *scope) {
+  scope->shares_time = true;
+  scope->overlaps = !scope->is_function;
+}
+
+static void note_tangle(struct thread *thread, struct run *run, const struct outcome *outcome) {
+  note_overlap(outcome->scope);
+  thread->nesting->tangled_ns = outcome->end_ns;
+  if (run && run->outlived)
+    note_overlap(run->outlived);
+  struct nesting *first = run ? run->thread->nesting : NULL;
+  if (first)
+    first->tangled_ns = later_of(first->tangled_ns, outcome->start_ns);
+}
+
+/* Returns the time of the run's children. */
+static uint64_t cover(struct nesting *nesting, const struct outcome *outcome, uint64_t counted) {
+  const struct run *run = outcome->run;
+  size_t first = marks_since(nesting, outcome->start_ns);
+  uint64_t before = run && !run->is_held          ? run->covered
+                    : first < nesting->mark_count ? nesting->marks[first].covered_before
+                                                  : nesting->covered;
+  uint64_t children = nesting->covered > before ? nesting->covered - before : 0;
+  nesting->covered = before + counted;
+  nesting->mark_count = first;
+  add_mark(nesting, (struct mark){outcome->start_ns, outcome->end_ns, before, false});
+  return children;
+}
+
+/* Counts what every run has. Returns whether it counts. */
+static bool count_run(struct analysis *analysis, const struct event *last,
+                      const struct outcome *outcome, uint64_t counted) {
+  bool ends_in_window = last->counts && within_window(analysis, outcome->end_ns) == outcome->end_ns;
+  if (!outcome->thread->image->selected || !(counted || ends_in_window))
+    return false;
+  histogram_add(&outcome->scope->durations, outcome->duration);
+  outcome->scope->total_ns += counted;
+  if (analysis->observer_count)
+    show(analysis, outcome, last);
+  return true;
+}
+
+static void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
+                    struct run *run) {
+  struct thread *thread = thread_of(analysis, event);
+  struct nesting *nesting = nesting_of(thread);
+  struct outcome outcome = {scope, thread, run, start_of(event), event->time_ns, duration_of(event),
+                            false};
+  if (run) {
+    outcome.scope = scope = run->scope;
+    outcome.thread = run->thread;
+    outcome.start_ns = run->half.time_ns;
+    outcome.duration = outcome.duration ?: time_between(outcome.start_ns, event->time_ns);
+  } else if (!outcome.duration) {
+    return;
+  }
+  uint64_t counted = time_within(analysis, outcome.start_ns, outcome.duration);
+  struct run *outer = run;
+  bool was_entered = run && !run->is_held;
+  outcome.nests = outcome.thread == thread &&
+                  (was_entered ? run->is_on_thread : fit_in(thread, &outcome, &outer)) &&
+                  may_end_inside(thread, outer, &outcome);
+  uint64_t children = 0;
+  if (outcome.nests) {
+    end_inside(analysis, thread, outer, &outcome);
+    children = cover(nesting, &outcome, counted);
+  } else {
+    note_tangle(thread, run, &outcome);
+  }
+  if (run)
+    run_leave_thread(run);
+  if (count_run(analysis, event, &outcome, counted) && outcome.nests) {
+    uint64_t self = children < counted ? counted - children : 0;
+    bool is_whole = outcome.start_ns >= whole_since(event->stream, event->image);
+    struct scope_path *path = was_entered ? run->path : path_of(analysis, thread, scope);
+    scope->lacks_self |= !is_whole;
+    scope->shares_time |= outcome.start_ns <= nesting->tangled_ns;
+    scope->self_ns += self;
+    if (path && path->scope == scope && is_whole)
+      path->self_ns += self;
+    if ((scope->is_function || scope->names_function) && runs_on_thread(thread, scope))
+      scope->recursive_ns += counted;
+  }
+  if (run) {
+    flows_settle(analysis, run, outcome.nests && !scope->overlaps);
+    run_close(analysis, run);
+  }
+}
+
+void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope) {
+  struct thread *thread = thread_of(analysis, event);
+  const struct run_class *class = &event->info->run;
+  if (!duration_of(event) && (!class->side || class->id < 0))
+    drop_stale(analysis, event, thread);
+  struct run *run = NULL;
+  if (class->side)
+    run = run_of(analysis, event);
+  else if (runs_on_thread(thread, scope))
+    for (run = thread->innermost; run->scope != scope;)
+      run = run->outer;
+  end_run(analysis, event, scope, run);
+}
+
 void on_scope_end(struct analysis *analysis, struct event *event) {
   scope_end(analysis, event, event->info->subject);
 }
+
+/* An id may have been used again in a gap, so events on its two sides are no pair. */
+static bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns) {
+  return start_ns < whole_since(run->stream, run->thread->image) ||
+         start_ns < event->stream->scopes_from_ns;
+}
+
+void on_async(struct analysis *analysis, struct event *event) {
+  struct scope *scope = event->info->subject;
+  const struct run_class *class = &event->info->run;
+  struct run *run = run_of(analysis, event);
+  flows_pass(analysis, event, scope);
+  if (run && class->side == SIDE_END && !run->is_held && spans_gap(run, event, run->half.time_ns)) {
+    abandon(analysis, run, event->time_ns, false);
+    return;
+  }
+  if (!run) {
+    open_run(analysis, event, scope);
+    return;
+  }
+  struct outcome outcome = {scope, run->thread, run, run->half.time_ns, event->time_ns, 0, false};
+  if (run->half.is_end)
+    outcome = (struct outcome){scope,
+                               thread_of(analysis, event),
+                               run,
+                               run_event_ns(class, event->item),
+                               run->half.time_ns,
+                               0,
+                               false};
+  outcome.duration = time_between(outcome.start_ns, outcome.end_ns);
+  count_run(analysis, event, &outcome, time_within(analysis, outcome.start_ns, outcome.duration));
+  run_close(analysis, run);
+}
+
+/* Counters */
 
 void on_counter(struct analysis *analysis, struct event *event) {
   (void)analysis;

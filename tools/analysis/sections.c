@@ -253,11 +253,11 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
   DICT_EACH(struct scope, scope, analysis->scopes) {
     struct histogram *durations = &scope->durations;
     if (durations->count || scope->unfinished)
-      ADD_ROW(table, number_cell(scope->total_ns), number_unless(scope->lacks_self, scope->self_ns),
+      ADD_ROW(table, number_cell(scope->total_ns), number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
               number_cell(durations->count), number_cell(histogram_percentile(durations, 50)),
               number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
               number_cell(scope->unfinished),
-              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION : CATEGORY_SCOPE]),
+              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION : scope->is_async ? CATEGORY_ASYNC : CATEGORY_SCOPE]),
               text_cell(scope->name));
   }
 }

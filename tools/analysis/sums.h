@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/analysis/histogram.h"
+#include "tools/input/pairs.h"
 #include "tools/symbols/symbols.h"
 #include "tools/util/dict.h"
 #include "tools/util/gaps.h"
@@ -74,7 +75,10 @@ struct thread {
   struct process *process; /* The image's, except in a child of vfork. */
   int64_t tid;
   const char *name;
-  struct nesting *nesting;         /* Its open scopes. */
+  struct run *innermost; /* Of its open runs; see runs.h. */
+  uint32_t *open_counts; /* How many those are, by the index of their scope. */
+  size_t open_capacity;
+  struct nesting *nesting; /* For their self time. */
   struct open_call *open_calls[2]; /* When it was last seen in any: the outer, and the inner. */
   bool has_started, has_ended;
   bool has_reused_tid; /* In its process. */
@@ -135,9 +139,14 @@ struct waiter {
 
 struct scope {
   const char *name;
-  bool is_function;
+  bool is_function; /* By -finstrument-functions. */
+  bool names_function; /* By TRACE_FUNCTION. */
+  bool is_async;
+  bool overlaps; /* Its runs do not always nest, so what lies within one need not be its child. */
+  bool shares_time; /* With such a run, so that its self time is not known. */
   bool lacks_self; /* Some of what it holds may be missing. */
   uint64_t total_ns, self_ns, unfinished;
+  uint64_t recursive_ns; /* Of a function: in calls within its own calls. */
   struct histogram durations;
 };
 
@@ -146,7 +155,12 @@ struct scope_path {
   const struct scope_path *parent;
   const struct scope *scope;
   uint64_t self_ns;
+  unsigned depth;
 };
+
+static inline bool scope_has_self(const struct scope *scope) {
+  return !scope->is_async && !scope->shares_time;
+}
 
 struct counter {
   const char *name;
@@ -171,6 +185,7 @@ enum category {
   CATEGORY_PROCESS,
   CATEGORY_MEMORY,
   CATEGORY_COUNTER,
+  CATEGORY_ASYNC, /* A run that does not nest among those of its thread. */
   CATEGORIES,
 };
 
@@ -194,7 +209,16 @@ struct open_call {
   uint64_t wait_ns;
 };
 
-/* An event that counts, or a whole scope. */
+/* A TRACE_FLOW, which has no side and no scope; or one end of an async run. */
+struct flow_point {
+  const struct thread *thread;
+  int64_t time_ns;
+  uint64_t id;
+  enum scope_side side;
+  const struct scope *scope;
+};
+
+/* An event that counts, or a whole run of a scope. */
 struct step {
   const struct thread *thread;
   enum category category;
@@ -205,8 +229,12 @@ struct step {
   bool lasts;      /* It is a call or a scope, and not an instant. */
   bool unfinished; /* A scope or call that was open when its thread's events ended. */
   const struct counter *counter;
-  const struct ctfread_value *fields; /* May be NULL. */
-  const char *kept;                   /* Of a scope: what its keep() made of the first event. */
+  const struct ctfread_value *fields; /* May be NULL. Of a run: those of its second event. */
+  size_t first_field;                 /* The one before it only repeats the duration. */
+  const char *kept;                   /* Of a run: what keep() made of its first event. */
+  const struct ctfread_class *kept_class; /* Of that event, or NULL. */
+  const uint64_t *async_id;           /* Or NULL. */
+  const struct flow_point *point;     /* If it is a TRACE_FLOW that belongs to no run. */
 };
 
 struct observer {
@@ -214,6 +242,8 @@ struct observer {
   /* May be NULL. Returns a text from malloc, or NULL. */
   char *(*keep)(struct observer *self, const struct ctfread_value *fields);
   void (*finish)(struct observer *self); /* May be NULL. The sums are whole by then. */
+  /* May be NULL. Gets every point, in the order of time. */
+  void (*flow)(struct observer *self, const struct flow_point *point);
 };
 
 /* The pass */
@@ -257,6 +287,7 @@ struct analysis {
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, tallies;
   struct memory memory;
+  struct pairs runs; /* The open ones. */
 
   struct dict open_calls, lock_places;
   uint64_t threads_unseen; /* Their open calls were not noted. */

@@ -103,7 +103,7 @@ static unsigned left_out_by(const char *text) {
     return LACKS_CALLS | LACKS_SCOPES;
   unsigned lacks = takes_everything(&rules) ? 0 : LACKS_EVENTS;
   for (size_t i = 0; lacks && i < sizeof calls / sizeof *calls; i++) {
-    struct rule_choice choice = rules_choose(&rules, calls[i].name);
+    struct rule_choice choice = rules_choose(&rules, calls[i].name, 0);
     if (!choice.otherwise || choice.conditional)
       lacks |= needed_for(calls[i].action);
   }

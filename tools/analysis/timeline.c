@@ -91,7 +91,7 @@ static void take_step(struct observer *observer, const struct step *step) {
   size_t slot = slot_at(timeline, end_ns);
   struct track *track = track_of(timeline, step, slot);
   note_activity(track, step->start_ns, end_ns, slot);
-  if (!step->unfinished)
+  if (!step->unfinished && !step->point)
     sample(&timeline->heap, slot, (double)timeline->analysis->memory.live_bytes);
   if (step->counter)
     sample_counter(timeline, step->counter, slot);

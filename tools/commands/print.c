@@ -38,7 +38,7 @@ static void follow(struct source *source, struct printer *printer, const char *p
     complain("%s: waiting for a trace to appear", path);
   for (int idle = 0; idle < IDLE_LOOKS_TO_END && pause_between_looks();) {
     bool is_hopeless = source->damage && !ctfread_class_count(source->reader);
-    idle = ctfread_refresh(source->reader) && !is_hopeless ? 0 : idle + 1;
+    idle = source_refresh(source) && !is_hopeless ? 0 : idle + 1;
     print_items(source, printer);
   }
 }

@@ -21,8 +21,8 @@ struct listing {
   size_t found, name_width;
 };
 
-static bool is_picked(const struct rules *rules, const char *name) {
-  struct rule_choice choice = rules_choose(rules, name);
+static bool is_picked(const struct rules *rules, const char *name, unsigned kind) {
+  struct rule_choice choice = rules_choose(rules, name, kind);
   return choice.otherwise || choice.conditional;
 }
 
@@ -31,7 +31,7 @@ static void add_event(const char *description, void *context) {
   char name[DESCRIPTION_MAX_NAME], array[4 * 4096];
   description_name(description, name);
   listing->found++;
-  if (listing->rules && !is_picked(listing->rules, name))
+  if (listing->rules && !is_picked(listing->rules, name, description_kind(description)))
     return;
   struct text line = text_in(array, sizeof array);
   text_format(&line, "%s ", name);

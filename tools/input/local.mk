@@ -1,4 +1,7 @@
 tools_ctftrace_SOURCES += \
+  tools/input/fields.c tools/input/fields.h \
   tools/input/filter.c tools/input/filter.h \
   tools/input/moment.c tools/input/moment.h \
-  tools/input/source.c tools/input/source.h
+  tools/input/pairs.c tools/input/pairs.h \
+  tools/input/source.c tools/input/source.h \
+  tools/input/verdicts.c tools/input/verdicts.h

@@ -57,6 +57,9 @@ static inline const struct ctfread_item *source_next(struct source *source) {
   return item;
 }
 
+/* As ctfread_refresh(). */
+bool source_refresh(struct source *source);
+
 /* As ctfread_skip_valid(), with progress. */
 uint64_t source_pass(struct source *source, const struct ctfread_item *event);
 

@@ -1,7 +1,11 @@
 /* Trace Event JSON, written as the pass goes. Calls and scopes are complete ("X") events, which
- * stay balanced whatever was lost. Allocations are too many to draw, and become a counter. */
+ * stay balanced whatever was lost. Runs that do not nest are async events. Allocations are too many to draw, and become a counter. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "common/format/classes.h"
+#include "tools/output/chrome_flows.h"
 #include "tools/output/export.h"
 #include "tools/output/report.h"
 #include "tools/output/value.h"
@@ -24,6 +28,8 @@ struct chrome {
   struct heap_track *heaps; /* By process. */
   size_t heap_count;
   int64_t heap_step_ns;
+  struct flows flows;
+  uint64_t async_count;
 };
 
 static void put_microseconds(struct output *out, uint64_t ns) {
@@ -103,54 +109,134 @@ static void track_heap(struct chrome *chrome, const struct image *image, int64_t
   }
 }
 
-static void put_fields(struct json *json, const struct ctfread_value *fields) {
-  for (size_t i = 0; fields && i < fields->count; i++)
-    out_json_value(json_item(json, ctfread_member_name(fields, i) ?: ""), &fields->members[i]);
+/* A field whose name `other` has too, if that is not NULL, is "end.NAME". */
+static void put_fields(struct json *json, const struct ctfread_value *fields, size_t first,
+                       const struct ctfread_class *other) {
+  for (size_t i = first; fields && i < fields->count; i++) {
+    const char *name = ctfread_member_name(fields, i) ?: "";
+    char longer[300];
+    if (other && ctfread_class_member(other, CTFREAD_PAYLOAD, name) >= 0) {
+      snprintf(longer, sizeof longer, "end.%s", name);
+      name = longer;
+    }
+    out_json_value(json_item(json, name), &fields->members[i]);
+  }
 }
 
 static char *keep_fields(struct observer *observer, const struct ctfread_value *fields) {
   struct output *scratch = &((struct chrome *)observer)->scratch;
   scratch->at = scratch->buffer;
-  put_fields(&(struct json){.out = scratch}, fields);
+  put_fields(&(struct json){.out = scratch}, fields, 0, NULL);
   return scratch->at == scratch->buffer
              ? NULL
              : must_have(strndup(scratch->buffer, scratch->at - scratch->buffer));
 }
 
 static void put_arguments(struct json *json, const struct step *step) {
-  if (!step->subject && !(step->fields && step->fields->count) && !step->kept && !step->unfinished)
+  if (!step->subject && !(step->fields && step->fields->count > step->first_field) && !step->kept &&
+      !step->unfinished && !step->async_id)
     return;
   json_object(json, "args");
   if (step->subject)
     json_text(json, "on", step->subject);
-  put_fields(json, step->fields);
+  if (step->async_id)
+    json_unsigned(json, ASYNC_ID_FIELD, *step->async_id);
   if (step->kept)
     out_text(json_item(json, NULL), step->kept);
+  put_fields(json, step->fields, step->first_field, step->kept_class);
   if (step->unfinished)
     json_bool(json, "unfinished", true);
   json_end_object(json);
 }
 
+static struct json *open_timed(struct chrome *chrome, const char *phase, const char *name,
+                               const char *category, const struct thread *thread, int64_t time_ns) {
+  struct json *json = open_event(chrome, phase, name, thread->process, tid_of(thread));
+  json_text(json, "cat", category);
+  put_microseconds(json_item(json, "ts"), offset_of(chrome, time_ns));
+  return json;
+}
+
 static void put_step(struct chrome *chrome, const struct step *step, int64_t end_ns) {
-  struct json *json = open_event(chrome, step->lasts ? "X" : "i", step->name, step->thread->process,
-                                 tid_of(step->thread));
-  uint64_t start = offset_of(chrome, step->start_ns);
-  json_text(json, "cat", category_names[step->category]);
-  put_microseconds(json_item(json, "ts"), start);
+  struct json *json = open_timed(chrome, step->lasts ? "X" : "i", step->name,
+                                 category_names[step->category], step->thread, step->start_ns);
   if (step->lasts)
-    put_microseconds(json_item(json, "dur"), offset_of(chrome, end_ns) - start);
+    put_microseconds(json_item(json, "dur"),
+                     offset_of(chrome, end_ns) - offset_of(chrome, step->start_ns));
   else
     json_text(json, "s", "t");
   put_arguments(json, step);
   json_end_object(json);
 }
 
+/* A flow event attaches to the slice that is around it on its thread, and never to an async one.
+ * So a point with no such slice gets one of 2 ns, with the flow event in its middle. An async run
+ * leads to that of its begin through `bind_id`. */
+
+static void put_binding(struct json *json, const char *direction, uint64_t id, int64_t time_ns) {
+  char text[20];
+  snprintf(text, sizeof text, "0x%" PRIx64, hash_more(hash_more(id, 0), time_ns));
+  json_text(json, "bind_id", text);
+  json_bool(json, direction, true);
+}
+
+static int64_t time_of(const struct flow_point *point) {
+  return point->time_ns + (point->side == SIDE_BEGIN); /* After the async slice has begun. */
+}
+
+static void put_anchor(struct chrome *chrome, const struct flow_point *point) {
+  struct json *json = open_timed(chrome, "X", FLOW_EVENT, "flow", point->thread, time_of(point));
+  put_microseconds(json_item(json, "dur"), 2);
+  if (point->side == SIDE_BEGIN)
+    put_binding(json, "flow_in", point->id, point->time_ns);
+  json_object(json, "args");
+  json_unsigned(json, "id", point->id);
+  json_end_object(json);
+  json_end_object(json);
+}
+
+static void put_flow(void *context, const struct flow_point *point, const char *phase) {
+  char text[20];
+  if (point->side)
+    put_anchor(context, point);
+  struct json *json = open_timed(context, phase, "flow", "flow", point->thread, time_of(point) + 1);
+  snprintf(text, sizeof text, "0x%" PRIx64, point->id);
+  if (point->id >> 53) /* JavaScript would round it. */
+    json_text(json, "id", text);
+  else
+    json_unsigned(json, "id", point->id);
+  json_text(json, "bp", "e");
+  json_end_object(json);
+}
+
+static void take_point(struct observer *observer, const struct flow_point *point) {
+  flows_take(&((struct chrome *)observer)->flows, point);
+}
+
+/* Each run gets an id of its own, as the program's may come again. */
+static void put_async(struct chrome *chrome, const struct step *step, int64_t end_ns) {
+  const char *category = category_names[CATEGORY_ASYNC];
+  struct json *json = open_timed(chrome, "b", step->name, category, step->thread, step->start_ns);
+  json_unsigned(json, "id", ++chrome->async_count);
+  if (step->async_id)
+    put_binding(json, "flow_out", *step->async_id, step->start_ns);
+  put_arguments(json, step);
+  json_end_object(json);
+  json = open_timed(chrome, "e", step->name, category, step->thread, end_ns);
+  json_unsigned(json, "id", chrome->async_count);
+  json_end_object(json);
+}
+
 static void take_step(struct observer *observer, const struct step *step) {
   struct chrome *chrome = (struct chrome *)observer;
   int64_t end_ns = step->start_ns + (int64_t)step->duration_ns;
-  if (!step->unfinished)
+  if (!step->unfinished && !step->point && step->category != CATEGORY_ASYNC)
     track_heap(chrome, step->thread->image, end_ns);
-  if (!step->counter && step->category != CATEGORY_MEMORY)
+  if (step->point)
+    put_anchor(chrome, step->point);
+  else if (step->category == CATEGORY_ASYNC)
+    put_async(chrome, step, end_ns);
+  else if (!step->counter && step->category != CATEGORY_MEMORY)
     put_step(chrome, step, end_ns);
   else if (step->counter && __builtin_isfinite(step->counter->last))
     put_counter(chrome, step->name, step->thread->process, end_ns, step->counter->last);
@@ -168,6 +254,7 @@ static void put_name(struct chrome *chrome, const char *what, const struct proce
 static void finish(struct observer *observer) {
   struct chrome *chrome = (struct chrome *)observer;
   const struct analysis *analysis = chrome->analysis;
+  flows_finish(&chrome->flows);
   DICT_EACH(const struct process, process, analysis->processes) {
     if (process->index < chrome->heap_count)
       flush_heap(chrome, process);
@@ -198,7 +285,8 @@ void export_chrome(struct output *out, struct analysis *analysis) {
   int64_t step_ns = (analysis->end_ns - analysis->begin_ns) / HEAP_SAMPLES;
   struct chrome *chrome = must_have(malloc(sizeof *chrome));
   *chrome = (struct chrome){
-      .observer = {take_step, keep_fields, finish},
+      .observer = {take_step, keep_fields, finish, take_point},
+      .flows = {put_flow, chrome},
       .json.out = out,
       .analysis = analysis,
       .heap_step_ns = step_ns > HEAP_STEP_LEAST_NS ? step_ns : HEAP_STEP_LEAST_NS,

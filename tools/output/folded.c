@@ -49,6 +49,12 @@ void export_folded(struct output *out, struct analysis *analysis, enum weight we
   }
   if (analysis->covered.whole_since_ns > analysis->begin_ns)
     warning("the trace has gaps, so weights are too low; `ctftrace report` says what it covers");
+  DICT_EACH(const struct scope, scope, analysis->scopes)
+    if (weight == WEIGHT_TIME && scope->shares_time) {
+      warning("scopes with no self time, such as %s, are left out: runs overlap or move between threads",
+              scope->name);
+      break;
+    }
   if (weight == WEIGHT_PEAK && analysis->covered.lacks_peak)
     warning("the heap's peak is not known, as allocations or frees may be missing");
   else if (!has_weight(&nodes, weight))

@@ -1,5 +1,6 @@
 tools_ctftrace_SOURCES += \
   tools/output/chrome.c \
+  tools/output/chrome_flows.c tools/output/chrome_flows.h \
   tools/output/export.h \
   tools/output/folded.c \
   tools/output/formats.c \

@@ -30,6 +30,17 @@ function stackSpans(spans) {
   return rows;
 }
 
+// Async runs need not nest, so each takes the first row that is free at its start.
+function packSpans(spans) {
+  const rows = [];
+  for (const span of spans.sort((a, b) => a.start - b.start)) {
+    const free = rows.find((row) => row[row.length - 1].end <= span.start);
+    if (free) free.push(span);
+    else if (rows.length < DEPTH_MAX) rows.push([span]);
+  }
+  return rows;
+}
+
 // Children follow their parent, and each process's main thread leads its others.
 function inTreeOrder(tracks) {
   const processes = new Map();
@@ -60,11 +71,12 @@ function buildTracks() {
   for (const span of data.spans) tracks[span[0]].spans.push(toSpan(span));
   for (const instant of data.instants) tracks[instant[0]].instants.push(toSpan(instant));
   for (const track of tracks) {
-    track.rows = stackSpans(track.spans);
+    track.rows = stackSpans(track.spans.filter((span) => span.category !== 'async'))
+      .concat(packSpans(track.spans.filter((span) => span.category === 'async')));
     track.instants.sort((a, b) => a.start - b.start);
     // The folded row shows where the thread was held up: calls, but not the scopes around them.
     track.calls = stackSpans(track.spans.filter(
-      (span) => span.category !== 'scope' && span.category !== 'function'))[0] || [];
+      (span) => !['scope', 'function', 'async'].includes(span.category)))[0] || [];
     track.unfolded = tracks.length <= UNFOLDED_MAX;
   }
   return inTreeOrder(tracks);

@@ -1,0 +1,16 @@
+/* Puts the points of each flow in the order that Trace Event JSON wants: a start, steps, and a
+ * finish. A point is held until the next one comes, or none can. */
+#pragma once
+
+#include "tools/analysis/sums.h"
+
+struct flows {
+  /* `phase` is "s", "t" or "f". */
+  void (*put)(void *context, const struct flow_point *point, const char *phase);
+  void *context;
+  struct map recent, older; /* By id. When `recent` is full, the flows in `older` are finished. */
+};
+
+void flows_take(struct flows *flows, const struct flow_point *point);
+/* Also frees them. */
+void flows_finish(struct flows *flows);
