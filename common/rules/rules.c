@@ -4,6 +4,8 @@
 #include <ctftrace/declaration.h>
 #include <string.h>
 
+#include "common/format/classes.h"
+
 static bool is_continuation(char byte) {
   return (byte & 0xc0) == 0x80;
 }
@@ -64,6 +66,10 @@ struct rule_choice rules_choose(const struct rules *rules, const char *event_nam
       choice.conditional |= bit;
   }
   return choice;
+}
+
+bool rules_level_rejects(const struct rules *rules, int level) {
+  return rules->level && rules->level < LEVEL_DEBUG && level > rules->level;
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -14,6 +14,8 @@ enum {
   RULES_MAX_NAME = 256,  /* Of a scope that they judge as a whole. */
 };
 
+#define RULES_LEVEL "level"
+
 enum rule_value_kind { RULE_ABSENT, RULE_SIGNED, RULE_UNSIGNED, RULE_FLOAT, RULE_TEXT };
 
 /* A field's value as a condition sees it. An enumeration is a number that also has a text. */
@@ -68,6 +70,7 @@ struct rule {
 
 struct rules {
   uint16_t count, node_count, strings_used;
+  uint16_t level; /* Of the last `level=NAME` in the list, as CTF numbers it; or 0. */
   struct rule rule[RULES_MAX];
   struct rule_node node[RULES_MAX_NODES];
   char strings[RULES_MAX_TEXT + RULES_MAX + 2 * RULES_MAX_NODES];
@@ -79,7 +82,7 @@ struct rules_error {
 };
 
 /* Returns false and fills `error` where the text is not a list of rules. A list that starts with
- * `-` gets a leading `*` rule, whose column is 0. */
+ * `-`, or has only a level, gets a leading `*` rule, whose column is 0. */
 bool rules_parse(struct rules *rules, const char *text, struct rules_error *error);
 
 /* Each `kind` below is an enum ctftrace_class_kind, which readers number alike. Where it is 0, a
@@ -100,6 +103,10 @@ struct rule_choice {
   uint64_t conditional; /* Bit i: the condition of rule i can overrule that. 0 in most classes. */
 };
 struct rule_choice rules_choose(const struct rules *rules, const char *event_name, unsigned kind);
+
+/* Whether the list's level leaves out a class, whatever its rules say. `level` is the class's, or
+ * at most 0 for none. */
+bool rules_level_rejects(const struct rules *rules, int level);
 
 /* Gives the value of the field that node `node` names, in the event at hand. */
 typedef struct rule_value rule_field_reader(void *event, unsigned node);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/base/values.h"
+#include "common/format/classes.h"
 #include "common/rules/rules.h"
 
 enum { MAX_DEPTH = 12 };
@@ -201,13 +202,31 @@ static bool parse_chain(struct parser *parser, enum rule_op op, int depth) {
   return true;
 }
 
+static void start_from_all(struct parser *parser) {
+  struct rules *rules = parser->rules;
+  if (!rules->count)
+    rules->rule[rules->count++] = (struct rule){.pattern = store(parser, span_of("*"))};
+}
+
+static bool parse_level(struct parser *parser) {
+  struct span name = take_word(parser, "");
+  parser->rules->level = level_by_name(name.at, name.length);
+  if (!parser->rules->level)
+    parser->at = name.at;
+  return parser->rules->level || fail(parser, "not a level; try " LEVEL_NAMES);
+}
+
 static bool parse_rule(struct parser *parser) {
   struct rules *rules = parser->rules;
+  const char *start = parser->at;
+  if (take(parser, RULES_LEVEL) && take(parser, "="))
+    return parse_level(parser);
+  parser->at = start;
   bool exclude = take(parser, "-") || take(parser, "\u2013") || take(parser, "\u2212");
   if (!exclude)
     take(parser, "+");
-  if (exclude && !rules->count)
-    rules->rule[rules->count++] = (struct rule){.pattern = store(parser, span_of("*"))};
+  if (exclude)
+    start_from_all(parser);
   if (rules->count == RULES_MAX)
     return fail(parser, "more than 64 rules; join some with *");
 
@@ -242,7 +261,7 @@ static bool take_separators(struct parser *parser) {
 
 bool rules_parse(struct rules *rules, const char *text, struct rules_error *error) {
   struct parser parser = {rules, text, text, error};
-  rules->count = rules->node_count = rules->strings_used = 0;
+  rules->count = rules->node_count = rules->strings_used = rules->level = 0;
   if (strnlen(text, RULES_MAX_TEXT) == RULES_MAX_TEXT)
     return fail(&parser, "the rules are longer than 2047 bytes");
   take_separators(&parser);
@@ -252,5 +271,7 @@ bool rules_parse(struct rules *rules, const char *text, struct rules_error *erro
     if (!take_separators(&parser) && *parser.at)
       return fail(&parser, "expected a comma between rules; a condition goes in [brackets]");
   }
+  if (rules->level)
+    start_from_all(&parser);
   return true;
 }

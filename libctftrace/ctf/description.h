@@ -52,6 +52,9 @@ void description_metadata(const char *description, struct text *out);
 /* Appends the fields for people to read: `(u32, id), (string, path)`. */
 void description_signature(const char *description, struct text *out);
 
+/* Appends what follows those: ` [begin, warning]`; nothing for an instant with no level. */
+void description_remarks(const char *description, struct text *out);
+
 /* Calls `visit` with the name of each field that a condition can test: "size", "peer.port". For a
  * structure in an outline that is "peer.*". */
 void description_fields(const char *description, void (*visit)(const char *name, void *context),

@@ -1,6 +1,7 @@
 /* Parses the fields of an event that is declared at run time. The syntax is that of TRACE_EVENT. */
 #include <string.h>
 
+#include "common/format/classes.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
@@ -178,6 +179,8 @@ static struct kind parse_kind(struct parser *parser) {
     kind.format = field_add_builtin(parser->out, kind.format);
   }
   parser->nesting--;
+  if (is(word, "level"))
+    fail_at(parser, word.at, "(level, NAME) stands before the fields");
   if (!known)
     fail_at(parser, word.at, "not a field kind; ctftrace.h lists them");
   if (kind.format & CTFTRACE_F_LONG_DOUBLE_)
@@ -221,6 +224,24 @@ static uint32_t parse_fields(struct parser *parser) {
   return members;
 }
 
+/* The list may start with (level, NAME). */
+static void parse_level(struct parser *parser) {
+  const char *start = parser->at;
+  if (!take(parser, '(') || !is(take_word(parser), "level")) {
+    parser->at = start;
+    return;
+  }
+  expect(parser, ',');
+  struct bounds name = take_word(parser);
+  unsigned level = level_by_name(name.at, bounds_size(name));
+  if (!level)
+    fail_at(parser, name.at, "not a level; try " LEVEL_NAMES);
+  expect(parser, ')');
+  if (*parser->at)
+    expect(parser, ',');
+  attributes_add(parser->out, CTFTRACE_CLASS_UNDECLARED, level, NULL, 0, NULL);
+}
+
 size_t description_parse(const char *name, const char *fields, struct text *out,
                          const char **reason, const char **where) {
   struct parser parser = {.at = fields, .out = out};
@@ -230,6 +251,7 @@ size_t description_parse(const char *name, const char *fields, struct text *out,
   size_t begin = out->length;
   text_format(out, "%s ", name);
   skip_space(&parser);
+  parse_level(&parser);
   if (*parser.at)
     parse_fields(&parser);
   if (*parser.at)

@@ -1,4 +1,5 @@
 /* Writes a description's fields as they would be declared, for `ctftrace list`. */
+#include "common/format/classes.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ctf/field.h"
 
@@ -68,4 +69,14 @@ void description_signature(const char *description, struct text *out) {
     text_format(out, ", %.*s)%s", bounds_size(field.name), field.name.at,
                 bounds_size(fields) ? ", " : "");
   }
+}
+
+void description_remarks(const char *description, struct text *out) {
+  struct attributes attributes = attributes_of(description);
+  const char *kind =
+      attributes.kind == CTFTRACE_CLASS_INSTANT ? NULL : class_kind_name(attributes.kind);
+  const char *level = attributes.level ? level_name(attributes.level) : NULL;
+  if (kind || level)
+    text_format(out, "%s[%s%s%s]", bounds_size(fields_of(description)) ? " " : "", kind ?: "",
+                kind && level ? ", " : "", level ?: "");
 }

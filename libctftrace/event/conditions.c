@@ -145,6 +145,8 @@ static void bind(const struct rules *rules, const struct event_class *class,
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
   binding->choice = rules_choose(rules, name, description_kind(class->description));
+  if (rules_level_rejects(rules, (int)description_level(class->description)))
+    binding->choice = (struct rule_choice){0};
   for (unsigned i = 0; i < rules->node_count; i++)
     if (rule_node_compares(&rules->node[i]))
       binding->sources[i] = find_source(class->description, rules->strings + rules->node[i].field,

@@ -169,6 +169,8 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   description_name(class->description, name);
   update_lists();
   struct rule_choice choice = rules_choose(lists.events, name, description_kind(class->description));
+  if (rules_level_rejects(lists.events, (int)description_level(class->description)))
+    choice = (struct rule_choice){0};
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
   uint32_t plan = fixed_plan(class, name) | watch_plan(class, name);

@@ -61,7 +61,7 @@ void rule_names_check_settings(void) {
   if (settings->events[0] && !rule_names_check("CTFTRACE_EVENTS", settings->events)) {
     struct rules_change *change = pages_alloc(sizeof *change);
     if (change && !rules_append(process.header, "*", change))
-      copy_shared_text(process.recording.page->events, "*", 2);
+      copy_shared_text(process.recording.page->events, change->text, RULES_MAX_TEXT);
     pages_free(change, sizeof *change);
   }
   if (settings->flight && settings->triggers[0])

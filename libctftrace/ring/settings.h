@@ -31,7 +31,8 @@ struct settings {
   uint8_t
       rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
   uint8_t snapshot_on_deadlock;
-  uint8_t unused[70];
+  uint8_t level; /* CTF's number; 0 as LEVEL_DEBUG. */
+  uint8_t unused[69];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/sys.h"
+#include "common/format/classes.h"
 #include "common/format/environment.h"
 
 enum { MIB = 1024 * 1024, LEAST_FILE_SIZE = MIB, FIRST_PAGES = 8192 };
@@ -97,6 +98,9 @@ static void fill_page(struct page *page, const struct config *config,
       larger(config->budget, 256 * MIB);
   page->nodes_reserved = (FIRST_PAGES - sizeof *page) / sizeof *page->nodes;
   format_into(page->events, sizeof page->events, "%s", config->settings.events);
+  if (config->settings.level && config->settings.level < LEVEL_DEBUG)
+    format_into(page->events, sizeof page->events, "%s," RULES_LEVEL "=%s", config->settings.events,
+                level_name(config->settings.level));
 }
 
 static void outer_folder(const char *path, char outer[RECORDING_PATH_SIZE]) {

@@ -6,6 +6,7 @@
 
 #include "common/base/sys.h"
 #include "common/base/values.h"
+#include "common/format/classes.h"
 #include "libctftrace/ring/buffer.h"
 
 void wakeup_post(struct wakeup *wakeup) {
@@ -82,19 +83,27 @@ static bool overrules(struct span later, struct span earlier) {
   return is_prefix || same(wide, narrow);
 }
 
+static bool is_level(struct span rule) {
+  const char *at = rule.at;
+  return skip_prefix(&at, RULES_LEVEL) && at[strspn(at, " \t")] == '=';
+}
+
 /* Rules that no longer matter are dropped, so that the list stays short through any number of
- * changes. */
+ * changes. So are levels, which the caller puts back. */
 static void join_rules(struct text *out, const char *old, const char *more) {
   struct span list = span_of(old);
   for (struct span rule; span_next_item(&list, &rule);) {
     struct span added = span_of(more), later;
-    bool kept = true;
+    bool kept = !is_level(rule);
     while (kept && span_next_item(&added, &later))
       kept = !overrules(later, rule);
     if (kept)
-      text_format(out, "%.*s,", (int)rule.length, rule.at);
+      text_format(out, ",%.*s", (int)rule.length, rule.at);
   }
-  text_add(out, more);
+  list = span_of(more);
+  for (struct span rule; span_next_item(&list, &rule);)
+    if (!is_level(rule))
+      text_format(out, ",%.*s", (int)rule.length, rule.at);
 }
 
 static void drop_dead_start(struct text *text) {
@@ -128,9 +137,14 @@ int rules_append(struct buffer_header *header, const char *more, struct rules_ch
    * comes to stand first. */
   bool from_all = rules_parse(&change->parsed, change->old, &error) && change->parsed.count &&
                   !change->parsed.rule[0].column;
-  text_add(&text, from_all ? "*," : "-*,");
+  text_add(&text, from_all ? "*" : "-*");
+  unsigned level = change->parsed.level;
+  if (rules_parse(&change->parsed, more, &error) && change->parsed.level)
+    level = change->parsed.level;
   join_rules(&text, change->old, more);
   drop_dead_start(&text);
+  if (level && level < LEVEL_DEBUG)
+    text_format(&text, "," RULES_LEVEL "=%s", level_name(level));
   bool fits = rules_parse(&change->parsed, text.bytes, &error);
   if (fits) {
     __atomic_thread_fence(__ATOMIC_RELEASE);

@@ -7,6 +7,7 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/format/classes.h"
 
 static bool refuse(struct text *why, const char *reason) {
   text_add(why, reason);
@@ -24,7 +25,7 @@ static bool choose(struct span value, const char *const *groups, uint8_t *choice
 }
 #define GROUPS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static bool store_rules(char *field, struct span value, struct text *why) {
+static bool store_rules(char *field, struct span value, bool takes_level, struct text *why) {
   /* Static, as the first event may come on a small stack. */
   static struct rules parsed;
   static char text[RULES_MAX_TEXT + 1];
@@ -34,6 +35,8 @@ static bool store_rules(char *field, struct span value, struct text *why) {
     text_format(why, "column %u: %s", error.column, error.reason);
     return false;
   }
+  if (parsed.level && !takes_level)
+    return refuse(why, "these rules take no level; put it in CTFTRACE_LEVEL");
   memcpy(field, text, value.length + 1);
   return true;
 }
@@ -48,8 +51,27 @@ static bool set_output(struct settings *settings, struct span value, struct text
                      (int)value.length - tilde, value.at + tilde);
 }
 
+/* The rules in force are the events and the level, as one list. */
+static bool fit_together(size_t events_length, unsigned level, struct text *why) {
+  return !level || level == LEVEL_DEBUG ||
+         events_length + sizeof "," RULES_LEVEL "=" + strlen(level_name(level)) <= RULES_MAX_TEXT ||
+         refuse(why, "the rules and the level are longer than 2047 bytes; join some rules with *");
+}
+
 static bool set_events(struct settings *settings, struct span value, struct text *why) {
-  return store_rules(settings->events, span_is(value, "none") ? span_of("-*") : value, why);
+  return fit_together(value.length, settings->level, why) &&
+         store_rules(settings->events, span_is(value, "none") ? span_of("-*") : value, true, why);
+}
+
+static bool set_level(struct settings *settings, struct span value, struct text *why) {
+  uint8_t index;
+  if (!choose(value, GROUPS("error", "warning|warn", "info", "debug"), &index))
+    return refuse(why, "not a level; try " LEVEL_NAMES);
+  unsigned level = (uint8_t[]){LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG}[index];
+  if (!fit_together(strlen(settings->events), level, why))
+    return false;
+  settings->level = level;
+  return true;
 }
 
 static bool set_mode(struct settings *settings, struct span value, struct text *why) {
@@ -113,7 +135,7 @@ static bool set_snapshot_on(struct settings *settings, struct span value, struct
       return false;
     }
   }
-  if (!store_rules(settings->triggers, span_of(rules), why))
+  if (!store_rules(settings->triggers, span_of(rules), false, why))
     return false;
   settings->snapshot_signals = signals;
   settings->snapshot_on_crash = crash;
@@ -131,7 +153,8 @@ static bool set_snapshot_interval(struct settings *settings, struct span value, 
 static bool store_class_rules(char *field, struct span value, struct text *why) {
   if (memchr(value.at, '[', value.length))
     return refuse(why, "these rules take no conditions; put those in CTFTRACE_EVENTS");
-  return store_rules(field, span_is(value, "none|off|no|false|0") ? span_of("") : value, why);
+  return store_rules(field, span_is(value, "none|off|no|false|0") ? span_of("") : value, false,
+                     why);
 }
 
 static bool set_keep(struct settings *settings, struct span value, struct text *why) {
@@ -195,6 +218,8 @@ const struct setting setting_table[] = {
     {VARIABLE_PREFIX "OUTPUT", "output", 'o', "DIR", NULL, "", "the trace directory", set_output},
     {VARIABLE_PREFIX "EVENTS", "events", 'e', "RULES", NULL, "*", "the events to record",
      set_events},
+    {VARIABLE_PREFIX "LEVEL", "level", 0, "LEVEL", NULL, "debug",
+     "leave out what is less severe: error, warning or info", set_level},
     {VARIABLE_PREFIX "MODE", "flight", 0, NULL, "flight", "stream",
      "keep only the newest events, and write them on a snapshot", set_mode},
     {VARIABLE_PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring",

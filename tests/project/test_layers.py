@@ -24,8 +24,8 @@ LAYERS = [
     ["libctftrace/state/"],
     ["libctftrace/drain/"],
     ["libctftrace/ctf/", "libctftrace/session/", "libctftrace/ring/"],
-    ["common/format/"],
     ["common/elf/", "common/rules/"],
+    ["common/format/"],
     ["common/base/"],
     ["include/"],
 ]

@@ -2,6 +2,7 @@
  * and descriptors; see gap.h. */
 #include <stdlib.h>
 
+#include "common/format/classes.h"
 #include "common/format/environment.h"
 #include "common/format/ids.h"
 #include "common/format/libc.h"
@@ -80,6 +81,8 @@ static unsigned needed_for(enum libc_action action) {
 }
 
 static bool takes_everything(const struct rules *rules) {
+  if (rules_level_rejects(rules, LEVEL_DEBUG))
+    return false;
   for (unsigned i = rules->count; i-- > 0;) {
     const struct rule *rule = &rules->rule[i];
     if (rule->exclude || rule->node_count)

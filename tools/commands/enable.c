@@ -1,21 +1,34 @@
 /* ctftrace enable and disable: change the rules of a running process. */
+#include <string.h>
+
 #include "tools/commands/command.h"
 #include "tools/control/control.h"
 #include "tools/util/flags.h"
 
 static int run_enable(int argc, char **argv) {
-  static const struct usage usage = {
-      .synopsis = "enable PID RULES",
+  const char *level = NULL;
+  const struct flag flags[] = {LEVEL_FLAG(level), {0}};
+  struct usage usage = {
+      .synopsis = "enable [--level LEVEL] PID [RULES]",
       .description = "Adds rules after those in force in a running process, and returns when they\n"
                      "hold. The pid of a `ctftrace record` stands for all that it traces.\n",
       .examples = "ctftrace enable 4242 'db:*'\n"
-                  "ctftrace enable 4242 'libc_mem:malloc[size > 4096]'\n",
-      .min_operands = 2,
+                  "ctftrace enable 4242 'libc_mem:malloc[size > 4096]'\n"
+                  "ctftrace enable --level debug 4242\n",
+      .flags = flags,
+      .min_operands = 1,
       .max_operands = -1,
       .operand_ends_flags = true,
   };
-  parse_flags(&usage, argc, argv);
-  return enable_events(argv[0], argv + 1, false);
+  argc = parse_flags(&usage, argc, argv);
+  const char *pid = argv[0];
+  char **rules = argv + 1;
+  /* No rule starts so, and the flag may thus follow the pid. */
+  if (*rules && !strncmp(*rules, "--level", strlen("--level"))) {
+    usage.min_operands = 0;
+    parse_flags(&usage, argc, rules = argv);
+  }
+  return enable_events(pid, rules, parse_level(level), false);
 }
 
 static int run_disable(int argc, char **argv) {
@@ -30,7 +43,7 @@ static int run_disable(int argc, char **argv) {
       .operand_ends_flags = true,
   };
   parse_flags(&usage, argc, argv);
-  return enable_events(argv[0], argv + 1, true);
+  return enable_events(argv[0], argv + 1, NULL, true);
 }
 
 const struct command command_enable = {"enable", "Switch events on in a running process",

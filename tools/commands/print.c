@@ -1,9 +1,12 @@
 /* ctftrace print: the events of all traces under a folder, in time order. */
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/rules/rules.h"
 #include "tools/commands/command.h"
 #include "tools/input/source.h"
 #include "tools/output/printer.h"
@@ -84,9 +87,10 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
 static int run_print(int argc, char **argv) {
   struct source_flags typed = {0};
   struct symbol_flags symbol_flags = {0};
-  const char *format = "text", *follows = NULL;
+  const char *format = "text", *follows = NULL, *level = NULL;
   const struct flag flags[] = {
       SOURCE_FLAGS(typed),
+      LEVEL_FLAG(level),
       {"format", 0, "FORMAT", "text (the default), jsonl or csv", &format, false},
       {"follow", 'f', NULL, "go on printing while the recording lasts", &follows, false},
       SYMBOL_FLAGS(symbol_flags),
@@ -103,11 +107,18 @@ static int run_print(int argc, char **argv) {
       .min_operands = 1,
       .max_operands = 1};
   parse_flags(&usage, argc, argv);
+  char *rules = NULL;
+  if (level &&
+      asprintf(&rules, "%s," RULES_LEVEL "=%s", typed.events ?: "", parse_level(level)) < 0)
+    must_have(NULL);
+  typed.events = rules ?: typed.events;
   struct printer printer = {
       .format = parse_choice("--format", format, (const char *[]){"text", "jsonl", "csv", NULL}),
       .shows_gap_events = typed.events && strstr(typed.events, "ctftrace:"),
       .symbols = symbols_new(&symbol_flags, true)};
-  return print_trace(argv[0], &typed, &printer, follows);
+  int status = print_trace(argv[0], &typed, &printer, follows);
+  free(rules);
+  return status;
 }
 
 const struct command command_print = {"print", "Print the events of a trace, in time order",

@@ -23,7 +23,7 @@ int recover_traces(const char *output, const char *file, bool is_core, const cha
 int snapshot_process(const char *pid);
 
 /* `words` hold the rules, and end in NULL. With `off` each rule is negated. */
-int enable_events(const char *pid, char **words, bool off);
+int enable_events(const char *pid, char **words, const char *level, bool off);
 
 int ps_print(bool as_json);
 

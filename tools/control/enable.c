@@ -39,7 +39,7 @@ static void negate(const char *rules, struct text *out) {
   }
 }
 
-int enable_events(const char *pid, char **words, bool off) {
+int enable_events(const char *pid, char **words, const char *level, bool off) {
   static struct rules rules;
   static struct rules_change change;
   struct text joined = {0}, negated = {0};
@@ -48,11 +48,16 @@ int enable_events(const char *pid, char **words, bool off) {
     struct span part = span_trim(span_of(words[i]));
     text_format(&joined, "%s%.*s", i ? "," : "", (int)part.length, part.at);
   }
+  text_add(&joined, "");
+  if (level)
+    text_format(&joined, "%s" RULES_LEVEL "=%s", joined.length ? "," : "", level);
   const char *text = must_have(joined.bytes);
   if (!rules_parse(&rules, text, &error))
     die(EXIT_USAGE, "%s: column %u: %s", text, error.column, error.reason);
   if (!rules.count)
     die(EXIT_USAGE, "no rule given; try 'app:*'");
+  if (off && rules.level)
+    die(EXIT_USAGE, "disable takes no level; try `ctftrace enable --level warning %s`", pid);
 
   struct tracees tracees;
   tracees_require(&tracees, pid);

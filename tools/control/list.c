@@ -21,9 +21,9 @@ struct listing {
   size_t found, name_width;
 };
 
-static bool is_picked(const struct rules *rules, const char *name, unsigned kind) {
-  struct rule_choice choice = rules_choose(rules, name, kind);
-  return choice.otherwise || choice.conditional;
+static bool is_picked(const struct rules *rules, const char *name, const char *description) {
+  struct rule_choice choice = rules_choose(rules, name, description_kind(description));
+  return (choice.otherwise || choice.conditional) && !rules_level_rejects(rules, (int)description_level(description));
 }
 
 static void add_event(const char *description, void *context) {
@@ -31,11 +31,12 @@ static void add_event(const char *description, void *context) {
   char name[DESCRIPTION_MAX_NAME], array[4 * 4096];
   description_name(description, name);
   listing->found++;
-  if (listing->rules && !is_picked(listing->rules, name, description_kind(description)))
+  if (listing->rules && !is_picked(listing->rules, name, description))
     return;
   struct text line = text_in(array, sizeof array);
   text_format(&line, "%s ", name);
   description_signature(description, &line);
+  description_remarks(description, &line);
   /* An event is found once for each source file that uses it. */
   dict_text(&listing->lines, array, line.length);
   if (strlen(name) > listing->name_width && strlen(name) <= WIDEST_COLUMN)

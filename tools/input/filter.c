@@ -72,6 +72,8 @@ static __attribute__((noinline)) void learn(struct filter *filter, const struct 
   *class = (struct class_choice){
       true, event->has_time && rules_choose_run(&filter->rules, event->name, kind).whole,
       rules_choose(&filter->rules, event->name, kind), run_class_of(event->event_class)};
+  if (rules_level_rejects(&filter->rules, ctfread_class_level(event->event_class)))
+    *class = (struct class_choice){.known = true};
   if (class->by_runs && !filter->verdicts)
     filter->verdicts =
         verdicts_new(&filter->rules, open_reader(filter->path, filter->key_file, filter->flags),

@@ -139,3 +139,8 @@ int parse_choice(const char *flag, const char *value, const char *const *choices
   }
   die(EXIT_USAGE, "%s %s: no such choice; use %s", flag, value, list);
 }
+
+const char *parse_level(const char *typed) {
+  static const char *const names[] = {"error", "warning", "info", "debug", NULL};
+  return typed ? names[parse_choice("--level", typed, names)] : NULL;
+}

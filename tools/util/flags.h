@@ -31,6 +31,14 @@ int parse_flags(const struct usage *usage, int argc, char **argv);
  * `flag` is for that message: "--format". */
 int parse_choice(const char *flag, const char *value, const char *const *choices);
 
+#define LEVEL_FLAG(typed)                                                                          \
+  {                                                                                                \
+    "level", 0, "LEVEL", "leave out what is less severe: error, warning, info or debug", &(typed), \
+        false                                                                                      \
+  }
+/* The name of the level that was typed for it, or NULL if none was. Exits after a wrong one. */
+const char *parse_level(const char *typed);
+
 /* The name that a mistyped one is closest to. Set `typed`, and pass each name to suggest(). */
 struct suggestion {
   const char *typed, *name; /* `name` stays NULL if none is close. */
