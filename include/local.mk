@@ -9,6 +9,7 @@ detail_HEADERS = \
   include/ctftrace/detail/each.h \
   include/ctftrace/detail/expand.h \
   include/ctftrace/detail/fields.h \
+  include/ctftrace/detail/format.h \
   include/ctftrace/detail/kinds.h \
   include/ctftrace/detail/labels.h \
   include/ctftrace/detail/language.h \

@@ -74,4 +74,5 @@ check_PROGRAMS += libctfread/example/sum_field
 libctfread_example_sum_field_LDADD = libctfread/libctfread.la
 
 dist_man_MANS += libctfread/man/ctfread.3 libctfread/man/ctfread_field.3 \
-  libctfread/man/ctfread_trace_at.3 libctfread/man/ctfread_class_type.3
+  libctfread/man/ctfread_trace_at.3 libctfread/man/ctfread_class_kind.3 \
+  libctfread/man/ctfread_class_type.3

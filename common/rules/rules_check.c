@@ -16,7 +16,8 @@ static void offer(struct nearest_name *nearest, const char *wanted, const char *
 }
 
 /* Offers the name in the shape that the pattern has: a provider's glob, a scope, or whole. */
-static void offer_event(struct nearest_name *nearest, const char *pattern, const char *name, unsigned kind) {
+static void offer_event(struct nearest_name *nearest, const char *pattern, const char *name,
+                        unsigned kind) {
   char shaped[sizeof nearest->name];
   int provider = (int)strcspn(name, ":"), scope = (int)scope_name_length(name, kind);
   if (strstr(pattern, ":*") || !strchr(pattern, ':')) {
@@ -47,6 +48,8 @@ void rules_check_event(struct rules_check *check, const char *name, unsigned kin
       offer_event(&check->event[i], pattern, name, kind);
     }
   }
+  if (kind == CTFTRACE_CLASS_LOG)
+    check->on_logs |= check->matching;
   if (kind == CTFTRACE_CLASS_ASYNC_BEGIN)
     rules_check_field(check, "duration");
 }
@@ -80,6 +83,13 @@ static bool report_fields(const struct rules_check *check, const struct rule *ru
   for (unsigned i = rule->first_node; i < rule->first_node + rule->node_count; i++) {
     const struct rule_node *node = &rules->node[i];
     const char *nearest = check->field[i].name;
+    if (rule_node_compares(node) && check->on_logs >> (rule - rules->rule) & 1 &&
+        !strcmp(rules->strings + node->field, "message")) {
+      log_line("%s: column %u: %s picks log lines, whose message is made only for output; "
+               "test arg1, arg2 and so on, or search what `ctftrace print` writes",
+               source, node->column, rules->strings + rule->pattern);
+      return false;
+    }
     if (rule_node_compares(node) && !check->field[i].exact) {
       log_line("%s: column %u: %s has no field %s; %s%s", source, node->column,
                rules->strings + rule->pattern, rules->strings + node->field,

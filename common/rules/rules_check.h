@@ -17,6 +17,7 @@ struct nearest_name {
 struct rules_check {
   const struct rules *rules;
   uint64_t matching; /* The rules that match the event at hand. */
+  uint64_t on_logs;  /* The rules that match some log line. */
   struct nearest_name event[RULES_MAX], field[RULES_MAX_NODES];
 };
 

@@ -1,4 +1,5 @@
 /* Makes descriptions out of the declarations that the macros leave in a program. */
+#include <ctftrace/detail/format.h>
 #include <string.h>
 
 #include "common/rules/rules_check.h"
@@ -30,19 +31,39 @@ static struct bounds take_name(const char **names) {
   return name;
 }
 
+/* Only a log line's format tells whether a pointer is text, and whether errno, its last field, is
+ * there. Returns 0 for a field that is not. */
+static uint32_t format_in_log(uint32_t format, const char *log_format, uint32_t argument,
+                              bool is_last) {
+  if (!is_last && !(format & CTFTRACE_F_STRING_))
+    return format;
+  bool is_shown =
+      ctftrace_use_of_(log_format, is_last ? 0 : argument, CTFTRACE_BITS_(format) > 8).how !=
+      CTFTRACE_USE_ADDRESS_;
+  return is_last    ? (is_shown ? format : 0)
+         : is_shown ? CTFTRACE_F_STRING_
+                    : 8 * sizeof(void *) | CTFTRACE_F_HEX_;
+}
+
 /* An outline has a `depth_left` of -1, and the declaration may then lie at any address. */
-static bool add_fields(struct text *out, const char *text, size_t text_size, int depth_left) {
+static bool add_fields(struct text *out, const char *text, size_t text_size, int depth_left,
+                       const char *log_format) {
   const char *names = strchrnul(text, ' ');
   const char *entry = text + fields_offset(text_size);
-  for (struct ctftrace_field field; *names; entry += sizeof field) {
-    memcpy(&field, entry, sizeof field);
+  for (uint32_t number = 1; *names; number++) {
+    struct ctftrace_field field;
+    memcpy(&field, entry + (number - 1) * sizeof field, sizeof field);
+    struct bounds name = take_name(&names);
+    if (log_format && !(field.format = format_in_log(field.format, log_format, number, !*names)))
+      break;
     size_t begin = field_begin(out);
     if (depth_left >= 0 && field.format & CTFTRACE_F_ENUM_)
       add_labels(out, field.named, field.format);
     if (depth_left >= 0 && field.format & CTFTRACE_F_STRUCT_ &&
-        (!depth_left || !add_fields(out, field.named, strlen(field.named) + 1, depth_left - 1)))
+        (!depth_left ||
+         !add_fields(out, field.named, strlen(field.named) + 1, depth_left - 1, NULL)))
       return false;
-    field_end(out, begin, field_add_builtin(out, field.format), field.count, take_name(&names));
+    field_end(out, begin, field_add_builtin(out, field.format), field.count, name);
   }
   return !out->failed;
 }
@@ -87,9 +108,9 @@ static bool add_event(struct text *out, const struct ctftrace_head *head, const 
   const char *last = text + head->text_size - 1, *file = next_string(text, last);
   if (!add_title(out, head, text, is_outline))
     return false;
-  attributes_add(out, head->kind, head->level, file, head->line,
-                 head->kind == CTFTRACE_CLASS_LOG ? next_string(file, last) : NULL);
-  return add_fields(out, text, head->text_size, is_outline ? -1 : DESCRIPTION_MAX_DEPTH);
+  const char *format = head->kind == CTFTRACE_CLASS_LOG ? next_string(file, last) : NULL;
+  attributes_add(out, head->kind, head->level, file, head->line, format);
+  return add_fields(out, text, head->text_size, is_outline ? -1 : DESCRIPTION_MAX_DEPTH, format);
 }
 
 static bool is_known(const struct ctftrace_head *head) {

@@ -219,7 +219,7 @@ const struct setting setting_table[] = {
     {VARIABLE_PREFIX "EVENTS", "events", 'e', "RULES", NULL, "*", "the events to record",
      set_events},
     {VARIABLE_PREFIX "LEVEL", "level", 0, "LEVEL", NULL, "debug",
-     "leave out what is less severe: error, warning or info", set_level},
+     "leave out what is less severe: " LEVEL_NAMES, set_level},
     {VARIABLE_PREFIX "MODE", "flight", 0, NULL, "flight", "stream",
      "keep only the newest events, and write them on a snapshot", set_mode},
     {VARIABLE_PREFIX "BUFFER", "buffer", 0, "SIZE", NULL, "4M", "the size of one thread's ring",

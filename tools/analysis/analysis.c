@@ -6,6 +6,7 @@
 
 #include "common/format/ids.h"
 #include "tools/analysis/event.h"
+#include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
 void analysis_start(struct analysis *analysis, struct ctfread *reader, struct symbols *symbols,
@@ -81,6 +82,7 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
       .duration_ns = event->counted_ns,
       .lasts = info->is_call,
       .counter = info->category == CATEGORY_COUNTER ? info->subject : NULL,
+      .log_line = is_log_line(event->item->event_class) ? event->item : NULL,
       .fields = event->item->scope[CTFREAD_PAYLOAD],
   };
   show_step(analysis, &step, NULL);
@@ -270,6 +272,7 @@ void analysis_free(struct analysis *analysis) {
                           &analysis->tallies, &analysis->streams,     NULL};
   for (struct dict **dict = dicts; *dict; dict++)
     dict_free(*dict);
+  dict_free(&analysis->logs);
   dict_free(&analysis->open_calls);
   dict_free(&analysis->lock_places);
   pairs_free(&analysis->runs);

@@ -3,9 +3,12 @@
 #include "common/format/libc.h"
 #include "common/rules/rules_check.h"
 #include "tools/analysis/event.h"
+#include "tools/analysis/logs.h"
+#include "tools/util/log_line.h"
 
 const char *const category_names[CATEGORIES] = {
-    "event", "scope", "function", "file", "socket", "lock", "idle", "process", "memory", "counter", "async",
+    "event", "scope",   "function", "file",    "socket", "lock",
+    "idle",  "process", "memory",   "counter", "async",
 };
 
 static const enum category provider_categories[] = {
@@ -118,6 +121,17 @@ static event_handler *state_handler(const char *name) {
                                             : NULL;
 }
 
+static void on_log_line(struct analysis *analysis, struct event *event) {
+  if (event->counts)
+    log_sum_add(analysis, event->info->subject, event->item);
+}
+
+static void learn_log_line(struct analysis *analysis, const struct ctfread_item *item,
+                           struct class_info *info) {
+  info->subject = log_sum_of(analysis, item->event_class, info->name);
+  info->handler = on_log_line;
+}
+
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info) {
 #define FIELD_TEXT(name) #name,
@@ -135,6 +149,8 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
   const struct libc_event *call = libc_event_named(item->name);
   if (call)
     learn_call(call, info);
+  else if (is_log_line(item->event_class))
+    learn_log_line(analysis, item, info);
   else if (!strcmp(item->name, CRASH_EVENT))
     info->handler = on_crash;
   else if ((info->handler = state_handler(item->name)))

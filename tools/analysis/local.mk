@@ -13,6 +13,7 @@ analysis_sources = \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/locks.c \
+  tools/analysis/logs.c tools/analysis/logs.h \
   tools/analysis/memory.c \
   tools/analysis/names.c \
   tools/analysis/notes.c \

@@ -3,6 +3,7 @@
 
 #include "common/base/values.h"
 #include "tools/analysis/blocked.h"
+#include "tools/analysis/logs.h"
 #include "tools/analysis/sections.h"
 
 #define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
@@ -253,11 +254,14 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
   DICT_EACH(struct scope, scope, analysis->scopes) {
     struct histogram *durations = &scope->durations;
     if (durations->count || scope->unfinished)
-      ADD_ROW(table, number_cell(scope->total_ns), number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
+      ADD_ROW(table, number_cell(scope->total_ns),
+              number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
               number_cell(durations->count), number_cell(histogram_percentile(durations, 50)),
               number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
               number_cell(scope->unfinished),
-              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION : scope->is_async ? CATEGORY_ASYNC : CATEGORY_SCOPE]),
+              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION
+                                       : scope->is_async  ? CATEGORY_ASYNC
+                                                          : CATEGORY_SCOPE]),
               text_cell(scope->name));
   }
 }
@@ -313,6 +317,7 @@ const struct section sections[SECTIONS] = {
   {"scopes", "scope|functions", "Scopes and functions", scope_columns, "kind|name", "total_ns",
    fill_scopes},
   {"counters", "counter", "Counters", counter_columns, "name", "samples", fill_counters},
+  {"logs", "log|messages", "Log lines", log_columns, "name|file|format", "severity", fill_logs},
   {"events", "event|calls", "Events", event_columns, "name", "count", fill_events},
 };
 /* clang-format on */

@@ -78,7 +78,7 @@ struct thread {
   struct run *innermost; /* Of its open runs; see runs.h. */
   uint32_t *open_counts; /* How many those are, by the index of their scope. */
   size_t open_capacity;
-  struct nesting *nesting; /* For their self time. */
+  struct nesting *nesting;         /* For their self time. */
   struct open_call *open_calls[2]; /* When it was last seen in any: the outer, and the inner. */
   bool has_started, has_ended;
   bool has_reused_tid; /* In its process. */
@@ -139,12 +139,12 @@ struct waiter {
 
 struct scope {
   const char *name;
-  bool is_function; /* By -finstrument-functions. */
+  bool is_function;    /* By -finstrument-functions. */
   bool names_function; /* By TRACE_FUNCTION. */
   bool is_async;
   bool overlaps; /* Its runs do not always nest, so what lies within one need not be its child. */
   bool shares_time; /* With such a run, so that its self time is not known. */
-  bool lacks_self; /* Some of what it holds may be missing. */
+  bool lacks_self;  /* Some of what it holds may be missing. */
   uint64_t total_ns, self_ns, unfinished;
   uint64_t recursive_ns; /* Of a function: in calls within its own calls. */
   struct histogram durations;
@@ -229,12 +229,13 @@ struct step {
   bool lasts;      /* It is a call or a scope, and not an instant. */
   bool unfinished; /* A scope or call that was open when its thread's events ended. */
   const struct counter *counter;
-  const struct ctfread_value *fields; /* May be NULL. Of a run: those of its second event. */
-  size_t first_field;                 /* The one before it only repeats the duration. */
-  const char *kept;                   /* Of a run: what keep() made of its first event. */
+  const struct ctfread_item *log_line;    /* The event, if it is one. */
+  const struct ctfread_value *fields;     /* May be NULL. Of a run: those of its second event. */
+  size_t first_field;                     /* The one before it only repeats the duration. */
+  const char *kept;                       /* Of a run: what keep() made of its first event. */
   const struct ctfread_class *kept_class; /* Of that event, or NULL. */
-  const uint64_t *async_id;           /* Or NULL. */
-  const struct flow_point *point;     /* If it is a TRACE_FLOW that belongs to no run. */
+  const uint64_t *async_id;               /* Or NULL. */
+  const struct flow_point *point;         /* If it is a TRACE_FLOW that belongs to no run. */
 };
 
 struct observer {
@@ -285,7 +286,7 @@ struct analysis {
   struct covered covered;
 
   struct dict texts, processes, threads, files, locks, waiters;
-  struct dict scopes, scope_paths, counters, tallies;
+  struct dict scopes, scope_paths, counters, logs, tallies;
   struct memory memory;
   struct pairs runs; /* The open ones. */
 

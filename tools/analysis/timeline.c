@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
 static size_t slot_at(const struct timeline *timeline, int64_t time_ns) {
@@ -60,6 +61,17 @@ static void keep_span(struct timeline *timeline, const struct interval *span) {
   heap[at] = *span;
 }
 
+static void keep_instant(struct timeline *timeline, struct interval instant,
+                         const struct ctfread_item *log_line) {
+  size_t index = timeline->instants_seen++ % TIMELINE_INSTANTS;
+  if (log_line) {
+    free(timeline->messages[index]);
+    instant.subject = timeline->messages[index] =
+        must_have(strndup(log_message(&timeline->scratch, log_line).text, TIMELINE_MESSAGE));
+  }
+  timeline->instants[index] = instant;
+}
+
 static void start_series(struct series *series, const char *name) {
   series->name = name;
   for (size_t i = 0; i < TIMELINE_SLOTS; i++)
@@ -102,13 +114,14 @@ static void take_step(struct observer *observer, const struct step *step) {
   if (step->lasts)
     keep_span(timeline, &interval);
   else
-    timeline->instants[timeline->instants_seen++ % TIMELINE_INSTANTS] = interval;
+    keep_instant(timeline, interval, step->log_line);
 }
 
 struct timeline *timeline_new(struct analysis *analysis) {
   struct timeline *timeline = must_have(calloc(1, sizeof *timeline));
   timeline->observer.step = take_step;
   timeline->analysis = analysis;
+  out_open_memory(&timeline->scratch);
   start_series(&timeline->heap, "heap");
   analysis_observe(analysis, &timeline->observer);
   analysis->wants_scope_paths = true;
@@ -121,5 +134,8 @@ void timeline_free(struct timeline *timeline) {
   DICT_EACH(struct track, track, timeline->tracks)
     free(track->activity);
   dict_free(&timeline->tracks);
+  for (size_t i = 0; i < TIMELINE_INSTANTS; i++)
+    free(timeline->messages[i]);
+  out_close(&timeline->scratch);
   free(timeline);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "tools/analysis/analysis.h"
+#include "tools/util/output.h"
 
 enum {
   TIMELINE_SLOTS = 4000,    /* Equal parts of the trace's time, for graphs and for activity. */
   TIMELINE_SPANS = 50000,   /* The longest calls and scopes are kept... */
   TIMELINE_INSTANTS = 5000, /* ...and the latest of users' other events. */
   TIMELINE_COUNTERS = 8,
+  TIMELINE_MESSAGE = 300, /* Bytes of a log line. */
 };
 
 /* One thread of one process. */
@@ -41,6 +43,8 @@ struct timeline {
   struct track *recent_track;
   struct interval spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
   struct interval instants[TIMELINE_INSTANTS];
+  char *messages[TIMELINE_INSTANTS]; /* The subjects of those that are log lines. */
+  struct output scratch;
   uint64_t spans_seen, instants_seen;
   struct series heap, counters[TIMELINE_COUNTERS];
 };

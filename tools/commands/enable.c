@@ -20,12 +20,14 @@ static int run_enable(int argc, char **argv) {
       .max_operands = -1,
       .operand_ends_flags = true,
   };
+  char *command = argv[0];
   argc = parse_flags(&usage, argc, argv);
   const char *pid = argv[0];
   char **rules = argv + 1;
   /* No rule starts so, and the flag may thus follow the pid. */
   if (*rules && !strncmp(*rules, "--level", strlen("--level"))) {
     usage.min_operands = 0;
+    argv[0] = command;
     parse_flags(&usage, argc, rules = argv);
   }
   return enable_events(pid, rules, parse_level(level), false);

@@ -66,6 +66,7 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
   source_open(&source, path, typed, CTFREAD_WITH_STATE | (follows ? CTFREAD_FOLLOW : 0));
   out_open(&printer->out, NULL);
   out_open_memory(&printer->scratch);
+  out_open_memory(&printer->message);
   source.hide_progress =
       follows || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0; /* A terminal or pager. */
   source.before_message = flush_output;
@@ -80,6 +81,7 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
   free_layouts(printer);
   symbols_free(printer->symbols);
   out_close(&printer->scratch);
+  out_close(&printer->message);
   out_close(&printer->out);
   return source_close(&source);
 }

@@ -1,5 +1,6 @@
 /* Trace Event JSON, written as the pass goes. Calls and scopes are complete ("X") events, which
- * stay balanced whatever was lost. Runs that do not nest are async events. Allocations are too many to draw, and become a counter. */
+ * stay balanced whatever was lost. Runs that do not nest are async events. Allocations are too many
+ * to draw, and become a counter. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "tools/output/report.h"
 #include "tools/output/value.h"
 #include "tools/util/json.h"
+#include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
 enum { HEAP_SAMPLES = 20000, HEAP_STEP_LEAST_NS = 10000 };
@@ -132,6 +134,18 @@ static char *keep_fields(struct observer *observer, const struct ctfread_value *
              : must_have(strndup(scratch->buffer, scratch->at - scratch->buffer));
 }
 
+static void put_log_line(struct chrome *chrome, const struct ctfread_item *event) {
+  struct json *json = &chrome->json;
+  struct ctfread_value message = log_message(&chrome->scratch, event);
+  json_object(json, "args");
+  out_json_value(json_item(json, "message"), &message);
+  json_text(json, "level", level_name(ctfread_class_level(event->event_class)));
+  json_text(json, "file", ctfread_class_file(event->event_class));
+  json_unsigned(json, "line", ctfread_class_line(event->event_class));
+  put_fields(json, event->scope[CTFREAD_PAYLOAD], 0, NULL);
+  json_end_object(json);
+}
+
 static void put_arguments(struct json *json, const struct step *step) {
   if (!step->subject && !(step->fields && step->fields->count > step->first_field) && !step->kept &&
       !step->unfinished && !step->async_id)
@@ -165,7 +179,10 @@ static void put_step(struct chrome *chrome, const struct step *step, int64_t end
                      offset_of(chrome, end_ns) - offset_of(chrome, step->start_ns));
   else
     json_text(json, "s", "t");
-  put_arguments(json, step);
+  if (step->log_line)
+    put_log_line(chrome, step->log_line);
+  else
+    put_arguments(json, step);
   json_end_object(json);
 }
 

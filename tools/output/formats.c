@@ -7,6 +7,7 @@
 #include "tools/symbols/symbols.h"
 #include "tools/util/gaps.h"
 #include "tools/util/json.h"
+#include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
 static inline void out_snippet(struct output *out, const struct snippet *snippet) {
@@ -42,6 +43,15 @@ static void out_text_stack(struct output *out, const struct stack *stack) {
   }
 }
 
+static __attribute__((noinline)) void out_log_line(struct printer *printer, struct output *out,
+                                                   const struct ctfread_item *event,
+                                                   const struct layout *layout) {
+  struct ctfread_value message = log_message(&printer->message, event);
+  out_snippet(out, &layout->message_label);
+  (printer->format == FORMAT_TEXT ? out_quoted : out_json)(out, message.text, message.count);
+  out_snippet(out, &layout->place);
+}
+
 static void print_text(struct printer *printer, const struct ctfread_item *event,
                        const struct layout *layout, const struct stack *stack) {
   struct output *out = &printer->out;
@@ -49,6 +59,8 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
     out_text_time(out, event->time_ns);
   out_snippet(out, author_of(printer, event));
   out_snippet(out, &layout->name);
+  if (layout->place.length)
+    out_log_line(printer, out, event, layout);
   for (const struct shown_field *field = layout->fields; field < layout->fields + layout->count;
        field++) {
     out_snippet(out, &field->label);
@@ -59,14 +71,31 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
     out_text_stack(out, stack);
 }
 
+/* Writes the rest of an object that has been opened. */
 static void out_json_fields(struct output *out, const struct ctfread_item *event,
                             const struct shown_field *field, size_t count) {
-  out_char(out, '{');
   for (; count--; field++) {
     out_snippet(out, &field->label);
     out_json_value(out, value_in(event, field));
   }
   out_char(out, '}');
+}
+
+static inline void out_json_payload(struct printer *printer, struct output *out,
+                                    const struct ctfread_item *event, const struct layout *layout) {
+  out_char(out, '{');
+  if (layout->place.length)
+    out_log_line(printer, out, event, layout);
+  out_json_fields(out, event, layout->fields, layout->payload_count);
+}
+
+static void out_json_context(struct output *out, const struct ctfread_item *event,
+                             const struct layout *layout) {
+  out_char(out, '{');
+  if (layout->csv_level.length)
+    out_snippet(out, &layout->csv_level);
+  out_json_fields(out, event, layout->fields + layout->payload_count,
+                  layout->count - layout->payload_count);
 }
 
 static void out_json_string(struct output *out, const char *key, const char *text) {
@@ -146,7 +175,7 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, &layout->name);
   out_snippet(out, author_of(printer, event));
   out_text(out, ",\"fields\":");
-  out_json_fields(out, event, layout->fields, layout->payload_count);
+  out_json_payload(printer, out, event, layout);
   if (layout->has_labels) {
     printer->scratch.at = printer->scratch.buffer;
     out_text(out, ",\"labels\":{");
@@ -155,8 +184,7 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   }
   if (layout->count > layout->payload_count) {
     out_text(out, ",\"context\":");
-    out_json_fields(out, event, layout->fields + layout->payload_count,
-                    layout->count - layout->payload_count);
+    out_json_context(out, event, layout);
   }
   if (stack) {
     out_text(out, ",\"stack\":");
@@ -184,10 +212,9 @@ static void print_csv(struct printer *printer, const struct ctfread_item *event,
   out_snippet(out, &layout->name);
   out_snippet(out, author_of(printer, event));
   cell->at = cell->buffer;
-  out_json_fields(cell, event, layout->fields, layout->payload_count);
+  out_json_payload(printer, cell, event, layout);
   end_cell(printer);
-  out_json_fields(cell, event, layout->fields + layout->payload_count,
-                  layout->count - layout->payload_count);
+  out_json_context(cell, event, layout);
   end_cell(printer);
   if (stack)
     out_json_stack(cell, stack);

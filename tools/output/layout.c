@@ -1,12 +1,14 @@
 /* Prepares the text that many events share: names, labels and authors, escaped and coloured. */
 #include <stdlib.h>
 
+#include "common/format/classes.h"
 #include "common/format/environment.h"
 #include "common/format/ids.h"
 #include "tools/input/source.h"
 #include "tools/output/printer.h"
 #include "tools/output/value.h"
 #include "tools/symbols/symbols.h"
+#include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
 static struct output *begin_snippet(struct printer *printer) {
@@ -21,15 +23,30 @@ static struct snippet end_snippet(const struct output *scratch) {
   return (struct snippet){memcpy(text, scratch->buffer, length), length};
 }
 
-static struct snippet name_snippet(struct printer *printer, const char *name) {
+/* Other tracers give every event a level, which would only fill the lines of text. */
+static const char *shown_level(const struct printer *printer, const struct ctfread_item *event) {
+  bool is_shown = printer->format != FORMAT_TEXT || is_own_trace(event->trace);
+  return is_shown ? level_name(ctfread_class_level(event->event_class)) : NULL;
+}
+
+static struct snippet name_snippet(struct printer *printer, const struct ctfread_item *event) {
+  const char *name = event->name, *level = shown_level(printer, event);
   struct output *out = begin_snippet(printer);
   if (printer->format == FORMAT_TEXT) {
     out_colour(out, COLOUR_NAME);
     out_safe_text(out, name);
     out_colour(out, COLOUR_OFF);
+    if (level) {
+      out_colour(out, ctfread_class_level(event->event_class) <= LEVEL_WARNING ? COLOUR_ALERT
+                                                                               : COLOUR_DIM);
+      out_format(out, " [%s]", level);
+      out_colour(out, COLOUR_OFF);
+    }
   } else if (printer->format == FORMAT_JSONL) {
     out_text(out, ",\"name\":");
     out_json(out, name, strlen(name));
+    if (level)
+      out_format(out, ",\"level\":\"%s\"", level);
   } else {
     out_char(out, ',');
     out_csv(out, name, strlen(name));
@@ -37,9 +54,8 @@ static struct snippet name_snippet(struct printer *printer, const char *name) {
   return end_snippet(out);
 }
 
-static struct snippet label_snippet(struct printer *printer, const char *name, bool in_context,
-                                    bool is_first) {
-  struct output *out = begin_snippet(printer);
+static void out_label(struct printer *printer, const char *name, bool in_context, bool is_first) {
+  struct output *out = &printer->scratch;
   if (printer->format == FORMAT_TEXT) {
     out_text(out, in_context && is_first ? " | " : " ");
     out_colour(out, in_context ? COLOUR_DIM : COLOUR_FIELD);
@@ -51,6 +67,22 @@ static struct snippet label_snippet(struct printer *printer, const char *name, b
     out_json(out, name, strlen(name));
     out_char(out, ':');
   }
+}
+
+static struct snippet label_snippet(struct printer *printer, const char *name, bool in_context,
+                                    bool is_first) {
+  struct output *out = begin_snippet(printer);
+  out_label(printer, name, in_context, is_first);
+  return end_snippet(out);
+}
+
+static struct snippet place_snippet(struct printer *printer, const struct ctfread_class *log_line) {
+  struct output *out = begin_snippet(printer);
+  const char *file = ctfread_class_file(log_line) ?: "";
+  out_label(printer, "file", false, false);
+  (printer->format == FORMAT_TEXT ? out_quoted : out_json)(out, file, strlen(file));
+  out_label(printer, "line", false, false);
+  out_unsigned(out, ctfread_class_line(log_line));
   return end_snippet(out);
 }
 
@@ -81,8 +113,9 @@ static void add_fields(struct printer *printer, struct layout *layout,
   for (size_t i = 0; (member = ctfread_type_member(type, i, &name)); i++) {
     if (!is_shown(printer, event, scope, i, name))
       continue;
+    const struct snippet *before = scope == CTFREAD_PAYLOAD ? &layout->place : &layout->csv_level;
     struct snippet label = label_snippet(printer, name, scope != CTFREAD_PAYLOAD,
-                                         layout->count == layout->payload_count);
+                                         layout->count == layout->payload_count && !before->length);
     layout->fields[layout->count++] = (struct shown_field){label, scope, i, plain_base(member)};
   }
 }
@@ -92,8 +125,18 @@ const struct layout *make_layout(struct printer *printer, const struct ctfread_i
   for (int scope = 0; scope < CTFREAD_SCOPES; scope++)
     most += event->scope[scope] ? event->scope[scope]->count : 0;
   struct layout *layout = must_have(calloc(1, sizeof *layout + most * sizeof *layout->fields));
-  layout->name = name_snippet(printer, event->name);
-  add_fields(printer, layout, event, CTFREAD_PAYLOAD);
+  layout->name = name_snippet(printer, event);
+  if (is_log_line(event->event_class)) {
+    layout->message_label = label_snippet(printer, "message", false, true);
+    layout->place = place_snippet(printer, event->event_class);
+  }
+  if (printer->format == FORMAT_CSV && shown_level(printer, event)) {
+    out_format(begin_snippet(printer), "\"level\":\"%s\"", shown_level(printer, event));
+    layout->csv_level = end_snippet(&printer->scratch);
+  }
+  /* People read a log line's arguments in its message. */
+  if (!layout->place.length || printer->format != FORMAT_TEXT)
+    add_fields(printer, layout, event, CTFREAD_PAYLOAD);
   layout->payload_count = layout->count;
   add_fields(printer, layout, event, CTFREAD_EVENT_CONTEXT);
   add_fields(printer, layout, event, CTFREAD_STREAM_CONTEXT);
@@ -153,10 +196,14 @@ const struct snippet *author_of(struct printer *printer, const struct ctfread_it
 void free_layouts(struct printer *printer) {
   for (size_t i = 0; i < printer->layout_count; i++) {
     struct layout *layout = printer->layouts[i];
-    for (size_t field = 0; layout && field < layout->count; field++)
+    if (!layout)
+      continue;
+    for (size_t field = 0; field < layout->count; field++)
       free(layout->fields[field].label.text);
-    if (layout)
-      free(layout->name.text);
+    free(layout->name.text);
+    free(layout->message_label.text);
+    free(layout->place.text);
+    free(layout->csv_level.text);
     free(layout);
   }
   for (size_t i = 0; i < printer->author_count; i++)

@@ -24,6 +24,8 @@ struct shown_field {
 /* How the events of one class are written. */
 struct layout {
   struct snippet name;
+  struct snippet message_label, place; /* What a log line has around its message; else empty. */
+  struct snippet csv_level;            /* The first member of a row's context, or empty. */
   size_t payload_count, count; /* The payload's fields come first, then those of the contexts. */
   bool has_labels;             /* Some field is an enumeration. */
   bool has_stack;
@@ -40,7 +42,7 @@ struct author {
 
 struct printer {
   enum format format;
-  struct output out, scratch;
+  struct output out, scratch, message;
   struct symbols *symbols;
   bool shows_gap_events; /* The user has asked for the tracer's own events by name. */
   bool has_origin;

@@ -103,6 +103,7 @@ int parse_flags(const struct usage *usage, int argc, char **argv) {
   }
   const char *command = argv[0], *typed;
   int count = 0, code;
+  optind = 1;
   while (typed = argv[optind], (code = getopt_long(argc, argv, letters, options, NULL)) != -1) {
     const struct flag *flag = find_flag(usage->flags, code == ':' ? optopt : code, typed);
     if (code == OPERAND)
