@@ -4,9 +4,9 @@
 #include "common/format/rewritten.h"
 #include "libctfread/codec/expand.h"
 #include "libctfread/metadata/load.h"
-#include "libctfread/stream/cursor.h"
 #include "libctfread/stream/discover.h"
 #include "libctfread/stream/processes.h"
+#include "libctfread/stream/quick.h"
 
 /* All windows together take about WINDOWS bytes. The largest still fits a processor's cache. */
 enum { WINDOWS = 16 << 20, SMALLEST_WINDOW = 1 << 10, LARGEST_WINDOW = 64 << 10 };
@@ -192,9 +192,7 @@ static __attribute__((noinline)) const struct ctfread_item *at_the_end(struct ct
   return &failure;
 }
 
-const struct ctfread_item *ctfread_next(struct ctfread *reader) {
-  if (reader->notices && !reader->is_surveying)
-    return take_notice(reader);
+static __attribute__((noinline)) const struct ctfread_item *next_item(struct ctfread *reader) {
   for (;;) {
     if (reader->top_given) {
       struct cursor *top = reader->heap[0].cursor;
@@ -211,6 +209,32 @@ const struct ctfread_item *ctfread_next(struct ctfread *reader) {
     if (cursor_complete(reader->heap[0].cursor))
       return &reader->heap[0].cursor->item;
   }
+}
+
+/* The top cursor has moved to an event, which may no longer be the earliest. */
+static __attribute__((noinline)) const struct ctfread_item *next_in_order(struct ctfread *reader) {
+  replace_top(reader, reader->heap[0]);
+  struct cursor *top = reader->heap[0].cursor;
+  return (top->item.kind == CTFREAD_EVENT && cursor_complete_quickly(top)) || cursor_complete(top)
+             ? &top->item
+             : next_item(reader);
+}
+
+static inline bool top_is_alone_first(const struct ctfread *reader) {
+  const struct heap_entry *heap = reader->heap;
+  return reader->heap_count < 2 || (heap[0].time_ns < heap[1].time_ns &&
+                                    (reader->heap_count < 3 || heap[0].time_ns < heap[2].time_ns));
+}
+
+const struct ctfread_item *ctfread_next(struct ctfread *reader) {
+  if (RARELY(reader->notices) && !reader->is_surveying)
+    return take_notice(reader);
+  if (RARELY(!reader->top_given || !cursor_advance_quickly(reader->heap[0].cursor)))
+    return next_item(reader);
+  struct cursor *top = reader->heap[0].cursor;
+  reader->heap[0].time_ns = top->item.time_ns;
+  return top_is_alone_first(reader) && cursor_complete_quickly(top) ? &top->item
+                                                                    : next_in_order(reader);
 }
 
 void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns) {

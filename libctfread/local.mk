@@ -37,6 +37,7 @@ libctfread_libreader_la_SOURCES = \
   libctfread/stream/losses.c \
   libctfread/stream/packets.c \
   libctfread/stream/processes.c libctfread/stream/processes.h \
+  libctfread/stream/quick.h \
   libctfread/stream/ranges.c libctfread/stream/ranges.h \
   libctfread/stream/reader.c libctfread/stream/reader.h \
   libctfread/stream/runs.c \

@@ -55,6 +55,7 @@ static const struct run_plan *find_runs(struct builder *builder, const struct pl
   result->fields = fields;
   result->runs = build_copy(builder, runs, count * sizeof *runs);
   result->runs_end = result->runs + count;
+  result->is_fixed = count == 1 && !runs->string;
   for (int scope = CTFREAD_STREAM_CONTEXT; scope < CTFREAD_SCOPES; scope++)
     if (plan->root[scope] >= 0)
       result->roots[scope - CTFREAD_STREAM_CONTEXT] = &values[plan->root[scope]];

@@ -20,11 +20,20 @@ struct run {
 struct run_plan {
   const struct run *runs, *runs_end;
   const struct run_field *fields;
+  bool is_fixed; /* It is one run, with no string. */
   const struct ctfread_value *roots[CTFREAD_SCOPES - CTFREAD_STREAM_CONTEXT];
 };
 
 /* Gives runs to each class whose plan has nothing else in it. */
 void compile_runs(struct builder *builder);
+
+static inline void load_fields(const struct run_field *field, const struct run_field *end,
+                               const uint8_t *bytes) {
+  for (; field < end; field++) {
+    uint64_t bits = load_little(bytes + field->byte) >> field->shift & field->mask;
+    *field->content = (bits ^ field->sign) - field->sign;
+  }
+}
 
 /* Takes positions as struct decoder has them, and returns where the event ends; or 0 if it is not
  * all in memory. Any bits are a valid integer, so a caller that only checks need not load them. */
@@ -37,10 +46,9 @@ static inline uint64_t decode_runs(const struct run_plan *plan, uintptr_t origin
     at += run->bits;
     if (__builtin_expect(at > limit, 0))
       return 0;
-    for (; with_values && field < run->fields_end; field++) {
-      uint64_t bits = load_little(bytes + field->byte) >> field->shift & field->mask;
-      *field->content = (bits ^ field->sign) - field->sign;
-    }
+    if (with_values)
+      load_fields(field, run->fields_end, bytes);
+    field = run->fields_end;
     if (!run->string)
       continue;
     const uint8_t *text = bytes + run->bits / 8, *end = memchr(text, 0, (limit - at) / 8);

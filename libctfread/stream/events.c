@@ -1,10 +1,7 @@
 /* Moves a cursor from event to event. */
 #include <inttypes.h>
 
-#include "libctfread/decode/runs.h"
-#include "libctfread/stream/cursor.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#include "libctfread/stream/quick.h"
 
 static uint64_t event_offset(const struct cursor *cursor) {
   return cursor->head.packet.offset + (cursor->plain ? 0 : cursor->event_at / 8);
@@ -116,39 +113,18 @@ static bool read_header_in_full(struct cursor *cursor) {
   return !status || give_up(cursor, d->fault);
 }
 
-struct short_values {
-  uint64_t id, time, end;
-};
-
-/* The class of the event at `at`, if it has the usual header and that is in memory. */
-static inline const struct ctfread_class *peek_short_header(const struct short_header *shape,
-                                                            const struct decoder *d, uint64_t at,
-                                                            struct short_values *found) {
-  at = (at + shape->padding) & ~shape->padding;
-  found->end = at + shape->bits;
-  if (RARELY(found->end > d->limit))
-    return NULL;
-  const uint8_t *bytes = byte_at(d, at);
-  found->id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
-  found->time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
-  return RARELY(found->id >= shape->id_count) ? NULL : shape->classes[found->id];
-}
-
-/* The values around its two numbers are still those that the plan left for the last such header. */
-static inline bool read_short_header(struct cursor *cursor) {
+static bool read_short_header(struct cursor *cursor) {
   const struct short_header *shape = cursor->short_header;
   struct decoder *d = &cursor->decoder;
   struct short_values found;
   if (!shape || !(cursor->item.event_class = peek_short_header(shape, d, d->at, &found)))
     return false;
   d->clock = clock_updated(d->clock, found.time, shape->time.mask);
-  d->at = found.end;
-  cursor->header.values[shape->id.slot].u = found.id;
-  cursor->header.values[shape->time.slot].u = found.time;
+  take_short_header(cursor, shape, &found);
   return true;
 }
 
-static __attribute__((noinline)) bool read_other_header(struct cursor *cursor) {
+static bool read_other_header(struct cursor *cursor) {
   const struct short_header *shape = cursor->stream_class->short_header;
   cursor->short_header = NULL;
   if (!read_header_in_full(cursor))
@@ -189,16 +165,14 @@ static __attribute__((noinline)) bool bear_disorder(struct cursor *cursor) {
   return true;
 }
 
-static inline __attribute__((always_inline)) bool read_header(struct cursor *cursor) {
+static bool read_header(struct cursor *cursor) {
   struct ctfread_item *item = &cursor->item;
   const struct decoder *d = &cursor->decoder;
   cursor->event_at = d->at;
   cursor->event_clock = d->clock;
   if (RARELY(!read_short_header(cursor)) && !read_other_header(cursor))
     return false;
-  item->kind = CTFREAD_EVENT;
-  item->name = item->event_class->name;
-  item->class_index = item->event_class->index;
+  name_event(item, item->event_class);
   if (!item->has_time)
     return true;
   if (RARELY(d->clock < cursor->earliest_cycles || d->clock > cursor->latest_cycles) &&
@@ -235,7 +209,7 @@ static void give_due(struct cursor *cursor) {
       first & (DUE_DISCARDED | DUE_PACKET) ? cursor->packet_end_ns : cursor->packet_begin_ns;
 }
 
-static __attribute__((noinline)) bool advance_slowly(struct cursor *cursor) {
+bool cursor_advance(struct cursor *cursor) {
   for (;;) {
     if (cursor->due) {
       give_due(cursor);
@@ -248,12 +222,6 @@ static __attribute__((noinline)) bool advance_slowly(struct cursor *cursor) {
       return false;
     }
   }
-}
-
-bool cursor_advance(struct cursor *cursor) {
-  if (!cursor->due && cursor->decoder.at < cursor->events_end && read_header(cursor))
-    return true;
-  return advance_slowly(cursor);
 }
 
 static enum decode_status decode_body(struct cursor *cursor) {
@@ -353,10 +321,9 @@ bool cursor_complete(struct cursor *cursor) {
   } else if (!read_body_in_full(cursor)) {
     return false;
   }
-  if (RARELY(++cursor->events_read <= cursor->events_known || item->time_ns < cursor->begin_ns ||
-             item->time_ns > cursor->end_ns))
-    return keep_unwanted(cursor);
-  return true;
+  bool is_wanted = is_surely_wanted(cursor);
+  cursor->events_read++;
+  return is_wanted || keep_unwanted(cursor);
 }
 
 /* It stops before whatever is unusual or wrong, and leaves that to the functions above. */

@@ -45,9 +45,18 @@ static inline uint64_t multiply_high(uint64_t a, uint64_t b) {
 #endif
 }
 
-static inline int64_t time_scale_ns(struct time_scale *line, uint64_t cycles) {
-  if (__builtin_expect(cycles - line->from >= line->span, 0))
-    time_scale_move(line, cycles);
+static inline bool time_scale_holds(const struct time_scale *line, uint64_t cycles) {
+  return cycles - line->from < line->span;
+}
+
+/* For cycles that the line holds. */
+static inline int64_t time_scale_along(const struct time_scale *line, uint64_t cycles) {
   cycles -= line->from;
   return (int64_t)(line->base_ns + cycles * line->whole + multiply_high(cycles, line->fraction));
+}
+
+static inline int64_t time_scale_ns(struct time_scale *line, uint64_t cycles) {
+  if (__builtin_expect(!time_scale_holds(line, cycles), 0))
+    time_scale_move(line, cycles);
+  return time_scale_along(line, cycles);
 }

@@ -40,7 +40,7 @@ const struct ctfread_type *known_name(struct parser *p, enum name_space space, c
 }
 
 static bool is_among(const char *word, const char *const *list) {
-  while (*list && strcmp(*list, word) != 0)
+  while (*list && (**list != *word || strcmp(*list, word) != 0))
     list++;
   return *list;
 }

@@ -12,7 +12,10 @@ static _Noreturn void refuse(struct lexer *lexer, const char *cause) {
 }
 
 static bool starts(const struct lexer *lexer, const char *text) {
-  return !strncmp(lexer->at, text, strlen(text));
+  for (const char *at = lexer->at; *text; at++, text++)
+    if (*at != *text)
+      return false;
+  return true;
 }
 
 static unsigned digit_value(char c) {
@@ -22,7 +25,7 @@ static unsigned digit_value(char c) {
 }
 
 static bool in_word(char c) {
-  return c == '_' || digit_value(c) < 36;
+  return (unsigned)((c | 0x20) - 'a') < 26 || c == '_' || (unsigned)(c - '0') < 10;
 }
 
 static void skip_to(struct lexer *lexer, const char *end) {
@@ -30,16 +33,20 @@ static void skip_to(struct lexer *lexer, const char *end) {
     lexer->line += *lexer->at == '\n';
 }
 
+/* What opens or closes a comment whose text is to be parsed. */
+static const char *note_mark(const struct lexer *lexer) {
+  return lexer->in_note ? "*/" : lexer->builder->model->version == CTF_1_6 ? "/*@" : OWN_FIELDS;
+}
+
 static void skip_blanks(struct lexer *lexer) {
   for (;;) {
-    const char *mark = lexer->in_note                              ? "*/"
-                       : lexer->builder->model->version == CTF_1_6 ? "/*@"
-                                                                   : OWN_FIELDS;
     char c = *lexer->at;
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       skip_to(lexer, lexer->at + 1);
-    } else if (starts(lexer, mark)) {
-      lexer->at += strlen(mark);
+    } else if (c != '/' && c != '*') {
+      return;
+    } else if (starts(lexer, note_mark(lexer))) {
+      lexer->at += strlen(note_mark(lexer));
       lexer->in_note = !lexer->in_note;
     } else if (c == '/' && lexer->at[1] == '/') {
       lexer->at = strchrnul(lexer->at, '\n');
@@ -132,10 +139,11 @@ static const char *scan_string(struct lexer *lexer) {
 }
 
 static const char *scan_word(struct lexer *lexer) {
-  const char *first = lexer->at;
-  while (in_word(*lexer->at))
-    lexer->at++;
-  return memcpy(build_scratch(lexer->builder, lexer->at - first + 1), first, lexer->at - first);
+  const char *first = lexer->at, *end = first;
+  while (in_word(*end))
+    end++;
+  lexer->at = end;
+  return memcpy(build_scratch(lexer->builder, end - first + 1), first, end - first);
 }
 
 static const char *scan_sign(struct lexer *lexer) {

@@ -1,5 +1,4 @@
 /* Integers, floats, strings and enumerations. */
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -91,15 +90,27 @@ static struct ctfread_type new_number(enum type_kind kind) {
   return (struct ctfread_type){.kind = kind, .base = 10, .native_order = true};
 }
 
+/* A text that differs for different numbers. snprintf() here would take a seventh of the parsing.
+ */
+static char *key_of(struct parser *p, const uint64_t *numbers, size_t count) {
+  enum { DIGIT_BITS = 6, MOST_DIGITS = 11 };
+  char *key = build_scratch(p->builder, count * (MOST_DIGITS + 1) + 1), *out = key;
+  for (size_t i = 0; i < count; i++) {
+    for (uint64_t rest = numbers[i]; rest; rest >>= DIGIT_BITS)
+      *out++ = (char)('0' + rest % (1 << DIGIT_BITS));
+    *out++ = ' ';
+  }
+  return key;
+}
+
 /* Tracers spell out the same few integers for every field, so equal ones share their memory. */
 static const struct ctfread_type *finish_number(struct parser *p, struct ctfread_type *type) {
-  enum { KEY_SIZE = 96 };
   if (!type->align)
     type->align = type->bits % 8 ? 1 : 8;
-  char *key = build_scratch(p->builder, KEY_SIZE);
-  snprintf(key, KEY_SIZE, "%u %u %u %u %d%d%d%u %p", type->bits, type->mantissa_digits, type->align,
-           type->base, type->is_signed, type->big_endian, type->native_order, type->encoding,
-           (const void *)type->clock);
+  const uint64_t traits[] = {type->bits,         type->mantissa_digits, type->align,
+                             type->base,         type->is_signed,       type->big_endian,
+                             type->native_order, type->encoding,        (uintptr_t)type->clock};
+  char *key = key_of(p, traits, sizeof traits / sizeof *traits);
   const struct ctfread_type *shared = names_find(&p->builder->names, p, key);
   if (!shared) {
     shared = type_finish(p->builder, type_copy(p->builder, type));

@@ -62,7 +62,7 @@ static __attribute__((noinline)) struct stream *enter_packet(struct analysis *an
   return GROWN(analysis->current, analysis->current_count, item->stream_index) = stream;
 }
 
-static struct stream *stream_of(struct analysis *analysis, const struct ctfread_item *item) {
+static inline struct stream *stream_of(struct analysis *analysis, const struct ctfread_item *item) {
   bool known =
       item->stream_index < analysis->current_count && analysis->current[item->stream_index];
   return known ? analysis->current[item->stream_index] : enter_packet(analysis, item);
@@ -88,7 +88,8 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
   show_step(analysis, &step, NULL);
 }
 
-static void count(struct analysis *analysis, const struct event *event) {
+static inline __attribute__((always_inline)) void count(struct analysis *analysis,
+                                                        const struct event *event) {
   const struct class_info *info = event->info;
   analysis->events++;
   analysis->libc_events += info->is_libc;

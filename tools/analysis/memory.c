@@ -52,7 +52,7 @@ static size_t use_index(struct analysis *analysis, const struct event *event) {
   return index;
 }
 
-static uint64_t asked_size(const struct event *event) {
+static inline uint64_t asked_size(const struct event *event) {
   uint64_t size = number(event, F_size);
   if (value_of(event, F_nmemb) && __builtin_mul_overflow(size, number(event, F_nmemb), &size))
     return SIZE_MOST;

@@ -9,7 +9,7 @@
 #include "tools/util/map.h"
 #include "tools/util/message.h"
 
-enum { DEPTH_MAX = 1024 };
+enum { DEPTH_MAX = 1024, RECENT_STACKS = 2048 };
 
 struct place_key {
   struct binary *binary;
@@ -46,6 +46,11 @@ struct symbols {
   struct space *spaces;
   struct class_facts *classes;
   size_t space_count, class_count;
+  struct recent_stack { /* A cache of the spaces' `stacks`, by id. */
+    const struct ctfread_trace *trace;
+    uint64_t id;
+    const struct stack *stack;
+  } recent[RECENT_STACKS];
 };
 
 struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_lines) {
@@ -60,8 +65,8 @@ static struct space *space_of(struct symbols *symbols, const struct ctfread_trac
   return &GROWN(symbols->spaces, symbols->space_count, index);
 }
 
-static const struct class_facts *learn_class(struct symbols *symbols,
-                                             const struct ctfread_item *item) {
+static __attribute__((noinline)) const struct class_facts *
+learn_class(struct symbols *symbols, const struct ctfread_item *item) {
   const struct ctfread_class *event_class = item->event_class;
   struct class_facts *facts = &GROWN(symbols->classes, symbols->class_count, item->class_index);
   facts->role = !strcmp(item->name, MODULE_EVENT)  ? MODULE
@@ -158,6 +163,7 @@ static void add_stack(struct symbols *symbols, const struct ctfread_item *item) 
   for (size_t i = 0; i < depth; i++)
     words[i + 1] = place_in(symbols, space, ctfread_element(frames, i).u, 1);
   map_put(&space->stacks, id)->pointer = intern_stack(symbols, item->trace, words, depth);
+  symbols->recent[id % RECENT_STACKS].trace = NULL;
 }
 
 void symbols_feed(struct symbols *symbols, const struct ctfread_item *item) {
@@ -182,8 +188,11 @@ const struct stack *symbols_stack_of(struct symbols *symbols, const struct ctfre
   if (!id && !address)
     return NULL;
   struct space *space = space_of(symbols, trace);
-  if (id)
-    return map_pointer(&space->stacks, id);
+  if (id) {
+    const struct stack *stack = map_pointer(&space->stacks, id);
+    symbols->recent[id % RECENT_STACKS] = (struct recent_stack){trace, id, stack};
+    return stack;
+  }
   struct map_entry *entry = map_put(&space->callers, address);
   if (!entry->pointer) {
     const void *words[] = {NULL, place_in(symbols, space, address, 1)};
@@ -195,6 +204,9 @@ const struct stack *symbols_stack_of(struct symbols *symbols, const struct ctfre
 const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_item *event) {
   const struct class_facts *facts = facts_of(symbols, event);
   uint64_t id = member_of(event, CTFREAD_EVENT_CONTEXT, facts->stack);
+  const struct recent_stack *recent = &symbols->recent[id % RECENT_STACKS];
+  if (id && recent->id == id && recent->trace == event->trace)
+    return recent->stack;
   uint64_t address = id ? 0 : member_of(event, CTFREAD_STREAM_CONTEXT, facts->caller);
   return id || address ? symbols_stack_of(symbols, event->trace, id, address) : NULL;
 }
