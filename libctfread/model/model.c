@@ -40,7 +40,7 @@ bool is_private_stream(const struct stream_class *stream) {
 
 int type_member(const struct ctfread_type *type, const char *name) {
   for (size_t i = 0; type && i < type->member_count; i++)
-    if (!strcmp(type->members[i].name, name))
+    if (*type->members[i].name == *name && !strcmp(type->members[i].name, name))
       return (int)i;
   return -1;
 }

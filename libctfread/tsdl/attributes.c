@@ -95,7 +95,7 @@ void parse_attributes(struct parser *p, attribute_taker *take, void *target) {
 }
 
 bool key_is(const struct attribute *attribute, const char *key) {
-  return !strcmp(attribute->key, key);
+  return *attribute->key == *key && !strcmp(attribute->key, key);
 }
 
 void refuse_value(struct parser *p, const struct attribute *attribute, const char *wanted) {
