@@ -343,17 +343,19 @@ void drain_seal(struct drain *drain) {
 }
 
 static void write_last_snapshot(struct drain *drain) {
-  uint64_t latest = 0;
+  uint64_t latest = 0, last_exit = 0;
   for (size_t i = 0; i < member_count(drain); i++) {
     struct member *member = member_at(drain, i);
     if (member_map(drain, member, NULL))
       continue;
     const struct buffer_header *header = member->buffer->header;
-    if (member_wants_last_snapshot(drain, member) && header->end_time >= latest) {
+    if (member_wants_last_snapshot(drain, member, last_exit) && header->end_time >= latest) {
       latest = header->end_time;
       drain->journal->cause[0] = 0;
       snapshot_request(drain, header->ending_cause, member->serial);
     }
+    if (LOAD(header->ending) == ENDING_EXIT)
+      last_exit = larger(last_exit, header->end_time);
     member_rest(drain, member);
   }
   if (drain->journal->cause[0])

@@ -71,6 +71,16 @@ static void found_segment(int segment, uint32_t user, void *context) {
   buffer_close(&buffer);
 }
 
+/* The buffers that this drain knows, or that any has finished. */
+static uint32_t count_accounted_for(const struct drain *drain) {
+  uint32_t count = LOAD(drain->page->released);
+  for (size_t i = 0; i < member_count(drain); i++) {
+    const struct member *member = member_at(drain, i);
+    count += !member->is_gone && !(member->buffer && LOAD(member->buffer->header->finished));
+  }
+  return count;
+}
+
 void members_find(struct drain *drain) {
   uint64_t began = monotonic_ns();
   uint32_t published = LOAD_ACQUIRE(drain->page->published);
@@ -83,13 +93,20 @@ void members_find(struct drain *drain) {
   if (LOAD(drain->page->segments))
     segments_find(drain->journal->config.directory_id, found_segment, drain);
   drain->has_lost_member |=
-      error && members_are_unlinked(drain) && published != drain->published_seen;
+      error && members_are_unlinked(drain) && published > count_accounted_for(drain);
   if (error && !drain->is_unlinked)
     STORE(drain->error, error);
   else
     drain->published_seen = published;
   /* In a large tree, listing takes no more than a twentieth of the time. */
   drain->next_listing_ns = began + 20 * (monotonic_ns() - began);
+}
+
+void members_hold(struct drain *drain) {
+  sys_list(AT_FDCWD, drain->recording->path, found_file, drain);
+  for (size_t i = 0; i < member_count(drain); i++)
+    if (!member_map(drain, member_at(drain, i), NULL))
+      member_rest(drain, member_at(drain, i));
 }
 
 static bool is_own(const struct drain *drain, const struct member *member) {
@@ -257,8 +274,8 @@ void member_rest(struct drain *drain, struct member *member) {
                                                                            : MOST_MAPPED;
   /* An attachment would pass for its owner with the next drain. */
   if (!LOAD_ACQUIRE(member->pins) &&
-      (member->segment >= 0 ||
-       (!drain->is_unlinked && (member->has_ended || drain->mapped_count > most))))
+      (member->segment >= 0 || (!drain->is_unlinked && ((member->has_ended && drain->is_guest) ||
+                                                        drain->mapped_count > most))))
     unmap(drain, member);
 }
 
@@ -280,6 +297,7 @@ void member_release(struct drain *drain, struct member *member, int error) {
   struct buffer_header *header = member->buffer->header;
   if (!LOAD(header->finished)) {
     STORE_RELEASE(header->finished, 1);
+    ADD(drain->page->released, 1);
     ADD(drain->page->budgets[member->buffer->backing].used, -LOAD(header->reserved));
     ADD(drain->page->silent, -!!LOAD(header->silent));
     ADD(drain->page->segments, -(member->segment >= 0 && drain->recording->path[0]));

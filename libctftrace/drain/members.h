@@ -6,6 +6,8 @@
 
 /* Adds the buffers that are new. */
 void members_find(struct drain *drain);
+/* Maps the buffers that are there now, which keeps them in reach if their files are deleted. */
+void members_hold(struct drain *drain);
 /* Whether someone has deleted the recording's files, as systemd-logind does when their user logs
  * out. What this drain has mapped is then all that any drain can reach. */
 bool members_are_unlinked(struct drain *drain);

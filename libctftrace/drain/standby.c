@@ -8,6 +8,7 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/members.h"
 #include "libctftrace/session/requests.h"
 
 /* After unshare(CLONE_NEWPID) the next child is the init of that namespace, which ends with it. */
@@ -49,17 +50,25 @@ bool standby_await(struct drain *drain, const char *path, int maker) {
   if (drain_open(drain))
     return false;
   drain_settle(drain);
-  int fd = recording_file(path, JOURNAL_FILE);
-  return fd >= 0 && !wait_for_lock(fd, LOCK_ATTENDANT) && !sys_is_deleted(fd);
+  if (!drain->recording->config->external)
+    members_hold(drain);
+  return !wait_for_lock(drain->journal_fd, LOCK_STANDBY) &&
+         !wait_for_lock(drain->journal_fd, LOCK_ATTENDANT) && !LOAD(drain->journal->is_removed);
+}
+
+bool standby_is_ready(const struct recording *recording) {
+  int fd = recording_file(recording->path, JOURNAL_FILE);
+  bool is_ready = fd >= 0 && lock_byte(fd, F_OFD_GETLK, F_WRLCK, LOCK_STANDBY) == F_WRLCK;
+  sys_close(&fd);
+  return is_ready;
 }
 
 /* The kernel grants the lock once the last process has left. It is given back at once, as a program
  * that is expected may yet need it. */
 static void *watch_members(void *context) {
   struct drain *drain = context;
-  int fd = recording_file(drain->recording->path, JOURNAL_FILE);
-  while (fd >= 0 && !wait_for_lock(fd, LOCK_MEMBERS)) {
-    lock_byte(fd, F_OFD_SETLK, F_UNLCK, LOCK_MEMBERS);
+  while (!wait_for_lock(drain->journal_fd, LOCK_MEMBERS)) {
+    lock_byte(drain->journal_fd, F_OFD_SETLK, F_UNLCK, LOCK_MEMBERS);
     wakeup_post(&drain->page->wakeup);
     sleep_ns(2 * MILLISECOND);
   }

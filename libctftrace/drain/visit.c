@@ -37,10 +37,17 @@ static bool ending_causes_snapshot(const struct drain *drain, const struct membe
   }
 }
 
-bool member_wants_last_snapshot(const struct drain *drain, const struct member *member) {
-  uint32_t ending = LOAD(member->buffer->header->ending);
-  return member_matters(member) &&
-         (drain->settings.snapshot_on_exit || ending == ENDING_NONE || ending == ENDING_CRASH);
+/* A silent child may be a daemon that was killed, and then no snapshot would follow. It is taken
+ * for one unless an older process exited after its last event. */
+bool member_wants_last_snapshot(const struct drain *drain, const struct member *member,
+                                uint64_t older_exit) {
+  const struct buffer_header *header = member->buffer->header;
+  if (!member_matters(member))
+    return false;
+  if (drain->settings.snapshot_on_exit || ending_causes_snapshot(drain, member))
+    return true;
+  return LOAD(header->ending) == ENDING_NONE &&
+         (header->is_left_running || buffer_last_time(member->buffer) >= older_exit);
 }
 
 static void explain_death(struct buffer_header *header, int status, char cause[CAUSE_SIZE]) {

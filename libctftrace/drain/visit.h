@@ -13,5 +13,7 @@ void visits_conclude(struct drain *drain);
 void member_count_once(struct drain *drain, struct member *member);
 /* Removes a member that has ended. With `is_lost`, what the trace lacks of it is counted. */
 void member_retire(struct drain *drain, struct member *member, bool is_lost);
-/* Whether a mapped member's last events are worth a snapshot at the end of the recording. */
-bool member_wants_last_snapshot(const struct drain *drain, const struct member *member);
+/* Whether a mapped member's last events are worth a snapshot at the end of the recording.
+ * `older_exit` is the latest time at which a member with a lower serial exited, or 0. */
+bool member_wants_last_snapshot(const struct drain *drain, const struct member *member,
+                                uint64_t older_exit);

@@ -13,6 +13,7 @@
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/standby.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/host.h"
@@ -43,10 +44,16 @@ static bool own_descriptors(void) {
   return true;
 }
 
-/* Returns whether the standby is to go on from here. A large tree is for it too: the host is then
- * spared the mappings and the time. */
+/* A second process must not depend on this one: if a signal or a debugger stopped this one while it
+ * held LOCK_WORK, nobody could drain. */
+static bool is_for_standby(void) {
+  const struct recording *recording = &process.recording;
+  return recording->config->has_standby && LOAD(recording->page->published) > 1 &&
+         standby_is_ready(recording);
+}
+
+/* Returns whether the standby is to go on from here. */
 static bool work(bool has_own_table) {
-  enum { MOST_PROCESSES = 64 };
   struct drain *drain = &own_drain.drain;
   struct wakeup *wakeup = &process.recording.page->wakeup;
   bool has_standby = process.recording.config->has_standby;
@@ -54,6 +61,8 @@ static bool work(bool has_own_table) {
     uint32_t ticket = wakeup_ticket(wakeup), order = LOAD_ACQUIRE(consumer.order);
     if (order == ORDER_FINISH || (order == ORDER_PAUSE && has_standby))
       return order == ORDER_PAUSE;
+    if (is_for_standby())
+      return true;
     int error = own_drain_should_hand_over() ? -EACCES : own_drain_lock(0);
     uint64_t idle_ns = error == -EAGAIN ? MILLISECOND : SECOND / 10;
     if (!error) {
@@ -64,8 +73,7 @@ static bool work(bool has_own_table) {
       drain->can_hand_over = has_standby;
       idle_ns = drain_step(drain, order == ORDER_PAUSE);
       drain_unlock(drain);
-      if (drain_hands_over(drain, drain->error) ||
-          (own_drain_has_standby() && drain->live_count > MOST_PROCESSES))
+      if (drain_hands_over(drain, drain->error))
         return true;
     }
     if (order == ORDER_PAUSE || (error && error != -EAGAIN))

@@ -23,6 +23,7 @@ enum {
   LOCK_MEMBERS,   /* Each process shares it, through its mapping of the configuration. */
   LOCK_ATTENDANT, /* The standby sleeps until it is free. */
   LOCK_WORK,      /* Held while draining. */
+  LOCK_STANDBY,   /* The standby holds it from when it is ready to take over. */
 };
 
 /* Chooses `path`, in shared memory or else in the output directory; or leaves it empty. Returns

@@ -98,11 +98,11 @@ static int make_recording(void) {
   own_drain.hold = !error && recording->config->has_standby ? standby_hold_off(recording) : NULL;
   own_drain.may_attend = !error && (own_drain.hold || !recording->config->has_standby);
   own_drain.user = sys_user();
-  sys_close(&standby);
   if (!error) {
     founder = recording->page->first_pid = process.pid;
     error = begin();
   }
+  sys_close(&standby);
   if (!error && obstacle)
     log_line("cannot use " SHARED_MEMORY_DIR ": %s; the buffers are in %s", error_text(obstacle),
              process.buffer.backing == BACKING_SYSV ? "System V shared memory"

@@ -18,7 +18,8 @@ tests_tracer_test_rules_LDADD = libctftrace/libdrain.la common/libcommon.la $(UN
 TRACER_TESTS = tests/tracer/test_stream.py tests/tracer/test_clock.py \
   tests/tracer/test_flight.py tests/tracer/test_limits.py \
   tests/tracer/test_modules.py tests/tracer/test_settings.py tests/tracer/test_races.py \
-  tests/tracer/test_endings.py tests/tracer/test_crowds.py tests/tracer/test_budgets.py
+  tests/tracer/test_endings.py tests/tracer/test_crowds.py tests/tracer/test_budgets.py \
+  tests/tracer/test_outages.py
 TESTS += $(TRACER_TESTS) tests/tracer/test_metadata tests/tracer/test_rules
 EXTRA_DIST += $(TRACER_TESTS) tests/support/subjects.py tests/support/crowds.py \
   tests/tracer/programs/late_allocations.c \

@@ -123,6 +123,22 @@ class Budgets(TracerCase):
                 self.assertEqual(len(numbers(read(snapshot))[1000]), 300)
                 self.assertEqual({event["pid"] for event in events(snapshot, "-e", "test:number")}, children | {puppet.pid})
 
+    def test_a_silent_child_causes_no_last_snapshot_if_its_parent_then_exits(self):
+        for name, under in self.each({"linked": (), "record": (CTFTRACE, "record", "-q", "--no-preload", "--")}):
+            with self.subTest(name):
+                self.serve("write 1", "fork 3 exec", under=under, mode="flight", snapshot_on="crash").end()
+                wait_for_standbys(self.trace)
+                self.assertEqual(snapshots(self.trace), [])
+
+    def test_a_killed_daemon_causes_the_last_snapshot(self):
+        puppet = self.serve("write 1", mode="flight", snapshot_on="crash")
+        daemon = puppet("child exit")
+        puppet.process.wait()
+        puppet("write 4")
+        os.kill(daemon, signal.SIGKILL)
+        (snapshot,) = wait_for(lambda: snapshots(self.trace), "the snapshot")
+        self.assert_counts_up(numbers(read(snapshot))[0], 5)
+
     def test_ten_times_the_snapshots_take_about_ten_times_the_disk(self):
         used = []
         for count in (50, 500):

@@ -1,8 +1,6 @@
 """Stream mode in a linked program: every event arrives, or is counted."""
 import re
-import shutil
 import signal
-from pathlib import Path
 
 from harness import CTFTRACE, PRELOAD, ctftrace, events, run, wait_for
 from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
@@ -201,31 +199,3 @@ class StartAndStop(TracerCase):
         self.puppet("rare 1")
         self.assertEqual(numbers(read(self.trace)), {0: list(range(7))})
         self.assertEqual(buffers(puppet.pid), [])
-
-    @native_only
-    @unsanitized
-    def test_a_child_loses_nothing_while_the_first_process_is_stopped(self):
-        script = "echo ready; (read go; dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none; echo done); :"
-        shell = self.start("sh", "-c", script, env=self.settings(buffer="64K") | {"LD_PRELOAD": PRELOAD})
-        shell.stdout.readline()
-        wait_for(lambda: ctftrace("info", "--json", self.trace, status=None).stdout.count('"pid"') > 1, "a round")
-        journal = next(recordings(shell.pid)[0].glob("*/journal")).stat().st_ino
-        wait_for(lambda: not re.search(rf"WRITE .*:{journal} \d 2$", Path("/proc/locks").read_text(), re.M), "its end")
-        shell.send_signal(signal.SIGSTOP)
-        shell.stdin.write("go\n")
-        shell.stdin.flush()
-        shell.stdout.readline()
-        shell.send_signal(signal.SIGCONT)
-        shell.communicate()
-        self.assertEqual(info(self.trace)["discarded"], 0)
-        self.assertGreater(info(self.trace)["events"], 200_000)
-
-    @native_only
-    def test_the_drain_goes_on_when_its_files_in_shared_memory_are_deleted(self):
-        for name, under in {"linked": (), "record": (CTFTRACE, "record", "--no-preload", "-o", self.dir / "record")}.items():
-            with self.subTest(name):
-                puppet = self.serve("write 5", "flush", under=under, output=None if under else self.dir / name)
-                shutil.rmtree(buffers(puppet.pid)[0].parents[1])
-                puppet("write 600000")
-                self.assertRegex(puppet.end(), r"\Actftrace: 600005 events .* none lost.*\n.*next.*\n\Z" if under else r"\A\Z")
-                self.assert_counts_up(numbers(read(self.dir / name, "ctftrace"))[0], 600_005)

@@ -157,6 +157,16 @@ static long long do_rawfork(void) {
 #endif
 }
 
+/* The child goes on in its parent's place, and the parent waits for it, or with "exit" exits. */
+static long long do_child(void) {
+  pid_t pid = fork();
+  if (!pid)
+    return getpid();
+  if (strcmp(rest, "exit") != 0)
+    CHECK(waitpid(pid, NULL, 0) == pid);
+  exit(0);
+}
+
 static long long count_entries(const char *path) {
   long long count = -2;
   DIR *dir = opendir(path);
@@ -290,6 +300,7 @@ static const struct {
     COMMAND(leave),   COMMAND(serve),      COMMAND(start),    COMMAND(flight), COMMAND(stop),
     COMMAND(flush),   COMMAND(enable),     COMMAND(snapshot), COMMAND(name),   COMMAND(umask),
     COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit),   COMMAND(idle),
+    COMMAND(child),
 };
 
 static void obey(const char *line) {
