@@ -39,6 +39,7 @@
  * N is any constant expression. A field that is given a NULL pointer is marked as missing.
  *
  * -DCTFTRACE_DISABLE compiles every macro away, and no library is needed.
+ * -DCTFTRACE_OPTIONAL needs none either, and its events are on where `ctftrace record` brings one.
  * -DCTFTRACE_NO_SHORT_NAMES leaves only the names that start with CTFTRACE. A short name that is a
  * macro already stays the program's. */
 #ifndef CTFTRACE_H
@@ -51,6 +52,7 @@
 
 #include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
 #include "ctftrace/detail/expand.h"
+#include "ctftrace/detail/spans.h"
 #include "ctftrace/detail/types.h"
 #include "ctftrace/dynamic.h" /* Events that are declared at run time. */
 #include "ctftrace/inline.h"
@@ -85,11 +87,54 @@
 #define CTFTRACE_SCOPE(provider, ...) \
   CTFTRACE_SCOPE_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
 
-/* TRACE_BEGIN(provider, name, (kind, field, value)...);  TRACE_END(provider, name);
- * The same two events, for a span that is not a block. Both must run on one thread. */
+/* TRACE_SCOPE_OPEN(provider, name, (kind, field, value)...);
+ * TRACE_SCOPE_CLOSE(provider, name, (kind, field, value)...);
+ * A scope that may be ended before its block is, with more fields. */
+#define CTFTRACE_SCOPE_OPEN(provider, ...) \
+  CTFTRACE_SCOPE_OPEN_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+                       ctftrace_scope_##provider##__##__VA_ARGS__, ())
+#define CTFTRACE_SCOPE_CLOSE(provider, ...) \
+  CTFTRACE_SCOPE_CLOSE_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+                        ctftrace_scope_##provider##__##__VA_ARGS__, ())
+
+/* TRACE_FUNCTION();
+ * The scope function:NAME, after the enclosing function. */
+#define CTFTRACE_FUNCTION() CTFTRACE_FUNCTION_()
+
+/* TRACE_SCOPE_NAMED(provider, text);
+ * A scope whose name is known only at run time: provider:named, with the text in `name`. */
+#define CTFTRACE_SCOPE_NAMED(provider, ...) CTFTRACE_SCOPE_NAMED_(#provider ":_named", __VA_ARGS__)
+
+/* TRACE_BEGIN(provider, name, (kind, field, value)...);
+ * TRACE_END(provider, name, (kind, field, value)...);
+ * The two events of a scope that is not a block. Both must run on one thread. */
 #define CTFTRACE_BEGIN(provider, ...) \
   CTFTRACE_BEGIN_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
-#define CTFTRACE_END(provider, name) CTFTRACE_END_(#provider ":_" #name)
+#define CTFTRACE_END(provider, ...) \
+  CTFTRACE_END_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+
+/* TRACE_ASYNC_BEGIN(provider, name, id, (kind, field, value)...);
+ * TRACE_ASYNC_END(provider, name, id, (kind, field, value)...);
+ * A run that any thread or process of the recording may end. `id` is a u64. */
+#define CTFTRACE_ASYNC_BEGIN(provider, ...) \
+  CTFTRACE_ASYNC_(, ASYNC_BEGIN, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_begin", \
+                  _##__VA_ARGS__, ())
+#define CTFTRACE_ASYNC_END(provider, ...) \
+  CTFTRACE_ASYNC_(, ASYNC_END, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_end", \
+                  _##__VA_ARGS__, ())
+
+/* ctftrace::span span = TRACE_ASYNC_SPAN(provider, name, id, (kind, field, value)...);
+ * TRACE_ASYNC_SPAN_END(span, provider, name, (kind, field, value)...);
+ * In C++, such a run as a movable object, which ends it when destroyed unless that has been done. */
+#define CTFTRACE_ASYNC_SPAN(provider, ...) \
+  CTFTRACE_ASYNC_SPAN_(, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ())
+#define CTFTRACE_ASYNC_SPAN_END(span, provider, ...) \
+  CTFTRACE_ASYNC_SPAN_END_(, span, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), \
+                           _##__VA_ARGS__, ())
+
+/* TRACE_FLOW(id);
+ * Links the enclosing scope to the others with this u64, and to async runs that have it. */
+#define CTFTRACE_FLOW(...) CTFTRACE_FLOW_(__VA_ARGS__)
 
 /* TRACE_COUNTER(provider, name, number);
  * Writes an event whose one field, `value`, is an i64, a u64 or an f64, by the number's type. */

@@ -10,12 +10,16 @@ detail_HEADERS = \
   include/ctftrace/detail/expand.h \
   include/ctftrace/detail/fields.h \
   include/ctftrace/detail/format.h \
+  include/ctftrace/detail/guard.h \
   include/ctftrace/detail/kinds.h \
   include/ctftrace/detail/labels.h \
   include/ctftrace/detail/language.h \
-  include/ctftrace/detail/quick.h \
+  include/ctftrace/detail/record.h \
+  include/ctftrace/detail/serializer.h \
   include/ctftrace/detail/shapes.h \
   include/ctftrace/detail/short_names.h \
+  include/ctftrace/detail/spans.h \
+  include/ctftrace/detail/stream.h \
   include/ctftrace/detail/text.h \
   include/ctftrace/detail/types.h
 

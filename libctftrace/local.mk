@@ -63,20 +63,23 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/lifecycle/descriptor_hooks.c libctftrace/lifecycle/descriptor_hooks.h \
   libctftrace/lifecycle/finish.c libctftrace/lifecycle/finish.h \
   libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \
+  libctftrace/lifecycle/library.c \
   libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
   libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
   libctftrace/lifecycle/start.c libctftrace/lifecycle/start.h \
   libctftrace/event/calls.c libctftrace/event/calls.h \
   libctftrace/event/class.h \
+  libctftrace/event/commit.c libctftrace/event/commit.h \
   libctftrace/event/conditions.c libctftrace/event/conditions.h \
   libctftrace/event/dynamic.c \
   libctftrace/event/event.c libctftrace/event/event.h \
   libctftrace/event/holders.c libctftrace/event/holders.h \
+  libctftrace/event/lanes.c libctftrace/event/lanes.h \
   libctftrace/event/printf.c \
   libctftrace/event/registry.c libctftrace/event/registry.h \
   libctftrace/event/rule_names.c libctftrace/event/rule_names.h \
   libctftrace/event/space.c libctftrace/event/space.h \
-  libctftrace/event/spans.c \
+  libctftrace/event/spans.c libctftrace/event/spans.h \
   libctftrace/event/wake.c libctftrace/event/wake.h \
   libctftrace/event/watch.c libctftrace/event/watch.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
@@ -89,21 +92,22 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/activities.c libctftrace/state/activities.h \
   libctftrace/state/attach.c libctftrace/state/attach.h \
   libctftrace/state/draining.c libctftrace/state/draining.h \
+  libctftrace/state/durations.c libctftrace/state/durations.h \
   libctftrace/state/host.c libctftrace/state/host.h \
   libctftrace/state/lifetimes.c libctftrace/state/lifetimes.h \
   libctftrace/state/lock.c libctftrace/state/lock.h \
   libctftrace/state/membership.c libctftrace/state/membership.h \
-  libctftrace/state/mute.h \
   libctftrace/state/names.c libctftrace/state/names.h \
   libctftrace/state/notes.c libctftrace/state/notes.h \
+  libctftrace/state/own.c libctftrace/state/own.h \
   libctftrace/state/process.c libctftrace/state/process.h \
   libctftrace/state/spawn.c libctftrace/state/spawn.h \
   libctftrace/state/threads.c libctftrace/state/threads.h
-libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS)
+libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS) $(TLS_FLAGS)
 libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la -ldl
 # nodelete: unloading a plugin must not unmap the running consumer.
 # now: binding a symbol late needs more stack than a small thread may have.
-libctftrace_libctftrace_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now $(QUICK_LOAD) \
+libctftrace_libctftrace_la_LDFLAGS = -version-info 2:0:0 -Wl,-z,nodelete -Wl,-z,now $(QUICK_LOAD) \
   -Wl,--version-script=$(top_srcdir)/libctftrace/libctftrace.map
 EXTRA_libctftrace_libctftrace_la_DEPENDENCIES = libctftrace/libctftrace.map
 

@@ -74,6 +74,8 @@ enum { PACKED_EVENT_ID = 65535 };
 
 /* In an event's context: a bit for each field that it lacks. */
 #define MISSING_FIELD "missing_fields"
+#define RUN_FIELD "run"
+#define ASYNC_ID_FIELD "async_id"
 
 /* In the packet context of a merged trace: which process, and which stream of the input. */
 #define PROCESS_INDEX_FIELD "process_index"

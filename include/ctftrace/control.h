@@ -1,8 +1,10 @@
 /* Starting, stopping and steering a recording from inside the program. Include ctftrace.h.
- * Each function returns 0, or a negative errno; none changes errno itself. */
+ * Each function returns 0, or a negative errno; none changes errno itself. With
+ * -DCTFTRACE_OPTIONAL, -ENOSYS says that the process has no runtime. */
 #ifndef CTFTRACE_CONTROL_H
 #define CTFTRACE_CONTROL_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,7 +24,7 @@ struct ctftrace_stats {
   uint64_t recording; /* 1 while the process records, else 0. */
 };
 
-#ifndef CTFTRACE_DISABLE
+#ifndef CTFTRACE_UNLINKED_
 
 /* Starts recording into `directory`; NULL takes CTFTRACE_OUTPUT, or else a new folder here. The
  * other settings come from the environment. -EALREADY: the process records already. */
@@ -48,30 +50,33 @@ CTFTRACE_API int ctftrace_stats_sized(struct ctftrace_stats *stats, size_t size)
 
 #else
 
-CTFTRACE_INLINE_ int ctftrace_start(const char *directory) {
-  (void)directory;
-  return 0;
-}
+#ifdef CTFTRACE_DISABLE
+#define CTFTRACE_ABSENT_ 0
+#else
+#define CTFTRACE_ABSENT_ (-ENOSYS)
+#endif
+
 CTFTRACE_INLINE_ int ctftrace_start_with(const char *directory, const char *const *settings) {
-  (void)directory, (void)settings;
-  return 0;
+  CTFTRACE_FORWARD_(start_with(directory, settings), CTFTRACE_ABSENT_);
+}
+CTFTRACE_INLINE_ int ctftrace_start(const char *directory) {
+  return ctftrace_start_with(directory, NULL);
 }
 CTFTRACE_INLINE_ int ctftrace_stop(void) {
-  return 0;
+  CTFTRACE_FORWARD_(stop(), CTFTRACE_ABSENT_);
 }
 CTFTRACE_INLINE_ int ctftrace_flush(void) {
-  return 0;
+  CTFTRACE_FORWARD_(flush(), CTFTRACE_ABSENT_);
 }
 CTFTRACE_INLINE_ int ctftrace_enable(const char *rules) {
-  (void)rules;
-  return 0;
+  CTFTRACE_FORWARD_(enable(rules), CTFTRACE_ABSENT_);
 }
 CTFTRACE_INLINE_ int ctftrace_snapshot(void) {
-  return 0;
+  CTFTRACE_FORWARD_(snapshot(), CTFTRACE_ABSENT_);
 }
 CTFTRACE_INLINE_ int ctftrace_stats_sized(struct ctftrace_stats *stats, size_t size) {
   __builtin_memset(stats, 0, size);
-  return 0;
+  CTFTRACE_FORWARD_(stats_sized(stats, size), 0);
 }
 
 #endif

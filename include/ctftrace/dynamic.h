@@ -38,7 +38,7 @@ struct ctftrace_value {
 
 #define CTFTRACE_MISSING UINT64_MAX
 
-#ifndef CTFTRACE_DISABLE
+#ifndef CTFTRACE_UNLINKED_
 
 /* `fields` is written as in TRACE_EVENT, with named types spelt out in place:
  * `enumeration(u8, (closed), (open))` and `structure((be32, addr), (be16, port))`.
@@ -61,21 +61,20 @@ CTFTRACE_API int ctftrace_write(struct ctftrace_event *event, const struct ctftr
 
 CTFTRACE_INLINE_ int ctftrace_declare(struct ctftrace_event **event, const char *name,
                                       const char *fields) {
-  (void)name, (void)fields;
-  *event = 0;
-  return 0;
+  *event = NULL;
+  CTFTRACE_FORWARD_(declare(event, name, fields), 0);
 }
 CTFTRACE_INLINE_ void ctftrace_undeclare(struct ctftrace_event *event) {
-  (void)event;
+  const struct ctftrace_library *library = ctftrace_library_();
+  if (library)
+    library->undeclare(event);
 }
 CTFTRACE_INLINE_ int ctftrace_event_enabled(struct ctftrace_event *event) {
-  (void)event;
-  return 0;
+  CTFTRACE_FORWARD_(event_enabled(event), 0);
 }
 CTFTRACE_INLINE_ int ctftrace_write(struct ctftrace_event *event,
                                     const struct ctftrace_value *values, size_t count) {
-  (void)event, (void)values, (void)count;
-  return 0;
+  CTFTRACE_FORWARD_(write(event, values, count), 0);
 }
 
 #endif

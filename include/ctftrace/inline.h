@@ -1,8 +1,9 @@
-/* The contract between the code that the macros generate and the library.
+/* The contract between the code that the macros generate and the library. Programs use ctftrace.h,
+ * and nothing here directly.
  *
- * This file ends up compiled into programs, so it never changes. A library with another layout
- * gives no slot the state CTFTRACE_STATE_FAST, and every event then arrives through
- * ctftrace_commit(). Programs use ctftrace.h, and nothing here directly. */
+ * This is compiled into programs. It grows only at the ends of its structures: the library owns
+ * them all but the site, and its table starts with its size. A library that cannot serve the inline
+ * code gives no slot the state CTFTRACE_STATE_FAST, and every event then arrives by a call. */
 #ifndef CTFTRACE_INLINE_H
 #define CTFTRACE_INLINE_H
 
@@ -14,85 +15,166 @@ extern "C" {
 #endif
 
 #define CTFTRACE_API __attribute__((visibility("default")))
-#if __has_attribute(noplt)
-#define CTFTRACE_HOT_API_ CTFTRACE_API __attribute__((noplt)) /* One jump fewer. */
-#else
-#define CTFTRACE_HOT_API_ CTFTRACE_API
-#endif
 #define CTFTRACE_INLINE_ static inline __attribute__((always_inline, no_instrument_function))
 #define CTFTRACE_LIKELY_(test) __builtin_expect(!!(test), 1)
 #define CTFTRACE_UNLIKELY_(test) __builtin_expect(!!(test), 0)
 
-/* A site is one static pointer. It starts aimed at the event's declaration, whose first byte is
- * CTFTRACE_STATE_NEW; ctftrace_resolve() aims it at a slot in the library's memory. */
-typedef const void *ctftrace_site;
-
 #define CTFTRACE_STATE_OFF 0
 #define CTFTRACE_STATE_FAST 1  /* On, and the inline code may write it. */
 #define CTFTRACE_STATE_CALL 2  /* On, and the library writes it. */
-#define CTFTRACE_STATE_STALE 3 /* The rules have changed: ask ctftrace_resolve(). */
+#define CTFTRACE_STATE_STALE 3 /* The rules have changed: ask resolve(). */
 #define CTFTRACE_STATE_NEW 4
 
 struct ctftrace_slot {
   uint8_t state;
+  uint8_t plain; /* The library's own. */
   uint32_t id;
 };
+
+/* A site starts aimed at the event's declaration, whose first byte is CTFTRACE_STATE_NEW. resolve()
+ * fills in the rest, and then aims it at a slot in the library's memory. So a module needs one
+ * symbol of the library, and no relocation for TLS. */
+typedef struct ctftrace_site {
+  const void *slot;
+  const struct ctftrace_library *library;
+  intptr_t thread; /* From the thread pointer to its ctftrace_thread, for a fast slot. */
+} ctftrace_site;
+#define CTFTRACE_NEW_SITE_(declaration) \
+  { declaration, NULL, 0 }
 
 /* The commit word publishes an event with one store:
  * ticks since the writer's base (27 bits) | the library's (1) | events (16) | bytes (20). */
 #define CTFTRACE_WORD_EVENTS_SHIFT 20
 #define CTFTRACE_WORD_TICKS_SHIFT 37
 
-/* A thread's open packet. All zeros, as before its first event and after fork, is "none". */
-struct ctftrace_writer {
+#define CTFTRACE_SCALE_BITS 48 /* After the point, in `ns_per_tick`. */
+
+/* A thread's open packet. */
+struct ctftrace_thread {
+  uintptr_t guard; /* 0, less the stack pointer of each write that has it or is trying for it. */
+  /* The short header holds the ids below this. Never NULL. fork and the end of a recording make the
+   * limit 0, and what follows then does not hold. */
+  uint32_t *id_limit;
   uint64_t *commit;
   unsigned char *packet;
+  size_t room;        /* Bytes so far plus payload may come to this; a header is allowed for. */
+  size_t header_size; /* 4 or 6 */
+  uint64_t id_span;   /* The short header is the id plus this times the clock. */
   uint64_t base;
-  uint32_t window;     /* The short timestamp serves until `base + window`. */
-  uint32_t room;       /* Bytes so far plus payload may come to this; a header is allowed for. */
-  uint32_t id_limit;   /* The short header holds the ids below this. */
-  uint8_t id_bits;     /* 5 or 16 */
-  uint8_t header_size; /* 4 or 6 */
+  uint64_t window; /* The timestamp and `ns_per_tick` serve until `base + window`. */
+  uint64_t origin; /* The clock when the recording began. */
+  uint64_t ns_per_tick;
+  uint64_t last_run;
 };
 
-struct ctftrace_thread {
-  struct ctftrace_writer *writer; /* Never NULL. */
-  uintptr_t busy; /* During a write, the stack pointer: a signal handler then stays out. */
+/* What joins a begin to its end. The id stands before the payload of both. */
+struct ctftrace_run {
+  uint64_t id;    /* 0 where the begin is off. */
+  uint64_t ticks; /* When it began; 0 where that is not known. */
 };
 
-CTFTRACE_API extern __thread struct ctftrace_thread ctftrace_thread
-    __attribute__((tls_model("initial-exec")));
-
-/* Payloads up to this size that the inline code cannot write are serialized on the stack. */
+/* A payload up to this size that the inline code cannot write is serialized on the stack. */
 #define CTFTRACE_SCRATCH 128
 
-/* Registers the site or applies new rules to it. Returns whether the event is on. */
-CTFTRACE_API int ctftrace_resolve(ctftrace_site *site);
+/* A string that the library is to put in a payload, which holds an empty one in its place. */
+struct ctftrace_text {
+  const char *text;
+  size_t length;  /* SIZE_MAX where a NUL ends it. */
+  uint32_t limit; /* 0 for none. */
+  uint16_t offset;
+  uint8_t field, is_last;
+};
 
-/* Returns room for a payload larger than CTFTRACE_SCRATCH, or NULL where the event is off or was
- * counted as lost. `missing` has a bit for each absent field. `caller` is the code address that
- * the event belongs to, or NULL for the address of this call. */
-CTFTRACE_API unsigned char *ctftrace_reserve(ctftrace_site *site, size_t size, uint32_t missing,
-                                             const void *caller);
+struct ctftrace_event;
+struct ctftrace_stats;
+struct ctftrace_value;
 
-/* Writes a small payload, or publishes a reserved one. Returns its time, or 0 if not written. A
- * small one that is not empty lies in CTFTRACE_SCRATCH readable bytes. */
-CTFTRACE_HOT_API_ uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size,
-                                           uint32_t missing, const void *caller);
+/* In the table, `missing` has a bit for each absent field, and `caller` is the code
+ * that the event belongs to, or NULL for that of the call. `run` is NULL but for spans. A begin's
+ * is filled in; an end's gives the `duration` in the first 8 bytes of the payload. */
+struct ctftrace_library {
+  size_t size;
+  /* Registers the site or applies new rules to it. Returns whether the event is on. */
+  int (*resolve)(ctftrace_site *site);
+  /* These write a payload that lies in at least CTFTRACE_SCRATCH bytes, which they may change. */
+  void (*commit)(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                 const void *caller, struct ctftrace_run *run);
+  void (*commit_texts)(ctftrace_site *site, unsigned char *payload, size_t size,
+                       struct ctftrace_text *texts, const void *caller, struct ctftrace_run *run);
+  /* Returns room for a payload, to be filled and published; NULL where it is off or lost. */
+  unsigned char *(*reserve)(ctftrace_site *site, size_t size, uint32_t missing, const void *caller,
+                            struct ctftrace_run *run);
+  void (*publish)(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                  const void *caller, struct ctftrace_run *run);
+  uint64_t (*now)(void);
+  /* For runs with no variable to hold them: the thread remembers each under its scope's name. */
+  void (*remember)(ctftrace_site *end, struct ctftrace_run run);
+  struct ctftrace_run (*recall)(ctftrace_site *end);
+  /* Formats a text, and writes it as the one field of the event. */
+  void (*print)(ctftrace_site *site, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The trace clock in ticks, and the nanoseconds that have passed since such a reading. */
-CTFTRACE_API uint64_t ctftrace_now(void);
-CTFTRACE_API uint64_t ctftrace_elapsed(uint64_t ticks);
+  /* control.h and dynamic.h, for -DCTFTRACE_OPTIONAL. */
+  int (*start_with)(const char *directory, const char *const *settings);
+  int (*stop)(void);
+  int (*flush)(void);
+  int (*enable)(const char *rules);
+  int (*snapshot)(void);
+  int (*stats_sized)(struct ctftrace_stats *stats, size_t size);
+  int (*declare)(struct ctftrace_event **event, const char *name, const char *fields);
+  void (*undeclare)(struct ctftrace_event *event);
+  int (*event_enabled)(struct ctftrace_event *event);
+  int (*write)(struct ctftrace_event *event, const struct ctftrace_value *values, size_t count);
+};
 
-/* Writes the event `end`, whose one field is `(u64, duration)`, for a span that began at `ticks`.
- */
-CTFTRACE_API void ctftrace_scope_end(ctftrace_site *end, uint64_t ticks);
+/* The digit is the contract's version, for modules that were linked against no soname. */
+#define CTFTRACE_ENTRY_NAME_ "ctftrace_library_2"
 
-/* The same for spans with no variable to hold their start: the thread remembers it. */
-CTFTRACE_API void ctftrace_span_begin(ctftrace_site *end, uint64_t ticks);
-CTFTRACE_API void ctftrace_span_end(ctftrace_site *end);
+/* For the stand-ins of the public functions, where no library is linked. */
+#if defined(CTFTRACE_DISABLE) || defined(CTFTRACE_OPTIONAL)
+#define CTFTRACE_UNLINKED_
+#define CTFTRACE_FORWARD_(call, absent)                         \
+  const struct ctftrace_library *library = ctftrace_library_(); \
+  return library ? library->call : absent
+#endif
 
-/* The cycle counter. Where there is none, the library keeps the inline path shut. */
+/* ctftrace_library_() gives the table, or NULL where the process has no runtime. */
+#if defined(CTFTRACE_DISABLE)
+CTFTRACE_INLINE_ const struct ctftrace_library *ctftrace_library_(void) {
+  return NULL;
+}
+#elif !defined(CTFTRACE_OPTIONAL)
+CTFTRACE_API const struct ctftrace_library *ctftrace_library_2(void);
+#define ctftrace_library_ ctftrace_library_2
+#else
+CTFTRACE_INLINE_ const struct ctftrace_library *ctftrace_library_(void) {
+  const struct ctftrace_library *(*entry)(void);
+  /* Through the GOT, as the linker makes a constant 0 of any other weak reference that is not PIC.
+   */
+#if defined(__x86_64__) && defined(__LP64__) && !defined(__PIC__)
+  __asm__(".weak " CTFTRACE_ENTRY_NAME_ "\n\t{movq " CTFTRACE_ENTRY_NAME_ "@GOTPCREL(%%rip), %0|"
+          "mov %0, QWORD PTR " CTFTRACE_ENTRY_NAME_ "@GOTPCREL[rip]}"
+          : "=r"(entry));
+#elif defined(__i386__) && !defined(__PIC__)
+  __asm__(".weak " CTFTRACE_ENTRY_NAME_ "\n\tmovl " CTFTRACE_ENTRY_NAME_ "@GOT, %0" : "=r"(entry));
+#elif defined(__aarch64__) && !defined(__PIC__)
+  __asm__(".weak " CTFTRACE_ENTRY_NAME_ "\n\tadrp %0, :got:" CTFTRACE_ENTRY_NAME_
+          "\n\tldr %0, [%0, :got_lo12:" CTFTRACE_ENTRY_NAME_ "]"
+          : "=r"(entry));
+#else
+  CTFTRACE_API const struct ctftrace_library *ctftrace_library_2(void) __attribute__((weak));
+  entry = ctftrace_library_2;
+#endif
+  return entry ? entry() : NULL;
+}
+#endif
+
+#if defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && !defined(__AARCH64EB__))
+#define CTFTRACE_WRITES_INLINE_ 1
+#else
+#define CTFTRACE_WRITES_INLINE_ 0
+#endif
+
+/* The cycle counter; 0 where there is none. */
 CTFTRACE_INLINE_ uint64_t ctftrace_cycles_(void) {
 #if defined(__x86_64__) || defined(__i386__)
   return __builtin_ia32_rdtsc();
@@ -104,118 +186,6 @@ CTFTRACE_INLINE_ uint64_t ctftrace_cycles_(void) {
 #else
   return 0;
 #endif
-}
-
-CTFTRACE_INLINE_ uintptr_t ctftrace_stack_(void) {
-#if defined(__x86_64__) && defined(__LP64__)
-  uintptr_t stack;
-  __asm__("{movq %%rsp, %0|mov %0, rsp}" : "=r"(stack));
-  return stack;
-#else
-  return (uintptr_t)__builtin_frame_address(0);
-#endif
-}
-
-/* Sets `*mark` to `stack` if it is still `seen`. No signal comes between the test and the store:
- * its handler might switch to a coroutine, and switch back with that one's write half done. */
-CTFTRACE_INLINE_ int ctftrace_claim_(uintptr_t *mark, uintptr_t seen, uintptr_t stack) {
-#if defined(__x86_64__) || defined(__i386__)
-  int claimed; /* One instruction is enough, with no lock: the mark is this thread's alone. */
-  __asm__ __volatile__("cmpxchg {%3, %1|%1, %3}"
-                       : "=@ccz"(claimed), "+m"(*mark), "+a"(seen)
-                       : "r"(stack));
-  return claimed;
-#else
-  return __atomic_compare_exchange_n(mark, &seen, stack, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-#endif
-}
-
-CTFTRACE_INLINE_ const struct ctftrace_slot *ctftrace_slot_(ctftrace_site *site) {
-  return (const struct ctftrace_slot *)__atomic_load_n(site, __ATOMIC_ACQUIRE);
-}
-
-/* The off test: two loads and a branch. */
-CTFTRACE_INLINE_ int ctftrace_on_(ctftrace_site *site) {
-  uint8_t state =
-      __atomic_load_n((const uint8_t *)__atomic_load_n(site, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
-  return CTFTRACE_UNLIKELY_(state) &&
-         (CTFTRACE_LIKELY_(state <= CTFTRACE_STATE_CALL) || ctftrace_resolve(site));
-}
-
-/* The short event header, in the first `header_size` bytes of the result as memory holds it. */
-CTFTRACE_INLINE_ uint64_t ctftrace_header_(const struct ctftrace_writer *writer, uint32_t id,
-                                           uint64_t time) {
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-  return id | time << writer->id_bits;
-#else
-  return (uint64_t)id << (64 - writer->id_bits) |
-         time << (64 - 8 * writer->header_size + writer->id_bits) >> writer->id_bits;
-#endif
-}
-
-/* One event on its way: ctftrace_open_(), the payload's bytes, ctftrace_close_(). */
-struct ctftrace_record {
-  uint64_t *commit; /* NULL where the library writes the event. */
-  uint64_t word;
-  uint64_t time;
-};
-
-/* Returns where the `size` bytes of payload go, or NULL to skip the event. `scratch` has
- * CTFTRACE_SCRATCH bytes, aligned to 8. */
-CTFTRACE_INLINE_ unsigned char *ctftrace_open_(struct ctftrace_record *record, ctftrace_site *site,
-                                               size_t size, uint32_t missing,
-                                               unsigned char *scratch, const void *caller) {
-  const struct ctftrace_slot *slot = ctftrace_slot_(site);
-  if (CTFTRACE_LIKELY_(!missing &&
-                       __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) == CTFTRACE_STATE_FAST &&
-                       ctftrace_claim_(&ctftrace_thread.busy, 0, ctftrace_stack_()))) {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    struct ctftrace_writer *writer = ctftrace_thread.writer;
-    uint64_t *commit = writer->commit;
-    unsigned char *packet = writer->packet;
-    /* The pointers are read first, as a signal handler that forks zeroes the writer. */
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    uint64_t time = ctftrace_cycles_();
-    uint64_t ticks = time - writer->base;
-    if (CTFTRACE_LIKELY_(ticks < __atomic_load_n(&writer->window, __ATOMIC_RELAXED))) {
-      uint64_t word = __atomic_load_n(commit, __ATOMIC_RELAXED);
-      uint64_t used = word & ((1U << CTFTRACE_WORD_EVENTS_SHIFT) - 1);
-      uint32_t id = __atomic_load_n(&slot->id, __ATOMIC_RELAXED);
-      if (CTFTRACE_LIKELY_(size < 1U << CTFTRACE_WORD_EVENTS_SHIFT && used + size <= writer->room &&
-                           id < writer->id_limit)) {
-        uint64_t header = ctftrace_header_(writer, id, time);
-        size_t header_size = writer->header_size;
-        __builtin_memcpy(packet + used, &header, sizeof header);
-        word &= ((uint64_t)1 << CTFTRACE_WORD_TICKS_SHIFT) - 1;
-        word += (1U << CTFTRACE_WORD_EVENTS_SHIFT) + header_size + size;
-        record->word = word | ticks << CTFTRACE_WORD_TICKS_SHIFT;
-        record->commit = commit;
-        record->time = time;
-        unsigned char *payload = packet + used + header_size;
-        if (!commit || !payload) /* Spares the caller both tests. */
-          __builtin_unreachable();
-        return payload;
-      }
-    }
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    ctftrace_thread.busy = 0;
-  }
-  record->commit = 0;
-  record->word = record->time = 0;
-  return size <= CTFTRACE_SCRATCH ? scratch : ctftrace_reserve(site, size, missing, caller);
-}
-
-/* `payload` is what ctftrace_open_() returned. Returns the event's time, or 0 if not written. */
-CTFTRACE_INLINE_ uint64_t ctftrace_close_(const struct ctftrace_record *record, ctftrace_site *site,
-                                          const unsigned char *payload, size_t size,
-                                          uint32_t missing, const void *caller) {
-  if (CTFTRACE_UNLIKELY_(!record->commit))
-    return ctftrace_commit(site, payload, size, missing, caller);
-  /* Pairs with the drain's acquire of the word: the bytes are there before they count. */
-  __atomic_store_n(record->commit, record->word, __ATOMIC_RELEASE);
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  ctftrace_thread.busy = 0;
-  return record->time;
 }
 
 #ifdef __cplusplus

@@ -146,3 +146,18 @@ void description_fields(const char *description, void (*visit)(const char *name,
   struct naming naming = {text_in(path, sizeof path), visit, context};
   name_fields(fields_of(description), &naming);
 }
+
+int description_part(const char *description) {
+  switch (description_kind(description)) {
+  case CTFTRACE_CLASS_BEGIN:
+  case CTFTRACE_CLASS_NAMED_BEGIN:
+    return CTFTRACE_BEGINS_RUN_;
+  case CTFTRACE_CLASS_END:
+    return CTFTRACE_ENDS_RUN_;
+  case CTFTRACE_CLASS_ASYNC_BEGIN:
+  case CTFTRACE_CLASS_ASYNC_END:
+    return CTFTRACE_NAMES_RUN_;
+  default:
+    return CTFTRACE_NO_RUN_;
+  }
+}

@@ -37,6 +37,8 @@ void description_name(const char *description, char name[DESCRIPTION_MAX_NAME]);
 
 /* CTFTRACE_CLASS_UNDECLARED for an event of ctftrace_declare(), or of a version 1 buffer. */
 enum ctftrace_class_kind description_kind(const char *description);
+/* Its part in a run, such as CTFTRACE_BEGINS_RUN_. With one, 8 bytes of id end its context. */
+int description_part(const char *description);
 /* CTF's number for its level, or 0. */
 unsigned description_level(const char *description);
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include <ctftrace/detail/record.h>
+
 #include "common/base/clock.h"
 #include "common/base/sys.h"
 #include "common/format/environment.h"
@@ -172,10 +174,14 @@ void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *
   metadata_text_entry(out, "name", name);
   text_format(out, "\tid = %u;\n\tstream_id = %u;\n", id, stream);
   description_attributes(description, out);
-  if (has_missing || has_stack)
-    text_format(out, "\tcontext := struct { %s%s};\n",
+  int part = description_part(description);
+  if (has_missing || has_stack || part)
+    text_format(out, "\tcontext := struct { %s%s%s};\n",
                 has_missing ? "uint32_t _" MISSING_FIELD "; " : "",
-                has_stack ? "uint32_t _stack; " : "");
+                has_stack ? "uint32_t _stack; " : "",
+                part == CTFTRACE_NAMES_RUN_ ? "uint64_t _" ASYNC_ID_FIELD "; "
+                : part                      ? "uint64_t _" RUN_FIELD "; "
+                                            : "");
   text_add(out, "\tfields := ");
   description_metadata(description, out);
   text_add(out, ";\n};\n");

@@ -72,7 +72,8 @@ static size_t event_size(struct drain *drain, const struct piece *piece,
   if (!class)
     return SIZE_MAX;
   size_t start = round_up(header.size + context_size(drain->settings.context) +
-                              4 * (class->has_missing + class->has_stack),
+                              4 * (class->has_missing + class->has_stack) +
+                              (description_part(class->description) ? sizeof(uint64_t) : 0),
                           description_alignment(class->description));
   size_t payload =
       start <= piece->size

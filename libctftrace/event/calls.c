@@ -6,6 +6,7 @@
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/stacks/stacks.h"
+#include "libctftrace/state/durations.h"
 #include "libctftrace/state/threads.h"
 
 /* A call that is still under way lies above us on this stack, or on another. Others were left by
@@ -53,8 +54,16 @@ struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum call_kind kind, 
   return ticket;
 }
 
+uint64_t ctftrace_hook_now(void) {
+  return duration_now();
+}
+
+uint64_t ctftrace_hook_elapsed(uint64_t began) {
+  return duration_between(began, duration_now());
+}
+
 void ctftrace_hook_jump(void) {
-  struct activity *activity = LOAD(own_wiped()->activity);
+  struct activity *activity = LOAD(own()->wiped->activity);
   if (activity && LOAD(activity->depth))
     activity_leave_calls(activity);
 }

@@ -2,6 +2,8 @@
  * inline the usual case: an outermost call whose event needs no stack. */
 #pragma once
 
+#include <ctftrace/detail/record.h>
+
 #include "libctftrace/state/activities.h"
 
 /* What call_begin() returns, and call_end() takes. */
@@ -13,6 +15,9 @@ struct call_ticket {
 CTFTRACE_API struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum call_kind kind,
                                                    uint64_t object, const void *caller,
                                                    uintptr_t frame);
+/* The clock, and the nanoseconds since such a reading. */
+CTFTRACE_API uint64_t ctftrace_hook_now(void);
+CTFTRACE_API uint64_t ctftrace_hook_elapsed(uint64_t began);
 /* Before a longjmp, which may leave any of the thread's calls for good. */
 CTFTRACE_API void ctftrace_hook_jump(void);
 
@@ -36,15 +41,15 @@ CTFTRACE_INLINE_ void call_fill(struct activity *activity, uint32_t level, struc
 CTFTRACE_INLINE_ struct call_ticket call_begin(ctftrace_site *site, enum call_kind kind,
                                                uint64_t object, const void *caller) {
   const struct ctftrace_slot *slot = ctftrace_slot_(site);
-  struct activity *activity = LOAD(own_wiped()->inline_activity);
-  if (CTFTRACE_UNLIKELY_(kind >= CALL_MUTEX || !activity || ctftrace_thread.busy ||
+  const struct ctftrace_thread *open = &own()->open;
+  struct activity *activity = LOAD(own()->wiped->inline_activity);
+  if (CTFTRACE_UNLIKELY_(kind >= CALL_MUTEX || !activity || !LOAD(*open->id_limit) || open->guard ||
                          LOAD_ACQUIRE(slot->state) != CTFTRACE_STATE_FAST || LOAD(activity->depth)))
     return ctftrace_hook_call(site, kind, object, caller, ctftrace_stack_());
   /* No slot is CTFTRACE_STATE_FAST under another clock. */
   uint64_t began = ctftrace_cycles_();
   /* Outside the inline code's window the counter may have started again, and is not the clock. */
-  const struct ctftrace_writer *writer = ctftrace_thread.writer;
-  if (CTFTRACE_UNLIKELY_(began - writer->base >= LOAD(writer->window)))
+  if (CTFTRACE_UNLIKELY_(began - open->base >= open->window))
     return ctftrace_hook_call(site, kind, object, caller, ctftrace_stack_());
   call_fill(activity, 0,
             (struct open_call){began, object, (uintptr_t)caller, ctftrace_stack_(), .kind = kind,
@@ -54,7 +59,7 @@ CTFTRACE_INLINE_ struct call_ticket call_begin(ctftrace_site *site, enum call_ki
 
 /* The activity is looked up again, as this may be the child of a fork. */
 CTFTRACE_INLINE_ void call_end(struct call_ticket ticket) {
-  struct activity *activity = LOAD(own_wiped()->activity);
+  struct activity *activity = LOAD(own()->wiped->activity);
   if (CTFTRACE_LIKELY_(activity && ticket.level < CALL_DEPTH)) {
     STORE(activity->calls[ticket.level].began, 0);
     STORE_RELEASE(activity->depth, ticket.level);

@@ -28,8 +28,10 @@ struct event_class {
   uint32_t epoch;  /* The buffer that `plan`, `ids` and `record` are for. */
   uint32_t ids[2]; /* Complete, and the twin with missing fields. */
   uint32_t index;
-  uint32_t scope; /* With those last two plans: a hash of the scope's name. */
+  uint32_t scope;     /* With those last two plans: a hash of the scope's name. */
+  uint32_t times_off; /* How often the rules have been found to leave it out. */
   uint8_t alignment;
+  uint8_t part;   /* CTFTRACE_NO_RUN_ and the like. */
   int64_t record; /* Its description in the catalog. */
   struct event_class *next;
   char description[];

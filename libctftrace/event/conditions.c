@@ -186,7 +186,7 @@ static uint32_t own_tid(const struct thread *thread) {
 }
 
 static struct rule_value read_context(const struct event_values *event, unsigned source) {
-  struct thread *thread = this_thread;
+  struct thread *thread = own()->thread;
   switch (source) {
   case NAMED_PID:
   case NAMED_VPID:

@@ -33,6 +33,7 @@ struct event_values {
   const unsigned char *payload;
   size_t size;
   uint32_t missing;
+  uint64_t run; /* Its `run` or `async_id`, if its class has a part in one. */
 };
 
 enum verdict { VERDICT_REJECT, VERDICT_WRITE, VERDICT_TRIGGER };

@@ -31,7 +31,7 @@ static int new_event(struct ctftrace_event **event, const struct text *declarati
   if (!*event)
     return -ENOMEM;
   memcpy((*event)->declaration, declaration->bytes, declaration->length + 1);
-  (*event)->site = (*event)->declaration;
+  (*event)->site = (ctftrace_site)CTFTRACE_NEW_SITE_((*event)->declaration);
   (*event)->fields = fields_of((*event)->declaration + offset);
   /* Registers it, so that `ctftrace list` shows it before its first use. */
   ctftrace_on_(&(*event)->site);
@@ -185,12 +185,12 @@ int ctftrace_write(struct ctftrace_event *event, const struct ctftrace_value *va
 
   const void *caller = __builtin_return_address(0);
   uint64_t scratch[CTFTRACE_SCRATCH / 8];
-  struct ctftrace_record record;
-  unsigned char *payload =
-      ctftrace_open_(&record, &event->site, size, pass.missing, (unsigned char *)scratch, caller);
+  struct ctftrace_record record =
+      ctftrace_new_record_(&event->site, CTFTRACE_NO_RUN_, (struct ctftrace_run){0});
+  unsigned char *payload = ctftrace_open_(&record, scratch, size, pass.missing, caller);
   if (payload) {
     go_over(&pass, event->fields, values, count, payload);
-    ctftrace_close_(&record, &event->site, payload, size, pass.missing, caller);
+    ctftrace_close_(&record, payload, size, pass.missing, caller);
   }
   return 0;
 }

@@ -2,20 +2,19 @@
  * interrupted a write, and those with contexts, stacks, conditions or missing fields. */
 #include "libctftrace/event/event.h"
 
-#include <signal.h>
 #include <string.h>
 
-#include "common/base/sanitizer.h"
 #include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/event/lanes.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/event/watch.h"
-#include "libctftrace/stacks/bounds.h"
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/stacks.h"
 #include "libctftrace/state/draining.h"
+#include "libctftrace/state/durations.h"
 
 struct event {
   struct event_values values;
@@ -27,73 +26,13 @@ struct event {
   struct route *route;
 };
 
-static uintptr_t *busy_mark(struct thread *thread, const struct lane *lane) {
-  return lane == thread->lanes ? &ctftrace_thread.busy : (uintptr_t *)&lane->busy;
-}
-
-/* Whether the write that left this mark was abandoned, by a jump out of a signal handler. One that
- * is merely interrupted lies above us on the same stack, by a signal frame at least; or on another
- * stack, that of a coroutine which a handler has switched away from. */
-static bool was_abandoned(uintptr_t mark, uintptr_t here) {
-  enum { LEAST_SIGNAL_FRAME = 900, OTHER_STACK = 1 << 20 };
-  stack_t stack = {0};
-  /* ThreadSanitizer holds a signal back, and later calls the handler with no such frame. */
-  if (mark - here >= (__tsan_acquire ? 1 : LEAST_SIGNAL_FRAME) && mark - here < OTHER_STACK)
-    return false;
-  if (mark - here + LEAST_SIGNAL_FRAME < 2 * LEAST_SIGNAL_FRAME)
-    return true;
-  if (sys_call(SYS_sigaltstack, NULL, &stack) != 0)
-    return false;
-  if (mark - (uintptr_t)stack.ss_sp < stack.ss_size)
-    return !(stack.ss_flags & SS_ONSTACK) || mark < here;
-  return !(stack.ss_flags & SS_ONSTACK) && mark < here && own_stack_has(here) &&
-         own_stack_has(mark);
-}
-
-/* Tasks that share TLS race for lanes. The first one's mark is at the mercy of the inline code. */
-static struct lane *shared_lane_enter(struct thread *thread, uintptr_t here) {
-  for (struct lane *lane = thread->lanes + 1; lane < thread->lanes + LANES; lane++)
-    if (__atomic_compare_exchange_n(&lane->busy, &(uintptr_t){0}, here, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_RELAXED))
-      return lane;
-  return NULL;
-}
-
-/* Takes the first free lane; NULL where handlers are nested too deeply. */
-static struct lane *lane_enter(struct thread *thread, uintptr_t here) {
-  if (CTFTRACE_UNLIKELY_(thread->shared))
-    return shared_lane_enter(thread, here);
-  for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
-    uintptr_t *mark = busy_mark(thread, lane), seen = LOAD(*mark);
-    if ((CTFTRACE_LIKELY_(!seen) || was_abandoned(seen, here)) &&
-        ctftrace_claim_(mark, seen, here)) {
-      __atomic_signal_fence(__ATOMIC_SEQ_CST);
-      return lane;
-    }
-  }
-  return NULL;
-}
-
-static void lane_leave(struct thread *thread, struct lane *lane) {
-  const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
-  const struct ctftrace_writer *exported = &thread->wiped->writer;
-  if (lane == thread->lanes && writer && !process.all_by_call &&
-      (exported->packet != writer->open.packet || exported->room != writer->open.room ||
-       exported->base != ring_base(writer) || LOAD(exported->window) != writer->open.window ||
-       exported->header_size != writer->open.header_size))
-    thread_export(thread);
-  lane->reserved = NULL;
-  STORE_RELEASE(*busy_mark(thread, lane), 0);
-}
-
 /* With no standby, nothing would write what other threads commit while the process exits. So they
  * wait for their end, which is a moment away. Should it not come, the exiting thread's next event
  * takes theirs along. */
 static void await_exit(void) {
-  static THREAD_LOCAL bool has_waited;
-  if (!has_waited && LOAD(process.late_thread) != &ctftrace_thread &&
+  if (!own()->has_awaited_exit && LOAD(process.late_thread) != own() &&
       !process.recording.config->has_standby) {
-    has_waited = true;
+    own()->has_awaited_exit = true;
     for (uint64_t began = monotonic_ns();
          LOAD(process.phase) == PHASE_LATE && monotonic_ns() - began < 2 * SECOND;)
       sleep_ns(10 * MILLISECOND);
@@ -111,8 +50,10 @@ static inline bool event_enter(struct event *event, ctftrace_site *site, uintptr
     await_exit();
   uint32_t epoch = LOAD(process.epoch);
   struct event_class *class = class_of(site);
-  if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != epoch)) {
-    if (!ctftrace_resolve(site))
+  uint8_t state = LOAD(ctftrace_slot_(site)->state);
+  if (CTFTRACE_UNLIKELY_(!class || LOAD_ACQUIRE(class->epoch) != epoch ||
+                         (state != CTFTRACE_STATE_CALL && state != CTFTRACE_STATE_FAST))) {
+    if (!site_resolve(site))
       return false;
     class = class_of(site);
   }
@@ -178,7 +119,8 @@ static inline unsigned char *event_begin(struct event *event) {
   uint32_t tid = writing_tid(event->thread), channel = plan & PLAN_CHANNEL;
   bool has_context = process.context || event->values.missing || plan & PLAN_STACK;
   size_t context_size = has_context ? make_context(event, plan, tid, context) : 0;
-  size_t size = context_size + smaller(event->values.size, BUFFER_MAX);
+  size_t size = context_size + (class->part ? sizeof event->values.run : 0) +
+                smaller(event->values.size, BUFFER_MAX);
 
   struct route *route = event->route = &event->lane->routes[channel];
   struct ring_writer *writer = route->writer;
@@ -190,6 +132,8 @@ static inline unsigned char *event_begin(struct event *event) {
   unsigned char *at = ring_begin(route->writer, id, time);
   if (context_size)
     at = mempcpy(at, context, context_size);
+  if (class->part)
+    at = mempcpy(at, &event->values.run, sizeof event->values.run);
   while ((uintptr_t)at & (class->alignment - 1))
     *at++ = 0;
   return at;
@@ -218,8 +162,7 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
   }
   if (verdict == VERDICT_TRIGGER)
     trigger_snapshot(event->class);
-  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE) &&
-      LOAD(process.late_thread) == &ctftrace_thread)
+  if (CTFTRACE_UNLIKELY_(LOAD(process.phase) == PHASE_LATE) && LOAD(process.late_thread) == own())
     drain_request_flush(SECOND);
   return writer->event_time;
 }
@@ -233,25 +176,51 @@ static enum verdict judge(struct event *event) {
   return conditions_judge(&event->lane->conditions, &event->values);
 }
 
-uint64_t event_write(ctftrace_site *site, const void *payload, size_t size, uint32_t missing,
-                     const void *caller, uint64_t time) {
-  struct event event = {.values = {NULL, payload, size, missing}, .caller = caller, .time = time};
-  if (!event_enter(&event, site, ctftrace_stack_()))
-    return 0;
-  enum verdict verdict = judge(&event);
-  unsigned char *at = verdict == VERDICT_REJECT ? NULL : event_begin(&event);
-  time = at ? event_end(&event, mempcpy(at, payload, size), verdict) : 0;
-  lane_leave(event.thread, event.lane);
-  return time;
+/* Gives a begin its id, and an end the bit that says that its duration is missing. */
+static void take_part(struct event *event, struct ctftrace_run *run) {
+  struct lane *lane = event->lane;
+  if (event->class->part == CTFTRACE_BEGINS_RUN_ && !run->id)
+    run->id = lane->last_run = (lane->last_run ? lane->last_run : take_run_ids()) + 1;
+  if (event->class->part == CTFTRACE_ENDS_RUN_)
+    event->values.missing |= !duration_is_known(run->ticks);
+  event->values.run = run->id;
 }
 
-unsigned char *ctftrace_reserve(ctftrace_site *site, size_t size, uint32_t missing,
-                                const void *caller) {
-  struct event event = {.values = {.size = size, .missing = missing},
-                        .caller = caller ? caller : __builtin_return_address(0)};
-  /* The mark has to hold after the return, while the caller fills in the payload. */
-  if (!event_enter(&event, site, (uintptr_t)__builtin_frame_address(0)))
+static void put_duration(const struct event *event, const struct ctftrace_run *run, uint64_t now,
+                         unsigned char *payload) {
+  if (event->class->part == CTFTRACE_ENDS_RUN_)
+    *(ctftrace_8_bytes_ *)payload = duration_between(run->ticks, now);
+}
+
+static void leave(struct event *event, struct ctftrace_run *run, uint64_t time) {
+  if (run && event->class->part == CTFTRACE_BEGINS_RUN_)
+    run->ticks = time;
+  lane_leave(event->thread, event->lane);
+}
+
+void event_write(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                 const void *caller, struct ctftrace_run *run) {
+  struct event event = {.values = {NULL, payload, size, missing}, .caller = caller};
+  if (!event_enter(&event, site, ctftrace_stack_()))
+    return;
+  if (run) {
+    /* One reading of the clock serves both the duration and the event's time. */
+    event.time = process_ticks();
+    take_part(&event, run);
+    put_duration(&event, run, event.time, payload);
+  }
+  enum verdict verdict = judge(&event);
+  unsigned char *at = verdict == VERDICT_REJECT ? NULL : event_begin(&event);
+  leave(&event, run, at ? event_end(&event, mempcpy(at, payload, size), verdict) : event.time);
+}
+
+unsigned char *event_reserve(ctftrace_site *site, size_t size, uint32_t missing, const void *caller,
+                             struct ctftrace_run *run, uintptr_t stack) {
+  struct event event = {.values = {.size = size, .missing = missing}, .caller = caller};
+  if (!event_enter(&event, site, stack))
     return NULL;
+  if (run)
+    take_part(&event, run);
   unsigned char *at = event_begin(&event);
   event.lane->reserved = at;
   event.lane->reserved_route = event.route;
@@ -260,31 +229,25 @@ unsigned char *ctftrace_reserve(ctftrace_site *site, size_t size, uint32_t missi
   return at;
 }
 
-__attribute__((noinline)) static uint64_t commit_reserved(ctftrace_site *site, const void *payload,
-                                                          size_t size, uint32_t missing) {
-  struct event event = {.class = class_of(site), .thread = this_thread};
-  event.values = (struct event_values){event.class, payload, size, missing};
+/* It finds no lane where a signal handler has forked in between, and the event was the parent's. */
+void event_publish(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                   const void *caller, struct ctftrace_run *run) {
+  struct event event = {.class = class_of(site), .caller = caller, .thread = own()->thread};
+  event.values = (struct event_values){event.class, payload, size, missing, 0};
   for (int i = 0; event.thread && event.class && i < LANES; i++) {
     event.lane = &event.thread->lanes[i];
     if (event.lane->reserved == payload) {
       event.route = event.lane->reserved_route;
+      event.time = event.route->writer->event_time;
+      if (run) {
+        take_part(&event, run);
+        put_duration(&event, run, event.time, payload);
+      }
       enum verdict verdict = judge(&event);
-      uint64_t time =
-          verdict == VERDICT_REJECT ? 0 : event_end(&event, event.values.payload + size, verdict);
-      lane_leave(event.thread, event.lane);
-      return time;
+      if (verdict != VERDICT_REJECT)
+        event_end(&event, payload + size, verdict);
+      leave(&event, run, event.time);
+      return;
     }
   }
-  return 0; /* A signal handler forked in between, and the event was the parent's. */
-}
-
-uint64_t ctftrace_commit(ctftrace_site *site, const void *payload, size_t size, uint32_t missing,
-                         const void *caller) {
-  if (size > CTFTRACE_SCRATCH)
-    return commit_reserved(site, payload, size, missing);
-  const struct event_class *class = class_of(site);
-  if (CTFTRACE_LIKELY_(size && class && prefilter_rejects(&class->prefilter, payload)))
-    return 0;
-  return event_write(site, payload, size, missing, caller ? caller : __builtin_return_address(0),
-                     0);
 }

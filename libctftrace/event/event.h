@@ -1,8 +1,13 @@
-/* The library's way of writing an event. */
+/* The library's way of writing any event. The arguments are those of struct ctftrace_library, but
+ * `caller` is never NULL. */
 #pragma once
 
 #include <ctftrace/inline.h>
 
-/* `time` is a reading of the clock just taken, or 0. Returns the event's time, or 0. */
-uint64_t event_write(ctftrace_site *site, const void *payload, size_t size, uint32_t missing,
-                     const void *caller, uint64_t time);
+void event_write(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                 const void *caller, struct ctftrace_run *run);
+/* `stack` is the stack pointer of whoever fills in the payload. */
+unsigned char *event_reserve(ctftrace_site *site, size_t size, uint32_t missing, const void *caller,
+                             struct ctftrace_run *run, uintptr_t stack);
+void event_publish(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                   const void *caller, struct ctftrace_run *run);

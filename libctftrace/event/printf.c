@@ -7,22 +7,24 @@
 #include <ctftrace.h>
 
 #include "common/base/sys.h"
+#include "libctftrace/event/commit.h"
 
 /* A NULL text is counted as lost. */
 static void write_message(ctftrace_site *site, const char *text, size_t length,
                           const void *caller) {
   uint64_t scratch[CTFTRACE_SCRATCH / 8];
-  struct ctftrace_record record;
+  struct ctftrace_record record =
+      ctftrace_new_record_(site, CTFTRACE_NO_RUN_, (struct ctftrace_run){0});
   size_t size = text ? length + 1 : CTFTRACE_TOO_LARGE_;
-  unsigned char *payload = ctftrace_open_(&record, site, size, 0, (unsigned char *)scratch, caller);
+  unsigned char *payload = ctftrace_open_(&record, scratch, size, 0, caller);
   if (!payload)
     return;
   ctftrace_copy_string_(payload, text ? text : "", text ? length : 0);
-  ctftrace_close_(&record, site, payload, size, 0, caller);
+  ctftrace_close_(&record, payload, size, 0, caller);
 }
 
 /* The text is finished before the event is opened: formatting may allocate, and so be traced. */
-void ctftrace_printf(ctftrace_site *site, const char *format, ...) {
+void commit_printf(ctftrace_site *site, const char *format, ...) {
   const void *caller = __builtin_return_address(0);
   int saved_errno = errno;
   char small[512];

@@ -50,6 +50,7 @@ static struct event_class *add_class(struct event_class **bucket) {
   memcpy(class->description, flattened.bytes, flattened.length + 1);
   class->index = index;
   class->alignment = description_alignment(class->description);
+  class->part = description_part(class->description);
   class->next = *bucket;
   (*chunk)[index % CLASS_CHUNK] = class;
   /* Published last, for a child that is forked meanwhile. */
@@ -187,21 +188,25 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
     STORE_RELEASE(class->epoch, process.epoch);
   }
   put_in_catalog(class);
-  if (!may_match(choice) && !is_asked_for)
+  if (!may_match(choice) && !is_asked_for) {
+    STORE(class->times_off, class->times_off + 1);
     return CTFTRACE_STATE_OFF;
+  }
   if (!strncmp(name, "libc_io:", 8) || !strncmp(name, "libc_net:", 9))
     STORE(process.header->uses_descriptors, 1);
   if (plan || process.all_by_call || LOAD(process.phase) == PHASE_LATE ||
       class_assign_id(class, false) == NO_ID)
     return CTFTRACE_STATE_CALL;
   STORE(slot->id, class->ids[0]);
-  return CTFTRACE_STATE_FAST;
+  STORE_RELEASE(slot->plain, 1 + class->part);
+  return process.counts_cycles && own_is_static() ? CTFTRACE_STATE_FAST : CTFTRACE_STATE_CALL;
 }
 
 static uint8_t apply_rules(struct event_class *class, struct ctftrace_slot *slot) {
   for (;;) {
     uint32_t phase = LOAD(process.phase),
              generation = LOAD_ACQUIRE(process.header->rules_generation);
+    STORE(slot->plain, 0);
     bool dropped = process.external && LOAD(process.header->finished);
     uint8_t state = phase == PHASE_IDLE || dropped ? CTFTRACE_STATE_OFF
                     : class                        ? plan_class(class, slot)
@@ -216,7 +221,7 @@ static uint8_t apply_rules(struct event_class *class, struct ctftrace_slot *slot
 
 static struct ctftrace_slot *register_site(ctftrace_site *site) {
   static bool complained;
-  struct event_class *class = find_class(*site);
+  struct event_class *class = find_class(site->slot);
   if (!class && is_recording() && !complained) {
     complained = true;
     log_line("an event cannot be registered: %s; it is counted as lost",
@@ -229,11 +234,13 @@ static struct ctftrace_slot *register_site(ctftrace_site *site) {
   /* Other threads must find a state there that sends them here. */
   if (!class || class->epoch != process.epoch)
     STORE(slot->state, CTFTRACE_STATE_STALE);
-  STORE_RELEASE(*site, (ctftrace_site)slot);
+  site->library = ctftrace_library_2();
+  site->thread = own_is_static() ? own_offset : 0;
+  STORE_RELEASE(site->slot, (const void *)slot);
   return slot;
 }
 
-int ctftrace_resolve(ctftrace_site *site) {
+int site_resolve(ctftrace_site *site) {
   if (thread_is_muted())
     return 0;
   process_check();

@@ -1,6 +1,8 @@
 /* The event classes of this process, and what the settings and rules make of each. */
 #pragma once
 
+#include <ctftrace/detail/record.h>
+
 #include "libctftrace/event/conditions.h"
 #include "libctftrace/state/process.h"
 
@@ -13,6 +15,9 @@ static inline struct event_class *class_of(ctftrace_site *site) {
                     sizeof(struct ctftrace_slot);
   return index - 1 < SLOT_LIMIT - 1 ? class_chunks[index / CLASS_CHUNK][index % CLASS_CHUNK] : NULL;
 }
+
+/* Registers the site or applies new rules to it. Returns whether the event is on. */
+int site_resolve(ctftrace_site *site);
 
 /* The id to write it under, which is given at its first use; NO_ID where there is no room. */
 uint32_t class_assign_id(struct event_class *class, bool has_missing);

@@ -19,7 +19,7 @@ struct rule_names {
 
 /* Only a module that calls the library can hold events, and most large ones do not. */
 static bool may_hold_events(const struct dl_phdr_info *module) {
-  static const char mark[] = "ctftrace_resolve";
+  static const char mark[] = CTFTRACE_ENTRY_NAME_;
   for (int i = 0; *module->dlpi_name && i < module->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
     if (segment->p_type == PT_LOAD && segment->p_flags & PF_R)

@@ -22,15 +22,14 @@ void process_wake(void) {
   int saved_errno = errno;
   process_lock();
   if (!fork_wiped->ready) {
-    uintptr_t busy = ctftrace_thread.busy;
     bool forked = process.pid;
     process.pid = sys_call(SYS_getpid);
     if (forked) {
       buffer_renew_in_child();
     } else if ((process.header = pages_alloc(HEAD_SIZE))) {
-      mute();
+      bool was_muted = mute();
       session_begin_if_asked();
-      unmute(busy);
+      unmute(was_muted);
     }
     if (process.header)
       note_first_modules();

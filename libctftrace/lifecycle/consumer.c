@@ -146,11 +146,11 @@ static void reap(void) {
     return;
   own_drain.has_thread = false;
   int cancel_state;
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   pthread_join(consumer.thread, NULL);
   pthread_setcancelstate(cancel_state, NULL);
-  unmute(busy);
+  unmute(was_muted);
   /* The join returns a moment before the thread has left the process. */
   while (sys_call(SYS_tgkill, process.pid, LOAD(consumer.tid), 0) == 0)
     sys_call(SYS_sched_yield);
@@ -182,9 +182,9 @@ void consumer_start(void) {
     /* It inherits a mask with every signal blocked. */
     uint64_t all = ~SIGNAL_BIT(33), mask = 0;
     sys_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
-    uintptr_t busy = mute();
+    bool was_muted = mute();
     own_drain.has_thread = create_thread(stack_needed) == 0 || create_thread(0) == 0;
-    unmute(busy);
+    unmute(was_muted);
     signals_restore(mask);
     if (!own_drain.has_thread)
       STORE_RELEASE(own_drain.running, 0);

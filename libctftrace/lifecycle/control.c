@@ -67,7 +67,7 @@ int ctftrace_enable(const char *rules) {
   int saved_errno = errno, error = -EINVAL;
   process_check();
   uint64_t mask = signals_block();
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   if (rule_names_check("ctftrace_enable", rules)) {
     process_lock();
     error =
@@ -77,7 +77,7 @@ int ctftrace_enable(const char *rules) {
   if (error == -E2BIG)
     log_line("ctftrace_enable: the rules in force would pass 64 rules or 2047 bytes; start again "
              "with * or -*");
-  unmute(busy);
+  unmute(was_muted);
   signals_restore(mask);
   errno = saved_errno;
   return error;

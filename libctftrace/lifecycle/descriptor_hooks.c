@@ -17,7 +17,7 @@ static bool is_host(void) {
   if (thread_is_muted())
     return false;
   process_check();
-  const struct thread *thread = this_thread;
+  const struct thread *thread = own()->thread;
   return !thread || !(thread->borrowed || thread->shared) || process_is_own();
 }
 

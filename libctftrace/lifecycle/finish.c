@@ -81,7 +81,7 @@ static int finish(enum ending ending, const char *cause) {
   bool is_here = is_first || !is_attended(process.recording.config);
   bool is_done = ending != ENDING_EXIT || (is_first && process.flight);
   announce_ending(ending == ENDING_NONE ? ENDING_EXIT : ending, cause);
-  STORE(process.late_thread, &ctftrace_thread);
+  STORE(process.late_thread, own());
   if (is_done || (is_here && !process.flight))
     phase_set(is_done ? PHASE_IDLE : PHASE_LATE);
   STORE_RELEASE(process.header->is_done, is_done);
@@ -144,9 +144,9 @@ __attribute__((destructor(101))) static void at_unload(void) {
   if (!LOAD(exit_calls_due))
     return;
   int saved_errno = errno;
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   register_exit_call();
-  unmute(busy);
+  unmute(was_muted);
   at_exit(NULL);
   errno = saved_errno;
 }

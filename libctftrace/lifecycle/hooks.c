@@ -43,16 +43,14 @@ void ctftrace_hook_forked(void) {
 }
 
 /* A vfork child's filter is not its parent's, so it is not kept; it is taken to forbid anything. */
-static THREAD_LOCAL bool child_has_filter;
-
 void ctftrace_hook_vfork(void) {
   process_check();
-  child_has_filter = child_has_filter && !process_is_own();
+  own()->child_has_filter = own()->child_has_filter && !process_is_own();
   struct thread *thread = thread_is_muted() ? NULL : thread_get();
   if (thread) {
     thread->borrowed = true;
     STORE(thread->wiped->inline_activity, NULL);
-    STORE(thread->wiped->writer.window, 0);
+    STORE(thread->wiped->id_limit, 0);
   }
 }
 
@@ -64,8 +62,8 @@ void ctftrace_hook_share_thread(void) {
   tls_is_shared = true;
   process_unlock();
   control_unlock();
-  if (this_thread)
-    this_thread->shared = true;
+  if (own()->thread)
+    own()->thread->shared = true;
 }
 
 void ctftrace_hook_exit(void) {
@@ -101,7 +99,7 @@ bool ctftrace_hook_thread_leaves(void) {
   /* A task that borrows or shares a thread's TLS is a process of its own, or unknown to us. */
   if (!process_is_own() || tls_is_shared)
     return sys_call(SYS_gettid) == sys_call(SYS_getpid);
-  if (LOAD(counted_threads) <= is_counted)
+  if (LOAD(counted_threads) <= own()->is_counted)
     return true;
   thread_depart(NULL);
   return false;
@@ -131,18 +129,16 @@ void ctftrace_hook_untraced(const char *program, const char *why) {
     recording_note_untraced(process.recording.page, program, why);
 }
 
-static THREAD_LOCAL bool stepped_aside;
-
 void ctftrace_hook_step_aside(void) {
-  stepped_aside = consumer_pause();
+  own()->stepped_aside = consumer_pause();
 }
 
 void ctftrace_hook_step_back(void) {
   if (is_recording())
     clock_join(&process.recording.page->clock);
-  if (stepped_aside)
+  if (own()->stepped_aside)
     consumer_start();
-  stepped_aside = false;
+  own()->stepped_aside = false;
 }
 
 void ctftrace_hook_settle(void) {
@@ -158,7 +154,7 @@ bool ctftrace_hook_is_runtime(const void *address) {
 }
 
 bool ctftrace_hook_may_call(long number) {
-  if (CTFTRACE_UNLIKELY_(child_has_filter) && (child_has_filter = !process_is_own()))
+  if (CTFTRACE_UNLIKELY_(own()->child_has_filter) && (own()->child_has_filter = !process_is_own()))
     return false;
   return !sandbox_is_on() || sandbox_allows(number, (long[6]){0});
 }
@@ -205,7 +201,7 @@ static void enter_strict_mode(void) {
 
 void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   process_check();
-  if (thread_is_muted() || (child_has_filter = !process_is_own()))
+  if (thread_is_muted() || (own()->child_has_filter = !process_is_own()))
     return;
   unsigned length = 0;
   struct sock_filter *code = filter ? copy_filter(filter, &length) : NULL;

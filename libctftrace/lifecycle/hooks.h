@@ -8,7 +8,7 @@
 #include "common/format/environment.h"
 #include "libctftrace/lifecycle/signals.h"
 #include "libctftrace/state/host.h"
-#include "libctftrace/state/mute.h"
+#include "libctftrace/state/own.h"
 #include <ctftrace/inline.h>
 
 struct sock_fprog;

@@ -32,9 +32,9 @@ static bool is_function(const struct sigaction *action) {
 }
 
 static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   int result = sigaction(signal, action, old);
-  unmute(busy);
+  unmute(was_muted);
   return result;
 }
 
@@ -94,11 +94,11 @@ static bool snapshot_is_due(void) {
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context, const char *name, bool fatal) {
-  static THREAD_LOCAL uint64_t passed_on_ns;
   char cause[32];
   format_into(cause, sizeof cause, CAUSE_CRASH "%s", name);
   /* A handler that has cleaned up raises the signal again; the first event has the true stack. */
-  bool raised_again = fatal && passed_on_ns && monotonic_ns() - passed_on_ns < SECOND && info &&
+  bool raised_again = fatal && own()->passed_on_ns &&
+                      monotonic_ns() - own()->passed_on_ns < SECOND && info &&
                       info->si_code == SI_TKILL && signal != SIGABRT;
   if (!raised_again)
     write_crash_event(signal, info, context);
@@ -106,7 +106,7 @@ static void on_fault(int signal, siginfo_t *info, void *context, const char *nam
     process_finish(ENDING_CRASH, cause);
   else if (snapshot_is_due() || signal == SIGABRT)
     drain_request_snapshot(cause, SNAPSHOT_PATIENCE);
-  passed_on_ns = monotonic_ns();
+  own()->passed_on_ns = monotonic_ns();
 }
 
 static void handle(int signal, siginfo_t *info, void *context) {
@@ -206,34 +206,31 @@ void ctftrace_hook_show_ignored(bool shown) {
 
 /* The program's own SA_ONSTACK handlers run here too, where they would have had the thread's stack.
  */
-static THREAD_LOCAL char *signal_stack;
-static THREAD_LOCAL size_t signal_stack_size;
-
 void signal_stack_provide(void) {
   stack_t current;
-  if (!(LOAD(handled) & FAULTS) || signal_stack)
+  if (!(LOAD(handled) & FAULTS) || own()->signal_stack)
     return;
   /* Under a limit, address space that we take is address space that the host lacks. */
-  signal_stack_size = round_up(smaller(sys_limit(RLIMIT_AS) / 8192 + 1, 1 << 20), 65536);
+  own()->signal_stack_size = round_up(smaller(sys_limit(RLIMIT_AS) / 8192 + 1, 1 << 20), 65536);
   if (sys_call(SYS_sigaltstack, NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE) ||
-      !(signal_stack = pages_alloc(signal_stack_size)))
+      !(own()->signal_stack = pages_alloc(own()->signal_stack_size)))
     return;
-  sys_call(SYS_mprotect, signal_stack, page_size(), PROT_NONE);
-  sys_call(SYS_sigaltstack, &((stack_t){.ss_sp = signal_stack, .ss_size = signal_stack_size}),
-           NULL);
+  sys_call(SYS_mprotect, own()->signal_stack, page_size(), PROT_NONE);
+  sys_call(SYS_sigaltstack,
+           &((stack_t){.ss_sp = own()->signal_stack, .ss_size = own()->signal_stack_size}), NULL);
 }
 
 bool ctftrace_hook_is_our_stack(const stack_t *stack) {
-  return signal_stack && stack->ss_sp == signal_stack;
+  return own()->signal_stack && stack->ss_sp == own()->signal_stack;
 }
 
 void signal_stack_release(void) {
   stack_t current;
-  if (!signal_stack || sys_call(SYS_sigaltstack, NULL, &current) != 0)
+  if (!own()->signal_stack || sys_call(SYS_sigaltstack, NULL, &current) != 0)
     return;
-  if (current.ss_sp != signal_stack ||
+  if (current.ss_sp != own()->signal_stack ||
       sys_call(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) {
-    pages_free(signal_stack, signal_stack_size);
-    signal_stack = NULL;
+    pages_free(own()->signal_stack, own()->signal_stack_size);
+    own()->signal_stack = NULL;
   }
 }

@@ -24,13 +24,13 @@ void threads_expect(int change) {
 }
 
 void thread_arrived(void) {
-  is_counted = true;
+  own()->is_counted = true;
   thread_watch_for_exit();
   signal_stack_provide();
 }
 
 static void thread_adopt(void) {
-  if (!is_counted)
+  if (!own()->is_counted)
     threads_expect(1);
   thread_arrived();
 }
@@ -39,21 +39,19 @@ void thread_depart(void *unused) {
   (void)unused;
   thread_note_exit();
   signal_stack_release();
-  if (is_counted) {
-    is_counted = false;
+  if (own()->is_counted) {
+    own()->is_counted = false;
     threads_expect(-1);
   }
 }
 
 /* LeakSanitizer complains, in the child, of each thread that the parent had. */
-static THREAD_LOCAL bool paused_for_fork;
-
 static void before_fork(void) {
-  paused_for_fork = has_sanitizer() && !__tsan_acquire && consumer_pause();
+  own()->paused_for_fork = has_sanitizer() && !__tsan_acquire && consumer_pause();
 }
 
 static void after_fork_in_parent(void) {
-  if (paused_for_fork)
+  if (own()->paused_for_fork)
     consumer_start();
 }
 
@@ -63,7 +61,7 @@ void process_equip(void) {
     return;
   int saved_errno = errno;
   uint64_t mask = signals_block();
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   const struct settings *settings = process_settings();
   if (session_announce())
     rule_names_check_settings();
@@ -74,7 +72,7 @@ void process_equip(void) {
   if (settings->stacks[0] || (settings->flight && settings->snapshot_on_crash))
     stacks_prepare(settings->stacks[0]);
   signals_install();
-  unmute(busy);
+  unmute(was_muted);
   thread_adopt();
   signals_restore(mask);
   consumer_start();

@@ -174,7 +174,7 @@ static void close_packet(struct ring_writer *writer, uint32_t size, uint32_t eve
   writer->next = round_up(writer->open.packet - writer->data + size, 8);
   writer->events += events;
   writer->last_time = time;
-  writer->open = (struct ctftrace_writer){0};
+  writer->open = (struct open_packet){0};
   STORE_RELEASE(writer->ring->turn, 2 * ++writer->packets);
 }
 
@@ -285,13 +285,7 @@ static bool open_packet(struct ring_writer *writer, size_t size, bool large, uin
   STORE_RELEASE(ring->commit, 0);
   STORE_RELEASE(ring->turn, 2 * number + 1);
 
-  writer->open = (struct ctftrace_writer){.commit = &ring->commit,
-                                          .packet = writer->data + begin,
-                                          .base = now,
-                                          .window = WINDOW,
-                                          .id_limit = large ? 65535 : 31,
-                                          .id_bits = large ? 16 : 5,
-                                          .header_size = large ? 6 : 4};
+  writer->open = (struct open_packet){&ring->commit, writer->data + begin, .base = now};
   writer->packet_end = larger(writer->packet_end, begin + 8);
   set_room(writer);
   return true;
@@ -308,14 +302,14 @@ void ring_rename(struct ring_writer *writer, const char name[16]) {
     STORE(current_packet(writer)->thread_name[i], name[i]);
 }
 
-void ring_export(const struct ring_writer *writer, struct ctftrace_writer *to) {
+void ring_export(const struct ring_writer *writer, struct ctftrace_thread *to) {
   to->commit = writer->open.commit;
   to->packet = writer->open.packet;
-  to->base = ring_base(writer);
   to->room = writer->open.room;
-  to->id_limit = writer->open.id_limit;
-  to->id_bits = writer->open.id_bits;
-  to->header_size = writer->open.header_size;
+  to->header_size = ring_header_size(writer);
+  to->id_span = ring_id_limit(writer) + 1;
+  to->base = ring_base(writer);
+  to->window = WINDOW;
 }
 
 bool ring_needs_drain(const struct ring_writer *writer) {
@@ -335,9 +329,18 @@ void ring_wait(struct ring_writer *writer, uint32_t seen, uint64_t timeout_ns) {
   futex_wait(&writer->ring->progress, seen, timeout_ns);
 }
 
+/* The short event header, in the first bytes of the result as memory holds it. */
+static uint64_t short_header(const struct ring_writer *writer, uint32_t id, uint64_t time) {
+  unsigned id_bits = writer->large ? 16 : 5;
+  if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+    return id | time << id_bits;
+  return (uint64_t)id << (64 - id_bits) |
+         time << (64 - 8 * ring_header_size(writer) + id_bits) >> id_bits;
+}
+
 static unsigned char *write_extended_header(const struct ring_writer *writer, unsigned char *at,
                                             uint32_t id, uint64_t time) {
-  uint64_t escape = ctftrace_header_(&writer->open, writer->open.id_limit, 0);
+  uint64_t escape = short_header(writer, ring_id_limit(writer), 0);
   memcpy(at, &escape, 2);
   at = mempcpy(at + (writer->large ? 2 : 1), &id, sizeof id);
   return mempcpy(at, &time, sizeof time);
@@ -362,11 +365,11 @@ unsigned char *ring_begin(struct ring_writer *writer, uint32_t id, uint64_t now)
   unsigned char *at = writer->open.packet + word_bytes(word);
   while (writer->aligned && (uintptr_t)at % 8)
     *at++ = 0;
-  if (id >= writer->open.id_limit || now - last >= (writer->large ? 1ULL << 32 : WINDOW))
+  if (id >= ring_id_limit(writer) || now - last >= (writer->large ? 1ULL << 32 : WINDOW))
     return write_extended_header(writer, at, id, now);
-  uint64_t header = ctftrace_header_(&writer->open, id, now);
+  uint64_t header = short_header(writer, id, now);
   memcpy(at, &header, sizeof header);
-  return at + writer->open.header_size;
+  return at + ring_header_size(writer);
 }
 
 bool ring_commit(struct ring_writer *writer, const unsigned char *end) {

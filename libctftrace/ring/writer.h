@@ -5,7 +5,12 @@
 
 /* Private to the thread that has the ring. */
 struct ring_writer {
-  struct ctftrace_writer open; /* The open packet; `commit` is NULL where there is none. */
+  struct open_packet {
+    uint64_t *commit; /* NULL where there is none. */
+    unsigned char *packet;
+    uint64_t base;
+    uint32_t room; /* As in struct ctftrace_thread. */
+  } open;
   struct ring *ring;
   /* Copied from the buffer, which the next recording may remake while a write is under way. */
   struct buffer_header *header;
@@ -66,6 +71,14 @@ static inline uint64_t ring_base(const struct ring_writer *writer) {
   return LOAD(writer->ring->base[!!(LOAD(writer->ring->commit) & WORD_BASE_BIT)]);
 }
 
+/* The short header of the open packet: its size, and the id that announces the extended one. */
+static inline unsigned ring_header_size(const struct ring_writer *writer) {
+  return writer->large ? 6 : 4;
+}
+static inline uint32_t ring_id_limit(const struct ring_writer *writer) {
+  return writer->large ? 65535 : 31;
+}
+
 /* The next three change packets, and must not be interrupted: block signals around them. */
 
 /* Tries to make that room by giving the open packet more memory. */
@@ -77,8 +90,8 @@ bool ring_open_packet(struct ring_writer *writer, size_t size, bool large, uint6
 
 /* Renames the thread in the open packet. */
 void ring_rename(struct ring_writer *writer, const char name[16]);
-/* Gives the inline code the open packet; its `window` is left for the caller to set last. */
-void ring_export(const struct ring_writer *writer, struct ctftrace_writer *to);
+/* Gives the inline code the open packet; its `id_limit` is left for the caller to set last. */
+void ring_export(const struct ring_writer *writer, struct ctftrace_thread *to);
 
 /* Whether the drain has a reason to wake. */
 bool ring_needs_drain(const struct ring_writer *writer);

@@ -55,7 +55,7 @@ uint32_t rules_in_force(const struct buffer_header *header, char text[RULES_MAX_
 }
 
 void slots_make_stale(struct buffer_header *header) {
-  /* Pairs with the fence in ctftrace_resolve(): it sees our change, or we overwrite its verdict. */
+  /* Pairs with the fence in site_resolve(): it sees our change, or we overwrite its verdict. */
   FULL_FENCE();
   uint32_t count = smaller(LOAD(header->slot_count), SLOT_LIMIT);
   for (uint32_t i = 0; i < count; i++)

@@ -47,5 +47,5 @@ struct rules_change {
  * after the return. -E2BIG: the whole is past the limits, and the old rules stay. */
 int rules_append(struct buffer_header *header, const char *more, struct rules_change *change);
 
-/* Sends each site to ctftrace_resolve() at its next hit. */
+/* Sends each site to site_resolve() at its next hit. */
 void slots_make_stale(struct buffer_header *header);

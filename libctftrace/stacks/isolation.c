@@ -10,7 +10,7 @@
 #include "common/base/sys.h"
 #include "common/elf/imports.h"
 #include "libctftrace/stacks/machine.h"
-#include "libctftrace/state/mute.h"
+#include "libctftrace/state/own.h"
 
 #ifdef CALL_ON_STACK
 
@@ -86,9 +86,9 @@ bool run_isolated(void (*job)(void)) {
   if (held)
     *held = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   int saved_errno = errno;
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   call_on_stack(stack + STACK_SIZE, job);
-  unmute(busy);
+  unmute(was_muted);
   errno = saved_errno;
   held = NULL;
   return true;

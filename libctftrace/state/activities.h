@@ -4,18 +4,7 @@
 #include <stdbool.h>
 
 #include "libctftrace/ring/layout.h"
-
-/* A thread's part of the memory that fork wipes, so that no child writes into its parent's buffer.
- */
-struct thread_wiped {
-  struct ctftrace_writer writer;
-  struct activity *activity;
-  struct activity *inline_activity; /* The same, while wrappers may begin calls by themselves. */
-};
-
-CTFTRACE_INLINE_ struct thread_wiped *own_wiped(void) {
-  return (struct thread_wiped *)ctftrace_thread.writer;
-}
+#include "libctftrace/state/own.h"
 
 /* Under the process lock. `*index` is the record's own, plus 1, or 0 the first time. NULL where
  * there is no room. */

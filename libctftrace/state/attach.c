@@ -185,7 +185,7 @@ int buffer_begin(const char *rules, bool forked) {
   process.wait_ns = settings->wait_ns;
   process.rations_waits = settings->rations_waits;
   process.is_watched = is_under_valgrind();
-  process.all_by_call = !process.counts_cycles || settings->context || process.is_watched;
+  process.all_by_call = settings->context || process.is_watched;
   fill_header(serial, rules, forked);
   buffer_note_if_silent();
   buffer_publish(&process.buffer);

@@ -87,8 +87,7 @@ void drain_stand_in(void) {
   process_lock();
   bool is_helped = !own_drain.is_last && is_drained_by_others();
   /* Nothing would mend an append that the exit cuts short. */
-  bool may_be_cut_off =
-      LOAD(process.phase) == PHASE_LATE && LOAD(process.late_thread) != &ctftrace_thread;
+  bool may_be_cut_off = LOAD(process.phase) == PHASE_LATE && LOAD(process.late_thread) != own();
   if (!LOAD_ACQUIRE(own_drain.running) && LOAD(process.header->magic) && !may_be_cut_off &&
       !(is_helped && own_drain_should_hand_over())) {
     int error = own_drain_lock(0);

@@ -24,7 +24,7 @@ static struct descriptor_cell *cell_at(uint32_t index) {
 }
 
 static uint32_t own_tid(void) {
-  const struct thread *thread = this_thread;
+  const struct thread *thread = own()->thread;
   return thread && thread->epoch == LOAD(process.epoch) ? thread->tid : UINT32_MAX;
 }
 
@@ -93,7 +93,7 @@ static struct horizon *horizon_of(uint32_t tid) {
 
 static void note_horizon(uint32_t tid) {
   const struct ring_writer *writer =
-      process.flight && tid != UINT32_MAX ? this_thread->lanes[0].routes[0].writer : NULL;
+      process.flight && tid != UINT32_MAX ? own()->thread->lanes[0].routes[0].writer : NULL;
   if (!writer)
     return;
   uint64_t oldest = LOAD(writer->ring->oldest);

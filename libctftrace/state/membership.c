@@ -190,7 +190,7 @@ int session_begin(const char *directory, const char *const *overrides) {
   if (is_recording())
     return joins ? 0 : -EALREADY;
   process_lock();
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   settings_init(settings);
   settings_read(settings, trusted_environment());
   int error = settings_read(settings, overrides) ? 0 : -EINVAL;
@@ -199,7 +199,7 @@ int session_begin(const char *directory, const char *const *overrides) {
     error = -ENAMETOOLONG;
   if (!error)
     error = process.header ? found_recording() : -ENOMEM;
-  unmute(busy);
+  unmute(was_muted);
   process_unlock();
   return error;
 }

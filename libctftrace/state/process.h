@@ -5,9 +5,7 @@
 #include "libctftrace/ring/buffer.h"
 #include "libctftrace/session/recording.h"
 #include "libctftrace/state/lock.h"
-#include "libctftrace/state/mute.h"
-
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#include "libctftrace/state/own.h"
 
 enum phase {
   PHASE_IDLE,
@@ -27,7 +25,7 @@ struct process {
   uint32_t slot_count;       /* Slot 0 serves the sites that have no class. */
   /* Atomic, as a write from the recording before may still be under way when they change. */
   _Atomic bool counts_cycles, flight, external, rations_waits;
-  _Atomic bool all_by_call; /* The settings need the library for every event. */
+  _Atomic bool all_by_call; /* The settings give every event more than its payload. */
   _Atomic bool is_watched;  /* Valgrind would report reading past a string's end. */
   _Atomic uint8_t context, header_choice;
   _Atomic uint64_t wait_ns;

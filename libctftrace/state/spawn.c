@@ -22,7 +22,7 @@
 #include "libctftrace/drain/standby.h"
 #include "libctftrace/session/recording.h"
 #include "libctftrace/session/settings.h"
-#include "libctftrace/state/mute.h"
+#include "libctftrace/state/own.h"
 
 /* libc's other name for clone(), which sanitizers leave alone. */
 int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
@@ -104,12 +104,12 @@ static bool launch_with(struct launch *launch, const char *path) {
   launch->environment[1] = libraries ? libraries - sizeof search : NULL;
   uint64_t all = UINT64_MAX, mask = 0;
   sys_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
-  uintptr_t busy = mute();
+  bool was_muted = mute();
   int pid = __clone(start_grandchild, launch->stacks[0] + STACK_SIZE,
                     CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_FS, launch);
   if (pid > 0)
     sys_call(SYS_wait4, pid, NULL, __WALL, NULL);
-  unmute(busy);
+  unmute(was_muted);
   signals_restore(mask);
   return pid > 0 && !launch->has_failed;
 }

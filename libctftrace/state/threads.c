@@ -7,11 +7,8 @@
 #include <sys/prctl.h>
 
 #include "common/base/sys.h"
+#include "libctftrace/state/durations.h"
 #include "libctftrace/state/host.h"
-
-static struct thread_wiped no_thread;
-THREAD_LOCAL struct ctftrace_thread ctftrace_thread = {.writer = &no_thread.writer};
-THREAD_LOCAL struct thread *this_thread;
 
 /* Under the process lock. Each list has its oldest first. */
 static CDS_LIST_HEAD(running);
@@ -20,7 +17,6 @@ static unsigned exiting_count;
 static struct arena wiped_arena = {.wiped = true};
 
 uint32_t counted_threads;
-THREAD_LOCAL bool is_counted;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static uint32_t renamings;
@@ -89,10 +85,10 @@ static struct thread *take_thread(void) {
   long tid = sys_call(SYS_gettid);
   thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
   thread->exiting = thread->borrowed = thread->shared = false;
-  thread->span_count = thread->wait_debt_ns = 0;
-  STORE(thread->wiped->writer.window, 0);
+  thread->spans.count = thread->wait_debt_ns = 0;
+  STORE(thread->wiped->id_limit, 0);
   for (int i = 0; i < LANES; i++)
-    thread->lanes[i].busy = 0;
+    thread->lanes[i].guard = 0;
   cds_list_add_tail(&thread->link, &running);
   return thread;
 }
@@ -105,24 +101,24 @@ static void each_writer(struct thread *thread, void (*visit)(struct ring_writer 
 }
 
 static bool is_writing(void) {
-  return ctftrace_thread.busy > THREAD_MUTED;
+  return own()->open.guard;
 }
 
 void thread_watch_for_exit(void) {
   if (has_exit_key) {
-    uintptr_t busy = mute();
+    bool was_muted = mute();
     pthread_setspecific(exit_key, &exit_key);
-    unmute(busy);
+    unmute(was_muted);
   }
 }
 
 struct thread *thread_renew(void) {
-  bool is_new = !this_thread;
+  bool is_new = !own()->thread;
   process_lock();
   /* The write that this handler interrupted still uses the old record, which is given up. */
-  if (this_thread && this_thread->epoch != process.epoch && is_writing())
-    this_thread = NULL;
-  struct thread *thread = !is_recording() ? NULL : this_thread ? this_thread : take_thread();
+  if (own()->thread && own()->thread->epoch != process.epoch && is_writing())
+    own()->thread = NULL;
+  struct thread *thread = !is_recording() ? NULL : own()->thread ? own()->thread : take_thread();
   if (thread && thread->epoch != process.epoch) {
     each_writer(thread, ring_writer_free);
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
@@ -131,16 +127,17 @@ struct thread *thread_renew(void) {
     thread->epoch = process.epoch;
   }
   if (thread) {
-    this_thread = thread;
-    ctftrace_thread.writer = &thread->wiped->writer;
+    own_adopt(thread, thread->wiped);
+    if (!own()->open.last_run)
+      own()->open.last_run = take_run_ids();
     sys_call(SYS_prctl, PR_GET_NAME, thread->name);
     thread->name_read_ns = monotonic_ns();
   }
   process_unlock();
   if (thread && is_new) {
     /* Under preload, threads are counted as they are created. */
-    if (!is_counted && !is_preloaded()) {
-      is_counted = true;
+    if (!own()->is_counted && !is_preloaded()) {
+      own()->is_counted = true;
       ADD(counted_threads, 1);
     }
     thread_watch_for_exit();
@@ -148,32 +145,52 @@ struct thread *thread_renew(void) {
   return thread;
 }
 
+uint64_t take_run_ids(void) {
+  static uint64_t taken; /* A forked child goes on from its parent's. */
+  return ADD(taken, 1ULL << 40) | 1;
+}
+
 void thread_export(struct thread *thread) {
-  struct ctftrace_writer *to = &thread->wiped->writer;
+  struct ctftrace_thread *to = &own()->open;
   const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
-  STORE(to->window, 0);
-  if (!writer || writer->tid != thread->tid || thread->borrowed || process.all_by_call)
+  const struct trace_clock *clock = &process.recording.page->clock;
+  STORE(thread->wiped->id_limit, 0);
+  if (!writer || !writer->open.commit || writer->tid != thread->tid || thread->borrowed ||
+      process.all_by_call)
     return;
   /* The inline code stores the bare counter, which is not the clock once it has started again. */
-  if (clock_offset(&process.recording.page->clock))
+  if (clock_offset(clock))
     return;
+  uint64_t until;
   ring_export(writer, to);
-  if (!writer->large && process.header_choice == HEADER_AUTO)
-    to->id_limit = COMPACT_IDS;
-  STORE(to->window, writer->open.window);
-  /* Pairs with buffer_end(), which changes the epoch and then shuts every window. */
+  to->origin = clock->origin.ticks;
+  to->ns_per_tick = duration_scale(larger(to->base, writer->event_time), &until);
+  to->window = smaller(to->window, until - to->base);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  bool may_grow = !writer->large && process.header_choice == HEADER_AUTO;
+  STORE(thread->wiped->id_limit, may_grow ? COMPACT_IDS : ring_id_limit(writer));
+  /* Pairs with buffer_end(), which changes the epoch and then zeroes every limit. */
   FULL_FENCE();
   if (thread->epoch != LOAD(process.epoch))
-    STORE(to->window, 0);
+    STORE(thread->wiped->id_limit, 0);
+}
+
+bool thread_is_exported(const struct thread *thread) {
+  const struct ctftrace_thread *exported = &own()->open;
+  const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
+  return LOAD(thread->wiped->id_limit) && exported->packet == writer->open.packet &&
+         exported->room == writer->open.room && exported->base == ring_base(writer) &&
+         exported->header_size == ring_header_size(writer) &&
+         larger(exported->base, writer->event_time) - exported->base < exported->window;
 }
 
 static void rename_in_packet(struct ring_writer *writer) {
-  if (writer->tid == this_thread->tid)
-    ring_rename(writer, this_thread->name);
+  if (writer->tid == own()->thread->tid)
+    ring_rename(writer, own()->thread->name);
 }
 
 void thread_refresh_name(void) {
-  struct thread *thread = this_thread;
+  struct thread *thread = own()->thread;
   if (!thread || thread->epoch != LOAD(process.epoch) || thread->borrowed ||
       !LOAD(fork_wiped->ready))
     return;
@@ -197,7 +214,7 @@ void threads_renamed(void) {
 }
 
 void thread_note_exit(void) {
-  struct thread *thread = LOAD(fork_wiped->ready) ? this_thread : NULL;
+  struct thread *thread = LOAD(fork_wiped->ready) ? own()->thread : NULL;
   if (thread && !thread->exiting) {
     thread_refresh_name();
     process_lock();
@@ -218,7 +235,7 @@ void threads_init(void (*at_thread_exit)(void *)) {
 static void retire_rings(struct cds_list_head *list) {
   struct thread *thread;
   cds_list_for_each_entry(thread, list, link) {
-    STORE(thread->wiped->writer.window, 0);
+    STORE(thread->wiped->id_limit, 0);
     STORE(thread->wiped->inline_activity, NULL);
     STORE(thread->wiped->activity, NULL);
     if (thread->epoch == process.epoch - 1)
@@ -233,14 +250,13 @@ void threads_retire_rings(void) {
 }
 
 bool threads_after_fork(void) {
-  if (this_thread) /* Some kernels and emulators do not wipe it. */
-    drop_activity(this_thread);
+  if (own()->thread) /* Some kernels and emulators do not wipe it. */
+    drop_activity(own()->thread);
   CDS_INIT_LIST_HEAD(&running);
   CDS_INIT_LIST_HEAD(&exiting);
   exiting_count = 0;
-  counted_threads = is_counted;
-  this_thread = NULL;
-  ctftrace_thread.writer = &no_thread.writer;
+  counted_threads = own()->is_counted;
+  own_adopt(NULL, NULL);
   activities_after_fork();
   return is_writing();
 }

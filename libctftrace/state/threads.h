@@ -7,7 +7,7 @@
 #include "libctftrace/state/activities.h"
 #include "libctftrace/state/process.h"
 
-enum { LANES = 8, SPANS = 32 };
+enum { LANES = 8 };
 
 /* A thread's way into one ring. */
 struct route {
@@ -22,12 +22,25 @@ struct route {
 
 /* A signal handler that interrupts a write takes the next lane, so each ring has one writer. */
 struct lane {
-  uintptr_t busy; /* Lane 0 uses ctftrace_thread.busy. */
+  uintptr_t guard; /* Lane 0 uses that of the inline code. */
+  uintptr_t stack; /* Of the write that has it. */
+  uint64_t last_run;
   struct route routes[CHANNEL_COUNT];
   struct conditions *conditions;
-  /* Between ctftrace_reserve() and ctftrace_commit(). */
+  /* Between event_reserve() and event_publish(). */
   const unsigned char *reserved;
   struct route *reserved_route;
+};
+
+/* The runs that TRACE_BEGIN has opened. Those past the first few lie in a circle of their own. */
+enum { NEAR_SPANS = 16, FAR_SPANS = 16384 };
+struct open_spans {
+  uint32_t count;
+  struct open_span {
+    const struct event_class *end;
+    uint32_t place, times_off;
+    struct ctftrace_run run;
+  } near[NEAR_SPANS], *far;
 };
 
 struct thread {
@@ -43,23 +56,17 @@ struct thread {
   char name[16];
   void *fault_context; /* While the crash event is written. */
   struct lane lanes[LANES];
-  unsigned span_count;
-  struct open_span {
-    const void *slot;
-    uint64_t ticks;
-  } spans[SPANS];
+  struct open_spans spans;
   uint32_t activity_index;
   bool lacks_activity;              /* There was no room for one. */
   uint32_t watched[WATCHED_SCOPES]; /* The hash of each one's name. */
   struct cds_list_head link;
 };
 
-extern THREAD_LOCAL struct thread *this_thread;
-
 struct thread *thread_renew(void);
 /* NULL where nothing is being recorded, or memory is short. Call process_check() first. */
 static inline struct thread *thread_get(void) {
-  struct thread *thread = this_thread;
+  struct thread *thread = own()->thread;
   return CTFTRACE_LIKELY_(thread && thread->epoch == LOAD(process.epoch)) ? thread : thread_renew();
 }
 
@@ -69,8 +76,13 @@ static inline struct activity *activity_of(struct thread *thread) {
   return LOAD(thread->wiped->activity) ?: thread_take_activity(thread);
 }
 
+/* The number before the first of 2^40 run ids that no other caller gets. */
+uint64_t take_run_ids(void);
+
 /* Lets the inline code write into the thread's open packet, or shuts it out. */
 void thread_export(struct thread *thread);
+/* Whether the inline code has the open packet as it is. */
+bool thread_is_exported(const struct thread *thread);
 void thread_refresh_name(void);
 /* Cheap enough for each slow path; looks only now and then. */
 void thread_check_name(struct thread *thread);
@@ -81,9 +93,8 @@ void threads_init(void (*at_thread_exit)(void *));
 void thread_watch_for_exit(void);
 void thread_note_exit(void);
 
-/* The host's threads that are known, and whether this one is among them. */
+/* The host's threads that are known. */
 extern uint32_t counted_threads;
-extern THREAD_LOCAL bool is_counted;
 
 /* Under the process lock. */
 void threads_retire_rings(void);

@@ -71,18 +71,18 @@ __attribute__((destructor)) static void catch_up_at_exit(void) {
 
 /* These two are entered by a jump, so their caller is the program. */
 static void *dlopen_and_record(const char *path, int flags) {
-  uint64_t began = ctftrace_now();
+  uint64_t began = ctftrace_hook_now();
   void *handle = ctftrace_hook_load((void *)NEXT(dlopen), NULL, path, flags);
-  uint64_t duration = ctftrace_elapsed(began);
+  uint64_t duration = ctftrace_hook_elapsed(began);
   record_changes(CALLER);
   RECORD(dlopen, NAME, flags, handle, duration);
   return handle;
 }
 
 static void *dlmopen_and_record(Lmid_t name_space, const char *path, int flags) {
-  uint64_t began = ctftrace_now();
+  uint64_t began = ctftrace_hook_now();
   void *handle = ctftrace_hook_load((void *)NEXT(dlmopen), &name_space, path, flags);
-  uint64_t duration = ctftrace_elapsed(began);
+  uint64_t duration = ctftrace_hook_elapsed(began);
   record_changes(CALLER);
   RECORD(dlmopen, name_space, NAME, flags, handle, duration);
   return handle;
@@ -128,9 +128,9 @@ WRAPPER(int, dlclose, (void *handle)) {
     return NEXT(dlclose)(handle);
   if (__atomic_load_n(&may_have_missed_loads, __ATOMIC_RELAXED))
     record_changes(CALLER);
-  uint64_t began = ctftrace_now();
+  uint64_t began = ctftrace_hook_now();
   int ret = NEXT(dlclose)(handle);
-  uint64_t duration = ctftrace_elapsed(began);
+  uint64_t duration = ctftrace_hook_elapsed(began);
   record_changes(CALLER);
   RECORD(dlclose, handle, ret, duration);
   return ret;

@@ -37,6 +37,6 @@ __attribute__((constructor(101))) static void bypass_sanitizer(void) {
   while (libc && !symbol_in(libc, "gnu_get_libc_version"))
     libc = libc->l_next;
   for (const struct link_map *at = first_object(); libc && at; at = at->l_next)
-    if (at == own_object() || symbol_in(at, "ctftrace_resolve"))
+    if (at == own_object() || symbol_in(at, CTFTRACE_ENTRY_NAME_))
       bind_to_libc(relro_around(at->l_ld), libc);
 }

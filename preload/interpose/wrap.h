@@ -59,7 +59,7 @@
   CTFTRACE_SITE_HERE_(site_of_##id, CTFTRACE_AS_(INSTANT, 0), title, __VA_ARGS__); \
   ALWAYS_INLINE __attribute__((unused)) void write_##id(                           \
       CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {        \
-    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, , __VA_ARGS__)     \
+    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, __VA_ARGS__)       \
   }
 
 /* What is noted of a call while it lasts, as the table has it: its kind, and as its object its
@@ -126,7 +126,7 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
     error = error_of;                                                                         \
     if (skip)                                                                                 \
       return ret;                                                                             \
-    uint64_t duration = ctftrace_elapsed(ticket.began);                                       \
+    uint64_t duration = ctftrace_hook_elapsed(ticket.began);                                  \
     WRITE_EVENT(caller, event, ##__VA_ARGS__, result, error, duration);                       \
     return ret;                                                                               \
   } while (0)

@@ -20,8 +20,8 @@ CTFTRACE_SITE_HERE_(site, CTFTRACE_AS_(INSTANT, 0), "bench:_call",
 static __attribute__((noipa)) uint64_t without_note(int fd) {
   if (!ctftrace_on_(site))
     return 0;
-  uint64_t began = ctftrace_now();
-  return real_call(fd) + ctftrace_elapsed(began);
+  uint64_t began = ctftrace_hook_now();
+  return real_call(fd) + ctftrace_hook_elapsed(began);
 }
 
 static __attribute__((noipa)) uint64_t with_note(int fd) {
@@ -30,7 +30,7 @@ static __attribute__((noipa)) uint64_t with_note(int fd) {
   struct call_ticket ticket = call_begin(site, CALL_PLAIN, fd, __builtin_return_address(0));
   long ret = real_call(fd);
   call_end(ticket);
-  return ret + ctftrace_elapsed(ticket.began);
+  return ret + ctftrace_hook_elapsed(ticket.began);
 }
 
 static double best_ns(uint64_t (*wrapper)(int), double best) {

@@ -9,10 +9,10 @@ from harness import (BUILD, CC, CXX, LIBRARY_DIR, PRELOAD, SANITIZE, SOURCE, Cas
 
 TRACER = LIBRARY_DIR / "libctftrace.so"
 
-# Programs that were linked against a release need these for ever. Add, and never take away.
-RELEASED = {f"ctftrace_{name}@@CTFTRACE_1" for name in """
-    commit declare elapsed enable event_enabled flush now printf reserve resolve scope_end snapshot
-    span_begin span_end start start_with stats_sized stop thread undeclare write""".split()}
+# Programs that were linked against a release need these for as long as the soname stands.
+RELEASED = {f"ctftrace_{name}@@CTFTRACE_2" for name in """
+    declare enable event_enabled flush library_2 snapshot start start_with stats_sized stop undeclare
+    write""".split()}
 
 # Not wrappers: what compilers and sanitizers call, and the mark by which the runtime knows it.
 PRELOAD_OWN = {"__asan_default_options", "__cyg_profile_func_enter", "__cyg_profile_func_exit",

@@ -4,17 +4,7 @@
 #define CTFTRACE_CURSOR_H
 
 #include "../declaration.h"
-#include "../inline.h"
-
-/* FOLDED code is inlined to melt away; SHARED code stands once in each file. Unoptimized, both are
- * plain functions that take no room unless they are used. */
-#ifdef __OPTIMIZE__
-#define CTFTRACE_FOLDED_ CTFTRACE_INLINE_
-#define CTFTRACE_SHARED_ __attribute__((noinline, unused, no_instrument_function))
-#else
-#define CTFTRACE_FOLDED_ static inline __attribute__((no_instrument_function))
-#define CTFTRACE_SHARED_ inline __attribute__((no_instrument_function))
-#endif
+#include "record.h"
 
 #define CTFTRACE_NATIVE_BIG_ (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 /* A size that no ring takes, so the event is counted as lost. Adding to it cannot overflow. */

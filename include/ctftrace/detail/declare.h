@@ -44,7 +44,7 @@
     char text[sizeof(words CTFTRACE_MORE_TEXT_ as)]; \
     struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
   } declared_##site CTFTRACE_UNUSED_ = CTFTRACE_CONTENT_(as, words, __VA_ARGS__); \
-  static ctftrace_site site[1] CTFTRACE_UNUSED_ = {&declared_##site};
+  static ctftrace_site site[1] CTFTRACE_UNUSED_ = {CTFTRACE_NEW_SITE_(&declared_##site)};
 
 #ifdef __cplusplus
 #define CTFTRACE_LOCAL_SITE_(name, as, words, ...) \

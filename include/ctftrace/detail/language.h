@@ -144,7 +144,7 @@ template <size_t text_size, size_t count> struct declaration {
 namespace {
 template <class Place> struct site {
   static constexpr auto declared = Place::declared();
-  static inline ctftrace_site pointer = &declared;
+  static inline ctftrace_site pointer = CTFTRACE_NEW_SITE_(&declared);
 };
 } // namespace
 

@@ -10,7 +10,6 @@
 #define CTFTRACE_TO_NUL_ SIZE_MAX /* In place of a length. */
 
 typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), aligned(1), may_alias));
-typedef uint64_t ctftrace_8_bytes_ __attribute__((aligned(1), may_alias));
 typedef uint32_t ctftrace_4_bytes_ __attribute__((aligned(1), may_alias));
 typedef uint64_t ctftrace_halves_ __attribute__((vector_size(16)));
 
@@ -99,6 +98,12 @@ static CTFTRACE_SHARED_ size_t ctftrace_copy_from_tally_(unsigned char *to, cons
   return is_last ? left : length;
 }
 
+CTFTRACE_FOLDED_ void ctftrace_pass_string_(struct ctftrace_cursor *cursor, size_t length) {
+  cursor->at += length + 1;
+  cursor->known = 8;
+  ctftrace_end_bits_(cursor);
+}
+
 /* A `limit` of 0 is none. */
 CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const char *text,
                                            size_t length, size_t limit) {
@@ -114,9 +119,7 @@ CTFTRACE_FOLDED_ void ctftrace_put_string_(struct ctftrace_cursor *cursor, const
                                       !--cursor->tally.strings);
     cursor->tally.bytes -= taken;
   }
-  cursor->at += taken + 1;
-  cursor->known = 8;
-  ctftrace_end_bits_(cursor);
+  ctftrace_pass_string_(cursor, taken);
 }
 
 CTFTRACE_FOLDED_ void ctftrace_put_sized_string_(struct ctftrace_cursor *cursor, const char *text,

@@ -60,10 +60,11 @@ int main(void) {
   getcontext(&contexts[1]);
   contexts[1].uc_stack = (stack_t){.ss_sp = second_stack, .ss_size = sizeof second_stack};
   makecontext(&contexts[1], second, 0);
-  unsigned length = 0;
+  /* Of an inline write. One that happens to check the clock has thousands of steps. */
+  unsigned length = ~0U;
   for (int i = 0; i < 20; i++) {
     write_and_switch_after(~0U);
-    length = steps_taken;
+    length = steps_taken < length ? steps_taken : length;
   }
   for (unsigned steps = 1; steps < length; steps++)
     for (unsigned part = 1; part < PARTS; part++) {

@@ -1,0 +1,205 @@
+/* What the macros for scopes, async runs and flows expand to. Each takes the fields of its begin or
+ * its end as a list that ends in `()`. */
+#ifndef CTFTRACE_SPANS_H
+#define CTFTRACE_SPANS_H
+
+#include "expand.h"
+
+/* An open scope. `end` is NULL where its end is not to be written. */
+struct ctftrace_scope {
+  ctftrace_site *end;
+  struct ctftrace_run run;
+};
+
+/* clang-format off */
+/* The library or ctftrace_publish_() puts in its value. */
+#define CTFTRACE_DURATION_ \
+  (_FINE, ctft_duration, CTFTRACE_VALUE, ctftrace_put_number_, uint64_t, (64), 0, 0, UINT64_C(0))
+
+/* Declares an event, and writes it with its part in the run `held`. `first` runs only if it is on. */
+#define CTFTRACE_RUN_HERE_(as, title, part, held, first, ...) { \
+    CTFTRACE_SITE_HERE_(ctftrace_local, as, title, __VA_ARGS__); \
+    if (CTFTRACE_ON_(ctftrace_local)) { first; CTFTRACE_WRITE_RUN_HERE_(part, held, __VA_ARGS__) } \
+  }
+#define CTFTRACE_PLAIN_END_(as, title) \
+  CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, as, title "_end", "duration", 64)
+#define CTFTRACE_END_HERE_(e, title, held, ...) \
+  CTFTRACE_RUN_HERE_(CTFTRACE_AS_(END, 0), title "_end", CTFTRACE_ENDS_RUN_, held, , \
+      CTFTRACE_DURATION_, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
+
+/* Declares `ctftrace_opened`, and begins it. A run whose begin is off, or is lost, is still timed. */
+#define CTFTRACE_OPEN_SCOPE_(e, begin, end, title, ...) \
+  struct ctftrace_scope ctftrace_opened = {NULL, {0, 0}}; \
+  CTFTRACE_PLAIN_END_(end, title) \
+  CTFTRACE_RUN_HERE_(begin, title "_begin", CTFTRACE_BEGINS_RUN_, ctftrace_opened.run, , \
+      CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
+  CTFTRACE_KEEP_(ctftrace_keep_open_(&ctftrace_opened, ctftrace_end);)
+
+CTFTRACE_INLINE_ void ctftrace_keep_open_(struct ctftrace_scope *scope, ctftrace_site *end) {
+  if (ctftrace_on_(end)) {
+    scope->end = end;
+    if (CTFTRACE_UNLIKELY_(!scope->run.ticks))
+      scope->run.ticks = ctftrace_library_of_(end)->now();
+  }
+}
+
+/* gcc lets C jump past a variable with a cleanup, which then gets whatever was on the stack. It
+ * refuses a jump past one whose type has a variable length, and shows its name. */
+#if defined(__cplusplus) || defined(__clang__)
+#define CTFTRACE_NO_JUMP_PAST_
+#else
+#define CTFTRACE_NO_JUMP_PAST_ , \
+  (*CTFTRACE_JOIN_(no_goto_or_case_may_jump_past_TRACE_SCOPE_, __COUNTER__))[(int){1}] \
+      __attribute__((unused))
+#endif
+
+#define CTFTRACE_SCOPE_VARIABLE_(name, ...) \
+  struct ctftrace_scope name \
+      __attribute__((unused CTFTRACE_KEEP_(, cleanup(ctftrace_leave_scope_)))) = \
+      __extension__({ __VA_ARGS__ ctftrace_opened; }) CTFTRACE_NO_JUMP_PAST_
+#define CTFTRACE_NAMELESS_ CTFTRACE_JOIN_(ctftrace_scope_, __COUNTER__)
+
+#define CTFTRACE_SCOPE_(e, title, name, ...) \
+  CTFTRACE_SCOPE_OPEN_(e, title, CTFTRACE_NAMELESS_, e##__VA_ARGS__)
+#define CTFTRACE_SCOPE_OPEN_(e, title, variable, ...) \
+  CTFTRACE_SCOPE_VARIABLE_(variable, CTFTRACE_OPEN_SCOPE_(e, CTFTRACE_AS_(BEGIN, 0), \
+      CTFTRACE_AS_(END, 0), title, e##__VA_ARGS__))
+#define CTFTRACE_SCOPE_CLOSE_(e, title, variable, ...) \
+  do { \
+    if (variable.end) \
+      CTFTRACE_END_HERE_(e, title, variable.run, e##__VA_ARGS__) \
+    variable.end = NULL; \
+  } while (0)
+
+#define CTFTRACE_SCOPE_NAMED_(title, ...) \
+  CTFTRACE_SCOPE_VARIABLE_(CTFTRACE_NAMELESS_, CTFTRACE_OPEN_SCOPE_(, \
+      CTFTRACE_AS_(NAMED_BEGIN, 0), CTFTRACE_AS_(END, 0), title, (string, name, __VA_ARGS__), ()))
+
+#ifdef __cplusplus
+#define CTFTRACE_NAME_FUNCTION_ constexpr const char *ctftrace_pretty CTFTRACE_UNUSED_ = \
+  __extension__ __PRETTY_FUNCTION__;
+#define CTFTRACE_PRETTY_ ctftrace_pretty
+#else
+#define CTFTRACE_NAME_FUNCTION_
+#define CTFTRACE_PRETTY_ __func__
+#endif
+#define CTFTRACE_FUNCTION_() \
+  CTFTRACE_SCOPE_VARIABLE_(CTFTRACE_NAMELESS_, CTFTRACE_NAME_FUNCTION_ CTFTRACE_OPEN_SCOPE_(, \
+      CTFTRACE_AS_FUNCTION_(BEGIN, 0, CTFTRACE_PRETTY_), \
+      CTFTRACE_AS_FUNCTION_(END, 0, CTFTRACE_PRETTY_), "function:", ()))
+
+/* It does not ask whether the end is still on: if not, the slot is not fast, and the library asks. */
+CTFTRACE_RUN_SERIALIZER_(ctftrace_end_scope_, CTFTRACE_ENDS_RUN_, CTFTRACE_DURATION_, ())
+
+CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
+  if (CTFTRACE_UNLIKELY_(scope->end)) {
+    ctftrace_end_scope_(UINT64_C(0), scope->run, scope->end);
+    CTFTRACE_NO_TAIL_CALL_;
+  }
+}
+
+/* TRACE_BEGIN and TRACE_END know each other by the class of their plain end. */
+#define CTFTRACE_BEGIN_(e, title, name, ...) \
+  do { \
+    CTFTRACE_OPEN_SCOPE_(e, CTFTRACE_AS_(BEGIN, 0), CTFTRACE_AS_(END, 0), title, e##__VA_ARGS__) \
+    if (CTFTRACE_UNLIKELY_(ctftrace_opened.end)) \
+      ctftrace_library_of_(ctftrace_opened.end)->remember(ctftrace_opened.end, ctftrace_opened.run); \
+  } while (0)
+#define CTFTRACE_END_(e, title, name, ...) \
+  do { \
+    CTFTRACE_PLAIN_END_(CTFTRACE_AS_(END, 0), title) \
+    if (CTFTRACE_ON_(ctftrace_end)) { \
+      struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {0, 0}; \
+      CTFTRACE_KEEP_(ctftrace_held = ctftrace_library_of_(ctftrace_end)->recall(ctftrace_end);) \
+      CTFTRACE_END_HERE_(e, title, ctftrace_held, e##__VA_ARGS__) \
+    } \
+  } while (0)
+
+#define CTFTRACE_TAKE_ID_(held, ...) CTFTRACE_STRICT_(held.id = (__VA_ARGS__);)
+#define CTFTRACE_ASYNC_(e, kind, title, name, id, ...) \
+  do { \
+    struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {0, 0}; \
+    CTFTRACE_RUN_HERE_(CTFTRACE_AS_(kind, 0), title, CTFTRACE_NAMES_RUN_, ctftrace_held, \
+        CTFTRACE_TAKE_ID_(ctftrace_held, id), CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
+  } while (0)
+
+#define CTFTRACE_FLOW_(...) \
+  do { \
+    CTFTRACE_HERE_(, CTFTRACE_AS_(FLOW, 0), "ctftrace:_flow", ~, (u64, id, __VA_ARGS__), ()) \
+  } while (0)
+/* clang-format on */
+
+#ifdef __cplusplus
+extern "C++" {
+namespace ctftrace {
+
+/* An async run that ends with its owner. TRACE_ASYNC_SPAN makes one. */
+class span {
+public:
+  struct open_run {
+    void (*end)(uint64_t id); /* nullptr where nothing is to be written. */
+    uint64_t id;
+  };
+
+  span() noexcept : run_{nullptr, 0} {}
+  explicit span(open_run run) noexcept : run_(run) {}
+  span(span &&other) noexcept : run_(other.release()) {}
+  span(const span &) = delete;
+  span &operator=(const span &) = delete;
+  span &operator=(span &&other) noexcept {
+    const open_run taken = other.release();
+    end();
+    run_ = taken;
+    return *this;
+  }
+  ~span() {
+    end();
+  }
+
+  /* Ends the run now, if it has not ended. */
+  void end() noexcept {
+    const open_run run = release();
+    if (run.end)
+      run.end(run.id);
+  }
+
+  /* Leaves the end to someone else, such as another process. */
+  open_run release() noexcept {
+    const open_run run = run_;
+    run_.end = nullptr;
+    return run;
+  }
+
+private:
+  open_run run_;
+};
+
+} // namespace ctftrace
+}
+
+/* clang-format off */
+#define CTFTRACE_ASYNC_SPAN_(e, title, name, given, ...) \
+  ::ctftrace::span(__extension__({ \
+    struct ctftrace_ender { \
+      static void end(uint64_t ctftrace_id) { \
+        CTFTRACE_ASYNC_(, ASYNC_END, title "_end", ~, ctftrace_id, ()); \
+      } \
+    }; \
+    struct ctftrace_run ctftrace_begun = {0, 0}; \
+    void (*ctftrace_ending)(uint64_t) = nullptr; \
+    CTFTRACE_RUN_HERE_(CTFTRACE_AS_(ASYNC_BEGIN, 0), title "_begin", CTFTRACE_NAMES_RUN_, \
+        ctftrace_begun, \
+        CTFTRACE_TAKE_ID_(ctftrace_begun, given) ctftrace_ending = &ctftrace_ender::end, \
+        CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
+    ::ctftrace::span::open_run{ctftrace_ending, ctftrace_begun.id}; \
+  }))
+#define CTFTRACE_ASYNC_SPAN_END_(e, owner, title, name, ...) \
+  do { \
+    const ::ctftrace::span::open_run ctftrace_ended = (owner).release(); \
+    if (ctftrace_ended.end) \
+      CTFTRACE_ASYNC_(e, ASYNC_END, title "_end", ~, ctftrace_ended.id, e##__VA_ARGS__); \
+  } while (0)
+/* clang-format on */
+#endif
+
+#endif

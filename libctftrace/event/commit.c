@@ -1,0 +1,103 @@
+/* Takes events from the serializers. Those that need only their payload go through the inline code
+ * once more, here: it can read the monotonic clock, and find TLS that is not static. */
+#include "libctftrace/event/commit.h"
+
+#include <string.h>
+
+#include <ctftrace/detail/text.h>
+
+#include "libctftrace/event/event.h"
+#include "libctftrace/event/registry.h"
+
+#define CALLER_OR_OURS(caller) ((caller) ? (caller) : __builtin_return_address(0))
+
+/* A slot's `plain` is 0, or 1 plus the part in a run of such an event. */
+CTFTRACE_INLINE_ unsigned char *try_plainly(struct ctftrace_record *record, ctftrace_site *site,
+                                            size_t size, const struct ctftrace_run *run) {
+  const struct ctftrace_slot *slot = ctftrace_slot_(site);
+  uint8_t state = LOAD_ACQUIRE(slot->state), plain = LOAD_ACQUIRE(slot->plain);
+  if (!CTFTRACE_WRITES_INLINE_ || !plain ||
+      (state != CTFTRACE_STATE_CALL && state != CTFTRACE_STATE_FAST))
+    return NULL;
+  *record = run ? ctftrace_new_record_(site, plain - 1, *run)
+                : ctftrace_new_record_(site, CTFTRACE_NO_RUN_, (struct ctftrace_run){0});
+  return ctftrace_enter_thread_(record, &own()->open, LOAD(slot->id), size,
+                                process.counts_cycles ? NULL : monotonic_ns);
+}
+
+CTFTRACE_INLINE_ void publish_plainly(struct ctftrace_record *record, unsigned char *payload,
+                                      size_t size, struct ctftrace_run *run) {
+  ctftrace_publish_(record, payload, size);
+  if (run)
+    *run = record->run;
+}
+
+CTFTRACE_INLINE_ bool commit_plainly(ctftrace_site *site, const unsigned char *payload, size_t size,
+                                     struct ctftrace_run *run) {
+  struct ctftrace_record record;
+  unsigned char *at = try_plainly(&record, site, size, run);
+  if (at)
+    publish_plainly(&record, memcpy(at, payload, size), size, run);
+  return at;
+}
+
+/* A rejected begin still needs its run, and an end has no duration yet. */
+static void commit_fully(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                         const void *caller, struct ctftrace_run *run) {
+  const struct event_class *class = class_of(site);
+  if (run || !size || !class || !prefilter_rejects(&class->prefilter, payload))
+    event_write(site, payload, size, missing, caller, run);
+}
+
+void commit_payload(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
+                    const void *caller, struct ctftrace_run *run) {
+  if (missing ||
+      !(run ? commit_plainly(site, payload, size, run) : commit_plainly(site, payload, size, NULL)))
+    commit_fully(site, payload, size, missing, CALLER_OR_OURS(caller), run);
+}
+
+unsigned char *commit_reserve(ctftrace_site *site, size_t size, uint32_t missing,
+                              const void *caller, struct ctftrace_run *run) {
+  return event_reserve(site, size, missing, CALLER_OR_OURS(caller), run,
+                       (uintptr_t)__builtin_frame_address(0));
+}
+
+/* Each text has its true length by now. */
+static void splice(unsigned char *to, const unsigned char *payload, size_t size,
+                   const struct ctftrace_text *text) {
+  size_t done = 0;
+  do {
+    to = mempcpy(to, payload + done, text->offset - done);
+    ctftrace_copy_string_(to, text->text, text->length);
+    to += text->length + 1;
+    done = text->offset + 1;
+  } while (!text++->is_last);
+  memcpy(to, payload + done, size - done);
+}
+
+void commit_texts(ctftrace_site *site, unsigned char *payload, size_t size,
+                  struct ctftrace_text *texts, const void *caller, struct ctftrace_run *run) {
+  size_t total = size;
+  uint32_t missing = 0;
+  struct ctftrace_text *text = texts;
+  do {
+    missing |= (uint32_t)!text->text << text->field;
+    text->length = ctftrace_string_length_(text->text, text->length, text->limit);
+    total += smaller(text->length, CTFTRACE_MOST_BYTES_);
+  } while (!text++->is_last);
+
+  struct ctftrace_record record;
+  uint64_t scratch[CTFTRACE_SCRATCH / 8];
+  unsigned char *at = missing ? NULL : try_plainly(&record, site, total, run);
+  caller = CALLER_OR_OURS(caller);
+  if (at) {
+    splice(at, payload, size, texts);
+    publish_plainly(&record, at, total, run);
+  } else if (total <= sizeof scratch) {
+    splice((unsigned char *)scratch, payload, size, texts);
+    commit_fully(site, (unsigned char *)scratch, total, missing, caller, run);
+  } else if ((at = event_reserve(site, total, missing, caller, run, ctftrace_stack_()))) {
+    splice(at, payload, size, texts);
+    event_publish(site, at, total, missing, caller, run);
+  }
+}
