@@ -26,7 +26,7 @@ static struct {
   bool all_threads;
 } filters[MAX_FILTERS];
 unsigned sandbox_filter_count;
-__thread bool sandbox_spares_thread;
+bool (*sandbox_spares_thread)(void);
 
 void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threads) {
   unsigned count = sandbox_filter_count;
@@ -140,7 +140,9 @@ bool sandbox_allows(long number, const long arguments[6]) {
     call.args[i] = (unsigned long)arguments[i];
   unsigned count = __atomic_load_n(&sandbox_filter_count, __ATOMIC_ACQUIRE);
   /* A filter for all threads brings the earlier ones along. */
-  while (sandbox_spares_thread && count && !filters[count - 1].all_threads)
+  bool (*spares)(void) = __atomic_load_n(&sandbox_spares_thread, __ATOMIC_RELAXED);
+  bool is_spared = count && spares && spares();
+  while (is_spared && count && !filters[count - 1].all_threads)
     count--;
   for (unsigned i = 0; i < count; i++) {
     uint32_t action = run(filters[i].code, filters[i].length, &call) & SECCOMP_RET_ACTION_FULL;

@@ -6,9 +6,9 @@
 
 extern unsigned sandbox_filter_count;
 
-/* Set in a thread of ours that is older than the filters, for as long as none is for all threads.
- */
-extern __thread bool sandbox_spares_thread __attribute__((tls_model("initial-exec")));
+/* Where set, it says whether the caller is a thread of ours that is older than the filters. Those
+ * spare it for as long as none is for all threads. */
+extern bool (*sandbox_spares_thread)(void);
 
 static inline bool sandbox_is_on(void) {
   return __atomic_load_n(&sandbox_filter_count, __ATOMIC_ACQUIRE) != 0;

@@ -26,3 +26,7 @@
 
 /* Beside libctftrace.so. */
 #define STANDBY_PROGRAM "ctftrace/ctftrace-standby"
+
+/* The runtime, and that of programs which have to be built again before they can be traced. */
+#define RUNTIME_LIBRARY "libctftrace.so.2"
+#define OUTDATED_RUNTIME "libctftrace.so.1"

@@ -84,8 +84,13 @@ static bool work(bool has_own_table) {
   }
 }
 
+static bool is_consumer(void) {
+  return own()->is_consumer;
+}
+
 static void *consume(void *unused) {
-  sandbox_spares_thread = true;
+  own()->is_consumer = true;
+  STORE(sandbox_spares_thread, is_consumer);
   mute();
   STORE(consumer.tid, sys_call(SYS_gettid));
   if (has_sanitizer())

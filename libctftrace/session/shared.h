@@ -65,7 +65,8 @@ struct page {
   uint32_t node_count, nodes_reserved;
   uint32_t class_count[CHANNEL_COUNT];
   uint32_t wants_round;        /* Of the drain, over all buffers. */
-  char untraced_why[252];      /* For the first of them. */
+  char untraced_why[220];      /* For the first of them. */
+  char outdated[32];           /* A program that has loaded OUTDATED_RUNTIME. */
   uint32_t released;           /* Buffers that a drain has removed. */
   char events[RULES_MAX_TEXT]; /* The rules that a new program starts with. */
   struct class_node nodes[];   /* The first is the root, and no class. */

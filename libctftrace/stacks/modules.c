@@ -7,9 +7,11 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/base/startup.h"
 #include "common/base/sys.h"
 #include "common/base/table.h"
 #include "common/elf/peek.h"
+#include "common/format/files.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/lock.h"
 #include "libctftrace/state/notes.h"
@@ -41,6 +43,9 @@ static bool is_noted(const struct module *module) {
 
 static void note(struct module *module) {
   const struct object *object = &module->object;
+  if (is_recording() && strstr(module->name, OUTDATED_RUNTIME))
+    format_into(process.recording.page->outdated, sizeof process.recording.page->outdated, "%s",
+                program_name());
   if (!is_noted(module) && process.epoch &&
       note_module(object->start, object->end, object->bias, object->build_id, object->build_id_size,
                   module->path))

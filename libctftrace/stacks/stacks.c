@@ -17,7 +17,7 @@ enum { MAX_ENTRIES = 1 << 18, MAX_STACKS = MAX_ENTRIES / 4 * 3 };
 /* 32 MiB of notes, which leaves the rings half of a container's shared memory. */
 enum { MAX_FRAMES_NOTED = 4 << 20 };
 
-#pragma weak ctftrace_preloaded
+#pragma weak ctftrace_preloaded_2
 
 struct stack {
   table_key hash;
@@ -55,9 +55,9 @@ static void run_out_of_room(const struct walk *walk) {
 /* Wrappers stand between the program's frames, as where a thread starts; untraced, they would not.
  * Without the preload library, the runtime may be part of the program itself. */
 static size_t without_our_own(void **frames, size_t count) {
-  if (!&ctftrace_preloaded || !count)
+  if (!&ctftrace_preloaded_2 || !count)
     return count;
-  const struct module *preload = module_at((uintptr_t)&ctftrace_preloaded);
+  const struct module *preload = module_at((uintptr_t)&ctftrace_preloaded_2);
   const struct module *runtime = module_at((uintptr_t)&stacks);
   size_t kept = 1;
   for (size_t i = 1; i < count; i++)

@@ -7,6 +7,7 @@
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/steps.h"
 #include "libctftrace/state/lock.h"
+#include "libctftrace/state/own.h"
 
 /* Stack memory belongs to other functions, whatever a sanitizer thinks of it. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread")))
@@ -29,7 +30,6 @@ struct place {
 };
 
 static struct table *places;
-static __thread unsigned wrong_guesses __attribute__((tls_model("initial-exec")));
 
 /* A place is rewritten only once its module is gone, and so when no other thread can be using it:
  * one that runs the new module's code fails to confirm the old one, and waits for the lock. */
@@ -91,7 +91,7 @@ INLINE const struct step *find_place(struct walker *walker, struct place *spare)
     place = table_find(&places, sizeof *place, at);
     if (!place || !still_holds(walker, place))
       find_slowly(place = spare, at, walker->interrupted);
-    else if (!guess || ++wrong_guesses % CORRECTION_PERIOD == 0)
+    else if (!guess || ++own()->wrong_guesses % CORRECTION_PERIOD == 0)
       __atomic_store_n(usual, place, __ATOMIC_RELEASE);
   }
   walker->place = place;

@@ -54,7 +54,7 @@ bool own_drain_has_standby(void) {
 bool own_drain_should_hand_over(void) {
   return own_drain_has_standby() &&
          ((own_drain.may_attend && sys_user() != own_drain.user) ||
-          (sandbox_is_on() && !sandbox_spares_thread) ||
+          (sandbox_is_on() && !own()->is_consumer) ||
           (sys_call(SYS_faccessat, AT_FDCWD, process.recording.path, F_OK) != 0 &&
            !members_are_unlinked(&own_drain.drain)));
 }

@@ -1,8 +1,8 @@
 /* Finds out whether the preload library is there. */
 #include "libctftrace/state/host.h"
 
-#pragma weak ctftrace_preloaded
+#pragma weak ctftrace_preloaded_2
 
 bool is_preloaded(void) {
-  return &ctftrace_preloaded;
+  return &ctftrace_preloaded_2;
 }

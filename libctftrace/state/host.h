@@ -7,7 +7,7 @@
 #include "common/base/startup.h"
 
 /* The preload library defines this; the runtime then records without being asked. */
-CTFTRACE_API extern const char ctftrace_preloaded;
+CTFTRACE_API extern const char ctftrace_preloaded_2;
 bool is_preloaded(void);
 
 /* While a sanitizer starts, its stand-ins for libc's functions lead nowhere. */

@@ -7,13 +7,13 @@
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
 #include "libctftrace/state/host.h"
+#include "libctftrace/state/own.h"
 
 enum lock { PROCESS, CONTROL };
 enum { FREE, HELD, WANTED };
 
 static struct fork_wiped without_memory;
 struct fork_wiped *fork_wiped = &without_memory;
-static __thread uint8_t depths[2] __attribute__((tls_model("initial-exec")));
 static uint64_t masks[2]; /* Of each holder, from before it took the lock. */
 
 static uint32_t *lock_word(enum lock lock) {
@@ -43,8 +43,8 @@ static bool may_annotate(void) {
 
 static void take(enum lock lock) {
   long self = tls_is_shared ? sys_call(SYS_gettid) : 0;
-  if (depths[lock] && __atomic_load_n(&holders[lock], __ATOMIC_RELAXED) == self) {
-    depths[lock]++;
+  if (own()->lock_depths[lock] && __atomic_load_n(&holders[lock], __ATOMIC_RELAXED) == self) {
+    own()->lock_depths[lock]++;
     return;
   }
   uint64_t mask = signals_block();
@@ -57,7 +57,7 @@ static void take(enum lock lock) {
          __atomic_exchange_n(word, WANTED, __ATOMIC_ACQUIRE) != FREE;
          limit *= limit < SECOND ? 2 : 1)
       futex_wait(word, WANTED, limit);
-  depths[lock] = 1;
+  own()->lock_depths[lock] = 1;
   __atomic_store_n(&holders[lock], self, __ATOMIC_RELAXED);
   masks[lock] = mask;
   if (may_annotate())
@@ -65,7 +65,7 @@ static void take(enum lock lock) {
 }
 
 static void give(enum lock lock) {
-  if (!depths[lock] || --depths[lock])
+  if (!own()->lock_depths[lock] || --own()->lock_depths[lock])
     return;
   if (may_annotate())
     sanitizer_note_given(&masks[lock]);

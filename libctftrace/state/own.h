@@ -21,6 +21,12 @@ struct own {
   bool is_muted;
   bool is_counted; /* In `counted_threads`. */
   bool has_awaited_exit, child_has_filter, stepped_aside, paused_for_fork;
+  bool is_consumer;
+  uint8_t lock_depths[2];
+  unsigned wrong_guesses; /* Of the stack walk. */
+  struct {
+    uintptr_t low, high;
+  } stack; /* The part of its own that is known to be readable. */
   uint64_t passed_on_ns;
   char *signal_stack;
   size_t signal_stack_size;

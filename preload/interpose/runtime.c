@@ -2,7 +2,7 @@
 #include "common/base/startup.h"
 #include "preload/interpose/wrap.h"
 
-const char ctftrace_preloaded = 1;
+const char ctftrace_preloaded_2 = 1;
 
 FORWARDED(long, syscall, (long, ...));
 

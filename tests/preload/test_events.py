@@ -85,7 +85,7 @@ class Events(unittest.TestCase):
 
         system = re.findall(r"=> (\S+/lib(?:c|stdc\+\+)\.so\S*)", run("ldd", self.dir / "memory").stdout)
         own = exported(PRELOAD).difference(*map(exported, system))
-        self.assertEqual(own, {"ctftrace_preloaded", "__asan_default_options", "__gmon_start__"})
+        self.assertEqual(own, {"ctftrace_preloaded_2", "__asan_default_options", "__gmon_start__"})
 
     def test_fortified_and_large_file_variants_report_under_the_plain_name(self):
         def names(recorded):

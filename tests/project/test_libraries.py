@@ -16,7 +16,7 @@ RELEASED = {f"ctftrace_{name}@@CTFTRACE_2" for name in """
 
 # Not wrappers: what compilers and sanitizers call, and the mark by which the runtime knows it.
 PRELOAD_OWN = {"__asan_default_options", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
-               "__gmon_start__", "ctftrace_preloaded"}
+               "__gmon_start__", "ctftrace_preloaded_2"}
 
 SHOW_MAPS = r"""
 #include <ctftrace.h>
@@ -44,7 +44,7 @@ def unversioned(symbols):
 class Exports(unittest.TestCase):
     def test_libctftrace_exports_the_released_names_and_private_hooks(self):
         public = {symbol for symbol in exports(TRACER)
-                  if not re.fullmatch(r"ctftrace_hook_\w+@@CTFTRACE_PRIVATE", symbol)}
+                  if not re.fullmatch(r"ctftrace_hook_\w+@@CTFTRACE_PRIVATE_2", symbol)}
         self.assertEqual(public, RELEASED)
 
     def test_the_headers_declare_the_released_names(self):

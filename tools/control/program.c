@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/elf/preloadable.h"
+#include "common/format/files.h"
 #include "tools/util/message.h"
 
 #define PRELOAD_NAME "libctfpreload.so"
@@ -53,26 +54,33 @@ void program_find(struct program *program, const char *name) {
 }
 
 /* LD_PRELOAD splits at spaces and colons, so such a folder goes by one of our descriptors. */
-static const char *path_for_loader(char path[PATH_MAX]) {
+static const char *path_for_loader(char path[PATH_MAX], const char *name) {
   if (!strpbrk(path, " :"))
     return path;
   *strrchr(path, '/') = 0;
   int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  snprintf(path, PATH_MAX, "/proc/%d/fd/%d/" PRELOAD_NAME, getpid(), folder);
+  snprintf(path, PATH_MAX, "/proc/%d/fd/%d/%s", getpid(), folder, name);
   return path;
 }
 
-const char *preload_find(void) {
-  static const char *const places[] = {"../preload/.libs", BIN_TO_LIB};
+static const char *find_library(const char *name, const char *in_build_tree, const char *advice) {
+  const char *const places[] = {in_build_tree, BIN_TO_LIB};
   static char found[PATH_MAX];
   char own[PATH_MAX] = "", path[2 * PATH_MAX];
   if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
     *strrchr(own, '/') = 0;
   for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-    snprintf(path, sizeof path, "%s/%s/" PRELOAD_NAME, own, places[i]);
+    snprintf(path, sizeof path, "%s/%s/%s", own, places[i], name);
     if (realpath(path, found))
-      return path_for_loader(found);
+      return path_for_loader(found, name);
   }
-  die(EXIT_FAILED,
-      PRELOAD_NAME " is not in %s/" BIN_TO_LIB "; install it there, or use --no-preload", own);
+  die(EXIT_FAILED, "%s is not in %s/" BIN_TO_LIB "; install it there%s", name, own, advice);
+}
+
+const char *preload_find(void) {
+  return find_library(PRELOAD_NAME, "../preload/.libs", ", or use --no-preload");
+}
+
+const char *runtime_find(void) {
+  return find_library(RUNTIME_LIBRARY, "../libctftrace/.libs", "");
 }

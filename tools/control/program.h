@@ -14,5 +14,7 @@ struct program {
 /* Exits as a shell does where the command is missing (127) or cannot be run (126). */
 void program_find(struct program *program, const char *name);
 
-/* A path for LD_PRELOAD: beside this command, installed or in its build tree. Exits if absent. */
+/* Paths for LD_PRELOAD: beside this command, installed or in its build tree. They exit if absent.
+ */
 const char *preload_find(void);
+const char *runtime_find(void);

@@ -91,6 +91,10 @@ int record_command(struct record_options *options, char **command) {
   struct program program;
   program_find(&program, command[0]);
   const char *preload = options->no_preload || program.rejects_preload ? NULL : preload_find();
+  struct linkage linkage = preload ? (struct linkage){0} : scan_linkage(program.path);
+  /* Without the preload library, nothing else would bring it to events that are optional. */
+  bool brings_runtime =
+      linkage.takes_runtime && !linkage.needs_runtime && !program.why_not_preloaded;
   check_rules(&tree, options, &program, preload);
   struct sink_plan *plan = sink_prepare(
       &(struct sink_options){options->packing, options->send, basename(command[0]), options->quiet},
@@ -108,17 +112,18 @@ int record_command(struct record_options *options, char **command) {
   struct child child;
   struct text variable = {0};
   recording_variable(&tree.recording, &variable);
-  child_start(&child, program.path, command, preload, must_have(variable.bytes),
-              &tree.recording.page->wakeup);
+  child_start(&child, program.path, command, brings_runtime ? runtime_find() : preload,
+              must_have(variable.bytes), &tree.recording.page->wakeup);
   text_free(&variable);
   tree.child = &child;
   drain_until_done(&tree, &child);
   tree_finish(&tree);
   sink_close(sink);
   if (!child.failed_to_start)
-    print_summary(&tree, &program,
-                  &(struct summary_options){preload, options->quiet, options->packing.key_file,
-                                            options->send});
+    print_summary(
+        &tree, &program,
+        &(struct summary_options){preload, options->quiet, options->packing.key_file, options->send,
+                                  linkage.needs_outdated || scan_finds_outdated(program.path)});
   tree_close(&tree);
   return child_exit_alike(&child);
 }

@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <ctftrace/inline.h>
+
+#include "common/format/files.h"
 #include "libctftrace/ctf/description.h"
 #include "tools/control/library_search.h"
 #include "tools/util/message.h"
@@ -33,7 +36,7 @@ struct scan {
   struct object *first, **last;
   const struct object *dependent;
   const char *needed;
-  bool complete;
+  bool is_quiet;
 };
 
 static void object_free(struct object *object) {
@@ -175,29 +178,81 @@ static void queue_needed(struct scan *scan, struct object *object) {
   scan->dependent = object;
   for (int index = 0; (scan->needed = next_string(object, dynamic, &index, DT_NEEDED));)
     if (!is_queued(scan, scan->needed) &&
-        !library_search(&object->dependent, scan->needed, take_library, scan))
+        !library_search(&object->dependent, scan->needed, take_library, scan) && !scan->is_quiet)
       warning("%s needs %s, which was not found, so its events are not listed; "
               "set LD_LIBRARY_PATH",
               object->name, scan->needed);
 }
 
-bool scan_program(const char *path, outline_visitor *visit, void *context) {
-  struct scan scan = {.last = &scan.first, .complete = true};
-  const char *why;
+static void scan_open(struct scan *scan, struct object *program, const char *path) {
   char real[PATH_MAX];
+  scan->last = &scan->first;
+  queue(scan, program, path, realpath(path, real) ? real : path);
+  for (struct object *object = scan->first; object; object = object->next)
+    queue_needed(scan, object);
+}
+
+static void scan_close(struct scan *scan) {
+  for (struct object *next; scan->first; scan->first = next) {
+    next = scan->first->next;
+    object_free(scan->first);
+  }
+}
+
+bool scan_program(const char *path, outline_visitor *visit, void *context) {
+  struct scan scan = {0};
+  const char *why;
+  bool complete = true;
   struct object *program = object_open(path, &why);
   if (!program)
     die(EXIT_FAILED, "%s: %s", path, why);
-  queue(&scan, program, path, realpath(path, real) ? real : path);
-  for (struct object *object = scan.first; object; object = object->next) {
-    scan.complete &= object_scan(object, visit, context);
-    queue_needed(&scan, object);
-  }
-  for (struct object *next; scan.first; scan.first = next) {
-    next = scan.first->next;
-    object_free(scan.first);
-  }
-  return scan.complete;
+  scan_open(&scan, program, path);
+  for (const struct object *object = scan.first; object; object = object->next)
+    complete &= object_scan(object, visit, context);
+  scan_close(&scan);
+  return complete;
+}
+
+/* Looks in the first loaded segments; the very first has the names of the dynamic symbols. */
+static const char *find_loaded(const struct object *object, size_t most, const char *bytes,
+                               size_t size) {
+  const char *found = NULL;
+  GElf_Phdr segment;
+  for (size_t i = 0; i < object->segments && most && !found; i++)
+    if (gelf_getphdr(object->elf, i, &segment) && segment.p_type == PT_LOAD &&
+        is_inside(object, &segment)) {
+      found = memmem(object->bytes + segment.p_offset, segment.p_filesz, bytes, size);
+      most--;
+    }
+  return found;
+}
+
+struct linkage scan_linkage(const char *path) {
+  struct scan scan = {.is_quiet = true};
+  struct linkage linkage = {0};
+  struct object *program = object_open(path, &(const char *){NULL});
+  if (!program)
+    return linkage;
+  scan_open(&scan, program, path);
+  linkage.needs_runtime = is_queued(&scan, RUNTIME_LIBRARY);
+  linkage.needs_outdated = is_queued(&scan, OUTDATED_RUNTIME);
+  for (const struct object *object = scan.first; object; object = object->next)
+    if (find_loaded(object, 1, CTFTRACE_ENTRY_NAME_, sizeof CTFTRACE_ENTRY_NAME_))
+      linkage.takes_runtime = true;
+  scan_close(&scan);
+  return linkage;
+}
+
+bool scan_finds_outdated(const char *path) {
+  static const char magic[] = "\4ctftrace\1"; /* A name follows it, where here a NUL does. */
+  struct object *object = object_open(path, &(const char *){NULL});
+  if (!object)
+    return false;
+  const char *found = find_loaded(object, SIZE_MAX, magic, strlen(magic));
+  bool is_outdated =
+      found && found + sizeof magic <= object->bytes + object->size && found[strlen(magic)];
+  object_free(object);
+  return is_outdated;
 }
 
 /* The file may lie in another mount namespace, or have been replaced since it was loaded. */

@@ -80,9 +80,15 @@ void print_summary(struct tree *tree, const struct program *program,
 
   bool has_trace =
       totals->processes && (!tree->config.settings.flight || tree->recording.page->snapshots);
-  if (!totals->processes)
+  char outdated[sizeof tree->recording.page->outdated];
+  copy_shared_text(outdated, tree->recording.page->outdated, sizeof outdated);
+  if (*outdated || options->is_outdated)
+    complain("%s, or a library of it, was built with ctftrace 1, so its own events are not in the "
+             "trace; rebuild it",
+             *outdated ? outdated : program->path);
+  if (!totals->processes && !options->is_outdated)
     explain_silence(tree, program, options->preloaded);
-  else if (!options->quiet)
+  else if (totals->processes && !options->quiet)
     complain("%s of %s, %s %s %s",
              tree->config.settings.flight
                  ? as_count(tree->recording.page->snapshots, "snapshot", "s").text

@@ -7,6 +7,7 @@
 struct summary_options {
   bool preloaded, quiet;
   const char *key_file, *send;
+  bool is_outdated; /* The command was built against version 1. */
 };
 
 void print_summary(struct tree *tree, const struct program *program,
