@@ -2,9 +2,9 @@
 import re
 import signal
 
-from harness import CTFTRACE, PRELOAD, ctftrace, events, run, wait_for
+from harness import events, run, wait_for
 from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
-                      numbers, read, recordings, unsanitized)
+                      numbers, read, unsanitized)
 
 
 class Streams(TracerCase):

@@ -13,7 +13,10 @@ tests_transport_state_log_LDADD = tests/support/libunit.la common/libcommon.la $
 TRANSPORT_TESTS = \
   tests/transport/test_codecs.py \
   tests/transport/test_convert.py \
-  tests/transport/test_network.py
+  tests/transport/test_keeping.py \
+  tests/transport/test_receiving.py \
+  tests/transport/test_secrets.py \
+  tests/transport/test_sending.py
 TESTS += $(TRANSPORT_TESTS)
-EXTRA_DIST += $(TRANSPORT_TESTS) tests/transport/frames.py tests/transport/traces.py \
-  tests/transport/fuzz
+EXTRA_DIST += $(TRANSPORT_TESTS) tests/transport/frames.py tests/transport/network.py \
+  tests/transport/traces.py tests/transport/fuzz
