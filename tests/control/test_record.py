@@ -33,6 +33,11 @@ class Record(TracerCase):
         command = lines[1].removeprefix("ctftrace: next: ctftrace ")
         self.assertEqual(run("sh", "-c", f"{CTFTRACE} {command}", cwd=self.dir).stdout.count("test:number"), 7)
 
+    def test_the_summary_counts_a_process_once_through_its_execs(self):
+        for script, count in ("exec env env cat /dev/null", "1 process"), ("env cat /dev/null; exec cat /dev/null", "2 processes"):
+            with self.subTest(script):
+                self.assertIn(f" events of {count},", self.record("sh", "-c", script).stderr)
+
     def test_losses_are_counted_exactly_with_what_helps(self):
         done = self.record("--no-preload", "-q", "--buffer", "4K", "--wait=0", *PUPPET, "write 500000")
         (lost,) = re.findall(r"\Actftrace: (\d+) events lost; a larger --buffer helps", done.stderr)

@@ -23,6 +23,7 @@
 #include "tools/control/version1_trace.h"
 #include "tools/rewrite/repair.h"
 #include "tools/util/amounts.h"
+#include "tools/util/dict.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
@@ -34,6 +35,7 @@ struct recovery {
   bool by_path;       /* It was deleted, and its orphans are known by its old path. */
   unsigned finished, repaired, running;
   bool failed;
+  struct dict directories; /* Where orphans of version 1 went, if not to `output`. */
 };
 
 static void report(struct recovery *recovery, const struct orphan *orphan, const char *output) {
@@ -176,6 +178,8 @@ static void consider_version1(struct v1_found *found, void *context) {
     sink_close(order.sink);
     if (orphan.is_finished)
       version1_remove(found);
+    if (orphan.is_finished && !recovery->output)
+      dict_text(&recovery->directories, order.output, strlen(order.output));
     report(recovery, &orphan, order.output);
   }
 }
@@ -184,6 +188,9 @@ static void finish_orphans(struct recovery *recovery, uint64_t id) {
   version1_find(id, consider_version1, recovery);
   if (!recovery->by_path)
     version1_remove_pages(id, recovery->output);
+  DICT_EACH(const void, directory, recovery->directories)
+    version1_remove_pages(directory_id(dict_key(directory)), dict_key(directory));
+  dict_free(&recovery->directories);
   recordings_find(id, id ? recovery->output : NULL, consider_recording, recovery);
   segments_visit(id, consider_segment, recovery);
 }

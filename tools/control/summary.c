@@ -93,7 +93,8 @@ void print_summary(struct tree *tree, const struct program *program,
              tree->config.settings.flight
                  ? as_count(tree->recording.page->snapshots, "snapshot", "s").text
                  : as_count(totals->events - totals->unwritten, "event", "s").text,
-             as_count(totals->processes, "process", "es").text, as_size(totals->bytes).text,
+             as_count(tree_count_processes(tree), "process", "es").text,
+             as_size(totals->bytes).text,
              options->send                             ? "for"
              : totals->discarded || totals->unfinished ? "in"
                                                        : "with none lost, in",

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,11 +15,13 @@
 #include "common/format/environment.h"
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/drain/standby.h"
+#include "libctftrace/ring/reader.h"
 #include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/sink.h"
 #include "tools/control/tracees.h"
 #include "tools/control/workers.h"
+#include "tools/util/map.h"
 #include "tools/util/message.h"
 
 void tree_watch_rules(struct tree *tree, const char *source, const char *rules) {
@@ -108,8 +111,45 @@ static int status_of(struct drain *drain, uint32_t pid) {
   return info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
 }
 
-static void note_events(struct drain *drain, struct buffer *buffer) {
+struct ended_image {
+  uint32_t serial, previous, pid;
+  bool has_origin; /* Without the preload library, nothing says that an image came by exec. */
+  bool has_events;
+};
+
+static int by_serial(const void *left, const void *right) {
+  const struct ended_image *a = left, *b = right;
+  return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+uint64_t tree_count_processes(struct tree *tree) {
+  uint64_t count = tree->drain.journal->totals.processes;
+  struct map by_image = {0}, by_pid = {0}; /* Whether the process has been counted. */
+  if (tree->image_count)
+    qsort(tree->images, tree->image_count, sizeof *tree->images, by_serial);
+  for (size_t i = 0; i < tree->image_count; i++) {
+    const struct ended_image *image = &tree->images[i];
+    const struct map_entry *before = image->has_origin ? map_find(&by_image, image->previous)
+                                                       : map_find(&by_pid, image->pid + 1ULL);
+    bool is_counted = before && before->value;
+    count -= is_counted && image->has_events;
+    is_counted |= image->has_events;
+    map_put(&by_image, image->serial)->value = is_counted;
+    map_put(&by_pid, image->pid + 1ULL)->value = is_counted;
+  }
+  map_free(&by_image);
+  map_free(&by_pid);
+  return count;
+}
+
+static void note_end(struct drain *drain, struct buffer *buffer) {
   struct tree *tree = (struct tree *)drain;
+  const struct process_info *process = &buffer->header->process;
+  struct buffer_totals totals = buffer_totals(buffer);
+  GROWN(tree->images, tree->image_capacity, tree->image_count) = (struct ended_image){
+      buffer->header->serial, process->previous, process->pid, process->parent || process->previous,
+      totals.written || totals.discarded};
+  tree->image_count++;
   if (tree->watch_count)
     registered_events(buffer, tree_note_event, tree);
 }
@@ -117,7 +157,7 @@ static void note_events(struct drain *drain, struct buffer *buffer) {
 void tree_open(struct tree *tree, struct sink *sink) {
   struct drain *drain = &tree->drain;
   *drain = (struct drain){
-      .recording = &tree->recording, .sink = sink, .status_of = status_of, .on_end = note_events};
+      .recording = &tree->recording, .sink = sink, .status_of = status_of, .on_end = note_end};
   int error = recording_create(&tree->recording, &tree->config, NULL);
   if (!error && !standby_hold_off(&tree->recording))
     error = -ENOLCK;
@@ -154,4 +194,5 @@ void tree_close(struct tree *tree) {
   drain_unlock(&tree->drain);
   drain_close(&tree->drain);
   workers_stop(tree->drain.pool);
+  free(tree->images);
 }

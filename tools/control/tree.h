@@ -20,6 +20,8 @@ struct tree {
 
   struct watched_rules watches[4];
   size_t watch_count;
+  struct ended_image *images;
+  size_t image_count, image_capacity;
 };
 
 /* Has each event that turns up held against these rules. */
@@ -35,4 +37,6 @@ void tree_open(struct tree *tree, struct sink *sink);
 uint64_t tree_step(struct tree *tree, bool command_has_ended);
 /* Finishes the trace, and switches off the events of processes that still run. */
 void tree_finish(struct tree *tree);
+/* The processes that had events. The drain's own total counts one again after each exec. */
+uint64_t tree_count_processes(struct tree *tree);
 void tree_close(struct tree *tree);
