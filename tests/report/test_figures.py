@@ -1,6 +1,10 @@
 """`report` on traces made to order: races, time ranges, losses, flags and awkward text."""
 import errno
+import fcntl
+import os
 import random
+import socket
+import termios
 
 from cases import MadeTrace, by, notes, pick, report
 from harness import Case, ctftrace
@@ -27,6 +31,29 @@ class Descriptors(Made):
             self.made.call(time, "libc_io:read", -1, fd=3, error=error)
         self.assertEqual(pick(report(self.made.write())["files"][0], "calls errors last_error"),
                          (5, 1, "Input/output error"))
+
+    def test_a_timeout_is_an_error_only_on_a_socket_that_is_known_to_block(self):
+        make = ("libc_net:socket", 3, {"type": socket.SOCK_STREAM})
+        make_nonblocking = ("libc_net:socket", 3, {"type": socket.SOCK_STREAM | socket.SOCK_NONBLOCK})
+        copy = ("libc_io:dup", 4, {"fd": 3})
+
+        def set_flags(fd, flags):
+            return "libc_io:fcntl", 0, {"fd": fd, "cmd": fcntl.F_SETFL, "arg": flags}
+
+        for index, (errors, calls, fields) in enumerate((
+                (1, [make], {}), (1, [make, copy], {"fd": 4}), (1, [make_nonblocking, set_flags(3, 0)], {}),
+                (1, [("libc_net:accept4", 3, {"fd": 9, "flags": 0})], {}),
+                (1, [("libc_net:socketpair", 0, {"type": socket.SOCK_STREAM, "fd": 5, "peer_fd": 3})], {}),
+                (0, [], {}), (0, [make_nonblocking], {}), (0, [make], {"duration": 900}),
+                (0, [make], {"flags": socket.MSG_DONTWAIT}), (0, [make, copy, set_flags(4, os.O_NONBLOCK)], {}),
+                (0, [make, ("libc_io:ioctl", 0, {"fd": 3, "request": termios.FIONBIO})], {}),
+                (0, [("libc_net:accept4", 3, {"fd": 9, "flags": socket.SOCK_NONBLOCK})], {}))):
+            with self.subTest(calls=calls, fields=fields):
+                made = MadeTrace(self.dir / str(index))
+                for time, (name, result, given) in enumerate(calls, 10):
+                    made.call(time, name, result, **given)
+                made.call(9_000_000, "libc_net:recv", -1, **{"fd": 3, "error": errno.EAGAIN, "duration": 4_000_000} | fields)
+                self.assertEqual(sum(row["errors"] for row in report(made.write())["files"]), errors)
 
     def test_a_close_that_returns_after_another_thread_s_open_leaves_that_file_open(self):
         self.open(10, "old", 3)

@@ -1,5 +1,6 @@
 """The heap under other allocators, and whose the blocks of the C and C++ libraries are."""
 import re
+import signal
 import subprocess
 import unittest
 
@@ -30,6 +31,21 @@ class Allocators(Case):
 
     def test_the_same_under_jemalloc(self):
         self.assert_true_heap("-Wl,--no-as-needed", "-l:libjemalloc.so.2")
+
+    def test_blocks_in_use_at_a_kill_are_listed_but_make_no_sum_of_leaks(self):
+        source = self.dir / "held.c"
+        source.write_text("""#include <signal.h>
+            #include <stdlib.h>
+            void *volatile held;
+            int main(int argc, char **argv) { held = malloc(5000); return raise(atoi(argv[argc - 1])); }""")
+        program = compile_program(source, self.dir / "held", "-fno-sanitize=all", link=[])
+        for number, leaked in (0, 5000), (signal.SIGKILL, None), (signal.SIGTERM, None), (signal.SIGABRT, None):
+            with self.subTest(number):
+                (self.dir / str(number)).mkdir()
+                result = report(record(self.dir / str(number), program, int(number), status=None))
+                self.assertEqual(pick(result["memory"], "leaked_bytes short_lived"), (leaked, 0))
+                self.assertEqual([row["leaked_bytes"] for row in result["leaks"]], [5000])
+                self.assertEqual("died with blocks in use" in notes(result), leaked is None)
 
     def assert_unknown(self, trace):
         result = report(trace)

@@ -21,6 +21,7 @@ struct descriptor {
   struct tenure now, earlier;
   int64_t family;       /* Equal in copies of one descriptor; 0 if it has none. */
   struct file *unknown; /* What stands for it while it has no name. */
+  bool blocks;
 };
 
 /* A lifetime whose number was given out again before its close had returned. */
@@ -62,6 +63,7 @@ void descriptor_replace(struct descriptors *table, int64_t fd, struct file *file
     slot->earlier.closed_ns = now_ns;
   slot->now = (struct tenure){file, now_ns, INT64_MAX, NULL};
   slot->family = 0;
+  slot->blocks = false;
 }
 
 static void drop_late_close(struct descriptors *table, size_t index) {
@@ -98,7 +100,23 @@ void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct
     if (!original->family)
       original->family = ++table->families;
     copy->family = original->family;
+    copy->blocks = original->blocks;
   }
+}
+
+bool descriptor_blocks(const struct descriptors *table, int64_t fd) {
+  const struct descriptor *slot = slot_of(table, fd);
+  return slot && slot->blocks;
+}
+
+void descriptor_set_blocking(struct descriptors *table, int64_t fd, bool blocks) {
+  struct descriptor *slot = slot_of(table, fd);
+  if (!slot || slot->blocks == blocks)
+    return;
+  slot->blocks = blocks;
+  for (size_t i = 0; slot->family && i < table->count; i++)
+    if (table->slots[i].family == slot->family)
+      table->slots[i].blocks = blocks;
 }
 
 void descriptor_rename(struct descriptors *table, int64_t fd, struct file *file) {
@@ -156,7 +174,8 @@ void descriptors_inherit(struct descriptors *child, const struct descriptors *pa
   for (size_t fd = 0; fd < parent->count; fd++)
     child->slots[fd] = (struct descriptor){
         .now = {descriptor_file(parent, fd, since_ns), INT64_MIN, INT64_MAX, NULL},
-        .family = parent->slots[fd].family};
+        .family = parent->slots[fd].family,
+        .blocks = parent->slots[fd].blocks};
 }
 
 void descriptors_forget(struct descriptors *table) {

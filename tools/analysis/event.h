@@ -9,7 +9,7 @@
   X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
-  X(name) X(id)
+  X(name) X(id) X(type) X(arg) X(request)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -182,6 +182,9 @@ void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct
 /* Returns the file, or NULL. `previous_ns` is when the thread's last call on a file returned. */
 struct file *descriptor_close(struct descriptors *table, int64_t fd, const struct thread *closer,
                               int64_t previous_ns, int64_t now_ns);
+/* Whether it is a socket that is known to block. Setting that applies to its copies too. */
+bool descriptor_blocks(const struct descriptors *table, int64_t fd);
+void descriptor_set_blocking(struct descriptors *table, int64_t fd, bool blocks);
 /* Gives another file to a descriptor and to its copies. */
 void descriptor_rename(struct descriptors *table, int64_t fd, struct file *file);
 void descriptors_close(struct descriptors *table, uint64_t first, uint64_t last, int64_t since_ns,

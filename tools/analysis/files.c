@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "common/format/ids.h"
 #include "tools/analysis/event.h"
@@ -170,19 +172,29 @@ static bool succeeded(const struct event *event) {
   return !number(event, F_error) && integer(event, F_ret) >= 0;
 }
 
-/* These only say that a descriptor that does not block is not ready yet. */
-static bool is_failure(uint64_t error) {
-  return error && error != EAGAIN && error != EINPROGRESS && error != EALREADY;
+/* SO_RCVTIMEO and SO_SNDTIMEO give the same errors as a descriptor that is not ready. Another
+ * process may have changed a socket's mode unseen, so the call must also have waited. */
+static bool has_timed_out(struct analysis *analysis, const struct event *event) {
+  enum { SHORTEST_TIMEOUT_NS = 500000 };
+  return duration_of(event) >= SHORTEST_TIMEOUT_NS && !(number(event, F_flags) & MSG_DONTWAIT) &&
+         value_of(event, F_fd) &&
+         descriptor_blocks(table_of(analysis, event), integer(event, F_fd));
 }
 
-static void count_call(struct event *event, struct file *file) {
+static bool has_failed(struct analysis *analysis, const struct event *event) {
+  uint64_t error = number(event, F_error);
+  bool is_not_ready = error == EAGAIN || error == EINPROGRESS || error == EALREADY;
+  return is_not_ready ? has_timed_out(analysis, event) : error != 0;
+}
+
+static void count_call(struct analysis *analysis, struct event *event, struct file *file) {
   event->subject = dict_key(file);
   event->stream->file_call_ns = event->time_ns;
   file->time_ns += event->counted_ns;
   if (!event->counts)
     return;
   file->calls++;
-  if (is_failure(number(event, F_error))) {
+  if (has_failed(analysis, event)) {
     file->errors++;
     file->last_error = (int)number(event, F_error);
   }
@@ -205,7 +217,7 @@ static void open_descriptor(struct analysis *analysis, const struct event *event
 /* The fields hold the new descriptors. */
 static void open_pair(struct analysis *analysis, struct event *event, struct file *file,
                       enum field first, enum field second) {
-  count_call(event, file);
+  count_call(analysis, event, file);
   if (succeeded(event)) {
     count_open(analysis, event, file);
     open_descriptor(analysis, event, first, file);
@@ -216,6 +228,14 @@ static void open_pair(struct analysis *analysis, struct event *event, struct fil
 
 static void open_as(struct analysis *analysis, struct event *event, struct file *file) {
   open_pair(analysis, event, file, F_ret, F_ret);
+}
+
+/* For a new socket. `flags` is the field that may have SOCK_NONBLOCK. */
+static void note_mode(struct analysis *analysis, const struct event *event, enum field fd,
+                      enum field flags) {
+  if (succeeded(event))
+    descriptor_set_blocking(table_of(analysis, event), integer(event, fd),
+                            !(number(event, flags) & SOCK_NONBLOCK));
 }
 
 static uint64_t bytes_moved(const struct event *event) {
@@ -296,7 +316,7 @@ void on_dup(struct analysis *analysis, struct event *event) {
   struct file *file = known_file(analysis, event, fd);
   struct thread *thread = thread_of(analysis, event);
   bool replaces = !strcmp(event->info->name, "dup2") || !strcmp(event->info->name, "dup3");
-  count_call(event, file ?: stand_in(analysis, event, fd));
+  count_call(analysis, event, file ?: stand_in(analysis, event, fd));
   if (succeeded(event))
     descriptor_copy(&thread->process->descriptors, fd, integer(event, F_ret), file,
                     replaces ? NULL : thread, event->time_ns);
@@ -305,6 +325,12 @@ void on_dup(struct analysis *analysis, struct event *event) {
 void on_fcntl(struct analysis *analysis, struct event *event) {
   uint64_t command = number(event, F_cmd);
   (command == F_DUPFD || command == F_DUPFD_CLOEXEC ? on_dup : on_descriptor_call)(analysis, event);
+  if (command == F_SETFL && succeeded(event)) {
+    const struct file *file = known_file(analysis, event, integer(event, F_fd));
+    descriptor_set_blocking(table_of(analysis, event), integer(event, F_fd),
+                            file && file->kind == SOCKET_KIND &&
+                                !(number(event, F_arg) & O_NONBLOCK));
+  }
 }
 
 void on_close(struct analysis *analysis, struct event *event) {
@@ -313,7 +339,7 @@ void on_close(struct analysis *analysis, struct event *event) {
     return;
   struct file *file =
       close_descriptor(analysis, event) ?: stand_in(analysis, event, integer(event, F_fd));
-  count_call(event, file);
+  count_call(analysis, event, file);
   /* fclose empties the buffer, and that write has been counted. */
   const struct stream *stream = event->stream;
   if (stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns)
@@ -337,13 +363,13 @@ static struct file *far_end(struct analysis *analysis, const struct event *event
 
 void on_read(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
-  count_call(event, file);
+  count_call(analysis, event, file);
   file->bytes_read += bytes_moved(event);
 }
 
 void on_write(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
-  count_call(event, file);
+  count_call(analysis, event, file);
   file->bytes_written += bytes_moved(event);
 }
 
@@ -356,8 +382,8 @@ void on_buffer_write(struct analysis *analysis, struct event *event) {
 void on_transfer(struct analysis *analysis, struct event *event) {
   struct file *from = file_of(analysis, event, F_in_fd), *to = file_of(analysis, event, F_out_fd);
   if (from != to)
-    count_call(event, from);
-  count_call(event, to);
+    count_call(analysis, event, from);
+  count_call(analysis, event, to);
   from->bytes_read += bytes_moved(event);
   to->bytes_written += bytes_moved(event);
 }
@@ -365,7 +391,9 @@ void on_transfer(struct analysis *analysis, struct event *event) {
 /* Other calls */
 
 void on_descriptor_call(struct analysis *analysis, struct event *event) {
-  count_call(event, file_of(analysis, event, F_fd));
+  count_call(analysis, event, file_of(analysis, event, F_fd));
+  if (number(event, F_request) == FIONBIO) /* The event does not say which mode it set. */
+    descriptor_set_blocking(table_of(analysis, event), integer(event, F_fd), false);
 }
 
 /* These work on a buffer. Their system calls have events of their own, which are the ones to sum.
@@ -378,11 +406,11 @@ void on_stream_call(struct analysis *analysis, struct event *event) {
 }
 
 void on_path_call(struct analysis *analysis, struct event *event) {
-  count_call(event, file_at_path(analysis, event, F_path));
+  count_call(analysis, event, file_at_path(analysis, event, F_path));
 }
 
 void on_symlink(struct analysis *analysis, struct event *event) {
-  count_call(event, file_at_path(analysis, event, F_new_path));
+  count_call(analysis, event, file_at_path(analysis, event, F_new_path));
 }
 
 void on_chdir(struct analysis *analysis, struct event *event) {
@@ -399,15 +427,18 @@ void on_socket(struct analysis *analysis, struct event *event) {
   if (succeeded(event))
     open_descriptor(analysis, event, F_ret, file);
   else
-    count_call(event, file);
+    count_call(analysis, event, file);
+  note_mode(analysis, event, F_ret, F_type);
 }
 
 void on_socket_pair(struct analysis *analysis, struct event *event) {
   open_pair(analysis, event, unnamed(analysis, event, SOCKET_KIND, "socket pair"), F_fd, F_peer_fd);
+  note_mode(analysis, event, F_fd, F_type);
+  note_mode(analysis, event, F_peer_fd, F_type);
 }
 
 static void name_socket(struct analysis *analysis, struct event *event, struct file *file) {
-  count_call(event, file);
+  count_call(analysis, event, file);
   if (succeeded(event) || number(event, F_error) == EINPROGRESS) {
     count_open(analysis, event, file);
     descriptor_rename(table_of(analysis, event), integer(event, F_fd), file);
@@ -432,4 +463,5 @@ void on_accept(struct analysis *analysis, struct event *event) {
     count_open(analysis, event, peer);
     open_descriptor(analysis, event, F_ret, peer);
   }
+  note_mode(analysis, event, F_ret, F_flags);
 }

@@ -72,6 +72,10 @@ static void note_memory(struct report *report) {
   if (memory->missed_allocations)
     DOUBT("The trace lacks the allocation of %s that it frees: the heap was larger than shown.",
           as_count(memory->missed_allocations, "block", "s").text);
+  if (memory->killed)
+    DOUBT("The sum of the leaks is not known: %s died with blocks in use, which are listed as "
+          "never freed.",
+          as_count(memory->killed, "process", "es").text);
   if (memory->cut_short && report->heap.leaked)
     DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
           as_count(memory->cut_short, "process", "es").text);

@@ -205,7 +205,8 @@ static struct thread *new_thread(struct analysis *analysis, const struct event *
 }
 
 struct thread *thread_numbered(struct analysis *analysis, const struct event *event, int64_t tid) {
-  return map_pointer(&event->image->threads, thread_key(event, tid)) ?: new_thread(analysis, event, tid);
+  return map_pointer(&event->image->threads, thread_key(event, tid))
+             ?: new_thread(analysis, event, tid);
 }
 
 struct thread *thread_of(struct analysis *analysis, const struct event *event) {
@@ -309,7 +310,7 @@ static void end_process(struct analysis *analysis, struct process *process, int 
   bool is_crash = process->end == END_KILLED && process->end_code == process->fault_signal;
   process->crashed_in = is_crash ? process->fault_stack : NULL;
   if (process->image) {
-    analysis->memory.cut_short += process->end == END_KILLED && process->image->blocks.count;
+    analysis->memory.killed += process->end == END_KILLED && process->image->blocks.count;
     memory_end_image(analysis, process->image, !process->in_exec);
   }
 }
@@ -372,7 +373,7 @@ void on_status(struct analysis *analysis, struct event *event) {
     end_process(analysis, process, status == STATUS_EXITED ? W_EXITCODE(code, 0) : code & 0x7f);
   if (status == STATUS_GONE) {
     process->is_gone = true;
-    analysis->memory.cut_short += image->blocks.count != 0;
+    analysis->memory.killed += image->blocks.count != 0;
     memory_end_image(analysis, image, true);
   }
 }

@@ -143,7 +143,7 @@ static void add_site(struct analysis *analysis, struct table *table, const struc
   const struct frame *frame = site->frame;
   const struct covered *covered = &analysis->covered;
   /* A row of the leaks has only blocks that are known to have leaked. */
-  bool lacks_leaks = covered->lacks_leaks && table->columns != leak_columns;
+  bool lacks_leaks = leak_sum_is_unknown(analysis) && table->columns != leak_columns;
   ADD_ROW(table, number_cell(sum->bytes), number_cell(sum->allocations),
           number_unless(covered->lacks_peak, sum->peak_bytes),
           number_unless(covered->lacks_leaks, sum->short_lived),

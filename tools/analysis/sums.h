@@ -109,7 +109,8 @@ struct memory {
   uint64_t other_allocators;
   const struct process *unseen_in; /* If there is one, the totals are not known. */
   uint64_t failures, mappings, mapped_bytes, mapped_files;
-  uint64_t missed_frees, missed_allocations, cut_short;
+  uint64_t missed_frees, missed_allocations;
+  uint64_t cut_short, killed; /* Processes with live blocks: at the trace's end, or at a kill. */
 };
 
 struct wait_sum {
@@ -316,6 +317,11 @@ static inline bool process_counts(const struct analysis *analysis, const struct 
 
 static inline const char *process_command(const struct process *process) {
   return process->in_exec ? process->next_command : process->command;
+}
+
+/* Nothing says which of its blocks a killed process would still have freed. */
+static inline bool leak_sum_is_unknown(const struct analysis *analysis) {
+  return analysis->covered.lacks_leaks || analysis->memory.killed;
 }
 
 /* Whether any allocation came with a stack. */

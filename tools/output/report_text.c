@@ -113,7 +113,7 @@ static void out_heap_totals(struct output *out, const struct report *report) {
   out_text(out, ", peak ");
   out_size_unless(out, report->analysis->covered.lacks_peak, report->analysis->memory.peak_bytes);
   out_text(out, ", leaked ");
-  out_size_unless(out, report->analysis->covered.lacks_leaks, report->heap.leaked_bytes);
+  out_size_unless(out, leak_sum_is_unknown(report->analysis), report->heap.leaked_bytes);
 }
 
 static void out_trace_totals(struct output *out, const struct report *report) {
