@@ -131,3 +131,47 @@ static inline bool cursor_describes_process(const struct cursor *cursor) {
 static inline const struct stream_file *cursor_file(const struct cursor *cursor) {
   return cursor->stream->files.items[cursor->file_index];
 }
+
+/* Steps that events.c and quick.h share */
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+struct short_values {
+  uint64_t id, time, end;
+};
+
+/* The class of the event at `at`, if it has the usual header and that is in memory. */
+static inline const struct ctfread_class *peek_short_header(const struct short_header *shape,
+                                                            const struct decoder *d, uint64_t at,
+                                                            struct short_values *found) {
+  at = (at + shape->padding) & ~shape->padding;
+  found->end = at + shape->bits;
+  if (RARELY(found->end > d->limit))
+    return NULL;
+  const uint8_t *bytes = byte_at(d, at);
+  found->id = load_little(bytes + shape->id.byte) >> shape->id.shift & shape->id.mask;
+  found->time = load_little(bytes + shape->time.byte) >> shape->time.shift & shape->time.mask;
+  return RARELY(found->id >= shape->id_count) ? NULL : shape->classes[found->id];
+}
+
+/* The values around its two numbers are still those that the plan left for the last such header. */
+static inline void take_short_header(struct cursor *cursor, const struct short_header *shape,
+                                     const struct short_values *found) {
+  struct ctfread_value *values = cursor->header.values;
+  cursor->decoder.at = found->end;
+  values[shape->id.slot].u = found->id;
+  values[shape->time.slot].u = found->time;
+}
+
+static inline void name_event(struct ctfread_item *item, const struct ctfread_class *event_class) {
+  item->kind = CTFREAD_EVENT;
+  item->event_class = event_class;
+  item->name = event_class->name;
+  item->class_index = event_class->index;
+}
+
+/* Of the event at hand, before it is counted. */
+static inline bool is_surely_wanted(const struct cursor *cursor) {
+  return cursor->events_read >= cursor->events_known && cursor->item.time_ns >= cursor->begin_ns &&
+         cursor->item.time_ns <= cursor->end_ns;
+}

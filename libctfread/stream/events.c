@@ -1,7 +1,8 @@
 /* Moves a cursor from event to event. */
 #include <inttypes.h>
 
-#include "libctfread/stream/quick.h"
+#include "libctfread/decode/runs.h"
+#include "libctfread/stream/cursor.h"
 
 static uint64_t event_offset(const struct cursor *cursor) {
   return cursor->head.packet.offset + (cursor->plain ? 0 : cursor->event_at / 8);

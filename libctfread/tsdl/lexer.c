@@ -43,9 +43,7 @@ static void skip_blanks(struct lexer *lexer) {
     char c = *lexer->at;
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       skip_to(lexer, lexer->at + 1);
-    } else if (c != '/' && c != '*') {
-      return;
-    } else if (starts(lexer, note_mark(lexer))) {
+    } else if ((c == '/' || c == '*') && starts(lexer, note_mark(lexer))) {
       lexer->at += strlen(note_mark(lexer));
       lexer->in_note = !lexer->in_note;
     } else if (c == '/' && lexer->at[1] == '/') {
