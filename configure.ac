@@ -36,5 +36,5 @@ PKG_CHECK_MODULES([CHECK], [check], [],
   [AC_MSG_WARN([only the tests need Check, which is missing (on Debian and Ubuntu: check)])
    CHECK_LIBS=-lcheck])
 
-AC_CONFIG_FILES([Makefile libctftrace/ctftrace.pc])
+AC_CONFIG_FILES([Makefile libctftrace/ctftrace.pc libctftrace/ctftrace-optional.pc])
 AC_OUTPUT

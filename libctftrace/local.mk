@@ -120,6 +120,6 @@ all-local: libctftrace/.libs/ctftrace
 libctftrace/.libs/ctftrace: | libctftrace/libctftrace.la
 	$(AM_V_at)ln -sfn ../standby $@
 
-pkgconfig_DATA += libctftrace/ctftrace.pc
+pkgconfig_DATA += libctftrace/ctftrace.pc libctftrace/ctftrace-optional.pc
 EXTRA_DIST += libctftrace/libctftrace.map
 dist_man_MANS += libctftrace/man/ctftrace_start.3

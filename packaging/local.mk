@@ -65,10 +65,12 @@ uninstall-hook:
 
 cmakedir = $(libdir)/cmake/ctftrace
 cmake_DATA = packaging/cmake/ctftrace-config.cmake packaging/cmake/ctftrace-config-version.cmake
+dist_cmake_DATA = packaging/cmake/ctftrace-headers.cmake
 
 if TOOLS
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/ctftrace
 endif
 
-EXTRA_DIST += packaging/link-manual packaging/place-pkgconfig packaging/cmake/example debian
+EXTRA_DIST += packaging/link-manual packaging/place-pkgconfig packaging/cmake/example debian \
+  CMakeLists.txt meson.build

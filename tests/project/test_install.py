@@ -112,7 +112,21 @@ class Installed(Case):
             self.as_user(self.dir / program, env={"CTFTRACE_OUTPUT": f"{program}.trace"})
             self.assertEqual(self.names_in(f"{program}.trace"), ["app:step_begin", "app:step_end"] * 3)
         self.assertNotIn("libctftrace", run("readelf", "-d", self.dir / "steps_static",
-                                            self.dir / "steps_untraced").stdout)
+                                            self.dir / "steps_optional", self.dir / "steps_untraced").stdout)
+        if not SANITIZE:
+            self.assert_records_the_steps(self.dir / "steps_optional")
+
+    @unittest.skipIf(SANITIZE, "the installed preload library would be a sanitized one")
+    def test_pkg_config_builds_a_program_that_needs_no_library(self):
+        program = self.build("packaging/cmake/example/steps.c", "ctftrace-optional")
+        self.assertNotIn("libctftrace", run("readelf", "-d", program).stdout)
+        self.as_user(program)
+        self.assert_records_the_steps(program)
+
+    def assert_records_the_steps(self, program):
+        self.as_user(self.command, "record", "-o", "trace", "--", program)
+        self.assertEqual([name for name in self.names_in("trace") if name.startswith("app:")],
+                         ["app:step_begin", "app:step_end"] * 3)
 
     def test_man_finds_a_page_under_each_of_its_names(self):
         for name in "ctftrace-record", "ctftrace_stop", "TRACE_SCOPE", "ctfread_next":

@@ -13,5 +13,8 @@ target_link_libraries(steps PRIVATE ctftrace::ctftrace)
 add_executable(steps_static steps.c)
 target_link_libraries(steps_static PRIVATE ctftrace::static)
 
+add_executable(steps_optional steps.c)
+target_link_libraries(steps_optional PRIVATE ctftrace::optional)
+
 add_executable(steps_untraced steps.c)
 target_link_libraries(steps_untraced PRIVATE ctftrace::disabled)
