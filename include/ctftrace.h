@@ -45,12 +45,14 @@
 #ifndef CTFTRACE_H
 #define CTFTRACE_H
 
-/* Otherwise gcc follows each error with a hundred lines on the macros that it came through. */
-#if !defined(__clang__) && !defined(CTFTRACE_SHOW_MACROS)
+/* A project's own rules of style, such as -Wold-style-cast, are not for this code. And otherwise gcc
+ * follows each error with a hundred lines on the macros that it came through. */
+#ifndef CTFTRACE_SHOW_MACROS
 #pragma GCC system_header
 #endif
 
 #include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
+#include "ctftrace/detail/declared.h"
 #include "ctftrace/detail/expand.h"
 #include "ctftrace/detail/spans.h"
 #include "ctftrace/detail/types.h"
@@ -67,7 +69,9 @@
 
 /* TRACE(provider, name, value...);
  * Writes a declared event. */
-#define CTFTRACE(provider, ...) CTFTRACE_TRACE_(ctftrace_event_##provider##__##__VA_ARGS__, )
+#define CTFTRACE(provider, ...) \
+  CTFTRACE_TRACE_(#provider ":" CTFTRACE_FIRST_TEXT_(__VA_ARGS__, ~), \
+                  ctftrace_event_##provider##__##__VA_ARGS__, )
 
 /* if (TRACE_ENABLED(provider, name)) ...
  * Whether a declared event is on, for preparation that costs more than an argument can hold. */

@@ -6,6 +6,7 @@ detaildir = $(pkgincludedir)/detail
 detail_HEADERS = \
   include/ctftrace/detail/cursor.h \
   include/ctftrace/detail/declare.h \
+  include/ctftrace/detail/declared.h \
   include/ctftrace/detail/each.h \
   include/ctftrace/detail/expand.h \
   include/ctftrace/detail/fields.h \

@@ -15,7 +15,16 @@ extern "C" {
 #endif
 
 #define CTFTRACE_API __attribute__((visibility("default")))
-#define CTFTRACE_INLINE_ static inline __attribute__((always_inline, no_instrument_function))
+
+/* The headers' functions are private to each file. But gcc lets an inline function of a C++ module
+ * call nothing that is static, so there they are private to each program or shared library. */
+#ifdef __cpp_modules
+#define CTFTRACE_PRIVATE_ __attribute__((visibility("hidden")))
+#else
+#define CTFTRACE_PRIVATE_ static
+#endif
+#define CTFTRACE_INLINE_ \
+  CTFTRACE_PRIVATE_ inline __attribute__((always_inline, no_instrument_function))
 #define CTFTRACE_LIKELY_(test) __builtin_expect(!!(test), 1)
 #define CTFTRACE_UNLIKELY_(test) __builtin_expect(!!(test), 0)
 

@@ -7,7 +7,7 @@ from harness import SOURCE, Case, run
 THIRTY_THREE = ", ".join(f"(u8, f{i})" for i in range(33))
 DECLARED = "TRACE_EVENT(a, b, (u32, id), (string, path));\n"
 COMPILERS = {"gcc": "-xc", "clang": "-xc", "g++": "-xc++", "clang++": "-xc++"}
-SHORT, WITH_NOTES = 5, 25  # Lines of output.
+SHORT, ASSERTION, WITH_NOTES = 5, 7, 25  # Lines of output.
 # clang adds up to six of these to each message, whatever a header does.
 MACRO_NOTES = re.compile(r".*note: expanded from (macro .*|here)\n.*\n.*\^.*\n|.*note: \(skipping \d+ expansions.*\n")
 
@@ -72,14 +72,28 @@ class Misuse(Case):
             for arguments in ["1, 2", "p, \"\"", "1, p", "1, SIZE_MAX"]:
                 self.refused(function(f"TRACE(a, b, {arguments})"), "conver|pointer|no matching", flags=flags)
 
-    def test_the_number_of_arguments_is_checked(self):
-        for arguments in ["1", "1, \"\", 3"]:
-            self.refused(function(f"TRACE(a, b, {arguments})"), "argument|conver|pointer|no matching",
-                         errors=2)
+    def test_a_missing_or_extra_value_gives_one_short_error(self):
+        for flags in [], ["-DCTFTRACE_DISABLE"]:
+            for arguments, words in [("", "few"), (", 1", "few"), (', 1, "", 3', "many"), (', *p, "", sizeof(p), 4', "many")]:
+                self.refused(function(f"TRACE(a, b{arguments})"),
+                             f"too {words} values for the fields of a:b", ASSERTION, flags=flags)
+        self.refused(function('TRACE(a, b, p[0], "", 3)'), "argument|conver|pointer|no matching", errors=2)
+
+    def test_a_missing_length_is_refused(self):
+        text = "TRACE_EVENT(a, c, (bytes, x), (int, y));\nvoid f(int *p) { TRACE(a, c, p, 1); }"
+        self.refused(text, "too few values for the fields of a:c|a pointer and a length")
 
     def test_an_undeclared_event_is_named(self):
-        self.refused(function("TRACE(a, misspelt)"), "a__misspelt", errors=3)
+        self.refused(function("TRACE(a, misspelt, 1)"), "no TRACE_EVENT declares a:misspelt", ASSERTION, compilers=["g++", "clang++"])
+        self.refused(function("TRACE(a, misspelt, 1)"), "no TRACE_EVENT declares a:misspelt", errors=3, compilers=["gcc", "clang"])
         self.refused(function("(void)TRACE_ENABLED(a, misspelt)"), "a__misspelt", errors=2)
+
+    def test_a_second_declaration_with_other_fields_is_refused(self):
+        for fields in "(u32, id), (string, name)", "(i32, id), (string, path)", "(u32, id)":
+            self.refused(f"{DECLARED}TRACE_EVENT(a, b, {fields});", "declared the event before, with other fields", compilers=["g++", "clang++"])
+
+    def test_a_second_declaration_in_c_says_what_to_do(self):
+        self.refused(2 * DECLARED, "share it through a header", 40, errors=6, compilers=["gcc", "clang"])
 
     def test_an_instant_event_checks_its_values(self):
         self.refused(function("TRACE_INSTANT(a, c, (u8, x))"), "needs its value", SHORT)

@@ -17,16 +17,16 @@
 #define CTFTRACE_FORMATS_(...) (0 CTFTRACE_ALL_(CTFTRACE_OR_FORMAT_, __VA_ARGS__))
 
 #define CTFTRACE_TEXT_OF_(start, ...) start CTFTRACE_ALL_(CTFTRACE_NAME_, __VA_ARGS__)
-#define CTFTRACE_FIELDS_(...) {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, 0}}
+#define CTFTRACE_FIELDS_(...) {CTFTRACE_ALL_(CTFTRACE_FIELD_, __VA_ARGS__) {0, 0, NULL}}
 #define CTFTRACE_DATA_(name, words, ...) \
   static const struct { \
     char text[sizeof words]; \
-    struct ctftrace_field fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
+    CTFTRACE_STRUCT_TYPE_(ctftrace_field) fields[CTFTRACE_COUNT_(, __VA_ARGS__) + 1]; \
   } name CTFTRACE_UNUSED_ = {words, CTFTRACE_FIELDS_(__VA_ARGS__)};
 
 /* The argument `as` says what an event stands for: (kind, level, line, function, more text). In C++
  * `function` is evaluated inside a local class, so it must be a constexpr variable. */
-#define CTFTRACE_AS_(kind, level) (CTFTRACE_CLASS_##kind, level, 0, 0, )
+#define CTFTRACE_AS_(kind, level) (CTFTRACE_CLASS_##kind, level, 0, NULL, )
 #define CTFTRACE_AS_FUNCTION_(kind, level, function) (CTFTRACE_CLASS_##kind, level, 0, function, )
 #define CTFTRACE_HEAD_(words, kind, level, line, function, more) \
   {CTFTRACE_STATE_NEW, sizeof(struct ctftrace_head), CTFTRACE_MAGIC_, kind, level, \
@@ -47,12 +47,12 @@
   static ctftrace_site site[1] CTFTRACE_UNUSED_ = {CTFTRACE_NEW_SITE_(&declared_##site)};
 
 #ifdef __cplusplus
+#define CTFTRACE_DECLARED_MEMBER_(as, words, ...) \
+  CTFTRACE_UNUSED_ static constexpr ::ctftrace_detail::declaration< \
+      sizeof(words CTFTRACE_MORE_TEXT_ as), CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
+  declared() { return CTFTRACE_CONTENT_(as, words, __VA_ARGS__); }
 #define CTFTRACE_LOCAL_SITE_(name, as, words, ...) \
-  struct place_of_##name { \
-    static constexpr ::ctftrace_detail::declaration<sizeof(words CTFTRACE_MORE_TEXT_ as), \
-        CTFTRACE_COUNT_(, __VA_ARGS__) + 1> \
-    declared() { return CTFTRACE_CONTENT_(as, words, __VA_ARGS__); } \
-  }; \
+  struct place_of_##name { CTFTRACE_DECLARED_MEMBER_(as, words, __VA_ARGS__) }; \
   ctftrace_site *const name = &::ctftrace_detail::site<place_of_##name>::pointer;
 #else
 #define CTFTRACE_LOCAL_SITE_ CTFTRACE_FILE_SITE_

@@ -13,6 +13,13 @@
 #define CTFTRACE_FIRST_(first, ...) first
 #define CTFTRACE_FIRST_TEXT_(first, ...) #first
 #define CTFTRACE_PRAGMA_(...) _Pragma(#__VA_ARGS__)
+#ifdef __clang__
+#define CTFTRACE_CLANG_ALLOWS_(warning, ...) \
+  CTFTRACE_PRAGMA_(clang diagnostic push)    \
+  CTFTRACE_PRAGMA_(clang diagnostic ignored warning) __VA_ARGS__ CTFTRACE_PRAGMA_(clang diagnostic pop)
+#else
+#define CTFTRACE_CLANG_ALLOWS_(warning, ...) __VA_ARGS__
+#endif
 
 /* Gives `yes` if `probe` expands to `~, ~`, and else `no`. */
 #define CTFTRACE_IF_(probe, yes, no) CTFTRACE_THIRD_(probe, yes, no, ~)

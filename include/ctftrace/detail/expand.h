@@ -1,16 +1,4 @@
-/* What the macros of ctftrace.h expand to. With the details folded away,
- *
- *   TRACE_EVENT(http, request, (u32, id), (string, path));
- *   TRACE(http, request, 7, "/");
- *
- * becomes this, where `id` stands for ctftrace_event_http__request:
- *
- *   static const struct {...} declared_id = {HEAD, "http:_request ctft_id ctft_path", {formats}};
- *   static ctftrace_site site_id = {&declared_id};
- *   static noinline void id(uint32_t ctft_id, const char *ctft_path, ctftrace_site *site) {...}
- *
- *   if (ctftrace_on_(&site_id))
- *     id(7, "/", &site_id); */
+/* What the macros expand to that declare an event where they write it. */
 #ifndef CTFTRACE_EXPAND_H
 #define CTFTRACE_EXPAND_H
 
@@ -22,33 +10,11 @@
 #define CTFTRACE_SITE_OF_(site) site
 #else /* Only the checks stay, and the arguments count as used. */
 #define CTFTRACE_ON_(site) 0
-#define CTFTRACE_SITE_OF_(site) NULL
+#define CTFTRACE_SITE_OF_(site) (ctftrace_site *)NULL
 #endif
 
 /* A tail call would give the event the wrong caller. */
 #define CTFTRACE_NO_TAIL_CALL_ __asm__ __volatile__("")
-
-/* TRACE_EVENT, TRACE and TRACE_ENABLED */
-
-#define CTFTRACE_EVENT_(e, title, id, ...) \
-  CTFTRACE_EVENT_OF_(title, id, CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
-#define CTFTRACE_EVENT_OF_(title, id, ...) \
-  CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
-  CTFTRACE_FILE_SITE_(site_of_##id, CTFTRACE_AS_(INSTANT, 0), \
-      CTFTRACE_TEXT_OF_(title, __VA_ARGS__), __VA_ARGS__) \
-  CTFTRACE_SERIALIZER_(id, __VA_ARGS__) \
-  CTFTRACE_CHECK_TITLE_(title); \
-  CTFTRACE_CHECK_(id, CTFTRACE_FORMATS_(__VA_ARGS__))
-#define CTFTRACE_TRACE_(id, ...) \
-  do { \
-    if (CTFTRACE_ON_(site_of_##id)) { \
-      CTFTRACE_STRICT_(id(__VA_ARGS__ CTFTRACE_SITE_OF_(site_of_##id));) \
-      CTFTRACE_NO_TAIL_CALL_; \
-    } \
-  } while (0)
-#define CTFTRACE_ENABLED_(id) ((void)site_of_##id, CTFTRACE_ON_(site_of_##id))
-
-/* Events that are declared where they are used. */
 
 #define CTFTRACE_HERE_(e, as, title, id, ...) \
   CTFTRACE_HERE_OF_(as, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
@@ -64,7 +30,9 @@
                                          CTFTRACE_SITE_OF_(ctftrace_local)); \
   CTFTRACE_NO_TAIL_CALL_;
 #define CTFTRACE_WRITE_RUN_HERE_(part, held, ...) \
-  struct ctftrace_serializer { CTFTRACE_RUN_SERIALIZER_(ctftrace_function, part, __VA_ARGS__) }; \
+  struct ctftrace_serializer { \
+    static CTFTRACE_RUN_SERIALIZER_(ctftrace_function, part, __VA_ARGS__) \
+  }; \
   held = ctftrace_serializer::ctftrace_function(CTFTRACE_ALL_(CTFTRACE_ARGUMENT_, __VA_ARGS__) \
                                                 held, CTFTRACE_SITE_OF_(ctftrace_local)); \
   CTFTRACE_NO_TAIL_CALL_;
@@ -85,11 +53,11 @@
     CTFTRACE_HERE_OF_(CTFTRACE_AS_(COUNTER, 0), title, \
         (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, \
         ctftrace_counter, \
-        (64 | CTFTRACE_COUNTER_FORMAT_(ctftrace_counter)), 0, 0, __VA_ARGS__), ()) \
+        (64 | CTFTRACE_COUNTER_FORMAT_(ctftrace_counter)), 0, NULL, __VA_ARGS__), ()) \
   } while (0)
 
 #define CTFTRACE_ONE_FIELD_SITE_(site, as, title, field, format) \
-  CTFTRACE_LOCAL_SITE_(site, as, title " " field, (~, ~, ~, ~, ~, format, 0, 0, ~), ())
+  CTFTRACE_LOCAL_SITE_(site, as, title " " field, (~, ~, ~, ~, ~, format, 0, NULL, ~), ())
 
 #define CTFTRACE_PRINTF_(...) \
   do { \

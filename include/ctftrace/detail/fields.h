@@ -8,7 +8,7 @@
  *
  * Then each field is checked, and its kind is looked up in kinds.h:
  *
- *   (_FINE, ctft_id, CTFTRACE_VALUE, ctftrace_put_number_, uint32_t, (32), 0, 0, values...)
+ *   (_FINE, ctft_id, CTFTRACE_VALUE, ctftrace_put_number_, uint32_t, (32), 0, NULL, values...)
  *    verdict  name   shape           codec                 type    format count named
  *
  * A wrong field becomes a harmless one with another verdict, so that it causes just one error. */
@@ -72,7 +72,7 @@
 #define CTFTRACE_FINE_ROW_(kind, name, ...) (_FINE, name, CTFTRACE_OPEN_ kind, __VA_ARGS__)
 
 #define CTFTRACE_WRONG_ROW_(verdict, spelling) \
-  (verdict, wrong, CTFTRACE_WRONG, ~, ~, 8, 0, 0, spelling)
+  (verdict, wrong, CTFTRACE_WRONG, ~, ~, 8, 0, NULL, spelling)
 #define CTFTRACE_NOT_A_FIELD_(...) CTFTRACE_WRONG_ROW_(_NOT_A_FIELD, ~)
 #define CTFTRACE_NO_VALUE_(...) CTFTRACE_WRONG_ROW_(_NO_VALUE, ~)
 #define CTFTRACE_NOT_A_KIND_(spelling, ...) \
@@ -133,7 +133,7 @@
   type v __attribute__((unused)) = (pointer); size_t length_##v __attribute__((unused)) = (length);
 #define CTFTRACE_NOT_A_PAIR_(type, v, ...) \
   CTFTRACE_ERROR_(ctftrace: this kind takes two values: a pointer and a length) \
-  CTFTRACE_LOCAL_BOTH_(type, v, 0, 0)
+  CTFTRACE_LOCAL_BOTH_(type, v, NULL, 0)
 
 #define CTFTRACE_MEMBER_(verdict, v, shape, codec, type, format, count, named, m) \
   shape##_MEMBER_(type, count, m)
@@ -143,7 +143,7 @@
   shape##_PUT_(codec, type, format, count, v)
 #define CTFTRACE_ZEROED_NONE_(type, v)
 #define CTFTRACE_ZEROED_ONE_(type, v) type v = CTFTRACE_ZERO_;
-#define CTFTRACE_ZEROED_PAIR_(type, v) type v = 0; size_t length_##v = 0;
+#define CTFTRACE_ZEROED_PAIR_(type, v) type v = NULL; size_t length_##v = 0;
 
 /* The two passes of a serializer. */
 #define CTFTRACE_MEASURE_(verdict, v, shape, codec, type, format, count, ...) \

@@ -4,14 +4,16 @@
 #define CTFTRACE_KINDS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "../declaration.h"
 #include "each.h"
 
 /* clang-format off */
-#define CTFTRACE_NUMBER_(type, format) (CTFTRACE_VALUE, ctftrace_put_number_, type, (format), 0, 0)
+#define CTFTRACE_NUMBER_(type, format) \
+  (CTFTRACE_VALUE, ctftrace_put_number_, type, (format), 0, NULL)
 #define CTFTRACE_TEXT_(shape, format, limit) \
-  (shape, ctftrace_put_string_item_, const char *, (CTFTRACE_F_STRING_ | format), limit, 0)
+  (shape, ctftrace_put_string_item_, const char *, (CTFTRACE_F_STRING_ | format), limit, NULL)
 
 #define CTFTRACE_KIND_u8 CTFTRACE_NUMBER_(uint8_t, 8)
 #define CTFTRACE_KIND_u16 CTFTRACE_NUMBER_(uint16_t, 16)
@@ -37,12 +39,12 @@
 #define CTFTRACE_KIND_ptr \
   CTFTRACE_NUMBER_(const volatile void *, 8 * __SIZEOF_POINTER__ | CTFTRACE_F_HEX_)
 #define CTFTRACE_KIND_long_double (CTFTRACE_VALUE, ctftrace_put_long_double_, long double, \
-  (__LDBL_MANT_DIG__ | CTFTRACE_F_LONG_DOUBLE_), 0, 0)
+  (__LDBL_MANT_DIG__ | CTFTRACE_F_LONG_DOUBLE_), 0, NULL)
 #define CTFTRACE_KIND_string CTFTRACE_TEXT_(CTFTRACE_STRING, 0, 0)
 #define CTFTRACE_KIND_ascii CTFTRACE_TEXT_(CTFTRACE_STRING, CTFTRACE_F_TEXT_, 0)
 #define CTFTRACE_KIND_sized_string CTFTRACE_TEXT_(CTFTRACE_SIZED, CTFTRACE_F_SINGLE_, 0)
 #define CTFTRACE_KIND_bytes (CTFTRACE_BYTES, ctftrace_put_number_, uint8_t, \
-  (8 | CTFTRACE_F_HEX_ | CTFTRACE_F_SEQUENCE_), 0, 0)
+  (8 | CTFTRACE_F_HEX_ | CTFTRACE_F_SEQUENCE_), 0, NULL)
 
 /* The names above, for the library's own table. */
 #define CTFTRACE_SIMPLE_KINDS_(X) X(u8) X(u16) X(u32) X(u64) X(i8) X(i16) X(i32) X(i64) X(ptr) \
@@ -147,7 +149,7 @@
 #define CTFTRACE_KIND_bounded_string(n) \
   CTFTRACE_TEXT_(CTFTRACE_STRING, CTFTRACE_FORMAT_BOUNDED_(n), n)
 #define CTFTRACE_KIND_chars(n) \
-  (CTFTRACE_CHARS, ctftrace_put_number_, char, CTFTRACE_FORMAT_CHARS_(n), n, 0)
+  (CTFTRACE_CHARS, ctftrace_put_number_, char, CTFTRACE_FORMAT_CHARS_(n), n, NULL)
 #define CTFTRACE_KIND_enumeration(name) (CTFTRACE_VALUE, ctftrace_put_number_, \
   ctftrace_enum_type_##name, (+ctftrace_enum_format_##name), 0, ctftrace_enum_##name)
 #define CTFTRACE_KIND_structure(name) (CTFTRACE_RECORD, ctftrace_put_trace_##name, \
@@ -189,7 +191,7 @@
   (CTFTRACE_SEQUENCE, codec, type, CTFTRACE_FORMAT_SEQUENCE_(format), __VA_ARGS__)
 /* Only a number changes its shape: every other kind is passed by a pointer, which may be NULL. */
 #define CTFTRACE_AS_OPTIONAL_(x, shape, codec, type, format, ...) \
-  (CTFTRACE_IF_(shape##_IS_NUMBER_, CTFTRACE_OPTIONAL, shape), codec, type, \
+  (CTFTRACE_IF_(shape##_IS_NUMBER_, CTFTRACE_MAYBE, shape), codec, type, \
    (format | CTFTRACE_F_OPTIONAL_), __VA_ARGS__)
 #define CTFTRACE_VALUE_IS_NUMBER_ ~, ~
 /* clang-format on */

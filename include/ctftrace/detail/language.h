@@ -140,13 +140,11 @@ template <size_t text_size, size_t count> struct declaration {
 };
 
 /* A static variable in an inline function would be a unique symbol, which keeps a plugin from ever
- * being unloaded. These are private to their file. */
-namespace {
-template <class Place> struct site {
-  static constexpr auto declared = Place::declared();
+ * being unloaded. These are hidden, and so are not. */
+template <class Place> struct __attribute__((visibility("hidden"))) site {
+  static inline const auto declared = Place::declared();
   static inline ctftrace_site pointer = CTFTRACE_NEW_SITE_(&declared);
 };
-} // namespace
 
 } // namespace ctftrace_detail
 }
@@ -154,6 +152,8 @@ template <class Place> struct site {
 /* clang-format off */
 #define CTFTRACE_ASSERT_ static_assert
 #define CTFTRACE_ZERO_ {}
+/* Outside a function of a module, clang takes `struct name` for a new type. */
+#define CTFTRACE_STRUCT_TYPE_(name) ::name
 #define CTFTRACE_NUMBER_TYPE_(type) ::ctftrace_detail::number<type>
 #define CTFTRACE_OPTIONAL_TYPE_(type) ::ctftrace_detail::optional<type>
 #define CTFTRACE_ARRAY_TYPE_(type, count) decltype(::ctftrace_detail::array<type, (count)>())
@@ -171,6 +171,7 @@ template <class Place> struct site {
 
 #define CTFTRACE_ASSERT_ _Static_assert
 #define CTFTRACE_ZERO_ 0
+#define CTFTRACE_STRUCT_TYPE_(name) struct name
 #define CTFTRACE_NUMBER_TYPE_(type) type
 #define CTFTRACE_OPTIONAL_TYPE_(type) type const *
 #define CTFTRACE_ARRAY_TYPE_(type, count) type const *

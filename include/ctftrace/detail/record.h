@@ -7,11 +7,15 @@
 /* FOLDED code is inlined to melt away; SHARED code stands once in each file. Unoptimized, both are
  * plain functions that take no room unless they are used. */
 #ifdef __OPTIMIZE__
-#define CTFTRACE_FOLDED_ CTFTRACE_INLINE_
-#define CTFTRACE_SHARED_ __attribute__((noinline, unused, no_instrument_function))
+#define CTFTRACE_FOLDING_ inline __attribute__((always_inline, no_instrument_function))
 #else
-#define CTFTRACE_FOLDED_ static inline __attribute__((no_instrument_function))
+#define CTFTRACE_FOLDING_ inline __attribute__((no_instrument_function))
+#endif
+#define CTFTRACE_FOLDED_ CTFTRACE_PRIVATE_ CTFTRACE_FOLDING_
+#ifndef __OPTIMIZE__
 #define CTFTRACE_SHARED_ inline __attribute__((unused, no_instrument_function))
+#else
+#define CTFTRACE_SHARED_ __attribute__((noinline, unused, no_instrument_function))
 #endif
 
 CTFTRACE_INLINE_ const struct ctftrace_slot *ctftrace_slot_(ctftrace_site *site) {
@@ -49,7 +53,8 @@ CTFTRACE_INLINE_ uint64_t ctftrace_scale_(uint64_t ticks, uint64_t ns_per_tick) 
 #endif
 }
 
-typedef uint64_t ctftrace_8_bytes_ __attribute__((aligned(1), may_alias));
+/* With `aligned` first, gcc crashes on such a type in a C++ module. */
+typedef uint64_t ctftrace_8_bytes_ __attribute__((may_alias, aligned(1)));
 
 /* An event's part in a run. */
 #define CTFTRACE_NO_RUN_ 0

@@ -96,7 +96,7 @@
       count, v) \
   ctftrace_field++;
 #define CTFTRACE_LEAVE_TEXT_(codec, type, format, limit, v) \
-  ctftrace_leave_text_(ctftrace_to, &ctftrace_texts[ctftrace_text], CTFTRACE_STRING_TEXT_(v), \
+  ctftrace_leave_text_(ctftrace_to, ctftrace_texts, ctftrace_text, CTFTRACE_STRING_TEXT_(v), \
       CTFTRACE_STRING_LENGTH_(v), limit, ctftrace_field, ctftrace_text + 1 == ctftrace_strings); \
   ctftrace_text++;
 
@@ -127,9 +127,10 @@
     CTFTRACE_SERIALIZE_(ctftrace_here, __builtin_return_address(0), __VA_ARGS__) \
   }
 
-/* The same for an event that has a part in a run, which it takes and returns. */
+/* The same for an event that has a part in a run, which it takes and returns. The caller gives
+ * its linkage. */
 #define CTFTRACE_RUN_SERIALIZER_(id, part, ...) \
-  static CTFTRACE_OUT_OF_LINE_ struct ctftrace_run id( \
+  CTFTRACE_OUT_OF_LINE_ struct ctftrace_run id( \
       CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) struct ctftrace_run ctftrace_given, \
       ctftrace_site *ctftrace_here CTFTRACE_UNUSED_) { \
     CTFTRACE_SERIALIZE_RUN_(ctftrace_here, __builtin_return_address(0), part, ctftrace_given, \

@@ -10,6 +10,11 @@
 
 #include "language.h"
 
+/* NULL where the items are missing. */
+CTFTRACE_FOLDED_ const void *ctftrace_item_(const void *items, size_t i, size_t size) {
+  return items ? (const char *)items + i * size : (const char *)NULL;
+}
+
 /* clang-format off */
 #define CTFTRACE_IS_NULL_(v) !v
 #define CTFTRACE_IS_NULL_PAIR_(v) (!v && length_##v)
@@ -25,7 +30,7 @@
     ctftrace_put_bytes_(ctftrace_to, (const void *)items, (count) * sizeof(type)); \
   else \
     for (size_t ctftrace_i = 0; ctftrace_i < (count); ctftrace_i++) \
-      codec(ctftrace_to, items ? (type const *)items + ctftrace_i : 0, sizeof(type), format);
+      codec(ctftrace_to, ctftrace_item_(items, ctftrace_i, sizeof(type)), sizeof(type), format);
 
 #define CTFTRACE_VALUE_ARGUMENT_(type, count) _ONE, CTFTRACE_NUMBER_TYPE_(type)
 #define CTFTRACE_VALUE_PUT_(codec, type, format, count, v) \
@@ -38,16 +43,16 @@
                    "ctftrace: the member " #m " has another size than its kind"); \
   v = ctftrace_from->m;
 
-#define CTFTRACE_OPTIONAL_ARGUMENT_(type, count) _ONE, CTFTRACE_OPTIONAL_TYPE_(type)
-#define CTFTRACE_OPTIONAL_ABSENT_ CTFTRACE_IS_NULL_
-#define CTFTRACE_OPTIONAL_PUT_(codec, type, format, count, v) \
+#define CTFTRACE_MAYBE_ARGUMENT_(type, count) _ONE, CTFTRACE_OPTIONAL_TYPE_(type)
+#define CTFTRACE_MAYBE_ABSENT_ CTFTRACE_IS_NULL_
+#define CTFTRACE_MAYBE_PUT_(codec, type, format, count, v) \
   codec(ctftrace_to, (type const *)v, sizeof(type), format);
-#define CTFTRACE_OPTIONAL_MEMBER_(type, count, m) type const *m;
-#define CTFTRACE_OPTIONAL_FETCH_ CTFTRACE_FETCH_ONE_
+#define CTFTRACE_MAYBE_MEMBER_(type, count, m) type const *m;
+#define CTFTRACE_MAYBE_FETCH_ CTFTRACE_FETCH_ONE_
 
 #define CTFTRACE_RECORD_ARGUMENT_(type, count) _ONE, type const *
 #define CTFTRACE_RECORD_ABSENT_ CTFTRACE_IS_NULL_
-#define CTFTRACE_RECORD_PUT_ CTFTRACE_OPTIONAL_PUT_
+#define CTFTRACE_RECORD_PUT_ CTFTRACE_MAYBE_PUT_
 #define CTFTRACE_RECORD_MEMBER_ CTFTRACE_VALUE_MEMBER_
 #define CTFTRACE_RECORD_FETCH_(format, type, count, v, m) v = &ctftrace_from->m;
 

@@ -14,7 +14,8 @@ struct ctftrace_scope {
 /* clang-format off */
 /* The library or ctftrace_publish_() puts in its value. */
 #define CTFTRACE_DURATION_ \
-  (_FINE, ctft_duration, CTFTRACE_VALUE, ctftrace_put_number_, uint64_t, (64), 0, 0, UINT64_C(0))
+  (_FINE, ctft_duration, CTFTRACE_VALUE, ctftrace_put_number_, uint64_t, (64), 0, NULL, \
+   UINT64_C(0))
 
 /* Declares an event, and writes it with its part in the run `held`. `first` runs only if it is on. */
 #define CTFTRACE_RUN_HERE_(as, title, part, held, first, ...) { \
@@ -89,7 +90,7 @@ CTFTRACE_INLINE_ void ctftrace_keep_open_(struct ctftrace_scope *scope, ctftrace
       CTFTRACE_AS_FUNCTION_(END, 0, CTFTRACE_PRETTY_), "function:", ()))
 
 /* It does not ask whether the end is still on: if not, the slot is not fast, and the library asks. */
-CTFTRACE_RUN_SERIALIZER_(ctftrace_end_scope_, CTFTRACE_ENDS_RUN_, CTFTRACE_DURATION_, ())
+static CTFTRACE_RUN_SERIALIZER_(ctftrace_end_scope_, CTFTRACE_ENDS_RUN_, CTFTRACE_DURATION_, ())
 
 CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
   if (CTFTRACE_UNLIKELY_(scope->end)) {

@@ -61,12 +61,12 @@ CTFTRACE_INLINE_ int ctftrace_stream_(struct ctftrace_cursor *cursor, struct ctf
 #endif
 
 /* Puts an empty string, and leaves the real one to the library. */
-CTFTRACE_INLINE_ void ctftrace_leave_text_(struct ctftrace_cursor *cursor, struct ctftrace_text *to,
+CTFTRACE_INLINE_ void ctftrace_leave_text_(struct ctftrace_cursor *cursor, struct ctftrace_text *texts, int index,
                                            const char *text, size_t length, size_t limit,
                                            unsigned field, int is_last) {
   const struct ctftrace_text left = {
       text, length, (uint32_t)limit, (uint16_t)cursor->at, (uint8_t)field, (uint8_t)is_last};
-  *to = left;
+  texts[index] = left;
   cursor->payload[cursor->at] = 0;
   ctftrace_pass_string_(cursor, 0);
 }

@@ -9,8 +9,8 @@
 #define CTFTRACE_SUBSTITUTE 0x1a  /* ASCII's SUB */
 #define CTFTRACE_TO_NUL_ SIZE_MAX /* In place of a length. */
 
-typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), aligned(1), may_alias));
-typedef uint32_t ctftrace_4_bytes_ __attribute__((aligned(1), may_alias));
+typedef signed char ctftrace_16_bytes_ __attribute__((vector_size(16), may_alias, aligned(1)));
+typedef uint32_t ctftrace_4_bytes_ __attribute__((may_alias, aligned(1)));
 typedef uint64_t ctftrace_halves_ __attribute__((vector_size(16)));
 
 /* In place, because 32-bit x86 warns of a vector that is passed by value. */
@@ -130,7 +130,7 @@ CTFTRACE_FOLDED_ void ctftrace_put_sized_string_(struct ctftrace_cursor *cursor,
 /* The codec of a string in an array or a sequence. */
 CTFTRACE_FOLDED_ void ctftrace_put_string_item_(struct ctftrace_cursor *cursor, const void *value,
                                                 size_t size, uint32_t format) {
-  const char *text = value ? *(const char *const volatile *)value : (const char *)0;
+  const char *text = value ? *(const char *const volatile *)value : (const char *)NULL;
   (void)size, (void)format;
   cursor->depth++;
   ctftrace_put_string_(cursor, text, CTFTRACE_TO_NUL_, 0);
@@ -143,7 +143,7 @@ CTFTRACE_FOLDED_ void ctftrace_put_chars_(struct ctftrace_cursor *cursor, const 
   length = cursor->writing ? ctftrace_string_length_(text, length, size) : 0;
   __asm__("" : "+r"(text));
   ctftrace_put_bytes_(cursor, text, length);
-  ctftrace_put_bytes_(cursor, (const char *)0, size - length);
+  ctftrace_put_bytes_(cursor, (const char *)NULL, size - length);
 }
 
 #endif

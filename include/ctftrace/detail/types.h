@@ -20,8 +20,8 @@
 #define CTFTRACE_ENUM_OF_(name, labels, shape, codec, type, format, ...) \
   typedef type ctftrace_enum_type_##name; \
   enum { ctftrace_enum_format_##name = CTFTRACE_FORMAT_ENUM_(format) }; \
-  CTFTRACE_KEEP_(static const struct ctftrace_label ctftrace_enum_##name[] CTFTRACE_UNUSED_ = { \
-      CTFTRACE_RUN_(CTFTRACE_ENTRY_A labels) {0, 0, 0, 0}};) \
+  CTFTRACE_KEEP_(static const CTFTRACE_STRUCT_TYPE_(ctftrace_label) ctftrace_enum_##name[] \
+      CTFTRACE_UNUSED_ = {CTFTRACE_RUN_(CTFTRACE_ENTRY_A labels) {NULL, 0, 0, 0}};) \
   static inline CTFTRACE_UNUSED_ void ctftrace_check_enum_##name(void) { \
     enum { \
       ctftrace_top = (CTFTRACE_BITS_(ctftrace_enum_format_##name) - 1) & 63, \
@@ -53,9 +53,9 @@
   }; \
   CTFTRACE_KEEP_(CTFTRACE_DATA_(ctftrace_struct_##id, CTFTRACE_TEXT_OF_("", __VA_ARGS__), \
       __VA_ARGS__)) \
-  CTFTRACE_FOLDED_ CTFTRACE_UNUSED_ void ctftrace_put_##id(struct ctftrace_cursor *ctftrace_to, \
-      const void *ctftrace_value, size_t ctftrace_size CTFTRACE_UNUSED_, \
-          uint32_t ctftrace_format) { \
+  static CTFTRACE_FOLDING_ CTFTRACE_UNUSED_ void ctftrace_put_##id( \
+      CTFTRACE_STRUCT_TYPE_(ctftrace_cursor) *ctftrace_to, const void *ctftrace_value, \
+      size_t ctftrace_size CTFTRACE_UNUSED_, uint32_t ctftrace_format) { \
     const ctftrace_type_##id *ctftrace_from = (const ctftrace_type_##id *)ctftrace_value; \
     ctftrace_enter_(ctftrace_to, ctftrace_format); \
     CTFTRACE_STRICT_(CTFTRACE_ALL_(CTFTRACE_PUT_MEMBER_, __VA_ARGS__)) \
