@@ -38,6 +38,8 @@
  *
  * N is any constant expression. A field that is given a NULL pointer is marked as missing.
  *
+ * A list of fields may start with (level, NAME): error, warning, info or debug.
+ *
  * -DCTFTRACE_DISABLE compiles every macro away, and no library is needed.
  * -DCTFTRACE_OPTIONAL needs none either, and its events are on where `ctftrace record` brings one.
  * -DCTFTRACE_NO_SHORT_NAMES leaves only the names that start with CTFTRACE. A short name that is a
@@ -45,8 +47,8 @@
 #ifndef CTFTRACE_H
 #define CTFTRACE_H
 
-/* A project's own rules of style, such as -Wold-style-cast, are not for this code. And otherwise gcc
- * follows each error with a hundred lines on the macros that it came through. */
+/* A project's own rules of style, such as -Wold-style-cast, are not for this code. And otherwise
+ * gcc follows each error with a hundred lines on the macros that it came through. */
 #ifndef CTFTRACE_SHOW_MACROS
 #pragma GCC system_header
 #endif
@@ -54,6 +56,7 @@
 #include "ctftrace/control.h" /* ctftrace_start(), ctftrace_snapshot() and the like. */
 #include "ctftrace/detail/declared.h"
 #include "ctftrace/detail/expand.h"
+#include "ctftrace/detail/log.h"
 #include "ctftrace/detail/spans.h"
 #include "ctftrace/detail/types.h"
 #include "ctftrace/dynamic.h" /* Events that are declared at run time. */
@@ -81,7 +84,7 @@
  * Declares an event and writes it, in one place. */
 #define CTFTRACE_INSTANT(provider, ...) \
   do { \
-    CTFTRACE_HERE_(, CTFTRACE_AS_(INSTANT, 0), \
+    CTFTRACE_HERE_(, _INSTANT, \
                    #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~), _##__VA_ARGS__, ()) \
   } while (0)
 
@@ -121,10 +124,10 @@
  * TRACE_ASYNC_END(provider, name, id, (kind, field, value)...);
  * A run that any thread or process of the recording may end. `id` is a u64. */
 #define CTFTRACE_ASYNC_BEGIN(provider, ...) \
-  CTFTRACE_ASYNC_(, ASYNC_BEGIN, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_begin", \
+  CTFTRACE_ASYNC_(, _ASYNC_BEGIN, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_begin", \
                   _##__VA_ARGS__, ())
 #define CTFTRACE_ASYNC_END(provider, ...) \
-  CTFTRACE_ASYNC_(, ASYNC_END, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_end", \
+  CTFTRACE_ASYNC_(, _ASYNC_END, #provider ":" CTFTRACE_FIRST_TEXT_(_##__VA_ARGS__, ~) "_end", \
                   _##__VA_ARGS__, ())
 
 /* ctftrace::span span = TRACE_ASYNC_SPAN(provider, name, id, (kind, field, value)...);
@@ -143,6 +146,12 @@
 /* TRACE_COUNTER(provider, name, number);
  * Writes an event whose one field, `value`, is an i64, a u64 or an f64, by the number's type. */
 #define CTFTRACE_COUNTER(provider, name, ...) CTFTRACE_COUNTER_(#provider ":_" #name, __VA_ARGS__)
+
+/* TRACE_LOG(level, provider, "format", argument...);
+ * Writes provider:log with the arguments as fields. Readers format the message, as printf would. */
+#define CTFTRACE_LOG(level, provider, ...) \
+  CTFTRACE_LOG_(CTFTRACE_LEVEL_WORD_(CTFTRACE_A_LEVEL_##level, CTFTRACE_LEVEL_##level), \
+                #provider ":_log", __VA_ARGS__)
 
 /* TRACE_PRINTF(format, argument...);
  * Writes ctftrace:printf, with the text in the field `message`. */

@@ -15,6 +15,8 @@ detail_HEADERS = \
   include/ctftrace/detail/kinds.h \
   include/ctftrace/detail/labels.h \
   include/ctftrace/detail/language.h \
+  include/ctftrace/detail/level.h \
+  include/ctftrace/detail/log.h \
   include/ctftrace/detail/record.h \
   include/ctftrace/detail/serializer.h \
   include/ctftrace/detail/shapes.h \
@@ -25,4 +27,4 @@ detail_HEADERS = \
   include/ctftrace/detail/types.h
 
 dist_man_MANS += include/man/TRACE_EVENT.3 include/man/TRACE_SCOPE.3 include/man/TRACE_STRUCT.3 \
-  include/man/ctftrace_declare.3
+  include/man/TRACE_LOG.3 include/man/ctftrace_declare.3

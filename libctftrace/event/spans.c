@@ -1,6 +1,8 @@
 /* Each thread's stack of open runs; see spans.h. */
 #include "libctftrace/event/spans.h"
 
+#include <string.h>
+
 #include "common/base/sys.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/wake.h"
@@ -46,6 +48,11 @@ static void forget(struct open_spans *spans, uint32_t place) {
   spans->count--;
 }
 
+/* Ends with other levels are other classes. */
+static bool have_one_name(const struct event_class *a, const struct event_class *b) {
+  return a == b || !strncmp(a->description, b->description, strcspn(a->description, " ") + 1);
+}
+
 struct ctftrace_run span_recall(ctftrace_site *end) {
   struct open_spans *spans = own_spans();
   const struct event_class *class = class_of(end);
@@ -53,9 +60,9 @@ struct ctftrace_run span_recall(ctftrace_site *end) {
   for (uint32_t place = spans && class ? spans->count : 0; place--;) {
     const struct open_span *span = span_at(spans, place);
     bool is_lost = !span || span->place != place; /* The circle has gone over it. */
-    if (is_lost || span->end == class) {
+    if (is_lost || have_one_name(span->end, class)) {
       /* While the scope was off, other runs of it may have begun or ended. */
-      if (!is_lost && span->times_off == LOAD(class->times_off))
+      if (!is_lost && span->times_off == LOAD(span->end->times_off))
         run = span->run;
       forget(spans, place);
       break;

@@ -6,9 +6,10 @@ tests_types_description_test_LDADD = $(UNIT_LIBS) libctftrace/libdrain.la common
 
 types_python = tests/types/test_builds.py tests/types/test_list.py tests/types/test_manners.py \
   tests/types/test_misuse.py tests/types/test_property.py tests/types/test_values.py \
-  tests/types/test_linking.py tests/types/test_spans.py
+  tests/types/test_levels.py tests/types/test_linking.py tests/types/test_logs.py tests/types/test_spans.py
 TESTS += tests/types/description_test $(types_python)
 EXTRA_DIST += $(types_python) tests/types/random_kinds.py tests/types/stock.py \
+  tests/types/random_logs.py tests/types/programs/levels.c tests/types/programs/logs.c \
   tests/types/programs/cxx.h tests/types/programs/cxx_main.cc tests/types/programs/cxx_other.cc \
   tests/types/programs/every_macro.c tests/types/programs/plugin_host.c \
   tests/types/programs/spans.c \

@@ -27,6 +27,9 @@
 /* The argument `as` says what an event stands for: (kind, level, line, function, more text). In C++
  * `function` is evaluated inside a local class, so it must be a constexpr variable. */
 #define CTFTRACE_AS_(kind, level) (CTFTRACE_CLASS_##kind, level, 0, NULL, )
+/* With the level of a list of fields. `kind` starts with `_`, and so is no macro of the program. */
+#define CTFTRACE_AS_LISTED_(e, kind, ...) \
+  (CTFTRACE_CLASS##kind, CTFTRACE_LEVEL_IN_(e, e##__VA_ARGS__), 0, NULL, )
 #define CTFTRACE_AS_FUNCTION_(kind, level, function) (CTFTRACE_CLASS_##kind, level, 0, function, )
 #define CTFTRACE_HEAD_(words, kind, level, line, function, more) \
   {CTFTRACE_STATE_NEW, sizeof(struct ctftrace_head), CTFTRACE_MAGIC_, kind, level, \
@@ -70,6 +73,7 @@
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
   CTFTRACE_LOCAL_SITE_(site, as, CTFTRACE_TEXT_OF_(title, __VA_ARGS__), __VA_ARGS__) \
   CTFTRACE_CHECK_TITLE_(title); \
+  CTFTRACE_CHECK_LEVEL_ as; \
   CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
 #define CTFTRACE_CHECK_TITLE_(title) \
   CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")

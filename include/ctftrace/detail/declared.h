@@ -70,7 +70,8 @@ template <class... Ranges> struct ranges {};
 template <class Event, class Ranges> struct spread;
 template <class Event> struct spread<Event, ranges<>> {
   template <class... Values>
-  __attribute__((always_inline, no_instrument_function)) static void write(const Values &...values) {
+  __attribute__((always_inline, no_instrument_function)) static void
+  write(const Values &...values) {
     constexpr bool is_right = sizeof...(Values) == Event::most + 1;
     static_assert(is_right, "ctftrace: each field takes one container, or a pointer and a length");
     if constexpr (is_right)
@@ -104,11 +105,12 @@ template <class Event> struct writer<Event, true, true> {
 
 /* clang-format off */
 #define CTFTRACE_EVENT_(e, title, id, ...) \
-  CTFTRACE_EVENT_OF_(CTFTRACE_AS_(INSTANT, 0), title, id, \
+  CTFTRACE_EVENT_OF_(CTFTRACE_AS_LISTED_(e, _INSTANT, e##__VA_ARGS__), title, id, \
       CTFTRACE_ROWS_(e, CTFTRACE_DECLARED, e##__VA_ARGS__))
 #define CTFTRACE_EVENT_OF_(as, title, id, ...) \
   CTFTRACE_ALL_(CTFTRACE_VERDICT_, __VA_ARGS__) \
   CTFTRACE_DEFINE_EVENT_(as, CTFTRACE_TEXT_OF_(title, __VA_ARGS__), id, __COUNTER__, __VA_ARGS__); \
+  CTFTRACE_CHECK_LEVEL_ as; \
   CTFTRACE_CHECK_TITLE_(title)
 
 /* How many values the fields take, with two for a pointer and its length. */

@@ -16,8 +16,9 @@
 /* A tail call would give the event the wrong caller. */
 #define CTFTRACE_NO_TAIL_CALL_ __asm__ __volatile__("")
 
-#define CTFTRACE_HERE_(e, as, title, id, ...) \
-  CTFTRACE_HERE_OF_(as, title, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
+#define CTFTRACE_HERE_(e, kind, title, id, ...) \
+  CTFTRACE_HERE_OF_(CTFTRACE_AS_LISTED_(e, kind, e##__VA_ARGS__), title, \
+      CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
 #define CTFTRACE_HERE_OF_(as, title, ...) \
   CTFTRACE_SITE_HERE_(ctftrace_local, as, title, __VA_ARGS__); \
   if (CTFTRACE_ON_(ctftrace_local)) { CTFTRACE_WRITE_HERE_(__VA_ARGS__) }

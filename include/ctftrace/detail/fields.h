@@ -16,6 +16,7 @@
 #define CTFTRACE_FIELDS_H
 
 #include "kinds.h"
+#include "level.h"
 #include "shapes.h"
 
 /* clang-format off */
@@ -23,7 +24,8 @@
  * without values, _GIVEN for those with values, and _MEMBER or _NATURAL for structures. */
 #define CTFTRACE_ROWS_(e, use, ...) \
   CTFTRACE_ROWS_OF_(use, CTFTRACE_EACH_(e, CTFTRACE_TAG_, use##_TAG_, e##__VA_ARGS__) ())
-#define CTFTRACE_ROWS_OF_(use, ...) CTFTRACE_EACH_(, CTFTRACE_ROW_, use, __VA_ARGS__) ()
+#define CTFTRACE_ROWS_OF_(use, ...) CTFTRACE_AFTER_LEVEL_(CTFTRACE_ROWS_NOW_, use, __VA_ARGS__)
+#define CTFTRACE_ROWS_NOW_(use, ...) CTFTRACE_EACH_(, CTFTRACE_ROW_, use, __VA_ARGS__) ()
 #define CTFTRACE_TAG_(e, tag, field) tag e##field,
 #define CTFTRACE_DECLARED_TAG_(kind, ...) (kind, ctft_##__VA_ARGS__)
 #define CTFTRACE_GIVEN_TAG_ CTFTRACE_DECLARED_TAG_
@@ -76,7 +78,8 @@
 #define CTFTRACE_NOT_A_FIELD_(...) CTFTRACE_WRONG_ROW_(_NOT_A_FIELD, ~)
 #define CTFTRACE_NO_VALUE_(...) CTFTRACE_WRONG_ROW_(_NO_VALUE, ~)
 #define CTFTRACE_NOT_A_KIND_(spelling, ...) \
-  CTFTRACE_WRONG_ROW_(CTFTRACE_IF_(CTFTRACE_IS_##spelling, _TOO_MANY, _NOT_A_KIND), spelling)
+  CTFTRACE_WRONG_ROW_(CTFTRACE_IF_(CTFTRACE_IS_##spelling, _TOO_MANY, \
+      CTFTRACE_IF_(CTFTRACE_THE_WORD_##spelling, _LATE_LEVEL, _NOT_A_KIND)), spelling)
 #define CTFTRACE_IS_ctftrace_too_many ~, ~
 
 /* m(row) for each row. */
@@ -94,6 +97,8 @@
   CTFTRACE_ERROR_(ctftrace: here a field needs its value: (kind, name, value))
 #define CTFTRACE_VERDICT_NOT_A_KIND_(...) \
   CTFTRACE_ERROR_(ctftrace: __VA_ARGS__ is not a field kind; ctftrace.h lists them)
+#define CTFTRACE_VERDICT_LATE_LEVEL_(...) \
+  CTFTRACE_ERROR_(ctftrace: (level, NAME) stands before the fields of an event)
 #define CTFTRACE_VERDICT_TOO_MANY_(...) \
   CTFTRACE_ERROR_(ctftrace: more than 32 fields; group some with TRACE_STRUCT)
 

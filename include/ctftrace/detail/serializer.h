@@ -71,6 +71,8 @@
         ctftrace_let_go_(&ctftrace_pending, 1); \
       ctftrace_rewind_(ctftrace_to, (unsigned char *)ctftrace_scratch, 1); \
       CTFTRACE_ALL_(CTFTRACE_LEAVE_, __VA_ARGS__) \
+      if (ctftrace_text) \
+        ctftrace_texts[ctftrace_text - 1].is_last = 1; \
       ctftrace_commit_(&ctftrace_pending, ctftrace_to->payload, ctftrace_to->at, \
                        ctftrace_text ? ctftrace_texts : NULL, caller); \
     } \
@@ -85,20 +87,23 @@
 #define CTFTRACE_STREAM_(verdict, v, shape, ...) \
   CTFTRACE_IF_(shape##_IS_STREAMED_, CTFTRACE_STREAM_STRING_, CTFTRACE_STREAM_NUMBER_)(v, shape, \
       __VA_ARGS__)
-#define CTFTRACE_STREAM_STRING_(v, shape, codec, type, format, limit, ...) && ctftrace_stream_( \
-    ctftrace_to, &ctftrace_pending, ctftrace_most, CTFTRACE_STRING_TEXT_(v), \
-    CTFTRACE_STRING_LENGTH_(v), limit)
+#define CTFTRACE_STREAM_STRING_(v, shape, codec, type, format, limit, ...) && shape##_IF_TEXT_(v, \
+    ctftrace_stream_(ctftrace_to, &ctftrace_pending, ctftrace_most, shape##_TEXT_(v), \
+                     shape##_LENGTH_(v), limit), \
+    __extension__({ shape##_PUT_(codec, type, format, limit, v) 1; }))
+#define CTFTRACE_STRING_IF_TEXT_(v, yes, no) yes /* A log line's argument may be either. */
 #define CTFTRACE_STREAM_NUMBER_(v, shape, codec, type, format, count, ...) \
   && __extension__({ shape##_PUT_(codec, type, format, count, v) 1; })
 
 #define CTFTRACE_LEAVE_(verdict, v, shape, codec, type, format, count, ...) \
-  CTFTRACE_IF_(shape##_IS_STREAMED_, CTFTRACE_LEAVE_TEXT_, shape##_PUT_)(codec, type, format, \
-      count, v) \
+  CTFTRACE_IF_(shape##_IS_STREAMED_, CTFTRACE_LEAVE_TEXT_, CTFTRACE_LEAVE_NUMBER_)(shape, codec, \
+      type, format, count, v) \
   ctftrace_field++;
-#define CTFTRACE_LEAVE_TEXT_(codec, type, format, limit, v) \
-  ctftrace_leave_text_(ctftrace_to, ctftrace_texts, ctftrace_text, CTFTRACE_STRING_TEXT_(v), \
-      CTFTRACE_STRING_LENGTH_(v), limit, ctftrace_field, ctftrace_text + 1 == ctftrace_strings); \
-  ctftrace_text++;
+#define CTFTRACE_LEAVE_NUMBER_(shape, ...) shape##_PUT_(__VA_ARGS__)
+#define CTFTRACE_LEAVE_TEXT_(shape, codec, type, format, limit, v) shape##_IF_TEXT_(v, \
+    ctftrace_leave_text_(ctftrace_to, ctftrace_texts, ctftrace_text++, shape##_TEXT_(v), \
+                         shape##_LENGTH_(v), limit, ctftrace_field), \
+    __extension__({ shape##_PUT_(codec, type, format, limit, v) (void)0; }));
 
 /* Its arrays are written only at constant offsets, or after a test of the size. */
 #if __has_attribute(no_stack_protector)

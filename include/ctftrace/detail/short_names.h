@@ -92,6 +92,11 @@
 #define CTFTRACE_TO_TRACE_COUNTER_(e, ...) CTFTRACE_COUNTER(e##__VA_ARGS__)
 #endif
 
+#ifndef TRACE_LOG
+#define TRACE_LOG(...) CTFTRACE_TO_TRACE_LOG_(, ##__VA_ARGS__)
+#define CTFTRACE_TO_TRACE_LOG_(e, ...) CTFTRACE_LOG(e##__VA_ARGS__)
+#endif
+
 #ifndef TRACE_PRINTF
 #define TRACE_PRINTF(...) CTFTRACE_TO_TRACE_PRINTF_(, ##__VA_ARGS__)
 #define CTFTRACE_TO_TRACE_PRINTF_(e, ...) CTFTRACE_PRINTF(e##__VA_ARGS__)

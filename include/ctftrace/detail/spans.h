@@ -25,7 +25,8 @@ struct ctftrace_scope {
 #define CTFTRACE_PLAIN_END_(as, title) \
   CTFTRACE_ONE_FIELD_SITE_(ctftrace_end, as, title "_end", "duration", 64)
 #define CTFTRACE_END_HERE_(e, title, held, ...) \
-  CTFTRACE_RUN_HERE_(CTFTRACE_AS_(END, 0), title "_end", CTFTRACE_ENDS_RUN_, held, , \
+  CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, _END, e##__VA_ARGS__), title "_end", \
+      CTFTRACE_ENDS_RUN_, held, , \
       CTFTRACE_DURATION_, CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__))
 
 /* Declares `ctftrace_opened`, and begins it. A run whose begin is off, or is lost, is still timed. */
@@ -35,6 +36,9 @@ struct ctftrace_scope {
   CTFTRACE_RUN_HERE_(begin, title "_begin", CTFTRACE_BEGINS_RUN_, ctftrace_opened.run, , \
       CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
   CTFTRACE_KEEP_(ctftrace_keep_open_(&ctftrace_opened, ctftrace_end);)
+#define CTFTRACE_OPEN_LISTED_(e, title, ...) \
+  CTFTRACE_OPEN_SCOPE_(e, CTFTRACE_AS_LISTED_(e, _BEGIN, e##__VA_ARGS__), \
+      CTFTRACE_AS_LISTED_(e, _END, e##__VA_ARGS__), title, e##__VA_ARGS__)
 
 CTFTRACE_INLINE_ void ctftrace_keep_open_(struct ctftrace_scope *scope, ctftrace_site *end) {
   if (ctftrace_on_(end)) {
@@ -63,8 +67,7 @@ CTFTRACE_INLINE_ void ctftrace_keep_open_(struct ctftrace_scope *scope, ctftrace
 #define CTFTRACE_SCOPE_(e, title, name, ...) \
   CTFTRACE_SCOPE_OPEN_(e, title, CTFTRACE_NAMELESS_, e##__VA_ARGS__)
 #define CTFTRACE_SCOPE_OPEN_(e, title, variable, ...) \
-  CTFTRACE_SCOPE_VARIABLE_(variable, CTFTRACE_OPEN_SCOPE_(e, CTFTRACE_AS_(BEGIN, 0), \
-      CTFTRACE_AS_(END, 0), title, e##__VA_ARGS__))
+  CTFTRACE_SCOPE_VARIABLE_(variable, CTFTRACE_OPEN_LISTED_(e, title, e##__VA_ARGS__))
 #define CTFTRACE_SCOPE_CLOSE_(e, title, variable, ...) \
   do { \
     if (variable.end) \
@@ -99,16 +102,16 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
   }
 }
 
-/* TRACE_BEGIN and TRACE_END know each other by the class of their plain end. */
+/* TRACE_BEGIN and TRACE_END know each other by the name of their plain end. */
 #define CTFTRACE_BEGIN_(e, title, name, ...) \
   do { \
-    CTFTRACE_OPEN_SCOPE_(e, CTFTRACE_AS_(BEGIN, 0), CTFTRACE_AS_(END, 0), title, e##__VA_ARGS__) \
+    CTFTRACE_OPEN_LISTED_(e, title, e##__VA_ARGS__) \
     if (CTFTRACE_UNLIKELY_(ctftrace_opened.end)) \
       ctftrace_library_of_(ctftrace_opened.end)->remember(ctftrace_opened.end, ctftrace_opened.run); \
   } while (0)
 #define CTFTRACE_END_(e, title, name, ...) \
   do { \
-    CTFTRACE_PLAIN_END_(CTFTRACE_AS_(END, 0), title) \
+    CTFTRACE_PLAIN_END_(CTFTRACE_AS_LISTED_(e, _END, e##__VA_ARGS__), title) \
     if (CTFTRACE_ON_(ctftrace_end)) { \
       struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {0, 0}; \
       CTFTRACE_KEEP_(ctftrace_held = ctftrace_library_of_(ctftrace_end)->recall(ctftrace_end);) \
@@ -120,13 +123,14 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
 #define CTFTRACE_ASYNC_(e, kind, title, name, id, ...) \
   do { \
     struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {0, 0}; \
-    CTFTRACE_RUN_HERE_(CTFTRACE_AS_(kind, 0), title, CTFTRACE_NAMES_RUN_, ctftrace_held, \
+    CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, kind, e##__VA_ARGS__), title, \
+        CTFTRACE_NAMES_RUN_, ctftrace_held, \
         CTFTRACE_TAKE_ID_(ctftrace_held, id), CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
   } while (0)
 
 #define CTFTRACE_FLOW_(...) \
   do { \
-    CTFTRACE_HERE_(, CTFTRACE_AS_(FLOW, 0), "ctftrace:_flow", ~, (u64, id, __VA_ARGS__), ()) \
+    CTFTRACE_HERE_(, _FLOW, "ctftrace:_flow", ~, (u64, id, __VA_ARGS__), ()) \
   } while (0)
 /* clang-format on */
 
@@ -183,13 +187,15 @@ private:
   ::ctftrace::span(__extension__({ \
     struct ctftrace_ender { \
       static void end(uint64_t ctftrace_id) { \
-        CTFTRACE_ASYNC_(, ASYNC_END, title "_end", ~, ctftrace_id, ()); \
+        struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {ctftrace_id, 0}; \
+        CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, _ASYNC_END, e##__VA_ARGS__), title "_end", \
+            CTFTRACE_NAMES_RUN_, ctftrace_held, , ()) \
       } \
     }; \
     struct ctftrace_run ctftrace_begun = {0, 0}; \
     void (*ctftrace_ending)(uint64_t) = nullptr; \
-    CTFTRACE_RUN_HERE_(CTFTRACE_AS_(ASYNC_BEGIN, 0), title "_begin", CTFTRACE_NAMES_RUN_, \
-        ctftrace_begun, \
+    CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, _ASYNC_BEGIN, e##__VA_ARGS__), title "_begin", \
+        CTFTRACE_NAMES_RUN_, ctftrace_begun, \
         CTFTRACE_TAKE_ID_(ctftrace_begun, given) ctftrace_ending = &ctftrace_ender::end, \
         CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
     ::ctftrace::span::open_run{ctftrace_ending, ctftrace_begun.id}; \
@@ -198,7 +204,7 @@ private:
   do { \
     const ::ctftrace::span::open_run ctftrace_ended = (owner).release(); \
     if (ctftrace_ended.end) \
-      CTFTRACE_ASYNC_(e, ASYNC_END, title "_end", ~, ctftrace_ended.id, e##__VA_ARGS__); \
+      CTFTRACE_ASYNC_(e, _ASYNC_END, title "_end", ~, ctftrace_ended.id, e##__VA_ARGS__); \
   } while (0)
 /* clang-format on */
 #endif

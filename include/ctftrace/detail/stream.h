@@ -1,5 +1,5 @@
-/* Copies an event's own strings to the packet as it finds their ends, with no call. Each byte is read
- * once, so no other thread can change what is written. */
+/* Copies an event's own strings to the packet as it finds their ends, with no call. Each byte is
+ * read once, so no other thread can change what is written. */
 #ifndef CTFTRACE_STREAM_H
 #define CTFTRACE_STREAM_H
 
@@ -26,11 +26,13 @@ CTFTRACE_INLINE_ unsigned ctftrace_nul_bits_(ctftrace_16_bytes_ bytes) {
   return (unsigned)__builtin_ia32_pmovmskb128((ctftrace_chars)(bytes == 0));
 }
 
-/* The record has room for `most` bytes, which count one chunk for each string. Returns 0 for what is left to the library: NULL, a NUL inside,
- * a string that is cut or does not fit, and the end of a page, past which nothing may be read.
- * Under Valgrind, which would report the reads past a string's end, no slot is fast. */
-CTFTRACE_INLINE_ int ctftrace_stream_(struct ctftrace_cursor *cursor, struct ctftrace_record *record,
-                                      size_t most, const char *text, size_t length, size_t limit) {
+/* The record has room for `most` bytes, which count one chunk for each string. Returns 0 for what
+ * is left to the library: NULL, a NUL inside, a string that is cut or does not fit, and the end of
+ * a page, past which nothing may be read. Under Valgrind, which would report the reads past a
+ * string's end, no slot is fast. */
+CTFTRACE_INLINE_ int ctftrace_stream_(struct ctftrace_cursor *cursor,
+                                      struct ctftrace_record *record, size_t most, const char *text,
+                                      size_t length, size_t limit) {
   unsigned char *to = cursor->payload + cursor->at;
   __asm__("" : "+r"(text));
   for (size_t done = 0;; done += CTFTRACE_CHUNK_) {
@@ -61,11 +63,11 @@ CTFTRACE_INLINE_ int ctftrace_stream_(struct ctftrace_cursor *cursor, struct ctf
 #endif
 
 /* Puts an empty string, and leaves the real one to the library. */
-CTFTRACE_INLINE_ void ctftrace_leave_text_(struct ctftrace_cursor *cursor, struct ctftrace_text *texts, int index,
-                                           const char *text, size_t length, size_t limit,
-                                           unsigned field, int is_last) {
-  const struct ctftrace_text left = {
-      text, length, (uint32_t)limit, (uint16_t)cursor->at, (uint8_t)field, (uint8_t)is_last};
+CTFTRACE_INLINE_ void ctftrace_leave_text_(struct ctftrace_cursor *cursor,
+                                           struct ctftrace_text *texts, int index, const char *text,
+                                           size_t length, size_t limit, unsigned field) {
+  const struct ctftrace_text left = {text,           length, (uint32_t)limit, (uint16_t)cursor->at,
+                                     (uint8_t)field, 0};
   texts[index] = left;
   cursor->payload[cursor->at] = 0;
   ctftrace_pass_string_(cursor, 0);

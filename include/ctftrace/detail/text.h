@@ -30,6 +30,7 @@ CTFTRACE_INLINE_ void ctftrace_copy_16_(unsigned char *to, const char *from) {
  * read outside the string. */
 static CTFTRACE_SHARED_ void ctftrace_copy_string_(unsigned char *to, const char *from,
                                                    size_t length) {
+  __asm__("" : "+r"(from)); /* Or the compiler warns of branches that a short array never takes. */
   if (length >= 16) {
     for (size_t i = 0; i < length - 16; i += 16)
       ctftrace_copy_16_(to + i, from + i);

@@ -58,10 +58,10 @@ size_t strict(uint32_t n, const char *text, const struct trace_user *user,
   TRACE_COUNTER(queue, load, 0.5);
   TRACE_PRINTF("plain");
   TRACE_PRINTF("%u of %s", n, text);
-#ifdef TRACE_LOG
   TRACE_LOG(debug, net, "plain");
   TRACE_LOG(warning, net, "%u %d %zu %s %.*s %f %c", n, -1, sizeof n, text, 1, text, 0.5, 'x');
-#endif
+  TRACE_LOG(info, net, "%ls %Lf", L"wide", 1.5L);
+  TRACE_INSTANT(app, severe, (level, error), (u32, n, n));
 #ifdef __cplusplus
   ctftrace::span span = TRACE_ASYNC_SPAN(http, moved, *id, (u32, n, n));
   TRACE_ASYNC_SPAN_END(span, http, moved, (int, status, 200));
