@@ -73,6 +73,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/event/conditions.c libctftrace/event/conditions.h \
   libctftrace/event/dynamic.c \
   libctftrace/event/event.c libctftrace/event/event.h \
+  libctftrace/event/held.c libctftrace/event/held.h \
   libctftrace/event/holders.c libctftrace/event/holders.h \
   libctftrace/event/lanes.c libctftrace/event/lanes.h \
   libctftrace/event/printf.c \
@@ -82,6 +83,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/event/spans.c libctftrace/event/spans.h \
   libctftrace/event/wake.c libctftrace/event/wake.h \
   libctftrace/event/watch.c libctftrace/event/watch.h \
+  libctftrace/event/whole_runs.c libctftrace/event/whole_runs.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
   libctftrace/stacks/isolation.c libctftrace/stacks/isolation.h \
   libctftrace/stacks/machine.h \

@@ -15,14 +15,6 @@
 #define CLASS_LINE "line"
 #define CLASS_FORMAT "format"
 
-/* In a class's context. A begin that was held has the nanoseconds by which it is late, and its
- * true thread. */
-#define RUN_FIELD "run"
-#define ASYNC_ID_FIELD "async_id"
-#define HELD_FIELD "held_ns"
-#define HELD_BY_FIELD "held_by"
-#define FLOW_EVENT "ctftrace:flow"
-
 /* Where babeltrace2 keeps the two in CTF 2. */
 #define CLASS_ATTRIBUTES "babeltrace.org,2020"
 #define CLASS_LEVEL_ATTRIBUTE "log-level"

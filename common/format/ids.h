@@ -76,6 +76,10 @@ enum { PACKED_EVENT_ID = 65535 };
 #define MISSING_FIELD "missing_fields"
 #define RUN_FIELD "run"
 #define ASYNC_ID_FIELD "async_id"
+/* Of a begin that a condition held back: by how much it is late, and its true thread. */
+#define HELD_FIELD "held_ns"
+#define HELD_BY_FIELD "held_by"
+#define FLOW_EVENT "ctftrace:flow"
 
 /* In the packet context of a merged trace: which process, and which stream of the input. */
 #define PROCESS_INDEX_FIELD "process_index"

@@ -1,7 +1,6 @@
 /* Shows event descriptions to a check of rules. */
 #pragma once
 
-#include "common/format/classes.h"
 #include "common/format/ids.h"
 #include "common/rules/rules_check.h"
 #include "libctftrace/ctf/description.h"

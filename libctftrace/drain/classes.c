@@ -63,8 +63,12 @@ static int store(struct drain *drain, const struct class_record *record, const c
     return -ENOMEM;
   journal->classes_reserved = needed;
   struct stored_class *class = memset(drain->class_log.bytes + at, 0, size);
-  *class = (struct stored_class){
-      size, record->id, record->channel, !!record->has_missing, !!record->has_stack, 0};
+  *class = (struct stored_class){size,
+                                 record->id,
+                                 record->channel,
+                                 !!record->has_missing,
+                                 !!record->has_stack,
+                                 !!record->is_held};
   memcpy(class->description, description, length);
   /* The copy is checked, as the process could change the original meanwhile. */
   if (!description_valid(class->description))
@@ -90,9 +94,10 @@ int classes_import(struct drain *drain, struct member *member) {
     int error = known ? 0 : store(drain, &class, description, length);
     if (error == -ENOMEM)
       return error;
-    if (error || (known && (strcmp(known->description, description) != 0 ||
-                            known->has_missing != !!class.has_missing ||
-                            known->has_stack != !!class.has_stack))) {
+    if (error ||
+        (known && (strcmp(known->description, description) != 0 ||
+                   known->has_missing != !!class.has_missing || known->is_held != !!class.is_held ||
+                   known->has_stack != !!class.has_stack))) {
       member->is_foreign = member->is_damaged = true;
       return 0;
     }

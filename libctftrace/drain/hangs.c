@@ -60,8 +60,8 @@ static void look_for_deadlocks(struct search *search) {
 }
 
 /* As drain_trigger_snapshot(), except that what has to wait is found again in a later round. */
-static void trigger(struct search *search, const char *name, uint64_t after_ns,
- uint64_t began, uint64_t *told) {
+static void trigger(struct search *search, const char *name, uint64_t after_ns, uint64_t began,
+                    uint64_t *told) {
   struct drain *drain = search->drain;
   char cause[DESCRIPTION_MAX_NAME + 32];
   if (age_ns(search, began) < after_ns)
@@ -90,23 +90,26 @@ static void judge_call(struct search *search, const struct wait *wait) {
   struct rule_facts facts = {0};
   struct field_place place;
   if (description_find(description, "fd", &place) && !place.index)
-    facts_learn_field(&facts, triggers, "fd", (struct rule_value){RULE_SIGNED, .i = (int32_t)wait->call.object});
+    facts_learn_field(&facts, triggers, "fd",
+                      (struct rule_value){RULE_SIGNED, .i = (int32_t)wait->call.object});
   else if (description_find(description, "lock", &place) && !place.index)
-    facts_learn_field(&facts, triggers, "lock", (struct rule_value){RULE_UNSIGNED, .u = wait->call.object});
-  trigger(search, name, rules_accept_after(triggers, rules_choose(triggers, name, 0), &facts), wait->call.began, told);
+    facts_learn_field(&facts, triggers, "lock",
+                      (struct rule_value){RULE_UNSIGNED, .u = wait->call.object});
+  trigger(search, name, rules_accept_after(triggers, rules_choose(triggers, name, 0), &facts),
+          wait->call.began, told);
 }
 
 static void judge_scope(struct search *search, struct activity *activity,
                         const struct watched_scope *scope) {
   char name[DESCRIPTION_MAX_NAME];
   uint64_t began = LOAD_ACQUIRE(scope->began);
-  uint32_t class = LOAD_ACQUIRE(scope->class);
+  uint32_t class = LOAD_ACQUIRE(scope->class), after_ms = LOAD_ACQUIRE(scope->after_ms);
   if (began <= activity->scope_triggered || began != LOAD(scope->began) ||
       !class_name_of(search->drain, class, name))
     return;
   size_t length = scope_name_length(name, 0);
   if (length && format_into(name + length, sizeof name - length, "_end"))
-    trigger(search, name, rules_accept_after(&search->triggers, rules_choose(&search->triggers, name, 0), &(struct rule_facts){0}), began, &activity->scope_triggered);
+    trigger(search, name, after_ms * MILLISECOND, began, &activity->scope_triggered);
 }
 
 static void look_for_triggers(struct search *search, uint32_t threads) {

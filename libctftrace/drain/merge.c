@@ -71,10 +71,11 @@ static size_t event_size(struct drain *drain, const struct piece *piece,
   const struct stored_class *class = class_with_id(drain, piece->stream_class / 2, header.id);
   if (!class)
     return SIZE_MAX;
-  size_t start = round_up(header.size + context_size(drain->settings.context) +
-                              4 * (class->has_missing + class->has_stack) +
-                              (description_part(class->description) ? sizeof(uint64_t) : 0),
-                          description_alignment(class->description));
+  size_t start =
+      round_up(header.size + context_size(drain->settings.context) +
+                   4 * (class->has_missing + class->has_stack) + HELD_SIZE * class->is_held +
+                   (description_part(class->description) ? sizeof(uint64_t) : 0),
+               description_alignment(class->description));
   size_t payload =
       start <= piece->size
           ? description_payload_size(class->description, piece->bytes + start, piece->size - start)

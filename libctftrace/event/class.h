@@ -17,18 +17,20 @@ enum plan {
   PLAN_STACK = 4,
   PLAN_CONDITION = 8, /* Its values decide whether it is written. */
   PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
-  PLAN_OPENS = 32,    /* It begins a scope that may cause one while it is open. */
-  PLAN_CLOSES = 64,
+  PLAN_RUN = 32,      /* A rule or a trigger judges the runs of its scope as a whole. */
 };
+
+/* The bits that tell apart the classes of one declaration in a trace. */
+enum twin { TWIN_MISSING = 1, TWIN_HELD = 2, TWINS = 4 };
 
 /* Never freed, and never points into a module: so dlclose needs nothing. */
 struct event_class {
   struct prefilter prefilter;
-  uint32_t plan;   /* enum plan */
-  uint32_t epoch;  /* The buffer that `plan`, `ids` and `record` are for. */
-  uint32_t ids[2]; /* Complete, and the twin with missing fields. */
+  uint32_t plan;       /* enum plan */
+  uint32_t epoch;      /* The buffer that `plan`, `ids` and `record` are for. */
+  uint32_t ids[TWINS]; /* By enum twin. */
   uint32_t index;
-  uint32_t scope;     /* With those last two plans: a hash of the scope's name. */
+  uint32_t scope;     /* With PLAN_RUN: a hash of the scope's name. */
   uint32_t times_off; /* How often the rules have been found to leave it out. */
   uint8_t alignment;
   uint8_t part;   /* CTFTRACE_NO_RUN_ and the like. */

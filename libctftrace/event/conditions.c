@@ -100,6 +100,9 @@ enum { NOWHERE = CONTEXT_NAMES, IN_PAYLOAD };
 /* A list of rules as it bears on one class. */
 struct binding {
   struct rule_choice choice;
+  struct run_choice run;
+  unsigned kind;
+  enum scope_side side;
   uint8_t sources[RULES_MAX_NODES]; /* IN_PAYLOAD, an enum context_name, or NOWHERE. */
   struct field_place places[RULES_MAX_NODES];
 };
@@ -115,6 +118,7 @@ struct bound_list {
 /* Large, but only the pages in use take memory. */
 struct conditions {
   uint32_t epoch, generation;
+  uint64_t stamp;
   char text[RULES_MAX_TEXT];
   struct bound_list events, triggers;
 };
@@ -123,8 +127,10 @@ struct conditions *conditions_create(void) {
   return pages_alloc(sizeof(struct conditions));
 }
 
-static void renew(struct bound_list *list, const char *text) {
+static void renew(struct bound_list *list, const char *text, uint64_t *stamp) {
   struct rules_error error;
+  for (const char *at = text; *at; at++)
+    *stamp = (*stamp + (unsigned char)*at) * 0x9e3779b97f4a7c15;
   memset(list->bound, 0, sizeof list->bound);
   if (!rules_parse(&list->rules, text, &error))
     list->rules.count = 0;
@@ -144,7 +150,10 @@ static void bind(const struct rules *rules, const struct event_class *class,
                  struct binding *binding) {
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
-  binding->choice = rules_choose(rules, name, description_kind(class->description));
+  binding->kind = description_kind(class->description);
+  binding->side = scope_side(name, binding->kind);
+  binding->choice = rules_choose(rules, name, binding->kind);
+  binding->run = rules_choose_run(rules, name, binding->kind);
   if (rules_level_rejects(rules, (int)description_level(class->description)))
     binding->choice = (struct rule_choice){0};
   for (unsigned i = 0; i < rules->node_count; i++)
@@ -204,6 +213,8 @@ static struct rule_value read_context(const struct event_values *event, unsigned
     return (struct rule_value){RULE_UNSIGNED, .u = event->size};
   case NAMED_MISSING:
     return (struct rule_value){event->missing ? RULE_UNSIGNED : RULE_ABSENT, .u = event->missing};
+  case NAMED_ASYNC_ID:
+    return (struct rule_value){RULE_UNSIGNED, .u = event->run};
   default:
     return (struct rule_value){.kind = RULE_ABSENT};
   }
@@ -224,7 +235,7 @@ static struct rule_value read_field(void *context, unsigned node) {
       .u = load_integer(event->payload + place->offset, place->size, place->is_signed)};
 }
 
-static bool accepts(struct bound_list *list, const struct event_values *event) {
+static const struct binding *binding_of(struct bound_list *list, const struct event_values *event) {
   unsigned index = event->class->index % BINDINGS;
   struct binding *binding = &list->bindings[index];
   if (list->bound[index] != event->class) {
@@ -235,24 +246,60 @@ static bool accepts(struct bound_list *list, const struct event_values *event) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     list->bound[index] = event->class;
   }
+  return binding;
+}
+
+static bool accepts(struct bound_list *list, const struct event_values *event) {
+  const struct binding *binding = binding_of(list, event);
   return rules_accept(&list->rules, binding->choice, read_field, &(struct reading){event, binding});
 }
 
-enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event) {
+static struct conditions *current(struct conditions **conditions) {
   if (!*conditions && !(*conditions = conditions_create()))
-    return VERDICT_WRITE; /* Too many events are better than a silent loss. */
+    return NULL;
   struct conditions *own = *conditions;
-  uint32_t epoch = LOAD(process.epoch), plan = LOAD(event->class->plan);
+  uint32_t epoch = LOAD(process.epoch);
   if (own->epoch != epoch || own->generation != LOAD(process.header->rules_generation)) {
     own->epoch = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     copy_shared_text(own->text, process_settings()->triggers, sizeof own->text);
-    renew(&own->triggers, own->text);
+    own->stamp = 0;
+    renew(&own->triggers, own->text, &own->stamp);
     own->generation = rules_in_force(process.header, own->text);
-    renew(&own->events, own->text);
+    renew(&own->events, own->text, &own->stamp);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     own->epoch = epoch;
   }
+  return own;
+}
+
+static const struct binding *learn(struct bound_list *list, const struct event_values *event,
+                                   struct run_rules *learnt) {
+  const struct binding *binding = binding_of(list, event);
+  *learnt = (struct run_rules){.rules = &list->rules, .choice = &binding->run};
+  facts_learn(&learnt->facts, &list->rules, &binding->run, binding->side, read_field,
+              &(struct reading){event, binding});
+  return binding;
+}
+
+bool conditions_learn(struct conditions **conditions, const struct event_values *event,
+                      struct run_conditions *learnt) {
+  struct conditions *own = current(conditions);
+  if (!own)
+    return false;
+  learn(&own->triggers, event, &learnt->triggers);
+  const struct binding *binding = learn(&own->events, event, &learnt->events);
+  learnt->stamp = own->stamp;
+  learnt->kind = binding->kind;
+  learnt->side = binding->side;
+  return true;
+}
+
+enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event) {
+  struct conditions *own = current(conditions);
+  uint32_t plan = LOAD(event->class->plan);
+  if (!own)
+    return VERDICT_WRITE; /* Too many events are better than a silent loss. */
   if (plan & PLAN_TRIGGER && accepts(&own->triggers, event))
     return VERDICT_TRIGGER;
   return !(plan & PLAN_CONDITION) || accepts(&own->events, event) ? VERDICT_WRITE : VERDICT_REJECT;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "common/rules/rules.h"
+#include "common/rules/rules_runs.h"
 #include "libctftrace/event/class.h"
 
 /* For one thread at a time. NULL rules clear it. */
@@ -40,4 +40,24 @@ enum verdict { VERDICT_REJECT, VERDICT_WRITE, VERDICT_TRIGGER };
 
 /* `*conditions` is the caller's own, and starts as NULL. */
 enum verdict conditions_judge(struct conditions **conditions, const struct event_values *event);
+
+/* One list of rules, and what an event of a scope tells about its conditions. */
+struct run_rules {
+  const struct rules *rules;
+  const struct run_choice *choice;
+  struct rule_facts facts;
+};
+
+struct run_conditions {
+  struct run_rules events, triggers;
+  uint64_t stamp; /* A hash of the two lists. */
+  unsigned kind;
+  enum scope_side side;
+};
+
+/* For a class with PLAN_RUN. What `learnt` points to lasts until the next call. False if memory is
+ * short. */
+bool conditions_learn(struct conditions **conditions, const struct event_values *event,
+                      struct run_conditions *learnt);
+
 struct conditions *conditions_create(void);

@@ -6,11 +6,12 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/ctf/metadata.h"
 #include "libctftrace/event/lanes.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/event/wake.h"
-#include "libctftrace/event/watch.h"
+#include "libctftrace/event/whole_runs.h"
 #include "libctftrace/stacks/modules.h"
 #include "libctftrace/stacks/stacks.h"
 #include "libctftrace/state/draining.h"
@@ -24,6 +25,9 @@ struct event {
   struct thread *thread;
   struct lane *lane;
   struct route *route;
+  const struct held_run *held; /* If it is a begin that was kept back. */
+  bool is_reserved;            /* Its payload lies in the ring. */
+  void *moved;                 /* Or did, and is now in these pages. */
 };
 
 /* With no standby, nothing would write what other threads commit while the process exits. So they
@@ -86,12 +90,13 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
                            unsigned char context[CONTEXT_MAX]) {
   unsigned char *at = context;
   unsigned fields = process.context;
+  const struct held_run *held = event->held;
   if (fields & CONTEXT_PID)
     at = put32(at, process.pid);
   if (fields & CONTEXT_TID)
-    at = put32(at, tid);
+    at = put32(at, held ? held->tid : tid);
   if (fields & CONTEXT_CPU)
-    at = put32(at, current_cpu());
+    at = put32(at, held ? held->cpu : current_cpu());
   if (fields & CONTEXT_CALLER) {
     modules_note_address(event->caller);
     at = mempcpy(at, &(uint64_t){(uintptr_t)event->caller}, sizeof(uint64_t));
@@ -100,7 +105,9 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
     at = put32(at, event->values.size);
   if (event->values.missing)
     at = put32(at, event->values.missing);
-  if (plan & PLAN_STACK) {
+  if (plan & PLAN_STACK && held) {
+    at = put32(at, held->epoch == event->thread->epoch ? held->stack : 0);
+  } else if (plan & PLAN_STACK) {
     void *fault = event->thread->fault_context;
     at = put32(at, fault ? stack_of_context(fault) : stack_of_caller(event->caller));
   }
@@ -110,8 +117,9 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
 /* Writes all that comes before the payload, and returns where that goes; NULL if it was lost. */
 static inline unsigned char *event_begin(struct event *event) {
   struct event_class *class = event->class;
-  uint32_t plan = LOAD(class->plan), id = LOAD_ACQUIRE(class->ids[!!event->values.missing]);
-  if (id == NO_ID && (id = class_assign_id(class, event->values.missing)) == NO_ID) {
+  unsigned twin = (event->values.missing ? TWIN_MISSING : 0) | (event->held ? TWIN_HELD : 0);
+  uint32_t plan = LOAD(class->plan), id = LOAD_ACQUIRE(class->ids[twin]);
+  if (id == NO_ID && (id = class_assign_id(class, twin)) == NO_ID) {
     count_lost(event->thread->epoch);
     return NULL;
   }
@@ -119,7 +127,8 @@ static inline unsigned char *event_begin(struct event *event) {
   uint32_t tid = writing_tid(event->thread), channel = plan & PLAN_CHANNEL;
   bool has_context = process.context || event->values.missing || plan & PLAN_STACK;
   size_t context_size = has_context ? make_context(event, plan, tid, context) : 0;
-  size_t size = context_size + (class->part ? sizeof event->values.run : 0) +
+  size_t size = context_size + (event->held ? HELD_SIZE : 0) +
+                (class->part ? sizeof event->values.run : 0) +
                 smaller(event->values.size, BUFFER_MAX);
 
   struct route *route = event->route = &event->lane->routes[channel];
@@ -132,6 +141,10 @@ static inline unsigned char *event_begin(struct event *event) {
   unsigned char *at = ring_begin(route->writer, id, time);
   if (context_size)
     at = mempcpy(at, context, context_size);
+  if (event->held) {
+    uint64_t late_ns = duration_between(event->held->ticks, route->writer->event_time);
+    at = put32(mempcpy(at, &late_ns, sizeof late_ns), event->held->tid);
+  }
   if (class->part)
     at = mempcpy(at, &event->values.run, sizeof event->values.run);
   while ((uintptr_t)at & (class->alignment - 1))
@@ -167,13 +180,53 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
   return writer->event_time;
 }
 
+/* Returns the event's time. */
+static inline uint64_t write_whole(struct event *event, enum verdict verdict) {
+  unsigned char *at = event_begin(event);
+  return at ? event_end(event, mempcpy(at, event->values.payload, event->values.size), verdict)
+            : event->time;
+}
+
+/* Writes a begin that was kept back, ahead of the event at hand and in its lane. */
+static void write_late(void *context, const struct held_run *held) {
+  struct event *next = context;
+  if (next->is_reserved && !next->moved) {
+    if (!(next->moved = pages_alloc(next->values.size))) {
+      count_lost(next->thread->epoch);
+      return;
+    }
+    next->values.payload = memcpy(next->moved, next->values.payload, next->values.size);
+  }
+  if (LOAD_ACQUIRE(held->class->epoch) != next->thread->epoch)
+    class_renew(held->class);
+  struct event begin = {
+      .values = {held->class, held->payload, held->size, held->missing, held->run},
+      held->class,
+      held->caller,
+      next->time,
+      next->thread,
+      next->lane,
+      .held = held};
+  write_whole(&begin, VERDICT_WRITE);
+}
+
+void event_write_held(void) {
+  struct event event = {0};
+  if (thread_is_muted() || !is_recording() || !runs_may_cross() || !(event.thread = thread_get()) ||
+      !(event.lane = lane_enter(event.thread, ctftrace_stack_())))
+    return;
+  runs_let_go((struct late_writer){write_late, &event});
+  lane_leave(event.thread, event.lane);
+}
+
 static enum verdict judge(struct event *event) {
   uint32_t plan = LOAD(event->class->plan);
-  if (!(plan & (PLAN_CONDITION | PLAN_TRIGGER | PLAN_OPENS)))
+  if (!(plan & (PLAN_CONDITION | PLAN_TRIGGER | PLAN_RUN)))
     return VERDICT_WRITE;
-  if (plan & (PLAN_OPENS | PLAN_CLOSES))
-    watch_scope(event->thread, event->class);
-  return conditions_judge(&event->lane->conditions, &event->values);
+  if (!(plan & PLAN_RUN))
+    return conditions_judge(&event->lane->conditions, &event->values);
+  return run_judge(event->thread, event->lane, event->class, &event->values, event->caller,
+                   event->time ?: process_ticks(), (struct late_writer){write_late, event});
 }
 
 /* Gives a begin its id, and an end the bit that says that its duration is missing. */
@@ -210,8 +263,7 @@ void event_write(ctftrace_site *site, unsigned char *payload, size_t size, uint3
     put_duration(&event, run, event.time, payload);
   }
   enum verdict verdict = judge(&event);
-  unsigned char *at = verdict == VERDICT_REJECT ? NULL : event_begin(&event);
-  leave(&event, run, at ? event_end(&event, mempcpy(at, payload, size), verdict) : event.time);
+  leave(&event, run, verdict == VERDICT_REJECT ? event.time : write_whole(&event, verdict));
 }
 
 unsigned char *event_reserve(ctftrace_site *site, size_t size, uint32_t missing, const void *caller,
@@ -243,9 +295,14 @@ void event_publish(ctftrace_site *site, unsigned char *payload, size_t size, uin
         take_part(&event, run);
         put_duration(&event, run, event.time, payload);
       }
+      event.is_reserved = true;
       enum verdict verdict = judge(&event);
-      if (verdict != VERDICT_REJECT)
+      if (verdict != VERDICT_REJECT && !event.moved)
         event_end(&event, payload + size, verdict);
+      else if (verdict != VERDICT_REJECT)
+        write_whole(&event, verdict);
+      if (event.moved)
+        pages_free(event.moved, size);
       leave(&event, run, event.time);
       return;
     }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/base/log.h"
-#include "common/rules/rules_runs.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/event/held.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/session/requests.h"
@@ -26,15 +26,6 @@ static struct {
 void registry_visit(void (*visit)(const char *description, void *context), void *context) {
   for (uint32_t i = 1, count = LOAD_ACQUIRE(process.slot_count); i < count; i++)
     visit(class_chunks[i / CLASS_CHUNK][i % CLASS_CHUNK]->description, context);
-}
-
-void registry_stock(void) {
-  arena_stock(&process.arena, 262144);
-  text_add(&flattened, "");
-  buffer_reserve_slots(&process.buffer, smaller(process.slot_count + 1024, SLOT_LIMIT));
-  catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2),
-                  NEED_GROWTH);
-  recording_stock_ids(&process.recording, 1024);
 }
 
 static struct event_class *add_class(struct event_class **bucket) {
@@ -106,6 +97,18 @@ static void update_lists(void) {
   lists.epoch = process.epoch;
 }
 
+void registry_stock(void) {
+  arena_stock(&process.arena, 262144);
+  text_add(&flattened, "");
+  buffer_reserve_slots(&process.buffer, smaller(process.slot_count + 1024, SLOT_LIMIT));
+  catalog_reserve(&process.buffer, smaller(262144, process.buffer.geometry.catalog_size / 2),
+                  NEED_GROWTH);
+  recording_stock_ids(&process.recording, 1024);
+  update_lists();
+  if (lists.events->node_count || lists.triggers->node_count)
+    held_prepare();
+}
+
 static bool may_match(struct rule_choice choice) {
   return choice.otherwise || choice.conditional;
 }
@@ -120,19 +123,18 @@ static uint32_t fixed_plan(const struct event_class *class, const char *name) {
          (!is_crash && may_match(rules_choose(lists.triggers, name, kind)) ? PLAN_TRIGGER : 0);
 }
 
-/* For the events of a scope that a trigger may accept before it ends. */
-static uint32_t watch_plan(struct event_class *class, const char *event_name) {
-  const struct rules *triggers = lists.triggers;
+static uint32_t run_plan(struct event_class *class, const char *name) {
   unsigned kind = description_kind(class->description);
-  size_t length = triggers->count ? scope_name_length(event_name, kind) : 0;
-  if (!length || rules_accept_after(triggers, rules_choose_run(triggers, event_name, kind).end,
-                                    &(struct rule_facts){0}) == RULES_NEVER)
+  size_t length = scope_name_length(name, kind);
+  struct run_choice trigger = rules_choose_run(lists.triggers, name, kind);
+  if (!rules_choose_run(lists.events, name, kind).whole && !trigger.whole &&
+      !rules_ask_for_duration(lists.triggers, trigger.end.conditional))
     return 0;
   uint32_t hash = 0;
   for (size_t i = 0; i < length; i++)
-    hash = (hash + (unsigned char)event_name[i]) * 0x9e3779b1;
+    hash = (hash + (unsigned char)name[i]) * 0x9e3779b1;
   STORE(class->scope, hash);
-  return scope_side(event_name, kind) == SIDE_BEGIN ? PLAN_OPENS : PLAN_CLOSES;
+  return PLAN_RUN;
 }
 
 /* Even an event that is off goes into the catalog, where `ctftrace enable` looks for names. */
@@ -143,13 +145,17 @@ static bool put_in_catalog(struct event_class *class) {
   return class->record >= 0;
 }
 
-uint32_t class_assign_id(struct event_class *class, bool has_missing) {
+uint32_t class_assign_id(struct event_class *class, unsigned twin) {
   process_lock();
-  if (is_recording() && class->epoch == process.epoch && class->ids[has_missing] == NO_ID &&
+  if (is_recording() && class->epoch == process.epoch && class->ids[twin] == NO_ID &&
       put_in_catalog(class)) {
     struct buffer_header *header = process.header;
-    struct class_record record = {
-        class->record, 0, class->plan & PLAN_CHANNEL, has_missing, !!(class->plan & PLAN_STACK), 0};
+    struct class_record record = {class->record,
+                                  0,
+                                  class->plan & PLAN_CHANNEL,
+                                  twin & TWIN_MISSING,
+                                  !!(class->plan & PLAN_STACK),
+                                  !!(twin & TWIN_HELD)};
     record.id = recording_class_id(&process.recording, &record, class->description);
     if (record.id != NO_ID && catalog_add(&process.buffer, RECORD_CLASS,
                                           &(struct iovec){&record, sizeof record}, 1) >= 0) {
@@ -157,10 +163,10 @@ uint32_t class_assign_id(struct event_class *class, bool has_missing) {
             larger(header->id_limits[record.channel], record.id + 1));
       /* The drain reads the count, and so the record, before it writes any event with this id. */
       STORE_RELEASE(header->class_records, header->class_records + 1);
-      STORE_RELEASE(class->ids[has_missing], record.id);
+      STORE_RELEASE(class->ids[twin], record.id);
     }
   }
-  uint32_t id = class->ids[has_missing];
+  uint32_t id = class->ids[twin];
   process_unlock();
   return id;
 }
@@ -174,16 +180,16 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
     choice = (struct rule_choice){0};
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
-  uint32_t plan = fixed_plan(class, name) | watch_plan(class, name);
+  uint32_t plan = fixed_plan(class, name) | run_plan(class, name);
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
-  bool is_asked_for = plan & (PLAN_TRIGGER | PLAN_OPENS);
+  bool is_asked_for = plan & (PLAN_TRIGGER | PLAN_RUN);
   prefilter_set(&class->prefilter, is_asked_for || process.is_watched ? NULL : lists.events, choice,
                 class->description);
   STORE(class->plan, plan);
   if (class->epoch != process.epoch) {
-    STORE(class->ids[0], NO_ID);
-    STORE(class->ids[1], NO_ID);
+    for (int twin = 0; twin < TWINS; twin++)
+      STORE(class->ids[twin], NO_ID);
     class->record = -1;
     STORE_RELEASE(class->epoch, process.epoch);
   }
@@ -217,6 +223,12 @@ static uint8_t apply_rules(struct event_class *class, struct ctftrace_slot *slot
     if (phase == LOAD(process.phase) && generation == LOAD(process.header->rules_generation))
       return state;
   }
+}
+
+void class_renew(struct event_class *class) {
+  process_lock();
+  apply_rules(class, &buffer_slots(process.header)[class->index]);
+  process_unlock();
 }
 
 static struct ctftrace_slot *register_site(ctftrace_site *site) {

@@ -20,7 +20,9 @@ static inline struct event_class *class_of(ctftrace_site *site) {
 int site_resolve(ctftrace_site *site);
 
 /* The id to write it under, which is given at its first use; NO_ID where there is no room. */
-uint32_t class_assign_id(struct event_class *class, bool has_missing);
+uint32_t class_assign_id(struct event_class *class, unsigned twin);
+/* Makes a class ready for this buffer, where none of its sites has been hit in it. */
+void class_renew(struct event_class *class);
 
 /* What an open call or scope knows its class by; or NO_ID. */
 static inline uint32_t class_reference(struct event_class *class) {

@@ -1,31 +1,48 @@
-/* Notes when watched scopes open and close; see watch.h. */
+/* Notes when watched runs begin and end; see watch.h. */
 #include "libctftrace/event/watch.h"
 
 #include "libctftrace/event/registry.h"
 
-void watch_scope(struct thread *thread, struct event_class *class) {
-  struct activity *activity = thread->borrowed ? NULL : activity_of(thread);
-  bool opens = LOAD(class->plan) & PLAN_OPENS;
-  int vacant = -1;
-  for (int i = 0; activity && i < WATCHED_SCOPES; i++) {
-    struct watched_scope *scope = &activity->scopes[i];
-    uint32_t depth = LOAD(scope->depth);
-    if (!depth) {
-      vacant = i;
-    } else if (thread->watched[i] == LOAD(class->scope)) {
-      if (!opens && depth == 1)
-        STORE(scope->began, 0);
-      STORE(scope->depth, opens ? depth + 1 : depth - 1);
-      return;
-    }
+#define FILLING UINT64_MAX /* As a time, it lies ahead. */
+
+static bool swap_time(struct watched_scope *scope, uint64_t old, uint64_t new) {
+  return __atomic_compare_exchange_n(&scope->began, &old, new, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_RELAXED);
+}
+
+/* A free place. Or else, so that one recursive scope cannot shut out all others, that of the
+ * youngest run whose scope has an older one here. */
+static struct watched_scope *find_place(struct watched_scope *scopes, uint32_t class) {
+  struct watched_scope *spare = NULL;
+  bool has_class = false;
+  for (struct watched_scope *scope = scopes; scope < scopes + WATCHED_SCOPES; scope++) {
+    uint64_t began = LOAD(scope->began);
+    if (!began)
+      return scope;
+    has_class |= LOAD(scope->class) == class;
+    for (struct watched_scope *other = scopes; other < scopes + WATCHED_SCOPES; other++)
+      if (LOAD(other->class) == LOAD(scope->class) && LOAD(other->began) < began &&
+          (!spare || began > LOAD(spare->began)))
+        spare = scope;
   }
-  uint32_t reference = opens && vacant >= 0 ? class_reference(class) : NO_ID;
-  if (reference == NO_ID)
-    return;
-  struct watched_scope *scope = &activity->scopes[vacant];
-  STORE(scope->depth, 1);
-  thread->watched[vacant] = LOAD(class->scope);
+  return has_class ? NULL : spare;
+}
+
+struct watched_scope *watch_begin(struct thread *thread, struct event_class *begin, uint64_t ticks,
+                                  uint64_t after_ns) {
+  struct activity *activity = thread->borrowed ? NULL : activity_of(thread);
+  uint32_t class = activity ? class_reference(begin) : NO_ID;
+  struct watched_scope *scope = class == NO_ID ? NULL : find_place(activity->scopes, class);
+  uint64_t old = scope ? LOAD(scope->began) : FILLING;
+  if (old == FILLING || !swap_time(scope, old, FILLING))
+    return NULL;
   /* As in call_fill(). */
-  STORE_RELEASE(scope->class, reference);
-  STORE_RELEASE(scope->began, process_ticks());
+  STORE_RELEASE(scope->class, class);
+  STORE_RELEASE(scope->after_ms, smaller(after_ns / MILLISECOND + 1, UINT32_MAX));
+  STORE_RELEASE(scope->began, ticks);
+  return scope;
+}
+
+void watch_end(struct watched_scope *scope, uint64_t ticks) {
+  swap_time(scope, ticks, 0);
 }

@@ -8,6 +8,7 @@
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
+#include "libctftrace/event/event.h"
 #include "libctftrace/lifecycle/consumer.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
@@ -106,6 +107,7 @@ int process_finish(enum ending ending, const char *cause) {
   if (!process_is_own())
     return 0;
   int saved_errno = errno, error = 0;
+  event_write_held();
   control_lock();
   if (LOAD(process.phase) == PHASE_RECORDING) {
     thread_refresh_name();

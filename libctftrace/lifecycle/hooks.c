@@ -9,6 +9,7 @@
 #include "common/base/sandbox.h"
 #include "common/base/sys.h"
 #include "common/elf/peek.h"
+#include "libctftrace/event/event.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/event/wake.h"
@@ -81,6 +82,7 @@ void ctftrace_hook_exec(void) {
   if (!process_is_own() || LOAD(process.phase) != PHASE_RECORDING)
     return;
   int saved_errno = errno;
+  event_write_held();
   thread_refresh_name();
   ctftrace_hook_settle();
   announce_ending(ENDING_EXEC, "exec");

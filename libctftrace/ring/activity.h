@@ -28,11 +28,11 @@ struct open_call {
   uint32_t class, unused; /* Its id times CHANNEL_COUNT, plus its channel. */
 };
 
-/* The outermost open scope of one name. Only scopes that a trigger asks about are kept. */
+/* An open run that a trigger asks about. The thread that ends it clears `began`. */
 struct watched_scope {
   uint64_t began;
-  uint32_t class; /* Of its first event. */
-  uint32_t depth;
+  uint32_t class;    /* Of its first event. */
+  uint32_t after_ms; /* From this age on it meets the trigger. */
 };
 
 struct activity {

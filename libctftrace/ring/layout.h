@@ -193,7 +193,7 @@ struct record_head {
 struct class_record {
   uint64_t description; /* The offset of that record. */
   uint32_t id;
-  uint8_t channel, has_missing, has_stack, unused;
+  uint8_t channel, has_missing, has_stack, is_held;
 };
 
 /* A run of events from one thread. The first four fields are set when it closes. */

@@ -51,6 +51,7 @@ struct page {
   uint64_t
       wanted[WANTED_BITS / 64]; /* A bit for each serial, modulo, that has work for the drain. */
   uint64_t next_trigger_ns;
+  uint64_t crossing; /* By a hash: async scopes that one process begins and another ends. */
   uint64_t expected_until_ns; /* Until then the recording waits for `expected` new programs. */
   uint32_t expected;
   uint32_t serials, published, segments, endings; /* Of buffers, so far. */
@@ -73,5 +74,5 @@ struct page {
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
-_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3072,
+_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3080,
                "a change of layout needs a new FORMAT_VERSION");

@@ -39,10 +39,8 @@ void activity_leave_calls(struct activity *activity) {
 void activity_clear(struct activity *activity) {
   activity_leave_calls(activity);
   STORE(activity->pthread, 0);
-  for (int i = 0; i < WATCHED_SCOPES; i++) {
+  for (int i = 0; i < WATCHED_SCOPES; i++)
     STORE(activity->scopes[i].began, 0);
-    STORE(activity->scopes[i].depth, 0);
-  }
 }
 
 struct activity *activity_take(uint32_t *index, uint32_t tid, const char name[16]) {

@@ -58,8 +58,7 @@ struct thread {
   struct lane lanes[LANES];
   struct open_spans spans;
   uint32_t activity_index;
-  bool lacks_activity;              /* There was no room for one. */
-  uint32_t watched[WATCHED_SCOPES]; /* The hash of each one's name. */
+  bool lacks_activity; /* There was no room for one. */
   struct cds_list_head link;
 };
 

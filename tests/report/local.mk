@@ -1,10 +1,11 @@
 report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/report/test_hangs.py \
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
-  tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py
+  tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py \
+  tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/generated.py \
-  tests/report/browser.py tests/report/programs \
+  tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/programs \
   tests/report/package.json tests/report/package-lock.json
 
 check_PROGRAMS += tests/report/observers

@@ -1,7 +1,7 @@
 /* Pairs the begins and ends of scopes; see pairs.h. */
 #include "tools/input/pairs.h"
 
-#include "common/format/classes.h"
+#include "common/format/ids.h"
 
 enum { LOOKS_MAX = 1024 }; /* Among the halves of one hash. */
 
@@ -57,7 +57,8 @@ static uint64_t hash_of(const struct run_class *class, const struct ctfread_item
   if (class->id >= 0)
     return hash_more(process, run_id(class, event));
   int64_t tid = run_event_tid(class, event);
-  return hash_more(hash_more(class->name_hash, process), tid < 0 ? ~event->stream_index : (size_t)tid);
+  return hash_more(hash_more(class->name_hash, process),
+                   tid < 0 ? ~event->stream_index : (size_t)tid);
 }
 
 void pairs_start(struct pairs *pairs) {
@@ -141,6 +142,7 @@ struct half *pairs_find(const struct pairs *pairs, const struct run_class *class
     return first_end_since(latest, run_event_ns(class, event));
   if (class->is_async)
     return async_begin(latest, ctfread_trace_process(event->trace));
-  return class->id >= 0 ? latest
-                        : nearest_begin(latest, time_before(event, CTFREAD_PAYLOAD, class->duration));
+  return class->id >= 0
+             ? latest
+             : nearest_begin(latest, time_before(event, CTFREAD_PAYLOAD, class->duration));
 }

@@ -39,6 +39,8 @@ struct verdicts {
 static uint64_t key_of(const struct run_class *class, const struct ctfread_item *event) {
   uint64_t key = hash_more(class->name_hash + class->side, event->cycles);
   key = hash_more(hash_more(key, ctfread_pid(event)), ctfread_tid(event));
+  /* Begins that were held may have one timestamp. */
+  key = hash_more(key, (uint64_t)event->time_ns - (uint64_t)run_event_ns(class, event));
   return hash_more(key, run_id(class, event));
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/format/classes.h"
+#include "common/format/ids.h"
 #include "tools/output/chrome_flows.h"
 #include "tools/output/export.h"
 #include "tools/output/report.h"
@@ -212,11 +213,14 @@ static void put_anchor(struct chrome *chrome, const struct flow_point *point) {
   json_end_object(json);
 }
 
-static void put_flow(void *context, const struct flow_point *point, const char *phase) {
-  char text[20];
+/* Perfetto takes an id only once under one name. */
+static void put_flow(void *context, const struct flow_point *point, const char *phase,
+                     uint64_t serial) {
+  char text[32];
   if (point->side)
     put_anchor(context, point);
-  struct json *json = open_timed(context, phase, "flow", "flow", point->thread, time_of(point) + 1);
+  snprintf(text, sizeof text, "flow %" PRIu64, serial);
+  struct json *json = open_timed(context, phase, text, "flow", point->thread, time_of(point) + 1);
   snprintf(text, sizeof text, "0x%" PRIx64, point->id);
   if (point->id >> 53) /* JavaScript would round it. */
     json_text(json, "id", text);

@@ -9,6 +9,7 @@ enum { RECENT_MAX = 1 << 17 };
 
 struct flow {
   struct flow_point last;
+  uint64_t serial;
   const struct scope *first_scope; /* If an async run began it. */
   bool has_mark;                   /* Without a TRACE_FLOW, async runs make no flow. */
   bool has_started, has_ended;
@@ -16,7 +17,7 @@ struct flow {
 
 static void finish(struct flows *flows, struct flow *flow) {
   if (flow->has_started)
-    flows->put(flows->context, &flow->last, "f");
+    flows->put(flows->context, &flow->last, "f", flow->serial);
   free(flow);
 }
 
@@ -50,9 +51,9 @@ void flows_take(struct flows *flows, const struct flow_point *point) {
     return;
   if (!flow) {
     flow = must_have(malloc(sizeof *flow));
-    *flow = (struct flow){*point, point->scope, .has_mark = !point->side};
+    *flow = (struct flow){*point, ++flows->count, point->scope, .has_mark = !point->side};
   } else if (flow->has_mark || !point->side) {
-    flows->put(flows->context, &flow->last, flow->has_started ? "t" : "s");
+    flows->put(flows->context, &flow->last, flow->has_started ? "t" : "s", flow->serial);
     flow->last = *point;
     flow->has_mark = flow->has_started = true;
     flow->has_ended |= is_first_scope && point->side == SIDE_END;

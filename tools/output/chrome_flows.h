@@ -5,9 +5,10 @@
 #include "tools/analysis/sums.h"
 
 struct flows {
-  /* `phase` is "s", "t" or "f". */
-  void (*put)(void *context, const struct flow_point *point, const char *phase);
+  /* `phase` is "s", "t" or "f". `serial` tells apart flows that use one id in turn. */
+  void (*put)(void *context, const struct flow_point *point, const char *phase, uint64_t serial);
   void *context;
+  uint64_t count;
   struct map recent, older; /* By id. When `recent` is full, the flows in `older` are finished. */
 };
 

@@ -94,6 +94,9 @@ static bool is_shown(const struct printer *printer, const struct ctfread_item *e
   /* In our own traces cpu_id is there for other readers, and tells nothing. */
   if (scope == CTFREAD_PACKET_CONTEXT && is_own_trace(event->trace))
     return for_programs && !strcmp(name, "thread_name");
+  if (scope == CTFREAD_EVENT_CONTEXT && ctfread_class_kind(event->event_class) &&
+      !strcmp(name, RUN_FIELD))
+    return for_programs;
   return role == CTFREAD_ROLE_DATA ||
          (for_programs && (scope == CTFREAD_PAYLOAD || scope == CTFREAD_STREAM_CONTEXT));
 }
