@@ -120,7 +120,8 @@ uint64_t cursor_skip_valid(struct cursor *cursor);
 
 /* seek.c: moves to a packet near the first that may hold wanted times, and not after it. */
 void cursor_seek(struct cursor *cursor);
-/* Widens a span to hold the times of a stream's events, if it has any. `last_ns` may be NULL. */
+/* Widens a span to hold the times of a stream's events, if it has any. `last_ns` may be NULL.
+ * Returns false if it has none, and perhaps if all come after `*first_ns`. */
 bool widen_to_stream(struct ctfread *reader, const struct stream *stream, int64_t *first_ns,
                      int64_t *last_ns);
 

@@ -117,6 +117,16 @@ static bool find_last(struct cursor *cursor, int64_t *time_ns) {
   return false;
 }
 
+/* Only ctftrace's own packets are sure to begin before their events. */
+static bool begins_after(const struct stream *stream, int64_t time_ns) {
+  const struct stream_file *file = stream->files.items[0];
+  if (!file->trace->model->ours || !file->has_first || !file->first.stream->clock)
+    return false;
+  struct time_scale line;
+  time_scale_start(&line, file->first.stream->clock, file->trace->correction);
+  return time_scale_ns(&line, file->first.begin_cycles) > time_ns;
+}
+
 bool widen_to_stream(struct ctfread *reader, const struct stream *stream, int64_t *first_ns,
                      int64_t *last_ns) {
   struct frame_store event = {0};
@@ -127,11 +137,12 @@ bool widen_to_stream(struct ctfread *reader, const struct stream *stream, int64_
   size_t window_size = reader->window_size;
   cursor_start(&cursor, reader, stream, &event);
   reader->window_size = 4096; /* Little more than one event is wanted. */
-  bool has_events = scan(&cursor, false, &time_ns);
+  bool is_later = begins_after(stream, *first_ns);
+  bool has_events = !is_later && scan(&cursor, false, &time_ns);
   reader->window_size = window_size;
   if (has_events && time_ns < *first_ns)
     *first_ns = time_ns;
-  if (has_events && last_ns && find_last(&cursor, &time_ns) && time_ns > *last_ns)
+  if ((has_events || is_later) && last_ns && find_last(&cursor, &time_ns) && time_ns > *last_ns)
     *last_ns = time_ns;
   store_free(&event);
   return has_events;
