@@ -5,6 +5,7 @@
 #include <ctftrace.h>
 
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/ctf/function_name.h"
 #include "tests/support/unit.h"
 
 static const char rich[] =
@@ -146,10 +147,43 @@ START_TEST(a_declaration_of_another_version_is_refused) {
 }
 END_TEST
 
+/* As GCC and Clang spell them. */
+static const char *const functions[][2] = {
+    {"serve", "serve"},
+    {"int main(void)", "main"},
+    {"static const std::vector<std::pair<int, int> >& ns::A<T>::get(int) const [with T = int]",
+     "ns::A::get"},
+    {"char *ns::A<int>::get(void (*)(int)) [T = int]", "ns::A::get"},
+    {"void {anonymous}::hidden()", "hidden"},
+    {"void (anonymous namespace)::hidden()", "hidden"},
+    {"virtual A::~A()", "A::~A"},
+    {"bool operator<(A, B)", "operator_less"},
+    {"A& A::operator<<=(int)", "A::operator_less_less_equal"},
+    {"int A::operator()(int) const", "A::operator_call"},
+    {"A::operator std::vector<int>() const", "A::operator_std_vector"},
+    {"void (* handler_of(int))(int)", "handler_of"},
+    {"decltype ((a > b)) larger(T) [with T = int]", "larger"},
+    {"A::run() const::<lambda(auto:1)> [with auto:1 = int]", "A::run::lambda"},
+    {"main()::<lambda()> mutable", "main::lambda"},
+    {"auto main()::(anonymous class)::operator()(int) const", "main::lambda"},
+    {"void main()::Local::step()", "main::Local::step"},
+    {"", "unnamed"},
+};
+
+START_TEST(a_function_is_named_without_its_types) {
+  struct text name = {0};
+  function_name_add(&name, functions[_i][0], 100);
+  ck_assert_str_eq(name.bytes, functions[_i][1]);
+  text_free(&name);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_wrong_declaration_gets_its_cause_and_its_place, 0,
                       sizeof wrong / sizeof *wrong);
   tcase_add_loop_test(tests, deep_nesting_is_refused_before_the_stack_runs_out, 0, 2);
+  tcase_add_loop_test(tests, a_function_is_named_without_its_types, 0,
+                      sizeof functions / sizeof *functions);
   tcase_add_test(tests, spaces_line_ends_and_a_last_comma_make_no_difference);
   tcase_add_test(tests, a_damaged_description_is_refused_or_is_safe_to_use);
   tcase_add_test(tests, a_scan_finds_only_whole_declarations_and_follows_no_pointer);
