@@ -13,13 +13,17 @@ common_libcommon_la_SOURCES = \
   common/base/vdso.c common/base/vdso.h \
   common/format/environment.h common/format/files.h common/format/ids.h \
   common/format/classes.h common/format/rewritten.h \
+  common/format/function_calls.c common/format/function_calls.h \
   common/elf/dynamic.c common/elf/dynamic.h \
+  common/elf/function_name.c common/elf/function_name.h \
   common/elf/imports.c common/elf/imports.h \
   common/elf/objects.c common/elf/objects.h \
   common/elf/peek.c common/elf/peek.h \
   common/elf/relro.c common/elf/relro.h \
   common/elf/path.c \
   common/rules/rules.c common/rules/rules.h \
+  common/format/libc_sites.h \
+  common/rules/rules_calls.c common/rules/rules_calls.h \
   common/rules/rules_check.c common/rules/rules_check.h \
   common/rules/rules_runs.c common/rules/rules_runs.h \
   common/rules/rules_parse.c

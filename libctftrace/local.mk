@@ -74,6 +74,8 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/event/dynamic.c \
   libctftrace/event/event.c libctftrace/event/event.h \
   libctftrace/event/held.c libctftrace/event/held.h \
+  libctftrace/event/function_hooks.c libctftrace/event/function_hooks.h \
+  libctftrace/event/functions.c libctftrace/event/functions.h \
   libctftrace/event/holders.c libctftrace/event/holders.h \
   libctftrace/event/lanes.c libctftrace/event/lanes.h \
   libctftrace/event/printf.c \
@@ -85,6 +87,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/event/watch.c libctftrace/event/watch.h \
   libctftrace/event/whole_runs.c libctftrace/event/whole_runs.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
+  libctftrace/stacks/function_table.c libctftrace/stacks/function_table.h \
   libctftrace/stacks/isolation.c libctftrace/stacks/isolation.h \
   libctftrace/stacks/machine.h \
   libctftrace/stacks/modules.c libctftrace/stacks/modules.h \

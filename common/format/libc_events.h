@@ -304,8 +304,14 @@
   X(dl, load, OTHER, 0, LIBC_OBJECT) \
   X(dl, unload, OTHER, 0, LIBC_OBJECT)
 
+/* function_calls.h explains these fields. A timed entry is written just before its exit. */
+#define LIBC_FUNCTION (ptr, function, CODE_ADDRESS)
+#define LIBC_REGISTERS (ptr, sp, ADDRESS), (u32, fp, ADDRESS)
+#define LIBC_ENTRY LIBC_FUNCTION, (ptr, call_site, CODE_ADDRESS), LIBC_REGISTERS, \
+  (ptr, code, CODE_ADDRESS)
 #define LIBC_FUNCTION_EVENTS(X, V) \
-  X(func, entry, FUNCTION_ENTRY, 0, (ptr, function, CODE_ADDRESS), \
-    (ptr, call_site, CODE_ADDRESS)) \
-  X(func, exit, FUNCTION_EXIT, 0, (ptr, function, CODE_ADDRESS))
+  X(func, entry, FUNCTION_ENTRY, 0, LIBC_ENTRY) \
+  V(func, entry, timed, LIBC_ENTRY, LIBC_DURATION) \
+  X(func, exit, FUNCTION_EXIT, 0, LIBC_FUNCTION, LIBC_REGISTERS) \
+  V(func, exit, timed, LIBC_FUNCTION, LIBC_REGISTERS, LIBC_DURATION)
 /* clang-format on */

@@ -25,7 +25,7 @@ static bool has_bit(const uint64_t *bits, unsigned node) {
   return bits[node / 64] >> node % 64 & 1;
 }
 
-static void settle(struct rule_facts *facts, unsigned node, bool holds) {
+void facts_settle(struct rule_facts *facts, unsigned node, bool holds) {
   facts->known[node / 64] |= (uint64_t)1 << node % 64;
   facts->holds[node / 64] |= (uint64_t)holds << node % 64;
 }
@@ -41,7 +41,7 @@ void facts_learn(struct rule_facts *facts, const struct rules *rules,
         continue;
       struct rule_value value = read(event, i);
       if (value.kind != RULE_ABSENT || !(choice->whole & left & -left))
-        settle(facts, i, rule_node_holds(rules, &rules->node[i], &value));
+        facts_settle(facts, i, rule_node_holds(rules, &rules->node[i], &value));
     }
   }
 }
@@ -55,7 +55,7 @@ void facts_learn_field(struct rule_facts *facts, const struct rules *rules, cons
                        struct rule_value value) {
   for (unsigned i = 0; i < rules->node_count; i++)
     if (!has_bit(facts->known, i) && is_on(rules, i, field))
-      settle(facts, i, rule_node_holds(rules, &rules->node[i], &value));
+      facts_settle(facts, i, rule_node_holds(rules, &rules->node[i], &value));
 }
 
 void facts_merge(struct rule_facts *facts, const struct rule_facts *more) {
@@ -129,7 +129,7 @@ uint64_t rules_accept_after(const struct rules *rules, struct rule_choice choice
     struct rule_facts then = *facts;
     for (unsigned j = 0; so_far.u < least && j < rules->node_count; j++)
       if (!has_bit(then.known, j) && settled_from(rules, j) <= so_far.u)
-        settle(&then, j, rule_node_holds(rules, &rules->node[j], &so_far));
+        facts_settle(&then, j, rule_node_holds(rules, &rules->node[j], &so_far));
     if (so_far.u < least && rules_judge(rules, choice, &then) == YES)
       least = so_far.u;
   }

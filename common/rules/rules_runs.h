@@ -1,7 +1,8 @@
 /* Rules as they bear on a run of a scope, whose fields come in two events.
  *
  * A rule that matches both of a scope's events judges the whole run. A field in its condition is
- * the begin's, or else the end's. The tracer and the readers keep only what each comparison gave. */
+ * the begin's, or else the end's. The tracer and the readers keep only what each comparison gave.
+ */
 #pragma once
 
 #include "common/rules/rules.h"
@@ -20,8 +21,10 @@ struct run_choice {
 };
 
 /* From the name and kind of either event. For an event of no scope it is all zeros. */
-struct run_choice rules_choose_run(const struct rules *rules, const char *event_name, unsigned kind);
+struct run_choice rules_choose_run(const struct rules *rules, const char *event_name,
+                                   unsigned kind);
 
+void facts_settle(struct rule_facts *facts, unsigned node, bool holds);
 /* Adds what one of a run's events tells. */
 void facts_learn(struct rule_facts *facts, const struct rules *rules,
                  const struct run_choice *choice, enum scope_side side, rule_field_reader *read,

@@ -5,6 +5,7 @@
 
 #include "common/base/log.h"
 #include "libctftrace/ctf/description.h"
+#include "libctftrace/event/functions.h"
 #include "libctftrace/event/held.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/ring/catalog.h"
@@ -175,12 +176,17 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
   char name[DESCRIPTION_MAX_NAME];
   description_name(class->description, name);
   update_lists();
-  struct rule_choice choice = rules_choose(lists.events, name, description_kind(class->description));
+  struct rule_choice choice =
+      rules_choose(lists.events, name, description_kind(class->description));
   if (rules_level_rejects(lists.events, (int)description_level(class->description)))
     choice = (struct rule_choice){0};
   if (!strcmp(name, CRASH_EVENT))
     choice = (struct rule_choice){.otherwise = true};
   uint32_t plan = fixed_plan(class, name) | run_plan(class, name);
+  if (functions_take_rules(name, lists.events, lists.triggers)) {
+    choice = (struct rule_choice){.otherwise = true};
+    plan &= ~PLAN_TRIGGER;
+  }
   if (!choice.otherwise || choice.conditional)
     plan |= PLAN_CONDITION;
   bool is_asked_for = plan & (PLAN_TRIGGER | PLAN_RUN);

@@ -23,6 +23,7 @@ struct module {
   struct link_map entry; /* The loader's, as it was when the object was read. */
   struct object object;
   const char *name, *path;
+  struct function_table *functions; /* NULL until a rule asks for a name. */
   struct module *next;
 };
 

@@ -21,12 +21,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include <ctftrace.h>
-
 #include "common/base/sys.h"
 #include "common/elf/peek.h"
 #include "common/format/libc.h"
-#include "common/format/libc_events.h"
+#include "common/format/libc_sites.h"
 #include "libctftrace/event/calls.h"
 #include "libctftrace/lifecycle/hooks.h"
 #include "preload/interpose/next.h"
@@ -42,25 +40,12 @@
   FORWARDED(type, symbol, parameters);    \
   EXPORTED(type, symbol, parameters)
 
-/* The code that called the wrapper. Helpers that are not ALWAYS_INLINE take it as an argument. */
-#define CALLER __builtin_return_address(0)
-
 /* Gives each event of a list a site, and a function that takes the values of its fields. A
  * variant goes by NAME_VARIANT, such as malloc_small. */
 #define USE_EVENTS(list) list(USE_EVENT, USE_VARIANT)
 #define USE_EVENT(provider, name, action, object, ...)        \
   USE_WAIT(name, action, object, __VA_ARGS__, (, , NUMBER), ) \
-  USE_CLASS(event_##name, "libc_" #provider ":_" #name, __VA_ARGS__)
-#define USE_VARIANT(provider, name, variant, ...) \
-  USE_CLASS(event_##name##_##variant, "libc_" #provider ":_" #name, __VA_ARGS__)
-#define USE_CLASS(id, title, ...) \
-  USE_ROWS(id, title, CTFTRACE_ROWS_(, CTFTRACE_GIVEN, __VA_ARGS__, ()))
-#define USE_ROWS(id, title, ...)                                                   \
-  CTFTRACE_SITE_HERE_(site_of_##id, CTFTRACE_AS_(INSTANT, 0), title, __VA_ARGS__); \
-  ALWAYS_INLINE __attribute__((unused)) void write_##id(                           \
-      CTFTRACE_ALL_(CTFTRACE_PARAMETER_, __VA_ARGS__) const void *caller) {        \
-    CTFTRACE_SERIALIZE_(site_of_##id, caller ? caller : CALLER, __VA_ARGS__)       \
-  }
+  USE_PLAIN_EVENT(provider, name, action, object, __VA_ARGS__)
 
 /* What is noted of a call while it lasts, as the table has it: its kind, and as its object its
  * first field, if that is known beforehand and names something. All of this folds to constants. */
@@ -91,19 +76,6 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
   ((uintptr_t)VALUE_IF(MEANS(first, ADDRESS) || MEANS(first, THREAD), a) | \
    (uint32_t)VALUE_IF(MEANS(first, FD) || MEANS(first, PID), a) |          \
    (uint64_t)(uint32_t)VALUE_IF(MEANS(first, FD) && MEANS(second, FD), b) << 32)
-
-/* Two steps, so that a wrapper can ask before its call and write after it. A `caller` of NULL
- * stands for CALLER, which is then read only off the fast path. */
-#define EVENT_IS_ON(event) ctftrace_on_(site_of_event_##event)
-#define WRITE_EVENT(caller, event, ...) write_event_##event(__VA_ARGS__, caller)
-
-/* Writes an event that needs no clock before the call. */
-#define RECORD_FOR(caller, event, ...)         \
-  do {                                         \
-    if (EVENT_IS_ON(event))                    \
-      WRITE_EVENT(caller, event, __VA_ARGS__); \
-  } while (0)
-#define RECORD(event, ...) RECORD_FOR(NULL, event, __VA_ARGS__)
 
 /* Makes `call`, records it, and returns what it did. `result` and `error_of` give the fields `ret`
  * and `error`. */

@@ -68,7 +68,7 @@ class Events(unittest.TestCase):
             self.assertEqual(re.sub(r"=\w+", "", row).split(), [name.split(":")[1], *fields, *wide])
         said = run(program, "libc_io:open", "libc_func:exit", "libc_io:later", "app:open", "libc_io").stdout
         self.assertEqual(said.splitlines(), ["open path=path flags mode ret=new_fd error=errno duration",
-                                             "exit function", "", "none", "none"])
+                                             "exit function sp fp", "", "none", "none"])
 
     def test_each_event_in_the_manual_is_recorded_with_its_fields(self):
         seen = {}

@@ -15,8 +15,8 @@ RELEASED = {f"ctftrace_{name}@@CTFTRACE_2" for name in """
     write""".split()}
 
 # Not wrappers: what compilers and sanitizers call, and the mark by which the runtime knows it.
-PRELOAD_OWN = {"__asan_default_options", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
-               "__gmon_start__", "ctftrace_preloaded_2"}
+FUNCTION_HOOKS = {"__cyg_profile_func_enter", "__cyg_profile_func_exit"}
+PRELOAD_OWN = FUNCTION_HOOKS | {"__asan_default_options", "__gmon_start__", "ctftrace_preloaded_2"}
 
 SHOW_MAPS = r"""
 #include <ctftrace.h>
@@ -45,7 +45,7 @@ class Exports(unittest.TestCase):
     def test_libctftrace_exports_the_released_names_and_private_hooks(self):
         public = {symbol for symbol in exports(TRACER)
                   if not re.fullmatch(r"ctftrace_hook_\w+@@CTFTRACE_PRIVATE_2", symbol)}
-        self.assertEqual(public, RELEASED)
+        self.assertEqual(public, RELEASED | {f"{name}@@CTFTRACE_2" for name in FUNCTION_HOOKS})
 
     def test_the_headers_declare_the_released_names(self):
         headers = (SOURCE / "include").rglob("*.h")

@@ -2,7 +2,8 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py \
-  tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py
+  tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py \
+  tests/report/test_functions.py
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/generated.py \
   tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/programs \
@@ -10,7 +11,7 @@ EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/generated.py \
 
 check_PROGRAMS += tests/report/observers
 tests_report_observers_SOURCES = tests/report/observers.c $(analysis_sources) $(symbols_sources) \
-  tools/input/pairs.c tools/util/character.c tools/util/dict.c tools/util/escape.c \
+  tools/input/calls.c tools/input/pairs.c tools/util/character.c tools/util/dict.c tools/util/escape.c \
   tools/util/log_line.c tools/util/map.c tools/util/message.c tools/util/number.c \
   tools/util/output.c tools/util/progress.c tools/util/gaps.c tools/util/selection.c
 tests_report_observers_CPPFLAGS = $(tools_ctftrace_CPPFLAGS)

@@ -61,7 +61,7 @@ static void learn_call(const struct libc_event *call, struct class_info *info) {
   info->detail = call->object;
   info->category = category_of_call(call);
   info->is_libc = true;
-  info->is_call = info->members[F_duration] >= 0;
+  info->is_call = info->members[F_duration] >= 0 && call->provider != LIBC_FUNC;
   info->name = strchr(info->name, ':') + 1;
   /* Any other call on a path or a descriptor counts for that file. */
   if (!info->handler && (info->category == CATEGORY_FILE || info->category == CATEGORY_NET))
@@ -146,6 +146,8 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
   info->tally =
       dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *info->tally, NULL);
   info->name = dict_key(info->tally);
+  if (is_function_event(item->name))
+    info->call = call_class_of(item->event_class);
   const struct libc_event *call = libc_event_named(item->name);
   if (call)
     learn_call(call, info);

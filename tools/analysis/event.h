@@ -3,6 +3,7 @@
 
 #include "common/format/libc.h"
 #include "tools/analysis/sums.h"
+#include "tools/input/calls.h"
 
 /* clang-format off */
 #define FIELDS(X)                                                                                  \
@@ -31,6 +32,7 @@ struct class_info {
   const char *name;            /* Without a provider of libc. */
   struct tally *tally;
   struct run_class run;
+  struct call_class call; /* For libc_func. */
 };
 
 /* A stream holds one thread at a time. */
@@ -221,6 +223,7 @@ void flows_settle(struct analysis *analysis, const struct run *run, bool holds);
 /* functions.c */
 
 event_handler on_function_entry, on_function_exit;
+void functions_free(struct image *image);
 
 /* memory.c */
 
@@ -255,9 +258,17 @@ void open_calls_finish(struct analysis *analysis);
 
 struct scope *scope_named(struct analysis *analysis, const char *name, bool is_async);
 event_handler on_scope_begin, on_named_begin, on_scope_end, on_async, on_thread_end;
-void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
+struct run *scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
 void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope);
 event_handler on_counter;
 /* A thread has ended. The runs that no other can end count as unfinished. */
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
 void scopes_finish(struct analysis *analysis);
+/* `run` is NULL where the trace lacks the begin. */
+void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
+             struct run *run);
+/* Counts a run as unfinished, and closes it. */
+void scope_abandon(struct analysis *analysis, struct run *run, int64_t now_ns);
+/* After this, the next begin gives up no run. */
+void scopes_make_room(struct analysis *analysis, int64_t now_ns);
+bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns);

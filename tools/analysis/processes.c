@@ -418,6 +418,7 @@ void processes_free(struct analysis *analysis) {
     if (analysis->images[i]) {
       map_free(&analysis->images[i]->threads);
       map_free(&analysis->images[i]->lock_blocks);
+      functions_free(analysis->images[i]);
     }
     free(analysis->images[i]);
   }

@@ -37,6 +37,8 @@ struct run *run_open(struct analysis *analysis, struct thread *thread, struct sc
 
 void run_close(struct analysis *analysis, struct run *run) {
   run_leave_thread(run);
+  if (run->entered_at)
+    functions_forget_run(run);
   pairs_remove(&analysis->runs, &run->half);
   for (size_t i = 0; run->kept && i < analysis->observer_count; i++)
     free(run->kept[i]);

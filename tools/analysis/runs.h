@@ -27,6 +27,11 @@ struct run {
   struct scope *outlived;
   int64_t left_ns; /* When its thread ended, if it has; else 0. */
 
+  /* For functions.c. */
+  struct place *entered_at;
+  struct run *caller, *callee; /* On the same stack. */
+  uint64_t sp;
+
   /* For flows.c. */
   struct flow_point *points;
   size_t point_count, point_capacity;
@@ -46,3 +51,6 @@ uint32_t runs_on_thread(const struct thread *thread, const struct scope *scope);
 static inline struct run *oldest_run(const struct analysis *analysis) {
   return (struct run *)TAILQ_FIRST(&analysis->runs.all);
 }
+
+/* Of functions.c. Before a run with an `entered_at` is freed. */
+void functions_forget_run(struct run *run);

@@ -129,6 +129,16 @@ static void abandon_oldest(struct analysis *analysis, int64_t now_ns) {
   abandon(analysis, run, run->left_ns ?: now_ns, run->left_ns);
 }
 
+void scopes_make_room(struct analysis *analysis, int64_t now_ns) {
+  if (analysis->runs.count == PAIRS_MAX)
+    abandon_oldest(analysis, now_ns);
+}
+
+void scope_abandon(struct analysis *analysis, struct run *run, int64_t now_ns) {
+  abandon(analysis, run, run->left_ns ?: now_ns,
+          run->left_ns || (run->is_on_thread && !run->inner));
+}
+
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns) {
   for (struct run *run; (run = thread->innermost);)
     if (run->is_exact) { /* Another thread may yet end it. */
@@ -188,8 +198,7 @@ static void drop_stale(struct analysis *analysis, const struct event *event,
 
 static struct run *open_run(struct analysis *analysis, const struct event *event,
                             struct scope *scope) {
-  if (analysis->runs.count == PAIRS_MAX)
-    abandon_oldest(analysis, event->time_ns);
+  scopes_make_room(analysis, event->time_ns);
   const struct run_class *class = &event->info->run;
   struct thread *thread = class->side && class->held_by >= 0
                               ? thread_numbered(analysis, event, run_event_tid(class, event->item))
@@ -204,13 +213,14 @@ static struct run *run_of(const struct analysis *analysis, const struct event *e
   return (struct run *)pairs_find(&analysis->runs, &event->info->run, event->item);
 }
 
-void scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
+struct run *scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope) {
   struct run *run = open_run(analysis, event, scope);
   if (run->is_held)
-    return;
+    return run;
   run->path = path_of(analysis, run->thread, scope);
   run->covered = nesting_of(run->thread)->covered;
   run_enter_thread(run);
+  return run;
 }
 
 void on_scope_begin(struct analysis *analysis, struct event *event) {
@@ -259,7 +269,7 @@ static void add_mark(struct nesting *nesting, struct mark mark) {
 static void end_inside(struct analysis *analysis, struct thread *thread, const struct run *outer,
                        const struct outcome *outcome) {
   for (struct run *run; (run = thread->innermost) != outer;)
-    if (run->scope->is_function) { /* longjmp has left it. */
+    if (run->scope->is_function && !run->is_exact) { /* longjmp has left it. */
       abandon(analysis, run, outcome->end_ns, true);
     } else {
       run->outlived = outcome->scope;
@@ -342,8 +352,8 @@ static bool count_run(struct analysis *analysis, const struct event *last,
   return true;
 }
 
-static void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
-                    struct run *run) {
+void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
+             struct run *run) {
   struct thread *thread = thread_of(analysis, event);
   struct nesting *nesting = nesting_of(thread);
   struct outcome outcome = {scope, thread, run, start_of(event), event->time_ns, duration_of(event),
@@ -408,7 +418,7 @@ void on_scope_end(struct analysis *analysis, struct event *event) {
 }
 
 /* An id may have been used again in a gap, so events on its two sides are no pair. */
-static bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns) {
+bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns) {
   return start_ns < whole_since(run->stream, run->thread->image) ||
          start_ns < event->stream->scopes_from_ns;
 }

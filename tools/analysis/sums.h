@@ -60,6 +60,7 @@ struct image {
   struct map lock_blocks; /* By the address of a block that holds a lock: those locks. */
   int64_t status_ns, earlier_status_ns; /* Its last two STATUS_EVENTs. */
   bool has_open_calls;
+  struct image_calls *calls; /* Its open calls of instrumented functions; or NULL. */
 
   /* Kept by coverage.c. */
   struct coverage *coverage;

@@ -8,7 +8,9 @@
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
   struct symbols *symbols = symbols_new(&typed->symbols, false);
   struct source *source = &pass->source;
-  source_open(source, path, &typed->source,
+  struct source_flags source_flags = typed->source;
+  source_flags.symbols = &typed->symbols;
+  source_open(source, path, &source_flags,
               ANALYSIS_READER_FLAGS | (typed->all ? 0 : CTFREAD_NEWEST_RUN));
   const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,
                                            typed->skip, typed->source.events};

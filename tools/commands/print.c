@@ -87,8 +87,8 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
 }
 
 static int run_print(int argc, char **argv) {
-  struct source_flags typed = {0};
   struct symbol_flags symbol_flags = {0};
+  struct source_flags typed = {.symbols = &symbol_flags};
   const char *format = "text", *follows = NULL, *level = NULL;
   const struct flag flags[] = {
       SOURCE_FLAGS(typed),

@@ -5,6 +5,7 @@
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/control.h"
+#include "tools/control/function_names.h"
 #include "tools/control/scan.h"
 #include "tools/control/tracees.h"
 #include "tools/util/message.h"
@@ -24,6 +25,8 @@ static void check_names(struct tracees *tracees, const struct rules *rules, cons
     pid_t pid = tracees->is_record ? (pid_t)tracees->buffers[i].header->process.pid : tracees->pid;
     if (may_scan(pid))
       scan_process(pid, known_event, &check);
+    if (may_scan(pid) && i == 0)
+      check_function_names(rules, command, NULL, pid);
     registered_events(&tracees->buffers[i], known_event, &check);
   }
   if (!rules_check_report(&check, command))

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "common/elf/preloadable.h"
+#include "common/format/function_calls.h"
 #include "libctftrace/ctf/description.h"
 #include "tools/control/control.h"
+#include "tools/control/function_names.h"
 #include "tools/control/scan.h"
 #include "tools/control/tracees.h"
 #include "tools/util/dict.h"
@@ -19,17 +21,21 @@ struct listing {
   const struct rules *rules; /* NULL takes every event. */
   struct dict lines;         /* Each key is a name, a space, and the fields. */
   size_t found, name_width;
+  bool has_functions; /* libctftrace declares libc_func for every program. */
 };
 
 static bool is_picked(const struct rules *rules, const char *name, const char *description) {
   struct rule_choice choice = rules_choose(rules, name, description_kind(description));
-  return (choice.otherwise || choice.conditional) && !rules_level_rejects(rules, (int)description_level(description));
+  return (choice.otherwise || choice.conditional) &&
+         !rules_level_rejects(rules, (int)description_level(description));
 }
 
 static void add_event(const char *description, void *context) {
   struct listing *listing = context;
   char name[DESCRIPTION_MAX_NAME], array[4 * 4096];
   description_name(description, name);
+  if (!listing->has_functions && is_function_event(name))
+    return;
   listing->found++;
   if (listing->rules && !is_picked(listing->rules, name, description))
     return;
@@ -83,11 +89,15 @@ static const char *find_program(const char *name, char path[PATH_MAX]) {
 
 static bool scan_operand(const char *operand, struct listing *listing) {
   char path[PATH_MAX];
-  if (!*operand || operand[strspn(operand, "0123456789")])
-    return scan_program(find_program(operand, path), add_event, listing);
+  if (!*operand || operand[strspn(operand, "0123456789")]) {
+    const char *program = find_program(operand, path);
+    listing->has_functions = may_trace_functions(program, 0);
+    return scan_program(program, add_event, listing);
+  }
   long long pid = strtoll(operand, NULL, 10);
   if (pid > INT_MAX)
     die(EXIT_FAILED, "%s: no such process; for a file of this name, write ./%s", operand, operand);
+  listing->has_functions = may_trace_functions(NULL, pid);
   bool complete = scan_process(pid, add_event, listing);
   /* Only a process that records knows of the events that it declared at run time. */
   struct tracees tracees;

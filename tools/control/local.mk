@@ -3,6 +3,7 @@ tools_ctftrace_SOURCES += \
   tools/control/child.c tools/control/child.h \
   tools/control/control.h \
   tools/control/enable.c \
+  tools/control/function_names.c tools/control/function_names.h \
   tools/control/image.c tools/control/image.h \
   tools/control/library_search.c tools/control/library_search.h \
   tools/control/list.c \

@@ -10,6 +10,7 @@
 #include "libctftrace/session/requests.h"
 #include "tools/control/child.h"
 #include "tools/control/control.h"
+#include "tools/control/function_names.h"
 #include "tools/control/program.h"
 #include "tools/control/scan.h"
 #include "tools/control/sink.h"
@@ -36,6 +37,8 @@ static void check_rules(struct tree *tree, const struct record_options *options,
     scan_program(preload, tree_note_event, tree);
   for (size_t i = 0; i < tree->watch_count; i++) {
     const struct watched_rules *watched = &tree->watches[i];
+    if (program->is_readable_elf)
+      check_function_names(&watched->rules, watched->source, program->path, 0);
     bool open_ended = false; /* A glob may yet match an event of a child that has the field. */
     for (unsigned r = 0; r < watched->rules.count; r++)
       open_ended |= watched->rules.rule[r].node_count &&

@@ -39,6 +39,13 @@ struct scan {
   bool is_quiet;
 };
 
+/* It has one of the two functions. */
+struct visitor {
+  outline_visitor *outline;
+  file_visitor *file;
+  void *context;
+};
+
 static void object_free(struct object *object) {
   elf_end(object->elf);
   free(object->folder);
@@ -80,7 +87,13 @@ static bool is_inside(const struct object *object, const GElf_Phdr *segment) {
 }
 
 /* Only what is loaded counts: debugging information may describe events that were optimized out. */
-static bool object_scan(const struct object *object, outline_visitor *visit, void *context) {
+static bool object_scan(const struct object *object, const struct visitor *visitor) {
+  if (visitor->file) {
+    visitor->file(object->elf, object->name, visitor->context);
+    return true;
+  }
+  outline_visitor *visit = visitor->outline;
+  void *context = visitor->context;
   bool whole = object->segments || object->header.e_type == ET_REL;
   if (object->header.e_type == ET_REL)
     description_scan(object->bytes, object->size, visit, context);
@@ -199,8 +212,8 @@ static void scan_close(struct scan *scan) {
   }
 }
 
-bool scan_program(const char *path, outline_visitor *visit, void *context) {
-  struct scan scan = {0};
+static bool visit_program(const char *path, const struct visitor *visitor) {
+  struct scan scan = {.is_quiet = visitor->file};
   const char *why;
   bool complete = true;
   struct object *program = object_open(path, &why);
@@ -208,7 +221,7 @@ bool scan_program(const char *path, outline_visitor *visit, void *context) {
     die(EXIT_FAILED, "%s: %s", path, why);
   scan_open(&scan, program, path);
   for (const struct object *object = scan.first; object; object = object->next)
-    complete &= object_scan(object, visit, context);
+    complete &= object_scan(object, visitor);
   scan_close(&scan);
   return complete;
 }
@@ -269,7 +282,7 @@ static struct object *open_mapped(pid_t pid, const char *range, const char *name
   return object_open(path, why);
 }
 
-static bool scan_mapping(pid_t pid, char *line, outline_visitor *visit, void *context) {
+static bool scan_mapping(pid_t pid, char *line, const struct visitor *visitor) {
   char range[40], access[5], *name = strchr(line, '/');
   const char *why;
   if (!name || sscanf(line, "%39s %4s", range, access) != 2 || strcmp(access + 2, "xp") != 0)
@@ -277,16 +290,17 @@ static bool scan_mapping(pid_t pid, char *line, outline_visitor *visit, void *co
   name[strcspn(name, "\n")] = 0;
   struct object *object = open_mapped(pid, range, name, &why);
   if (!object) {
-    warning("%s: %s; its events are not listed", name, why);
+    if (visitor->outline)
+      warning("%s: %s; its events are not listed", name, why);
     return true;
   }
   object->name = name;
-  bool whole = object_scan(object, visit, context);
+  bool whole = object_scan(object, visitor);
   object_free(object);
   return whole;
 }
 
-bool scan_process(pid_t pid, outline_visitor *visit, void *context) {
+static bool visit_process(pid_t pid, const struct visitor *visitor) {
   char path[64], *line = NULL;
   size_t capacity = 0;
   bool complete = true;
@@ -297,8 +311,24 @@ bool scan_process(pid_t pid, outline_visitor *visit, void *context) {
   if (!maps)
     die(EXIT_FAILED, "%d: %s; run this as the user of that process", pid, strerror(errno));
   while (getline(&line, &capacity, maps) > 0)
-    complete &= scan_mapping(pid, line, visit, context);
+    complete &= scan_mapping(pid, line, visitor);
   free(line);
   fclose(maps);
   return complete;
+}
+
+bool scan_program(const char *path, outline_visitor *visit, void *context) {
+  return visit_program(path, &(struct visitor){visit, NULL, context});
+}
+
+bool scan_process(pid_t pid, outline_visitor *visit, void *context) {
+  return visit_process(pid, &(struct visitor){visit, NULL, context});
+}
+
+void scan_files(const char *path, pid_t pid, file_visitor *visit, void *context) {
+  const struct visitor visitor = {NULL, visit, context};
+  if (path)
+    visit_program(path, &visitor);
+  else
+    visit_process(pid, &visitor);
 }

@@ -22,3 +22,8 @@ bool scan_finds_outdated(const char *path);
 
 /* The objects that a process has loaded. Exits where there is no such process. */
 bool scan_process(pid_t pid, outline_visitor *visit, void *context);
+
+/* The files that those two read: of `path`, or if that is NULL, of `pid`. */
+struct Elf;
+typedef void file_visitor(struct Elf *elf, const char *name, void *context);
+void scan_files(const char *path, pid_t pid, file_visitor *visit, void *context);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/format/function_calls.h"
+
 /* Offers every path that ctfread_field() would find under `type`. */
 static void offer_fields(struct rules_check *check, const struct ctfread_type *type,
                          const char *prefix) {
@@ -30,6 +32,10 @@ void offer_rule_fields(struct rules_check *check, const struct ctfread_class *ev
   for (int scope = CTFREAD_PAYLOAD; scope > CTFREAD_PACKET_HEADER; scope--)
     if (scope != CTFREAD_EVENT_HEADER)
       offer_fields(check, ctfread_class_type(event_class, scope), "");
+  if (is_function_event(ctfread_class_name(event_class))) {
+    rules_check_field(check, "duration");
+    rules_check_field(check, "call_site");
+  }
   rules_check_field(check, "pid");
   rules_check_field(check, "tid");
   rules_check_context(check, "vpid");
@@ -59,8 +65,8 @@ struct rule_value read_rule_field(void *event, unsigned node) {
   bool is_tid = !strcmp(path, "tid") || (!strcmp(path, "vtid") && reading->class->held_by >= 0);
   if (value || (!(is_tid && reading->class->held_by >= 0) && (value = ctfread_field(item, path))))
     return rule_value_of(value);
-  int64_t id = is_tid                                         ? run_event_tid(reading->class, item)
+  int64_t id = is_tid                                          ? run_event_tid(reading->class, item)
                : !strcmp(path, "pid") || !strcmp(path, "vpid") ? ctfread_pid(item)
-                                                              : -1;
+                                                               : -1;
   return (struct rule_value){.kind = id < 0 ? RULE_ABSENT : RULE_SIGNED, .i = id};
 }

@@ -21,11 +21,13 @@ struct filter {
   struct class_choice *classes;
   size_t class_count;
   const char *path, *key_file;
+  const struct symbol_flags *symbols;
   unsigned flags;
   struct verdicts *verdicts; /* Made when first needed. */
 };
 
-struct filter *filter_new(const char *text, const char *path, const char *key_file, unsigned flags) {
+struct filter *filter_new(const char *text, const char *path, const char *key_file, unsigned flags,
+                          const struct symbol_flags *symbols) {
   struct filter *filter = must_have(calloc(1, sizeof *filter));
   struct rules_error error;
   if (!rules_parse(&filter->rules, text, &error)) {
@@ -33,8 +35,10 @@ struct filter *filter_new(const char *text, const char *path, const char *key_fi
     die(EXIT_USAGE, "-e %s: column %u: %s", text, error.column, error.reason);
   }
   filter->path = path;
+  filter->symbols = symbols;
   filter->key_file = key_file;
-  filter->flags = CTFREAD_ADDS_TRACES | (flags & (CTFREAD_FOLLOW | CTFREAD_NEWEST_RUN));
+  filter->flags =
+      CTFREAD_ADDS_TRACES | CTFREAD_WITH_STATE | (flags & (CTFREAD_FOLLOW | CTFREAD_NEWEST_RUN));
   return filter;
 }
 
@@ -66,18 +70,22 @@ void filter_check(const struct filter *filter, const struct ctfread *reader) {
     exit(EXIT_USAGE);
 }
 
-static __attribute__((noinline)) void learn(struct filter *filter, const struct ctfread_item *event, struct class_choice *class) {
+static __attribute__((noinline)) void learn(struct filter *filter, const struct ctfread_item *event,
+                                            struct class_choice *class) {
   unsigned kind = ctfread_class_kind(event->event_class);
   /* Events with no time cannot be told apart in another reader. */
   *class = (struct class_choice){
-      true, event->has_time && rules_choose_run(&filter->rules, event->name, kind).whole,
+      true,
+      event->has_time && (rules_choose_run(&filter->rules, event->name, kind).whole ||
+                          (is_function_event(event->name) &&
+                           rules_choose(&filter->rules, event->name, kind).conditional)),
       rules_choose(&filter->rules, event->name, kind), run_class_of(event->event_class)};
   if (rules_level_rejects(&filter->rules, ctfread_class_level(event->event_class)))
     *class = (struct class_choice){.known = true};
   if (class->by_runs && !filter->verdicts)
     filter->verdicts =
         verdicts_new(&filter->rules, open_reader(filter->path, filter->key_file, filter->flags),
-                     filter->flags & CTFREAD_FOLLOW);
+                     filter->flags & CTFREAD_FOLLOW, filter->symbols);
 }
 
 bool filter_accepts(struct filter *filter, const struct ctfread_item *event) {

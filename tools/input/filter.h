@@ -4,10 +4,12 @@
 #include "ctfread.h"
 
 struct filter;
+struct symbol_flags;
 
 /* Exits with a message where the text is not a list of rules. The rest is what the command's
  * reader is opened with, since a condition on a scope takes a second one. */
-struct filter *filter_new(const char *text, const char *path, const char *key_file, unsigned flags);
+struct filter *filter_new(const char *text, const char *path, const char *key_file, unsigned flags,
+                          const struct symbol_flags *symbols);
 void filter_free(struct filter *filter);
 /* Call it after each ctfread_refresh(). `filter` may be NULL. */
 void filter_refresh(struct filter *filter);

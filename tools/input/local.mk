@@ -1,4 +1,6 @@
 tools_ctftrace_SOURCES += \
+  tools/input/call_picker.c tools/input/call_picker.h \
+  tools/input/calls.c tools/input/calls.h \
   tools/input/fields.c tools/input/fields.h \
   tools/input/filter.c tools/input/filter.h \
   tools/input/moment.c tools/input/moment.h \

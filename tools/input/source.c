@@ -63,7 +63,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
   struct moment begin = moment_of_flag("--begin", typed->begin, INT64_MIN);
   struct moment end = moment_of_flag("--end", typed->end, INT64_MAX);
   if (typed->events && *typed->events)
-    source->filter = filter_new(typed->events, path, typed->key_file, flags);
+    source->filter = filter_new(typed->events, path, typed->key_file, flags, typed->symbols);
   orphans_settle(path);
   source->reader = open_reader(path, typed->key_file, flags | CTFREAD_ADDS_TRACES);
   if (!warn_of_orphans(path))

@@ -8,6 +8,7 @@
 /* What the user typed; NULL where nothing. */
 struct source_flags {
   const char *events, *begin, *end, *key_file;
+  const struct symbol_flags *symbols; /* For rules on the names of functions. */
 };
 
 /* Rows for a command's table of flags. */

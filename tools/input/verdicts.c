@@ -28,9 +28,10 @@ struct verdicts {
   struct ctfread *reader;
   struct judged_class *classes;
   struct pairs pairs;
-  struct map picked;   /* The events of `part`. */
-  struct map crossing; /* Verdicts that overrule those. */
-  int64_t *starts;     /* Of each part but the first. */
+  struct call_picker *calls; /* May be NULL. */
+  struct map picked;         /* The events of `part`. */
+  struct map crossing;       /* Verdicts that overrule those. */
+  int64_t *starts;           /* Of each part but the first. */
   size_t class_count, start_count, start_capacity, part;
   bool follows, is_first_reading;
 };
@@ -55,12 +56,18 @@ static void note(struct verdicts *self, uint64_t key, bool is_picked, size_t oth
     map_remove(&self->picked, entry);
 }
 
+static void note_call(void *self, uint64_t key, bool is_picked, size_t other_part) {
+  note(self, key, is_picked, other_part);
+}
+
 static void forget(struct verdicts *self, struct half *half) {
   pairs_remove(&self->pairs, half);
   free(half);
 }
 
 static void forget_all(struct verdicts *self) {
+  if (self->calls)
+    call_picker_forget(self->calls);
   while (self->pairs.count)
     forget(self, TAILQ_FIRST(&self->pairs.all));
 }
@@ -124,9 +131,8 @@ static void judge(struct verdicts *self, const struct ctfread_item *event) {
 static void read_on(struct verdicts *self) {
   int64_t latest_ns = INT64_MIN;
   for (const struct ctfread_item *item; (item = ctfread_next(self->reader));) {
-    if (item->kind != CTFREAD_EVENT || !item->has_time)
-      continue;
-    if (item->time_ns > latest_ns) {
+    bool is_event = item->kind == CTFREAD_EVENT && item->has_time;
+    if (is_event && item->time_ns > latest_ns) {
       latest_ns = item->time_ns;
       if (self->is_first_reading && self->picked.count >= PART_PICKS) {
         GROWN(self->starts, self->start_capacity, self->start_count) = latest_ns;
@@ -134,15 +140,22 @@ static void read_on(struct verdicts *self) {
         map_free(&self->picked);
       }
     }
-    judge(self, item);
+    if (self->calls)
+      call_picker_take(self->calls, item, self->part);
+    if (is_event)
+      judge(self, item);
   }
 }
 
-struct verdicts *verdicts_new(const struct rules *rules, struct ctfread *reader, bool follows) {
+struct verdicts *verdicts_new(const struct rules *rules, struct ctfread *reader, bool follows,
+                              const struct symbol_flags *symbols) {
   struct verdicts *self = must_have(calloc(1, sizeof *self));
   *self = (struct verdicts){rules, reader, .follows = follows, .is_first_reading = !follows};
   pairs_start(&self->pairs);
+  self->calls = call_picker_new(rules, symbols, note_call, self);
   read_on(self);
+  if (self->calls && !follows)
+    call_picker_warn(self->calls);
   self->is_first_reading = false;
   return self;
 }
@@ -151,6 +164,8 @@ void verdicts_free(struct verdicts *verdicts) {
   if (!verdicts)
     return;
   forget_all(verdicts);
+  if (verdicts->calls)
+    call_picker_free(verdicts->calls);
   pairs_free(&verdicts->pairs);
   map_free(&verdicts->picked);
   map_free(&verdicts->crossing);
@@ -184,7 +199,7 @@ static void go_to_part(struct verdicts *self, int64_t time_ns) {
 
 bool verdicts_pick(struct verdicts *verdicts, const struct run_class *class,
                    const struct ctfread_item *event) {
-  uint64_t key = key_of(class, event);
+  uint64_t key = class->side ? key_of(class, event) : call_event_key(event);
   struct map_entry *entry = map_find(&verdicts->crossing, key);
   if (entry)
     return entry->value;

@@ -52,6 +52,13 @@ static __attribute__((noinline)) void out_log_line(struct printer *printer, stru
   out_snippet(out, &layout->place);
 }
 
+/* NULL where it has none. */
+static __attribute__((noinline)) const char *function_name(struct printer *printer,
+                                                           const struct ctfread_item *event) {
+  uint64_t address = event->scope[CTFREAD_PAYLOAD]->members[0].u;
+  return place_function(symbols_place(printer->symbols, event->trace, address));
+}
+
 static void print_text(struct printer *printer, const struct ctfread_item *event,
                        const struct layout *layout, const struct stack *stack) {
   struct output *out = &printer->out;
@@ -61,8 +68,13 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, &layout->name);
   if (layout->place.length)
     out_log_line(printer, out, event, layout);
-  for (const struct shown_field *field = layout->fields; field < layout->fields + layout->count;
-       field++) {
+  const struct shown_field *field = layout->fields;
+  const char *function = layout->names_function ? function_name(printer, event) : NULL;
+  if (function) {
+    out_snippet(out, &field++->label);
+    out_safe_text(out, function);
+  }
+  for (; field < layout->fields + layout->count; field++) {
     out_snippet(out, &field->label);
     out_text_in_base(out, value_in(event, field), field->base);
   }
@@ -176,7 +188,11 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, author_of(printer, event));
   out_text(out, ",\"fields\":");
   out_json_payload(printer, out, event, layout);
-  if (layout->has_labels) {
+  const char *function = layout->names_function ? function_name(printer, event) : NULL;
+  if (function) {
+    out_json_string(out, ",\"labels\":{\"function\":", function);
+    out_char(out, '}');
+  } else if (layout->has_labels) {
     printer->scratch.at = printer->scratch.buffer;
     out_text(out, ",\"labels\":{");
     add_labels(&(struct json){.out = out}, &printer->scratch, event->scope[CTFREAD_PAYLOAD]);

@@ -1,8 +1,10 @@
 /* Prepares the text that many events share: names, labels and authors, escaped and coloured. */
 #include <stdlib.h>
 
+#include "common/base/values.h"
 #include "common/format/classes.h"
 #include "common/format/environment.h"
+#include "common/format/function_calls.h"
 #include "common/format/ids.h"
 #include "tools/input/source.h"
 #include "tools/output/printer.h"
@@ -97,6 +99,9 @@ static bool is_shown(const struct printer *printer, const struct ctfread_item *e
   if (scope == CTFREAD_EVENT_CONTEXT && ctfread_class_kind(event->event_class) &&
       !strcmp(name, RUN_FIELD))
     return for_programs;
+  if (!for_programs && scope == CTFREAD_PAYLOAD && is_function_event(event->name) &&
+      span_is(span_of(name), "sp|fp|code"))
+    return false;
   return role == CTFREAD_ROLE_DATA ||
          (for_programs && (scope == CTFREAD_PAYLOAD || scope == CTFREAD_STREAM_CONTEXT));
 }
@@ -145,6 +150,8 @@ const struct layout *make_layout(struct printer *printer, const struct ctfread_i
   add_fields(printer, layout, event, CTFREAD_STREAM_CONTEXT);
   add_fields(printer, layout, event, CTFREAD_PACKET_CONTEXT);
   layout->has_labels = holds_labels(ctfread_class_type(event->event_class, CTFREAD_PAYLOAD));
+  layout->names_function = is_function_event(event->name) && layout->payload_count &&
+                           !ctfread_class_member(event->event_class, CTFREAD_PAYLOAD, "function");
   layout->has_stack = is_own_trace(event->trace) && symbols_may_have_stack(printer->symbols, event);
   layout->is_state = ctfread_class_stream_id(event->event_class) == STATE_STREAM;
   return GROWN(printer->layouts, printer->layout_count, event->class_index) = layout;

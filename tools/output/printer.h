@@ -29,7 +29,8 @@ struct layout {
   size_t payload_count, count; /* The payload's fields come first, then those of the contexts. */
   bool has_labels;             /* Some field is an enumeration. */
   bool has_stack;
-  bool is_state; /* Its events may define stacks and modules. */
+  bool names_function; /* Its first field is the address of an instrumented function. */
+  bool is_state;       /* Its events may define stacks and modules. */
   struct shown_field fields[];
 };
 

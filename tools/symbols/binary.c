@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/elf/function_name.h"
 #include "tools/symbols/demangle.h"
 #include "tools/symbols/tail_calls.h"
 #include "tools/util/message.h"
@@ -43,8 +44,7 @@ static int compare_ranges(const void *left, const void *right) {
     return a->start < b->start ? -1 : 1;
   if (!a->symbol || !b->symbol)
     return 0;
-  int order = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
-  return order ? order : (int)strlen(b->symbol) - (int)strlen(a->symbol);
+  return symbol_is_plainer(a->symbol, b->symbol) - symbol_is_plainer(b->symbol, a->symbol);
 }
 
 static void sort_ranges(struct ranges *ranges) {
@@ -122,6 +122,20 @@ const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *o
     return NULL;
   *offset = address - range->start;
   return readable(binary, range->symbol, &(bool){0});
+}
+
+const char *binary_function(struct binary *binary, uint64_t address) {
+  read_symbols(binary);
+  const struct range *range = find_range(&binary->functions, address);
+  if (!range)
+    return NULL;
+  char name[FUNCTION_NAME_SIZE];
+  function_name_of(range->symbol, name);
+  return dict_text(&binary->set->names, name, strlen(name));
+}
+
+struct frame_top binary_frame_top(struct binary *binary, uint64_t address) {
+  return open_binary(binary) ? frame_top_at(binary->module, address) : (struct frame_top){0};
 }
 
 bool binary_is_entered_by(struct binary *binary, uint64_t address, bool (*accepts)(const char *)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/symbols/frame.h"
+#include "tools/symbols/frame_top.h"
 #include "tools/symbols/locate.h"
 #include "tools/symbols/standard.h"
 #include "tools/util/dict.h"
@@ -43,3 +44,8 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
 bool binary_is_entered_by(struct binary *binary, uint64_t address, bool (*accepts)(const char *));
 
 const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);
+
+/* As place_function(). */
+const char *binary_function(struct binary *binary, uint64_t address);
+
+struct frame_top binary_frame_top(struct binary *binary, uint64_t address);

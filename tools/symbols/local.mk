@@ -2,6 +2,7 @@ symbols_sources = \
   tools/symbols/binary.c tools/symbols/binary.h \
   tools/symbols/demangle.c tools/symbols/demangle.h \
   tools/symbols/frame.h \
+  tools/symbols/frame_top.c tools/symbols/frame_top.h \
   tools/symbols/locate.c tools/symbols/locate.h \
   tools/symbols/ownership.c tools/symbols/ownership.h \
   tools/symbols/standard.c tools/symbols/standard.h \

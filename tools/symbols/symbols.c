@@ -19,7 +19,9 @@ struct place_key {
 
 struct place {
   struct frame frame;
-  bool described;
+  const char *function;
+  struct frame_top top;
+  bool described, has_function, has_top;
 };
 
 struct loaded {
@@ -224,6 +226,22 @@ const struct frame *place_frame(struct place *place) {
     }
   }
   return &place->frame;
+}
+
+const char *place_function(struct place *place) {
+  const struct place_key *key = dict_key(place);
+  if (!place->has_function && key->binary)
+    place->function = binary_function(key->binary, key->offset - key->back);
+  place->has_function = true;
+  return place->function;
+}
+
+uint64_t place_frame_top(struct place *place, uint64_t sp, uint64_t fp) {
+  const struct place_key *key = dict_key(place);
+  if (!place->has_top && key->binary)
+    place->top = binary_frame_top(key->binary, key->offset - key->back);
+  place->has_top = true;
+  return place->top.base ? (place->top.base == TOP_FROM_SP ? sp : fp) + place->top.offset : 0;
 }
 
 enum runtime place_runtime(const struct place *place) {

@@ -67,6 +67,12 @@ struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace 
 /* The innermost frame at a place of code. Never NULL. */
 const struct frame *place_frame(struct place *place);
 
+/* The name that rules know a function by, as function_name_of() gives it; or NULL. */
+const char *place_function(struct place *place);
+
+/* The caller's stack pointer, from the registers at a place of code; 0 where it is not known. */
+uint64_t place_frame_top(struct place *place, uint64_t sp, uint64_t fp);
+
 /* Which language's library a place is in, if any. It opens no binary. */
 enum runtime place_runtime(const struct place *place);
 
