@@ -126,7 +126,7 @@ static void take_exit(struct call_picker *picker, struct judged_process *process
   }
   picker->note(picker->taker, call_event_key(picker->event), ask(picker, true) == YES,
                entry ? entry->part : part);
-  if (facts->has_entry && entry->is_undecided && ask(picker, false) == YES)
+  if (entry && facts->has_entry && entry->is_undecided && ask(picker, false) == YES)
     picker->note(picker->taker, entry->key, true, entry->part);
   free(entry);
 }
