@@ -31,8 +31,12 @@ struct settings {
   uint8_t
       rations_waits; /* Once a thread has waited `wait_ns`, it waits half of its time at most. */
   uint8_t snapshot_on_deadlock;
-  uint8_t level; /* CTF's number; 0 as LEVEL_DEBUG. */
-  uint8_t unused[69];
+  uint8_t level;   /* CTF's number; 0 as LEVEL_DEBUG. */
+  uint8_t profile; /* Calls that wait carry a stack, and the next two have other defaults. */
+  uint32_t cpu_hz; /* Samples for each second of a thread's CPU time, at the start; 0 for none. */
+  uint32_t heap_distance; /* The mean bytes between samples of the heap; 0 records all blocks. */
+  uint32_t given;         /* A bit for each row of `setting_table` that the user has set. */
+  uint8_t unused[56];
   char output[SETTINGS_MAX_PATH];
   char events[RULES_MAX_TEXT], triggers[RULES_MAX_TEXT], keep[RULES_MAX_TEXT];
   char stacks[RULES_MAX_TEXT];

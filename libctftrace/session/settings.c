@@ -204,14 +204,40 @@ static bool set_max_size(struct settings *settings, struct span value, struct te
   return true;
 }
 
-static bool set_follow(struct settings *settings, struct span value, struct text *why) {
-  return choose(value, GROUPS("off|no|false|0", "on|yes|true|1"), &settings->follow) ||
+static bool set_switch(uint8_t *field, struct span value, struct text *why) {
+  return choose(value, GROUPS("off|no|false|0", "on|yes|true|1"), field) ||
          refuse(why, "not a switch; try on or off");
+}
+
+static bool set_follow(struct settings *settings, struct span value, struct text *why) {
+  return set_switch(&settings->follow, value, why);
 }
 
 static bool set_locks(struct settings *settings, struct span value, struct text *why) {
   return choose(value, GROUPS("blocked", "all"), &settings->all_locks) ||
          refuse(why, "try blocked or all");
+}
+
+bool parse_cpu_hz(struct span value, uint32_t *hz, struct text *why) {
+  struct number number = {.whole = true};
+  const char *at = value.at, *end = value.at + value.length;
+  if (span_is(value, "on|yes|true|default|1"))
+    number.integer = USUAL_CPU_HZ;
+  else if (!span_is(value, "off|no|false|none") &&
+           (!read_number(&at, &number) || at > end || !number.whole ||
+            number.integer > MOST_CPU_HZ ||
+            (at < end && !span_is(span_trim((struct span){at, (size_t)(end - at)}), "hz"))))
+    return refuse(why, "not a rate; try on, off, or 2 to 1000 samples a second");
+  *hz = (uint32_t)number.integer;
+  return true;
+}
+
+static bool set_cpu(struct settings *settings, struct span value, struct text *why) {
+  return parse_cpu_hz(value, &settings->cpu_hz, why);
+}
+
+static bool set_profile(struct settings *settings, struct span value, struct text *why) {
+  return set_switch(&settings->profile, value, why);
 }
 
 const struct setting setting_table[] = {
@@ -244,13 +270,33 @@ const struct setting setting_table[] = {
      set_follow},
     {VARIABLE_PREFIX "LOCKS", "locks", 0, "WHICH", NULL, "blocked", "blocked, or all lock calls",
      set_locks},
+    {VARIABLE_PREFIX "CPU", "cpu", 0, "HZ", "on", "off",
+     "sample the stacks of running threads; alone: 250 times a second", set_cpu},
+    {VARIABLE_PREFIX "PROFILE", "profile", 0, NULL, "on", "off",
+     "turn on --cpu, a sampled heap, and stacks on waits", set_profile},
 };
 const unsigned setting_count = sizeof setting_table / sizeof *setting_table;
 
+static bool is_given(const struct settings *settings, const char *flag) {
+  for (unsigned i = 0; i < setting_count; i++)
+    if (!strcmp(setting_table[i].flag, flag))
+      return settings->given >> i & 1;
+  return false;
+}
+
+/* CTFTRACE_PROFILE changes only defaults, so the order of the settings does not matter. */
+static void apply_profile(struct settings *settings) {
+  if (!is_given(settings, "cpu"))
+    settings->cpu_hz = settings->profile ? USUAL_CPU_HZ : 0;
+  if (!is_given(settings, "heap"))
+    settings->heap_distance = settings->profile ? USUAL_HEAP_DISTANCE : 0;
+}
+
 void settings_init(struct settings *settings) {
   memset(settings, 0, offsetof(struct settings, output));
+  struct text why = {0};
   for (unsigned i = 0; i < setting_count; i++)
-    settings_set(settings, &setting_table[i], setting_table[i].variable, "");
+    setting_table[i].parse(settings, span_of(setting_table[i].initial), &why);
 }
 
 bool settings_set(struct settings *settings, const struct setting *setting, const char *source,
@@ -258,8 +304,12 @@ bool settings_set(struct settings *settings, const struct setting *setting, cons
   char reason[200];
   struct text why = text_in(reason, sizeof reason);
   struct span trimmed = span_trim(span_of(value));
-  if (setting->parse(settings, trimmed.length ? trimmed : span_of(setting->initial), &why))
+  if (setting->parse(settings, trimmed.length ? trimmed : span_of(setting->initial), &why)) {
+    uint32_t bit = 1u << (setting - setting_table);
+    settings->given = trimmed.length ? settings->given | bit : settings->given & ~bit;
+    apply_profile(settings);
     return true;
+  }
   log_line("%s=%.*s%s: %s", source, 200, value, strlen(value) > 200 ? "..." : "", reason);
   return false;
 }

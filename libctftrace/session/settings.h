@@ -23,6 +23,11 @@ struct setting {
   bool (*parse)(struct settings *settings, struct span value, struct text *why);
 };
 
+enum { USUAL_CPU_HZ = 250, MOST_CPU_HZ = 1000, USUAL_HEAP_DISTANCE = 512 * 1024 };
+
+/* Reads a value of CTFTRACE_CPU, or returns false with the reason in `why`. */
+bool parse_cpu_hz(struct span value, uint32_t *hz, struct text *why);
+
 extern const struct setting setting_table[];
 extern const unsigned setting_count;
 

@@ -213,7 +213,28 @@ START_TEST(snapshot_causes_are_told_apart) {
 }
 END_TEST
 
+START_TEST(a_profile_changes_only_defaults) {
+  static const struct {
+    const char *list[3];
+    unsigned hz;
+  } cases[] = {{{"CTFTRACE_PROFILE=1"}, 250},
+               {{"CTFTRACE_CPU=1"}, 250},
+               {{"CTFTRACE_CPU=off", "CTFTRACE_PROFILE=on"}, 0},
+               {{"CTFTRACE_PROFILE=on", "CTFTRACE_CPU=99 Hz"}, 99},
+               {{"CTFTRACE_PROFILE=on", "CTFTRACE_CPU="}, 250},
+               {{"CTFTRACE_PROFILE=on", "CTFTRACE_PROFILE=off"}, 0}};
+  static struct settings settings;
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    settings_init(&settings);
+    ck_assert(settings_read(&settings, cases[i].list));
+    ck_assert_uint_eq(settings.cpu_hz, cases[i].hz);
+    ck_assert_uint_eq(settings.heap_distance, settings.profile ? USUAL_HEAP_DISTANCE : 0);
+  }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_profile_changes_only_defaults);
   tcase_add_test(tests, true_conditions_hold);
   tcase_add_test(tests, false_conditions_do_not);
   tcase_add_test(tests, the_last_matching_rule_decides);

@@ -14,7 +14,7 @@ enum { MOST_SETTINGS = 32 };
 /* Each setting is a flag, and a flag overrules its variable. */
 static void read_options(struct record_options *options, int argc, char **argv) {
   const char *values[MOST_SETTINGS] = {0};
-  static char help[MOST_SETTINGS][160];
+  static char help[MOST_SETTINGS][160], optional[MOST_SETTINGS][16];
   const struct flag own[] = {
       {"no-preload", 0, NULL, "Record linked events alone, and no calls of libc.",
        &options->no_preload, false},
@@ -40,7 +40,11 @@ static void read_options(struct record_options *options, int argc, char **argv) 
     snprintf(help[i], sizeof help[i], "%c%s%s%s%s.", setting->help[0] - 'a' + 'A',
              setting->help + 1, has_default ? " (default " : "",
              has_default ? setting->initial : "", has_default ? ")" : "");
-    const char *argument = setting->argument && setting->bare ? "[=RULES]" : setting->argument;
+    const char *argument = setting->argument;
+    if (argument && setting->bare) {
+      snprintf(optional[i], sizeof optional[i], "[=%s]", argument);
+      argument = optional[i];
+    }
     bool is_list = argument && (strstr(argument, "RULES") || strstr(argument, "LIST"));
     flags[i] =
         (struct flag){setting->flag, setting->letter, argument, help[i], &values[i], is_list};
