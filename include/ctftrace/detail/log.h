@@ -175,7 +175,7 @@ template <class T> T untagged(const type_of<T> *);
   constexpr uint32_t ctftrace_format_##n = ::ctftrace_detail::log_format<ctftrace_type_##n>;
 
 /* The compiler reads the format. */
-#define CTFTRACE_LOG_USES_(count) if (true)
+#define CTFTRACE_LOG_USES_(...) if (true)
 #define CTFTRACE_LOG_USE_(format, n, is_wanted, is_wide) \
   constexpr ctftrace_use ctftrace_used = \
       is_wanted ? ctftrace_use_of_(format, n, is_wide) : ctftrace_use{0, 0};
@@ -232,11 +232,43 @@ static CTFTRACE_SHARED_ struct ctftrace_use ctftrace_learn_use_(struct ctftrace_
   return use;
 }
 
-/* A plain format shows each pointer to characters as a whole text, and has no %m. */
-#define CTFTRACE_LOG_USES_(count) \
+/* A plain format shows each pointer to characters as a whole text, and has no %m. The optimizer
+ * can prove that of most, and then drops the code for the others. This passes one conversion, and
+ * tells whether it is plain and takes just the next argument. `*at` has no branch on its way, or gcc
+ * would give up after four. */
+CTFTRACE_FOLDED_ int ctftrace_pass_plain_(const char **at, uint32_t format) {
+  const char *next = __builtin_strchr(*at, '%') + 1;
+  *at = next;
+  next += __builtin_strspn(next, "-+ #0");
+  next += __builtin_strspn(next, "0123456789");
+  if (format & CTFTRACE_F_STRING_)
+    return format == CTFTRACE_NARROW_ && *next == 's';
+  next += *next == '.';
+  next += __builtin_strspn(next, "0123456789");
+  next += __builtin_strspn(next, "hlLjzt");
+  return __builtin_strspn(next, "diouxXeEfFgGaAcp") != 0;
+}
+#ifdef __OPTIMIZE__
+#define CTFTRACE_SPARE_PERCENTS_ "%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%" /* One for each search. */
+#define CTFTRACE_LOG_PASS_(n, given) \
+  ctftrace_proven &= ctftrace_pass_plain_(&ctftrace_rest, ctftrace_format_##n);
+#define CTFTRACE_LOG_IS_PROVEN_(format, ...) \
+  (__builtin_strlen(format) == sizeof(format) - 1 && __extension__({ \
+    const char *ctftrace_rest = format CTFTRACE_SPARE_PERCENTS_; \
+    int ctftrace_proven = 1; \
+    CTFTRACE_LOG_EACH_(CTFTRACE_LOG_PASS_, __VA_ARGS__) \
+    ctftrace_proven &= __builtin_strlen(__builtin_strchr(ctftrace_rest, '%')) == \
+                       sizeof CTFTRACE_SPARE_PERCENTS_ - 1; \
+    __builtin_constant_p(ctftrace_proven) && ctftrace_proven; \
+  }))
+#else
+#define CTFTRACE_LOG_IS_PROVEN_(...) 0
+#endif
+#define CTFTRACE_LOG_USES_(count, ...) \
   static struct ctftrace_use ctftrace_uses[count + 1]; \
   static char ctftrace_is_plain; \
-  if (CTFTRACE_UNLIKELY_(!__atomic_load_n(&ctftrace_is_plain, __ATOMIC_RELAXED)))
+  if (!CTFTRACE_LOG_IS_PROVEN_(__VA_ARGS__) && \
+      CTFTRACE_UNLIKELY_(!__atomic_load_n(&ctftrace_is_plain, __ATOMIC_RELAXED)))
 #define CTFTRACE_LOG_USE_(format, n, is_wanted, is_wide) \
   const struct ctftrace_use ctftrace_used = ctftrace_learn_use_(&ctftrace_uses[n], format, n, is_wide);
 #define CTFTRACE_LOG_LEARNED_(is_plain) \
@@ -294,7 +326,7 @@ static CTFTRACE_SHARED_ struct ctftrace_use ctftrace_learn_use_(struct ctftrace_
   enum { ctftrace_count = 0 CTFTRACE_LOG_EACH_(CTFTRACE_LOG_ONE_, __VA_ARGS__) }; \
   int ctftrace_has_errno = 0, ctft_errno = 0; \
   CTFTRACE_LOG_EACH_(CTFTRACE_LOG_START_, __VA_ARGS__) \
-  CTFTRACE_LOG_USES_(ctftrace_count) { \
+  CTFTRACE_LOG_USES_(ctftrace_count, format, __VA_ARGS__) { \
     CTFTRACE_LOG_CONSTANT_ char *ctftrace_words = format; \
     const int ctftrace_stars[] CTFTRACE_UNUSED_ = \
         {0, CTFTRACE_LOG_EACH_(CTFTRACE_LOG_STAR_, __VA_ARGS__)}; \
