@@ -196,7 +196,7 @@ template <class T> T untagged(const type_of<T> *);
 
 /* `? :` promotes as `...` does, and turns an array into a pointer. */
 #define CTFTRACE_LOG_TYPE_(n, given) \
-  typedef __typeof__(1 ? (given) : (given)) ctftrace_given_##n; \
+  typedef __typeof__(1 ? (given) : (given)) ctftrace_given_##n; /* NOLINT(bugprone-branch-clone) */ \
   typedef __typeof__(_Generic(*(ctftrace_given_##n *)0, \
       int: 0, unsigned: 0U, long: 0L, unsigned long: 0UL, unsigned long long: 0ULL, \
       float: 0.0, double: 0.0, long double: 0.0L, \

@@ -23,7 +23,8 @@ static void on_signal(int number) {
 
 /* Nothing may be read past `end`. */
 static void log_up_to(char *end) {
-  memcpy(end - 5, "hello", 5);
+  for (int i = 0; i < 5; i++)
+    end[i - 5] = "hello"[i];
   TRACE_LOG(info, bounds, "%.5s %.*s|%.*s|", end - 5, 2, end - 2, 0, end);
   TRACE_LOG(info, bounds, "%2$.*1$s %2$.1s", 3, end - 3);
   memcpy(end - 2 * sizeof(wchar_t), L"\u00e9\u20ac", 2 * sizeof(wchar_t));
@@ -50,7 +51,9 @@ int main(void) {
   } bits = {5, -3};
   int evaluated = 0;
   mprotect(pages + page, page, PROT_NONE);
-  signal(SIGUSR1, on_signal);
+  static struct sigaction action;
+  action.sa_handler = on_signal;
+  sigaction(SIGUSR1, &action, NULL);
   for (int round = 0; round < 2; round++) {
     log_up_to(pages + page);
     log_pointers();
