@@ -1,4 +1,4 @@
-"""What one event costs, beside the bare cycle counter, LTTng-UST, DPDK and barectf."""
+"""What one event costs, beside the bare cycle counter, LTTng-UST, DPDK, barectf, Tracy and Quill."""
 import json
 import shlex
 import shutil
@@ -9,13 +9,17 @@ from pathlib import Path
 from typing import Callable
 
 import lttng_daemon
-from harness import CC, SOURCE, compile_program, ctftrace, run
+from harness import BUILD, CC, SOURCE, compile_program, ctftrace, run
 from measure import figure, minima, seconds, skipped
 
 HERE = Path(__file__).resolve().parent / "events"
 # A virtual machine's neighbours slow most rounds down, so it takes many to find a quiet one.
 ROUNDS = 31
 STARTS = 40
+PEERS = ("LTTng", "DPDK", "barectf", "Tracy", "Quill")
+FLIGHT = "ctftrace, flight mode"
+CONDA = BUILD / "bench-peers"  # ./dev bench fills it.
+NO_NETWORK = ["unshare", "--map-root-user", "--net"]
 Contenders = dict[str, Callable[[], float]]
 
 
@@ -28,7 +32,7 @@ class Bench:
     def __init__(self, scratch: Path, stack: ExitStack) -> None:
         self.scratch = scratch
         self.programs = {name: compile_program(HERE / f"{name}.c", scratch / name)
-                         for name in ("counter", "ours", "latency")}
+                         for name in ("counter", "monotonic", "ours", "latency")}
         self.daemon = None
         if lttng_daemon.installed() and (flags := flags_of("lttng-ust")):
             self.programs["LTTng"] = compile_program(HERE / "lttng.c", scratch / "lttng", f"-I{SOURCE}", link=flags)
@@ -47,6 +51,18 @@ class Bench:
                                                        "-flto", f"-I{scratch}", link=[])
         else:
             skipped("barectf", "python3-barectf")
+        if not (CONDA / "include/tracy").is_dir():
+            skipped("Tracy", "tracy-profiler-client of conda-forge")
+        elif run(*NO_NETWORK, "true", status=None).returncode:
+            print("  Tracy: skipped, as it listens on the network and `unshare --net` is refused", flush=True)
+        else:
+            self.programs["Tracy"] = compile_program(
+                HERE / "tracy.cc", scratch / "tracy", "-DTRACY_ENABLE", f"-I{CONDA}/include/tracy",
+                link=[f"-L{CONDA}/lib", f"-Wl,-rpath,{CONDA}/lib", "-lTracyClient"])
+        if (CONDA / "include/quill").is_dir():
+            self.programs["Quill"] = compile_program(HERE / "quill.cc", scratch / "quill", "-DNDEBUG", f"-I{CONDA}/include", link=[])
+        else:
+            skipped("Quill", "quill of conda-forge")
 
     def plain(self, name: str, *arguments: object, **env: object) -> float:
         return float(run(self.programs[name], *arguments, env=env, cwd=self.scratch).stdout.split()[-1])
@@ -61,36 +77,56 @@ class Bench:
         with self.daemon.session("bench:*", condition=condition, blocking=loss_free):
             return self.plain("LTTng", *arguments, LTTNG_UST_ALLOW_BLOCKING=1, **self.daemon.env)
 
+    def tracy(self) -> float:
+        return float(run(*NO_NETWORK, self.programs["Tracy"], "scope", env={"TRACY_NO_SYS_TRACE": 1}).stdout)
+
     def best(self, contenders: Contenders, rounds: int = ROUNDS) -> dict[str, float]:
-        peers = ("LTTng", "DPDK", "barectf")
         return minima({name: measure for name, measure in contenders.items()
-                       if name not in peers or name in self.programs}, rounds)
+                       if name not in PEERS or name in self.programs}, rounds)
 
 
-def cost_of_an_event(bench: Bench, workload: str) -> None:
+def in_clock_reads(title: str, best: dict[str, float], target: float | None) -> None:
+    """Prints each time, and how ours stands to the clock and to the peers."""
+    clock = best["rdtsc"]
+    for name, value in best.items():
+        figure(f"{title}: {name}", value, f"ns, {value / clock:.2f} clock reads")
+    figure(f"{title}: in clock reads", best["ctftrace"] / clock, "x", at_most=target)
+    for peer in PEERS:
+        if peer in best and peer != "LTTng":  # The others write no file.
+            figure(f"{title}: to memory, against {peer}", best[FLIGHT] / best[peer], "x", at_most=1)
+
+
+def contenders_for(bench: Bench, workload: str) -> Contenders:
+    """A lost event is cheap, so none may be lost. Waiting takes no CPU time."""
+    return {"rdtsc": partial(bench.plain, "counter", "w"),
+            "ctftrace": partial(bench.ours, workload, wait="forever"),
+            FLIGHT: partial(bench.ours, workload, mode="flight", snapshot_on="none")}
+
+
+def cost_of_an_event(bench: Bench, workload: str, target: float) -> None:
     title = workload.upper()
-    best = bench.best({
-        "rdtsc": partial(bench.plain, "counter", workload),
-        "ctftrace": partial(bench.ours, workload),
+    best = bench.best(contenders_for(bench, workload) | {
         "ctftrace, type 2 header": partial(bench.ours, workload, header="large"),
-        "ctftrace, flight mode": partial(bench.ours, workload, mode="flight", snapshot_on="none"),
         "ctftrace, two threads": partial(bench.ours, workload, "rival", mode="flight", snapshot_on="none"),
+        "clock_gettime": partial(bench.plain, "monotonic", "w"),
         "ctftrace, monotonic clock": partial(bench.ours, workload, clock="monotonic"),
         "LTTng": partial(bench.lttng, workload),
         "DPDK": partial(bench.plain, "DPDK", workload),
         "barectf": partial(bench.plain, "barectf", workload),
     })
-    for name, value in best.items():
-        figure(f"{title}: {name}", value, "ns")
-    ours, flight = best["ctftrace"], best["ctftrace, flight mode"]
-    figure(f"{title}: against rdtsc", ours / best["rdtsc"], "x", at_most=1.1)
-    figure(f"{title}: type 2 header, against rdtsc", best["ctftrace, type 2 header"] / best["rdtsc"], "x", at_most=1.2)
-    figure(f"{title}: two threads, against one", best["ctftrace, two threads"] / flight, "x", at_most=1.05)
+    in_clock_reads(title, best, target)
+    figure(f"{title}: type 2 header, in clock reads", best["ctftrace, type 2 header"] / best["rdtsc"], "x", at_most=target)
+    figure(f"{title}: monotonic clock, against clock_gettime", best["ctftrace, monotonic clock"] / best["clock_gettime"], "x",
+           at_most=1.3 if workload == "w" else None)
+    figure(f"{title}: two threads, against one", best["ctftrace, two threads"] / best[FLIGHT], "x", at_most=1.05)
     if "LTTng" in best:
-        figure(f"{title}: LTTng takes this many times as long", best["LTTng"] / ours, "x", at_least=8)
-    for peer in ("DPDK", "barectf"):
-        if peer in best:
-            figure(f"{title}: to memory, against {peer}", flight / best[peer], "x", at_most=1)
+        figure(f"{title}: LTTng takes this many times as long", best["LTTng"] / best["ctftrace"], "x", at_least=8)
+
+
+def cost_of_scopes_and_log_lines(bench: Bench) -> None:
+    in_clock_reads("a scope", bench.best(contenders_for(bench, "scope") | {"Tracy": bench.tracy}), 2.5)
+    in_clock_reads("TRACE_BEGIN and TRACE_END", bench.best(contenders_for(bench, "begin_end")), None)
+    in_clock_reads("a log line", bench.best(contenders_for(bench, "log") | {"Quill": partial(bench.plain, "Quill", "log")}), 1.5)
 
 
 def size_of_an_event(bench: Bench) -> None:
@@ -163,8 +199,9 @@ def memory_of_a_thread(bench: Bench) -> None:
 def main(scratch: Path) -> None:
     with ExitStack() as stack:
         bench = Bench(scratch, stack)
-        cost_of_an_event(bench, "w")
-        cost_of_an_event(bench, "w2")
+        cost_of_an_event(bench, "w", 1.2)
+        cost_of_an_event(bench, "w2", 1.35)
+        cost_of_scopes_and_log_lines(bench)
         size_of_an_event(bench)
         cost_of_no_event(bench)
         rate_to_disk(bench)

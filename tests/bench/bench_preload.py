@@ -66,6 +66,9 @@ def malloc_and_free(tracers: Tracers) -> None:
                                       "LTTng", "heaptrack"), measure, 11)
     for name, value in best.items():
         figure(f"malloc and free: {name}", value, "ns")
+    counter = compile_program(HERE / "events/counter.c", tracers.scratch / "counter")
+    clock = min(float(run(counter, "w").stdout) for _ in range(11))
+    figure("malloc and free: record adds, in clock reads", (best["record"] - best["untraced"]) / clock, "x", at_most=2.6)
     if "LTTng" in best:
         figure("malloc and free: LTTng adds this many times what we add",
                (best["LTTng"] - best["untraced"]) / (best["record"] - best["untraced"]), "x", at_least=8)

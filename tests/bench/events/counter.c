@@ -1,8 +1,7 @@
 /* The limit: reading the cycle counter, and nothing else. */
-#include <ctftrace/inline.h>
+#include <ctftrace.h>
 
 #define EVENT_W(i) __asm__ volatile("" : : "r"(ctftrace_cycles_()))
-#define EVENT_W2(i, text) __asm__ volatile("" : : "r"(ctftrace_cycles_()), "r"(text))
 #include "loop.h"
 
 int main(int argc, char **argv) {
