@@ -73,7 +73,7 @@
 /* TRACE(provider, name, value...);
  * Writes a declared event. */
 #define CTFTRACE(provider, ...) \
-  CTFTRACE_TRACE_(#provider ":" CTFTRACE_FIRST_TEXT_(__VA_ARGS__, ~), \
+  CTFTRACE_TRACE_(#provider ":" CTFTRACE_QUOTE_FIRST_(__VA_ARGS__, ~), \
                   ctftrace_event_##provider##__##__VA_ARGS__, )
 
 /* if (TRACE_ENABLED(provider, name)) ...

@@ -103,7 +103,7 @@ class Values(Manners):
         self.accepted(f"#include <ctftrace.h>\nTRACE_EVENT(a, b, {fields});\nvoid f(void) {{ TRACE(a, b, {values}); }}\n")
         start = "#include <ctftrace.h>\nTRACE_EVENT(a, b, (array(int, 2), x), (int, y));\n#define BOTH p, 1\n"
         self.accepted(start + "void f(int *p) { TRACE(a, b, (int[]){1, 2}, 3); TRACE(a, b, BOTH); }\n", C)
-        self.accepted(start + "template <int, int> int n;\nvoid f(int *p) { TRACE(a, b, p, n<1, 2>); TRACE(a, b, BOTH); }\n", CXX)
+        self.accepted(start + "template <int, int> int n;\nvoid f(int *p) { TRACE(a, b, p, n<1, 2>); TRACE_INSTANT(a, c, (int, x, n<1, 2>)); TRACE(a, b, BOTH); }\n", CXX)
 
 
 class Warnings(Manners):
@@ -158,4 +158,4 @@ class Builds(Manners):
         self.compile(CXX[1], "-xc++-module", "--precompile", PROGRAMS / "module.cppm", "-o", "shop.pcm")
         run("clang++", "-std=c++20", "-c", "shop.pcm", cwd=self.dir)
         self.assert_module_writes([*CXX[1], "-fprebuilt-module-path=."], [
-            "shop:inlined_begin", "shop:inlined_end", "shop:count_begin", "shop:total", "shop:count_end"])
+            "shop:inlined_begin", "shop:log", "shop:inlined_end", "shop:count_begin", "shop:total", "shop:count_end"])

@@ -79,6 +79,16 @@ class Misuse(Case):
                              f"too {words} values for the fields of a:b", ASSERTION, flags=flags)
         self.refused(function('TRACE(a, b, p[0], "", 3)'), "argument|conver|pointer|no matching", errors=2)
 
+    def test_a_missing_name_is_refused(self):
+        for macro in "TRACE_INSTANT", "TRACE_SCOPE", "TRACE_END":
+            self.refused(function(f"{macro}(a)"), "needs a name after its provider")
+        self.refused("TRACE_EVENT(a);", "needs a name after its provider")
+
+    def test_a_missing_id_number_or_text_is_named_first(self):
+        for statement, words in [("TRACE_ASYNC_BEGIN(a, c)", "an id"), ("TRACE_ASYNC_END(a, c)", "an id"), ("TRACE_FLOW()", "an id"),
+                                 ("TRACE_COUNTER(a, c,)", "a number"), ("TRACE_SCOPE_NAMED(a,)", "a text")]:
+            self.refused(function(statement), f"needs {words}", 35, errors=5)
+
     def test_a_missing_length_is_refused(self):
         text = "TRACE_EVENT(a, c, (bytes, x), (int, y));\nvoid f(int *p) { TRACE(a, c, p, 1); }"
         self.refused(text, "too few values for the fields of a:c|a pointer and a length")
@@ -97,7 +107,7 @@ class Misuse(Case):
 
     def test_an_instant_event_checks_its_values(self):
         self.refused(function("TRACE_INSTANT(a, c, (u8, x))"), "needs its value", SHORT)
-        self.refused(function("TRACE_INSTANT(a, c, (u8, x, 1, 2))"), "one value|matching|too many")
+        self.refused(function("TRACE_INSTANT(a, c, (u8, x, 1, 2))"), "this kind takes one value")
         self.refused(function("TRACE_SCOPE(a, c, (string, x, 1))"), "conver|pointer")
 
     def test_a_pointer_needs_its_length(self):

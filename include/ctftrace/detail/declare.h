@@ -76,7 +76,8 @@
   CTFTRACE_CHECK_LEVEL_ as; \
   CTFTRACE_CHECK_(site, CTFTRACE_FORMATS_(__VA_ARGS__))
 #define CTFTRACE_CHECK_TITLE_(title) \
-  CTFTRACE_ASSERT_(sizeof title <= 251, "ctftrace: an event's name has at most 249 bytes")
+  CTFTRACE_ASSERT_(sizeof title <= 251, \
+      "ctftrace: an event needs a name after its provider, and at most 249 bytes for both")
 /* clang-format on */
 
 #endif

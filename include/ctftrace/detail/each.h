@@ -11,12 +11,21 @@
 #define CTFTRACE_DROP_(...)
 #define CTFTRACE_APPLY_(macro, ...) macro(__VA_ARGS__)
 #define CTFTRACE_FIRST_(first, ...) first
-#define CTFTRACE_FIRST_TEXT_(first, ...) #first
+#define CTFTRACE_QUOTE_FIRST_(first, ...) #first
+/* An event's name, to which `_` was pasted. A blank one is made too long, which is refused later:
+ * an error here would be repeated at each use of the name. */
+#define CTFTRACE_FIRST_TEXT_(first, ...) \
+  CTFTRACE_IF_(CTFTRACE_IS_BLANK##first, CTFTRACE_NAME_IS_MISSING_, CTFTRACE_DROP_)() #first
+#define CTFTRACE_IS_BLANK_ ~, ~
+#define CTFTRACE_NAME_IS_MISSING_() CTFTRACE_4_TIMES_(CTFTRACE_4_TIMES_("name is missing "))
+#define CTFTRACE_4_TIMES_(text) text text text text
 #define CTFTRACE_PRAGMA_(...) _Pragma(#__VA_ARGS__)
 #ifdef __clang__
-#define CTFTRACE_CLANG_ALLOWS_(warning, ...) \
-  CTFTRACE_PRAGMA_(clang diagnostic push)    \
-  CTFTRACE_PRAGMA_(clang diagnostic ignored warning) __VA_ARGS__ CTFTRACE_PRAGMA_(clang diagnostic pop)
+#define CTFTRACE_CLANG_ALLOWS_(warning, ...)                            \
+  CTFTRACE_PRAGMA_(clang diagnostic push)                               \
+  CTFTRACE_PRAGMA_(clang diagnostic ignored "-Wunknown-warning-option") \
+  CTFTRACE_PRAGMA_(clang diagnostic ignored warning)                    \
+  __VA_ARGS__ CTFTRACE_PRAGMA_(clang diagnostic pop)
 #else
 #define CTFTRACE_CLANG_ALLOWS_(warning, ...) __VA_ARGS__
 #endif

@@ -50,6 +50,7 @@
 
 #define CTFTRACE_COUNTER_(title, ...) \
   do { \
+    CTFTRACE_NEEDS_("a counter needs a number after its name", __VA_ARGS__); \
     typedef CTFTRACE_COUNTER_TYPE_((__VA_ARGS__)) ctftrace_counter; \
     CTFTRACE_HERE_OF_(CTFTRACE_AS_(COUNTER, 0), title, \
         (_FINE, ctft_value, CTFTRACE_VALUE, ctftrace_put_number_, \

@@ -88,6 +88,9 @@
 
 /* The pragma's error points at the user's line, with no list of macros below it. */
 #define CTFTRACE_ERROR_(...) CTFTRACE_PRAGMA_(GCC error #__VA_ARGS__)
+/* Refuses a list of arguments that is empty. */
+#define CTFTRACE_NEEDS_(words, ...) \
+  CTFTRACE_ASSERT_(__extension__ sizeof #__VA_ARGS__ > 1, "ctftrace: " words)
 #define CTFTRACE_VERDICT_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_VERDICT##verdict##_(__VA_ARGS__)
 #define CTFTRACE_VERDICT_FINE_(...)
@@ -121,7 +124,11 @@
 #define CTFTRACE_VARIABLE_(verdict, v, shape, ...) \
   CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(v,)
 #define CTFTRACE_ARGUMENT_(verdict, v, shape, codec, type, format, count, named, ...) \
-  CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(__VA_ARGS__,)
+  CTFTRACE_BY_ARGUMENT_(CTFTRACE_ARGUMENT, shape, type, count, __VA_ARGS__)
+#define CTFTRACE_ARGUMENT_NONE_(...)
+#define CTFTRACE_ARGUMENT_ONE_(type, ...) \
+  CTFTRACE_IF_(CTFTRACE_IS_ONE_(__VA_ARGS__), CTFTRACE_OPEN_, ::ctftrace_detail::only)(__VA_ARGS__),
+#define CTFTRACE_ARGUMENT_PAIR_(type, ...) __VA_ARGS__,
 
 #define CTFTRACE_LOCAL_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_BY_ARGUMENT_(CTFTRACE_LOCAL, shape, type, count, v, __VA_ARGS__)

@@ -6,8 +6,11 @@
 
 #include <stdint.h>
 
+#include "../inline.h"
+
 #ifdef __cplusplus
-#define CTFTRACE_CONSTANT_ static constexpr __attribute__((unused, no_instrument_function))
+#define CTFTRACE_CONSTANT_ \
+  CTFTRACE_PRIVATE_ constexpr __attribute__((unused, no_instrument_function))
 #else
 #define CTFTRACE_CONSTANT_ static inline __attribute__((unused, no_instrument_function))
 #endif

@@ -122,6 +122,12 @@ template <class Pointer> struct range {
   }
 };
 
+/* A value that holds a comma may be two values, or one such as `std::pair<int, int>()`. */
+template <class T, class... More> constexpr T &&only(T &&value, More &&...) {
+  static_assert(!sizeof...(More), "ctftrace: this kind takes one value");
+  return static_cast<T &&>(value);
+}
+
 /* The type in which a counter is recorded. */
 int64_t counter_of(int64_t);
 template <class T, class = typename T::period, typename only_if<!converts<T, int64_t>>::type = 0>

@@ -202,7 +202,7 @@ template <class T> T untagged(const type_of<T> *);
       float: 0.0, double: 0.0, long double: 0.0L, \
       CTFTRACE_POINTERS_TO_(char, const char), CTFTRACE_POINTERS_TO_(signed char, const char), \
       CTFTRACE_POINTERS_TO_(unsigned char, const char), \
-      CTFTRACE_POINTERS_TO_(wchar_t, const wchar_t), \
+      CTFTRACE_POINTERS_TO_(__WCHAR_TYPE__, const __WCHAR_TYPE__), \
       default: __builtin_choose_expr(CTFTRACE_CLASS_IS_(n, (void *)0), (const volatile void *)0, \
           __builtin_choose_expr(CTFTRACE_CLASS_IS_(n, 0) && sizeof(ctftrace_given_##n) <= 8, 0LL, \
               *(ctftrace_given_##n *)0)))) ctftrace_type_##n; \
@@ -211,7 +211,7 @@ template <class T> T untagged(const type_of<T> *);
       long: 8 * __SIZEOF_LONG__ | CTFTRACE_F_SIGNED_, unsigned long: 8 * __SIZEOF_LONG__, \
       long long: 64 | CTFTRACE_F_SIGNED_, unsigned long long: 64, \
       double: 64 | CTFTRACE_F_FLOAT_, long double: __LDBL_MANT_DIG__ | CTFTRACE_F_LONG_DOUBLE_, \
-      const char *: CTFTRACE_NARROW_, const wchar_t *: CTFTRACE_WIDE_, \
+      const char *: CTFTRACE_NARROW_, const __WCHAR_TYPE__ *: CTFTRACE_WIDE_, \
       const volatile void *: CTFTRACE_ADDRESS_, default: 0) };
 #define CTFTRACE_POINTERS_TO_(type, as) type *: (as *)0, const type *: (as *)0
 #define CTFTRACE_CLASS_IS_(n, example) \

@@ -76,8 +76,10 @@ CTFTRACE_INLINE_ void ctftrace_keep_open_(struct ctftrace_scope *scope, ctftrace
   } while (0)
 
 #define CTFTRACE_SCOPE_NAMED_(title, ...) \
-  CTFTRACE_SCOPE_VARIABLE_(CTFTRACE_NAMELESS_, CTFTRACE_OPEN_SCOPE_(, \
-      CTFTRACE_AS_(NAMED_BEGIN, 0), CTFTRACE_AS_(END, 0), title, (string, name, __VA_ARGS__), ()))
+  CTFTRACE_SCOPE_VARIABLE_(CTFTRACE_NAMELESS_, \
+      CTFTRACE_NEEDS_("a named scope needs a text after its provider", __VA_ARGS__); \
+      CTFTRACE_OPEN_SCOPE_(, CTFTRACE_AS_(NAMED_BEGIN, 0), CTFTRACE_AS_(END, 0), title, \
+                           (string, name, __VA_ARGS__), ()))
 
 #ifdef __cplusplus
 #define CTFTRACE_NAME_FUNCTION_ constexpr const char *ctftrace_pretty CTFTRACE_UNUSED_ = \
@@ -122,6 +124,7 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
 #define CTFTRACE_TAKE_ID_(held, ...) CTFTRACE_STRICT_(held.id = (__VA_ARGS__);)
 #define CTFTRACE_ASYNC_(e, kind, title, name, id, ...) \
   do { \
+    CTFTRACE_NEEDS_("an async run needs an id after its name", __VA_ARGS__); \
     struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {0, 0}; \
     CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, kind, e##__VA_ARGS__), title, \
         CTFTRACE_NAMES_RUN_, ctftrace_held, \
@@ -130,6 +133,7 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
 
 #define CTFTRACE_FLOW_(...) \
   do { \
+    CTFTRACE_NEEDS_("a flow needs an id", __VA_ARGS__); \
     CTFTRACE_HERE_(, _FLOW, "ctftrace:_flow", ~, (u64, id, __VA_ARGS__), ()) \
   } while (0)
 /* clang-format on */
@@ -185,6 +189,7 @@ private:
 /* clang-format off */
 #define CTFTRACE_ASYNC_SPAN_(e, title, name, given, ...) \
   ::ctftrace::span(__extension__({ \
+    CTFTRACE_NEEDS_("an async run needs an id after its name", __VA_ARGS__); \
     struct ctftrace_ender { \
       static void end(uint64_t ctftrace_id) { \
         struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {ctftrace_id, 0}; \

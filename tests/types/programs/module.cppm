@@ -17,6 +17,7 @@ export void plain() {
 #ifndef ONLY_PLAIN
 export inline void inlined() {
   TRACE_SCOPE(shop, inlined, (string, where, "inlined"));
+  TRACE_LOG(info, shop, "%d %s", 1, "cap");
 }
 
 export template <class T> struct till {
