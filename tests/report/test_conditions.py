@@ -124,6 +124,11 @@ class WholeRuns(Scripted):
             self.assertEqual(numbers(trace, "-e", rules), [0, 4][:count])
             self.assertEqual(report(trace)["scopes"][0]["unfinished"], 0)
 
+    def test_a_run_that_is_held_while_the_condition_changes_is_written(self):
+        steps = [step("get", 1), step("rules", text="app:get[status==2]"), step("get", 2), step("end", 2, 1),
+                 step("end", 1, 1)]
+        self.assertEqual(numbers(self.record(steps, "app:get[status == 1]")), [1])
+
     def test_threads_and_signal_handlers_hold_runs_at_once(self):
         storm = compile_program(PROGRAMS / "held_storm.c", self.dir / "held_storm")
         done = run(storm, env={"CTFTRACE_OUTPUT": self.trace, "CTFTRACE_WAIT": "forever",

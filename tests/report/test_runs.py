@@ -124,6 +124,12 @@ class Pairing(Scripted):
                          [{"async_id": 7, "n": 1, "url": "/a", "status": 200, "body": None},
                           {"async_id": 7, "n": 2, "url": None, "unfinished": True}])
 
+    def test_across_a_gap_only_a_numbered_run_is_paired(self):
+        trace = self.record([step("call", 1, 7), step("get", 2), step("rules", text="-app:call"), step("reply", 7),
+                             step("call", 3, 7), step("rules", text="*"), step("reply", 7), step("end", 2)])
+        self.assertEqual({pick(row, "name count unfinished self_ns") for row in report(trace)["scopes"]},
+                         {("app:call", 0, 1, None), ("app:get", 1, 0, None)})
+
     def test_undeclared_runs_that_overlap_are_paired_by_their_durations(self):
         made = MadeTrace(self.trace)
         made.add(1000, "a:run_begin", url="/slow")

@@ -6,6 +6,7 @@
 
 #include "common/format/ids.h"
 #include "tools/analysis/event.h"
+#include "tools/analysis/runs.h"
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
@@ -263,6 +264,7 @@ bool analysis_finish(struct analysis *analysis) {
 }
 
 void analysis_free(struct analysis *analysis) {
+  runs_free(analysis);
   processes_free(analysis);
   coverage_free(analysis);
   DICT_EACH(struct scope, scope, analysis->scopes)
@@ -276,7 +278,6 @@ void analysis_free(struct analysis *analysis) {
   dict_free(&analysis->logs);
   dict_free(&analysis->open_calls);
   dict_free(&analysis->lock_places);
-  pairs_free(&analysis->runs);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
   free(analysis->current);

@@ -20,7 +20,11 @@ static char **keep(const struct analysis *analysis, const struct ctfread_item *e
 
 struct run *run_open(struct analysis *analysis, struct thread *thread, struct scope *scope,
                      const struct run_class *class, const struct ctfread_item *event) {
-  struct run *run = must_have(malloc(sizeof *run));
+  struct run *run = analysis->spare_runs;
+  if (run)
+    analysis->spare_runs = run->outer;
+  else
+    run = must_have(malloc(sizeof *run));
   *run = (struct run){.scope = scope, .thread = thread};
   pairs_add(&analysis->runs, &run->half, class, event);
   if (!event->has_time)
@@ -42,9 +46,20 @@ void run_close(struct analysis *analysis, struct run *run) {
   pairs_remove(&analysis->runs, &run->half);
   for (size_t i = 0; run->kept && i < analysis->observer_count; i++)
     free(run->kept[i]);
-  free(run->kept);
-  free(run->points);
-  free(run);
+  if (run->kept || run->points) {
+    free(run->kept);
+    free(run->points);
+  }
+  run->outer = analysis->spare_runs;
+  analysis->spare_runs = run;
+}
+
+void runs_free(struct analysis *analysis) {
+  while (oldest_run(analysis))
+    run_close(analysis, oldest_run(analysis));
+  for (struct run *run; (run = analysis->spare_runs); free(run))
+    analysis->spare_runs = run->outer;
+  pairs_free(&analysis->runs);
 }
 
 void run_enter_thread(struct run *run) {

@@ -41,6 +41,7 @@ struct run {
 struct run *run_open(struct analysis *analysis, struct thread *thread, struct scope *scope,
                      const struct run_class *class, const struct ctfread_item *event);
 void run_close(struct analysis *analysis, struct run *run);
+void runs_free(struct analysis *analysis);
 
 void run_enter_thread(struct run *run);
 void run_leave_thread(struct run *run);

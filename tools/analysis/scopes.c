@@ -394,7 +394,8 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
       scope->recursive_ns += counted;
   }
   if (run) {
-    flows_settle(analysis, run, outcome.nests && !scope->overlaps);
+    if (run->point_count)
+      flows_settle(analysis, run, outcome.nests && !scope->overlaps);
     run_close(analysis, run);
   }
 }

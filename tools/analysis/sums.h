@@ -290,6 +290,7 @@ struct analysis {
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, logs, tallies;
   struct memory memory;
+  struct run *spare_runs;
   struct pairs runs; /* The open ones. */
 
   struct dict open_calls, lock_places;

@@ -120,8 +120,9 @@ void obey() {
     recurse(line.value);
   } else if (verb == "sleep") {
     usleep(1000 * line.value);
-  } else if (verb == "say") {
-    std::cout << line.text << std::endl;
+  } else if (verb == "rules") {
+    if (ctftrace_enable(text()))
+      abort();
   } else {
     abort();
   }
