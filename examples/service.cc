@@ -26,7 +26,7 @@ class Pool {
 public:
   Pool(const char *name, int size) {
     while (size--)
-      threads_.emplace_back([this, name](std::stop_token stop) {
+      threads_.emplace_back([this, name](const std::stop_token &stop) {
         pthread_setname_np(pthread_self(), name);
         while (std::coroutine_handle<> task = next(stop))
           task.resume();

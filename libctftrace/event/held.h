@@ -13,8 +13,8 @@ struct held_run {
   uint64_t ticks; /* Of its begin. */
   uint64_t rules; /* A hash of the rules that the facts are about. */
   struct rule_facts events, triggers;
-  bool is_written;    /* Its begin is in the trace. */
-  bool is_kept;       /* Its begin is here. With neither, that was rejected. */
+  bool is_written; /* Its begin is in the trace. */
+  bool is_kept;    /* Its begin is here. With neither, that was rejected. */
   bool has_triggered;
   bool is_async;
   uint32_t epoch;

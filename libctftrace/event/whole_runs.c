@@ -21,7 +21,7 @@ struct judging {
   uint64_t key, ticks;
 };
 
-static bool has_overflowed;  /* Some run has had no record, or has lost it. */
+static bool has_overflowed; /* Some run has had no record, or has lost it. */
 static bool has_kept_async;
 static uint64_t crossing_seen;
 
@@ -173,8 +173,9 @@ static enum verdict judge_end(struct judging *self) {
     bool is_begin_picked = is_known && (holds(events, events->choice->begin) ||
                                         holds(triggers, triggers->choice->begin));
     /* A begin that went out undecided must not be left without its end. */
-    is_written |= may_be_picked && (is_known ? run->is_written && !holds(events, events->choice->begin)
-                                             : run->is_written || run->is_kept);
+    is_written |=
+        may_be_picked && (is_known ? run->is_written && !holds(events, events->choice->begin)
+                                   : run->is_written || run->is_kept);
     stop_watching(run);
     if (is_begin_picked || !is_known)
       write_kept(self->late, run);

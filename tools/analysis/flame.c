@@ -102,6 +102,6 @@ void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights
   if (weights & 1 << WEIGHT_TIME)
     DICT_EACH(const struct scope_path, path, analysis->scope_paths)
       if (scope_has_self(path->scope))
-      add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
+        add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
   map_free(&builder.labels);
 }

@@ -51,7 +51,8 @@ void export_folded(struct output *out, struct analysis *analysis, enum weight we
     warning("the trace has gaps, so weights are too low; `ctftrace report` says what it covers");
   DICT_EACH(const struct scope, scope, analysis->scopes)
     if (weight == WEIGHT_TIME && scope->shares_time) {
-      warning("scopes with no self time, such as %s, are left out: runs overlap or move between threads",
+      warning("scopes with no self time, such as %s, are left out: runs overlap or move between "
+              "threads",
               scope->name);
       break;
     }

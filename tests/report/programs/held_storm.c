@@ -34,7 +34,7 @@ int main(void) {
   sigemptyset(&alarms);
   sigaddset(&alarms, SIGALRM);
   pthread_sigmask(SIG_BLOCK, &alarms, NULL);
-  signal(SIGALRM, run_twice);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = run_twice}, NULL);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
   for (int i = 0; i < THREADS; i++)
     pthread_create(&threads[i], NULL, work, &alarms);
