@@ -96,11 +96,12 @@ class Rules(TracerCase):
             self.assertEqual(self.picked(f"test:text[{condition}]", *commands),
                              [("text", event["fields"]["text"]) for event in wanted], condition)
 
-    def test_a_condition_on_a_scope_picks_slow_ends(self):
+    def test_a_condition_on_a_scope_picks_slow_runs(self):
         self.puppet("scope 0", "scope 300000", "scope 0", events="test:work[duration > 250ms]")
-        (event,) = events(self.trace)
-        self.assertEqual(event["name"], "test:work_end")
-        self.assertGreaterEqual(event["fields"]["duration"], 299_000_000)
+        begin, end = events(self.trace)
+        self.assertEqual((begin["name"], end["name"]), ("test:work_begin", "test:work_end"))
+        self.assertGreaterEqual(end["fields"]["duration"], 299_000_000)
+        self.assertAlmostEqual(begin["context"]["held_ns"], end["fields"]["duration"], delta=1000)
 
     def test_arguments_are_not_evaluated_while_the_event_is_off(self):
         done = self.puppet("costly", "enable test:rare", "costly", "enable -test:rare", "costly", events="-*")
