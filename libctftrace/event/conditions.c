@@ -154,8 +154,10 @@ static void bind(const struct rules *rules, const struct event_class *class,
   binding->side = scope_side(name, binding->kind);
   binding->choice = rules_choose(rules, name, binding->kind);
   binding->run = rules_choose_run(rules, name, binding->kind);
-  if (rules_level_rejects(rules, (int)description_level(class->description)))
+  if (rules_level_rejects(rules, (int)description_level(class->description))) {
     binding->choice = (struct rule_choice){0};
+    binding->run = (struct run_choice){0};
+  }
   for (unsigned i = 0; i < rules->node_count; i++)
     if (rule_node_compares(&rules->node[i]))
       binding->sources[i] = find_source(class->description, rules->strings + rules->node[i].field,

@@ -31,4 +31,4 @@ def reader_functions():
 
 
 def macros():
-    return set(re.findall(r"^#define (TRACE\w*)", code_of("ctftrace.h"), re.M))
+    return set(re.findall(r"^#define (TRACE\w*)", code_of("ctftrace/detail/short_names.h"), re.M))
