@@ -14,4 +14,4 @@ EXTRA_DIST += $(types_python) tests/types/random_kinds.py tests/types/stock.py \
   tests/types/programs/every_macro.c tests/types/programs/plugin_host.c \
   tests/types/programs/spans.c \
   tests/types/programs/c_kinds.c tests/types/programs/cxx_values.cc tests/types/programs/strict.c \
-  tests/types/programs/module.cppm tests/types/programs/module_user.cc
+  tests/types/programs/module.cppm tests/types/programs/module_user.cpp

@@ -141,7 +141,7 @@ class Builds(Manners):
                               [("a:both", {"n": 1, "from": name}), ("a:both", {name: "inner"}), ("a:in_c", {})]])
 
     def assert_module_writes(self, compiler, more):
-        written = self.written(compiler, PROGRAMS / "module_user.cc", "-xnone", "shop.o")
+        written = self.written(compiler, PROGRAMS / "module_user.cpp", "-xnone", "shop.o")
         self.assertEqual([name for name, _, _ in written],
                          ["user:here", "shop:plain_begin", "shop:sold", "shop:sized", "shop:plain_end", *more])
         self.assertEqual(written[2][1], {"item": {"name": "hat", "size": (["large"], 1)}, "where": "plain"})

@@ -71,8 +71,7 @@
         ctftrace_let_go_(&ctftrace_pending, 1); \
       ctftrace_rewind_(ctftrace_to, (unsigned char *)ctftrace_scratch, 1); \
       CTFTRACE_ALL_(CTFTRACE_LEAVE_, __VA_ARGS__) \
-      if (ctftrace_text) \
-        ctftrace_texts[ctftrace_text - 1].is_last = 1; \
+      ctftrace_end_texts_(ctftrace_texts, ctftrace_text); \
       ctftrace_commit_(&ctftrace_pending, ctftrace_to->payload, ctftrace_to->at, \
                        ctftrace_text ? ctftrace_texts : NULL, caller); \
     } \

@@ -73,4 +73,9 @@ CTFTRACE_INLINE_ void ctftrace_leave_text_(struct ctftrace_cursor *cursor,
   ctftrace_pass_string_(cursor, 0);
 }
 
+CTFTRACE_INLINE_ void ctftrace_end_texts_(struct ctftrace_text *texts, int count) {
+  if (count)
+    texts[count - 1].is_last = 1;
+}
+
 #endif

@@ -21,7 +21,8 @@ TRACE_EVENT(app, plain, (u32, a), (int, b), (size_t, c), (f32, d), (double, e), 
             (string, g), (bounded_string(3), h), (bool, i), (enumeration(state), j));
 TRACE_EVENT(app, rich, (structure(user), a), (structure(native), b), (long_double, c),
             (aligned(big_endian(u64), 8), d), (ibits(5), e), (array(hex(u8), 2), f),
-            (sequence(string), g), (sized_string, h), (optional(u64), i), (chars(4), j), (bytes, k));
+            (sequence(string), g), (sized_string, h), (optional(u64), i), (chars(4), j),
+            (bytes, k));
 
 size_t strict(uint32_t n, const char *text, const struct trace_user *user,
               const struct native *native, const uint64_t *id);
