@@ -34,10 +34,13 @@ CTFTRACE_INLINE_ void publish_plainly(struct ctftrace_record *record, unsigned c
 
 CTFTRACE_INLINE_ bool commit_plainly(ctftrace_site *site, const unsigned char *payload, size_t size,
                                      struct ctftrace_run *run) {
+  enum { USUAL_SIZE = 32 }; /* A copy of a fixed size needs no call. */
   struct ctftrace_record record;
-  unsigned char *at = try_plainly(&record, site, size, run);
+  unsigned char *at = try_plainly(&record, site, larger(size, USUAL_SIZE), run);
   if (at)
-    publish_plainly(&record, memcpy(at, payload, size), size, run);
+    publish_plainly(
+        &record, size <= USUAL_SIZE ? memcpy(at, payload, USUAL_SIZE) : memcpy(at, payload, size),
+        size, run);
   return at;
 }
 

@@ -1,4 +1,5 @@
-/* One event on its way: ctftrace_on_(), ctftrace_open_(), the payload's bytes, ctftrace_close_(). */
+/* One event on its way: ctftrace_on_(), ctftrace_open_(), the payload's bytes, ctftrace_close_().
+ */
 #ifndef CTFTRACE_RECORD_H
 #define CTFTRACE_RECORD_H
 
@@ -74,33 +75,29 @@ struct ctftrace_record {
 };
 
 CTFTRACE_FOLDED_ struct ctftrace_record ctftrace_new_record_(ctftrace_site *site, int part,
-                                                         struct ctftrace_run run) {
+                                                             struct ctftrace_run run) {
   struct ctftrace_record record = {site, part, run, NULL, 0, 0, 0, 0};
   return record;
 }
 
 /* Under the guard. Returns where a payload of at most `size` bytes goes, or NULL. A `clock` of NULL
- * is the cycle counter. Little is kept across its reading, so that no register has to be saved. */
+ * is the cycle counter. Its reading waits for the loads before it, and hides the work after it. */
 CTFTRACE_FOLDED_ unsigned char *ctftrace_begin_(struct ctftrace_record *record, uint32_t id,
                                                 size_t size, uint64_t (*clock)(void)) {
   struct ctftrace_thread *thread = record->thread;
   const size_t before = record->part ? sizeof record->run.id : 0;
-  if (CTFTRACE_UNLIKELY_(id >= __atomic_load_n(thread->id_limit, __ATOMIC_RELAXED)))
+  const uint64_t time = clock ? clock() : ctftrace_cycles_(), ticks = time - thread->base;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (CTFTRACE_UNLIKELY_(id >= __atomic_load_n(thread->id_limit, __ATOMIC_RELAXED)) ||
+      CTFTRACE_UNLIKELY_(ticks >= thread->window))
     return NULL;
   uint64_t word = __atomic_load_n(thread->commit, __ATOMIC_RELAXED);
   const size_t used = word & ((1U << CTFTRACE_WORD_EVENTS_SHIFT) - 1);
   if (CTFTRACE_UNLIKELY_(used + before + size > thread->room))
     return NULL;
   unsigned char *at = thread->packet + used;
-  *(ctftrace_8_bytes_ *)at = id;
+  *(ctftrace_8_bytes_ *)at = time * thread->id_span + id;
   word &= (1ULL << CTFTRACE_WORD_TICKS_SHIFT) - 1;
-  __asm__ __volatile__("" : "+r"(at), "+r"(word) : : "memory");
-
-  const uint64_t time = clock ? clock() : ctftrace_cycles_();
-  *(ctftrace_8_bytes_ *)at += time * thread->id_span;
-  const uint64_t ticks = time - thread->base;
-  if (CTFTRACE_UNLIKELY_(ticks >= thread->window))
-    return NULL;
   if (record->part == CTFTRACE_ENDS_RUN_) {
     if (CTFTRACE_UNLIKELY_(record->run.ticks < thread->origin || record->run.ticks > time))
       return NULL;
@@ -135,8 +132,7 @@ CTFTRACE_INLINE_ unsigned char *ctftrace_enter_thread_(struct ctftrace_record *r
   record->stack = ctftrace_stack_();
   const int won = ctftrace_try_guard_(&thread->guard, record->stack);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  unsigned char *payload =
-      CTFTRACE_LIKELY_(won) ? ctftrace_begin_(record, id, size, clock) : NULL;
+  unsigned char *payload = CTFTRACE_LIKELY_(won) ? ctftrace_begin_(record, id, size, clock) : NULL;
   if (CTFTRACE_UNLIKELY_(!payload))
     ctftrace_let_go_(record, won);
   return payload;
@@ -163,13 +159,12 @@ CTFTRACE_INLINE_ void ctftrace_publish_(struct ctftrace_record *record, unsigned
 }
 
 /* Calls the library with a copy of the run, so that the record can stay in registers. */
-#define CTFTRACE_HAND_OVER_(record, result, function, ...)                                  \
-  do {                                                                                      \
-    struct ctftrace_run run = record->run;                                                  \
-    result record->site->library->function(record->site, __VA_ARGS__,                       \
-                                           record->part ? &run : NULL);                     \
-    if (record->part == CTFTRACE_BEGINS_RUN_)                                               \
-      record->run = run;                                                                    \
+#define CTFTRACE_HAND_OVER_(record, result, function, ...)                                         \
+  do {                                                                                             \
+    struct ctftrace_run run = record->run;                                                         \
+    result record->site->library->function(record->site, __VA_ARGS__, record->part ? &run : NULL); \
+    if (record->part == CTFTRACE_BEGINS_RUN_)                                                      \
+      record->run = run;                                                                           \
   } while (0)
 
 /* Returns where any payload goes, or NULL to skip the event. `scratch` has CTFTRACE_SCRATCH bytes,
