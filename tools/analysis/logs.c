@@ -1,6 +1,8 @@
 /* Counts the events of each TRACE_LOG; see logs.h. */
 #include "tools/analysis/logs.h"
 
+#include <stdlib.h>
+
 #include "common/format/classes.h"
 #include "tools/util/log_line.h"
 
@@ -22,10 +24,9 @@ struct log_sum {
 void log_sum_add(struct analysis *analysis, struct log_sum *sum, const struct ctfread_item *event) {
   if (sum->count++)
     return;
-  struct output memory;
-  out_open_memory(&memory);
-  sum->first = analysis_text(analysis, "%.*s", LONGEST_SHOWN, log_message(&memory, event).text);
-  out_close(&memory);
+  char *message = log_message_copy(event, LONGEST_SHOWN);
+  sum->first = analysis_text(analysis, "%s", message);
+  free(message);
 }
 
 struct log_sum *log_sum_of(struct analysis *analysis, const struct ctfread_class *event_class,

@@ -66,8 +66,7 @@ static void keep_instant(struct timeline *timeline, struct interval instant,
   size_t index = timeline->instants_seen++ % TIMELINE_INSTANTS;
   if (log_line) {
     free(timeline->messages[index]);
-    instant.subject = timeline->messages[index] =
-        must_have(strndup(log_message(&timeline->scratch, log_line).text, TIMELINE_MESSAGE));
+    instant.subject = timeline->messages[index] = log_message_copy(log_line, TIMELINE_MESSAGE);
   }
   timeline->instants[index] = instant;
 }
@@ -121,7 +120,6 @@ struct timeline *timeline_new(struct analysis *analysis) {
   struct timeline *timeline = must_have(calloc(1, sizeof *timeline));
   timeline->observer.step = take_step;
   timeline->analysis = analysis;
-  out_open_memory(&timeline->scratch);
   start_series(&timeline->heap, "heap");
   analysis_observe(analysis, &timeline->observer);
   analysis->wants_scope_paths = true;
@@ -136,6 +134,5 @@ void timeline_free(struct timeline *timeline) {
   dict_free(&timeline->tracks);
   for (size_t i = 0; i < TIMELINE_INSTANTS; i++)
     free(timeline->messages[i]);
-  out_close(&timeline->scratch);
   free(timeline);
 }

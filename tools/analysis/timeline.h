@@ -44,7 +44,6 @@ struct timeline {
   struct interval spans[TIMELINE_SPANS]; /* A heap, with the shortest on top. */
   struct interval instants[TIMELINE_INSTANTS];
   char *messages[TIMELINE_INSTANTS]; /* The subjects of those that are log lines. */
-  struct output scratch;
   uint64_t spans_seen, instants_seen;
   struct series heap, counters[TIMELINE_COUNTERS];
 };

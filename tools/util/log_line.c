@@ -1,6 +1,7 @@
 /* A trace's format may be anything, so printf sees only single conversions that are rebuilt here,
  * each with a value of the type that it names. */
 #include "tools/util/log_line.h"
+#include "tools/util/message.h"
 
 #include <ctftrace/detail/format.h>
 #include <errno.h>
@@ -201,4 +202,12 @@ struct ctfread_value log_message(struct output *memory, const struct ctfread_ite
   return (struct ctfread_value){.text = memory->buffer,
                                 .count = length < UINT32_MAX ? length : UINT32_MAX,
                                 .kind = CTFREAD_STRING};
+}
+
+char *log_message_copy(const struct ctfread_item *event, size_t most) {
+  struct output memory;
+  out_open_memory(&memory);
+  char *copy = must_have(strndup(log_message(&memory, event).text, most));
+  out_close(&memory);
+  return copy;
 }
