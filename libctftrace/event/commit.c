@@ -45,18 +45,27 @@ CTFTRACE_INLINE_ bool commit_plainly(ctftrace_site *site, const unsigned char *p
 }
 
 /* A rejected begin still needs its run, and an end has no duration yet. */
-static void commit_fully(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
-                         const void *caller, struct ctftrace_run *run) {
-  const struct event_class *class = class_of(site);
-  if (run || !size || !class || !prefilter_rejects(&class->prefilter, payload))
-    event_write(site, payload, size, missing, caller, run);
+CTFTRACE_INLINE_ bool is_rejected(ctftrace_site *site, const unsigned char *payload, size_t size,
+                                  const struct ctftrace_text *texts,
+                                  const struct ctftrace_run *run) {
+  const struct event_class *class = run || !size ? NULL : class_of(site);
+  return class && prefilter_rejects(&class->prefilter, payload, texts);
+}
+
+/* This and write_texts() stand apart, so that a rejected event makes nobody save registers. */
+__attribute__((noinline)) static void write_plain(ctftrace_site *site, unsigned char *payload,
+                                                  size_t size, const void *caller,
+                                                  struct ctftrace_run *run) {
+  if (!(run ? commit_plainly(site, payload, size, run) : commit_plainly(site, payload, size, NULL)))
+    event_write(site, payload, size, 0, caller, run);
 }
 
 void commit_payload(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
                     const void *caller, struct ctftrace_run *run) {
-  if (missing ||
-      !(run ? commit_plainly(site, payload, size, run) : commit_plainly(site, payload, size, NULL)))
-    commit_fully(site, payload, size, missing, CALLER_OR_OURS(caller), run);
+  if (!missing && LOAD(ctftrace_slot_(site)->plain))
+    write_plain(site, payload, size, CALLER_OR_OURS(caller), run);
+  else if (!is_rejected(site, payload, size, NULL, run))
+    event_write(site, payload, size, missing, CALLER_OR_OURS(caller), run);
 }
 
 unsigned char *commit_reserve(ctftrace_site *site, size_t size, uint32_t missing,
@@ -78,8 +87,9 @@ static void splice(unsigned char *to, const unsigned char *payload, size_t size,
   memcpy(to, payload + done, size - done);
 }
 
-void commit_texts(ctftrace_site *site, unsigned char *payload, size_t size,
-                  struct ctftrace_text *texts, const void *caller, struct ctftrace_run *run) {
+__attribute__((noinline)) static void write_texts(ctftrace_site *site, unsigned char *payload,
+                                                  size_t size, struct ctftrace_text *texts,
+                                                  const void *caller, struct ctftrace_run *run) {
   size_t total = size;
   uint32_t missing = 0;
   struct ctftrace_text *text = texts;
@@ -92,15 +102,20 @@ void commit_texts(ctftrace_site *site, unsigned char *payload, size_t size,
   struct ctftrace_record record;
   uint64_t scratch[CTFTRACE_SCRATCH / 8];
   unsigned char *at = missing ? NULL : try_plainly(&record, site, total, run);
-  caller = CALLER_OR_OURS(caller);
   if (at) {
     splice(at, payload, size, texts);
     publish_plainly(&record, at, total, run);
   } else if (total <= sizeof scratch) {
     splice((unsigned char *)scratch, payload, size, texts);
-    commit_fully(site, (unsigned char *)scratch, total, missing, caller, run);
+    event_write(site, (unsigned char *)scratch, total, missing, caller, run);
   } else if ((at = event_reserve(site, total, missing, caller, run, ctftrace_stack_()))) {
     splice(at, payload, size, texts);
     event_publish(site, at, total, missing, caller, run);
   }
+}
+
+void commit_texts(ctftrace_site *site, unsigned char *payload, size_t size,
+                  struct ctftrace_text *texts, const void *caller, struct ctftrace_run *run) {
+  if (LOAD(ctftrace_slot_(site)->plain) || !is_rejected(site, payload, size, texts, run))
+    write_texts(site, payload, size, texts, CALLER_OR_OURS(caller), run);
 }

@@ -51,7 +51,9 @@ static bool integer_test(const struct rule_node *node, const struct field_place 
 }
 
 static bool text_test(const struct rule_node *node, const char *literal, struct prefilter *test) {
-  size_t size = smaller(strcspn(literal, node->op == RULE_GLOB ? "*?\\" : ""), sizeof test->low);
+  /* A text may be tested before CTFTRACE_SUBSTITUTE has taken the place of a NUL. */
+  size_t size =
+      smaller(strcspn(literal, node->op == RULE_GLOB ? "*?\\\x1a" : "\x1a"), sizeof test->low);
   if (!size || (node->op != RULE_GLOB && node->op != RULE_EQ))
     return false;
   *test = (struct prefilter){.mask = mask_of(size)};

@@ -5,6 +5,7 @@
  * is freed under a reader, and no writer ever waits for one. */
 #pragma once
 
+#include <endian.h>
 #include <string.h>
 
 #include "common/rules/rules_runs.h"
@@ -14,13 +15,26 @@
 void prefilter_set(struct prefilter *prefilter, const struct rules *rules,
                    struct rule_choice choice, const char *description);
 
-/* `payload` has CTFTRACE_SCRATCH bytes. The masked bytes count as a number of their own width, in
- * which a signed range is one that wraps. */
+/* The start of a text that is not in its payload yet, as 8 bytes of memory would hold it. */
+static inline uint64_t start_of_text(const struct ctftrace_text *text) {
+  size_t most = text->text ? smaller(smaller(text->length, text->limit ?: 8), 8) : 0;
+  uint64_t value = 0;
+  for (size_t i = 0; i < most && text->text[i]; i++)
+    value |= (uint64_t)(unsigned char)text->text[i] << 8 * i;
+  return le64toh(value);
+}
+
+/* `payload` has CTFTRACE_SCRATCH bytes, and lacks its first string if that is given. The masked
+ * bytes count as a number of their own width, in which a signed range is one that wraps. */
 static inline bool prefilter_rejects(const struct prefilter *prefilter,
-                                     const unsigned char *payload) {
-  uint32_t sequence = LOAD_ACQUIRE(prefilter->sequence);
+                                     const unsigned char *payload,
+                                     const struct ctftrace_text *first) {
+  uint32_t sequence = LOAD_ACQUIRE(prefilter->sequence), offset = LOAD(prefilter->offset);
   uint64_t mask = LOAD(prefilter->mask), value;
-  memcpy(&value, payload + LOAD(prefilter->offset), sizeof value);
+  if (first && mask && offset == first->offset)
+    value = start_of_text(first);
+  else
+    memcpy(&value, payload + offset, sizeof value);
   bool outside = (((value & mask) - LOAD(prefilter->low)) & mask) > LOAD(prefilter->span);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   return outside && (sequence & ~1U) == LOAD(prefilter->sequence);
