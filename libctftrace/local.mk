@@ -39,6 +39,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ctf/metadata.c libctftrace/ctf/metadata.h \
   libctftrace/ctf/packet.h \
   libctftrace/session/class_ids.c libctftrace/session/class_ids.h \
+  libctftrace/session/cpu_request.h \
   libctftrace/session/output.c libctftrace/session/output.h \
   libctftrace/session/recording.c libctftrace/session/recording.h \
   libctftrace/session/requests.c libctftrace/session/requests.h \
@@ -66,6 +67,13 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/lifecycle/library.c \
   libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
   libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
+  libctftrace/lifecycle/stand_ins.c libctftrace/lifecycle/stand_ins.h \
+  libctftrace/sampler/action.c libctftrace/sampler/action.h \
+  libctftrace/sampler/missed.c libctftrace/sampler/missed.h \
+  libctftrace/sampler/obstacles.c libctftrace/sampler/obstacles.h \
+  libctftrace/sampler/sampler.c libctftrace/sampler/sampler.h \
+  libctftrace/sampler/timers.c libctftrace/sampler/timers.h \
+  libctftrace/sampler/work_stacks.c libctftrace/sampler/work_stacks.h \
   libctftrace/lifecycle/start.c libctftrace/lifecycle/start.h \
   libctftrace/event/calls.c libctftrace/event/calls.h \
   libctftrace/event/class.h \
@@ -87,6 +95,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/event/watch.c libctftrace/event/watch.h \
   libctftrace/event/whole_runs.c libctftrace/event/whole_runs.h \
   libctftrace/stacks/bounds.c libctftrace/stacks/bounds.h \
+  libctftrace/stacks/frame_rules.c libctftrace/stacks/frame_rules.h \
   libctftrace/stacks/function_table.c libctftrace/stacks/function_table.h \
   libctftrace/stacks/isolation.c libctftrace/stacks/isolation.h \
   libctftrace/stacks/machine.h \
@@ -106,6 +115,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/notes.c libctftrace/state/notes.h \
   libctftrace/state/own.c libctftrace/state/own.h \
   libctftrace/state/process.c libctftrace/state/process.h \
+  libctftrace/state/signal_stack.c libctftrace/state/signal_stack.h \
   libctftrace/state/spawn.c libctftrace/state/spawn.h \
   libctftrace/state/threads.c libctftrace/state/threads.h
 libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS) $(TLS_FLAGS)

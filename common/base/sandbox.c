@@ -134,6 +134,16 @@ static uint32_t run(const struct sock_filter *code, unsigned length,
   return SECCOMP_RET_KILL_PROCESS;
 }
 
+static bool passes(const struct sock_filter *code, unsigned length,
+                   const struct seccomp_data *call) {
+  uint32_t action = run(code, length, call) & SECCOMP_RET_ACTION_FULL;
+  return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
+
+bool sandbox_filter_allows(const struct sock_filter *code, unsigned length, long number) {
+  return passes(code, length, &(struct seccomp_data){.nr = (int)number, .arch = THIS_ARCH});
+}
+
 bool sandbox_allows(long number, const long arguments[6]) {
   struct seccomp_data call = {.nr = (int)number, .arch = THIS_ARCH};
   for (int i = 0; i < 6; i++)
@@ -144,10 +154,8 @@ bool sandbox_allows(long number, const long arguments[6]) {
   bool is_spared = count && spares && spares();
   while (is_spared && count && !filters[count - 1].all_threads)
     count--;
-  for (unsigned i = 0; i < count; i++) {
-    uint32_t action = run(filters[i].code, filters[i].length, &call) & SECCOMP_RET_ACTION_FULL;
-    if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)
+  for (unsigned i = 0; i < count; i++)
+    if (!passes(filters[i].code, filters[i].length, &call))
       return false;
-  }
   return true;
 }

@@ -17,5 +17,8 @@ static inline bool sandbox_is_on(void) {
 /* Adds a filter, whose code must stay in place. NULL forbids every call. */
 void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threads);
 
+/* Whether one filter, added or not, lets a call with zeros for arguments through. */
+bool sandbox_filter_allows(const struct sock_filter *code, unsigned length, long number);
+
 /* Whether the call would go through. */
 bool sandbox_allows(long number, const long arguments[6]);

@@ -13,7 +13,8 @@
 
 /* Both forms of relocation begin alike. `locked` is a range that cannot be written. */
 static bool replace_in(const struct link_map *library, const struct import *imports,
-                       struct relro locked, int table, int table_size, bool has_addends) {
+                       struct relro fixed, struct relro locked, int table, int table_size,
+                       bool has_addends) {
   const ElfW(Sym) *symbols = dynamic_table(library, DT_SYMTAB);
   const char *names = dynamic_table(library, DT_STRTAB);
   uintptr_t at = (uintptr_t)dynamic_table(library, table);
@@ -22,8 +23,13 @@ static bool replace_in(const struct link_map *library, const struct import *impo
     return false;
   for (; at && at < end; at += has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel))) {
     const ElfW(Rel) *relocation = (const ElfW(Rel) *)at;
-    const char *name = names + symbols[SYMBOL_OF(relocation->r_info)].st_name;
+    const ElfW(Sym) *symbol = &symbols[SYMBOL_OF(relocation->r_info)];
+    const char *name = names + symbol->st_name;
     uintptr_t slot = library->l_addr + relocation->r_offset;
+    /* A symbol with a value is what other objects call, and a variable is the library's to set. */
+    if (!*name || symbol->st_value ||
+        (table != DT_JMPREL && (slot < fixed.start || slot >= fixed.end)))
+      continue;
     for (const struct import *import = imports; import->name; import++) {
       if (strcmp(name, import->name) != 0)
         continue;
@@ -39,9 +45,9 @@ bool imports_replace(const struct object *library, const struct import *imports)
   const struct link_map map = {.l_addr = library->bias, .l_ld = (ElfW(Dyn) *)library->dynamic};
   struct relro locked =
       relro_set_writable(library->relro, true) ? (struct relro){0} : library->relro;
-  bool done = replace_in(&map, imports, locked, DT_RELA, DT_RELASZ, true) &&
-              replace_in(&map, imports, locked, DT_REL, DT_RELSZ, false) &&
-              replace_in(&map, imports, locked, DT_JMPREL, DT_PLTRELSZ,
+  bool done = replace_in(&map, imports, library->relro, locked, DT_RELA, DT_RELASZ, true) &&
+              replace_in(&map, imports, library->relro, locked, DT_REL, DT_RELSZ, false) &&
+              replace_in(&map, imports, library->relro, locked, DT_JMPREL, DT_PLTRELSZ,
                          dynamic_value(&map, DT_PLTREL) == DT_RELA);
   relro_set_writable(library->relro, false);
   return done;

@@ -68,6 +68,13 @@ enum { RING_OF_DESCRIPTORS = 65530 };
 /* Written by the flight recorder, always with a stack. */
 #define CRASH_EVENT "ctftrace:crash"
 
+/* A sample always has a stack. As in every stack, each frame is an address less than one
+ * instruction past the place that it names: here the first is the interrupted one's, plus 1. */
+#define SAMPLE_EVENT "ctftrace:sample"
+#define SAMPLES_LOST_EVENT "ctftrace:samples_lost"
+enum { STATE_SAMPLING = 19 };
+#define SAMPLING_EVENT "ctftrace:sampling"
+
 /* A compressed or encrypted packet holds one event of this class. No other class has its id. */
 enum { PACKED_EVENT_ID = 65535 };
 #define PACKED_EVENT "ctftrace:packed"

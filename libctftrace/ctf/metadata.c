@@ -210,6 +210,10 @@ void metadata_state_stream(struct text *out, struct metadata_form form) {
               "\tfields := struct { uint64_t _since; };\n};\n",
               STATE_RULES, STATE_STREAM, STATE_DESCRIPTOR, STATE_STREAM, STATE_COPY, STATE_STREAM);
   text_format(out,
+              "\nevent {\n\tname = \"" SAMPLING_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _hz; };\n};\n",
+              STATE_SAMPLING, STATE_STREAM);
+  text_format(out,
               "\nevent {\n\tname = \"" IN_CALL_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
               "\tfields := struct { string _call; uint64_t _began; uint64_t _duration; "
               "address_t _object; address_t _caller; uint32_t _stack; uint32_t _holder; "

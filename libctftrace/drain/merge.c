@@ -54,6 +54,8 @@ static size_t state_event_size(const struct piece *piece, struct event_header he
     return size + string_size(piece->bytes, size, piece->size);
   if (header.id == STATE_DESCRIPTOR)
     return size + 25 + string_size(piece->bytes, size + 25, piece->size);
+  if (header.id == STATE_SAMPLING)
+    return size + 4;
   if (header.id == STATE_COPY)
     return size + 8;
   if (header.id != STATE_MODULE)

@@ -40,7 +40,7 @@ struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum call_kind kind, 
   struct open_call call = {.object = object, (uintptr_t)caller, frame, .kind = kind};
   if (activity && (call.class = class_reference(class)) != NO_ID) {
     ticket.level = free_level(activity, frame);
-    if (LOAD(class->plan) & PLAN_STACK)
+    if ((LOAD(class->plan) & (PLAN_STACK | PLAN_IF_SLOW)) == PLAN_STACK)
       call.stack = stack_of_caller(caller);
     if (!thread->borrowed)
       STORE(thread->wiped->inline_activity, activity);

@@ -85,6 +85,13 @@ static unsigned char *put32(unsigned char *at, uint32_t value) {
   return mempcpy(at, &value, sizeof value);
 }
 
+/* Most system calls that do not wait are over sooner. */
+static bool was_quick(const struct event_values *values) {
+  enum { QUICK_NS = 20000 };
+  return values->payload && values->size >= sizeof(uint64_t) &&
+         *(const ctftrace_8_bytes_ *)(values->payload + values->size - sizeof(uint64_t)) < QUICK_NS;
+}
+
 /* The fields between an event's header and its payload, as metadata.c declares them. */
 static size_t make_context(const struct event *event, uint32_t plan, uint32_t tid,
                            unsigned char context[CONTEXT_MAX]) {
@@ -107,8 +114,10 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
     at = put32(at, event->values.missing);
   if (plan & PLAN_STACK && held) {
     at = put32(at, held->epoch == event->thread->epoch ? held->stack : 0);
+  } else if (plan & PLAN_IF_SLOW && was_quick(&event->values)) {
+    at = put32(at, 0);
   } else if (plan & PLAN_STACK) {
-    void *fault = event->thread->fault_context;
+    void *fault = event->thread->interrupted;
     at = put32(at, fault ? stack_of_context(fault) : stack_of_caller(event->caller));
   }
   return at - context;
@@ -172,6 +181,7 @@ static inline uint64_t event_end(struct event *event, const unsigned char *end,
     /* This comes round some twenty times a second at most. */
     thread_check_name(event->thread);
     drain_tend();
+    tend_sampler();
   }
   if (verdict == VERDICT_TRIGGER)
     trigger_snapshot(event->class);

@@ -13,6 +13,8 @@
 static bool was_abandoned(uintptr_t mark, uintptr_t here) {
   enum { LEAST_SIGNAL_FRAME = 900, OTHER_STACK = 1 << 20 };
   stack_t stack = {0};
+  if (own()->sample) /* It runs on a stack of its own, from which there is no telling. */
+    return false;
   /* ThreadSanitizer holds a signal back, and later calls the handler with no such frame. */
   if (mark - here >= (__tsan_acquire ? 1 : LEAST_SIGNAL_FRAME) && mark - here < OTHER_STACK)
     return false;

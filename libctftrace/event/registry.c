@@ -114,14 +114,46 @@ static bool may_match(struct rule_choice choice) {
   return choice.otherwise || choice.conditional;
 }
 
+/* A signal brings these, with the stack that it has interrupted. */
+static bool comes_by_signal(const char *name) {
+  return !strcmp(name, CRASH_EVENT) || !strcmp(name, SAMPLE_EVENT);
+}
+
+static bool is_beyond_rules(const char *name) {
+  return comes_by_signal(name) || !strcmp(name, SAMPLES_LOST_EVENT);
+}
+
+/* A profile gives a stack to the calls that are made in order to wait, from their start; and to
+ * those that seldom wait, where they have. */
+static uint32_t profile_plan(const char *name, unsigned kind) {
+  static struct rules waits, may_wait;
+  if (!process_settings()->profile || strncmp(name, "libc_", 5) != 0)
+    return 0;
+  if (!waits.count) {
+    parse_or_empty(&may_wait, "libc_io:*read*,libc_io:*write*,-libc_io:fread,-libc_io:fwrite,"
+                              "libc_io:*open*,-libc_io:fdopen,libc_io:sendfile,libc_io:splice,"
+                              "libc_io:copy_file_range,libc_net:send*,libc_net:recv*");
+    parse_or_empty(&waits, "libc_lock:*,libc_net:*poll,libc_net:epoll_*wait*,libc_net:*select,"
+                           "libc_net:accept*,libc_net:connect,libc_net:getaddrinfo,libc_io:f*sync,"
+                           "libc_io:flock,libc_thread:*join*,libc_proc:wait*,libc_proc:system,"
+                           "libc_proc:pclose");
+  }
+  return rules_choose(&waits, name, kind).otherwise      ? PLAN_STACK
+         : rules_choose(&may_wait, name, kind).otherwise ? PLAN_STACK | PLAN_IF_SLOW
+                                                         : 0;
+}
+
 /* What stays the same for as long as the buffer does. */
 static uint32_t fixed_plan(const struct event_class *class, const char *name) {
-  bool is_crash = !strcmp(name, CRASH_EVENT);
   unsigned kind = description_kind(class->description);
   return (rules_choose(lists.keep, name, kind).otherwise ? CHANNEL_KEEP : 0) |
          (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
-         (is_crash || rules_choose(lists.stacks, name, kind).otherwise ? PLAN_STACK : 0) |
-         (!is_crash && may_match(rules_choose(lists.triggers, name, kind)) ? PLAN_TRIGGER : 0);
+         (comes_by_signal(name) || rules_choose(lists.stacks, name, kind).otherwise
+              ? PLAN_STACK
+              : profile_plan(name, kind)) |
+         (!is_beyond_rules(name) && may_match(rules_choose(lists.triggers, name, kind))
+              ? PLAN_TRIGGER
+              : 0);
 }
 
 static uint32_t run_plan(struct event_class *class, const char *name) {
@@ -180,7 +212,7 @@ static uint8_t plan_class(struct event_class *class, struct ctftrace_slot *slot)
       rules_choose(lists.events, name, description_kind(class->description));
   if (rules_level_rejects(lists.events, (int)description_level(class->description)))
     choice = (struct rule_choice){0};
-  if (!strcmp(name, CRASH_EVENT))
+  if (is_beyond_rules(name))
     choice = (struct rule_choice){.otherwise = true};
   uint32_t plan = fixed_plan(class, name) | run_plan(class, name);
   if (functions_take_rules(name, lists.events, lists.triggers)) {
@@ -269,6 +301,9 @@ int site_resolve(ctftrace_site *site) {
   if ((uintptr_t)slot - (uintptr_t)process.header >= HEAD_SIZE)
     slot = register_site(site);
   uint8_t state = apply_rules(class_of(site), slot);
+  const struct sampler_calls *sampler = process.sampler;
   process_unlock();
+  if (sampler)
+    sampler->serve_request();
   return state != CTFTRACE_STATE_OFF;
 }

@@ -34,6 +34,8 @@ void process_wake(void) {
     if (process.header)
       note_first_modules();
     STORE_RELEASE(fork_wiped->ready, 1);
+    if (forked && process.sampler)
+      process.sampler->after_fork();
   }
   process_unlock();
   errno = saved_errno;

@@ -14,6 +14,7 @@
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/drain/standby.h"
+#include "libctftrace/sampler/sampler.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/host.h"
@@ -80,6 +81,7 @@ static bool work(bool has_own_table) {
       return has_standby;
     if (!has_own_table)
       drain_park(drain);
+    tend_sampler();
     wakeup_wait(wakeup, ticket, idle_ns);
   }
 }

@@ -11,6 +11,7 @@
 #include "libctftrace/lifecycle/finish.h"
 #include "libctftrace/lifecycle/signals.h"
 #include "libctftrace/lifecycle/start.h"
+#include "libctftrace/sampler/sampler.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
 #include "libctftrace/state/draining.h"
@@ -40,8 +41,10 @@ int ctftrace_stop(void) {
   process_check();
   control_lock();
   int error = process_finish(ENDING_NONE, "ctftrace_stop()");
-  if (!is_recording())
+  if (!is_recording()) {
     signals_remove();
+    sampler_stop();
+  }
   control_unlock();
   return error;
 }

@@ -10,6 +10,7 @@
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/event/event.h"
 #include "libctftrace/lifecycle/consumer.h"
+#include "libctftrace/sampler/sampler.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
 #include "libctftrace/state/draining.h"
@@ -108,6 +109,7 @@ int process_finish(enum ending ending, const char *cause) {
     return 0;
   int saved_errno = errno, error = 0;
   event_write_held();
+  sampler_flush();
   control_lock();
   if (LOAD(process.phase) == PHASE_RECORDING) {
     thread_refresh_name();

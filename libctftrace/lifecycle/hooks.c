@@ -83,6 +83,7 @@ void ctftrace_hook_exec(void) {
     return;
   int saved_errno = errno;
   event_write_held();
+  sampler_flush();
   thread_refresh_name();
   ctftrace_hook_settle();
   announce_ending(ENDING_EXEC, "exec");
@@ -209,6 +210,7 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   struct sock_filter *code = filter ? copy_filter(filter, &length) : NULL;
   if (filter && !code)
     return;
+  sampler_confine(code, length);
   if (is_recording()) {
     stock_up();
     ctftrace_hook_settle();

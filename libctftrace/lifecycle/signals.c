@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <ctftrace.h>
 
@@ -13,6 +11,7 @@
 #include "common/format/environment.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/lifecycle/finish.h"
+#include "libctftrace/sampler/sampler.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/threads.h"
 
@@ -49,7 +48,7 @@ static void stand_in_for(int signal) {
   }
   ours.sa_sigaction = handle;
   ours.sa_flags = (int)(((unsigned)ours.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
-  real_sigaction(signal, &ours, NULL);
+  real_sigaction(signal, ctftrace_hook_guard_action(&ours, &ours), NULL);
 }
 
 static struct sigaction take_programs_action(int signal) {
@@ -74,11 +73,11 @@ static void die_of(int signal, siginfo_t *info) {
 static void write_crash_event(int signal, const siginfo_t *info, void *context) {
   struct thread *thread = thread_get();
   if (thread)
-    thread->fault_context = context;
+    thread->interrupted = context;
   TRACE(ctftrace, crash, signal, info ? info->si_code : 0,
         info && info->si_code > 0 ? info->si_addr : NULL);
   if (thread)
-    thread->fault_context = NULL;
+    thread->interrupted = NULL;
 }
 
 /* The program's handler may end the process or, as a garbage collector's does, mend the fault. So
@@ -204,33 +203,10 @@ void ctftrace_hook_show_ignored(bool shown) {
   errno = saved_errno;
 }
 
-/* The program's own SA_ONSTACK handlers run here too, where they would have had the thread's stack.
- */
-void signal_stack_provide(void) {
-  stack_t current;
-  if (!(LOAD(handled) & FAULTS) || own()->signal_stack)
-    return;
-  /* Under a limit, address space that we take is address space that the host lacks. */
-  own()->signal_stack_size = round_up(smaller(sys_limit(RLIMIT_AS) / 8192 + 1, 1 << 20), 65536);
-  if (sys_call(SYS_sigaltstack, NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE) ||
-      !(own()->signal_stack = pages_alloc(own()->signal_stack_size)))
-    return;
-  sys_call(SYS_mprotect, own()->signal_stack, page_size(), PROT_NONE);
-  sys_call(SYS_sigaltstack,
-           &((stack_t){.ss_sp = own()->signal_stack, .ss_size = own()->signal_stack_size}), NULL);
+bool signals_handle_faults(void) {
+  return LOAD(handled) & FAULTS;
 }
 
 bool ctftrace_hook_is_our_stack(const stack_t *stack) {
   return own()->signal_stack && stack->ss_sp == own()->signal_stack;
-}
-
-void signal_stack_release(void) {
-  stack_t current;
-  if (!own()->signal_stack || sys_call(SYS_sigaltstack, NULL, &current) != 0)
-    return;
-  if (current.ss_sp != own()->signal_stack ||
-      sys_call(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) {
-    pages_free(own()->signal_stack, own()->signal_stack_size);
-    own()->signal_stack = NULL;
-  }
 }

@@ -9,10 +9,7 @@
 /* In stream mode nothing is installed. */
 void signals_install(void);
 void signals_remove(void);
-
-/* A stack for the crash handler, so that it runs after a stack overflow too. */
-void signal_stack_provide(void);
-void signal_stack_release(void);
+bool signals_handle_faults(void);
 
 /* For the preload library, on the terms of hooks.h. */
 
@@ -23,5 +20,5 @@ CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *ac
 /* Around the start of a new program, which inherits the signals that the program ignores, but only
  * where no handler of ours stands in for that. */
 CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
-/* Whether a signal stack is one that the flight recorder has made. */
+/* Whether a signal stack is one that the runtime has made. */
 CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);

@@ -10,9 +10,12 @@
 #include "libctftrace/lifecycle/consumer.h"
 #include "libctftrace/lifecycle/finish.h"
 #include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/lifecycle/stand_ins.h"
+#include "libctftrace/sampler/sampler.h"
 #include "libctftrace/stacks/stacks.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/membership.h"
+#include "libctftrace/state/signal_stack.h"
 #include "libctftrace/state/spawn.h"
 #include "libctftrace/state/threads.h"
 
@@ -26,7 +29,9 @@ void threads_expect(int change) {
 void thread_arrived(void) {
   own()->is_counted = true;
   thread_watch_for_exit();
-  signal_stack_provide();
+  if (signals_handle_faults() || sampler_is_armed())
+    signal_stack_provide();
+  sampler_thread_starts();
 }
 
 static void thread_adopt(void) {
@@ -37,12 +42,20 @@ static void thread_adopt(void) {
 
 void thread_depart(void *unused) {
   (void)unused;
+  sampler_thread_ends();
   thread_note_exit();
+  /* First, or a last sample would give the thread a signal stack again. */
+  bool was_counted = __atomic_exchange_n(&own()->is_counted, false, __ATOMIC_SEQ_CST);
   signal_stack_release();
-  if (own()->is_counted) {
-    own()->is_counted = false;
+  if (was_counted)
     threads_expect(-1);
-  }
+}
+
+static bool is_loading;
+
+static void watch_threads(void) {
+  if (!is_preloaded())
+    stand_ins_install(thread_adopt, LOAD(is_loading));
 }
 
 /* LeakSanitizer complains, in the child, of each thread that the parent had. */
@@ -69,12 +82,14 @@ void process_equip(void) {
     pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
     finish_at_exit();
   }
-  if (settings->stacks[0] || (settings->flight && settings->snapshot_on_crash))
-    stacks_prepare(settings->stacks[0]);
+  bool wants_stacks = settings->stacks[0] || settings->profile;
+  if (wants_stacks || (settings->flight && settings->snapshot_on_crash))
+    stacks_prepare(wants_stacks);
   signals_install();
   unmute(was_muted);
   thread_adopt();
   signals_restore(mask);
+  sampler_start(watch_threads);
   consumer_start();
   errno = saved_errno;
 }
@@ -87,6 +102,8 @@ __attribute__((constructor(101))) static void at_load(void) {
   standby_find();
   is_under_valgrind(); /* Before the program can change its environment. */
   process_check();
+  STORE(is_loading, true);
   process_equip();
+  STORE(is_loading, false);
   errno = saved_errno;
 }

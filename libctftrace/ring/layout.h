@@ -160,6 +160,10 @@ struct buffer_header {
   uint64_t look_time; /* Of the last of those looks. */
   struct saved_cursor calls;
 
+  /* See session/cpu_request.h. The process answers with the last two. */
+  uint16_t cpu_asked, cpu_served;
+  uint32_t cpu_obstacle;
+
   struct process_info process;
   char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
   char output[SETTINGS_MAX_PATH];
@@ -241,7 +245,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 15672 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 15680 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

@@ -69,10 +69,13 @@ struct page {
   char untraced_why[220];      /* For the first of them. */
   char outdated[32];           /* A program that has loaded OUTDATED_RUNTIME. */
   uint32_t released;           /* Buffers that a drain has removed. */
+  uint32_t cpu_asked;          /* See cpu_request.h. */
+  uint16_t forbids_sampling;   /* Some process has a seccomp filter that does. */
+  uint16_t has_told_of_cpu;    /* That a process cannot be sampled. */
   char events[RULES_MAX_TEXT]; /* The rules that a new program starts with. */
   struct class_node nodes[];   /* The first is the root, and no class. */
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
-_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3080,
+_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3088,
                "a change of layout needs a new FORMAT_VERSION");

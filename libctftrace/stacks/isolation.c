@@ -21,7 +21,6 @@ static char *stack;
 /* The mutex that a job holds or waits for. */
 static pthread_mutex_t *held;
 
-__attribute__((visibility("hidden"))) void call_on_stack(char *top, void (*function)(void));
 __asm__(".pushsection .text\n .p2align 4\n .globl call_on_stack\n .hidden call_on_stack\n"
         ".type call_on_stack, %function\n call_on_stack:\n" CALL_ON_STACK "\n"
         ".size call_on_stack, . - call_on_stack\n .popsection");

@@ -6,6 +6,9 @@
 
 #include "common/elf/objects.h"
 
+/* Only where machine.h has CALL_ON_STACK. */
+__attribute__((visibility("hidden"))) void call_on_stack(char *top, void (*function)(void));
+
 /* Both need the process lock. */
 bool isolation_prepare(const struct object *library);
 /* Returns false, without calling `job`, in a signal handler that interrupted another job. */

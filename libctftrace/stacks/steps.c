@@ -9,6 +9,7 @@
 #include <libunwind.h>
 
 #include "common/elf/peek.h"
+#include "libctftrace/stacks/frame_rules.h"
 #include "libctftrace/stacks/isolation.h"
 #include "libctftrace/stacks/machine.h"
 #include "libctftrace/stacks/modules.h"
@@ -47,6 +48,7 @@ static struct {
   typeof(&unw_get_reg) get_reg;
   typeof(&unw_search_table) search_table;
   unw_addr_space_t space;
+  bool is_started;
 } library;
 
 /* Made-up values are numbered: first the registers, by enum base, then the words that were read.
@@ -127,21 +129,12 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
   return 0;
 }
 
-/* The start of .eh_frame_hdr as every linker writes it; sorted pairs of offsets follow. */
-struct table_header {
-  uint8_t version, pointer_encoding, count_encoding, pair_encoding;
-  int32_t eh_frame;
-  uint32_t count;
-};
-enum { FOUR_BYTES = 0x03, SIZE_BITS = 0x07, OFFSET_FROM_HEADER = 0x3b, PAIR_SIZE = 8 };
-
 static int find_procedure(unw_addr_space_t space, unw_word_t at, unw_proc_info_t *info,
                           int need_unwind_info, void *context) {
   const struct object *object = question.object;
   const struct table_header *header = (const struct table_header *)object->eh_frame_hdr;
   if (!object_has((uintptr_t)header) || !object_has((uintptr_t)(header + 1) - 1) ||
-      header->version != 1 || (header->pointer_encoding & SIZE_BITS) != FOUR_BYTES ||
-      header->count_encoding != FOUR_BYTES || header->pair_encoding != OFFSET_FROM_HEADER)
+      !table_is_usual(header))
     return -UNW_ENOINFO;
   unw_dyn_info_t table = {
       .start_ip = object->start,
@@ -220,7 +213,18 @@ static void ask(void) {
     question.answer = step;
 }
 
+void steps_prepare_in_place(void) {
+  __atomic_store_n(&ready, true, __ATOMIC_RELEASE);
+}
+
 struct step step_work_out(const struct object *object, uintptr_t at) {
+  if (!library.is_started) {
+    struct step step;
+    if (!frame_rules_read(object, at, &step))
+      return step_by_guess();
+    step.kind = kind_of(step);
+    return step;
+  }
   uintptr_t quarter = UINTPTR_MAX / 4 + 1;
   question =
       (typeof(question)){object, at, .origin = object->start < 2 * quarter ? 3 * quarter : quarter,
@@ -271,7 +275,8 @@ const char *steps_prepare(void) {
   process_lock();
   bool started =
       module && library.space && isolation_prepare(&module->object) && run_isolated(start_library);
-  __atomic_store_n(&ready, started, __ATOMIC_RELEASE);
+  library.is_started = started;
+  __atomic_store_n(&ready, ready || started, __ATOMIC_RELEASE);
   process_unlock();
   return started ? NULL : "cannot set up " LIBRARY;
 }
@@ -281,6 +286,8 @@ const char *steps_prepare(void) {
 const char *steps_prepare(void) {
   return "this processor's stacks are not supported";
 }
+
+void steps_prepare_in_place(void) {}
 
 struct step step_work_out(const struct object *object, uintptr_t at) {
   (void)object, (void)at;

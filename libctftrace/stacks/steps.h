@@ -31,6 +31,8 @@ struct step {
 
 /* Loads libunwind. Returns NULL, or why it cannot be used. Takes the loader's lock. */
 const char *steps_prepare(void);
+/* Does without libunwind until it is loaded. Safe anywhere. */
+void steps_prepare_in_place(void);
 bool steps_ready(void);
 
 /* The step from the instruction at `at`, in `object`. Needs the process lock. */

@@ -53,6 +53,13 @@ void note_rules(const char *rules) {
   process_unlock();
 }
 
+void note_sampling(uint32_t hz) {
+  process_lock();
+  memcpy(bytes, &hz, sizeof hz);
+  add_note(STATE_SAMPLING, sizeof hz, NULL, 14);
+  process_unlock();
+}
+
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
                  size_t build_id_size, const char *path) {
   process_lock();

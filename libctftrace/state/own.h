@@ -28,6 +28,7 @@ struct own {
     uintptr_t low, high;
   } stack; /* The part of its own that is known to be readable. */
   uint64_t passed_on_ns;
+  const struct sample *sample; /* While the sampler's handler runs. */
   char *signal_stack;
   size_t signal_stack_size;
 };

@@ -13,6 +13,13 @@ enum phase {
   PHASE_LATE, /* The first process is exiting, and has each further event written at once. */
 };
 
+/* What the layers below the sampler call, once it has started. */
+struct sampler_calls {
+  void (*serve_request)(void); /* After the slots have gone stale. */
+  void (*tend)(void);          /* Now and then. */
+  void (*after_fork)(void);    /* Under the process lock, once the child has its buffer. */
+};
+
 /* Changed under the process lock. Events read it without, and find out through `epoch`. */
 struct process {
   /* Never moves and is always readable: a buffer file lies over it, or else plain memory. */
@@ -33,8 +40,15 @@ struct process {
   struct buffer buffer;
   struct arena arena;
   const void *late_thread; /* The one that exits. */
+  const struct sampler_calls *sampler;
 };
 extern struct process process;
+
+static inline void tend_sampler(void) {
+  const struct sampler_calls *sampler = LOAD_ACQUIRE(process.sampler);
+  if (sampler)
+    sampler->tend();
+}
 
 static inline bool is_recording(void) {
   return LOAD_ACQUIRE(process.phase) != PHASE_IDLE;

@@ -38,8 +38,8 @@ static struct thread *find_dead_thread(void) {
       return thread;
     }
   }
-  /* One whose first event came after its destructors never said that it ends. */
-  for (looks = 0; is_preloaded() && looks < 4 && !cds_list_empty(&running); looks++) {
+  /* One whose first event came after its destructors or was a sample, never said that it ends. */
+  for (looks = 0; looks < 4 && !cds_list_empty(&running); looks++) {
     thread = cds_list_first_entry(&running, struct thread, link);
     if (is_dead(thread))
       return thread;
@@ -134,7 +134,8 @@ struct thread *thread_renew(void) {
     thread->name_read_ns = monotonic_ns();
   }
   process_unlock();
-  if (thread && is_new) {
+  /* A sample may interrupt malloc, which watching may call, or come after the destructors. */
+  if (thread && is_new && !own()->sample) {
     /* Under preload, threads are counted as they are created. */
     if (!own()->is_counted && !is_preloaded()) {
       own()->is_counted = true;

@@ -54,7 +54,7 @@ struct thread {
   uint32_t names_seen;
   uint64_t name_read_ns;
   char name[16];
-  void *fault_context; /* While the crash event is written. */
+  void *interrupted; /* The signal's context, while a crash or a sample is written. */
   struct lane lanes[LANES];
   struct open_spans spans;
   uint32_t activity_index;

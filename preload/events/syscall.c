@@ -117,6 +117,9 @@ EXPORTED(long, syscall, (long number, ...)) {
   case SYS_execve:
   case SYS_execveat:
     return raw_exec(number, a, CALLER);
+  case SYS_rt_sigaction:
+  case SYS_rt_sigprocmask:
+    return ctftrace_hook_signal_call(number, a);
   case SYS_exit:
   case SYS_exit_group:
     return raw_exit(number, a, CALLER);

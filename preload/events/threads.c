@@ -107,7 +107,15 @@ PTHREAD_CALL(pthread_timedjoin_np, (JOINED, DEADLINE), thread)
 PTHREAD_CALL(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), thread)
 ROW(thrd_join, int, thrd_join, (JOINED), ret, ret == thrd_success ? 0 : EINVAL, thread)
 PTHREAD_CALL(pthread_detach, ((pthread_t, thread)), thread)
-PTHREAD_CALL(pthread_cancel, ((pthread_t, thread)), thread)
+
+static int after_cancel(int error) {
+  ctftrace_hook_cancelled();
+  return error;
+}
+
+WRAPPER(int, pthread_cancel, (pthread_t thread)) {
+  RETURN_TIMED(pthread_cancel, after_cancel(NEXT(pthread_cancel)(thread)), ret, ret, thread);
+}
 
 FORWARDED(int, pthread_setname_np, (pthread_t, const char *));
 

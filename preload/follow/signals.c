@@ -20,7 +20,8 @@ static bool is_taken(int signal, struct sigaction *action) {
   WRAPPER(int, symbol, (int signal, const struct sigaction *action, struct sigaction *old)) { \
     if (!thread_is_muted() && ctftrace_hook_sigaction(signal, action, old))                   \
       return 0;                                                                               \
-    return NEXT(symbol)(signal, action, old);                                                 \
+    struct sigaction copy;                                                                    \
+    return NEXT(symbol)(signal, ctftrace_hook_guard_action(action, &copy), old);              \
   }
 
 SIGACTION(sigaction)

@@ -114,6 +114,13 @@ class Hosts(Case):
         ours = re.search(r"ctftrace-[0-9a-f]{16}-", traced("preload", self.trace, "env").stdout)[0]
         self.assertEqual([entry for entry in shared if entry.startswith(ours)], [])
 
+    def check_profiled(self, name, mode):
+        """A sampled heap has too few of the markers to count them."""
+        self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"})
+        printed = run("babeltrace2", self.trace, text=False).stdout
+        if name.startswith("busy_"):
+            self.assertIn(b" ctftrace:sample: ", printed)
+
 
 def add_test(name, mode, suffix="", **env):
     setattr(Hosts, f"test_{name}_is_unharmed_under_{mode}{suffix}",
@@ -123,6 +130,10 @@ def add_test(name, mode, suffix="", **env):
 for host in sorted(source.stem for source in HOSTS.iterdir() if source.suffix in (".c", ".cc")):
     add_test(host, "preload")
     add_test(host, "record")
+    # Those that compute for long enough to get samples run both ways, and all others in one.
+    for way in ["record", "preload"][:1 + host.startswith("busy_")]:
+        setattr(Hosts, f"test_{host}_is_unharmed_under_{way}_with_a_profile",
+                lambda self, host=host, way=way: self.check_profiled(host, way))
 for host in WITH_STACKS:
     add_test(host, "record", "_with_stacks", CTFTRACE_STACKS="*")
 for host in BEGUN_LATE:

@@ -20,6 +20,7 @@ LAYERS = [
     ["preload/follow/"],
     ["preload/interpose/"],
     ["libctftrace/lifecycle/", "libctftrace/standby/"],
+    ["libctftrace/sampler/"],
     ["libctftrace/event/", "libctftrace/stacks/"],
     ["libctftrace/state/"],
     ["libctftrace/drain/"],
@@ -29,7 +30,7 @@ LAYERS = [
     ["common/base/"],
     ["include/"],
 ]
-RUNTIME = tuple(f"libctftrace/{name}/" for name in ("lifecycle", "event", "stacks", "state"))
+RUNTIME = tuple(f"libctftrace/{name}/" for name in ("lifecycle", "sampler", "event", "stacks", "state"))
 WRITER = ("libctftrace/", "preload/", "common/", "include/ctftrace")
 READER = ("libctfread/", "include/ctfread.h")
 # The only folders that may include what starts with these names.

@@ -1,3 +1,3 @@
-TESTS += tests/stacks/test_stacks.py tests/stacks/test_modules.py
+TESTS += tests/stacks/test_samples.py tests/stacks/test_stacks.py tests/stacks/test_modules.py
 EXTRA_DIST += tests/stacks/test_stacks.py tests/stacks/test_modules.py tests/stacks/stacktrace.py \
-  tests/stacks/programs
+  tests/stacks/test_samples.py tests/stacks/programs

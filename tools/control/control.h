@@ -25,6 +25,9 @@ int snapshot_process(const char *pid);
 /* `words` hold the rules, and end in NULL. With `off` each rule is negated. */
 int enable_events(const char *pid, char **words, const char *level, bool off);
 
+/* 0 switches sampling off. */
+int enable_cpu(const char *pid, uint32_t hz);
+
 int ps_print(bool as_json);
 
 /* `operand` is a program or a pid. `events` are rules, or NULL. */

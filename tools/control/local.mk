@@ -2,7 +2,7 @@ tools_ctftrace_SOURCES += \
   tools/control/buffers.c tools/control/buffers.h \
   tools/control/child.c tools/control/child.h \
   tools/control/control.h \
-  tools/control/enable.c \
+  tools/control/enable.c tools/control/enable_cpu.c \
   tools/control/function_names.c tools/control/function_names.h \
   tools/control/image.c tools/control/image.h \
   tools/control/library_search.c tools/control/library_search.h \

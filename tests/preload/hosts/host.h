@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MARKER_SIZE 77001
@@ -137,6 +138,19 @@ static inline const char *plugin_path(const char *program, const char *name) {
   CHECK(slash != NULL);
   snprintf(path, sizeof path, "%.*s/plugins/%s", (int)(slash - program), program, name);
   return path;
+}
+
+static inline long cpu_microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Computes until the thread has used that much more CPU time. */
+static inline void burn(long microseconds) {
+  for (long until = cpu_microseconds() + microseconds; cpu_microseconds() < until;)
+    for (volatile int i = 0; i < 5000; i = i + 1)
+      continue;
 }
 
 /* Allocates and frees a block that is not a marker. */

@@ -1,0 +1,107 @@
+/* The stand-ins, and where they are put; see stand_ins.h. */
+#include "libctftrace/lifecycle/stand_ins.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "common/base/sys.h"
+#include "common/elf/imports.h"
+#include "libctftrace/sampler/sampler.h"
+
+static void (*announce_thread)(void);
+static bool all_stay;
+
+/* Not from malloc: the free would give every thread an arena. */
+struct thread_start {
+  void *routine, *argument;
+};
+
+static struct thread_start *new_start(void *routine, void *argument) {
+  struct thread_start *start = sampler_is_armed() ? pages_alloc(sizeof *start) : NULL;
+  if (start)
+    *start = (struct thread_start){routine, argument};
+  return start;
+}
+
+static struct thread_start begin_thread(struct thread_start *given) {
+  struct thread_start start = *given;
+  pages_free(given, sizeof *given);
+  announce_thread();
+  return start;
+}
+
+static void *run_posix_thread(void *given) {
+  struct thread_start start = begin_thread(given);
+  return ((void *(*)(void *))start.routine)(start.argument);
+}
+
+static int run_c11_thread(void *given) {
+  struct thread_start start = begin_thread(given);
+  return ((thrd_start_t)start.routine)(start.argument);
+}
+
+static int own_pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *routine,
+                              void *argument) {
+  struct thread_start *start = new_start(routine, argument);
+  int error = pthread_create(id, attributes, start ? run_posix_thread : routine, start ?: argument);
+  if (error && start)
+    pages_free(start, sizeof *start);
+  return error;
+}
+
+static int own_thrd_create(thrd_t *id, void *routine, void *argument) {
+  struct thread_start *start = new_start(routine, argument);
+  int result = thrd_create(id, start ? run_c11_thread : routine, start ?: argument);
+  if (result != thrd_success && start)
+    pages_free(start, sizeof *start);
+  return result;
+}
+
+static int own_pthread_cancel(pthread_t thread) {
+  int error = pthread_cancel(thread);
+  ctftrace_hook_cancelled();
+  return error;
+}
+
+static int own_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
+  struct sigaction copy;
+  return sigaction(signal, ctftrace_hook_guard_action(action, &copy), old);
+}
+
+static long own_syscall(long number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  long a[6];
+  for (int i = 0; i < 6; i++)
+    a[i] = va_arg(rest, long);
+  va_end(rest);
+  if (number == SYS_rt_sigaction || number == SYS_rt_sigprocmask)
+    return ctftrace_hook_signal_call(number, a);
+  return syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+static void install_in(const struct listed *entry) {
+  static const struct import stand_ins[] = {
+      {"pthread_create", own_pthread_create},
+      {"thrd_create", own_thrd_create},
+      {"pthread_cancel", own_pthread_cancel},
+      {"sigaction", own_sigaction},
+      {"syscall", own_syscall},
+      {NULL, NULL},
+  };
+  struct object object;
+  if ((entry->permanent || all_stay) && entry->in_first_name_space &&
+      object_read(&object, &entry->copy) && object.dynamic &&
+      (uintptr_t)stand_ins - object.start >= object.end - object.start)
+    imports_replace(&object, stand_ins);
+}
+
+void stand_ins_install(void (*at_thread_start)(void), bool is_loading) {
+  if (announce_thread)
+    return;
+  announce_thread = at_thread_start;
+  all_stay = is_loading;
+  objects_visit(install_in);
+}

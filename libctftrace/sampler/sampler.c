@@ -1,0 +1,337 @@
+/* Switches sampling, and takes the samples; see sampler.h. */
+#include "libctftrace/sampler/sampler.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include <ctftrace.h>
+
+#include "common/base/log.h"
+#include "common/base/sys.h"
+#include "common/elf/peek.h"
+#include "libctftrace/event/wake.h"
+#include "libctftrace/sampler/action.h"
+#include "libctftrace/sampler/missed.h"
+#include "libctftrace/sampler/obstacles.h"
+#include "libctftrace/sampler/timers.h"
+#include "libctftrace/sampler/work_stacks.h"
+#include "libctftrace/stacks/bounds.h"
+#include "libctftrace/stacks/machine.h"
+#include "libctftrace/stacks/modules.h"
+#include "libctftrace/stacks/steps.h"
+#include "libctftrace/state/host.h"
+#include "libctftrace/state/notes.h"
+#include "libctftrace/state/signal_stack.h"
+#include "libctftrace/state/threads.h"
+
+TRACE_EVENT(ctftrace, sample, (u64, cpu_ns));
+TRACE_EVENT(ctftrace, samples_lost, (u64, count), (u64, cpu_ns));
+
+#define IDLE_PERIOD (100 * MILLISECOND)
+#define TEND_PERIOD (100 * MILLISECOND)
+
+/* Changed under the process lock. */
+static struct {
+  bool is_armed;
+  uint8_t obstacle;   /* enum cpu_obstacle; once there is one, it stays. */
+  uint16_t asked;     /* The last of the header's `cpu_asked` that has been served. */
+  uint32_t hz;        /* What the user wants. */
+  uint64_t period_ns; /* 0 while no samples are wanted. */
+  uint64_t tended_ns;
+  void (*when_armed)(void);
+} sampler;
+
+struct sample {
+  ucontext_t *context;
+  uint64_t cpu_ns;
+};
+
+bool sampler_is_armed(void) {
+  return LOAD(sampler.is_armed);
+}
+
+static bool is_armed_here(void) {
+  return sampler_is_armed() && (process_check(), process_is_own());
+}
+
+static void write_missed(void) {
+  uint64_t period_ns = LOAD(sampler.period_ns);
+  uint64_t cpu_ns = period_ns && !thread_is_muted() ? missed_take() : 0;
+  if (cpu_ns)
+    TRACE(ctftrace, samples_lost, (cpu_ns + period_ns / 2) / period_ns, cpu_ns);
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context);
+
+static void set_rate(uint32_t hz) {
+  uint64_t period_ns = sampler.is_armed ? timers_set_period(hz ? SECOND / hz : IDLE_PERIOD) : 0;
+  period_ns = hz ? period_ns : 0;
+  if (period_ns == sampler.period_ns)
+    return;
+  missed_begin();
+  STORE(sampler.period_ns, period_ns);
+  note_sampling(period_ns ? (SECOND + period_ns / 2) / period_ns : 0);
+}
+
+static void disarm(enum cpu_obstacle obstacle) {
+  sampler.obstacle = sampler.obstacle ?: obstacle;
+  timers_remove_all();
+  STORE(sampler.is_armed, false);
+  set_rate(0);
+}
+
+static void tell_of_obstacle(void) {
+  if (sampler.hz && sampler.obstacle && is_recording() &&
+      !__atomic_exchange_n(&process.recording.page->has_told_of_cpu, 1, __ATOMIC_RELAXED))
+    log_line("%.*s[%u]: no CPU samples: %s", NAME_SIZE, program_name(), process.pid,
+             cpu_obstacle_text(sampler.obstacle));
+}
+
+/* A forked child has all but the timers already. */
+static void arm(bool is_forked) {
+  if (!is_forked && !sampler.obstacle)
+    sampler.obstacle = obstacle_find();
+  if (sampler.obstacle)
+    return;
+  if (!is_forked && (!work_stacks_prepare() || !action_install(on_signal))) {
+    sampler.obstacle = OBSTACLE_RESOURCES;
+    return;
+  }
+  STORE(sampler.is_armed, true);
+  if (!is_forked) {
+    action_guard_all();
+    modules_note_all();
+    steps_prepare_in_place();
+    sampler.when_armed();
+  }
+  set_rate(sampler.hz);
+  if (!timers_add_own())
+    disarm(OBSTACLE_RESOURCES);
+  else if (!is_forked)
+    timers_find_threads(false);
+}
+
+static void switch_to(uint32_t hz) {
+  sampler.hz = hz;
+  if (sampler.is_armed)
+    set_rate(hz);
+  else if (hz)
+    arm(false);
+}
+
+static void serve_request(void) {
+  if (LOAD(process.header->cpu_asked) == LOAD(sampler.asked) || !process_is_own())
+    return;
+  sampler_flush();
+  process_lock();
+  uint16_t asked = LOAD(process.header->cpu_asked);
+  if (is_recording() && asked != sampler.asked) {
+    STORE(sampler.asked, asked);
+    if (asked & CPU_ASKED_OF_ALL)
+      STORE(process.recording.page->cpu_asked, asked);
+    switch_to(asked & CPU_ASKED_HZ);
+    STORE(process.header->cpu_obstacle, sampler.obstacle);
+    STORE_RELEASE(process.header->cpu_served, asked);
+  }
+  process_unlock();
+}
+
+/* CPU time that no sample stands for has two causes that can be mended: glibc has replaced the
+ * handler, or a thread has started unseen. */
+static void tend(void) {
+  serve_request();
+  uint64_t last = LOAD(sampler.tended_ns), now = LOAD(sampler.period_ns) ? monotonic_ns() : last;
+  if (now - last >= TEND_PERIOD && process_is_own() &&
+      __atomic_compare_exchange_n(&sampler.tended_ns, &last, now, false, __ATOMIC_RELAXED,
+                                  __ATOMIC_RELAXED)) {
+    process_lock();
+    bool is_missing = sampler.period_ns && missed_look(sampler.period_ns, false);
+    if (sampler.period_ns && (is_missing || own()->is_consumer)) {
+      action_install(on_signal);
+      timers_find_threads(is_missing);
+    }
+    process_unlock();
+    write_missed();
+  }
+}
+
+static void take_sample(void) {
+  const struct sample *sample = own()->sample;
+  ucontext_t *context = sample->context;
+  /* The return from a handler sets the thread's signal stack to what the context has. */
+  if (context->uc_stack.ss_flags & SS_DISABLE && own()->is_counted)
+    signal_stack_describe(&context->uc_stack);
+  tend();
+  if (!sample->cpu_ns || !LOAD(sampler.period_ns))
+    return;
+  struct thread *thread = thread_get();
+  if (thread) {
+    /* The walk then need not test each page of that stack. */
+    own_stack_has(FRAME_OF(context->uc_mcontext).sp);
+    void *fault = thread->interrupted;
+    thread->interrupted = context;
+    TRACE(ctftrace, sample, sample->cpu_ns);
+    thread->interrupted = fault;
+  } else {
+    missed_add(sample->cpu_ns);
+  }
+  write_missed();
+}
+
+/* This much runs on whatever stack the kernel has picked, and so must need very little. */
+static void on_signal(int signal, siginfo_t *info, void *context) {
+  (void)signal;
+  if (!timers_sent(info)) {
+    process_lock();
+    action_pass_on(info);
+    process_unlock();
+    return;
+  }
+  if (LOAD(process.phase) != PHASE_RECORDING)
+    return;
+  int saved_errno = errno;
+  struct sample sample = {context, LOAD(sampler.period_ns) * (1 + (uint64_t)info->si_overrun)};
+  missed_account(sample.cpu_ns);
+  own()->sample = &sample;
+  if (!own()->is_consumer && (thread_is_muted() || !work_stacks_run(take_sample)))
+    missed_add(sample.cpu_ns);
+  own()->sample = NULL;
+  errno = saved_errno;
+}
+
+static void after_fork(void) {
+  bool was_armed = sampler.is_armed;
+  sampler.is_armed = false;
+  sampler.asked = sampler.period_ns = 0;
+  if (!was_armed)
+    return;
+  timers_forget();
+  work_stacks_after_fork();
+  missed_take();
+  if (is_recording())
+    arm(true);
+}
+
+void sampler_start(void (*when_armed)(void)) {
+  static const struct sampler_calls calls = {serve_request, tend, after_fork};
+  process_lock();
+  sampler.when_armed = when_armed;
+  sampler.asked = 0;
+  STORE_RELEASE(process.sampler, &calls);
+  uint16_t asked = is_recording() ? LOAD(process.recording.page->cpu_asked) : 0;
+  if (is_recording())
+    switch_to(asked ? asked & CPU_ASKED_HZ : process_settings()->cpu_hz);
+  process_unlock();
+  tell_of_obstacle();
+  if (sampler_is_armed()) {
+    signal_stack_provide();
+    action_unblock();
+  }
+}
+
+void sampler_stop(void) {
+  process_lock();
+  disarm(OBSTACLE_NONE);
+  process_unlock();
+}
+
+void sampler_flush(void) {
+  if (!LOAD(sampler.period_ns) || !is_armed_here())
+    return;
+  process_lock();
+  missed_look(sampler.period_ns, true);
+  process_unlock();
+  write_missed();
+}
+
+static void while_armed(void (*change)(void)) {
+  if (!is_armed_here())
+    return;
+  process_lock();
+  if (sampler.is_armed)
+    change();
+  process_unlock();
+}
+
+static void add_timer(void) {
+  timers_add_own();
+}
+
+void sampler_thread_starts(void) {
+  while_armed(add_timer);
+}
+
+static void reinstall(void) {
+  action_install(on_signal);
+}
+
+void ctftrace_hook_cancelled(void) {
+  while_armed(reinstall);
+}
+
+/* A thread that was cancelled has needed glibc's handler. */
+static void remove_timer(void) {
+  timers_remove_own();
+  reinstall();
+}
+
+void sampler_thread_ends(void) {
+  while_armed(remove_timer);
+}
+
+static void give_up(enum cpu_obstacle obstacle) {
+  sampler_flush();
+  process_lock();
+  disarm(obstacle);
+  process_unlock();
+  tell_of_obstacle();
+}
+
+void sampler_confine(const struct sock_filter *code, unsigned length) {
+  if (!obstacle_in_filter(code, length))
+    return;
+  bool was_armed = sampler_is_armed();
+  give_up(OBSTACLE_SECCOMP);
+  /* The filter may be for all threads, and one of them may have yet to return from the handler. */
+  for (int i = 0; was_armed && i < 1000 && (!i || work_stacks_are_busy()); i++)
+    sleep_ns(MILLISECOND);
+}
+
+const struct sigaction *ctftrace_hook_guard_action(const struct sigaction *action,
+                                                   struct sigaction *copy) {
+  if (!action || !sampler_is_armed())
+    return action;
+  *copy = *action;
+  action_guard(copy);
+  return copy;
+}
+
+/* Returns false where the host has a handler of its own for the signal, which it then gets. */
+static bool take_action(const struct kernel_action *action, struct kernel_action *old) {
+  if (action && action->handler != SIG_DFL && action->handler != SIG_IGN) {
+    give_up(OBSTACLE_SIGNAL);
+    return false;
+  }
+  process_lock();
+  struct kernel_action before = *action_displaced();
+  if (action)
+    *action_displaced() = *action;
+  process_unlock();
+  if (old)
+    *old = before;
+  return true;
+}
+
+long ctftrace_hook_signal_call(long number, const long arguments[4]) {
+  struct kernel_action *action = (void *)arguments[1], *old = (void *)arguments[2];
+  bool is_armed = is_armed_here();
+  if (is_armed && number == SYS_rt_sigaction && (int)arguments[0] == SAMPLE_SIGNAL &&
+      (!action || is_readable(action, sizeof *action)) && (!old || is_readable(old, sizeof *old)) &&
+      take_action(action, old))
+    return 0;
+  /* Volatile rules out a tail call: the wrapper of syscall() knows the runtime by its caller. */
+  volatile long ret = syscall(number, arguments[0], arguments[1], arguments[2], arguments[3]);
+  if (is_armed && number == SYS_rt_sigprocmask && sampler_is_armed())
+    action_unblock();
+  return ret;
+}

@@ -1,0 +1,123 @@
+"""CPU samples of a program with known answers: preloaded and linked, in every thread and child."""
+import resource
+
+import stacktrace
+from harness import CTFTRACE, SOURCE, ctftrace, events, run, wait_for
+from stacktrace import LINKED, build, functions
+
+MS = 10**6
+CPU = {"CTFTRACE_CPU": "1000", "CTFTRACE_STACKS": ""}
+
+
+def burner(linked):
+    flags = ("-Wl,--no-as-needed", *LINKED) if linked else ()
+    return build("burner.c", "burner" + "-linked" * linked, f"-I{SOURCE}", *flags)
+
+
+def time_in(traces, *names):
+    """The CPU time of the samples whose stacks begin with these of the program's functions."""
+    return sum(sample["cpu_ns"] for trace in traces for sample in trace.named("ctftrace:sample")
+               if [name for name in functions(trace.stacks[sample["stack"]])
+                   if name not in ("burn", "cpu_microseconds", "??")][:len(names)] == list(names))
+
+
+def total(traces, name):
+    return sum(event["cpu_ns"] for trace in traces for event in trace.named(name))
+
+
+def rates(trace):
+    return [event["hz"] > 0 for event in trace.named("ctftrace:sampling")]
+
+
+class Samples(stacktrace.Case):
+    def sampled(self, job, linked, **env):
+        self.record(burner(linked), job, linked=linked, env=CPU | env)
+        return self.traces()
+
+    def assert_near(self, found, wanted_ms, share):
+        self.assertAlmostEqual(found / MS, wanted_ms, delta=share * wanted_ms)
+
+    def check_shares(self, linked):
+        traces = self.sampled("shares", linked, CTFTRACE_EVENTS="none")
+        self.assert_near(time_in(traces, "light", "shares"), 200, .15)
+        self.assert_near(time_in(traces, "heavy", "shares"), 600, .05)
+        self.assert_near(time_in(traces, "heavy", "shares", "in_c11_thread"), 300, .1)
+        self.assertEqual(rates(traces[0]), [True])
+
+    # Where threads take turns on a processor, whole ticks may pass them by.
+    def check_short_threads(self, linked):
+        self.assert_near(time_in(self.sampled("short-threads", linked), "heavy"), 600, .4)
+
+    def check_short_children(self, linked):
+        self.assert_near(time_in(self.sampled("short-children", linked), "heavy"), 600, .4)
+
+    def check_exec_and_signal_handlers(self, linked):
+        before, after = self.sampled("exec", linked)
+        self.assert_near(time_in([before], "heavy", "shares", "main"), 150, .2)
+        self.assert_near(time_in([after], "heavy", "shares", "in_handler", "main"), 150, .2)
+
+    def check_samples_go_on_after_a_cancel(self, linked):
+        self.assert_near(time_in(self.sampled("cancel", linked), "heavy", "shares", "main"), 150, .2)
+
+    def check_time_without_samples_is_counted(self, linked):
+        traces = self.sampled("blocked", linked)
+        self.assertEqual(time_in(traces, "heavy"), 0)
+        self.assert_near(total(traces, "ctftrace:samples_lost"), 400, .15)
+
+    def check_switching_while_running(self, linked):
+        command = [burner(linked), "serve"]
+        if linked:
+            server = self.start(*command, cwd=self.dir, env={"CTFTRACE_OUTPUT": self.trace})
+        else:
+            server = self.start(CTFTRACE, "record", "-o", self.trace, "-e", "none", *command, cwd=self.dir)
+            self.addCleanup(server.terminate)
+        wait_for((self.dir / "ready").exists, "the server")
+
+        def written(name):
+            return events(self.trace, "-e", name, status=None)
+        for turn in (1, 2):
+            self.assertEqual(ctftrace("enable", server.pid, "--cpu=500").stderr, "")
+            seen = len(written("ctftrace:sample"))
+            wait_for(lambda: len(written("ctftrace:sample")) > seen + 20, "samples")
+            if turn == 1:
+                ctftrace("disable", "--cpu", server.pid)
+                wait_for(lambda: len(written("ctftrace:sampling")) == 2, "the stop")
+        (self.dir / "stop").touch()
+        self.assertEqual(server.wait(30), 0)
+        first, *later = self.traces()
+        self.assertEqual(rates(first), [True, False, True])
+        self.assertGreater(time_in([first], "heavy", "shares", "until_over"),
+                           total([first], "ctftrace:sample") / 2)
+        times = [event["offset_ns"] for event in written("ctftrace:sampling")]
+        self.assertEqual([sample for sample in written("ctftrace:sample")
+                          if not times[0] < sample["offset_ns"] < times[1] and sample["offset_ns"] < times[2]], [])
+        # What was asked of a `record` also holds for the programs that start later.
+        self.assertEqual(time_in(later, "heavy") > 0, not linked)
+
+    def test_a_thread_that_is_older_than_the_recording_is_sampled(self):
+        run(burner(True), self.dir / "one", self.dir / "two", "restart")
+        for self.trace in (self.dir / "one", self.dir / "two"):
+            self.assertGreater(time_in(self.traces(), "heavy", "shares", "until_over"), 100 * MS)
+
+    def test_without_a_timer_the_reason_is_told(self):
+        self.record(burner(False), "handler", env=CPU,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_SIGPENDING, (2, 2)))
+        self.assertRegex(self.done.stderr, "no CPU samples: there is no timer")
+        self.assertEqual(total(self.traces(), "ctftrace:sample"), 0)
+
+    def test_a_wrong_rate_is_refused(self):
+        for command in (["record", "--cpu=fast", "true"], ["enable", "--cpu=1001", "1"]):
+            self.assertRegex(ctftrace(*command, status=2).stderr, r"--cpu=\w+: not a rate; try")
+
+    def test_a_profile_has_stacks_on_the_calls_that_waited(self):
+        trace = self.sampled("waits", False, CTFTRACE_PROFILE="on")[0]
+        waited, *quick = trace.named("libc_io:read")
+        for call in (waited, *trace.named("libc_net:poll"), *trace.named("libc_proc:wait")):
+            self.assertEqual(functions(trace.stacks[call["stack"]]), ["wait_in_calls", "main"])
+        self.assertEqual({call["stack"] for call in quick if call["duration"] < 20000}, {0})
+
+
+for check in [name for name in vars(Samples) if name.startswith("check_")]:
+    for way in ("preloaded", "linked"):
+        setattr(Samples, f"test{check.removeprefix('check')}_when_{way}",
+                lambda self, check=check, way=way: getattr(self, check)(way == "linked"))
