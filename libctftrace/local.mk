@@ -101,7 +101,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/stacks/machine.h \
   libctftrace/stacks/modules.c libctftrace/stacks/modules.h \
   libctftrace/stacks/stacks.c libctftrace/stacks/stacks.h \
-  libctftrace/stacks/steps.c libctftrace/stacks/steps.h \
+  libctftrace/stacks/step.h libctftrace/stacks/steps.c libctftrace/stacks/steps.h \
   libctftrace/stacks/walk.c libctftrace/stacks/walk.h \
   libctftrace/state/activities.c libctftrace/state/activities.h \
   libctftrace/state/attach.c libctftrace/state/attach.h \

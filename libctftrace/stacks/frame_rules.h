@@ -2,7 +2,8 @@
  * samples may be switched on inside malloc or a signal handler, where nothing can be. */
 #pragma once
 
-#include "libctftrace/stacks/steps.h"
+#include "common/elf/objects.h"
+#include "libctftrace/stacks/step.h"
 
 /* The start of .eh_frame_hdr as every linker writes it; sorted pairs of offsets follow. */
 struct table_header {
