@@ -50,6 +50,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ring/buffer_create.c \
   libctftrace/ring/buffer_open.c \
   libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
+  libctftrace/ring/cells.c libctftrace/ring/cells.h \
   libctftrace/ring/layout.h \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
   libctftrace/ring/settings.h \

@@ -8,7 +8,7 @@ dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-ch
   tools/man/ctftrace-convert.1 tools/man/ctftrace-export.1 tools/man/ctftrace-info.1 \
   tools/man/ctftrace-list.1 tools/man/ctftrace-print.1 tools/man/ctftrace-ps.1 \
   tools/man/ctftrace-receive.1 tools/man/ctftrace-record.1 tools/man/ctftrace-recover.1 \
-  tools/man/ctftrace-report.1
+  tools/man/ctftrace-report.1 tools/man/ctftrace-top.1
 
 include tools/commands/local.mk
 include tools/output/local.mk

@@ -4,12 +4,9 @@
  * A pass goes through the whole table. In the cursor, `offset` is the next cell plus 1, or 0
  * between passes; `packet` is when the last whole pass began, and `first_packet` when this one did;
  * `events` sums up the reasons that there were for the last pass that gave the open descriptors. */
-#include <limits.h>
-#include <string.h>
-
-#include "common/base/sys.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/feed.h"
+#include "libctftrace/ring/cells.h"
 #include "libctftrace/ring/reader.h"
 
 /* The stamp of a pass: a little before the last event, so that a trace still ends with its crash.
@@ -67,42 +64,18 @@ void descriptors_open(struct feed *feed) {
     cursor->events = reasons;
   }
   cursor->time = larger(cursor->time, time_of_pass(buffer));
-  feed->limit = HEADER_CELLS + smaller(LOAD_ACQUIRE(header->cell_count),
-                                       buffer->geometry.cells_size / sizeof *header->cells);
-}
-
-struct table {
-  const struct descriptor_cell *first, *rest;
-  uint32_t count;
-};
-
-static const struct descriptor_cell *cell_at(const struct table *table, uint32_t index) {
-  return index < HEADER_CELLS ? &table->first[index] : &table->rest[index - HEADER_CELLS];
-}
-
-static bool add_name(struct text *text, const struct table *table, struct descriptor_cell cell) {
-  for (size_t size = 0; size < PATH_MAX; size += sizeof cell.name) {
-    size_t length = strnlen(cell.name, sizeof cell.name);
-    text_add_bytes(text, cell.name, smaller(length + 1, sizeof cell.name));
-    if (length < sizeof cell.name)
-      return true;
-    if (!cell.next || cell.next > table->count)
-      break;
-    cell = *cell_at(table, cell.next - 1);
-  }
-  return false;
+  feed->limit = cells_count(buffer);
 }
 
 /* The fields are as metadata_state_stream() declares them. False if the cell changed meanwhile. */
-static bool add_event(struct feed *feed, const struct table *table, uint32_t index) {
-  const struct descriptor_cell *shared = cell_at(table, index);
+static bool add_event(struct feed *feed, const struct cells *table, uint32_t index) {
   struct text *text = feed->text;
-  uint32_t state = LOAD_ACQUIRE(shared->state);
-  struct descriptor_cell cell = *shared;
+  struct descriptor_cell cell = cell_copy(table, index);
+  uint32_t state = cell.state;
   bool is_open = cell_use(state) == CELL_OPEN;
   if (is_open ? !feed->gives_open
               : cell_use(state) != CELL_CLOSED || cell.until < feed->closed_from)
-    return LOAD(shared->state) == state && cell_use(state) != CELL_BUSY;
+    return cell_is_unchanged(table, index, state) && cell_use(state) != CELL_BUSY;
   size_t start = text->length;
   uint64_t until = is_open ? larger(feed->cursor.first_packet, feed->cursor.time) : cell.until;
   text_add_bytes(text, &(uint8_t){STATE_DESCRIPTOR}, 1);
@@ -112,10 +85,7 @@ static bool add_event(struct feed *feed, const struct table *table, uint32_t ind
   text_add_bytes(text, &(uint32_t){is_open ? 0 : cell.closed_by}, 4);
   text_add_bytes(text, &cell.since, 8);
   text_add_bytes(text, &(uint64_t){larger(until, cell.since)}, 8);
-  bool is_whole = add_name(text, table, cell);
-  /* Pairs with the owner's claim of a cell, which comes before it writes there. */
-  __atomic_thread_fence(__ATOMIC_ACQUIRE);
-  if (is_whole && LOAD(shared->state) == state) {
+  if (cell_add_name(text, table, cell) && cell_is_unchanged(table, index, state)) {
     feed->piece.events++;
     return true;
   }
@@ -128,9 +98,7 @@ void descriptors_next(struct feed *feed) {
   struct cursor *cursor = &feed->cursor;
   if (!feed->limit || !cursor->offset)
     return;
-  struct table table = {buffer->header->cells,
-                        feed->limit > HEADER_CELLS ? buffer_map_cells(buffer, NULL) : NULL, 0};
-  table.count = table.rest ? feed->limit : HEADER_CELLS;
+  struct cells table = cells_map(buffer, feed->limit);
   if (cursor->offset == 1 && feed->copies && !feed->member->has_ended) {
     text_add_bytes(feed->text, &(uint8_t){STATE_COPY}, 1);
     text_add_bytes(feed->text, (uint64_t[]){cursor->time, feed->drain->copy_began}, 16);
@@ -147,6 +115,5 @@ void descriptors_next(struct feed *feed) {
     STORE(buffer->header->cells_read, cursor->packet);
   }
   feed->piece.time_begin = feed->piece.time_end = cursor->time;
-  if (table.rest && !buffer->whole)
-    pages_free((void *)table.rest, buffer->geometry.cells_size);
+  cells_unmap(buffer, &table);
 }

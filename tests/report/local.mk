@@ -1,4 +1,5 @@
 report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/report/test_hangs.py \
+  tests/report/test_top.py \
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py \

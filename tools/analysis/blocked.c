@@ -26,7 +26,7 @@ const struct column deadlock_columns[] = {
     {0},
 };
 
-static const struct column name_column[] = {{"name", "name", CELL_TEXT, IN_TEXT}, {0}};
+const struct column name_column[] = {{"name", "name", CELL_TEXT, IN_TEXT}, {0}};
 
 static const char *holder_label(struct analysis *analysis, const struct open_call *call) {
   return analysis_text(analysis, "%s%s %u", call->holder_is_certain ? "" : "last seen: ",
@@ -37,22 +37,31 @@ static const char *object_of(struct analysis *analysis, const struct open_call *
   return call->joins && call->holder_tid ? holder_label(analysis, call) : call->object;
 }
 
-static void add_call(struct analysis *analysis, struct table *table, const struct open_call *call) {
+void blocked_cells(struct analysis *analysis, const struct open_call *call,
+                   struct cell cells[BLOCKED_COLUMNS]) {
   size_t place;
   bool is_held = call->holder_tid && !call->joins;
-  table_add(
-      table,
-      (const struct cell[]){
-          number_cell(call->wait_ns), id_cell(call->thread->process->pid),
-          id_cell(call->thread->tid), text_cell(call->thread->name), text_cell(call->name),
-          text_cell(object_of(analysis, call)),
-          text_cell(call->holder_is_certain && call->holder ? call->holder->name : NULL),
-          id_cell(call->holder_is_certain ? call->holder_tid : -1LL),
-          id_cell(is_held ? call->holder_tid : -1LL),
-          text_cell(is_held ? holder_label(analysis, call) : NULL),
-          text_cell(call->line ? frame_label(analysis, stack_site(analysis, call->line, &place))
-                               : NULL),
-          stack_cell(call->line)});
+  const struct cell row[BLOCKED_COLUMNS] = {
+      number_unless(!call->name, call->wait_ns),
+      id_cell(call->thread->process->pid),
+      id_cell(call->thread->tid),
+      text_cell(call->thread->name),
+      text_cell(call->name),
+      text_cell(object_of(analysis, call)),
+      text_cell(call->holder_is_certain && call->holder ? call->holder->name : NULL),
+      id_cell(call->holder_is_certain ? call->holder_tid : -1LL),
+      id_cell(is_held ? call->holder_tid : -1LL),
+      text_cell(is_held ? holder_label(analysis, call) : NULL),
+      text_cell(call->line ? frame_label(analysis, stack_site(analysis, call->line, &place))
+                           : NULL),
+      stack_cell(call->line)};
+  memcpy(cells, row, sizeof row);
+}
+
+static void add_call(struct analysis *analysis, struct table *table, const struct open_call *call) {
+  struct cell cells[BLOCKED_COLUMNS];
+  blocked_cells(analysis, call, cells);
+  table_add(table, cells);
 }
 
 void fill_blocked(struct analysis *analysis, struct table *table) {
@@ -92,7 +101,7 @@ void fill_deadlocks(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct open_call, call, analysis->open_calls) {
     if (!call->deadlock)
       continue;
-    const uint64_t key[] = {(uintptr_t)call->thread->image, call->seen_ns, call->deadlock};
+    const uint64_t key[] = {(uintptr_t)call->thread->process, call->seen_ns, call->deadlock};
     bool fresh;
     struct cycle *cycle = dict_get(&cycles, key, sizeof key, sizeof *cycle, &fresh);
     if (fresh)

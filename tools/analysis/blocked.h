@@ -4,7 +4,7 @@
 #include "tools/analysis/sums.h"
 #include "tools/analysis/table.h"
 
-extern const struct column blocked_columns[], deadlock_columns[];
+extern const struct column blocked_columns[], deadlock_columns[], name_column[];
 
 enum {
   BLOCKED_TIME,
@@ -19,9 +19,13 @@ enum {
   BLOCKED_HELD_BY,
   BLOCKED_FUNCTION,
   BLOCKED_STACK,
+  BLOCKED_COLUMNS,
 };
 enum { DEADLOCK_TIME, DEADLOCK_PID, DEADLOCK_CYCLE, DEADLOCK_LOCKS, DEADLOCK_THREADS };
 
+/* The row of a call. One with no name stands for a thread that is in none. */
+void blocked_cells(struct analysis *analysis, const struct open_call *call,
+                   struct cell cells[BLOCKED_COLUMNS]);
 void fill_blocked(struct analysis *analysis, struct table *table);
 void fill_deadlocks(struct analysis *analysis, struct table *table);
 

@@ -209,6 +209,7 @@ event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_w
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
 event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
 
+struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd);
 /* The file of a descriptor that a call began on at start_of(event). */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
 
@@ -239,6 +240,8 @@ const struct stack *memory_allocator_of(struct analysis *analysis, const struct 
 /* locks.c */
 
 event_handler on_lock_wait, on_idle_wait;
+/* The static variable at that place, or else the address. */
+const char *lock_name(struct analysis *analysis, struct place *place, uint64_t address);
 /* A wait with no address, such as a sleep, is known by its function. */
 struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
                      const char *kind, const char *function, bool idle);
@@ -249,6 +252,20 @@ void locks_end_with_block(struct image *image, uint64_t block);
 
 /* open_calls.c */
 
+/* What the caller of open_call_describe() is left to name. */
+struct call_object {
+  const struct libc_event *row; /* NULL if it is not known. */
+  bool is_wait;                 /* For a lock, or for work. */
+  uint64_t lock;                /* Its address, or 0. */
+  int32_t fds[2];               /* Below 0 where there is none. */
+};
+
+/* `object` is as in the thread's activity. */
+struct call_object open_call_describe(struct analysis *analysis, struct open_call *call,
+                                      const char *full_name, uint64_t object);
+/* Makes its `object` of its `files`, if it has any. */
+void open_call_name_files(struct analysis *analysis, struct open_call *call);
+void open_call_note_nesting(struct open_call *outer, struct open_call *inner);
 event_handler on_in_call;
 /* For each call's event, where its image has_open_calls. */
 void open_calls_note_return(struct analysis *analysis, const struct event *event);

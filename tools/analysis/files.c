@@ -61,14 +61,17 @@ static struct file *known_file(struct analysis *analysis, const struct event *ev
                                                     : coverage_file(event, fd, call_start(event));
 }
 
+struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd) {
+  return file_called(analysis, OTHER_KIND,
+                     analysis_text(analysis, "(descriptor %lld of %s)", (long long)fd, program));
+}
+
 static struct file *stand_in(struct analysis *analysis, const struct event *event, int64_t fd) {
   if (fd < 0 || number(event, F_error) == EBADF)
     return file_called(analysis, OTHER_KIND, "(bad descriptor)");
   struct file **kept = descriptor_stand_in(table_of(analysis, event), fd);
-  struct file *file = kept && *kept
-                          ? *kept
-                          : unnamed(analysis, event, OTHER_KIND,
-                                    analysis_text(analysis, "descriptor %lld", (long long)fd));
+  struct file *file =
+      kept && *kept ? *kept : file_with_no_name(analysis, actor(analysis, event)->name, fd);
   if (kept)
     *kept = file;
   analysis->unknown_descriptors += event->counts && !file->calls;

@@ -27,4 +27,4 @@ analysis_sources = \
   tools/analysis/survey.c \
   tools/analysis/table.c tools/analysis/table.h \
   tools/analysis/timeline.c tools/analysis/timeline.h
-tools_ctftrace_SOURCES += $(analysis_sources)
+tools_ctftrace_SOURCES += $(analysis_sources) tools/analysis/top.c tools/analysis/top.h

@@ -6,7 +6,7 @@
 /* Past this many waiters of one lock, further threads are summed together. */
 enum { CROWD = 256 };
 
-static const char *lock_name(struct analysis *analysis, struct place *place, uint64_t address) {
+const char *lock_name(struct analysis *analysis, struct place *place, uint64_t address) {
   uint64_t offset;
   const char *variable = place_variable(place, &offset);
   if (!variable)

@@ -8,12 +8,27 @@ static uint64_t field(const struct event *event, const char *name) {
   return is_integer(value) ? value->u : 0;
 }
 
-static void name_files(struct analysis *analysis, const struct event *event,
-                       const struct libc_event *row, struct open_call *call) {
-  for (int i = 0; i < 2 && row->fields[i].name && row->fields[i].meaning == LIBC_MEANS_FD; i++) {
-    int32_t fd = (int32_t)(field(event, "object") >> 32 * i);
-    call->files[i] = fd < 0 ? NULL : file_in_use(analysis, event, fd);
-  }
+struct call_object open_call_describe(struct analysis *analysis, struct open_call *call,
+                                      const char *full_name, uint64_t object) {
+  const struct libc_event *row = libc_event_named(full_name);
+  struct call_object found = {.fds = {-1, -1}};
+  call->name = row ? strchr(full_name, ':') + 1 : full_name;
+  if (!row || !row->name)
+    return found;
+  found.row = row;
+  call->category = category_of_call(row);
+  enum libc_meaning meaning = row->fields[0].meaning;
+  found.is_wait = row->action == LIBC_ACTION_LOCK_WAIT || call->category == CATEGORY_IDLE;
+  found.lock = found.is_wait && meaning == LIBC_MEANS_ADDRESS ? object : 0;
+  for (int i = 0; i < 2 && row->fields[i].name && row->fields[i].meaning == LIBC_MEANS_FD; i++)
+    found.fds[i] = (int32_t)(object >> 32 * i);
+  if (meaning == LIBC_MEANS_PID && (int32_t)object > 0)
+    call->object = analysis_text(analysis, "process %d", (int32_t)object);
+  call->joins = meaning == LIBC_MEANS_THREAD;
+  return found;
+}
+
+void open_call_name_files(struct analysis *analysis, struct open_call *call) {
   if (call->files[0] == call->files[1])
     call->files[1] = NULL;
   if (call->files[0])
@@ -21,38 +36,32 @@ static void name_files(struct analysis *analysis, const struct event *event,
                        ? analysis_text(analysis, "%s to %s", (const char *)dict_key(call->files[0]),
                                        (const char *)dict_key(call->files[1]))
                        : dict_key(call->files[0]);
-  if (row->action == LIBC_ACTION_STREAM || call->category == CATEGORY_IDLE)
-    call->files[0] = NULL;
 }
 
 static void describe(struct analysis *analysis, const struct event *event, const char *full_name,
                      struct open_call *call) {
-  const struct libc_event *row = libc_event_named(full_name);
-  uint64_t object = field(event, "object");
-  call->name = row ? strchr(full_name, ':') + 1 : full_name;
+  struct call_object object = open_call_describe(analysis, call, full_name, field(event, "object"));
   call->stack = symbols_stack_of(analysis->symbols, event->item->trace, field(event, "stack"), 0);
   call->line =
       call->stack
           ?: symbols_stack_of(analysis->symbols, event->item->trace, 0, field(event, "caller"));
-  if (!row || !row->name)
+  if (!object.row)
     return;
-  call->category = category_of_call(row);
-  enum libc_meaning meaning = row->fields[0].meaning;
-  if (row->action == LIBC_ACTION_LOCK_WAIT || call->category == CATEGORY_IDLE) {
-    call->lock = lock_of(analysis, event->image, meaning == LIBC_MEANS_ADDRESS ? object : 0,
-                         row->object, call->name, call->category == CATEGORY_IDLE);
-    call->object = call->lock->address ? call->lock->name : NULL;
-  }
-  if (meaning == LIBC_MEANS_FD)
-    name_files(analysis, event, row, call);
-  else if (meaning == LIBC_MEANS_PID && (int32_t)object > 0)
-    call->object = analysis_text(analysis, "process %d", (int32_t)object);
-  call->joins = meaning == LIBC_MEANS_THREAD;
+  if (object.is_wait)
+    call->lock = lock_of(analysis, event->image, object.lock, object.row->object, call->name,
+                         call->category == CATEGORY_IDLE);
+  if (object.lock)
+    call->object = call->lock->name;
+  for (int i = 0; i < 2; i++)
+    call->files[i] = object.fds[i] < 0 ? NULL : file_in_use(analysis, event, object.fds[i]);
+  open_call_name_files(analysis, call);
+  if (object.row->action == LIBC_ACTION_STREAM || call->category == CATEGORY_IDLE)
+    call->files[0] = NULL;
 }
 
 /* fgets() and the read that fills its buffer are one wait: the first has the program's line, and
  * the second counts for the file. */
-static void note_nesting(struct open_call *outer, struct open_call *inner) {
+void open_call_note_nesting(struct open_call *outer, struct open_call *inner) {
   if (!strncmp(inner->name, "stdio_", strlen("stdio_"))) {
     inner->is_hidden = true;
     outer->files[0] = NULL;
@@ -75,7 +84,7 @@ void on_in_call(struct analysis *analysis, struct event *event) {
   call->deadlock = field(event, "deadlock");
   bool is_inner = thread->open_calls[0] && thread->open_calls[0]->seen_ns == call->seen_ns;
   if (is_inner)
-    note_nesting(thread->open_calls[0], call);
+    open_call_note_nesting(thread->open_calls[0], call);
   thread->open_calls[1] = NULL;
   thread->open_calls[is_inner] = call;
   event->image->has_open_calls = true;

@@ -14,4 +14,5 @@ tools_ctftrace_SOURCES += \
   tools/commands/record.c \
   tools/commands/recover.c \
   tools/commands/report.c \
-  tools/commands/snapshot.c
+  tools/commands/snapshot.c \
+  tools/commands/top.c

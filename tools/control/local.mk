@@ -7,7 +7,9 @@ tools_ctftrace_SOURCES += \
   tools/control/image.c tools/control/image.h \
   tools/control/library_search.c tools/control/library_search.h \
   tools/control/list.c \
+  tools/control/live.c tools/control/live.h \
   tools/control/orphans.c tools/control/orphans.h \
+  tools/control/proc.c tools/control/proc.h \
   tools/control/program.c tools/control/program.h \
   tools/control/ps.c \
   tools/control/record.c \

@@ -12,84 +12,81 @@
 #include "common/format/files.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/ring/catalog.h"
-#include "tools/control/buffers.h"
+#include "tools/control/proc.h"
 #include "tools/util/message.h"
 
-static FILE *open_proc(pid_t pid, const char *name) {
-  char path[64];
-  snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-  return fopen(path, "re");
-}
-
-/* What the process takes its pid to be, which differs inside a container. */
-static uint32_t inner_pid(pid_t pid) {
-  char line[256];
-  uint32_t inner = pid;
-  FILE *status = open_proc(pid, "status");
-  while (status && fgets(line, sizeof line, status))
-    if (!strncmp(line, "NSpid:", 6) && strrchr(line, '\t'))
-      inner = strtoul(strrchr(line, '\t'), NULL, 10);
-  if (status)
-    fclose(status);
-  return inner;
-}
-
 struct search {
-  struct tracees *tracees;
+  buffer_visitor *visit;
+  void *context;
   uint32_t pid; /* As the process itself has it. */
+  bool has_found;
+  int error;
 };
 
-static bool consider(struct found_buffer *found, void *context) {
-  const struct search *search = context;
-  struct tracees *tracees = search->tracees;
+static bool is_recorded_by(const struct found_buffer *found, uint32_t pid) {
   const struct config *config = found->recording ? found->recording->config : NULL;
-  bool is_record =
-      config && config->external && (LOAD(config->attendant.word) & FUTEX_TID_MASK) == search->pid;
+  return config && config->external && (LOAD(config->attendant.word) & FUTEX_TID_MASK) == pid;
+}
+
+static bool consider(struct found_buffer *found, void *context) {
+  struct search *search = context;
   if (!found->lives || LOAD(found->buffer.header->finished) ||
-      (!is_record && found->buffer.header->process.pid != search->pid))
+      (!is_recorded_by(found, search->pid) && found->buffer.header->process.pid != search->pid))
     return false;
-  tracees->is_record |= is_record;
-  snprintf(tracees->recording, sizeof tracees->recording, "%s",
-           config ? found->recording->path : "");
-  tracees->buffers =
-      grow_to_hold(tracees->buffers, &tracees->capacity, tracees->count, sizeof found->buffer);
-  tracees->buffers[tracees->count++] = found->buffer;
-  return true;
+  search->has_found = true;
+  return search->visit(found, search->context);
 }
 
 /* Through its own mappings and root, so that a process in a container is found too. */
-static void look_in_maps(struct tracees *tracees) {
+static void look_in_maps(struct search *search, pid_t pid) {
   char line[RECORDING_PATH_SIZE + 256], path[sizeof line + 32];
-  FILE *maps = open_proc(tracees->pid, "maps");
+  FILE *maps = proc_open(pid, "maps");
   if (!maps && errno == EACCES)
-    tracees->error = -EACCES;
-  while (maps && !tracees->count && fgets(line, sizeof line, maps)) {
+    search->error = -EACCES;
+  while (maps && !search->has_found && fgets(line, sizeof line, maps)) {
     const char *name = strchr(line, '/'), *end = strstr(line, "/" PAGE_FILE "\n");
     if (!end || !strstr(line, SHARED_FILE_PREFIX))
       continue;
     /* After a chroot, its own root no longer leads there. */
-    for (int by_root = 1; by_root >= 0 && !tracees->count; by_root--) {
-      snprintf(path, sizeof path, "/proc/%d/root%.*s", by_root ? tracees->pid : getpid(),
-               (int)(end - name), name);
-      int error =
-          recording_visit(path, consider, &(struct search){tracees, inner_pid(tracees->pid)});
-      tracees->error = error == -EACCES || error == -EPROTONOSUPPORT ? error : tracees->error;
+    for (int by_root = 1; by_root >= 0 && !search->has_found; by_root--) {
+      snprintf(path, sizeof path, "/proc/%d/root%.*s", by_root ? pid : getpid(), (int)(end - name),
+               name);
+      int error = recording_visit(path, consider, search);
+      search->error = error == -EACCES || error == -EPROTONOSUPPORT ? error : search->error;
     }
   }
   if (maps)
     fclose(maps);
 }
 
-int tracees_find(struct tracees *tracees, pid_t pid) {
+int tracees_visit(pid_t pid, buffer_visitor *visit, void *context) {
   char path[32];
-  *tracees = (struct tracees){.pid = pid, .error = -ENOENT};
   snprintf(path, sizeof path, "/proc/%d", pid);
   if (access(path, F_OK) != 0 && access("/proc/self", F_OK) == 0)
     return -ESRCH;
-  look_in_maps(tracees);
-  if (!tracees->count)
-    buffers_visit(0, NULL, consider, &(struct search){tracees, pid});
-  return tracees->count ? 0 : tracees->error;
+  struct search search = {visit, context, proc_inner_id(pid, NULL), .error = -ENOENT};
+  look_in_maps(&search, pid);
+  search.pid = pid;
+  if (!search.has_found)
+    buffers_visit(0, NULL, consider, &search);
+  return search.has_found ? 0 : search.error;
+}
+
+static bool keep(struct found_buffer *found, void *context) {
+  struct tracees *tracees = context;
+  tracees->is_record =
+      tracees->is_record || is_recorded_by(found, proc_inner_id(tracees->pid, NULL));
+  snprintf(tracees->recording, sizeof tracees->recording, "%s",
+           found->recording ? found->recording->path : "");
+  tracees->buffers =
+      grow_to_hold(tracees->buffers, &tracees->capacity, tracees->count, sizeof found->buffer);
+  tracees->buffers[tracees->count++] = found->buffer;
+  return true;
+}
+
+int tracees_find(struct tracees *tracees, pid_t pid) {
+  *tracees = (struct tracees){.pid = pid};
+  return tracees_visit(pid, keep, tracees);
 }
 
 void tracees_require(struct tracees *tracees, const char *operand) {

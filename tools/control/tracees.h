@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "libctftrace/session/recording.h"
+#include "tools/control/buffers.h"
 
 /* One buffer; or, for the pid of a `ctftrace record`, those of all that it drains. */
 struct tracees {
@@ -12,9 +12,12 @@ struct tracees {
   size_t count, capacity;
   char recording[RECORDING_PATH_SIZE]; /* Its path from here; empty for a process that is alone. */
   bool is_record;
-  int error;
 };
 
+/* Visits them one by one. Returns 0, or why there is none: -ESRCH where there is no such process,
+ * -EACCES, -EPROTONOSUPPORT, or -ENOENT. */
+int tracees_visit(pid_t pid, buffer_visitor *visit, void *context);
+/* The same, and keeps them open. */
 int tracees_find(struct tracees *tracees, pid_t pid);
 /* The same for a typed operand; exits with a plain message where there is none. */
 void tracees_require(struct tracees *tracees, const char *operand);

@@ -11,6 +11,7 @@ tools_ctftrace_SOURCES += \
   tools/output/report.h \
   tools/output/report_json.c \
   tools/output/report_text.c \
+  tools/output/top.c tools/output/top.h \
   tools/output/value.c tools/output/value.h \
   tools/output/words.c tools/output/words.h
 nodist_tools_ctftrace_SOURCES = tools/output/page_text.c

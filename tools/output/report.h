@@ -10,6 +10,14 @@ void write_text(struct output *out, struct report *report, size_t rows);
 void write_json(struct output *out, struct report *report);
 void write_page(struct output *out, struct report *report, const struct timeline *timeline);
 
+/* The first rows of one table under their titles, squeezed into that many columns. It leaves out
+ * what says nothing: columns that are empty in all of those rows, and the words for no stack. */
+void write_table(struct output *out, struct report *report, const struct table *table, size_t rows,
+                 size_t columns);
+/* `before_row` is white space, or NULL. */
+void json_table(struct json *json, const char *key, const struct table *table,
+                const char *before_row);
+
 /* The members `notes` and `exact`, which the JSON and the page share. */
 /* A figure, or null. */
 void json_unless(struct json *json, const char *key, bool is_unknown, uint64_t number);

@@ -19,8 +19,8 @@ static void put_stack(struct json *json, const char *key, const struct stack *st
   json_end_array(json);
 }
 
-static void put_table(struct json *json, const char *key, const struct table *table,
-                      const char *before_row) {
+void json_table(struct json *json, const char *key, const struct table *table,
+                const char *before_row) {
   json_array(json, key);
   for (size_t i = 0; i < table->count; i++) {
     json->gap = before_row;
@@ -40,7 +40,7 @@ static void put_table(struct json *json, const char *key, const struct table *ta
       else if (column->type == CELL_STACK)
         put_stack(json, column->key, cell->stack);
       else if (column->type == CELL_TABLE)
-        put_table(json, column->key, cell->table, NULL);
+        json_table(json, column->key, cell->table, NULL);
       else
         json_unsigned(json, column->key, cell->number);
     json_end_object(json);
@@ -86,7 +86,7 @@ static void put_memory(struct json *json, const struct report *report) {
   json_unless(json, "failures", is_unseen, memory->failures);
   json_unsigned(json, "mappings", memory->mappings);
   json_unsigned(json, "mapped_bytes", memory->mapped_bytes);
-  put_table(json, "sites", report->tables[SECTION_MEMORY], "\n  ");
+  json_table(json, "sites", report->tables[SECTION_MEMORY], "\n  ");
   json_end_object(json);
 }
 
@@ -126,7 +126,7 @@ void write_json(struct output *out, struct report *report) {
     if (report->tables[id] && id == SECTION_MEMORY)
       put_memory(&json, report);
     else if (report->tables[id])
-      put_table(&json, sections[id].name, report->tables[id], "\n  ");
+      json_table(&json, sections[id].name, report->tables[id], "\n  ");
   }
   json_notes(&json, report);
   json_end_line(&json);

@@ -2,19 +2,21 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
+#include "common/base/text.h"
 #include "tools/analysis/blocked.h"
 #include "tools/output/report.h"
 #include "tools/output/words.h"
 #include "tools/util/message.h"
 
 enum { SCREEN_LINES = 48, NOTE_LINES = 4, ROWS_LEAST = 3, ROWS_MOST = 10, ROWS_IF_CHOSEN = 20 };
-enum { INNER_WIDTH_MAX = 40, LAST_WIDTH_LEAST = 12, TITLE_WIDTH = 60 };
+enum { INNER_WIDTH_MAX = 40, LAST_WIDTH_LEAST = 12, TITLE_WIDTH = 60, NARROW_WINDOW = 120 };
 
 struct writer {
   struct output *out;
   struct report *report;
   struct output scratch;
   size_t columns, lines; /* Of the terminal. Elsewhere no line is cut. */
+  bool is_tight;         /* As write_table() has it. */
 };
 
 static size_t width_of(const char *text, size_t length) {
@@ -47,12 +49,25 @@ static void put_scratch(struct writer *writer, size_t room) {
   out_bytes(writer->out, text + from, length - from);
 }
 
+/* Cut at their ends, the calls of libpthread would all look the same. */
+static const char THREAD_PREFIX[] = "pthread_";
+
+static bool is_squeezed_call(const struct writer *writer, const struct column *column,
+                             const struct cell *cell) {
+  return writer->is_tight && writer->columns < NARROW_WINDOW &&
+         column->key == blocked_columns[BLOCKED_CALL].key && starts_with(cell->text, THREAD_PREFIX);
+}
+
 /* Makes the scratch text from a cell, or with no row from the title; returns its width. */
 static size_t draft(struct writer *writer, const struct table *table, const struct cell *row,
                     size_t column) {
   struct output *scratch = &writer->scratch;
   scratch->at = scratch->buffer;
-  if (row)
+  if (row && writer->is_tight && !row[column].present)
+    out_char(scratch, '-');
+  else if (row && is_squeezed_call(writer, &table->columns[column], &row[column]))
+    out_safe_text(scratch, row[column].text + strlen(THREAD_PREFIX));
+  else if (row)
     out_cell(scratch, writer->report->analysis, &table->columns[column], &row[column]);
   else
     out_text(scratch, table->columns[column].title);
@@ -77,6 +92,29 @@ static size_t *measure(struct writer *writer, const struct table *table, size_t 
       widths[column] = INNER_WIDTH_MAX;
   }
   return widths;
+}
+
+/* Takes from the widest text until the row fits. The last column, with the line, gives way last. */
+static void tighten(const struct writer *writer, const struct table *table, size_t rows,
+                    size_t *widths, size_t last) {
+  enum { LEAST = 6 };
+  size_t total = 0;
+  for (size_t column = 0; column <= last; column++) {
+    bool is_empty = column < last;
+    for (size_t i = 0; i < rows; i++)
+      is_empty &= !table->rows[i][column].present;
+    widths[column] = is_empty ? 0 : widths[column];
+    total += widths[column] ? widths[column] + 2 : 0;
+  }
+  for (; total > writer->columns; total--) {
+    size_t widest = last, most = widths[last] > LAST_WIDTH_LEAST ? widths[last] * 2 / 3 : 0;
+    for (size_t column = 0; column < last; column++)
+      if (table->columns[column].type == CELL_TEXT && widths[column] > most)
+        most = widths[widest = column];
+    if (most <= LEAST)
+      break;
+    widths[widest]--;
+  }
 }
 
 static void put_row(struct writer *writer, const struct table *table, const struct cell *row,
@@ -151,6 +189,8 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
 
 static void put_rows(struct writer *writer, const struct table *table, size_t rows) {
   size_t last = 0, *widths = measure(writer, table, rows, &last);
+  if (writer->is_tight)
+    tighten(writer, table, rows, widths, last);
   out_colour(writer->out, COLOUR_DIM);
   put_row(writer, table, NULL, widths, last);
   out_colour(writer->out, COLOUR_OFF);
@@ -160,6 +200,14 @@ static void put_rows(struct writer *writer, const struct table *table, size_t ro
     out_char(writer->out, '\n');
   }
   free(widths);
+}
+
+void write_table(struct output *out, struct report *report, const struct table *table, size_t rows,
+                 size_t columns) {
+  struct writer writer = {out, report, .columns = columns, .is_tight = true};
+  out_open_memory(&writer.scratch);
+  put_rows(&writer, table, rows);
+  out_close(&writer.scratch);
 }
 
 /* A deadlock is shown whole, as the table of its threads. */

@@ -156,7 +156,13 @@ Dwfl_Module *locate(struct locator *locator, const struct identity *wanted, Dwfl
   struct search search = {.wanted = wanted, .why = "is missing"};
   search.id_size = parse_build_id(wanted->build_id, search.id);
   search.session = *session = must_have(dwfl_begin(&locator->callbacks));
-  try_file(&search, "%s", wanted->path);
+  /* A process may have a root of its own, and its program may have been replaced on disk. */
+  if (wanted->pid)
+    try_file(&search, "/proc/%d/root%s", wanted->pid, wanted->path);
+  if (wanted->pid && search.id_size)
+    try_file(&search, "/proc/%d/exe", wanted->pid);
+  if (!wanted->pid || search.id_size)
+    try_file(&search, "%s", wanted->path);
   for (size_t i = 0; search.id_size && i < locator->folder_count; i++)
     try_folder(&search, locator->folders[i]);
   if (!search.found && search.id_size && locator->fetch)

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct locator {
   char *debug_path; /* In libdw's syntax. */
@@ -17,6 +18,7 @@ struct identity {
   const char *path;
   const char *build_id; /* In hex; may be empty. */
   int64_t loaded_ns;
+  pid_t pid; /* A running process that has it loaded, or 0. */
 };
 
 void locator_init(struct locator *locator, const char *folders, bool fetch);

@@ -116,22 +116,23 @@ static const char *name_of(struct symbols *symbols, const struct ctfread_value *
   return dict_text(&symbols->set.names, is_text ? value->text : "", is_text ? value->count : 0);
 }
 
-static struct binary *binary_of(struct symbols *symbols, const struct ctfread_item *item) {
-  struct identity identity = {name_of(symbols, ctfread_field(item, "path")),
-                              name_of(symbols, ctfread_field(item, "build_id")), item->time_ns};
+static struct binary *binary_of(struct symbols *symbols, struct identity identity) {
+  identity.path = dict_text(&symbols->set.names, identity.path, strlen(identity.path));
+  identity.build_id = dict_text(&symbols->set.names, identity.build_id, strlen(identity.build_id));
   /* Without a build id, two loads of one path may be two different files. */
-  struct identity key = {identity.path, identity.build_id, *identity.build_id ? 0 : item->time_ns};
+  const uint64_t key[] = {(uintptr_t)identity.path, (uintptr_t)identity.build_id,
+                          *identity.build_id ? 0 : identity.loaded_ns};
   bool fresh;
-  struct binary *binary = dict_get(&symbols->binaries, &key, sizeof key, sizeof *binary, &fresh);
+  struct binary *binary = dict_get(&symbols->binaries, key, sizeof key, sizeof *binary, &fresh);
   if (fresh)
     binary_init(binary, &symbols->set, &identity);
+  binary->identity.pid = identity.pid;
   return binary;
 }
 
-static void add_module(struct symbols *symbols, const struct ctfread_item *item) {
-  struct space *space = space_of(symbols, item->trace);
-  struct loaded added = {number_field(item, "start"), number_field(item, "end"),
-                         number_field(item, "bias"), binary_of(symbols, item)};
+void space_add_module(struct symbols *symbols, struct space *space, uint64_t start, uint64_t end,
+                      uint64_t bias, struct identity identity) {
+  struct loaded added = {start, end, bias, binary_of(symbols, identity)};
   size_t kept = 0;
   for (size_t i = 0; i < space->count; i++)
     if (space->modules[i].end <= added.start || space->modules[i].start >= added.end)
@@ -141,10 +142,16 @@ static void add_module(struct symbols *symbols, const struct ctfread_item *item)
   map_free(&space->callers);
 }
 
-/* words[0] is left for the program's name, and `depth` places follow it. */
-static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_trace *trace,
-                                  const void **words, size_t depth) {
-  words[0] = name_of(symbols, ctfread_trace_env(trace, ENV_PROGRAM));
+static void add_module(struct symbols *symbols, const struct ctfread_item *item) {
+  space_add_module(symbols, space_of(symbols, item->trace), number_field(item, "start"),
+                   number_field(item, "end"), number_field(item, "bias"),
+                   (struct identity){name_of(symbols, ctfread_field(item, "path")),
+                                     name_of(symbols, ctfread_field(item, "build_id")),
+                                     .loaded_ns = item->time_ns});
+}
+
+/* words[0] is the program's name, and `depth` places follow it. */
+static struct stack *intern_words(struct symbols *symbols, const void **words, size_t depth) {
   bool fresh;
   struct stack *stack =
       dict_get(&symbols->stacks, words, (depth + 1) * sizeof(void *), sizeof *stack, &fresh);
@@ -152,6 +159,12 @@ static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_
     *stack = (struct stack){symbols->stacks.count, depth, words[0],
                             (struct place *const *)dict_key(stack) + 1};
   return stack;
+}
+
+static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_trace *trace,
+                                  const void **words, size_t depth) {
+  words[0] = name_of(symbols, ctfread_trace_env(trace, ENV_PROGRAM));
+  return intern_words(symbols, words, depth);
 }
 
 static void add_stack(struct symbols *symbols, const struct ctfread_item *item) {
@@ -211,6 +224,26 @@ const struct stack *symbols_stack(struct symbols *symbols, const struct ctfread_
     return recent->stack;
   uint64_t address = id ? 0 : member_of(event, CTFREAD_STREAM_CONTEXT, facts->caller);
   return id || address ? symbols_stack_of(symbols, event->trace, id, address) : NULL;
+}
+
+/* Running processes */
+
+struct space *space_new(void) {
+  return must_have(calloc(1, sizeof(struct space)));
+}
+
+struct place *space_place(struct symbols *symbols, const struct space *space, uint64_t address) {
+  return place_in(symbols, space, address, 0);
+}
+
+const struct stack *space_stack(struct symbols *symbols, const struct space *space,
+                                const char *program, const uint64_t *addresses, size_t depth) {
+  const void *words[DEPTH_MAX + 1];
+  words[0] = dict_text(&symbols->set.names, program, strlen(program));
+  depth = depth < DEPTH_MAX ? depth : DEPTH_MAX;
+  for (size_t i = 0; i < depth; i++)
+    words[i + 1] = place_in(symbols, space, addresses[i], 1);
+  return intern_words(symbols, words, depth);
 }
 
 /* Names */
@@ -297,6 +330,12 @@ static void free_space(struct space *space) {
   map_free(&space->stacks);
   map_free(&space->callers);
   *space = (struct space){0};
+}
+
+void space_free(struct space *space) {
+  if (space)
+    free_space(space);
+  free(space);
 }
 
 void symbols_forget(struct symbols *symbols, const struct ctfread_trace *trace) {

@@ -12,6 +12,7 @@
 
 #include "ctfread.h"
 #include "tools/symbols/frame.h"
+#include "tools/symbols/locate.h"
 #include "tools/symbols/standard.h"
 #include "tools/util/flags.h"
 #include "tools/util/output.h"
@@ -63,6 +64,16 @@ bool symbols_may_have_stack(struct symbols *symbols, const struct ctfread_item *
 /* The place of a function's or a variable's address, as modules lie now. */
 struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace *trace,
                             uint64_t address);
+
+/* For a process that is in no trace: its modules, and the same look-ups. `addresses` are return
+ * addresses, at least one. The texts of `identity` are copied. */
+struct space *space_new(void);
+void space_free(struct space *space);
+void space_add_module(struct symbols *symbols, struct space *space, uint64_t start, uint64_t end,
+                      uint64_t bias, struct identity identity);
+struct place *space_place(struct symbols *symbols, const struct space *space, uint64_t address);
+const struct stack *space_stack(struct symbols *symbols, const struct space *space,
+                                const char *program, const uint64_t *addresses, size_t depth);
 
 /* The innermost frame at a place of code. Never NULL. */
 const struct frame *place_frame(struct place *place);

@@ -14,4 +14,5 @@ tools_ctftrace_SOURCES += \
   tools/util/number.c \
   tools/util/output.c tools/util/output.h \
   tools/util/progress.c tools/util/progress.h \
+  tools/util/screen.c tools/util/screen.h \
   tools/util/selection.c tools/util/selection.h
