@@ -1,4 +1,4 @@
-"""Real programs behave as they do untraced, with and without call stacks, and lose no event."""
+"""Real programs behave as they do untraced, also with call stacks and with a profile, and lose no event."""
 import shutil
 from pathlib import Path
 
@@ -7,7 +7,8 @@ from tracing import losses, traced
 
 JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
 WAYS = {"preload": ("preload", {}), "record": ("record", {}),
-        "stacks": ("record", {"CTFTRACE_STACKS": "default"})}
+        "stacks": ("record", {"CTFTRACE_STACKS": "default"}),
+        "profile": ("preload", {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"})}
 
 SQL = """create table t(a, b);
 with recursive n(i) as (select 1 union all select i + 1 from n where i < 2000)
@@ -76,11 +77,16 @@ class Programs(Case):
             trace = self.dir / f"{way}-trace"
             done = traced(mode, trace, *command, env=env | settings, cwd=self.folder(way, files or {}))
             self.assertEqual(done.stdout, untraced.stdout, way)
-            if mode == "preload":
+            if command[0] == "valgrind" and way == "profile":
+                self.assertRegex(done.stderr, "^ctftrace: .* no CPU samples: Valgrind.*\n$")
+            elif mode == "preload":
                 self.assertEqual(done.stderr, untraced.stderr)
             self.assertEqual(losses(trace), 0, way)
             self.assertTrue(events(trace, "-e", 'libc_io:*open*[path ~ "*made"]'), way)
-            self.assertTrue(events(trace, "-e", "libc_mem:malloc[size > 1000]"), way)
+            if way != "profile":
+                self.assertTrue(events(trace, "-e", "libc_mem:malloc[size > 1000]"), way)
+            elif command[0] in ("/usr/bin/python3", "node", "java"):
+                self.assertTrue(events(trace, "-e", "ctftrace:sample"))
 
     def test_sqlite3(self):
         self.check("sqlite3", "made", SQL)

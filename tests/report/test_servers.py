@@ -4,7 +4,7 @@ import shutil
 import socket
 
 from cases import by, report
-from harness import CTFTRACE, Case, ctftrace, wait_for
+from harness import CTFTRACE, Case, ctftrace, events, wait_for
 
 SNAPSHOTS = 3
 
@@ -34,10 +34,12 @@ class Client:
 
 
 class Servers(Case):
+    flags = []
+
     def serve(self, program, *arguments):
         path = shutil.which(program)
         self.recorder = self.start(CTFTRACE, "record", "-q", "-o", self.trace, "--flight",
-                                   "--buffer", "256K", "--", path, *arguments, cwd=self.dir)
+                                   "--buffer", "256K", *self.flags, "--", path, *arguments, cwd=self.dir)
         self.addCleanup(self.recorder.wait, 30)
         self.addCleanup(self.recorder.terminate)
         wait_for(self.connect, program).socket.close()
@@ -130,3 +132,12 @@ class Servers(Case):
                           if row["kind"] == "file" and row["bytes_read"] > 100_000},
                          {str(folder / "page")})
         self.assertEqual(files[str(folder / "page")]["bytes_read"] % len(page), 0)
+
+
+class ProfiledServers(Servers):
+    flags = ["--profile"]
+
+    def check_rounds(self, *arguments):
+        files = super().check_rounds(*arguments)
+        self.assertTrue(events(self.trace, "-e", "ctftrace:sample"))
+        return files

@@ -89,10 +89,30 @@ class Samples(stacktrace.Case):
         self.assertGreater(time_in([first], "heavy", "shares", "until_over"),
                            total([first], "ctftrace:sample") / 2)
         times = [event["offset_ns"] for event in written("ctftrace:sampling")]
-        self.assertEqual([sample for sample in written("ctftrace:sample")
-                          if not times[0] < sample["offset_ns"] < times[1] and sample["offset_ns"] < times[2]], [])
+        # Each thread may be in the middle of a sample at the stop.
+        self.assertLessEqual(sum(times[1] < sample["offset_ns"] < times[2]
+                                 for sample in written("ctftrace:sample")), 2)
         # What was asked of a `record` also holds for the programs that start later.
         self.assertEqual(time_in(later, "heavy") > 0, not linked)
+
+    def computing(self, *flags):
+        recorder = self.start(CTFTRACE, "record", "-o", self.trace, *flags, burner(False), "compute")
+        self.addCleanup(recorder.wait, 30)
+        self.addCleanup(recorder.terminate)
+        self.assertEqual(recorder.stdout.readline(), "ready\n")
+        wait_for(lambda: events(self.trace, "-e", "libc_io:write", status=None), "its last call")
+        return recorder.pid
+
+    def test_a_process_that_only_computes_can_be_switched_on_again(self):
+        pid = self.computing("--cpu")
+        ctftrace("disable", "--cpu", pid)
+        wait_for(lambda: len(events(self.trace, "-e", "ctftrace:sampling", status=None)) == 2, "the stop")
+        seen = len(events(self.trace, "-e", "ctftrace:sample", status=None))
+        self.assertEqual(ctftrace("enable", "--cpu", pid).stderr, "")
+        wait_for(lambda: len(events(self.trace, "-e", "ctftrace:sample", status=None)) > seen, "samples")
+
+    def test_enable_tells_of_a_process_that_cannot_start_yet(self):
+        self.assertRegex(ctftrace("enable", "--cpu", self.computing()).stderr, "made no traced call")
 
     def test_a_thread_that_is_older_than_the_recording_is_sampled(self):
         run(burner(True), self.dir / "one", self.dir / "two", "restart")

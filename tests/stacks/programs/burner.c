@@ -110,6 +110,9 @@ int main(int argc, char **argv) {
     shares((void *)100000);
   } else if (!strcmp(job, "waits")) {
     wait_in_calls();
+  } else if (!strcmp(job, "compute")) {
+    CHECK(write(1, "ready\n", 6) == 6);
+    until_over(NULL);
   } else if (!strcmp(job, "serve")) {
     thread = start(until_over, NULL);
     CHECK(!close(creat("ready", 0600)));
