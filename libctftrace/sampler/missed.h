@@ -11,10 +11,12 @@ void missed_add(uint64_t cpu_ns);
 /* What has been missed since the last call. */
 uint64_t missed_take(void);
 
-/* These two need the process lock. */
+/* These need the process lock. */
 
 /* From now on the samples are to keep up with the clock. */
 void missed_begin(void);
 /* Returns whether they are further behind than chance explains. That time counts as missed once
- * it has been so for a second, since a sample can be late; or at once, if this is the last look. */
-bool missed_look(uint64_t period_ns, bool is_last);
+ * it has been so for a second, since a sample can be late. */
+bool missed_look(uint64_t period_ns);
+/* Counts it at once, as no more samples may come. */
+void missed_settle(uint64_t period_ns);

@@ -58,7 +58,7 @@ static void write_missed(void) {
   uint64_t period_ns = LOAD(sampler.period_ns);
   uint64_t cpu_ns = period_ns && !thread_is_muted() ? missed_take() : 0;
   if (cpu_ns)
-    TRACE(ctftrace, samples_lost, (cpu_ns + period_ns / 2) / period_ns, cpu_ns);
+    TRACE(ctftrace, samples_lost, (cpu_ns + period_ns - 1) / period_ns, cpu_ns);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context);
@@ -145,7 +145,7 @@ static void tend(void) {
       __atomic_compare_exchange_n(&sampler.tended_ns, &last, now, false, __ATOMIC_RELAXED,
                                   __ATOMIC_RELAXED)) {
     process_lock();
-    bool is_missing = sampler.period_ns && missed_look(sampler.period_ns, false);
+    bool is_missing = sampler.period_ns && missed_look(sampler.period_ns);
     if (sampler.period_ns && (is_missing || own()->is_consumer)) {
       action_install(on_signal);
       timers_find_threads(is_missing);
@@ -239,7 +239,8 @@ void sampler_flush(void) {
   if (!LOAD(sampler.period_ns) || !is_armed_here())
     return;
   process_lock();
-  missed_look(sampler.period_ns, true);
+  if (sampler.period_ns && is_recording())
+    missed_settle(sampler.period_ns);
   process_unlock();
   write_missed();
 }

@@ -53,6 +53,8 @@ struct page {
   uint64_t next_trigger_ns;
   uint64_t crossing; /* By a hash: async scopes that one process begins and another ends. */
   uint64_t expected_until_ns; /* Until then the recording waits for `expected` new programs. */
+  /* Over the processes that have ended: their CPU time less their samples', and their number. */
+  uint64_t cpu_behind_ns, cpu_endings;
   uint32_t expected;
   uint32_t serials, published, segments, endings; /* Of buffers, so far. */
   uint32_t silent;                                /* Live ones that cannot post the wakeup. */
@@ -77,5 +79,5 @@ struct page {
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
-_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3088,
+_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3104,
                "a change of layout needs a new FORMAT_VERSION");

@@ -8,10 +8,11 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import PRELOAD, Case, ctftrace, events, run, wait_for
+from harness import BUILD, PRELOAD, Case, ctftrace, events, run, wait_for
 from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
+RUNTIME = BUILD / "libctftrace/.libs/libctftrace.so"
 MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
 REPORT = re.compile(r"^markers=(\d+)\nok$", re.M)
 EXIT_SKIP = 77
@@ -114,9 +115,9 @@ class Hosts(Case):
         ours = re.search(r"ctftrace-[0-9a-f]{16}-", traced("preload", self.trace, "env").stdout)[0]
         self.assertEqual([entry for entry in shared if entry.startswith(ours)], [])
 
-    def check_profiled(self, name, mode):
+    def check_profiled(self, name, mode, env):
         """A sampled heap has too few of the markers to count them."""
-        self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"})
+        self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"} | env)
         printed = run("babeltrace2", self.trace, text=False).stdout
         if name.startswith("busy_"):
             self.assertIn(b" ctftrace:sample: ", printed)
@@ -127,13 +128,20 @@ def add_test(name, mode, suffix="", **env):
             lambda self: self.check_host(name, mode, env))
 
 
+def add_profiled(name, mode, suffix="", **env):
+    setattr(Hosts, f"test_{name}_is_unharmed_under_{mode}{suffix}_with_a_profile",
+            lambda self: self.check_profiled(name, mode, env))
+
+
 for host in sorted(source.stem for source in HOSTS.iterdir() if source.suffix in (".c", ".cc")):
     add_test(host, "preload")
     add_test(host, "record")
-    # Those that compute for long enough to get samples run both ways, and all others in one.
-    for way in ["record", "preload"][:1 + host.startswith("busy_")]:
-        setattr(Hosts, f"test_{host}_is_unharmed_under_{way}_with_a_profile",
-                lambda self, host=host, way=way: self.check_profiled(host, way))
+    add_profiled(host, "record")
+    # These compute for long enough to get samples. Only the preload library sees seccomp filters.
+    if host.startswith("busy_"):
+        add_profiled(host, "preload", "_in_flight", CTFTRACE_MODE="flight")
+    if host.startswith("busy_") and host != "busy_in_seccomp":
+        add_profiled(host, "preload", "_of_the_runtime_alone", LD_PRELOAD=RUNTIME)
 for host in WITH_STACKS:
     add_test(host, "record", "_with_stacks", CTFTRACE_STACKS="*")
 for host in BEGUN_LATE:

@@ -44,12 +44,17 @@ class Samples(stacktrace.Case):
         self.assert_near(time_in(traces, "heavy", "shares", "in_c11_thread"), 300, .1)
         self.assertEqual(rates(traces[0]), [True])
 
-    # Where threads take turns on a processor, whole ticks may pass them by.
+    def assert_short_lives_count(self, traces):
+        """They compute for 800 ms. On a busy machine, many of them run only between two ticks."""
+        sampled = time_in(traces, "light") + time_in(traces, "heavy")
+        self.assertTrue(200 * MS < sampled < 1100 * MS, sampled)
+        self.assertGreater(total(traces, "ctftrace:sample") + total(traces, "ctftrace:samples_lost"), 500 * MS)
+
     def check_short_threads(self, linked):
-        self.assert_near(time_in(self.sampled("short-threads", linked), "heavy"), 600, .4)
+        self.assert_short_lives_count(self.sampled("short-threads", linked))
 
     def check_short_children(self, linked):
-        self.assert_near(time_in(self.sampled("short-children", linked), "heavy"), 600, .4)
+        self.assert_short_lives_count(self.sampled("short-children", linked))
 
     def check_exec_and_signal_handlers(self, linked):
         before, after = self.sampled("exec", linked)
