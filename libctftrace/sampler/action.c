@@ -52,15 +52,21 @@ void action_unblock(void) {
   sys_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, sizeof set);
 }
 
+/* A handler with SA_NODEFER allows for being interrupted, and is often left by a jump that does not
+ * restore the mask. */
+static bool needs_guard(unsigned long flags) {
+  return (flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK;
+}
+
 void action_guard(struct sigaction *action) {
-  if (action->sa_flags & SA_ONSTACK)
+  if (needs_guard((unsigned)action->sa_flags))
     *(unsigned long *)&action->sa_mask |= SIGNAL_BIT(SAMPLE_SIGNAL);
 }
 
 void action_guard_all(void) {
   for (int signal = 1; signal <= 64; signal++) {
     struct kernel_action seen = {0}, old = {0};
-    if (!exchange(signal, NULL, &seen) || !(seen.flags & SA_ONSTACK) ||
+    if (!exchange(signal, NULL, &seen) || !needs_guard(seen.flags) ||
         seen.mask & SIGNAL_BIT(SAMPLE_SIGNAL))
       continue;
     struct kernel_action guarded = seen;

@@ -64,6 +64,9 @@ class Samples(stacktrace.Case):
     def check_samples_go_on_after_a_cancel(self, linked):
         self.assert_near(time_in(self.sampled("cancel", linked), "heavy", "shares", "main"), 150, .2)
 
+    def check_samples_go_on_after_a_jump_out_of_a_handler(self, linked):
+        self.assert_near(time_in(self.sampled("trap", linked), "heavy", "shares", "main"), 150, .2)
+
     def check_time_without_samples_is_counted(self, linked):
         traces = self.sampled("blocked", linked)
         self.assertEqual(time_in(traces, "heavy"), 0)

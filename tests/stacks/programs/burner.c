@@ -2,6 +2,7 @@
 #include "tests/preload/hosts/host.h"
 
 #include <poll.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <threads.h>
@@ -57,6 +58,12 @@ static void in_handler(int signal) {
   NO_TAIL_CALL();
 }
 
+static jmp_buf back;
+
+static void jump_back(int signal) {
+  _longjmp(back, signal);
+}
+
 static KEPT void wait_in_calls(void) {
   int ends[2];
   char byte;
@@ -92,8 +99,13 @@ int main(int argc, char **argv) {
     shares((void *)50000);
     execl(argv[0], argv[0], "handler", (char *)NULL);
   } else if (!strcmp(job, "handler")) {
-    signal(SIGUSR1, in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR1);
+  } else if (!strcmp(job, "trap")) {
+    struct sigaction action = {.sa_handler = jump_back, .sa_flags = SA_ONSTACK | SA_NODEFER};
+    if (!sigaction(SIGUSR1, &action, NULL) && !_setjmp(back))
+      raise(SIGUSR1);
+    shares((void *)50000);
   } else if (!strcmp(job, "cancel")) {
     thread = start(until_over, NULL);
     CHECK(!pthread_cancel(thread));
