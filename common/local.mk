@@ -5,6 +5,7 @@ common_libcommon_la_SOURCES = \
   common/base/clock.c common/base/clock.h \
   common/base/heap.h \
   common/base/log.c common/base/log.h \
+  common/base/ranges.c common/base/ranges.h \
   common/base/sandbox.c common/base/sandbox.h \
   common/base/startup.c common/base/startup.h \
   common/base/sys.c common/base/sys.h \
@@ -12,7 +13,7 @@ common_libcommon_la_SOURCES = \
   common/base/values.c common/base/values.h \
   common/base/vdso.c common/base/vdso.h \
   common/format/environment.h common/format/files.h common/format/ids.h \
-  common/format/classes.h common/format/rewritten.h \
+  common/format/classes.h common/format/heap_sampling.h common/format/rewritten.h \
   common/format/function_calls.c common/format/function_calls.h \
   common/elf/dynamic.c common/elf/dynamic.h \
   common/elf/function_name.c common/elf/function_name.h \

@@ -10,6 +10,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/drain.c libctftrace/drain/drain.h \
   libctftrace/drain/feed.c libctftrace/drain/feed.h \
   libctftrace/drain/feed_descriptors.c \
+  libctftrace/drain/feed_holdings.c \
   libctftrace/drain/folder.c libctftrace/drain/folder.h \
   libctftrace/drain/hangs.c libctftrace/drain/hangs.h \
   libctftrace/drain/journal.h \
@@ -67,6 +68,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/lifecycle/hooks.c libctftrace/lifecycle/hooks.h \
   libctftrace/lifecycle/library.c \
   libctftrace/lifecycle/loader_hooks.c libctftrace/lifecycle/loader_hooks.h \
+  libctftrace/lifecycle/memory_hooks.c libctftrace/lifecycle/memory_hooks.h \
   libctftrace/lifecycle/signals.c libctftrace/lifecycle/signals.h \
   libctftrace/lifecycle/stand_ins.c libctftrace/lifecycle/stand_ins.h \
   libctftrace/sampler/action.c libctftrace/sampler/action.h \
@@ -109,6 +111,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/draining.c libctftrace/state/draining.h \
   libctftrace/state/durations.c libctftrace/state/durations.h \
   libctftrace/state/host.c libctftrace/state/host.h \
+  libctftrace/state/holdings.c libctftrace/state/holdings.h \
   libctftrace/state/lifetimes.c libctftrace/state/lifetimes.h \
   libctftrace/state/lock.c libctftrace/state/lock.h \
   libctftrace/state/membership.c libctftrace/state/membership.h \

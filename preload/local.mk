@@ -11,6 +11,7 @@ preload_libctfpreload_la_SOURCES = \
   preload/events/io.h \
   preload/events/jumps.c \
   preload/events/locks.c \
+  preload/events/mappings.c \
   preload/events/memory.c preload/events/memory.h \
   preload/events/names.h \
   preload/events/paths.c \

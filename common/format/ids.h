@@ -62,6 +62,15 @@ enum { RING_OF_NOTES = 65534, RING_OF_LIFE };
 
 enum { RING_OF_DESCRIPTORS = 65530 };
 
+/* The note that a process's heap is sampled. And what it holds, by its own table: a listing is one
+ * event that announces it, and then one for each sample of the heap and each anonymous mapping. */
+enum { STATE_HEAP_SAMPLING = 32, STATE_HOLDINGS, STATE_HOLDING };
+#define HEAP_SAMPLING_EVENT "ctftrace:heap_sampling"
+#define HOLDINGS_EVENT "ctftrace:holdings"
+#define HOLDING_EVENT "ctftrace:holding"
+enum { RING_OF_HOLDINGS = 65531 };
+enum holding_kind { HOLDING_SAMPLE, HOLDING_MAPPING, HOLDING_KINDS };
+
 /* The stream_instance_id of LOSS_FILE. Its packets are empty, and their codec fields are zeros. */
 #define LOSS_STREAM_INSTANCE 0xFFFFFFFFFFFFFFFEULL
 

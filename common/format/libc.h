@@ -19,7 +19,11 @@ enum libc_action {
   LIBC_ACTION_ALLOCATE,
   LIBC_ACTION_REALLOCATE,
   LIBC_ACTION_FREE,
+  LIBC_ACTION_SAMPLE,      /* In place of those three, where the heap is sampled. */
+  LIBC_ACTION_FREE_SAMPLE, /* `id` is the sample's. */
   LIBC_ACTION_MAP,
+  LIBC_ACTION_REMAP,
+  LIBC_ACTION_UNMAP,
   LIBC_ACTION_OTHER_ALLOCATOR, /* The program's malloc is not the wrapper. */
 
   LIBC_ACTION_INHERITED,    /* `fd` was open when the program started. */

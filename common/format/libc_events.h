@@ -29,6 +29,8 @@
 #define LIBC_IN_PTR (ptr, in_ptr, ADDRESS)
 #define LIBC_IOVCNT (i32, iovcnt, NUMBER)
 #define LIBC_LOCK_PTR (ptr, lock, ADDRESS)
+#define LIBC_MAPS LIBC_IN_PTR, LIBC_SIZE, (u32, prot, PROTECTION), LIBC_FLAGS(MAP_FLAGS), LIBC_FD, \
+  LIBC_OFFSET, LIBC_PTR, LIBC_ERROR
 #define LIBC_MODE (u32, mode, FILE_MODE)
 #define LIBC_MODE_TEXT (string, mode, TEXT)
 #define LIBC_MUTEX_PTR (ptr, mutex, ADDRESS)
@@ -38,6 +40,7 @@
 #define LIBC_OBJECT (ptr, start, ADDRESS), (ptr, end, ADDRESS), (ptr, bias, ADDRESS), \
   (string, build_id, TEXT), LIBC_PATH
 #define LIBC_OFFSET (i64, offset, OFFSET)
+#define LIBC_ORIGIN (u32, origin, NUMBER)
 #define LIBC_PATH (string, path, PATH)
 #define LIBC_PID (i32, pid, PID)
 #define LIBC_PIPE_ENDS (i32, read_fd, NEW_FD), (i32, write_fd, NEW_FD)
@@ -57,11 +60,11 @@
   LIBC_FUNCTION_EVENTS(X, V)
 
 #define LIBC_MEMORY_EVENTS(X, V) \
-  X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
   V(mem, malloc, small, LIBC_SMALL_SIZE, LIBC_PTR) \
-  X(mem, calloc, ALLOCATE, 0, LIBC_NMEMB, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, calloc, ALLOCATE, 0, LIBC_NMEMB, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
   V(mem, calloc, small, (u32, nmemb, NUMBER), LIBC_SMALL_SIZE, LIBC_PTR) \
-  X(mem, realloc, REALLOCATE, 0, LIBC_IN_PTR, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, realloc, REALLOCATE, 0, LIBC_IN_PTR, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
   V(mem, realloc, small, LIBC_IN_PTR, LIBC_SMALL_SIZE, LIBC_PTR) \
   X(mem, reallocarray, REALLOCATE, 0, LIBC_IN_PTR, LIBC_NMEMB, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
   X(mem, posix_memalign, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
@@ -70,15 +73,17 @@
   X(mem, valloc, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
   X(mem, pvalloc, ALLOCATE, 0, LIBC_ALIGNMENT, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
   X(mem, free, FREE, 0, LIBC_PTR) \
-  X(mem, new, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR) \
+  X(mem, new, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
   V(mem, new, small, LIBC_SMALL_SIZE, LIBC_PTR) \
   X(mem, delete, FREE, 0, LIBC_PTR) \
+  X(mem, sample, SAMPLE, 0, (string, call, TEXT), LIBC_SIZE, LIBC_PTR, (u64, id, NUMBER)) \
+  X(mem, free_sample, FREE_SAMPLE, 0, LIBC_PTR, (u64, id, NUMBER)) \
   X(mem, other_allocator, OTHER_ALLOCATOR, 0, (ptr, function, CODE_ADDRESS)) \
-  X(mem, mmap, MAP, 0, LIBC_IN_PTR, LIBC_SIZE, (u32, prot, PROTECTION), LIBC_FLAGS(MAP_FLAGS), \
-    LIBC_FD, LIBC_OFFSET, LIBC_PTR, LIBC_ERROR) \
-  X(mem, mremap, OTHER, 0, LIBC_IN_PTR, (u64, in_size, BYTES), LIBC_SIZE, LIBC_FLAGS(FLAGS), \
+  X(mem, mmap, MAP, 0, LIBC_MAPS) \
+  V(mem, mmap, for_heap, LIBC_MAPS, (u8, for_heap, NUMBER)) \
+  X(mem, mremap, REMAP, 0, LIBC_IN_PTR, (u64, in_size, BYTES), LIBC_SIZE, LIBC_FLAGS(FLAGS), \
     LIBC_PTR, LIBC_ERROR) \
-  X(mem, munmap, OTHER, 0, LIBC_PTR, LIBC_SIZE)
+  X(mem, munmap, UNMAP, 0, LIBC_PTR, LIBC_SIZE)
 
 #define LIBC_DESCRIPTOR_EVENTS(X, V) \
   X(io, inherited, INHERITED, 0, LIBC_FD, LIBC_PATH) \

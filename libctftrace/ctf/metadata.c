@@ -222,6 +222,17 @@ void metadata_state_stream(struct text *out, struct metadata_form form) {
               "\tfields := struct { enum : uint8_t { running, exited, killed, replaced, gone } "
               "_status; uint8_t _code; uint32_t _threads_unseen; };\n};\n",
               STATE_IN_CALL, STATE_STREAM, STATE_STATUS, STATE_STREAM);
+  text_format(out,
+              "\nevent {\n\tname = \"" HEAP_SAMPLING_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _distance; };\n};\n"
+              "\nevent {\n\tname = \"" HOLDINGS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _listing; uint32_t _count; uint32_t _samples_lost; "
+              "uint32_t _mappings_lost; };\n};\n"
+              "\nevent {\n\tname = \"" HOLDING_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint32_t _listing; enum : uint8_t { sample, mapping } _kind; "
+              "address_t _ptr; uint64_t _size; uint64_t _since; uint32_t _stack; };\n};\n",
+              STATE_HEAP_SAMPLING, STATE_STREAM, STATE_HOLDINGS, STATE_STREAM, STATE_HOLDING,
+              STATE_STREAM);
   if (form.is_tree)
     text_format(out,
                 "\nevent {\n\tname = \"" PROCESS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"

@@ -21,6 +21,14 @@ struct look {
 };
 
 /* One process image of the recording. */
+/* A copy of a member's holdings. The `state` of each is its kind. */
+struct listing {
+  size_t size; /* Of its pages. */
+  uint64_t time;
+  uint32_t number, count, lost[HOLDING_KINDS];
+  struct holding holdings[];
+};
+
 struct member {
   uint32_t serial, pid;
   int segment;           /* Or -1, for a file. */
@@ -40,6 +48,7 @@ struct member {
   bool is_pooled;
   bool may_deadlock; /* It had a cycle of waits that was too young to tell. */
   struct look *look;
+  struct listing *listing;
   struct member *next; /* Among those that wait for a batch, or are free. */
 };
 

@@ -66,6 +66,7 @@ void feed_open(struct feed *feed) {
                 : feed->ring == RING_OF_NOTES       ? &header->notes
                 : feed->ring == RING_OF_DESCRIPTORS ? &header->descriptors
                 : feed->ring == RING_OF_CALLS       ? &header->calls
+                : feed->ring == RING_OF_HOLDINGS    ? &header->holdings
                                                     : &header->life;
   feed_settle(feed);
   *cursor = feed->saved->copy[LOAD(feed->saved->state) & 1];
@@ -73,10 +74,10 @@ void feed_open(struct feed *feed) {
   if (cursor->generation != generation_of(feed) && (copy || !is_ring(feed))) {
     uint64_t first = copy ? copy->newest + 1 - copy->count : 0;
     bool counted_before = !copy && !journal->trace.snapshot;
+    bool is_table = feed->ring == RING_OF_DESCRIPTORS || feed->ring == RING_OF_HOLDINGS;
     *cursor = (struct cursor){.packet = first,
                               .first_packet = first,
-                              .events_total =
-                                  feed->ring == RING_OF_DESCRIPTORS ? cursor->events_total : 0,
+                              .events_total = is_table ? cursor->events_total : 0,
                               .discarded = counted_before ? cursor->discarded : 0};
   }
   cursor->generation = generation_of(feed);
@@ -203,6 +204,11 @@ static bool next_of_descriptors(struct feed *feed) {
   return take_text(feed);
 }
 
+static bool next_of_holdings(struct feed *feed) {
+  holdings_next(feed);
+  return take_text(feed);
+}
+
 static void add_string(struct text *text, const char *shared, size_t size) {
   size_t start = text->length;
   text_add_bytes(text, shared, strnlen(shared, size));
@@ -270,6 +276,7 @@ bool feed_next(struct feed *feed) {
                           : feed->ring == RING_OF_NOTES       ? next_of_notes(feed)
                           : feed->ring == RING_OF_DESCRIPTORS ? next_of_descriptors(feed)
                           : feed->ring == RING_OF_CALLS       ? next_of_calls(feed)
+                          : feed->ring == RING_OF_HOLDINGS    ? next_of_holdings(feed)
                                                               : next_of_life(feed));
   if (!found && feed->open_too) {
     piece->discarded = larger(feed->discarded, cursor->discarded);

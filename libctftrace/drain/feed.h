@@ -49,7 +49,20 @@ void feed_save(struct feed *feed);
  */
 uint64_t member_owes(struct drain *drain, struct member *member, uint64_t *waiting);
 
+/* For the feeds of a buffer's tables: the size at which a piece is long enough; and a time a little
+ * before the last event, so that a trace still ends with its crash. */
+static inline size_t feed_piece_goal(const struct feed *feed) {
+  return feed->drain->settings.packet_limit ? feed->drain->settings.packet_limit / 2 : 65536;
+}
+uint64_t time_before_last_event(struct buffer *buffer);
+
 /* Shared by feed.c and feed_descriptors.c. The first runs once the cursor is loaded. The second
  * puts the next events into `text`, and their count and time into `piece`. */
 void descriptors_open(struct feed *feed);
 void descriptors_next(struct feed *feed);
+
+/* feed_holdings.c. The copy is of a mapped member, at a snapshot or at its end; it fails where
+ * memory is short. The second is as descriptors_next(). */
+bool holdings_copy(struct drain *drain, struct member *member);
+void holdings_next(struct feed *feed);
+enum { HOLDINGS_EVENT_SIZE = 16, HOLDING_EVENT_SIZE = 33 }; /* After the header. */

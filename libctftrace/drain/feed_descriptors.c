@@ -9,9 +9,7 @@
 #include "libctftrace/ring/cells.h"
 #include "libctftrace/ring/reader.h"
 
-/* The stamp of a pass: a little before the last event, so that a trace still ends with its crash.
- */
-static uint64_t time_of_pass(struct buffer *buffer) {
+uint64_t time_before_last_event(struct buffer *buffer) {
   enum { MARGIN_TICKS = 1024 };
   uint64_t last = buffer->header->process.start_time;
   for (uint32_t i = 0, rings = buffer_ring_count(buffer); i < rings; i++) {
@@ -63,7 +61,7 @@ void descriptors_open(struct feed *feed) {
     cursor->first_packet = larger(now, drain->copy_began);
     cursor->events = reasons;
   }
-  cursor->time = larger(cursor->time, time_of_pass(buffer));
+  cursor->time = larger(cursor->time, time_before_last_event(buffer));
   feed->limit = cells_count(buffer);
 }
 
@@ -104,9 +102,8 @@ void descriptors_next(struct feed *feed) {
     text_add_bytes(feed->text, (uint64_t[]){cursor->time, feed->drain->copy_began}, 16);
     feed->piece.events++;
   }
-  size_t enough =
-      feed->drain->settings.packet_limit ? feed->drain->settings.packet_limit / 2 : 65536;
-  for (; cursor->offset <= table.count && feed->text->length < enough; cursor->offset++)
+  for (; cursor->offset <= table.count && feed->text->length < feed_piece_goal(feed);
+       cursor->offset++)
     for (int attempt = 0; attempt < 3 && !add_event(feed, &table, cursor->offset - 1);)
       attempt++;
   if (cursor->offset > table.count) {

@@ -129,7 +129,10 @@ static void unmap(struct drain *drain, struct member *member) {
 void member_forget_look(struct member *member) {
   if (member->look)
     pages_free(member->look, member->look->size);
+  if (member->listing)
+    pages_free(member->listing, member->listing->size);
   member->look = NULL;
+  member->listing = NULL;
 }
 
 void members_compact(struct drain *drain) {
@@ -282,7 +285,7 @@ void member_rest(struct drain *drain, struct member *member) {
 bool member_matters(const struct member *member) {
   const struct buffer_header *header = member->buffer->header;
   return !header->process.forked || LOAD(header->ring_count) || LOAD(header->discarded) ||
-         LOAD(buffer_activities(header)->depth);
+         LOAD(header->holding_count) || LOAD(buffer_activities(header)->depth);
 }
 
 void member_answer(const struct member *member, uint32_t *done, uint32_t ticket, int error) {

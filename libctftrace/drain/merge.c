@@ -58,6 +58,10 @@ static size_t state_event_size(const struct piece *piece, struct event_header he
     return size + 4;
   if (header.id == STATE_COPY)
     return size + 8;
+  if (header.id == STATE_HEAP_SAMPLING)
+    return size + 4;
+  if (header.id == STATE_HOLDINGS || header.id == STATE_HOLDING)
+    return size + (header.id == STATE_HOLDING ? HOLDING_EVENT_SIZE : HOLDINGS_EVENT_SIZE);
   if (header.id != STATE_MODULE)
     return piece->size; /* The others come one to a piece. */
   size += 24;

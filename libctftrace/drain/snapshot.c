@@ -98,6 +98,8 @@ static int copy_member(struct drain *drain, struct member *member, struct member
       error = -ENOMEM;
     else if (!holds_last_snapshot(drain, buffer_ring(buffer, i), &copy->rings[i]))
       drain->journal->trace.can_continue = false;
+  if (!error && !holdings_copy(drain, member))
+    error = -ENOMEM;
   if (__atomic_exchange_n(&buffer->header->snapshot_copied, copy->ticket, __ATOMIC_RELAXED) !=
       copy->ticket)
     for (uint32_t i = 0; i < copy->count; i++)

@@ -130,6 +130,11 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
                        order.may_batch);
   if (!error && !order.copies && member->has_ended && !calls_observe(drain, member))
     error = -ENOMEM;
+  if (!error && !order.copies && member->has_ended && !holdings_copy(drain, member))
+    error = -ENOMEM;
+  if (!error && member->listing)
+    error = feed_write(&(struct feed){.drain = drain, .member = member, .ring = RING_OF_HOLDINGS},
+                       order.may_batch);
   if (!error && member->look)
     error = feed_write(&(struct feed){.drain = drain, .member = member, .ring = RING_OF_CALLS},
                        order.may_batch);

@@ -145,10 +145,11 @@ static uint32_t profile_plan(const char *name, unsigned kind) {
 
 /* What stays the same for as long as the buffer does. */
 static uint32_t fixed_plan(const struct event_class *class, const char *name) {
+  bool names_site = !strcmp(name, "libc_mem:sample") || !strcmp(name, "libc_mem:mmap");
   unsigned kind = description_kind(class->description);
   return (rules_choose(lists.keep, name, kind).otherwise ? CHANNEL_KEEP : 0) |
          (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
-         (comes_by_signal(name) || rules_choose(lists.stacks, name, kind).otherwise
+         (names_site || comes_by_signal(name) || rules_choose(lists.stacks, name, kind).otherwise
               ? PLAN_STACK
               : profile_plan(name, kind)) |
          (!is_beyond_rules(name) && may_match(rules_choose(lists.triggers, name, kind))

@@ -82,7 +82,8 @@ void process_equip(void) {
     pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
     finish_at_exit();
   }
-  bool wants_stacks = settings->stacks[0] || settings->profile;
+  bool wants_stacks =
+      settings->stacks[0] || settings->profile || (settings->heap_distance && is_preloaded());
   if (wants_stacks || (settings->flight && settings->snapshot_on_crash))
     stacks_prepare(wants_stacks);
   signals_install();

@@ -34,17 +34,18 @@ bool buffer_map_parts(struct buffer *buffer, int fd, unsigned char *whole, void 
 }
 
 /* A second mapping of the head's last page may reach further into the file. */
-void *buffer_map_cells(const struct buffer *buffer, void *at) {
-  size_t page = page_size(), size = buffer->geometry.cells_size;
+void *buffer_map_table(const struct buffer *buffer, enum buffer_table table, void *at) {
+  size_t page = page_size(), size = buffer->geometry.cells_size, before = page + table * size;
   if (buffer->whole)
-    return buffer->whole + HEAD_SIZE;
+    return buffer->whole + HEAD_SIZE + table * size;
   unsigned char *bytes =
-      sys_remap((char *)buffer->header + HEAD_SIZE - page, 0, page + size, MREMAP_MAYMOVE, NULL);
+      sys_remap((char *)buffer->header + HEAD_SIZE - page, 0, before + size, MREMAP_MAYMOVE, NULL);
   if (!bytes)
     return NULL;
-  pages_free(bytes, page);
-  void *moved = at ? sys_remap(bytes + page, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, at) : NULL;
-  return moved ? moved : bytes + page;
+  pages_free(bytes, before);
+  void *moved =
+      at ? sys_remap(bytes + before, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, at) : NULL;
+  return moved ? moved : bytes + before;
 }
 
 bool area_grow(struct area *area, size_t size, uint32_t *remapping) {

@@ -64,9 +64,10 @@ struct area *buffer_map_ring(struct buffer *buffer);
 
 /* Both sides. */
 
-/* Maps the cells that follow the head, at `at` unless that is NULL. The caller unmaps them, unless
- * the buffer has a `whole`. */
-void *buffer_map_cells(const struct buffer *buffer, void *at);
+/* Maps one of the tables that follow the head, at `at` unless that is NULL. The caller unmaps it,
+ * unless the buffer has a `whole`. */
+enum buffer_table { TABLE_OF_CELLS, TABLE_OF_HOLDINGS, BUFFER_TABLES };
+void *buffer_map_table(const struct buffer *buffer, enum buffer_table table, void *at);
 bool area_grow(struct area *area, size_t size, uint32_t *remapping);
 /* Unmaps all but the head, and with `and_rings` false, the rings. */
 void buffer_unmap(struct buffer *buffer, bool and_rings);

@@ -21,7 +21,7 @@ static struct geometry plan(const struct buffer_order *order, uint64_t most_byte
   uint64_t ring_size = smaller(order->ring_size, larger(space / 256, 65536));
   uint64_t for_cells = smaller(smaller(most_bytes, space) / 256, 8 * MIB);
   struct geometry geometry = {.cells_size = for_cells / LAYOUT_ALIGN * LAYOUT_ALIGN};
-  geometry.catalog_offset = HEAD_SIZE + geometry.cells_size;
+  geometry.catalog_offset = HEAD_SIZE + BUFFER_TABLES * geometry.cells_size;
   geometry.block_size = smaller(larger(ring_size / 16 / 8 * 8, 512), BLOCK_MAX);
   geometry.block_count = ring_size / geometry.block_size;
   uint32_t packet_size = geometry.block_size;

@@ -24,7 +24,7 @@ void segments_find(uint64_t directory_id, void (*visit)(int segment, uint32_t us
 
 static bool geometry_fits(const struct geometry *g, uint64_t size) {
   uint64_t data_size = (uint64_t)g->block_size * g->block_count;
-  return g->catalog_offset == (uint64_t)HEAD_SIZE + g->cells_size &&
+  return g->catalog_offset == (uint64_t)HEAD_SIZE + (uint64_t)BUFFER_TABLES * g->cells_size &&
          g->cells_size % LAYOUT_ALIGN == 0 && g->catalog_size && g->catalog_size <= 1U << 30 &&
          g->rings_offset == g->catalog_offset + g->catalog_size &&
          g->rings_offset % LAYOUT_ALIGN == 0 && g->ring_stride % LAYOUT_ALIGN == 0 &&

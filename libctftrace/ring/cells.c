@@ -12,7 +12,8 @@ uint32_t cells_count(const struct buffer *buffer) {
 }
 
 struct cells cells_map(const struct buffer *buffer, uint32_t count) {
-  const struct descriptor_cell *rest = count > HEADER_CELLS ? buffer_map_cells(buffer, NULL) : NULL;
+  const struct descriptor_cell *rest =
+      count > HEADER_CELLS ? buffer_map_table(buffer, TABLE_OF_CELLS, NULL) : NULL;
   return (struct cells){buffer->header->cells, rest, rest ? count : HEADER_CELLS};
 }
 

@@ -1,7 +1,7 @@
 /* The buffer file: all that a drain needs, in offsets and fixed-width fields, so that another
  * process, of another word size or a later version, can finish the trace.
  *
- *   header | activities | slots | cells | catalog | ring 0 | ring 1 | ...
+ *   header | activities | slots | cells | holdings | catalog | ring 0 | ring 1 | ...
  *
  * The file is sized once and is sparse. Space is reserved as it comes into use. */
 #pragma once
@@ -44,7 +44,8 @@ struct geometry {
   uint32_t ring_limit;
   uint32_t data_offset; /* From the start of a ring. */
   uint32_t block_size, block_count;
-  uint32_t packet_slots, cells_size;
+  uint32_t packet_slots;
+  uint32_t cells_size; /* Of the cells, and of the holdings too. */
 };
 
 /* The shared memory that the buffers of a recording have, and may have. */
@@ -107,6 +108,17 @@ static inline enum cell_use cell_use(uint32_t state) {
 static inline uint32_t cell_next_state(uint32_t state, enum cell_use use) {
   return state / 4 * 4 + 4 + use;
 }
+
+/* A live sample of the heap, or an anonymous mapping. The owner changes it under its process lock.
+ */
+enum holding_use { HOLDING_UNUSED = HOLDING_KINDS, HOLDING_USES = 4 };
+
+struct holding {
+  uint64_t address, size, since;
+  uint32_t stack;
+  uint32_t
+      state; /* HOLDING_USES times the count of its changes, plus its kind or HOLDING_UNUSED. */
+};
 
 struct buffer_header {
   uint64_t magic;           /* Stored last. */
@@ -174,6 +186,11 @@ struct buffer_header {
   uint64_t cells_read;       /* From the drain: the trace has those that were closed before. */
   struct saved_cursor descriptors;
   struct descriptor_cell cells[HEADER_CELLS];
+
+  uint32_t holding_count;                /* Those that have ever been used. */
+  uint32_t holdings_lost[HOLDING_KINDS]; /* They found no room. */
+  uint32_t listings;                     /* From the drain: the copies that it has made of them. */
+  struct saved_cursor holdings;
 };
 
 enum { ACTIVITIES_OFFSET = (sizeof(struct buffer_header) + 127) / 128 * 128 };
@@ -245,7 +262,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 15680 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 15816 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

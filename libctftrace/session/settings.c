@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "common/format/classes.h"
+#include "common/format/heap_sampling.h"
 
 static bool refuse(struct text *why, const char *reason) {
   text_add(why, reason);
@@ -236,6 +237,20 @@ static bool set_cpu(struct settings *settings, struct span value, struct text *w
   return parse_cpu_hz(value, &settings->cpu_hz, why);
 }
 
+static bool set_heap(struct settings *settings, struct span value, struct text *why) {
+  const char *colon = memchr(value.at, ':', value.length), *end = value.at + value.length;
+  struct span mode = colon ? span_trim((struct span){value.at, (size_t)(colon - value.at)}) : value;
+  uint64_t distance = span_is(value, "all") ? 0 : USUAL_HEAP_DISTANCE;
+  if (distance && !span_is(mode, "sampled"))
+    return refuse(why, "try all, sampled or sampled:64K");
+  if (colon &&
+      (!parse_size(span_trim((struct span){colon + 1, (size_t)(end - colon - 1)}), &distance) ||
+       !distance || distance > HEAP_DISTANCE_MOST))
+    return refuse(why, "the distance between samples is a size from 1 to 128M; try sampled:64K");
+  settings->heap_distance = (uint32_t)distance;
+  return true;
+}
+
 static bool set_profile(struct settings *settings, struct span value, struct text *why) {
   return set_switch(&settings->profile, value, why);
 }
@@ -272,6 +287,8 @@ const struct setting setting_table[] = {
      set_locks},
     {VARIABLE_PREFIX "CPU", "cpu", 0, "HZ", "on", "off",
      "sample the stacks of running threads; alone: 250 times a second", set_cpu},
+    {VARIABLE_PREFIX "HEAP", "heap", 0, "HOW", NULL, "all",
+     "all allocations, or sampled[:BYTES] with stacks; alone: 512K", set_heap},
     {VARIABLE_PREFIX "PROFILE", "profile", 0, NULL, "on", "off",
      "turn on --cpu, a sampled heap, and stacks on waits", set_profile},
 };

@@ -9,8 +9,8 @@
 #include "libctftrace/ring/settings.h"
 
 /* What `--stacks` alone picks: allocations, opens and lock waits. */
-#define USUAL_STACKS                                                                           \
-  "libc_mem:*,-libc_mem:free,-libc_mem:munmap,-libc_mem:delete*,libc_io:*open*,libc_io:creat," \
+#define USUAL_STACKS                                                                            \
+  "libc_mem:*,-libc_mem:free*,-libc_mem:munmap,-libc_mem:delete*,libc_io:*open*,libc_io:creat," \
   "libc_lock:*"
 
 struct setting {

@@ -121,6 +121,14 @@ uint32_t stack_of_caller(const void *caller) {
   return caller ? id_of(&walk) : 0;
 }
 
+uint32_t short_stack_of_caller(const void *caller, unsigned max_frames) {
+  if (!steps_ready())
+    steps_prepare_in_place();
+  struct walk walk = {.caller = (uintptr_t)caller, .max_frames = max_frames};
+  FRAME_HERE(walk.start);
+  return id_of(&walk);
+}
+
 uint32_t stack_of_context(void *ucontext) {
   const ucontext_t *context = ucontext;
   struct walk walk = {FRAME_OF(context->uc_mcontext), .max_frames = STACK_MAX_FRAMES};

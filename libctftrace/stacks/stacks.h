@@ -13,5 +13,8 @@ void stacks_prepare(bool asked_for);
  * handler and inside malloc. Before stacks_prepare() the stack is `caller` alone. */
 uint32_t stack_of_caller(const void *caller);
 
+/* The same with no more than that many frames. It needs no stacks_prepare(). */
+uint32_t short_stack_of_caller(const void *caller, unsigned max_frames);
+
 /* The same for the code that a signal interrupted. */
 uint32_t stack_of_context(void *ucontext);

@@ -12,6 +12,7 @@
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
+#include "libctftrace/state/holdings.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/lifetimes.h"
 #include "libctftrace/state/names.h"
@@ -192,6 +193,7 @@ int buffer_begin(const char *rules, bool forked) {
   ADD(process.epoch, 1);
   phase_set(PHASE_RECORDING);
   names_publish();
+  holdings_begin();
   /* The drain looks for new buffers when it next wakes, which is soon enough. */
   ADD(page->published, 1);
   return 0;
@@ -205,6 +207,7 @@ void buffer_end(void) {
   threads_retire_rings();
   draining_end();
   lifetimes_leave();
+  holdings_leave();
   buffer_unmap(&process.buffer, false);
   pages_replace(process.header, HEAD_SIZE);
 }
@@ -224,6 +227,7 @@ void buffer_renew_in_child(void) {
   process.phase = PHASE_IDLE;
   process.epoch++;
   lifetimes_leave();
+  holdings_leave();
   /* Where fork came in the middle of a change, an address may be stale: then it is left mapped. */
   for (uint32_t i = 0; was_writing && i < process.buffer.rings_mapped; i++)
     pages_replace(process.buffer.rings[i].bytes, process.buffer.rings[i].size);

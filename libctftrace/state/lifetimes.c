@@ -30,7 +30,8 @@ static uint32_t own_tid(void) {
 
 static bool map_cells(void) {
   size_t size = process.buffer.geometry.cells_size;
-  void *cells = buffer_map_cells(&process.buffer, size <= mapped_size ? mapped : NULL);
+  void *cells =
+      buffer_map_table(&process.buffer, TABLE_OF_CELLS, size <= mapped_size ? mapped : NULL);
   if (cells) {
     mapped = cells;
     mapped_size = size;

@@ -53,11 +53,20 @@ void note_rules(const char *rules) {
   process_unlock();
 }
 
-void note_sampling(uint32_t hz) {
+static bool add_number(uint8_t id, uint32_t number) {
   process_lock();
-  memcpy(bytes, &hz, sizeof hz);
-  add_note(STATE_SAMPLING, sizeof hz, NULL, 14);
+  memcpy(bytes, &number, sizeof number);
+  bool added = add_note(id, sizeof number, NULL, 14);
   process_unlock();
+  return added;
+}
+
+void note_sampling(uint32_t hz) {
+  add_number(STATE_SAMPLING, hz);
+}
+
+bool note_heap_sampling(uint32_t distance) {
+  return add_number(STATE_HEAP_SAMPLING, distance);
 }
 
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,

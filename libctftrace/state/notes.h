@@ -13,5 +13,6 @@ bool note_stack(uint32_t id, void *const *frames, size_t count);
 /* The rules that are in force from now on. */
 void note_rules(const char *rules);
 void note_sampling(uint32_t hz);
+bool note_heap_sampling(uint32_t distance);
 bool note_module(uintptr_t start, uintptr_t end, uintptr_t bias, const unsigned char *build_id,
                  size_t build_id_size, const char *path);

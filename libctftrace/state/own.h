@@ -27,6 +27,11 @@ struct own {
   struct {
     uintptr_t low, high;
   } stack; /* The part of its own that is known to be readable. */
+  struct {
+    size_t countdown; /* See common/format/heap_sampling.h. */
+    uint64_t random;
+    uint32_t epoch; /* The buffer for which the countdown was drawn. */
+  } heap;
   uint64_t passed_on_ns;
   const struct sample *sample; /* While the sampler's handler runs. */
   char *signal_stack;

@@ -54,7 +54,7 @@ static __attribute__((noinline)) void record_new(size_t size, void *ptr, const v
   if (is_usual(size, ptr))
     RECORD_FOR(caller, new_small, size, ptr);
   else
-    RECORD_FOR(caller, new, size, ptr, ptr ? 0 : ENOMEM);
+    RECORD_FOR(caller, new, size, ptr, ptr ? 0 : ENOMEM, ORIGIN(new, caller));
 }
 
 static __attribute__((noinline)) void record_delete(void *ptr, const void *caller) {
@@ -101,7 +101,7 @@ _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
     begin_outer_allocation(size);                                       \
     outer_call.caller = CALLER;                                         \
     void *ptr = next(ARGUMENTS list);                                   \
-    if (end_outer_allocation())                                         \
+    if (end_outer_allocation() && !goes_to_sampler("new", size, ptr))   \
       record_new(size, ptr, CALLER);                                    \
     return ptr;                                                         \
   }
@@ -109,7 +109,9 @@ _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
 #define DELETE(function, name, list)                                    \
   OPERATOR(void, function, name, list) {                                \
     __typeof__(function) *next = next_operator(&form_##function, name); \
-    if (replaced || is_inner_call(CALLER))                              \
+    if (heap_is_sampled())                                              \
+      sampler_sees_free(ptr);                                           \
+    if (heap_is_sampled() || replaced || is_inner_call(CALLER))         \
       return next(ARGUMENTS list);                                      \
     if (ptr && outer_call.freed != ptr)                                 \
       record_delete(ptr, CALLER);                                       \

@@ -1,9 +1,8 @@
-/* libc_mem: the C allocator and mappings. A block is stamped after it is made and before it is
+/* libc_mem: the C allocator. A block is stamped after it is made and before it is
  * released, or another thread could seem to hold the same address at the same time. */
 #include "preload/events/memory.h"
 
-#include <stdarg.h>
-#include <sys/mman.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 USE_EVENTS(LIBC_MEMORY_EVENTS)
@@ -29,6 +28,13 @@ bool is_allocator_call(const void *caller) {
          !symbol_in(allocator, "gnu_get_libc_version");
 }
 
+FORWARDED(void *, malloc, (size_t));
+
+bool is_allocator_code(const void *caller) {
+  const struct link_map *allocator = object_of_code(NEXT(malloc));
+  return (allocator && holds_code(allocator, caller)) || is_inner_call(caller);
+}
+
 /* Whether an outer wrapper records this allocation. It may have been rounded up to `alignment`. */
 ALWAYS_INLINE bool is_inner_allocation(size_t size, size_t alignment, const void *ptr) {
   if (!outer_call.size || (size ? size : 1) - outer_call.size >= alignment)
@@ -36,6 +42,40 @@ ALWAYS_INLINE bool is_inner_allocation(size_t size, size_t alignment, const void
   outer_call.size = 0;
   outer_call.inner_failed = !ptr;
   return ptr;
+}
+
+bool sample_block(const char *call, size_t size, void *ptr, const void *caller) {
+  uint64_t id;
+  if (ctftrace_hook_sample(ptr, size, caller, &id))
+    RECORD_FOR(caller, sample, call, size, ptr, id);
+  return heap_is_sampled();
+}
+
+void end_sample(void *ptr, uint64_t id) {
+  if (id && ctftrace_hook_sample_freed(ptr, id))
+    RECORD(free_sample, ptr, id);
+}
+
+/* The code of the C library and of the loader. Until that is known, all code may be. */
+static struct code { uintptr_t start, size; } libc_code = {0, UINTPTR_MAX}, loader_code;
+
+ALWAYS_INLINE bool is_in(const struct code *code, const void *address) {
+  return UNLIKELY((uintptr_t)address - code->start < code->size);
+}
+
+ALWAYS_INLINE bool is_small(size_t size, const void *ptr) {
+  return is_usual(size, ptr) && !is_in(&libc_code, CALLER) && !is_in(&loader_code, CALLER);
+}
+
+static struct code code_around(const void *address) {
+  const struct link_map *object = object_of_code(address);
+  return object ? (struct code){object->l_addr, (uintptr_t)object->l_ld - object->l_addr}
+                : (struct code){0};
+}
+
+__attribute__((constructor)) static void find_library_code(void) {
+  loader_code = code_around((void *)getauxval(AT_BASE));
+  libc_code = code_around((void *)getauxval);
 }
 
 #define NOTED_CALL(statement) \
@@ -58,16 +98,22 @@ ALWAYS_INLINE bool is_inner_allocation(size_t size, size_t alignment, const void
   } else                                                          \
     NOTED_CALL(ret = next arguments)
 
-WRAPPER(void *, malloc, (size_t size)) {
+EXPORTED(void *, malloc, (size_t size)) {
   ALLOCATE(malloc, (size), size, 1, ret);
-  if (is_usual(size, ret))
+  if (goes_to_sampler("malloc", size, ret))
+    return ret;
+  if (is_small(size, ret))
     RECORD(malloc_small, size, ret);
   else
-    RECORD(malloc, size, ret, ret ? 0 : ENOMEM);
+    RECORD(malloc, size, ret, ret ? 0 : ENOMEM, ORIGIN(malloc, CALLER));
   return ret;
 }
 
 WRAPPER(void, free, (void *ptr)) {
+  if (heap_is_sampled()) {
+    sampler_sees_free(ptr);
+    return NEXT(free)(ptr);
+  }
   if (is_inner_call(CALLER))
     return NEXT(free)(ptr);
   if (UNLIKELY(outer_call.freed) && outer_call.freed == ptr)
@@ -80,19 +126,33 @@ WRAPPER(void, free, (void *ptr)) {
 
 WRAPPER(void *, calloc, (size_t nmemb, size_t size)) {
   ALLOCATE(calloc, (nmemb, size), size, 0, ret);
-  if (is_usual(nmemb | size, ret))
+  if (goes_to_sampler("calloc", nmemb * size, ret))
+    return ret;
+  if (is_small(nmemb | size, ret))
     RECORD(calloc_small, nmemb, size, ret);
   else
-    RECORD(calloc, nmemb, size, ret, ret ? 0 : ENOMEM);
+    RECORD(calloc, nmemb, size, ret, ret ? 0 : ENOMEM, ORIGIN(calloc, CALLER));
   return ret;
 }
 
+/* To the sampler, a block that is resized is freed and allocated anew. `old` is sample_at(in_ptr)
+ * from before the call. */
+ALWAYS_INLINE bool resize_goes_to_sampler(const char *call, void *in_ptr, uint64_t old, size_t size,
+                                          void *ptr, bool failed) {
+  if (UNLIKELY(old) && !failed)
+    end_sample(in_ptr, old);
+  return ptr ? goes_to_sampler(call, size, ptr) : !failed && heap_is_sampled();
+}
+
 WRAPPER(void *, realloc, (void *in_ptr, size_t size)) {
+  uint64_t old = sample_at(in_ptr);
   ALLOCATE(realloc, (in_ptr, size), size, 1, ret);
-  if (is_usual(size, ret))
+  if (resize_goes_to_sampler("realloc", in_ptr, old, size, ret, !ret && size))
+    return ret;
+  if (is_small(size, ret))
     RECORD(realloc_small, in_ptr, size, ret);
   else
-    RECORD(realloc, in_ptr, size, ret, ret || !size ? 0 : ENOMEM);
+    RECORD(realloc, in_ptr, size, ret, ret || !size ? 0 : ENOMEM, ORIGIN(realloc, CALLER));
   return ret;
 }
 
@@ -100,24 +160,29 @@ WRAPPER(void *, reallocarray, (void *in_ptr, size_t nmemb, size_t size)) {
   type_of_reallocarray *next = NEXT(reallocarray);
   if (is_inner_call(CALLER))
     return next(in_ptr, nmemb, size);
+  uint64_t old = sample_at(in_ptr);
   begin_outer_allocation(nmemb * size);
   outer_call.callee = next;
   void *ptr = next(in_ptr, nmemb, size);
-  if (end_outer_allocation())
-    RECORD(reallocarray, in_ptr, nmemb, size, ptr, ERRNO_IF(!ptr && nmemb && size));
+  bool failed = !ptr && nmemb && size;
+  if (end_outer_allocation() &&
+      !resize_goes_to_sampler("reallocarray", in_ptr, old, nmemb * size, ptr, failed))
+    RECORD(reallocarray, in_ptr, nmemb, size, ptr, ERRNO_IF(failed));
   return ptr;
 }
 
 WRAPPER(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
   ALLOCATE(posix_memalign, (block, alignment, size), size, alignment, ret ? NULL : *block);
-  RECORD(posix_memalign, alignment, size, ret ? NULL : *block, ret);
+  if (!goes_to_sampler("posix_memalign", size, ret ? NULL : *block))
+    RECORD(posix_memalign, alignment, size, ret ? NULL : *block, ret);
   return ret;
 }
 
 #define ALIGNED(symbol, list, alignment_of)                      \
   WRAPPER(void *, symbol, (PARAMETERS list)) {                   \
     ALLOCATE(symbol, (ARGUMENTS list), size, alignment_of, ret); \
-    RECORD(symbol, alignment_of, size, ret, ERRNO_IF(!ret));     \
+    if (!goes_to_sampler(#symbol, size, ret))                    \
+      RECORD(symbol, alignment_of, size, ret, ERRNO_IF(!ret));   \
     return ret;                                                  \
   }
 
@@ -131,32 +196,4 @@ __attribute__((constructor)) static void record_other_allocator(void) {
   void *function = symbol_from(first_object(), own_object(), "malloc");
   if (function)
     RECORD(other_allocator, function);
-}
-
-#define MAPPED ret == MAP_FAILED ? NULL : ret, ERRNO_IF(ret == MAP_FAILED)
-
-#define MMAP(symbol, offset_type)                                                         \
-  WRAPPER(void *, symbol,                                                                 \
-          (void *in_ptr, size_t size, int prot, int flags, int fd, offset_type offset)) { \
-    void *ret = NEXT(symbol)(in_ptr, size, prot, flags, fd, offset);                      \
-    RECORD(mmap, in_ptr, size, prot, flags, fd, offset, MAPPED);                          \
-    return ret;                                                                           \
-  }
-
-MMAP(mmap, long)
-MMAP(mmap64, off64_t)
-
-WRAPPER(void *, mremap, (void *in_ptr, size_t in_size, size_t size, int flags, ...)) {
-  va_list rest;
-  va_start(rest, flags);
-  void *target = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
-  va_end(rest);
-  void *ret = NEXT(mremap)(in_ptr, in_size, size, flags, target);
-  RECORD(mremap, in_ptr, in_size, size, flags, MAPPED);
-  return ret;
-}
-
-WRAPPER(int, munmap, (void *ptr, size_t size)) {
-  RECORD(munmap, ptr, size);
-  return NEXT(munmap)(ptr, size);
 }

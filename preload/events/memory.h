@@ -1,6 +1,7 @@
 /* What the C and C++ allocation wrappers share. */
 #pragma once
 
+#include "libctftrace/lifecycle/memory_hooks.h"
 #include "preload/interpose/wrap.h"
 
 /* One call may lead to others, and must still give one event. The outer wrapper makes a note here.
@@ -25,6 +26,9 @@ const struct link_map *object_of_code(const void *address);
 /* Whether the allocator's function under way makes this call. */
 bool is_allocator_call(const void *caller);
 
+/* Whether it is the allocator that calls, at any time. */
+bool is_allocator_code(const void *caller);
+
 ALWAYS_INLINE bool is_inner_call(const void *caller) {
   return UNLIKELY(__atomic_load_n(&outer_call.callee, __ATOMIC_RELAXED)) &&
          is_allocator_call(caller);
@@ -43,7 +47,38 @@ ALWAYS_INLINE bool end_outer_allocation(void) {
   return !outer_call.inner_failed;
 }
 
-/* Bytes are throughput, so the usual allocation has a small class of its own. */
+/* Bytes are throughput, so the usual allocation has a small class of its own. The other has an
+ * origin, by which a reader tells what the C and C++ libraries keep. The latter's blocks are large.
+ */
 ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
-  return !UNLIKELY(!ptr || (uint64_t)size >> 32);
+  return !UNLIKELY(!ptr || size >= 8192);
+}
+
+#define ORIGIN(event, caller) ctftrace_hook_origin(site_of_event_##event, caller)
+
+/* A sampled heap */
+
+ALWAYS_INLINE bool heap_is_sampled(void) {
+  return !__atomic_load_n(&ctftrace_hook_heap.is_whole, __ATOMIC_RELAXED);
+}
+
+/* Returns heap_is_sampled(), which it may be the first to learn. */
+bool sample_block(const char *call, size_t size, void *ptr, const void *caller);
+
+/* Whether a new block is the sampler's business, and so has no event of its own. A failure has. */
+ALWAYS_INLINE bool goes_to_sampler(const char *call, size_t size, void *ptr) {
+  return heap_is_sampled() && ptr &&
+         (heap_passes(&own()->heap.countdown, size) || sample_block(call, size, ptr, CALLER));
+}
+
+/* The id of the sample at an address, or 0. */
+ALWAYS_INLINE uint64_t sample_at(const void *ptr) {
+  return heap_is_sampled() && UNLIKELY(may_be_sample(ptr)) ? ctftrace_hook_sample_at(ptr) : 0;
+}
+
+void end_sample(void *ptr, uint64_t id);
+
+ALWAYS_INLINE void sampler_sees_free(void *ptr) {
+  if (UNLIKELY(may_be_sample(ptr)))
+    end_sample(ptr, ctftrace_hook_sample_at(ptr));
 }

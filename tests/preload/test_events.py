@@ -40,6 +40,7 @@ class Events(unittest.TestCase):
         cls.dir = Path(folder.name)
         cls.calls = cls.trace(build("calls.c", cls.dir, "-U_FORTIFY_SOURCE", "-fno-builtin"))[0]
         cls.memory = cls.trace(build("memory.cc", cls.dir, "-no-pie"))[0]
+        cls.sampled = cls.trace(cls.dir / "memory", env={"CTFTRACE_HEAP": "sampled:1"})[0]
         cls.waits, cls.waits_said = cls.trace(build("waits.c", cls.dir))
         cls.all_locks = cls.trace(cls.dir / "waits", env={"CTFTRACE_LOCKS": "all"})[0]
         cls.family = cls.trace(build("family.c", cls.dir, "-finstrument-functions", "-no-pie"),
@@ -64,7 +65,7 @@ class Events(unittest.TestCase):
         program = build("meanings.c", self.dir, SOURCE / "common/format/libc.c")
         manual = documented()
         for (name, fields), row in zip(manual.items(), run(program, *manual).stdout.splitlines(), strict=True):
-            wide = ["error"] * (name in {f"libc_mem:{call}" for call in ("malloc", "calloc", "realloc", "new")})
+            wide = ["error", "origin"] * (name in {f"libc_mem:{call}" for call in ("malloc", "calloc", "realloc", "new")})
             self.assertEqual(re.sub(r"=\w+", "", row).split(), [name.split(":")[1], *fields, *wide])
         said = run(program, "libc_io:open", "libc_func:exit", "libc_io:later", "app:open", "libc_io").stdout
         self.assertEqual(said.splitlines(), ["open path=path flags mode ret=new_fd error=errno duration",
@@ -72,7 +73,7 @@ class Events(unittest.TestCase):
 
     def test_each_event_in_the_manual_is_recorded_with_its_fields(self):
         seen = {}
-        for event in self.calls + self.memory + self.all_locks + self.family:
+        for event in self.calls + self.memory + self.sampled + self.all_locks + self.family:
             seen.setdefault(event["name"], []).append(list(event["fields"]))
         for name, fields in documented().items():
             if name != "libc_mem:other_allocator":  # It takes a program of its own: see test_heap.py.
@@ -165,7 +166,7 @@ class Events(unittest.TestCase):
                env={"CTFTRACE_CONTEXT": "caller", "CTFTRACE_EVENTS": "libc_mem:new, libc_mem:delete"})
         callers = re.findall(r"caller = (0x\w+)", run("babeltrace2", self.dir / "callers").stdout)
         named = run("addr2line", "-f", "-e", self.dir / "memory", *callers).stdout.split("\n")[:-1:2]
-        self.assertEqual(named, ["allocate_objects"] * 10)
+        self.assertEqual(named, ["allocate_objects"] * 10 + ["main"] * 2)
 
     def test_only_lock_calls_that_waited_are_recorded(self):
         for name in ("pthread_mutex_lock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",

@@ -77,7 +77,7 @@ class Allocators(Case):
 
 
 class LibraryBlocks(Case):
-    def each_libc(self):
+    def each_libc(self, flags=("--stacks",)):
         """The system's, and a copy whose debug symbols cannot be found."""
         program = build("libc_blocks.c", self.dir, "-O0", "-w")
         libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", program).stdout)[1]
@@ -87,7 +87,7 @@ class LibraryBlocks(Case):
         (self.dir / "bare/libc.so.6").write_bytes(data.replace(b".gnu_debuglink", b".gnu_debuglin_"))
         for folder in "", self.dir / "bare":
             yield lambda *arguments: report(record(self.dir, "env", f"LD_LIBRARY_PATH={folder}", program,
-                                                   *arguments, stdin=subprocess.DEVNULL))
+                                                   *arguments, flags=flags, stdin=subprocess.DEVNULL))
 
     def test_what_libc_keeps_is_no_leak_with_or_without_its_symbols(self):
         for recorded in self.each_libc():
@@ -96,11 +96,25 @@ class LibraryBlocks(Case):
             self.assertEqual(pick(result["memory"], "leaked leaked_bytes"), (0, 0))
             self.assertIn("keep", notes(result))
 
+    def test_the_same_without_stacks(self):
+        for recorded in self.each_libc(()):
+            result = recorded()
+            self.assertEqual(pick(result["memory"], "leaked leaked_bytes"), (0, 0))
+            self.assertEqual([site["function"] for site in result["memory"]["sites"]], ["(no stack)"])
+
+    def test_the_leaks_add_up_to_the_same_with_and_without_stacks(self):
+        program = build("libc_blocks.c", self.dir, "-O0", "-w")
+        sums = [pick(report(record(self.dir, program, "drop", flags=flags, stdin=subprocess.DEVNULL))["memory"],
+                     "leaked leaked_bytes") for flags in ((), ("--stacks",))]
+        self.assertEqual(sums[0], sums[1])
+
     @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_the_pool_for_exceptions_is_no_leak_however_the_program_is_linked(self):
         for link in [], ["-static-libstdc++"], ["-Wl,--no-as-needed", *LINK]:
             with self.subTest(link):
-                self.assertEqual(report(record(self.dir, build("allocations.cc", self.dir, link=link)))["leaks"], [])
+                program = build("allocations.cc", self.dir, link=link)
+                for flags in (), ("--stacks",):
+                    self.assertEqual(report(record(self.dir, program, flags=flags))["leaks"], [], flags)
 
     def test_what_libc_hands_out_is_a_leak_with_or_without_its_symbols(self):
         wanted = {"drop_" + name for name in re.findall(r"  X\((\w+),", (PROGRAMS / "libc_blocks.c").read_text())}

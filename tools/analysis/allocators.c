@@ -10,11 +10,11 @@ void on_other_allocator(struct analysis *analysis, struct event *event) {
 }
 
 /* A malloc that passes its calls on to the next one hides nothing. */
-void check_other_allocator(struct event *allocation) {
-  if (strcmp(allocation->info->name, "malloc") != 0)
+void check_other_allocator(struct image *image, const char *call) {
+  if (strcmp(call, "malloc") != 0)
     return;
-  allocation->image->has_other_allocator = false;
-  allocation->image->process->other_allocators--;
+  image->has_other_allocator = false;
+  image->process->other_allocators--;
 }
 
 static bool declares_other_allocator(const struct ctfread *reader) {
@@ -41,9 +41,14 @@ static void find_unseen_heaps(struct analysis *analysis) {
 void allocators_finish(struct analysis *analysis) {
   struct memory *memory = &analysis->memory;
   find_unseen_heaps(analysis);
-  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++)
+  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++) {
     if (use->leaked && use->stack && runtime_keeps(use->stack)) {
       memory->runtime_bytes += use->leaked_bytes;
-      use->leaked = use->leaked_bytes = 0;
+      use->leaked = use->leaked_bytes = use->leaked_samples = 0;
     }
+    if (use->is_origin) {
+      add_use(memory->uses, use);
+      *use = (struct heap_use){0};
+    }
+  }
 }

@@ -154,7 +154,8 @@ static __attribute__((noinline)) void take_state(struct analysis *analysis,
   size_t index = ctfread_trace_process(item->trace);
   bool is_known = index < analysis->image_count && analysis->images[index];
   if (!info->is_state || !info->handler || !item->scope[CTFREAD_PAYLOAD] ||
-      (!is_known && (info->handler != on_in_call || analysis->past_window)))
+      (!is_known &&
+       ((info->handler != on_in_call && info->handler != on_holding) || analysis->past_window)))
     return;
   struct event event = {.item = item,
                         .info = info,
@@ -280,6 +281,7 @@ void analysis_free(struct analysis *analysis) {
   dict_free(&analysis->lock_places);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
+  free(analysis->mapped.uses);
   free(analysis->current);
   free(analysis->classes);
   free(analysis->observers);

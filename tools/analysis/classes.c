@@ -21,6 +21,8 @@ static const enum category provider_categories[] = {
 static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_ALLOCATE] = on_allocate,             [LIBC_ACTION_REALLOCATE] = on_reallocate,
   [LIBC_ACTION_FREE] = on_free,                     [LIBC_ACTION_MAP] = on_map,
+  [LIBC_ACTION_SAMPLE] = on_sample_block,           [LIBC_ACTION_FREE_SAMPLE] = on_free_sample,
+  [LIBC_ACTION_REMAP] = on_remap,                   [LIBC_ACTION_UNMAP] = on_unmap,
   [LIBC_ACTION_OTHER_ALLOCATOR] = on_other_allocator,
   [LIBC_ACTION_INHERITED] = on_inherited,           [LIBC_ACTION_OPEN] = on_open,
   [LIBC_ACTION_REOPEN] = on_reopen,                 [LIBC_ACTION_OPEN_SHARED] = on_shared_open,
@@ -69,7 +71,9 @@ static void learn_call(const struct libc_event *call, struct class_info *info) {
                     : info->members[F_fd] >= 0 ? on_descriptor_call
                                                : NULL;
   info->keeps_state = changes_descriptors(call->action) || call->action == LIBC_ACTION_FREE ||
-                      call->action == LIBC_ACTION_REALLOCATE || call->action == LIBC_ACTION_EXIT;
+                      call->action == LIBC_ACTION_REALLOCATE || call->action == LIBC_ACTION_EXIT ||
+                      call->action == LIBC_ACTION_FREE_SAMPLE ||
+                      call->action == LIBC_ACTION_REMAP || call->action == LIBC_ACTION_UNMAP;
   if (call->action == LIBC_ACTION_WAIT_CHILD)
     info->late_handler = on_idle_wait;
   else if (info->category != CATEGORY_MEMORY && info->category != CATEGORY_PROCESS)
@@ -116,6 +120,7 @@ static void learn_user_event(struct analysis *analysis, const struct ctfread_ite
 /* These say how things stand, and are no events of the program. */
 static event_handler *state_handler(const char *name) {
   return !strcmp(name, IN_CALL_EVENT)       ? on_in_call
+         : !strcmp(name, HOLDING_EVENT)     ? on_holding
          : !strcmp(name, STATUS_EVENT)      ? on_status
          : !strcmp(name, PROCESS_END_EVENT) ? on_process_end
                                             : NULL;

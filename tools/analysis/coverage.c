@@ -12,8 +12,10 @@ struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_tra
   struct coverage *coverage =
       dict_get(&analysis->coverages, &index, sizeof index, sizeof *coverage, &fresh);
   if (fresh)
-    *coverage = (struct coverage){
-        .trace = trace, .descriptors_from_ns = INT64_MIN, .frees_from_ns = INT64_MIN};
+    *coverage = (struct coverage){.trace = trace,
+                                  .descriptors_from_ns = INT64_MIN,
+                                  .frees_from_ns = INT64_MIN,
+                                  .mappings_from_ns = INT64_MIN};
   return coverage;
 }
 
@@ -95,8 +97,12 @@ static void enter_gap(struct analysis *analysis, struct image *image, struct gap
     extend(&coverage->descriptors_from_ns, gap.end_ns);
   }
   if (gap.lacks & LACKS_FREES) {
-    memory_end_image(analysis, image, false);
+    memory_let_go(analysis, image, false);
     extend(&coverage->frees_from_ns, gap.end_ns);
+  }
+  if (gap.lacks & LACKS_MAPPINGS) {
+    mappings_let_go(analysis, image, false);
+    extend(&coverage->mappings_from_ns, gap.end_ns);
   }
   if (gap.lacks & LACKS_SCOPES)
     extend(&image->scopes_from_ns, gap.end_ns);
@@ -109,6 +115,7 @@ static void begin_image(struct analysis *analysis, struct image *image,
   struct process *process = image->process;
   image->coverage = coverage_of(analysis, image->trace);
   image->scopes_from_ns = INT64_MIN;
+  image->heap_distance = image->coverage->heap_distance;
   const struct gap *first =
       process->parent_pid < 0
           ? NULL
@@ -143,12 +150,13 @@ void coverage_advance(struct analysis *analysis, struct image *image,
     struct gap gap = coverage->gaps[coverage->next_gap];
     /* What a range leaves live is not changed by a gap after it. */
     if (gap.begin_ns >= analysis->options.end_ns)
-      gap.lacks &= ~LACKS_HEAP;
+      gap.lacks &= ~(LACKS_HEAP | LACKS_MAPPINGS);
     enter_gap(analysis, image, gap);
   }
   if (table->is_unknown && coverage->descriptors_from_ns <= now_ns)
     recall_descriptors(coverage, table, item, coverage->descriptors_from_ns);
   image->lacks_frees = coverage->frees_from_ns > now_ns;
+  image->lacks_mappings = coverage->mappings_from_ns > now_ns;
 
   int64_t *due_ns = &image->coverage_due_ns;
   *due_ns = INT64_MAX;
@@ -157,6 +165,7 @@ void coverage_advance(struct analysis *analysis, struct image *image,
     *due_ns = coverage->gaps[coverage->next_gap].begin_ns + 1;
   lower(due_ns, coverage->descriptors_from_ns, now_ns);
   lower(due_ns, coverage->frees_from_ns, now_ns);
+  lower(due_ns, coverage->mappings_from_ns, now_ns);
 }
 
 void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
@@ -180,13 +189,14 @@ void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
   }
 }
 
-bool coverage_hides_frees(const struct analysis *analysis, const struct image *image) {
+bool coverage_shows_leaks(const struct analysis *analysis, const struct image *image,
+                          enum holding_kind kind) {
   const struct coverage *coverage = image->coverage;
   for (size_t i = coverage ? coverage->next_gap : 0; coverage && i < coverage->gap_count; i++)
-    if (coverage->gaps[i].lacks & LACKS_FREES &&
+    if (coverage->gaps[i].lacks & (kind == HOLDING_MAPPING ? LACKS_MAPPINGS : LACKS_FREES) &&
         coverage->gaps[i].begin_ns < analysis->options.end_ns)
-      return true;
-  return false;
+      return false;
+  return !coverage || !coverage->listing.gives_leaks[kind];
 }
 
 /* The end */
@@ -198,20 +208,32 @@ static void sum_up_image(struct analysis *analysis, const struct coverage *cover
   if (image ? !image->selected : !!analysis->options.processes)
     return;
   bool lacks_heap = image && (image->lacks_heap || image->lost_frees);
-  covered->lacks_leaks |= image && image->lost_frees;
+  bool lacks_frees = image && image->lost_frees, lacks_unmaps = false;
   for (size_t i = 0; i < coverage->gap_count; i++) {
     struct gap gap = coverage->gaps[i];
     if (gap.begin_ns >= analysis->options.end_ns)
       break;
     lacks_heap |= !!(gap.lacks & LACKS_HEAP);
+    covered->lacks_mapped_peak |= !!(gap.lacks & LACKS_MAPPINGS);
     if (gap.end_ns < analysis->options.begin_ns)
       continue;
-    covered->lacks_leaks |= !!(gap.lacks & LACKS_HEAP);
+    lacks_frees |= !!(gap.lacks & LACKS_HEAP);
+    lacks_unmaps |= !!(gap.lacks & LACKS_MAPPINGS);
     if (gap.lacks & LACKS_EVENTS) {
       covered->lacks_events = true;
       extend(&covered->whole_since_ns, gap.end_ns);
     }
   }
+  const struct last_listing *listing = &coverage->listing;
+  covered->lacks_frees |= lacks_frees;
+  covered->lacks_leaks |=
+      listing->gives_leaks[HOLDING_SAMPLE] ? listing->lost[HOLDING_SAMPLE] != 0 : lacks_frees;
+  covered->lacks_mapped_leaks |=
+      listing->gives_leaks[HOLDING_MAPPING] ? listing->lost[HOLDING_MAPPING] != 0 : lacks_unmaps;
+  analysis->memory.holdings_lost += listing->lost[HOLDING_SAMPLE];
+  analysis->mapped.holdings_lost += listing->lost[HOLDING_MAPPING];
+  if (coverage->heap_distance)
+    analysis->memory.distance = coverage->heap_distance;
   covered->lacks_peak |= lacks_heap;
   if (image)
     image->process->lacks_peak |= lacks_heap;
@@ -241,6 +263,9 @@ void coverage_finish(struct analysis *analysis) {
     sum_up_image(analysis, coverage);
   if (analysis->damaged || analysis->options.filtered ||
       (covered->lacks_processes && !analysis->options.processes))
+    covered->lacks_peak = covered->lacks_leaks = covered->lacks_frees = covered->lacks_mapped_peak =
+        covered->lacks_mapped_leaks = true;
+  if (analysis->memory.samples_lost)
     covered->lacks_peak = covered->lacks_leaks = true;
   if (analysis->damaged || analysis->options.filtered)
     covered->whole_since_ns = INT64_MAX;

@@ -1,6 +1,7 @@
 /* Inside the analysis: an event with its fields located, and the handlers that take one. */
 #pragma once
 
+#include "common/format/ids.h"
 #include "common/format/libc.h"
 #include "tools/analysis/sums.h"
 #include "tools/input/calls.h"
@@ -10,7 +11,7 @@
   X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
-  X(name) X(id) X(type) X(arg) X(request)
+  X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -87,6 +88,12 @@ static inline uint64_t number(const struct event *event, enum field field) {
   return is_integer(value) ? value->u : 0;
 }
 
+/* The same by name, for the rare events of the state stream. */
+static inline uint64_t field_number(const struct ctfread_item *item, const char *name) {
+  const struct ctfread_value *value = ctfread_field(item, name);
+  return is_integer(value) ? value->u : 0;
+}
+
 static inline int64_t integer(const struct event *event, enum field field) {
   return (int64_t)number(event, field);
 }
@@ -121,7 +128,7 @@ static inline void show_step(const struct analysis *analysis, struct step *step,
 /* allocators.c */
 
 event_handler on_other_allocator;
-void check_other_allocator(struct event *allocation);
+void check_other_allocator(struct image *image, const char *call);
 void allocators_finish(struct analysis *analysis);
 
 /* classes.c */
@@ -158,8 +165,10 @@ void coverage_advance(struct analysis *analysis, struct image *image,
 /* Takes a packet, a loss, a gap or damage, with the stream that it is about. */
 void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
                    struct stream *stream);
-/* Whether the frees of an image's live blocks may lie in a gap that is still to come. */
-bool coverage_hides_frees(const struct analysis *analysis, const struct image *image);
+/* Whether the events show the leaks of an image: no gap that is still to come may hide the end of
+ * what is live, and the tracer's table does not stand in for them. */
+bool coverage_shows_leaks(const struct analysis *analysis, const struct image *image,
+                          enum holding_kind kind);
 /* What the tracer's table has for the descriptor of a call; or NULL. */
 struct file *coverage_file(const struct event *event, int64_t fd, int64_t start_ns);
 struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t tid);
@@ -228,14 +237,32 @@ void functions_free(struct image *image);
 
 /* memory.c */
 
-event_handler on_allocate, on_reallocate, on_free, on_map;
+event_handler on_allocate, on_reallocate, on_free, on_sample_block, on_free_sample;
 void memory_window_opens(struct analysis *analysis);
-/* Lets go of an image's blocks. They are leaks, unless an exec took them. */
+/* Lets go of an image's blocks. They are leaks, unless an exec or a gap took them. */
+void memory_let_go(struct analysis *analysis, struct image *image, bool leaks);
+/* The same for its mappings too. */
 void memory_end_image(struct analysis *analysis, struct image *image, bool leaks);
+/* Whether it has blocks in use, by its events or by the tracer's table. */
+static inline bool memory_is_held(const struct image *image) {
+  return image->blocks.count || image->holds_samples;
+}
 void memory_finish(struct analysis *analysis);
 /* The stack that allocated the block around an address, or NULL. Sets `*block` if there is one. */
 const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
                                         uint64_t address, uint64_t *block);
+
+/* mappings.c */
+
+event_handler on_map, on_remap, on_unmap;
+void mappings_let_go(struct analysis *analysis, struct image *image, bool leaks);
+
+/* holdings.c */
+
+event_handler on_holding;
+/* For the survey: takes an event of a listing; and once the gaps are known, decides on its use. */
+void listing_survey(struct coverage *coverage, const struct ctfread_item *item);
+void listing_conclude(const struct analysis *analysis, struct coverage *coverage);
 
 /* locks.c */
 

@@ -12,9 +12,11 @@ analysis_sources = \
   tools/analysis/functions.c \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
+  tools/analysis/holdings.c \
   tools/analysis/locks.c \
   tools/analysis/logs.c tools/analysis/logs.h \
-  tools/analysis/memory.c \
+  tools/analysis/mappings.c \
+  tools/analysis/memory.c tools/analysis/memory.h \
   tools/analysis/names.c \
   tools/analysis/notes.c \
   tools/analysis/open_calls.c \

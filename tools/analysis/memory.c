@@ -1,11 +1,10 @@
 /* The heap: which blocks are live, and what each stack allocated, held at the peak and leaked. */
-#include <sys/mman.h>
+#include "tools/analysis/memory.h"
 
-#include "tools/analysis/event.h"
-#include "tools/util/message.h"
+#include "common/format/heap_sampling.h"
 
 /* A live block is one word: its size, its stack's index, and whether it was born in the window. */
-enum { STACK_BITS = 23, SIZE_SHIFT = STACK_BITS + 1, BLOCK_COUNTS = 1 << STACK_BITS };
+enum { SIZE_SHIFT = STACK_BITS + 1, BLOCK_COUNTS = 1 << STACK_BITS };
 #define SIZE_MOST (UINT64_MAX >> SIZE_SHIFT)
 
 static uint64_t block_size(uint64_t block) {
@@ -16,39 +15,51 @@ static struct heap_use *block_use(const struct memory *memory, uint64_t block) {
   return &memory->uses[block & (BLOCK_COUNTS - 1)];
 }
 
-/* Copying every stack's bytes at each new peak would be slow. But a stack that has not changed
- * since the peak still holds what it held then, so it is enough to look just before a change. */
-static void settle(const struct memory *memory, struct heap_use *use) {
-  if (use->peak_seen != memory->peaks) {
-    use->peak_seen = memory->peaks;
-    use->peak_bytes = use->live_bytes;
-  }
+/* What a block stands for: itself, unless the heap is sampled at a `distance`. */
+static inline uint64_t bytes_for(uint64_t size, uint32_t distance) {
+  size = size < SIZE_MOST ? size : SIZE_MOST;
+  return distance ? (uint64_t)llround((double)size * heap_sample_weight(size, distance)) : size;
+}
+
+/* Whole blocks. `*owed` carries the rest to the next, so that rounding adds up to no bias. */
+static uint64_t blocks_for(uint64_t size, uint32_t distance, double *owed) {
+  if (!distance)
+    return 1;
+  *owed += heap_sample_weight(size, distance);
+  long long whole = llround(*owed);
+  *owed -= (double)whole;
+  return whole;
+}
+
+void add_leak(struct heap_use *use, uint64_t size, uint32_t distance) {
+  use->leaked += blocks_for(size, distance, &use->leaked_owed);
+  use->leaked_bytes += bytes_for(size, distance);
+  use->leaked_samples += distance != 0;
 }
 
 static void note_peaks(struct memory *memory, const struct image *image, int64_t now_ns) {
-  if (memory->live_bytes > memory->peak_bytes) {
-    memory->peak_bytes = memory->live_bytes;
-    memory->peak_ns = now_ns;
-    memory->peaks++;
-  }
+  note_peak(memory, now_ns);
   if (image->live_bytes > image->process->peak_bytes)
     image->process->peak_bytes = image->live_bytes;
 }
 
-static struct heap_use *release(struct memory *memory, struct image *image, uint64_t block) {
+static inline struct heap_use *release(struct memory *memory, struct image *image, uint64_t block) {
   struct heap_use *use = block_use(memory, block);
-  settle(memory, use);
-  use->live_bytes -= block_size(block);
-  image->live_bytes -= block_size(block);
-  memory->live_bytes -= block_size(block);
+  uint64_t bytes = bytes_for(block_size(block), image->heap_distance);
+  add_live(memory, use, -bytes);
+  image->live_bytes -= bytes;
   return use;
 }
 
-static size_t use_index(struct analysis *analysis, const struct event *event) {
+static inline size_t use_of_event(struct analysis *analysis, const struct event *event) {
   struct memory *memory = &analysis->memory;
   const struct stack *stack = symbols_stack(analysis->symbols, event->item);
-  size_t index = stack && stack->index < BLOCK_COUNTS ? stack->index : 0;
-  GROWN(memory->uses, memory->use_count, index).stack = index ? stack : NULL;
+  memory->has_stacks |= stack != NULL;
+  if (stack || !value_of(event, F_origin))
+    return use_index(memory, stack);
+  size_t index = use_index(
+      memory, symbols_stack_of(analysis->symbols, event->item->trace, number(event, F_origin), 0));
+  memory->uses[index].is_origin = index;
   return index;
 }
 
@@ -68,8 +79,8 @@ void on_allocate(struct analysis *analysis, struct event *event) {
     return;
   }
   if (image->has_other_allocator)
-    check_other_allocator(event);
-  size_t index = use_index(analysis, event), known = image->blocks.count;
+    check_other_allocator(image, event->info->name);
+  size_t index = use_of_event(analysis, event), known = image->blocks.count;
   if (image->lacks_frees) {
     memory->uses[index].allocations += event->counts;
     memory->uses[index].bytes += event->counts ? size : 0;
@@ -87,10 +98,8 @@ void on_allocate(struct analysis *analysis, struct event *event) {
   event->stream->last_allocated = address;
 
   struct heap_use *use = &memory->uses[index];
-  settle(memory, use);
-  use->live_bytes += size;
+  add_live(memory, use, size);
   image->live_bytes += size;
-  memory->live_bytes += size;
   if (event->counts) {
     use->allocations++;
     use->bytes += size;
@@ -132,15 +141,45 @@ void on_reallocate(struct analysis *analysis, struct event *event) {
   on_allocate(analysis, event);
 }
 
-void on_map(struct analysis *analysis, struct event *event) {
-  if (!event->counts || !number(event, F_ptr))
+/* No address has this key. */
+static uint64_t sample_key(const struct event *event) {
+  return number(event, F_id) | 1ULL << 63;
+}
+
+void on_sample_block(struct analysis *analysis, struct event *event) {
+  struct memory *memory = &analysis->memory;
+  struct image *image = event->image;
+  uint64_t size = asked_size(event), bytes = bytes_for(size, image->heap_distance);
+  if (!image->selected)
     return;
-  if (number(event, F_flags) & MAP_ANONYMOUS) {
-    analysis->memory.mappings++;
-    analysis->memory.mapped_bytes += number(event, F_size);
-  } else {
-    analysis->memory.mapped_files++;
-    on_descriptor_call(analysis, event);
+  if (image->has_other_allocator)
+    check_other_allocator(image, lasting_text(analysis, ctfread_field(event->item, "call")));
+  size_t index = use_of_event(analysis, event);
+  struct heap_use *use = &memory->uses[index];
+  if (!number(event, F_id)) {
+    memory->samples_lost++;
+    image->process->lacks_peak = true;
+  } else if (!image->lacks_frees && !map_find(&image->blocks, sample_key(event))) {
+    map_put(&image->blocks, sample_key(event))->value =
+        size << SIZE_SHIFT | (event->counts ? BLOCK_COUNTS : 0) | index;
+    add_live(memory, use, bytes);
+    image->live_bytes += bytes;
+  }
+  if (event->counts) {
+    uint64_t blocks = blocks_for(size, image->heap_distance, &use->allocations_owed);
+    use->samples++;
+    use->allocations += blocks;
+    use->bytes += bytes;
+    image->process->allocations += blocks;
+    note_peaks(memory, image, event->time_ns);
+  }
+}
+
+void on_free_sample(struct analysis *analysis, struct event *event) {
+  struct map_entry *entry = map_find(&event->image->blocks, sample_key(event));
+  if (entry) {
+    release(&analysis->memory, event->image, entry->value);
+    map_remove(&event->image->blocks, entry);
   }
 }
 
@@ -148,23 +187,40 @@ void memory_window_opens(struct analysis *analysis) {
   for (size_t i = 0; i < analysis->image_count; i++)
     if (analysis->images[i])
       note_peaks(&analysis->memory, analysis->images[i], analysis->begin_ns);
+  note_peak(&analysis->mapped, analysis->begin_ns);
 }
 
-void memory_end_image(struct analysis *analysis, struct image *image, bool leaks) {
+void memory_let_go(struct analysis *analysis, struct image *image, bool leaks) {
   image->lost_frees |= image->displaced.count != 0;
-  leaks = leaks && !image->lost_frees && !coverage_hides_frees(analysis, image);
+  leaks = leaks && !image->lost_frees && coverage_shows_leaks(analysis, image, HOLDING_SAMPLE);
   for (size_t i = 0; i < image->blocks.size; i++) {
     const struct map_entry *entry = &image->blocks.entries[i];
     if (!entry->key)
       continue;
     struct heap_use *use = release(&analysis->memory, image, entry->value);
-    if (leaks && entry->value & BLOCK_COUNTS) {
-      use->leaked++;
-      use->leaked_bytes += block_size(entry->value);
-    }
+    if (leaks && entry->value & BLOCK_COUNTS)
+      add_leak(use, block_size(entry->value), image->heap_distance);
   }
   map_free(&image->blocks);
   map_free(&image->displaced);
+}
+
+void memory_end_image(struct analysis *analysis, struct image *image, bool leaks) {
+  memory_let_go(analysis, image, leaks);
+  mappings_let_go(analysis, image, leaks);
+  image->holds_samples = false;
+}
+
+static void finish_uses(struct memory *memory) {
+  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++) {
+    settle(memory, use);
+    /* The tracer's table may have what the rings have lost. */
+    if (use->leaked_bytes > use->bytes) {
+      use->bytes = use->leaked_bytes;
+      use->allocations = use->leaked > use->allocations ? use->leaked : use->allocations;
+      use->samples = use->leaked_samples;
+    }
+  }
 }
 
 void memory_finish(struct analysis *analysis) {
@@ -174,11 +230,11 @@ void memory_finish(struct analysis *analysis) {
     if (!image)
       continue;
     bool leaks = !image->process->in_exec;
-    memory->cut_short += leaks && image->blocks.count && image->process->end != END_EXITED;
+    memory->cut_short += leaks && memory_is_held(image) && image->process->end != END_EXITED;
     memory_end_image(analysis, image, leaks);
   }
-  for (size_t i = 0; i < memory->use_count; i++)
-    settle(memory, &memory->uses[i]);
+  finish_uses(memory);
+  finish_uses(&analysis->mapped);
 }
 
 const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
@@ -191,7 +247,8 @@ const struct stack *memory_allocator_of(struct analysis *analysis, const struct 
     if (back >= block_size(entry->value))
       return NULL;
     *block = address - back;
-    return block_use(&analysis->memory, entry->value)->stack;
+    const struct heap_use *use = block_use(&analysis->memory, entry->value);
+    return use->is_origin ? NULL : use->stack;
   }
   return NULL;
 }

@@ -65,6 +65,16 @@ static void note_memory(struct report *report) {
     DOUBT("The trace lacks the free of at least %s.",
           as_count(memory->missed_frees, "block", "s").text);
   const struct covered *covered = &report->analysis->covered;
+  if (memory->distance)
+    DOUBT("The heap's figures are estimates from %s, one in %u bytes. A site with 400 samples is "
+          "within 10%%, 19 times in 20.",
+          as_count(report->heap.samples, "sample", "s").text, memory->distance);
+  uint64_t samples_lost =
+      memory->samples_lost > memory->holdings_lost ? memory->samples_lost : memory->holdings_lost;
+  if (samples_lost)
+    DOUBT("The buffer had no room to follow %s of the heap. Record with a longer distance, as in "
+          "--heap sampled:4M.",
+          as_count(samples_lost, "sample", "s").text);
   if (report->heap.allocations && (covered->lacks_peak || covered->lacks_leaks))
     DOUBT("Allocations or frees may be missing, so the heap's %s not known. A block is listed "
           "as never freed only if its free cannot be in a gap.",
@@ -80,15 +90,11 @@ static void note_memory(struct report *report) {
     DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
           as_count(memory->cut_short, "process", "es").text);
   if (report->heap.allocations && !memory_has_stacks(memory))
-    REMARK("Allocations have no stacks. Record with --stacks to see their call sites, and to "
-           "leave out of the leaks what the C and C++ libraries keep.");
+    REMARK("Allocations have no stacks. Record with --stacks or --heap sampled to see their call "
+           "sites.");
   note_allocators(report);
   if (memory->failures)
     REMARK("%s failed.", as_count(memory->failures, "allocation", "s").text);
-  if (memory->mappings)
-    REMARK("Not in the heap's figures: %s of memory, %.1f MiB in all.",
-           as_count(memory->mappings, "direct mapping", "s").text,
-           memory->mapped_bytes / 1048576.0);
 }
 
 static void note_files(struct report *report) {
@@ -169,6 +175,9 @@ void report_gather_notes(struct report *report) {
   note_losses(report);
   if (report->tables[SECTION_MEMORY] || report->tables[SECTION_LEAKS])
     note_memory(report);
+  if (report->tables[SECTION_MAPPINGS] && report->analysis->mapped.holdings_lost)
+    DOUBT("The buffer had no room to follow %s.",
+          as_count(report->analysis->mapped.holdings_lost, "anonymous mapping", "s").text);
   if (report->tables[SECTION_FILES])
     note_files(report);
   if (report->tables[SECTION_SCOPES])

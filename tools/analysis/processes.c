@@ -310,7 +310,7 @@ static void end_process(struct analysis *analysis, struct process *process, int 
   bool is_crash = process->end == END_KILLED && process->end_code == process->fault_signal;
   process->crashed_in = is_crash ? process->fault_stack : NULL;
   if (process->image) {
-    analysis->memory.killed += process->end == END_KILLED && process->image->blocks.count;
+    analysis->memory.killed += process->end == END_KILLED && memory_is_held(process->image);
     memory_end_image(analysis, process->image, !process->in_exec);
   }
 }
@@ -349,16 +349,12 @@ void on_wait(struct analysis *analysis, struct event *event) {
     symbols_forget(analysis->symbols, child->image->trace);
 }
 
-static uint64_t status_field(const struct event *event, const char *name) {
-  const struct ctfread_value *value = ctfread_field(event->item, name);
-  return is_integer(value) ? value->u : 0;
-}
-
 void on_status(struct analysis *analysis, struct event *event) {
   struct image *image = event->image;
   struct process *process = image->process;
-  uint64_t status = status_field(event, "status"), unseen = status_field(event, "threads_unseen");
-  int code = (int)(status_field(event, "code") & 0xff);
+  uint64_t status = field_number(event->item, "status"),
+           unseen = field_number(event->item, "threads_unseen");
+  int code = (int)(field_number(event->item, "code") & 0xff);
   image->earlier_status_ns = image->status_ns;
   image->status_ns = event->time_ns;
   analysis->threads_unseen = unseen > analysis->threads_unseen ? unseen : analysis->threads_unseen;
@@ -373,7 +369,7 @@ void on_status(struct analysis *analysis, struct event *event) {
     end_process(analysis, process, status == STATUS_EXITED ? W_EXITCODE(code, 0) : code & 0x7f);
   if (status == STATUS_GONE) {
     process->is_gone = true;
-    analysis->memory.killed += image->blocks.count != 0;
+    analysis->memory.killed += memory_is_held(image);
     memory_end_image(analysis, image, true);
   }
 }

@@ -94,6 +94,9 @@ static void fill_files(struct analysis *analysis, struct table *table) {
   {"short_lived", "short-lived", CELL_COUNT, memory},                                              \
   {"leaked_bytes", "leaked", CELL_BYTES, IN_TEXT},                                                 \
   {"leaked", "blocks", CELL_COUNT, leaks},                                                         \
+  {"samples", "samples", CELL_COUNT, IN_JSON_ONLY},                                                \
+  PLACE_COLUMNS
+#define PLACE_COLUMNS                                                                              \
   {"program", "program", CELL_TEXT, IN_TEXT_IF_SEVERAL},                                           \
   {"function", "function", CELL_TEXT, IN_JSON_ONLY},                                               \
   {"file", "file", CELL_TEXT, IN_JSON_ONLY},                                                       \
@@ -104,6 +107,14 @@ static void fill_files(struct analysis *analysis, struct table *table) {
 
 static const struct column memory_columns[] = {SITE_COLUMNS(IN_TEXT, IN_JSON_ONLY)};
 static const struct column leak_columns[] = {SITE_COLUMNS(IN_JSON_ONLY, IN_TEXT)};
+
+static const struct column mapping_columns[] = {
+    {"bytes", "bytes", CELL_BYTES, IN_TEXT},
+    {"mappings", "mappings", CELL_COUNT, IN_TEXT},
+    {"peak_bytes", "at peak", CELL_BYTES, IN_TEXT},
+    {"leaked_bytes", "left mapped", CELL_BYTES, IN_TEXT},
+    PLACE_COLUMNS,
+};
 
 struct site {
   struct heap_use sum; /* Its stack is the heaviest one. */
@@ -129,36 +140,40 @@ static struct site *site_of(struct analysis *analysis, struct dict *sites,
   return site;
 }
 
-static void add_use(struct heap_use *sum, const struct heap_use *use) {
-  sum->allocations += use->allocations;
-  sum->bytes += use->bytes;
-  sum->peak_bytes += use->peak_bytes;
-  sum->short_lived += use->short_lived;
-  sum->leaked += use->leaked;
-  sum->leaked_bytes += use->leaked_bytes;
-}
+#define PLACE_CELLS(stack, frame)                                       \
+  text_cell((stack) ? (stack)->program : NULL),                         \
+      text_cell((frame) ? frame_label(analysis, frame) : "(no stack)"), \
+      text_cell((frame) ? (frame)->file : NULL),                        \
+      id_cell((frame) && (frame)->file ? (frame)->line : -1LL), stack_cell(stack)
 
 static void add_site(struct analysis *analysis, struct table *table, const struct site *site) {
   const struct heap_use *sum = &site->sum;
-  const struct frame *frame = site->frame;
   const struct covered *covered = &analysis->covered;
+  if (table->columns == mapping_columns) {
+    ADD_ROW(table, number_cell(sum->bytes), number_cell(sum->allocations),
+            number_unless(covered->lacks_mapped_peak, sum->peak_bytes),
+            number_unless(covered->lacks_mapped_leaks, sum->leaked_bytes),
+            PLACE_CELLS(sum->stack, site->frame));
+    return;
+  }
   /* A row of the leaks has only blocks that are known to have leaked. */
-  bool lacks_leaks = leak_sum_is_unknown(analysis) && table->columns != leak_columns;
+  bool is_leak = table->columns == leak_columns,
+       lacks_leaks = leak_sum_is_unknown(analysis) && !is_leak;
   ADD_ROW(table, number_cell(sum->bytes), number_cell(sum->allocations),
           number_unless(covered->lacks_peak, sum->peak_bytes),
-          number_unless(covered->lacks_leaks, sum->short_lived),
+          number_unless(short_lives_are_unknown(analysis), sum->short_lived),
           number_unless(lacks_leaks, sum->leaked_bytes), number_unless(lacks_leaks, sum->leaked),
-          text_cell(sum->stack ? sum->stack->program : NULL),
-          text_cell(frame ? frame_label(analysis, frame) : "(no stack)"),
-          text_cell(frame ? frame->file : NULL), id_cell(frame && frame->file ? frame->line : -1LL),
-          stack_cell(sum->stack));
+          number_unless(!analysis->memory.distance, is_leak ? sum->leaked_samples : sum->samples),
+          PLACE_CELLS(sum->stack, site->frame));
 }
 
 static void fill_sites(struct analysis *analysis, struct table *table) {
   bool leaks = table->columns == leak_columns;
+  const struct memory *memory =
+      table->columns == mapping_columns ? &analysis->mapped : &analysis->memory;
   struct dict sites = {0};
-  for (size_t i = 0; i < analysis->memory.use_count; i++) {
-    const struct heap_use *use = &analysis->memory.uses[i];
+  for (size_t i = 0; i < memory->use_count; i++) {
+    const struct heap_use *use = &memory->uses[i];
     if (leaks ? !use->leaked : !use->allocations && !use->peak_bytes)
       continue;
     struct site *site = site_of(analysis, &sites, use->stack);
@@ -312,6 +327,8 @@ const struct section sections[SECTIONS] = {
   {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},
   {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_sites},
   {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_sites},
+  {"mappings", "mapping|mmap|mapped", "Anonymous mappings", mapping_columns, SITE_KEYS, "bytes",
+   fill_sites},
   {"locks", "lock|contention", "Lock contention", lock_columns, "kind|name", "wait_ns", fill_locks},
   {"idle", "sleeps", "Idle waits", lock_columns, "kind|name", "wait_ns", fill_idle},
   {"scopes", "scope|functions", "Scopes and functions", scope_columns, "kind|name", "total_ns",

@@ -51,9 +51,11 @@ struct process {
 struct image {
   struct process *process;
   const struct ctfread_trace *trace;
-  struct map blocks;    /* The live heap, by address. */
-  struct map displaced; /* Addresses that were given out while they seemed live. */
-  bool has_other_allocator;
+  struct map blocks;      /* The live heap, by address. */
+  struct map displaced;   /* Addresses that were given out while they seemed live. */
+  uint32_t heap_distance; /* Where the heap is sampled; then `blocks` goes by the samples' ids. */
+  struct address_range *mappings, *displaced_mappings; /* The live anonymous ones. */
+  bool has_other_allocator, holds_samples;
   uint64_t live_bytes;
   bool forked, selected, listed_descriptors;
   struct map threads;     /* The latest of each tid, by tid plus one. */
@@ -67,6 +69,7 @@ struct image {
   int64_t coverage_due_ns;
   int64_t scopes_from_ns; /* A scope that began earlier may lack events. */
   bool lacks_frees;       /* For now. */
+  bool lacks_mappings;    /* The same. */
   bool lacks_heap;        /* It has had a gap in its allocations or frees. */
   bool lost_frees;        /* Its addresses show that, though no gap does. */
 };
@@ -98,14 +101,33 @@ struct heap_use {
   const struct stack *stack;
   uint64_t allocations, bytes, short_lived, leaked, leaked_bytes;
   uint64_t live_bytes, peak_bytes; /* The second is its share of the whole heap's peak. */
-  uint64_t peak_seen;              /* The peak that `peak_bytes` is for. */
+  uint64_t samples, leaked_samples;
+  double allocations_owed, leaked_owed; /* What rounding has left of the samples' weights. */
+  bool is_origin;     /* The stack only tells whose the blocks are, and is no call site. */
+  uint64_t peak_seen; /* The peak that `peak_bytes` is for. */
 };
 
+static inline void add_use(struct heap_use *sum, const struct heap_use *use) {
+  sum->allocations += use->allocations;
+  sum->bytes += use->bytes;
+  sum->peak_bytes += use->peak_bytes;
+  sum->short_lived += use->short_lived;
+  sum->leaked += use->leaked;
+  sum->leaked_bytes += use->leaked_bytes;
+  sum->samples += use->samples;
+  sum->leaked_samples += use->leaked_samples;
+}
+
+/* The sums of the heap. Those of anonymous mappings use only a part. */
 struct memory {
   struct heap_use *uses; /* By stack index; 0 has what came with no stack. */
   size_t use_count;
   uint64_t live_bytes, peak_bytes, peaks;
   int64_t peak_ns;
+  bool has_stacks;
+  uint32_t distance; /* Between samples, if any heap is sampled. */
+  uint64_t samples_lost,
+      holdings_lost;      /* The tracer had no room: by the events, and by listings. */
   uint64_t runtime_bytes; /* Never freed, but the C and C++ libraries' own, and so not leaked. */
   uint64_t other_allocators;
   const struct process *unseen_in; /* If there is one, the totals are not known. */
@@ -266,8 +288,10 @@ struct covered {
   int64_t whole_since_ns; /* No event is missing after this; INT64_MAX if some are to the end. */
   bool lacks_events, lacks_processes;
   bool lacks_peak, lacks_leaks; /* Those figures of the heap cannot be known. */
-  const char *rules;            /* The first that left events out, or NULL. */
-  uint64_t jumps;               /* Gaps between snapshots whose events nothing counts. */
+  bool lacks_frees; /* Some may be missing, even if the tracer's table gives the leaks. */
+  bool lacks_mapped_peak, lacks_mapped_leaks;
+  const char *rules; /* The first that left events out, or NULL. */
+  uint64_t jumps;    /* Gaps between snapshots whose events nothing counts. */
   size_t snapshots;
   const char *snapshot_cause; /* Of the newest, or NULL. */
 };
@@ -289,7 +313,7 @@ struct analysis {
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, logs, tallies;
-  struct memory memory;
+  struct memory memory, mapped;
   struct run *spare_runs;
   struct pairs runs; /* The open ones. */
 
@@ -326,9 +350,14 @@ static inline bool leak_sum_is_unknown(const struct analysis *analysis) {
   return analysis->covered.lacks_leaks || analysis->memory.killed;
 }
 
+/* A sample does not tell whether other blocks were made during its life. */
+static inline bool short_lives_are_unknown(const struct analysis *analysis) {
+  return analysis->covered.lacks_frees || analysis->memory.distance;
+}
+
 /* Whether any allocation came with a stack. */
 static inline bool memory_has_stacks(const struct memory *memory) {
-  return memory->use_count > 1;
+  return memory->has_stacks;
 }
 
 /* The frame that is to answer for a stack: the innermost of the program's own code that --skip does

@@ -73,8 +73,15 @@ static unsigned needed_for(enum libc_action action) {
     return LACKS_HEAP;
   case LIBC_ACTION_FREE:
     return LACKS_FREES;
+  case LIBC_ACTION_SAMPLE:
+  case LIBC_ACTION_FREE_SAMPLE:
+    return LACKS_SAMPLES;
+  case LIBC_ACTION_MAP:
+  case LIBC_ACTION_REMAP:
+  case LIBC_ACTION_UNMAP:
+    return LACKS_MAPPINGS;
   case LIBC_ACTION_EXEC:
-    return LACKS_FREES | LACKS_DESCRIPTORS;
+    return LACKS_FREES | LACKS_SAMPLES | LACKS_MAPPINGS | LACKS_DESCRIPTORS;
   default:
     return changes_descriptors(action) ? LACKS_DESCRIPTORS : 0;
   }
@@ -130,11 +137,6 @@ static void take_rules(struct survey *survey, const struct ctfread_item *item) {
 
 /* Descriptors */
 
-static uint64_t field_number(const struct ctfread_item *item, const char *name) {
-  const struct ctfread_value *value = ctfread_field(item, name);
-  return is_integer(value) ? value->u : 0;
-}
-
 static void take_descriptor(struct survey *survey, const struct ctfread_item *item) {
   struct coverage *coverage = coverage_of(survey->analysis, item->trace);
   const struct ctfread_value *name = ctfread_field(item, "name");
@@ -153,6 +155,10 @@ static void take_state(struct survey *survey, const struct ctfread_item *item) {
     take_descriptor(survey, item);
   else if (!strcmp(item->name, RULES_EVENT))
     take_rules(survey, item);
+  else if (!strcmp(item->name, HEAP_SAMPLING_EVENT))
+    coverage_of(survey->analysis, item->trace)->heap_distance = field_number(item, "distance");
+  else if (!strcmp(item->name, HOLDINGS_EVENT) || !strcmp(item->name, HOLDING_EVENT))
+    listing_survey(coverage_of(survey->analysis, item->trace), item);
   else if (!strcmp(item->name, COPY_EVENT))
     image_seen(survey, item->trace)->copied_ns = ctfread_time_at(item, field_number(item, "since"));
 }
@@ -257,6 +263,11 @@ static bool is_same(const struct lifetime *a, const struct lifetime *b) {
 static void put_in_order(struct analysis *analysis, struct coverage *coverage) {
   if (coverage->gap_count)
     qsort(coverage->gaps, coverage->gap_count, sizeof *coverage->gaps, by_beginning);
+  for (size_t i = 0; coverage->heap_distance && i < coverage->gap_count; i++) {
+    unsigned *lacks = &coverage->gaps[i].lacks;
+    *lacks = *lacks & LACKS_SAMPLES ? *lacks | LACKS_HEAP : *lacks & ~LACKS_HEAP;
+  }
+  listing_conclude(analysis, coverage);
   struct lifetime *all = coverage->lifetimes;
   size_t kept = 0;
   if (all)

@@ -252,8 +252,9 @@ static void take_packet(struct sender *self, struct sent_trace *trace, const cha
     frame_keep(&stream->first, &packet);
     want_repeats(self, trace);
   }
-  /* Descriptors come without end, and only serve the events of their own time. */
-  if (is_state && head->event_count && head->ring != RING_OF_DESCRIPTORS)
+  /* Descriptors and holdings come without end, and only serve the events of their own time. */
+  if (is_state && head->event_count && head->ring != RING_OF_DESCRIPTORS &&
+      head->ring != RING_OF_HOLDINGS)
     state_log_add(&trace->kept.state, &packet,
                   trace->unsettled ? trace->settled_number + 1 : packet.number, now_ms());
   losses_widen(&trace->dropped, head->timestamp_begin, head->timestamp_end);

@@ -336,6 +336,7 @@ static void put_summary(struct page *page, const struct report *report) {
   json_unsigned(json, "allocations",
                 analysis->memory.unseen_in ? 0
                                            : report->heap.allocations); /* 0 hides the totals. */
+  json_bool(json, "estimated", analysis->memory.distance);
   json_unless(json, "peak", analysis->covered.lacks_peak, analysis->memory.peak_bytes);
   json_unless(json, "leaked", leak_sum_is_unknown(analysis), report->heap.leaked_bytes);
   json->gap = "\n";

@@ -74,12 +74,13 @@ static void put_memory(struct json *json, const struct report *report) {
   bool is_unseen = memory->unseen_in;
   bool lacks_peak = is_unseen || analysis->covered.lacks_peak;
   bool lacks_leaks = is_unseen || leak_sum_is_unknown(analysis);
+  json_bool(json, "estimated", memory->distance);
   json_unless(json, "allocations", is_unseen, report->heap.allocations);
   json_unless(json, "bytes", is_unseen, report->heap.bytes);
   json_unless(json, "peak_bytes", lacks_peak, memory->peak_bytes);
   json_unless(json, "peak_offset_ns", lacks_peak,
               memory->peaks ? memory->peak_ns - analysis->origin_ns : 0);
-  json_unless(json, "short_lived", is_unseen || analysis->covered.lacks_leaks,
+  json_unless(json, "short_lived", is_unseen || short_lives_are_unknown(analysis),
               report->heap.short_lived);
   json_unless(json, "leaked", lacks_leaks, report->heap.leaked);
   json_unless(json, "leaked_bytes", lacks_leaks, report->heap.leaked_bytes);

@@ -176,7 +176,7 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
   } else if (!table->total) {
     out_text(out, ": none");
   } else if (id == SECTION_MEMORY) {
-    out_text(out, ": ");
+    out_text(out, writer->report->analysis->memory.distance ? ", estimated: " : ": ");
     out_heap_totals(out, writer->report);
   }
   if (rows < table->total) {

@@ -44,7 +44,9 @@ void gaps_take(struct gaps *gaps, const struct ctfread_item *item) {
 bool tells_of_gaps(const char *event_name) {
   return !strcmp(event_name, RULES_EVENT) || !strcmp(event_name, DESCRIPTOR_EVENT) ||
          !strcmp(event_name, COPY_EVENT) || !strcmp(event_name, IN_CALL_EVENT) ||
-         !strcmp(event_name, STATUS_EVENT) || !strcmp(event_name, SAMPLING_EVENT);
+         !strcmp(event_name, STATUS_EVENT) || !strcmp(event_name, SAMPLING_EVENT) ||
+         !strcmp(event_name, HEAP_SAMPLING_EVENT) || !strcmp(event_name, HOLDINGS_EVENT) ||
+         !strcmp(event_name, HOLDING_EVENT);
 }
 
 size_t traces_with(const struct ctfread *reader, enum ctfread_trace_flag flag) {

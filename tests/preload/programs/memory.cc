@@ -1,4 +1,5 @@
-/* Allocates in every way. Each block has a size of its own, from 9001 up. */
+/* Allocates in every way. Each block has a size of its own, from 9001 up, or for the short form
+ * of an event, from 91. */
 #include <cstdint>
 #include <malloc.h>
 #include <new>
@@ -35,6 +36,8 @@ int main() {
   keep(pvalloc(9009)); /* jemalloc has none, and could not free glibc's. */
   CHECK(marker_malloc(SIZE_MAX - 9010) == nullptr);
   allocate_objects();
+  free(keep(realloc(keep(calloc(1, 91)), 92)));
+  operator delete(keep(operator new(93)));
   block = mmap(nullptr, 9016, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(munmap(mremap(block, 9016, 9017, MREMAP_MAYMOVE), 9017) == 0);
   return 0;

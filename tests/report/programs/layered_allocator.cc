@@ -5,12 +5,12 @@
 #include <malloc.h>
 #include <new>
 
-alignas(4096) static char arena[32 << 20];
+alignas(4096) static char arena[512 << 20];
 static size_t used;
 
 extern "C" {
 void *memalign(size_t alignment, size_t size) noexcept {
-  if (size > sizeof arena / 2)
+  if (size > 16 << 20)
     return nullptr;
   char *start = arena + __atomic_fetch_add(&used, size + alignment + 16, __ATOMIC_RELAXED);
   char *block = start + 16 + -(uintptr_t)(start + 16) % alignment;

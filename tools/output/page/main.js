@@ -19,8 +19,9 @@ function writeHeader() {
   const totals = [['Duration', format.time(data.duration)],
     ['Processes', format.count(data.processes)], ['Events', format.count(data.events)]];
   if (data.allocations) {
-    totals.push(['Allocations', format.count(data.allocations)],
-      ['Peak heap', bytes(data.peak)], ['Never freed', bytes(data.leaked)]);
+    const how = data.estimated ? ', estimated' : '';
+    totals.push([`Allocations${how}`, format.count(data.allocations)],
+      [`Peak heap${how}`, bytes(data.peak)], [`Never freed${how}`, bytes(data.leaked)]);
   }
   for (const [name, value] of totals) {
     byId('totals').append(element('div', '', element('dt', '', name), element('dd', '', value)));

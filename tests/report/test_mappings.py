@@ -1,0 +1,81 @@
+"""Anonymous mappings by call site, from events and from the tracer's own table."""
+import sys
+
+from cases import MadeTrace, build, by, new_folder, pick, record, report
+from harness import Case, ctftrace, events
+
+UNIT = 65536
+MAPPED = {"freed": 5, "holed": 10, "covered": 10, "covering": 3, "grown": 40, "shrunk": 8, "in_child": 4}
+LEFT = {"holed": 7, "covered": 6, "covering": 3, "grown": 40, "shrunk": 3, "in_child": 4}
+FLIGHT = ("--flight", "--buffer", "16K")
+
+
+def units(result, key):
+    return {row["function"]: row[key] / UNIT for row in result["mappings"] if row[key]}
+
+
+class Mappings(Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.program = build("mappings.c", new_folder(), "-pthread")
+
+    def report(self, scene, *flags):
+        return report(record(self.dir, self.program, scene, flags=flags, status=None))
+
+    def test_each_mode_follows_munmap_map_fixed_mremap_and_fork(self):
+        for flags in (), ("--stacks",), ("--heap", "sampled"), ("--flight",):
+            with self.subTest(flags):
+                result = self.report("exit", *flags)
+                self.assertEqual((units(result, "bytes"), units(result, "leaked_bytes")), (MAPPED, LEFT))
+                self.assertEqual(sum(units(result, "peak_bytes").values()), sum(LEFT.values()) + 1)
+
+    def test_they_outlast_the_ring_and_a_kill(self):
+        for scene in "exit", "kill":
+            with self.subTest(scene):
+                result = self.report(scene, *FLIGHT)
+                self.assertTrue(result["trace"]["wrapped_streams"])
+                self.assertEqual(units(result, "leaked_bytes"), LEFT)
+                self.assertEqual({row["peak_bytes"] for row in result["mappings"]}, {None})
+
+    def test_an_exec_takes_them_along(self):
+        for flags in (), FLIGHT:
+            self.assertEqual(units(self.report("exec", *flags), "leaked_bytes"), {"in_child": 4})
+
+    def test_without_the_events_of_munmap_what_is_left_is_unknown(self):
+        result = self.report("exit", "-e", "*,-libc_mem:munmap")
+        self.assertEqual(by("function", result["mappings"])["holed"]["bytes"], 10 * UNIT)
+        self.assertEqual({pick(row, "leaked_bytes peak_bytes") for row in result["mappings"]}, {(None, None)})
+
+    def test_changes_at_random_leave_what_the_program_says(self):
+        for seed in range(3):
+            for flags in (), FLIGHT:
+                trace = self.dir / f"t{seed}{len(flags)}"
+                truth = ctftrace("record", "-o", trace, *flags, "--", self.program, "random", seed).stdout.split()
+                self.assertEqual(units(report(trace), "leaked_bytes"),
+                                 {"covered": int(truth[0]), "covering": int(truth[1])}, (seed, flags))
+
+    def test_threads_that_take_each_others_addresses_leave_nothing(self):
+        for flags in (), FLIGHT:
+            result = self.report("threads", *flags)
+            self.assertEqual({row["leaked_bytes"] for row in result["mappings"]}, {0}, flags)
+
+    def test_an_mremap_may_return_after_another_thread_has_its_old_addresses(self):
+        made = MadeTrace(self.dir / "made")
+        made.add(10, "libc_mem:mmap", size=UNIT, flags=0x22, ptr=UNIT)
+        made.add(20, "libc_mem:mmap", tid=101, size=UNIT, flags=0x22, ptr=UNIT)
+        made.add(30, "libc_mem:mremap", in_ptr=UNIT, in_size=UNIT, size=4 * UNIT, flags=1, ptr=8 * UNIT)
+        self.assertEqual(pick(report(made.write())["mappings"][0], "bytes leaked_bytes"), (5 * UNIT, 5 * UNIT))
+
+    def test_what_the_allocator_maps_is_only_in_the_heap(self):
+        program = build("mappings.c", self.dir, "-pthread", link=["-Wl,--no-as-needed", "-l:libjemalloc.so.2"])
+        for flags in (), FLIGHT:
+            trace = record(self.dir, program, "exit", flags=flags)
+            self.assertTrue(any("for_heap" in each["fields"] for each in events(trace, "-e", "libc_mem:mmap")))
+            self.assertEqual(units(report(trace), "leaked_bytes"), LEFT)
+
+    def test_pythons_arenas_have_their_site(self):
+        result = report(record(self.dir, sys.executable, "-c", "kept = [(i,) for i in range(500_000)]",
+                               flags=("--profile",)))
+        arenas = result["mappings"][0]
+        self.assertGreater(arenas["peak_bytes"], 500_000 * 64)
+        self.assertIn("_PyEval_EvalFrameDefault", [frame["function"] for frame in arenas["stack"]])
