@@ -238,6 +238,8 @@ void functions_free(struct image *image);
 /* memory.c */
 
 event_handler on_allocate, on_reallocate, on_free, on_sample_block, on_free_sample;
+/* Counts a block, or with a `distance` all that a sample stands for, as never freed. */
+void add_leak(struct heap_use *use, uint64_t size, uint32_t distance);
 void memory_window_opens(struct analysis *analysis);
 /* Lets go of an image's blocks. They are leaks, unless an exec or a gap took them. */
 void memory_let_go(struct analysis *analysis, struct image *image, bool leaks);

@@ -13,10 +13,11 @@ analysis_sources = \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/holdings.c \
+  tools/analysis/live_sums.h \
   tools/analysis/locks.c \
   tools/analysis/logs.c tools/analysis/logs.h \
   tools/analysis/mappings.c \
-  tools/analysis/memory.c tools/analysis/memory.h \
+  tools/analysis/memory.c \
   tools/analysis/names.c \
   tools/analysis/notes.c \
   tools/analysis/open_calls.c \

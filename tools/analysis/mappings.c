@@ -3,7 +3,8 @@
 #include <sys/mman.h>
 
 #include "common/base/ranges.h"
-#include "tools/analysis/memory.h"
+#include "tools/analysis/event.h"
+#include "tools/analysis/live_sums.h"
 
 enum { PAGE = 4096 };
 

@@ -1,7 +1,7 @@
 /* Inside the analysis: sums by stack of what is live, for the heap and for anonymous mappings. */
 #pragma once
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/sums.h"
 #include "tools/util/message.h"
 
 enum { STACK_BITS = 23 };
@@ -36,6 +36,3 @@ static inline void note_peak(struct memory *memory, int64_t now_ns) {
     memory->peaks++;
   }
 }
-
-/* Counts a block, or with a `distance` all that a sample stands for, as never freed. */
-void add_leak(struct heap_use *use, uint64_t size, uint32_t distance);
