@@ -25,7 +25,7 @@ static uint32_t free_level(struct activity *activity, uintptr_t frame) {
 
 /* A child of vfork is not the thread whose memory it uses. */
 static bool is_lent(const struct thread *thread) {
-  return thread->shared || (thread->borrowed && sys_call(SYS_gettid) != thread->tid);
+  return thread->shared || (thread->borrowed && (uint32_t)sys_call(SYS_gettid) != thread->tid);
 }
 
 struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum call_kind kind, uint64_t object,

@@ -5,6 +5,8 @@
 
 #include "libctftrace/state/process.h"
 
+bool durations_are_used;
+
 /* Until the frequency is fixed, it is measured again each time the recording's age has doubled.
  * No run is longer than that age, so none is off by more than a few readings' error. */
 uint64_t duration_scale(uint64_t now, uint64_t *until) {
@@ -15,6 +17,7 @@ uint64_t duration_scale(uint64_t now, uint64_t *until) {
     return LOAD(scale);
   uint64_t found = 1e9 * (1ULL << CTFTRACE_SCALE_BITS) / (double)clock_frequency(clock);
   *until = LOAD(clock->frequency) ? UINT64_MAX : 2 * now - clock->origin.ticks;
+  STORE(durations_are_used, true);
   STORE(scale, found);
   STORE(origin, clock->origin.ticks);
   STORE_RELEASE(good_until, *until);

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Whether the process has timed any run. Until then, the scale need not be measured. */
+extern bool durations_are_used;
+
 /* Nanoseconds a tick, for ctftrace_scale_(). It serves the runs that end before `*until`. */
 uint64_t duration_scale(uint64_t now, uint64_t *until);
 

@@ -151,6 +151,9 @@ uint64_t take_run_ids(void) {
   return ADD(taken, 1ULL << 40) | 1;
 }
 
+/* No run begins after it, so the inline code leaves every end to the library. */
+#define NO_ORIGIN UINT64_MAX
+
 void thread_export(struct thread *thread) {
   struct ctftrace_thread *to = &own()->open;
   const struct ring_writer *writer = thread->lanes[0].routes[0].writer;
@@ -162,11 +165,14 @@ void thread_export(struct thread *thread) {
   /* The inline code stores the bare counter, which is not the clock once it has started again. */
   if (clock_offset(clock))
     return;
-  uint64_t until;
   ring_export(writer, to);
-  to->origin = clock->origin.ticks;
-  to->ns_per_tick = duration_scale(larger(to->base, writer->event_time), &until);
-  to->window = smaller(to->window, until - to->base);
+  to->origin = NO_ORIGIN;
+  if (LOAD(durations_are_used)) {
+    uint64_t until;
+    to->origin = clock->origin.ticks;
+    to->ns_per_tick = duration_scale(larger(to->base, writer->event_time), &until);
+    to->window = smaller(to->window, until - to->base);
+  }
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   bool may_grow = !writer->large && process.header_choice == HEADER_AUTO;
   STORE(thread->wiped->id_limit, may_grow ? COMPACT_IDS : ring_id_limit(writer));
@@ -182,6 +188,7 @@ bool thread_is_exported(const struct thread *thread) {
   return LOAD(thread->wiped->id_limit) && exported->packet == writer->open.packet &&
          exported->room == writer->open.room && exported->base == ring_base(writer) &&
          exported->header_size == ring_header_size(writer) &&
+         (exported->origin != NO_ORIGIN || !LOAD(durations_are_used)) &&
          larger(exported->base, writer->event_time) - exported->base < exported->window;
 }
 
