@@ -27,6 +27,7 @@ enum libc_action {
   LIBC_ACTION_OTHER_ALLOCATOR, /* The program's malloc is not the wrapper. */
 
   LIBC_ACTION_INHERITED,    /* `fd` was open when the program started. */
+  LIBC_ACTION_ACQUIRED,     /* `fd` is new, and `path` is the kernel's name for it. */
   LIBC_ACTION_OPEN,         /* Opens `path`. */
   LIBC_ACTION_REOPEN,       /* Closes `fd`, and opens `path`. */
   LIBC_ACTION_OPEN_SHARED,  /* `path` names a shared memory object. */
@@ -99,11 +100,17 @@ enum libc_meaning {
   LIBC_MEANS_FLOCK_OPERATION,
   LIBC_MEANS_PROTECTION,
   LIBC_MEANS_MAP_FLAGS,
+  LIBC_MEANS_MOUNT_FLAGS,   /* MS_*. */
+  LIBC_MEANS_UNMOUNT_FLAGS, /* MNT_*. */
+  LIBC_MEANS_INOTIFY_MASK,
+  LIBC_MEANS_RESOLVE_FLAGS, /* Of openat2(). */
 
   LIBC_MEANS_SOCKET_DOMAIN,
   LIBC_MEANS_SOCKET_TYPE,
   LIBC_MEANS_SOCKET_FLAGS,
   LIBC_MEANS_SOCKET_ADDRESS, /* As text. */
+  LIBC_MEANS_SOCKET_LEVEL,
+  LIBC_MEANS_SOCKET_OPTION, /* Of the level in the field before it. */
   LIBC_MEANS_MESSAGE_FLAGS,
   LIBC_MEANS_SHUTDOWN_MODE,
   LIBC_MEANS_EPOLL_OPERATION,
@@ -112,6 +119,8 @@ enum libc_meaning {
   LIBC_MEANS_FUTEX_OPERATION,
   LIBC_MEANS_THREAD, /* A pthread_t. */
   LIBC_MEANS_PID,
+  LIBC_MEANS_USER_ID, /* For this and the next, -1 asks for no change. */
+  LIBC_MEANS_GROUP_ID,
   LIBC_MEANS_SIGNAL,
   LIBC_MEANS_COMMAND,
   LIBC_MEANS_CLONE_FLAGS,

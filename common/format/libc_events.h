@@ -34,13 +34,17 @@
 #define LIBC_MODE (u32, mode, FILE_MODE)
 #define LIBC_MODE_TEXT (string, mode, TEXT)
 #define LIBC_MUTEX_PTR (ptr, mutex, ADDRESS)
+#define LIBC_NAME (string, name, TEXT)
 #define LIBC_NAME_SPACE (i64, name_space, NUMBER)
 #define LIBC_NEW_PATH (string, new_path, PATH)
 #define LIBC_NMEMB (u64, nmemb, NUMBER)
 #define LIBC_OBJECT (ptr, start, ADDRESS), (ptr, end, ADDRESS), (ptr, bias, ADDRESS), \
   (string, build_id, TEXT), LIBC_PATH
 #define LIBC_OFFSET (i64, offset, OFFSET)
+#define LIBC_OPTION (i32, level, SOCKET_LEVEL), (i32, option, SOCKET_OPTION), \
+  (i32, value, NUMBER), LIBC_SMALL_SIZE
 #define LIBC_ORIGIN (u32, origin, NUMBER)
+#define LIBC_OWNER (i64, user, USER_ID), (i64, group, GROUP_ID)
 #define LIBC_PATH (string, path, PATH)
 #define LIBC_PID (i32, pid, PID)
 #define LIBC_PIPE_ENDS (i32, read_fd, NEW_FD), (i32, write_fd, NEW_FD)
@@ -50,6 +54,7 @@
 #define LIBC_SIZE (u64, size, BYTES)
 #define LIBC_SMALL_SIZE (u32, size, BYTES)
 #define LIBC_SOCKET_KIND (i32, domain, SOCKET_DOMAIN), (i32, type, SOCKET_TYPE)
+#define LIBC_TWO_IDS(meaning) (i64, real, meaning), (i64, effective, meaning)
 #define LIBC_TWO_PATHS_AT LIBC_DIRFD, LIBC_PATH, (i32, new_dirfd, DIRFD), LIBC_NEW_PATH
 #define LIBC_WAIT LIBC_PID, (u32, options, WAIT_OPTIONS), (i32, status, WAIT_STATUS)
 
@@ -57,7 +62,8 @@
   LIBC_MEMORY_EVENTS(X, V) LIBC_DESCRIPTOR_EVENTS(X, V) LIBC_TRANSFER_EVENTS(X, V) \
   LIBC_STREAM_EVENTS(X, V) LIBC_PATH_EVENTS(X, V) LIBC_SOCKET_EVENTS(X, V) LIBC_LOCK_EVENTS(X, V) \
   LIBC_THREAD_EVENTS(X, V) LIBC_PROCESS_EVENTS(X, V) LIBC_LOADER_EVENTS(X, V) \
-  LIBC_FUNCTION_EVENTS(X, V)
+  LIBC_FUNCTION_EVENTS(X, V) LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) LIBC_ATTRIBUTE_EVENTS(X, V) \
+  LIBC_TREE_EVENTS(X, V) LIBC_MOUNT_EVENTS(X, V) LIBC_OPTION_EVENTS(X, V) LIBC_USER_EVENTS(X, V)
 
 #define LIBC_MEMORY_EVENTS(X, V) \
   X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
@@ -220,6 +226,117 @@
   X(net, getaddrinfo, OTHER, 0, (string, node, TEXT), (string, service, TEXT), LIBC_ADDRESS, \
     LIBC_RETURNS(LOOKUP_ERROR))
 
+#define LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) \
+  X(io, acquired, ACQUIRED, 0, (i32, fd, NEW_FD), LIBC_PATH) \
+  X(io, openat2, OPEN, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, \
+    (u64, resolve, RESOLVE_FLAGS), LIBC_OPENS) \
+  X(io, posix_openpt, OPEN, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
+  X(io, getpt, OPEN, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
+  X(io, openpty, OTHER, 0, (i32, fd, NEW_FD), (i32, peer_fd, NEW_FD), LIBC_CALL) \
+  X(io, open_by_handle_at, OTHER, 0, LIBC_FD, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
+  X(io, pidfd_open, OPEN_UNNAMED, "pidfd", LIBC_PID, LIBC_FLAGS(FLAGS), LIBC_OPENS) \
+  X(io, pidfd_getfd, OTHER, 0, LIBC_FD, (i32, target_fd, NUMBER), LIBC_OPENS) \
+  X(io, fanotify_init, OPEN_UNNAMED, "fanotify", LIBC_FLAGS(FLAGS), LIBC_OPENS) \
+  X(io, mq_open, OPEN_UNNAMED, "queue", (string, path, TEXT), LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, \
+    LIBC_OPENS) \
+  X(io, mq_close, CLOSE, 0, LIBC_FD, LIBC_CALL) \
+  X(io, endmntent, CLOSE, 0, LIBC_FD, LIBC_CALL) \
+  X(io, setmntent, OPEN, 0, LIBC_PATH, LIBC_MODE_TEXT, LIBC_OPENS) \
+  X(io, sem_open, OTHER, 0, LIBC_NAME, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, LIBC_CALL) \
+  X(io, shm_unlink, OTHER, 0, LIBC_NAME, LIBC_CALL) \
+  X(io, sem_unlink, OTHER, 0, LIBC_NAME, LIBC_CALL) \
+  X(io, mq_unlink, OTHER, 0, LIBC_NAME, LIBC_CALL) \
+  X(io, catopen, OTHER, 0, LIBC_NAME, LIBC_CALL) \
+  X(io, io_uring_setup, OPEN_UNNAMED, "io_uring", LIBC_OPENS) \
+  X(io, perf_event_open, OPEN_UNNAMED, "perf_event", LIBC_OPENS) \
+  X(io, landlock_create_ruleset, OPEN_UNNAMED, "landlock", LIBC_OPENS) \
+  X(io, userfaultfd, OPEN_UNNAMED, 0, LIBC_OPENS) \
+  X(io, memfd_secret, OPEN_UNNAMED, 0, LIBC_OPENS)
+
+#define LIBC_ATTRIBUTE_EVENTS(X, V) \
+  X(io, chown, OTHER, 0, LIBC_PATH, LIBC_OWNER, LIBC_CALL) \
+  X(io, lchown, OTHER, 0, LIBC_PATH, LIBC_OWNER, LIBC_CALL) \
+  X(io, fchownat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_OWNER, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, lchmod, OTHER, 0, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, fchmodat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_MODE, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, utime, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, utimes, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, lutimes, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, futimesat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_CALL) \
+  X(io, utimensat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, getxattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, lgetxattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, setxattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, lsetxattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, removexattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, lremovexattr, OTHER, 0, LIBC_PATH, LIBC_NAME, LIBC_CALL) \
+  X(io, listxattr, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, llistxattr, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, statfs, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, statvfs, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, pathconf, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, ftok, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, euidaccess, OTHER, 0, LIBC_PATH, (u32, mode, ACCESS_MODE), LIBC_CALL) \
+  X(io, name_to_handle_at, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
+  X(io, inotify_add_watch, OTHER, 0, LIBC_FD, LIBC_PATH, (u32, mask, INOTIFY_MASK), LIBC_CALL) \
+  X(io, fanotify_mark, OTHER, 0, LIBC_FD, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(FLAGS), LIBC_CALL)
+
+#define LIBC_TREE_EVENTS(X, V) \
+  X(io, mknod, OTHER, 0, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, mkfifo, OTHER, 0, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, mknodat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, mkfifoat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_MODE, LIBC_CALL) \
+  X(io, symlinkat, SYMLINK, 0, (string, path, TEXT), LIBC_DIRFD, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, mkdtemp, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, mktemp, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, tempnam, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, getcwd, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, realpath, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, canonicalize_file_name, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, scandir, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, ftw, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, nftw, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, fts_open, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, glob, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, scandirat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_CALL)
+
+#define LIBC_MOUNT_EVENTS(X, V) \
+  X(io, mount, OTHER, 0, (string, source, TEXT), LIBC_PATH, (string, type, TEXT), \
+    (u64, flags, MOUNT_FLAGS), LIBC_CALL) \
+  X(io, umount, OTHER, 0, LIBC_PATH, LIBC_FLAGS(UNMOUNT_FLAGS), LIBC_CALL) \
+  X(io, umount2, OTHER, 0, LIBC_PATH, LIBC_FLAGS(UNMOUNT_FLAGS), LIBC_CALL) \
+  X(io, pivot_root, OTHER, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, swapon, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, swapoff, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, acct, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, quotactl, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(io, open_tree, OPEN, 0, LIBC_DIRFD, LIBC_PATH, LIBC_OPENS) \
+  X(io, fspick, OPEN, 0, LIBC_DIRFD, LIBC_PATH, LIBC_OPENS) \
+  X(io, fsopen, OPEN_UNNAMED, 0, (string, path, TEXT), LIBC_OPENS) \
+  X(io, fsmount, OPEN_UNNAMED, 0, LIBC_FD, LIBC_OPENS) \
+  X(io, fsconfig, OTHER, 0, LIBC_FD, (u32, operation, NUMBER), LIBC_NAME, (string, value, TEXT), \
+    LIBC_CALL) \
+  X(io, move_mount, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(FLAGS), LIBC_CALL) \
+  X(io, mount_setattr, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL)
+
+#define LIBC_OPTION_EVENTS(X, V) \
+  X(net, setsockopt, OTHER, 0, LIBC_FD, LIBC_OPTION, LIBC_CALL) \
+  X(net, getsockopt, OTHER, 0, LIBC_FD, LIBC_OPTION, LIBC_CALL)
+
+#define LIBC_USER_EVENTS(X, V) \
+  X(proc, setuid, OTHER, 0, (i64, id, USER_ID), LIBC_CALL) \
+  X(proc, seteuid, OTHER, 0, (i64, id, USER_ID), LIBC_CALL) \
+  X(proc, setfsuid, OTHER, 0, (i64, id, USER_ID), LIBC_CALL) \
+  X(proc, setgid, OTHER, 0, (i64, id, GROUP_ID), LIBC_CALL) \
+  X(proc, setegid, OTHER, 0, (i64, id, GROUP_ID), LIBC_CALL) \
+  X(proc, setfsgid, OTHER, 0, (i64, id, GROUP_ID), LIBC_CALL) \
+  X(proc, setreuid, OTHER, 0, LIBC_TWO_IDS(USER_ID), LIBC_CALL) \
+  X(proc, setregid, OTHER, 0, LIBC_TWO_IDS(GROUP_ID), LIBC_CALL) \
+  X(proc, setresuid, OTHER, 0, LIBC_TWO_IDS(USER_ID), (i64, saved, USER_ID), LIBC_CALL) \
+  X(proc, setresgid, OTHER, 0, LIBC_TWO_IDS(GROUP_ID), (i64, saved, GROUP_ID), LIBC_CALL) \
+  X(proc, setgroups, OTHER, 0, (u64, count, NUMBER), LIBC_CALL) \
+  X(proc, initgroups, OTHER, 0, LIBC_NAME, (i64, id, GROUP_ID), LIBC_CALL)
+
 #define LIBC_LOCK_EVENTS(X, V) \
   X(lock, pthread_mutex_lock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
   X(lock, pthread_mutex_timedlock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
@@ -269,7 +386,7 @@
   X(thread, thrd_join, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
   X(thread, pthread_detach, OTHER, 0, LIBC_PTHREAD, LIBC_CALL) \
   X(thread, pthread_cancel, OTHER, 0, LIBC_PTHREAD, LIBC_CALL) \
-  X(thread, pthread_setname_np, OTHER, 0, LIBC_PTHREAD, (string, name, TEXT), LIBC_CALL)
+  X(thread, pthread_setname_np, OTHER, 0, LIBC_PTHREAD, LIBC_NAME, LIBC_CALL)
 
 #define LIBC_PROCESS_EVENTS(X, V) \
   X(proc, fork, FORK, 0, LIBC_RETURNS(PID)) \
@@ -277,6 +394,12 @@
   X(proc, vfork, VFORK, 0, (i64, ret, PID), LIBC_ERROR) \
   X(proc, posix_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
   X(proc, posix_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, pidfd_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, pidfd_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, posix_spawn_file_actions_addopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), \
+    LIBC_MODE, LIBC_CALL) \
+  X(proc, posix_spawn_file_actions_addchdir_np, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(proc, wordexp, OTHER, 0, (string, words, TEXT), LIBC_CALL) \
   X(proc, execve, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, execv, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, execvp, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \

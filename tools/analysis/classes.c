@@ -24,6 +24,7 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_SAMPLE] = on_sample_block,           [LIBC_ACTION_FREE_SAMPLE] = on_free_sample,
   [LIBC_ACTION_REMAP] = on_remap,                   [LIBC_ACTION_UNMAP] = on_unmap,
   [LIBC_ACTION_OTHER_ALLOCATOR] = on_other_allocator,
+  [LIBC_ACTION_ACQUIRED] = on_acquired,
   [LIBC_ACTION_INHERITED] = on_inherited,           [LIBC_ACTION_OPEN] = on_open,
   [LIBC_ACTION_REOPEN] = on_reopen,                 [LIBC_ACTION_OPEN_SHARED] = on_shared_open,
   [LIBC_ACTION_OPEN_UNNAMED] = on_unnamed_open,     [LIBC_ACTION_PIPE] = on_pipe,

@@ -213,6 +213,7 @@ void descriptors_free(struct descriptors *table);
 /* `kind` is an enum descriptor_kind. */
 struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
                           size_t length);
+event_handler on_acquired;
 event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
 event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;

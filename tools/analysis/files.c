@@ -263,6 +263,15 @@ void on_inherited(struct analysis *analysis, struct event *event) {
   descriptor_replace(table, integer(event, F_fd), file, INT64_MIN);
 }
 
+void on_acquired(struct analysis *analysis, struct event *event) {
+  const char *path = lasting_text(analysis, value_of(event, F_path));
+  struct file *file =
+      *path ? file_called(analysis, kind_of_inherited(path, strlen(path)), path)
+            : file_with_no_name(analysis, actor(analysis, event)->name, integer(event, F_fd));
+  count_open(analysis, event, file);
+  open_descriptor(analysis, event, F_fd, file);
+}
+
 void on_open(struct analysis *analysis, struct event *event) {
   struct file *file = file_at_path(analysis, event, F_path);
   if ((number(event, F_flags) & O_TMPFILE) == O_TMPFILE)
