@@ -106,6 +106,27 @@ void *pages_alloc_wiped(size_t size) {
   return pages;
 }
 
+void *pages_alloc_sparse(size_t size) {
+  size_t page = page_size();
+  char *guard =
+      sys_map(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (!guard)
+    return NULL;
+  sys_call(SYS_munlock, guard, size + 2 * page);
+  if (sys_call(SYS_mprotect, guard + page, size + page, PROT_READ | PROT_WRITE) != 0) {
+    pages_free(guard, size + 2 * page);
+    return NULL;
+  }
+  *(struct sparse_mark *)(guard + page) =
+      (struct sparse_mark){~(uintptr_t)(guard + page), size + page};
+  return guard + 2 * page;
+}
+
+void pages_free_sparse(void *pages, size_t size) {
+  if (pages)
+    pages_free((char *)pages - 2 * page_size(), size + 2 * page_size());
+}
+
 void pages_free(void *pages, size_t size) {
   if (pages)
     sys_call(SYS_munmap, pages, size);

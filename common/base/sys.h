@@ -24,6 +24,15 @@ void *sys_remap(void *old, size_t old_size, size_t size, int flags, void *at);
 void *pages_alloc(size_t size);       /* Zeroed, and resident only once touched. */
 void *pages_alloc_wiped(size_t size); /* The same, and zeroed again in a forked child. */
 void pages_free(void *pages, size_t size);
+/* For much address space of which little is used, such as a stack. It has a guard page below, and
+ * stays out of what the host locks with mlockall(MCL_FUTURE). */
+void *pages_alloc_sparse(size_t size);
+void pages_free_sparse(void *pages, size_t size);
+/* The page after the guard begins with this, by which the wrapper of mlockall passes them over. */
+struct sparse_mark {
+  uintptr_t not_address; /* Its own, inverted. */
+  size_t size;           /* From here to the end. */
+};
 /* Puts zeroed, private pages in place of a mapping that others may still be about to read. */
 void pages_replace(void *at, size_t size);
 /* Gives memory to shared pages, so that touching them cannot end in SIGBUS. */

@@ -1,8 +1,6 @@
 /* A pool of stacks that is safe in a signal handler; see work_stacks.h. */
 #include "libctftrace/sampler/work_stacks.h"
 
-#include <sys/mman.h>
-
 #include "common/base/sys.h"
 #include "libctftrace/ring/layout.h"
 #include "libctftrace/stacks/isolation.h"
@@ -15,8 +13,8 @@ static char *stacks[MOST_STACKS];
 static bool taken[MOST_STACKS];
 
 static bool make(unsigned index) {
-  if (!stacks[index] && (stacks[index] = pages_alloc(STACK_SIZE)))
-    sys_call(SYS_mprotect, stacks[index], page_size(), PROT_NONE);
+  if (!stacks[index])
+    stacks[index] = pages_alloc_sparse(STACK_SIZE);
   return stacks[index];
 }
 

@@ -39,7 +39,7 @@ static bool make_room(uint32_t count) {
     return false;
   if (!known) {
     index_size = sizeof *known + size / sizeof *holdings * sizeof *known->entries;
-    STORE_RELEASE(known, pages_alloc(index_size));
+    STORE_RELEASE(known, pages_alloc_sparse(index_size));
   }
   if (!known || sizeof *known + (count + 1) * sizeof *known->entries > index_size ||
       (!holdings && !(holdings = buffer_map_table(&process.buffer, TABLE_OF_HOLDINGS, NULL))))

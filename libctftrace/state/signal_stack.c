@@ -1,7 +1,6 @@
 /* Makes and frees the signal stacks; see signal_stack.h. */
 #include "libctftrace/state/signal_stack.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "common/base/sys.h"
@@ -13,9 +12,8 @@ bool signal_stack_describe(stack_t *stack) {
   if (!own()->signal_stack) {
     /* Under a limit, address space that we take is address space that the host lacks. */
     own()->signal_stack_size = round_up(smaller(sys_limit(RLIMIT_AS) / 8192 + 1, 1 << 20), 65536);
-    if (!(own()->signal_stack = pages_alloc(own()->signal_stack_size)))
+    if (!(own()->signal_stack = pages_alloc_sparse(own()->signal_stack_size)))
       return false;
-    sys_call(SYS_mprotect, own()->signal_stack, page_size(), PROT_NONE);
   }
   *stack = (stack_t){.ss_sp = own()->signal_stack, .ss_size = own()->signal_stack_size};
   return true;
@@ -34,7 +32,7 @@ void signal_stack_release(void) {
     return;
   if (current.ss_sp != own()->signal_stack ||
       sys_call(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) {
-    pages_free(own()->signal_stack, own()->signal_stack_size);
+    pages_free_sparse(own()->signal_stack, own()->signal_stack_size);
     own()->signal_stack = NULL;
   }
 }

@@ -1,6 +1,6 @@
 /* mlockall, which gives no event. The kernel holds the whole address space against RLIMIT_MEMLOCK,
- * and our buffer would take most of the usual 8 MiB. So where it refuses, the rest is locked one
- * mapping at a time. */
+ * and our buffer and stacks would take most of the usual 8 MiB. So where it refuses, the rest is
+ * locked one mapping at a time. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,16 @@ struct pass {
   bool locks; /* Else it only adds up. */
   int flags;
   uint64_t size;
+  uint64_t guard_end; /* Of the last mapping without access. */
 };
+
+/* How much at the start of a mapping is the runtime's own; the kernel may have joined more to it.
+ */
+static uint64_t sparse_size(uintptr_t start) {
+  struct sparse_mark mark;
+  bool is_marked = peek(&mark, start, sizeof mark) == sizeof mark && mark.not_address == ~start;
+  return is_marked ? (mark.size + page_size() - 1) & -page_size() : 0;
+}
 
 /* A line of /proc/self/maps. The kernel refuses its own mappings and those without access, which
  * mlockall passes over too. */
@@ -22,7 +31,12 @@ static void visit(struct pass *pass, const char *line) {
   if (strstr(line, SHARED_MEMORY_DIR "/" SHARED_FILE_PREFIX))
     return;
   char *rest;
-  uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest + 1, NULL, 16) - start;
+  uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+  if (!strncmp(rest, " ---p", 5))
+    pass->guard_end = end;
+  else if (start == pass->guard_end && !strncmp(rest, " rw-p", 5))
+    start += sparse_size(start);
+  uint64_t size = start < end ? end - start : 0;
   pass->size += size;
   if (pass->locks)
     sys_call(SYS_mlock2, start, size, pass->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
