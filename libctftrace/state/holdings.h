@@ -13,8 +13,8 @@ enum { SAMPLE_BUCKET_BITS = 16 };
 
 /* What the wrappers read at each call. */
 struct heap_mode {
-  bool is_whole; /* Each block has its events. False before a recording has said so. */
   uint32_t has_samples[(1 << SAMPLE_BUCKET_BITS) / 32]; /* A bit for each bucket. */
+  bool is_whole; /* Each block has its events. False before a recording has said so. */
 };
 CTFTRACE_API extern struct heap_mode ctftrace_hook_heap;
 

@@ -88,22 +88,23 @@ _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
   static struct cxx_operator form_##function;                \
   type function(PARAMETERS list)
 
-/* One form may call another, as new[] calls new: only the outermost is recorded. */
-#define NEW(function, name, list)                                       \
-  OPERATOR(void *, function, name, list) {                              \
-    __typeof__(function) *next = next_operator(&form_##function, name); \
-    WATCH_FOR_EXCEPTION();                                              \
-    if (replaced || is_inner_call(CALLER))                              \
-      return next(ARGUMENTS list);                                      \
-    outer_call.callee = OF_ALLOCATOR(function);                         \
-    if (outer_call.size == (size ? size : 1))                           \
-      return next(ARGUMENTS list);                                      \
-    begin_outer_allocation(size);                                       \
-    outer_call.caller = CALLER;                                         \
-    void *ptr = next(ARGUMENTS list);                                   \
-    if (end_outer_allocation() && !goes_to_sampler("new", size, ptr))   \
-      record_new(size, ptr, CALLER);                                    \
-    return ptr;                                                         \
+/* One form may call another, as new[] calls new: only the outermost is recorded. The sampler
+ * takes the malloc within the C++ library's own forms. */
+#define NEW(function, name, list)                                                            \
+  OPERATOR(void *, function, name, list) {                                                   \
+    __typeof__(function) *next = next_operator(&form_##function, name);                      \
+    WATCH_FOR_EXCEPTION();                                                                   \
+    if (replaced || (heap_is_sampled() && !OF_ALLOCATOR(function)) || is_inner_call(CALLER)) \
+      return next(ARGUMENTS list);                                                           \
+    outer_call.callee = OF_ALLOCATOR(function);                                              \
+    if (outer_call.size == (size ? size : 1))                                                \
+      return next(ARGUMENTS list);                                                           \
+    begin_outer_allocation(size);                                                            \
+    outer_call.caller = CALLER;                                                              \
+    void *ptr = next(ARGUMENTS list);                                                        \
+    if (end_outer_allocation() && !goes_to_sampler("new", size, ptr, CALLER))                \
+      record_new(size, ptr, CALLER);                                                         \
+    return ptr;                                                                              \
   }
 
 #define DELETE(function, name, list)                                    \

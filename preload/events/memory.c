@@ -63,8 +63,8 @@ ALWAYS_INLINE bool is_in(const struct code *code, const void *address) {
   return UNLIKELY((uintptr_t)address - code->start < code->size);
 }
 
-ALWAYS_INLINE bool is_small(size_t size, const void *ptr) {
-  return is_usual(size, ptr) && !is_in(&libc_code, CALLER) && !is_in(&loader_code, CALLER);
+ALWAYS_INLINE bool is_small(size_t size, const void *ptr, const void *caller) {
+  return is_usual(size, ptr) && !is_in(&libc_code, caller) && !is_in(&loader_code, caller);
 }
 
 static struct code code_around(const void *address) {
@@ -86,49 +86,77 @@ __attribute__((constructor)) static void find_library_code(void) {
   } while (0)
 
 /* Declares `ret` and makes the call. Returns from the wrapper if another one records it. */
-#define ALLOCATE(symbol, arguments, size, alignment, ptr)         \
-  type_of_##symbol *next = NEXT(symbol);                          \
-  __typeof__(next arguments) ret;                                 \
-  if (UNLIKELY((uintptr_t)outer_call.callee | outer_call.size)) { \
-    if (is_inner_call(CALLER))                                    \
-      return next arguments;                                      \
-    NOTED_CALL(ret = next arguments);                             \
-    if (is_inner_allocation(size, alignment, ptr))                \
-      return ret;                                                 \
-  } else                                                          \
+#define ALLOCATE(...) ALLOCATE_FOR(CALLER, __VA_ARGS__)
+#define ALLOCATE_FOR(caller, symbol, arguments, size, alignment, ptr) \
+  type_of_##symbol *next = NEXT(symbol);                              \
+  __typeof__(next arguments) ret;                                     \
+  if (UNLIKELY((uintptr_t)outer_call.callee | outer_call.size)) {     \
+    if (is_inner_call(caller))                                        \
+      return next arguments;                                          \
+    NOTED_CALL(ret = next arguments);                                 \
+    if (is_inner_allocation(size, alignment, ptr))                    \
+      return ret;                                                     \
+  } else                                                              \
     NOTED_CALL(ret = next arguments)
 
-EXPORTED(void *, malloc, (size_t size)) {
-  ALLOCATE(malloc, (size), size, 1, ret);
-  if (goes_to_sampler("malloc", size, ret))
+static __attribute__((noinline)) void *traced_malloc(size_t size, const void *caller) {
+  ALLOCATE_FOR(caller, malloc, (size), size, 1, ret);
+  if (goes_to_sampler("malloc", size, ret, caller))
     return ret;
-  if (is_small(size, ret))
-    RECORD(malloc_small, size, ret);
+  if (is_small(size, ret, caller))
+    RECORD_FOR(caller, malloc_small, size, ret);
   else
-    RECORD(malloc, size, ret, ret ? 0 : ENOMEM, ORIGIN(malloc, CALLER));
+    RECORD_FOR(caller, malloc, size, ret, ret ? 0 : ENOMEM, ORIGIN(malloc, caller));
   return ret;
 }
 
-WRAPPER(void, free, (void *ptr)) {
-  if (heap_is_sampled()) {
-    sampler_sees_free(ptr);
-    return NEXT(free)(ptr);
-  }
-  if (is_inner_call(CALLER))
+static __attribute__((noinline, cold)) void *malloc_failed(size_t size, const void *caller) {
+  RECORD_FOR(caller, malloc, size, NULL, ENOMEM, ORIGIN(malloc, caller));
+  return NULL;
+}
+
+/* malloc and free deal with a block that is no sample themselves, and so save few registers. Where
+ * the heap is not sampled, the countdown is 0. */
+EXPORTED(void *, malloc, (size_t size)) {
+  type_of_malloc *next = __atomic_load_n(&next_malloc, __ATOMIC_RELAXED);
+  if (size >= own()->heap.countdown || !next || (uintptr_t)outer_call.callee | outer_call.size ||
+      !heap_passes(&own()->heap.countdown, size))
+    return traced_malloc(size, CALLER);
+  void *ret;
+  NOTED_CALL(ret = next(size));
+  return ret ? ret : malloc_failed(size, CALLER);
+}
+
+FORWARDED(void, free, (void *));
+
+static __attribute__((noinline)) void traced_free(void *ptr, const void *caller) {
+  if (is_inner_call(caller))
     return NEXT(free)(ptr);
   if (UNLIKELY(outer_call.freed) && outer_call.freed == ptr)
     outer_call.freed = NULL;
   else
-    RECORD(free, ptr);
+    RECORD_FOR(caller, free, ptr);
   type_of_free *next = NEXT(free);
   NOTED_CALL(next(ptr));
 }
 
+static __attribute__((noinline)) void free_what_may_be_sample(void *ptr) {
+  sampler_sees_free(ptr);
+  NEXT(free)(ptr);
+}
+
+EXPORTED(void, free, (void *ptr)) {
+  if (!heap_is_sampled())
+    return traced_free(ptr, CALLER);
+  type_of_free *next = __atomic_load_n(&next_free, __ATOMIC_RELAXED);
+  return UNLIKELY(may_be_sample(ptr) || !next) ? free_what_may_be_sample(ptr) : next(ptr);
+}
+
 WRAPPER(void *, calloc, (size_t nmemb, size_t size)) {
   ALLOCATE(calloc, (nmemb, size), size, 0, ret);
-  if (goes_to_sampler("calloc", nmemb * size, ret))
+  if (goes_to_sampler("calloc", nmemb * size, ret, CALLER))
     return ret;
-  if (is_small(nmemb | size, ret))
+  if (is_small(nmemb | size, ret, CALLER))
     RECORD(calloc_small, nmemb, size, ret);
   else
     RECORD(calloc, nmemb, size, ret, ret ? 0 : ENOMEM, ORIGIN(calloc, CALLER));
@@ -141,7 +169,7 @@ ALWAYS_INLINE bool resize_goes_to_sampler(const char *call, void *in_ptr, uint64
                                           void *ptr, bool failed) {
   if (UNLIKELY(old) && !failed)
     end_sample(in_ptr, old);
-  return ptr ? goes_to_sampler(call, size, ptr) : !failed && heap_is_sampled();
+  return ptr ? goes_to_sampler(call, size, ptr, CALLER) : !failed && heap_is_sampled();
 }
 
 WRAPPER(void *, realloc, (void *in_ptr, size_t size)) {
@@ -149,7 +177,7 @@ WRAPPER(void *, realloc, (void *in_ptr, size_t size)) {
   ALLOCATE(realloc, (in_ptr, size), size, 1, ret);
   if (resize_goes_to_sampler("realloc", in_ptr, old, size, ret, !ret && size))
     return ret;
-  if (is_small(size, ret))
+  if (is_small(size, ret, CALLER))
     RECORD(realloc_small, in_ptr, size, ret);
   else
     RECORD(realloc, in_ptr, size, ret, ret || !size ? 0 : ENOMEM, ORIGIN(realloc, CALLER));
@@ -173,7 +201,7 @@ WRAPPER(void *, reallocarray, (void *in_ptr, size_t nmemb, size_t size)) {
 
 WRAPPER(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
   ALLOCATE(posix_memalign, (block, alignment, size), size, alignment, ret ? NULL : *block);
-  if (!goes_to_sampler("posix_memalign", size, ret ? NULL : *block))
+  if (!goes_to_sampler("posix_memalign", size, ret ? NULL : *block, CALLER))
     RECORD(posix_memalign, alignment, size, ret ? NULL : *block, ret);
   return ret;
 }
@@ -181,7 +209,7 @@ WRAPPER(int, posix_memalign, (void **block, size_t alignment, size_t size)) {
 #define ALIGNED(symbol, list, alignment_of)                      \
   WRAPPER(void *, symbol, (PARAMETERS list)) {                   \
     ALLOCATE(symbol, (ARGUMENTS list), size, alignment_of, ret); \
-    if (!goes_to_sampler(#symbol, size, ret))                    \
+    if (!goes_to_sampler(#symbol, size, ret, CALLER))            \
       RECORD(symbol, alignment_of, size, ret, ERRNO_IF(!ret));   \
     return ret;                                                  \
   }

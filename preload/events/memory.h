@@ -66,9 +66,9 @@ ALWAYS_INLINE bool heap_is_sampled(void) {
 bool sample_block(const char *call, size_t size, void *ptr, const void *caller);
 
 /* Whether a new block is the sampler's business, and so has no event of its own. A failure has. */
-ALWAYS_INLINE bool goes_to_sampler(const char *call, size_t size, void *ptr) {
+ALWAYS_INLINE bool goes_to_sampler(const char *call, size_t size, void *ptr, const void *caller) {
   return heap_is_sampled() && ptr &&
-         (heap_passes(&own()->heap.countdown, size) || sample_block(call, size, ptr, CALLER));
+         (heap_passes(&own()->heap.countdown, size) || sample_block(call, size, ptr, caller));
 }
 
 /* The id of the sample at an address, or 0. */
