@@ -8,6 +8,8 @@
 
 #include "libctftrace/event/event.h"
 #include "libctftrace/event/registry.h"
+#include "libctftrace/stacks/stacks.h"
+#include "libctftrace/state/threads.h"
 
 #define CALLER_OR_OURS(caller) ((caller) ? (caller) : __builtin_return_address(0))
 
@@ -60,11 +62,38 @@ __attribute__((noinline)) static void write_plain(ctftrace_site *site, unsigned 
     event_write(site, payload, size, 0, caller, run);
 }
 
+/* The same for an event whose only extra is its stack, which goes just before the payload. */
+__attribute__((noinline)) static void write_with_stack(ctftrace_site *site, unsigned char *payload,
+                                                       size_t size, const void *caller) {
+  const struct event_class *class = class_of(site);
+  uint32_t id = LOAD_ACQUIRE(class->ids[0]);
+  /* The limit is 0 wherever the inline code could not write, as in a thread that is muted. */
+  if (CTFTRACE_WRITES_INLINE_ && id < LOAD(*own()->open.id_limit) && !own()->thread->interrupted &&
+      LOAD(process.phase) == PHASE_RECORDING && LOAD_ACQUIRE(class->epoch) == LOAD(process.epoch) &&
+      LOAD(ctftrace_slot_(site)->state) == CTFTRACE_STATE_CALL) {
+    uint32_t stack = stack_of_caller(caller);
+    struct ctftrace_record record =
+        ctftrace_new_record_(site, CTFTRACE_NO_RUN_, (struct ctftrace_run){0});
+    unsigned char *at = ctftrace_enter_thread_(&record, &own()->open, id, sizeof stack + size,
+                                               process.counts_cycles ? NULL : monotonic_ns);
+    if (at) {
+      memcpy(mempcpy(at, &stack, sizeof stack), payload, size);
+      ctftrace_publish_(&record, at, sizeof stack + size);
+      return;
+    }
+  }
+  event_write(site, payload, size, 0, caller, NULL);
+}
+
 void commit_payload(ctftrace_site *site, unsigned char *payload, size_t size, uint32_t missing,
                     const void *caller, struct ctftrace_run *run) {
   if (!missing && LOAD(ctftrace_slot_(site)->plain))
     write_plain(site, payload, size, CALLER_OR_OURS(caller), run);
-  else if (!is_rejected(site, payload, size, NULL, run))
+  else if (is_rejected(site, payload, size, NULL, run))
+    return;
+  else if (!missing && !run && class_of(site) && LOAD(class_of(site)->plan) == PLAN_STACK)
+    write_with_stack(site, payload, size, CALLER_OR_OURS(caller));
+  else
     event_write(site, payload, size, missing, CALLER_OR_OURS(caller), run);
 }
 

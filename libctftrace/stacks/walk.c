@@ -25,9 +25,22 @@ enum {
 struct place {
   table_key at;
   const struct module *module;
-  struct step step;
   struct place *usual_caller; /* A guess that saves a search, and lets the processor run ahead. */
+  /* The step again, unpacked. Unless it is a STEP_PLAIN, no stack has room for `frame_size`. */
+  uintptr_t frame_size;
+  int32_t address_offset, fp_offset;
+  uint64_t hash; /* Of `at` and `module`. */
+  struct step step;
 };
+
+static void set_step(struct place *place, const struct module *module, struct step step) {
+  place->step = step;
+  place->frame_size =
+      step.kind == STEP_PLAIN && step.sp.offset > 0 ? (uintptr_t)step.sp.offset : UINTPTR_MAX;
+  place->address_offset = step.address.offset;
+  place->fp_offset = step.fp.offset;
+  place->hash = place->at ^ hash_add(0, (uintptr_t)module);
+}
 
 static struct table *places;
 
@@ -37,11 +50,11 @@ static void learn(struct place *place) {
   process_lock();
   struct place *known = table_find(&places, sizeof *known, place->at);
   if (known && known->module == place->module) {
-    place->step = known->step;
+    set_step(place, place->module, known->step);
   } else {
-    place->step = step_work_out(&place->module->object, place->at);
+    set_step(place, place->module, step_work_out(&place->module->object, place->at));
     if (known) {
-      known->step = place->step;
+      set_step(known, place->module, place->step);
       __atomic_store_n(&known->module, place->module, __ATOMIC_RELEASE);
     } else {
       table_add(&places, place, sizeof *place, MAX_PLACES);
@@ -53,20 +66,22 @@ static void learn(struct place *place) {
 /* Generated code comes and goes, so its addresses stay out of the table. */
 __attribute__((noinline)) static void find_slowly(struct place *place, uintptr_t at,
                                                   bool interrupted) {
-  *place = (struct place){at, module_at(at), {.kind = STEP_END}, NULL};
+  *place = (struct place){.at = at, .module = module_at(at)};
+  set_step(place, place->module, (struct step){.kind = STEP_END});
   if (!steps_ready())
     return;
   if (place->module)
     learn(place);
   else if (interrupted && peek_readable(at) == PEEK_NO)
-    place->step = step_from_entry();
+    set_step(place, NULL, step_from_entry());
   else
-    place->step = step_by_guess();
+    set_step(place, NULL, step_by_guess());
 }
 
 struct walker {
   struct frame frame;
   struct bounds bounds;
+  uintptr_t top; /* A plain step may read up to here. It is `frame.sp` where none may be taken. */
   bool interrupted;               /* The frame is not at a call. */
   struct place *place;            /* Of the frame before, until find_place() moves it on. */
   const struct module *confirmed; /* The last one, other than a permanent one, found in place. */
@@ -83,7 +98,7 @@ INLINE bool still_holds(struct walker *walker, const struct place *place) {
   return true;
 }
 
-INLINE const struct step *find_place(struct walker *walker, struct place *spare) {
+INLINE const struct place *find_place(struct walker *walker, struct place *spare) {
   uintptr_t at = walker->frame.at;
   struct place **usual = &walker->place->usual_caller;
   struct place *guess = __atomic_load_n(usual, __ATOMIC_ACQUIRE), *place = guess;
@@ -95,7 +110,7 @@ INLINE const struct step *find_place(struct walker *walker, struct place *spare)
       __atomic_store_n(usual, place, __ATOMIC_RELEASE);
   }
   walker->place = place;
-  return &place->step;
+  return place;
 }
 
 INLINE bool evaluate(struct walker *walker, struct source source, uintptr_t caller_sp,
@@ -135,19 +150,28 @@ INLINE bool take_any_step(struct walker *walker, const struct step *step) {
   return walker->interrupted || address > PEEK_BLOCK;
 }
 
-INLINE bool take_step(struct walker *walker, const struct step *step) {
+/* Only take_any_step() ends an interruption, and forgets the link register. */
+INLINE void find_top(struct walker *walker) {
+  uintptr_t sp = walker->frame.sp;
+  bool is_plain = !walker->interrupted && !walker->frame.link && sp >= walker->bounds.low &&
+                  sp <= walker->bounds.high;
+  walker->top = is_plain ? walker->bounds.high : sp;
+}
+
+INLINE bool take_step(struct walker *walker, const struct place *place) {
   struct frame *frame = &walker->frame;
-  uintptr_t sp = frame->sp, caller_sp = sp + step->sp.offset;
-  if (__builtin_expect(step->kind != STEP_PLAIN || sp < walker->bounds.low ||
-                           caller_sp > walker->bounds.high || caller_sp < sp,
-                       0))
-    return take_any_step(walker, step);
-  uintptr_t address = *(const uintptr_t *)(sp + step->address.offset);
+  uintptr_t sp = frame->sp;
+  if (__builtin_expect(place->frame_size > walker->top - sp, 0)) {
+    bool goes_on = take_any_step(walker, &place->step);
+    find_top(walker);
+    return goes_on;
+  }
+  uintptr_t address = *(const uintptr_t *)(sp + place->address_offset);
   /* Where fp is not saved the offset is 0, so the read is harmless and needs no branch. */
-  uintptr_t saved_fp = *(const uintptr_t *)(sp + step->fp.offset);
-  *frame = (struct frame){plain_address(address) - 1, caller_sp,
-                          step->fp.stored ? saved_fp : frame->fp, 0};
-  walker->interrupted = false;
+  uintptr_t saved_fp = *(const uintptr_t *)(sp + place->fp_offset);
+  frame->fp = place->step.fp.stored ? saved_fp : frame->fp;
+  frame->at = plain_address(address) - 1;
+  frame->sp = sp + place->frame_size;
   return address > PEEK_BLOCK;
 }
 
@@ -166,6 +190,7 @@ INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
   struct bounds bounds = bounds_at(walk->caller ? walk->start.sp : (uintptr_t)&spare);
   struct walker walker = {
       walk->start, {bounds.low, bounds.high}, .interrupted = !walk->caller, .place = &spare};
+  find_top(&walker);
   size_t left = walk->max_frames;
   if (walk->caller &&
       (left == 1 || !steps_ready() || !reach_caller(&walker, walk->caller, &spare))) {
@@ -173,17 +198,16 @@ INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
     left = 1;
   }
   uint64_t hash = 1;
-  const struct step *step;
+  const struct place *place;
   do {
-    step = find_place(&walker, &spare);
-    const struct module *module = walker.place->module;
-    hash = hash_add(hash, walker.frame.at ^ hash_add(0, (uintptr_t)module));
+    place = find_place(&walker, &spare);
+    hash = hash_add(hash, place->hash);
     if (frames) {
-      if (!module_names_rightly(module ? module_at(walker.frame.at) : NULL))
+      if (!module_names_rightly(place->module ? module_at(walker.frame.at) : NULL))
         break;
       frames[(*count)++] = (void *)(walker.frame.at + 1);
     }
-  } while (--left && take_step(&walker, step));
+  } while (--left && take_step(&walker, place));
   return hash | 1;
 }
 

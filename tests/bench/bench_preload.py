@@ -44,6 +44,7 @@ class Tracers:
                 "untraced": ([], {}),
                 "record": ([*record, "--"], {}),
                 "record, events off": ([*record, "--events=-*", "--"], {}),
+                "record --heap sampled": ([*record, "--heap", "sampled", "--"], {}),
                 "LD_PRELOAD": ([], {"LD_PRELOAD": PRELOAD, "CTFTRACE_OUTPUT": f"{folder}/trace"}),
                 "heaptrack": (["heaptrack", "-o", f"{folder}/trace"], {}),
             }[name]
@@ -62,13 +63,14 @@ def malloc_and_free(tracers: Tracers) -> None:
     def measure(way: Way) -> float:
         return float(re.findall(r"^[\d.]+$", run(*way[0], loop, env=way[1]).stdout, re.M)[0])
 
-    best = tracers.best(tracers.among("untraced", "record", "record, events off", "LD_PRELOAD",
-                                      "LTTng", "heaptrack"), measure, 11)
+    best = tracers.best(tracers.among("untraced", "record", "record, events off",
+                                      "record --heap sampled", "LD_PRELOAD", "LTTng", "heaptrack"), measure, 11)
     for name, value in best.items():
         figure(f"malloc and free: {name}", value, "ns")
     counter = compile_program(HERE / "events/counter.c", tracers.scratch / "counter")
     clock = min(float(run(counter, "w").stdout) for _ in range(11))
     figure("malloc and free: record adds, in clock reads", (best["record"] - best["untraced"]) / clock, "x", at_most=2.6)
+    figure("malloc and free: a sampled heap adds", best["record --heap sampled"] - best["untraced"], "ns", at_most=4)
     if "LTTng" in best:
         figure("malloc and free: LTTng adds this many times what we add",
                (best["LTTng"] - best["untraced"]) / (best["record"] - best["untraced"]), "x", at_least=8)

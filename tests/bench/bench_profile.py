@@ -1,4 +1,4 @@
-"""Two real jobs with --profile, against perf."""
+"""Two real jobs with --profile, against perf and jemalloc's heap profiler."""
 import shutil
 import tempfile
 from functools import partial
@@ -8,6 +8,8 @@ from bench_stacks import JOBS
 from harness import CTFTRACE, run
 from measure import figure, minima, seconds, skipped
 
+JEMALLOC = "LD_PRELOAD=libjemalloc.so.2"
+
 # Each samples 250 times a second. perf's way through code without frame pointers is to copy stacks.
 PROFILERS = {
     "untraced": lambda output: [],
@@ -15,6 +17,11 @@ PROFILERS = {
     "--profile": lambda output: [CTFTRACE, "record", "--profile", "-o", output, "--"],
     "perf record": lambda output: ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-F", "250",
                                    "--call-graph", "dwarf", "-o", output, "--"],
+    "--heap sampled alone": lambda output: [CTFTRACE, "record", "--heap", "sampled", "--events=libc_mem:*",
+                                            "-o", output, "--"],
+    # jemalloc is another allocator, so its profiler is also compared with jemalloc itself.
+    "jemalloc": lambda output: ["env", JEMALLOC],
+    "jemalloc's profiler": lambda output: ["env", JEMALLOC, f"MALLOC_CONF=prof:true,prof_final:true,prof_prefix:{output}"],
 }
 
 
@@ -41,3 +48,4 @@ def main(scratch: Path) -> None:
         for profiler, value in best.items():
             figure(f"{name}, against untraced: {profiler}", value / untraced, "x",
                    at_most=1.05 if profiler == "--profile" else None)
+        figure(f"{name}: jemalloc's profiler, against jemalloc", best["jemalloc's profiler"] / best["jemalloc"], "x")
