@@ -10,9 +10,10 @@ common_libcommon_la_SOURCES = \
   common/base/startup.c common/base/startup.h \
   common/base/sys.c common/base/sys.h \
   common/base/text.c common/base/text.h \
+  common/base/usage.c common/base/usage.h \
   common/base/values.c common/base/values.h \
   common/base/vdso.c common/base/vdso.h \
-  common/format/environment.h common/format/files.h common/format/ids.h \
+  common/format/environment.h common/format/files.h common/format/ids.h common/format/usage.h \
   common/format/classes.h common/format/heap_sampling.h common/format/rewritten.h \
   common/format/function_calls.c common/format/function_calls.h \
   common/elf/dynamic.c common/elf/dynamic.h \

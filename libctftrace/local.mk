@@ -1,6 +1,7 @@
 # The command links the layers from the drain down.
 noinst_LTLIBRARIES += libctftrace/libdrain.la
 libctftrace_libdrain_la_SOURCES = \
+  libctftrace/drain/usage.c libctftrace/drain/usage.h \
   libctftrace/drain/calls.c libctftrace/drain/calls.h \
   libctftrace/drain/classes.c libctftrace/drain/classes.h \
   libctftrace/drain/clock.c libctftrace/drain/clock.h \
@@ -118,6 +119,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/names.c libctftrace/state/names.h \
   libctftrace/state/notes.c libctftrace/state/notes.h \
   libctftrace/state/own.c libctftrace/state/own.h \
+  libctftrace/state/own_usage.c libctftrace/state/own_usage.h \
   libctftrace/state/process.c libctftrace/state/process.h \
   libctftrace/state/signal_stack.c libctftrace/state/signal_stack.h \
   libctftrace/state/spawn.c libctftrace/state/spawn.h \

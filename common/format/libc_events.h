@@ -379,7 +379,7 @@
   X(thread, pthread_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
   X(thread, thrd_create, OTHER, 0, LIBC_ROUTINE, LIBC_CALL) \
   X(thread, start, THREAD_START, 0, LIBC_PTHREAD, LIBC_ROUTINE) \
-  X(thread, end, THREAD_END, 0, LIBC_PTHREAD) \
+  X(thread, end, THREAD_END, 0, LIBC_PTHREAD, (u64, cpu_ns, NANOSECONDS)) \
   X(thread, pthread_join, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
   X(thread, pthread_timedjoin_np, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \
   X(thread, pthread_clockjoin_np, IDLE_WAIT, "join", LIBC_PTHREAD, LIBC_CALL) \

@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/sys.h"
 #include "common/format/environment.h"
+#include "common/format/usage.h"
 #include "libctftrace/ctf/description.h"
 
 enum { PACKED_STATE_ID = 255 }; /* The ids of the state stream have 8 bits. */
@@ -233,6 +234,16 @@ void metadata_state_stream(struct text *out, struct metadata_form form) {
               "address_t _ptr; uint64_t _size; uint64_t _since; uint32_t _stack; };\n};\n",
               STATE_HEAP_SAMPLING, STATE_STREAM, STATE_HOLDINGS, STATE_STREAM, STATE_HOLDING,
               STATE_STREAM);
+#define DECLARE(name) "uint64_t _" #name "; "
+  text_format(out,
+              "\nevent {\n\tname = \"" USAGE_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint64_t _until; %s};\n};\n"
+              "\nevent {\n\tname = \"" THREAD_USAGE_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint64_t _until; uint64_t _thread; uint64_t _cpu_ns; };\n};\n"
+              "\nevent {\n\tname = \"" NEW_THREAD_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"
+              "\tfields := struct { uint64_t _thread; };\n};\n",
+              STATE_USAGE, STATE_STREAM, USAGE_FIELDS(DECLARE), STATE_THREAD_USAGE, STATE_STREAM,
+              STATE_NEW_THREAD, STATE_STREAM);
   if (form.is_tree)
     text_format(out,
                 "\nevent {\n\tname = \"" PROCESS_EVENT "\";\n\tid = %u;\n\tstream_id = %u;\n"

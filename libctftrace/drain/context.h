@@ -20,6 +20,14 @@ struct look {
   struct wait waits[];
 };
 
+/* What usage.c has read of a process, and the last time of its threads. */
+enum { READINGS_KEPT = 72 };
+struct readings {
+  struct text threads; /* Of struct thread_usage. */
+  size_t count;
+  struct resources process[READINGS_KEPT];
+};
+
 /* One process image of the recording. */
 /* A copy of a member's holdings. The `state` of each is its kind. */
 struct listing {
@@ -49,6 +57,8 @@ struct member {
   bool may_deadlock; /* It had a cycle of waits that was too young to tell. */
   struct look *look;
   struct listing *listing;
+  struct readings *readings;
+  uint64_t usage_due_ns;
   struct member *next; /* Among those that wait for a batch, or are free. */
 };
 

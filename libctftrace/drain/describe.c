@@ -34,6 +34,10 @@ static void add_environment(struct drain *drain, struct text *out, struct text *
     add_shared_entry(out, copy, ENV_CWD, process->cwd, sizeof process->cwd);
     metadata_id_entry(out, ENV_PROCESS_ID, process->id);
     metadata_number_entry(out, ENV_FORKED, !!process->forked);
+#define ENTRY(name) metadata_number_entry(out, #name, trace->single_usage.name);
+    if (trace->single_usage.until) {
+      USAGE_FIELDS(ENTRY)
+    }
   }
   if (trace->snapshot) {
     metadata_number_entry(out, ENV_SNAPSHOT, trace->snapshot);

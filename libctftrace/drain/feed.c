@@ -5,7 +5,9 @@
 
 #include "libctftrace/ctf/event_header.h"
 #include "libctftrace/drain/calls.h"
+#include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/stream.h"
+#include "libctftrace/drain/usage.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/ring/reader.h"
 
@@ -67,6 +69,7 @@ void feed_open(struct feed *feed) {
                 : feed->ring == RING_OF_DESCRIPTORS ? &header->descriptors
                 : feed->ring == RING_OF_CALLS       ? &header->calls
                 : feed->ring == RING_OF_HOLDINGS    ? &header->holdings
+                : feed->ring == RING_OF_USAGE       ? &header->usage
                                                     : &header->life;
   feed_settle(feed);
   *cursor = feed->saved->copy[LOAD(feed->saved->state) & 1];
@@ -74,7 +77,8 @@ void feed_open(struct feed *feed) {
   if (cursor->generation != generation_of(feed) && (copy || !is_ring(feed))) {
     uint64_t first = copy ? copy->newest + 1 - copy->count : 0;
     bool counted_before = !copy && !journal->trace.snapshot;
-    bool is_table = feed->ring == RING_OF_DESCRIPTORS || feed->ring == RING_OF_HOLDINGS;
+    bool is_table = feed->ring == RING_OF_USAGE || feed->ring == RING_OF_DESCRIPTORS ||
+                    feed->ring == RING_OF_HOLDINGS;
     *cursor = (struct cursor){.packet = first,
                               .first_packet = first,
                               .events_total = is_table ? cursor->events_total : 0,
@@ -253,6 +257,22 @@ static bool next_of_calls(struct feed *feed) {
   return take_text(feed);
 }
 
+/* It suits the state's other events, so as to need no stream of its own. A crash stays the last. */
+static uint64_t time_for_usage(const struct feed *feed) {
+  struct drain *drain = feed->drain;
+  const struct buffer_header *header = feed->member->buffer->header;
+  bool is_over = feed->member->has_ended || LOAD_ACQUIRE(header->ending);
+  if (drain->settings.flight || (is_over && !drain->journal->trace.is_tree))
+    return time_before_last_event(feed->member->buffer);
+  return is_over ? header->end_time : drain_now(drain);
+}
+
+static bool next_of_usage(struct feed *feed) {
+  usage_next(feed->drain, feed->member, time_for_usage(feed), &feed->cursor, &feed->piece,
+             feed->text);
+  return take_text(feed);
+}
+
 bool feed_next(struct feed *feed) {
   const struct member *member = feed->member;
   const struct process_info *process = member ? &member->buffer->header->process : NULL;
@@ -277,6 +297,7 @@ bool feed_next(struct feed *feed) {
                           : feed->ring == RING_OF_DESCRIPTORS ? next_of_descriptors(feed)
                           : feed->ring == RING_OF_CALLS       ? next_of_calls(feed)
                           : feed->ring == RING_OF_HOLDINGS    ? next_of_holdings(feed)
+                          : feed->ring == RING_OF_USAGE       ? next_of_usage(feed)
                                                               : next_of_life(feed));
   if (!found && feed->open_too) {
     piece->discarded = larger(feed->discarded, cursor->discarded);

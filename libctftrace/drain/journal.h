@@ -47,6 +47,7 @@ struct trace {
   uint64_t bytes, state_bytes, first_state_bytes;
   char cause[CAUSE_SIZE]; /* Of the snapshot, or of the single process's end. */
   struct process_info single;
+  struct resources single_usage;
 };
 
 struct drain_totals {

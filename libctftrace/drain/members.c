@@ -135,6 +135,13 @@ void member_forget_look(struct member *member) {
   member->listing = NULL;
 }
 
+static void forget_readings(struct member *member) {
+  if (member->readings)
+    text_free(&member->readings->threads);
+  pages_free(member->readings, sizeof *member->readings);
+  member->readings = NULL;
+}
+
 void members_compact(struct drain *drain) {
   struct member **table = (struct member **)drain->members.bytes;
   size_t kept = 0;
@@ -143,6 +150,7 @@ void members_compact(struct drain *drain) {
     struct member *member = table[i];
     if (member->is_gone && !LOAD_ACQUIRE(member->pins)) {
       member_forget_look(member);
+      forget_readings(member);
       unmap(drain, member);
       member->next = drain->free_members;
       drain->free_members = member;
@@ -158,6 +166,7 @@ void members_compact(struct drain *drain) {
 void members_free(struct drain *drain) {
   for (size_t i = 0; i < member_count(drain); i++) {
     member_forget_look(member_at(drain, i));
+    forget_readings(member_at(drain, i));
     unmap(drain, member_at(drain, i));
   }
   for (size_t at = 0; at < drain->blocks.length; at += sizeof(void *))

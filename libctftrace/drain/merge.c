@@ -56,7 +56,11 @@ static size_t state_event_size(const struct piece *piece, struct event_header he
     return size + 25 + string_size(piece->bytes, size + 25, piece->size);
   if (header.id == STATE_SAMPLING)
     return size + 4;
-  if (header.id == STATE_COPY)
+  if (header.id == STATE_USAGE)
+    return size + sizeof(struct resources);
+  if (header.id == STATE_THREAD_USAGE)
+    return size + sizeof(struct thread_usage);
+  if (header.id == STATE_COPY || header.id == STATE_NEW_THREAD)
     return size + 8;
   if (header.id == STATE_HEAP_SAMPLING)
     return size + 4;

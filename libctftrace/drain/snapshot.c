@@ -16,6 +16,7 @@
 #include "libctftrace/drain/merge.h"
 #include "libctftrace/drain/prune.h"
 #include "libctftrace/drain/reuse.h"
+#include "libctftrace/drain/usage.h"
 #include "libctftrace/drain/write.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
@@ -184,9 +185,11 @@ static int write_all(struct drain *drain, const struct member_copy *copies, size
   int error = 0;
   for (size_t i = 0, rested = 0; i < count && !error; i++) {
     struct member *member = member_at(drain, i);
-    if (copies[i].matters && !(error = member_map(drain, member, NULL)))
+    if (copies[i].matters && !(error = member_map(drain, member, NULL))) {
+      usage_read_for_snapshot(drain, member);
       error = member_write(drain, member,
                            (struct write_order){true, true, copies[i].rings, copies[i].count});
+    }
     for (; rested <= i && !LOAD(member_at(drain, rested)->pins); rested++)
       member_rest(drain, member_at(drain, rested));
   }

@@ -14,6 +14,7 @@
 #include "libctftrace/drain/members.h"
 #include "libctftrace/drain/snapshot.h"
 #include "libctftrace/drain/stream.h"
+#include "libctftrace/drain/usage.h"
 #include "libctftrace/drain/write.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
@@ -187,8 +188,10 @@ static void serve_snapshot_request(struct drain *drain, struct member *member) {
 int member_visit(struct drain *drain, struct member *member, bool is_round) {
   bool was_wanted = member->is_wanted || member->is_dying, lives = true;
   member->is_wanted = member->is_dying = member->is_behind = false;
-  /* In flight mode a round only looks for deaths and hangs. */
-  if (drain->settings.flight && !was_wanted && !drain->interruption && !member->buffer &&
+  bool reads_usage = is_round && usage_is_due(drain, member);
+  /* In flight mode a round only looks for deaths and hangs, and reads the usage. */
+  if (drain->settings.flight && !was_wanted && !reads_usage && !drain->interruption &&
+      !member->buffer &&
       (member->has_ended ||
        (!member->may_deadlock && !hangs_need_rounds(drain) && member_lives(drain, member))))
     return 0;
@@ -213,6 +216,8 @@ int member_visit(struct drain *drain, struct member *member, bool is_round) {
   if (!member->has_ended &&
       (!lives || LOAD_ACQUIRE(header->is_done) || LOAD(header->has_ended) || drain->interruption))
     note_end(drain, member, lives);
+  if (reads_usage && !member->has_ended)
+    usage_read(drain, member);
   if (drain->settings.flight && !member->has_ended && !drain->is_late)
     hangs_look_for(drain, member);
   /* It is watched closely for a second: its last threads, or a fresh child, may hold its lock. */

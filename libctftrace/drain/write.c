@@ -9,6 +9,7 @@
 #include "libctftrace/drain/merge.h"
 #include "libctftrace/drain/prune.h"
 #include "libctftrace/drain/stream.h"
+#include "libctftrace/drain/usage.h"
 #include "libctftrace/ring/reader.h"
 #include "libctftrace/session/requests.h"
 
@@ -43,7 +44,7 @@ int feed_write(struct feed *feed, bool may_batch) {
       text_free(&drain->notes);
     if (error)
       return error;
-    if (!feed->copy)
+    if (!drain->settings.flight) /* A snapshot counts only once it has its name. */
       prune_if_due(drain);
   }
   feed_save(feed);
@@ -127,6 +128,10 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
                                       .ring = RING_OF_DESCRIPTORS,
                                       .copies = order.copies,
                                       .copy_count = order.copy_count},
+                       order.may_batch);
+  usage_keep_for_environment(drain, member);
+  if (!error && order.open_too && usage_goes_in_events(drain, member))
+    error = feed_write(&(struct feed){.drain = drain, .member = member, .ring = RING_OF_USAGE},
                        order.may_batch);
   if (!error && !order.copies && member->has_ended && !calls_observe(drain, member))
     error = -ENOMEM;

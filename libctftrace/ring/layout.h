@@ -13,6 +13,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/format/ids.h"
+#include "common/format/usage.h"
 #include "libctftrace/ring/activity.h"
 #include "libctftrace/ring/settings.h"
 
@@ -176,6 +177,11 @@ struct buffer_header {
   uint16_t cpu_asked, cpu_served;
   uint32_t cpu_obstacle;
 
+  /* From the process, at its start and with `ending`; see state/own_usage.h. */
+  struct thread_usage first_thread, last_thread;
+  struct resources last_usage;
+  struct saved_cursor usage;
+
   struct process_info process;
   char rules[2][RULES_MAX_TEXT]; /* The one in force is `rules_generation & 1`. */
   char output[SETTINGS_MAX_PATH];
@@ -262,7 +268,7 @@ struct ring {
   struct ring_packet packets[]; /* Packet n is at n % packet_slots. */
 };
 
-_Static_assert(sizeof(struct buffer_header) == 15816 && sizeof(struct ring) == 272 &&
+_Static_assert(sizeof(struct buffer_header) == 16040 && sizeof(struct ring) == 272 &&
                    sizeof(struct ring_packet) == 72,
                "a change of layout needs a new FORMAT_VERSION, and a way to read the old one");
 

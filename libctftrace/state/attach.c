@@ -16,6 +16,7 @@
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/lifetimes.h"
 #include "libctftrace/state/names.h"
+#include "libctftrace/state/own_usage.h"
 #include "libctftrace/state/threads.h"
 
 static struct ctftrace_stats last_stats; /* Of a recording that has been stopped. */
@@ -88,6 +89,7 @@ static void fill_header(uint32_t serial, const char *rules, bool forked) {
   copy_shared_text(header->output, settings->output, sizeof header->output);
   copy_shared_text(header->rules[0], rules, sizeof header->rules[0]);
   identity_fill(&header->process, forked);
+  usage_note_start(header);
 }
 
 /* The drain finds only the segments of its own namespace, and the host needs some ids too. */

@@ -36,6 +36,14 @@ bool note_stack(uint32_t id, void *const *frames, size_t count) {
   return added;
 }
 
+bool note_new_thread(uint32_t tid) {
+  process_lock();
+  memcpy(bytes, &(uint64_t){tid}, 8);
+  bool added = add_note(STATE_NEW_THREAD, 8, NULL, 8);
+  process_unlock();
+  return added;
+}
+
 /* A program may change its rules for ever, so the last note says that they are no longer known. */
 void note_rules(const char *rules) {
   enum { MOST_BYTES = 1 << 20 };

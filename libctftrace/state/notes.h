@@ -10,6 +10,8 @@ enum { STACK_MAX_FRAMES = 128 };
 /* These are safe in a signal handler and with the process lock held, and return false where there
  * is no room. */
 bool note_stack(uint32_t id, void *const *frames, size_t count);
+/* The calling thread has the tid of an earlier one. */
+bool note_new_thread(uint32_t tid);
 /* The rules that are in force from now on. */
 void note_rules(const char *rules);
 void note_sampling(uint32_t hz);

@@ -3,6 +3,7 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/session/requests.h"
+#include "libctftrace/state/own_usage.h"
 
 struct process process = {.slot_count = 1};
 
@@ -19,5 +20,6 @@ void phase_set(enum phase phase) {
 void announce_ending(enum ending ending, const char *cause) {
   copy_shared_text(process.header->ending_cause, cause, CAUSE_SIZE);
   STORE(process.header->end_time, process_ticks());
+  usage_note_end(process.header);
   STORE_RELEASE(process.header->ending, ending);
 }

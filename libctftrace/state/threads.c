@@ -9,6 +9,7 @@
 #include "common/base/sys.h"
 #include "libctftrace/state/durations.h"
 #include "libctftrace/state/host.h"
+#include "libctftrace/state/notes.h"
 
 /* Under the process lock. Each list has its oldest first. */
 static CDS_LIST_HEAD(running);
@@ -68,6 +69,21 @@ struct activity *thread_take_activity(struct thread *thread) {
   return thread->wiped->activity;
 }
 
+/* Without the preload library no event says that a thread starts, so a reader has to be told when a
+ * tid comes again. There is a bit for each one whose thread has ended, wiped in a forked child. */
+enum { TID_LIMIT = 1 << 22 };
+static uint8_t *ended_tids;
+
+static void note_tid_ended(uint32_t tid) {
+  if (!is_preloaded() && tid < TID_LIMIT &&
+      (ended_tids || (ended_tids = pages_alloc_wiped(TID_LIMIT / 8))))
+    ended_tids[tid / 8] |= 1 << tid % 8;
+}
+
+static bool tid_has_ended(uint32_t tid) {
+  return ended_tids && tid < TID_LIMIT && ended_tids[tid / 8] >> tid % 8 & 1;
+}
+
 static struct thread *take_thread(void) {
   struct thread *thread = find_dead_thread();
   if (thread) {
@@ -84,6 +100,8 @@ static struct thread *take_thread(void) {
   }
   long tid = sys_call(SYS_gettid);
   thread->tid = tid < 0 ? process.pid : (uint32_t)tid;
+  if (tid_has_ended(thread->tid))
+    note_new_thread(thread->tid);
   thread->exiting = thread->borrowed = thread->shared = false;
   thread->spans.count = thread->wait_debt_ns = 0;
   STORE(thread->wiped->id_limit, 0);
@@ -228,6 +246,7 @@ void thread_note_exit(void) {
     process_lock();
     if (thread->wiped->activity)
       activity_clear(thread->wiped->activity);
+    note_tid_ended(thread->tid);
     thread->exiting = true;
     cds_list_del(&thread->link);
     cds_list_add_tail(&thread->link, &exiting);

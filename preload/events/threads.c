@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "common/base/usage.h"
 #include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_THREAD_EVENTS)
@@ -50,7 +51,8 @@ static __attribute__((noinline)) void *begin_thread(struct thread_start *start, 
 static __attribute__((noinline)) void end_thread(void *unused) {
   (void)unused;
   pthread_t thread = pthread_self();
-  RECORD(end, thread);
+  uint64_t cpu_ns = own_cpu_ns();
+  RECORD(end, thread, cpu_ns);
 }
 
 #define THREAD_MAIN(function, type)                           \

@@ -154,7 +154,7 @@ class Record(TracerCase):
         puppet.process.send_signal(signal.SIGCONT)
         puppet.end()
         summary = info(self.trace)
-        self.assertEqual(summary["events"] + summary["discarded"], 100_005)
+        self.assertEqual(len(events(self.trace, "-e", "test:*")) + summary["discarded"], 100_005)
         self.assertEqual(numbers(read(self.trace, quiet=False))[1000], list(range(5)))
 
     def test_it_says_why_nothing_was_traced(self):

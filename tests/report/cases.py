@@ -1,10 +1,11 @@
 """What the tests of `report` and `export` share: recorded programs, and traces made to order."""
+import functools
 import json
 import struct
 import tempfile
 from pathlib import Path
 
-from harness import compile_program, ctftrace
+from harness import LINK, compile_program, ctftrace
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SCRATCH = tempfile.TemporaryDirectory(prefix="ctftrace-report-")
@@ -107,3 +108,8 @@ class MadeTrace:
                 packet(begin, end, first_packet + 1, discarded, tid,
                        b"".join(data for _, data in events)))
         return self.folder.parent
+
+
+@functools.cache
+def spender() -> Path:
+    return build("spender.c", new_folder(), link=LINK)

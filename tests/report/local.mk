@@ -5,7 +5,7 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_sampled_heap.py tests/report/test_mappings.py \
   tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py \
   tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py \
-  tests/report/test_functions.py
+  tests/report/test_functions.py tests/report/test_cpu.py tests/report/test_usage.py
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/generated.py \
   tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/programs \

@@ -60,8 +60,8 @@ int main(int argc, char **argv) {
   analysis_start(&all, reader, symbols_new(&(struct symbol_flags){0}, false), &wanted);
   wanted.processes = argv[argc - 1];
   analysis_start(&some, reader, symbols_new(&(struct symbol_flags){0}, false), &wanted);
-  struct watcher first = {{take_step, keep, finish, NULL}, "first", 0};
-  struct watcher second = {{take_step, keep, NULL, NULL}, "second", 1};
+  struct watcher first = {{take_step, keep, .finish = finish}, "first", 0};
+  struct watcher second = {{take_step, .keep = keep}, "second", 1};
   analysis_observe(&all, &first.observer);
   analysis_observe(&all, &second.observer);
   ctfread_survey(reader);

@@ -25,6 +25,10 @@ def cores_go_elsewhere():
     return "/" in pattern or pattern.startswith(("|", "@")) or resource.getrlimit(resource.RLIMIT_CORE)[1] == 0
 
 
+def perf_cannot_sample():
+    return not shutil.which("perf") or run("perf", "stat", "-e", "cpu-clock", "true", status=None).returncode != 0
+
+
 def lacks_landlock():
     create_ruleset, version = 444, 1
     return ctypes.CDLL(None).syscall(create_ruleset, None, 0, version) < 0
@@ -59,6 +63,7 @@ EXPECTED = [
     (lambda: own_namespace_refused("--mount"), ["mount namespaces are not allowed"]),
     (lambda: own_namespace_refused("--pid"), ["pid namespaces are not allowed"]),
     (lambda: own_namespace_refused("--time"), ["no time namespaces"]),
+    (perf_cannot_sample, ["perf cannot sample here"]),
     (lacks_landlock, ["Landlock is not offered"]),
     (lambda: "Seccomp:\t2" in Path("/proc/self/status").read_text(), ["strict seccomp is not offered"]),
     (lambda: 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < 8 << 20, ["the limit is lower here"]),

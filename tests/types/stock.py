@@ -47,7 +47,8 @@ def read(reader, trace):
     events = []
     for line in done.stdout.split("\n")[:-1]:
         name, rest = re.search(r"(\S+): (\{.*)", line).groups()
-        if name == "ctftrace:rules":  # Not the program's; and babeltrace 1.5 leaves the quotes in it bare.
+        # These are not the program's; and babeltrace 1.5 leaves the quotes in the first bare.
+        if name in ("ctftrace:rules", "ctftrace:usage", "ctftrace:thread_usage"):
             continue
         tokens = TOKEN.findall(rest + ",")[::-1]
         scopes = []

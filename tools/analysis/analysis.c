@@ -17,6 +17,7 @@ void analysis_start(struct analysis *analysis, struct ctfread *reader, struct sy
   gaps_start(&analysis->gaps, reader);
   int64_t first = 0, last = 0;
   ctfread_span(reader, &first, &last);
+  symbols_set_end(symbols, last);
   analysis->origin_ns = first;
   analysis->begin_ns = options->begin_ns > first ? options->begin_ns : first;
   analysis->end_ns = options->end_ns < last ? options->end_ns : last;
@@ -72,7 +73,8 @@ static inline struct stream *stream_of(struct analysis *analysis, const struct c
 static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event) {
   const struct class_info *info = event->info;
   if (info->category == CATEGORY_SCOPE || info->category == CATEGORY_FUNCTION ||
-      info->handler == on_inherited)
+      info->handler == on_inherited || info->handler == on_sample ||
+      info->handler == on_samples_lost)
     return;
   struct step step = {
       .thread = thread_of(analysis, event),
@@ -98,6 +100,8 @@ static inline __attribute__((always_inline)) void count(struct analysis *analysi
   if (info->is_call) {
     info->tally->errors += number(event, F_error) != 0;
     info->tally->time_ns += event->counted_ns;
+    if (event->counted_ns)
+      thread_add_call(analysis, event);
   }
   if (analysis->observer_count)
     show(analysis, event);
@@ -131,9 +135,12 @@ static __attribute__((noinline)) void take_late(struct analysis *analysis, struc
   event->counts = false;
   if (info->late_handler)
     info->late_handler(analysis, event);
+  if (event->stream->is_at_packet_start)
+    thread_enter_packet(analysis, event);
   if (!event->counted_ns)
     return;
   info->tally->time_ns += event->counted_ns;
+  thread_add_call(analysis, event);
   if (analysis->observer_count)
     show(analysis, event);
 }
@@ -207,6 +214,8 @@ take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_p
   event.image->process->end_ns = now;
   if (info->handler)
     info->handler(analysis, &event);
+  if (stream->is_at_packet_start)
+    thread_enter_packet(analysis, &event);
   if (event.counts)
     count(analysis, &event);
 }
@@ -222,7 +231,10 @@ static __attribute__((noinline)) void take_other(struct analysis *analysis,
   if (!is_damage && item->kind != CTFREAD_WARNING) {
     struct stream *stream = enter_packet(analysis, item);
     stream->thread = NULL;
+    stream->is_at_packet_start = true;
     coverage_take(analysis, item, stream);
+    if (item->kind != CTFREAD_PACKET && stream->last_thread)
+      thread_note_gap(stream->last_thread, stream->scopes_from_ns);
   } else if (is_damage && item->file && item->stream_index < analysis->current_count &&
              analysis->current[item->stream_index]) {
     coverage_take(analysis, item, analysis->current[item->stream_index]);
@@ -255,6 +267,8 @@ bool analysis_finish(struct analysis *analysis) {
   scopes_finish(analysis);
   processes_finish(analysis);
   open_calls_finish(analysis);
+  usage_finish(analysis);
+  thread_times_finish(analysis);
   memory_finish(analysis);
   allocators_finish(analysis);
   coverage_finish(analysis);
@@ -266,6 +280,8 @@ bool analysis_finish(struct analysis *analysis) {
 
 void analysis_free(struct analysis *analysis) {
   runs_free(analysis);
+  thread_times_free(analysis);
+  usage_free(analysis);
   processes_free(analysis);
   coverage_free(analysis);
   DICT_EACH(struct scope, scope, analysis->scopes)

@@ -122,6 +122,7 @@ static void learn_user_event(struct analysis *analysis, const struct ctfread_ite
 static event_handler *state_handler(const char *name) {
   return !strcmp(name, IN_CALL_EVENT)       ? on_in_call
          : !strcmp(name, HOLDING_EVENT)     ? on_holding
+         : !strcmp(name, NEW_THREAD_EVENT)  ? on_new_thread
          : !strcmp(name, STATUS_EVENT)      ? on_status
          : !strcmp(name, PROCESS_END_EVENT) ? on_process_end
                                             : NULL;
@@ -161,6 +162,10 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     learn_log_line(analysis, item, info);
   else if (!strcmp(item->name, CRASH_EVENT))
     info->handler = on_crash;
+  else if (!strcmp(item->name, SAMPLE_EVENT))
+    info->handler = on_sample;
+  else if (!strcmp(item->name, SAMPLES_LOST_EVENT))
+    info->handler = on_samples_lost;
   else if ((info->handler = state_handler(item->name)))
     info->is_state = true;
   else

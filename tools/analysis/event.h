@@ -3,7 +3,8 @@
 
 #include "common/format/ids.h"
 #include "common/format/libc.h"
-#include "tools/analysis/sums.h"
+#include "tools/analysis/table.h"
+#include "tools/analysis/times.h"
 #include "tools/input/calls.h"
 
 /* clang-format off */
@@ -11,7 +12,7 @@
   X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
-  X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap)
+  X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -44,6 +45,9 @@ struct stream {
   int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
   uint64_t buffer_time_ns;
   int64_t file_call_ns; /* When its latest call on a file returned. */
+
+  struct thread *last_thread; /* Of the last packet that had an event. */
+  bool is_at_packet_start;
 
   /* Kept by coverage.c. */
   int64_t scopes_from_ns, packet_end_ns, packet_number;
@@ -108,6 +112,16 @@ static inline int64_t start_of(const struct event *event) {
   return (int64_t)((uint64_t)event->time_ns - duration_of(event));
 }
 
+static inline int64_t later_of(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+
+static inline uint64_t time_between(int64_t start_ns, int64_t end_ns) {
+  return end_ns > start_ns ? (uint64_t)end_ns - (uint64_t)start_ns : 0;
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* The nearest time in the window. */
 static inline int64_t within_window(const struct analysis *analysis, int64_t time_ns) {
   const struct analysis_options *window = &analysis->options;
@@ -144,7 +158,7 @@ enum category category_of_call(const struct libc_event *call);
 struct image *image_of(struct analysis *analysis, const struct ctfread_item *item, int64_t time_ns);
 struct thread *thread_of(struct analysis *analysis, const struct event *event);
 event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
-event_handler on_thread_start, on_status, on_process_end;
+event_handler on_thread_start, on_new_thread, on_status, on_process_end;
 /* The latest that the image has had, or NULL. */
 struct thread *thread_with_tid(const struct image *image, int64_t tid);
 /* The same in the event's image, where it is made if need be. */
@@ -319,3 +333,46 @@ void scope_abandon(struct analysis *analysis, struct run *run, int64_t now_ns);
 /* After this, the next begin gives up no run. */
 void scopes_make_room(struct analysis *analysis, int64_t now_ns);
 bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns);
+
+/* usage.c */
+
+/* Takes any event of the survey. */
+void usage_survey(struct analysis *analysis, const struct ctfread_item *item);
+void usage_finish(struct analysis *analysis);
+void usage_free(struct analysis *analysis);
+/* Whether samples were taken all that time, but for a moment. */
+bool was_sampled(const struct image *image, int64_t from_ns, int64_t to_ns);
+/* The first and the last reading of a thread's CPU clock; false if it has none. */
+bool thread_readings_span(const struct thread *thread, int64_t *first_ns, int64_t *last_ns);
+/* What a thread's CPU clock gained. False unless the readings tell it to within 1% of that time. */
+bool thread_clock_gain(const struct thread *thread, int64_t from_ns, int64_t to_ns, uint64_t *gain);
+
+/* samples.c */
+
+event_handler on_sample, on_samples_lost;
+/* `run` is NULL where the trace lacks the begin. */
+void samples_count_run(const struct thread *thread, struct scope *scope, const struct run *run,
+                       int64_t start_ns, int64_t end_ns);
+struct cell scope_cpu_cell(const struct analysis *analysis, const struct scope *scope);
+extern const struct column cpu_columns[];
+void fill_cpu(struct analysis *analysis, struct table *table);
+
+/* thread_time.c */
+
+struct thread_time *time_of_thread(struct thread *thread, int64_t now_ns);
+/* For the first event of a packet, after its handler. */
+void thread_enter_packet(struct analysis *analysis, const struct event *event);
+/* Events of the thread may be missing until then. */
+void thread_note_gap(struct thread *thread, int64_t until_ns);
+/* The scopes that are open on the event's thread; NULL if there are none, or they are in doubt. */
+const struct scope_path *open_path(struct analysis *analysis, const struct event *event);
+struct time_use *time_use_of(struct analysis *analysis, const struct time_use *key);
+void thread_add_sample(struct thread *thread, int64_t now_ns, uint64_t cpu_ns);
+void thread_add_call(struct analysis *analysis, const struct event *event);
+void thread_add_open_call(struct analysis *analysis, const struct open_call *call,
+                          int64_t until_ns);
+void thread_time_end(struct thread *thread, const struct event *event);
+void thread_times_finish(struct analysis *analysis);
+void thread_times_free(struct analysis *analysis);
+extern const struct column thread_columns[];
+void fill_threads(struct analysis *analysis, struct table *table);

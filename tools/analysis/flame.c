@@ -1,8 +1,11 @@
 /* Merges the stacks of allocations and waits, and the paths of scopes, into a tree of names. */
 #include "tools/analysis/flame.h"
 
-const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "leaked",
-                                               "wait",        "idle",  "time", NULL};
+#include "common/format/environment.h"
+#include "tools/analysis/event.h"
+
+const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "leaked", "wait",
+                                               "idle",        "time",  "cpu",  "wall",   NULL};
 
 struct builder {
   struct dict *nodes;
@@ -32,7 +35,7 @@ static struct flame_node *add_frame(struct builder *builder, struct flame_node *
   if (!label->pointer)
     label->pointer = (void *)shared(builder, frame_label(builder->analysis, frame));
   struct flame_node *node = child_of(builder, parent, label->pointer);
-  node->is_function = frame->function;
+  node->is_function = frame->function && frame->module;
   return node;
 }
 
@@ -46,11 +49,15 @@ static size_t own_depth(const struct stack *stack) {
   return stack->depth;
 }
 
-static struct flame_node *add_stack(struct builder *builder, const struct stack *stack) {
-  struct flame_node *node = child_of(builder, NULL, shared(builder, stack->program));
+static struct flame_node *add_frames(struct builder *builder, struct flame_node *node,
+                                     const struct stack *stack) {
   for (size_t i = own_depth(stack); i--;)
     node = add_frame(builder, node, place_frame(stack->places[i]));
   return node;
+}
+
+static struct flame_node *add_stack(struct builder *builder, const struct stack *stack) {
+  return add_frames(builder, child_of(builder, NULL, shared(builder, stack->program)), stack);
 }
 
 static void add_heap(struct builder *builder) {
@@ -93,6 +100,52 @@ static struct flame_node *add_path(struct builder *builder, const struct scope_p
   return node;
 }
 
+static struct flame_node *add_program(struct builder *builder, const struct image *image) {
+  const char *name = lasting_text(builder->analysis, ctfread_trace_env(image->trace, ENV_PROGRAM));
+  return child_of(builder, NULL, *name ? name : shared(builder, image->process->name));
+}
+
+/* An instrumented function is a frame of the stack already. */
+static struct flame_node *add_scopes(struct builder *builder, struct flame_node *node,
+                                     const struct scope_path *path) {
+  if (!path)
+    return node;
+  node = add_scopes(builder, node, path->parent);
+  return path->scope->overlaps || path->scope->is_function
+             ? node
+             : child_of(builder, node,
+                        analysis_text(builder->analysis, "scope %s", path->scope->name));
+}
+
+/* The program, the open scopes, the stack, and for a wait its call. */
+static void add_time_use(struct builder *builder, const struct time_use *use) {
+  struct flame_node *node =
+      add_scopes(builder, add_program(builder, use->thread->image), use->path);
+  if (use->stack)
+    node = add_frames(builder, node, use->stack);
+  else if (!use->call)
+    node = child_of(builder, node, shared(builder, NOT_KNOWN));
+  if (use->call)
+    node = child_of(builder, node,
+                    analysis_text(builder->analysis, "(waiting in %s%s%s)", use->call,
+                                  use->lock ? " on " : "", use->lock ?: ""));
+  node->self[WEIGHT_CPU] += use->call ? 0 : use->time_ns;
+  node->self[WEIGHT_WALL] += use->call ? use->waiting_ns : use->time_ns;
+}
+
+static void add_thread_times(struct builder *builder) {
+  const struct analysis *analysis = builder->analysis;
+  DICT_EACH(const struct time_use, use, analysis->time_uses)
+    add_time_use(builder, use);
+  DICT_EACH(const struct thread, thread, analysis->threads)
+    if (thread->time && thread->time->rest_ns && thread->image->selected)
+      child_of(builder, add_program(builder, thread->image),
+               shared(builder, thread->time->rest_name))
+          ->self[WEIGHT_WALL] += thread->time->rest_ns;
+  child_of(builder, NULL, shared(builder, NOT_KNOWN))->self[WEIGHT_CPU] +=
+      analysis->sampled.lost_ns + analysis->unsampled_ns;
+}
+
 void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
   struct builder builder = {nodes, analysis, {0}};
   if (weights & ((1 << WEIGHT_WAIT) - 1))
@@ -103,5 +156,7 @@ void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights
     DICT_EACH(const struct scope_path, path, analysis->scope_paths)
       if (scope_has_self(path->scope))
         add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
+  if (analysis->has_sampling && weights & (1 << WEIGHT_CPU | 1 << WEIGHT_WALL))
+    add_thread_times(&builder);
   map_free(&builder.labels);
 }

@@ -11,6 +11,8 @@ enum weight {
   WEIGHT_WAIT,
   WEIGHT_IDLE,
   WEIGHT_TIME, /* Self time of scopes; it needs analysis->wants_scope_paths. */
+  WEIGHT_CPU,  /* These two need it as well. */
+  WEIGHT_WALL,
   WEIGHTS,
 };
 

@@ -15,6 +15,7 @@ enum {
   LACKS_EVENTS = 1 << 4,  /* Any that the report would count. */
   LACKS_SAMPLES = 1 << 5, /* Where the heap is sampled, the survey makes LACKS_HEAP of this. */
   LACKS_MAPPINGS = 1 << 6,
+  LACKS_WAITS = 1 << 7, /* Calls that can wait, left out by rules. */
   LACKS_HEAP = LACKS_FREES | LACKS_ALLOCATIONS,
   LACKS_CALLS = LACKS_DESCRIPTORS | LACKS_HEAP | LACKS_SAMPLES | LACKS_MAPPINGS | LACKS_EVENTS,
 };
@@ -52,6 +53,8 @@ struct coverage {
 
   uint32_t heap_distance;
   struct last_listing listing;
+  bool lacks_waits;          /* In any gap. */
+  struct image_usage *usage; /* Of usage.c; may be NULL. */
 
   size_t next_gap;
   int64_t descriptors_from_ns, frees_from_ns, mappings_from_ns; /* When each is whole again. */

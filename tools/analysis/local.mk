@@ -23,11 +23,15 @@ analysis_sources = \
   tools/analysis/open_calls.c \
   tools/analysis/processes.c \
   tools/analysis/runs.c tools/analysis/runs.h \
+  tools/analysis/samples.c \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \
   tools/analysis/summary.c tools/analysis/summary.h \
   tools/analysis/sums.h \
   tools/analysis/survey.c \
   tools/analysis/table.c tools/analysis/table.h \
-  tools/analysis/timeline.c tools/analysis/timeline.h
+  tools/analysis/thread_time.c \
+  tools/analysis/timeline.c tools/analysis/timeline.h \
+  tools/analysis/times.h \
+  tools/analysis/usage.c
 tools_ctftrace_SOURCES += $(analysis_sources) tools/analysis/top.c tools/analysis/top.h

@@ -1,4 +1,5 @@
 /* The notes under a report: what makes a figure inexact, and what the trace could not show. */
+#include "tools/analysis/event.h"
 #include "tools/analysis/sections.h"
 #include "tools/util/amounts.h"
 
@@ -127,6 +128,36 @@ static void note_scopes(struct report *report) {
     REMARK("Past %d runs of a scope, its p50 and p99 are right to within 0.2%%.", HISTOGRAM_EXACT);
 }
 
+static void note_samples(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  const struct sampled *sampled = &analysis->sampled;
+  if (sampled->lost_ns)
+    DOUBT("The samples of %.3f s of CPU time were lost, beside %.3f s that have them: that time is "
+          "in no function.",
+          (double)sampled->lost_ns / 1e9, (double)sampled->cpu_ns / 1e9);
+  if (analysis->lacks_cpu_samples)
+    DOUBT("Sampling was off or events are missing for a part of the time: the CPU figures are of "
+          "the rest only.");
+}
+
+static void note_usage(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  uint64_t most_ns = 0;
+  DICT_EACH(const struct process, process, analysis->processes) {
+    const struct process_usage *usage = &process->usage;
+    int64_t from_ns = within_window(analysis, process->start_ns);
+    uint64_t off_ns =
+        time_between(usage->from_ns, from_ns) + time_between(usage->until_ns, process->end_ns);
+    if (usage->is_known && process_counts(analysis, process) && off_ns > most_ns &&
+        off_ns > time_between(from_ns, process->end_ns) / 100)
+      most_ns = off_ns;
+  }
+  if (most_ns >= 100000000)
+    REMARK("User and system time are between two readings, which lie up to %.1f s before the "
+           "start or the end shown.",
+           (double)most_ns / 1e9);
+}
+
 static void note_unseen(struct report *report) {
   const struct analysis *analysis = report->analysis;
   const struct process *example = NULL;
@@ -178,6 +209,10 @@ void report_gather_notes(struct report *report) {
   if (report->tables[SECTION_MAPPINGS] && report->analysis->mapped.holdings_lost)
     DOUBT("The buffer had no room to follow %s.",
           as_count(report->analysis->mapped.holdings_lost, "anonymous mapping", "s").text);
+  if (report->tables[SECTION_PROCESSES])
+    note_usage(report);
+  if (report->tables[SECTION_CPU] || report->tables[SECTION_SCOPES])
+    note_samples(report);
   if (report->tables[SECTION_FILES])
     note_files(report);
   if (report->tables[SECTION_SCOPES])

@@ -78,6 +78,7 @@ void on_in_call(struct analysis *analysis, struct event *event) {
     describe(analysis, event, lasting_text(analysis, ctfread_field(event->item, "call")), call);
   }
   call->seen_ns = event->time_ns;
+  call->path = open_path(analysis, event);
   call->holder_tid = field(event, "holder");
   call->holder = thread_with_tid(event->image, call->holder_tid);
   call->holder_is_certain = field(event, "holder_is_certain");
@@ -110,6 +111,7 @@ static void count(struct analysis *analysis, struct open_call *call, int64_t unt
   if (until_ns <= from_ns)
     return;
   uint64_t duration = until_ns - from_ns;
+  thread_add_open_call(analysis, call, until_ns);
   if (call->lock)
     lock_add_wait(analysis, call->lock, call->thread, call->stack, duration);
   for (int i = 0; i < 2 && call->files[i]; i++) {

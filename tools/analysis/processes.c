@@ -199,6 +199,9 @@ static struct thread *new_thread(struct analysis *analysis, const struct event *
   size_t index = analysis->threads.count;
   struct thread *thread = dict_get(&analysis->threads, &index, sizeof index, sizeof *thread, NULL);
   struct map_entry *entry = map_put(&event->image->threads, thread_key(event, tid));
+  const struct thread *earlier = entry->pointer;
+  if (earlier && earlier->time)
+    earlier->time->next_with_tid_ns = event->time_ns;
   *thread = (struct thread){event->image, process, tid, .name = process->name,
                             .has_reused_tid = entry->pointer};
   return entry->pointer = thread;
@@ -212,7 +215,7 @@ struct thread *thread_numbered(struct analysis *analysis, const struct event *ev
 struct thread *thread_of(struct analysis *analysis, const struct event *event) {
   int64_t tid = ctfread_tid(event->item);
   struct thread *thread = event->stream->thread;
-  if (thread && thread->tid == tid)
+  if (thread && thread->tid == tid && !thread->is_replaced)
     return thread;
   thread = thread_numbered(analysis, event, tid);
   const struct ctfread_value *context = event->item->scope[CTFREAD_PACKET_CONTEXT];
@@ -239,6 +242,17 @@ static struct thread *begin_thread(struct analysis *analysis, const struct event
 
 void on_thread_start(struct analysis *analysis, struct event *event) {
   begin_thread(analysis, event);
+}
+
+/* The earlier one ended unseen, at some time after its last event. */
+void on_new_thread(struct analysis *analysis, struct event *event) {
+  const struct ctfread_value *tid = ctfread_field(event->item, "thread");
+  struct thread *earlier = is_integer(tid) ? thread_with_tid(event->image, tid->i) : NULL;
+  if (!earlier)
+    return;
+  scopes_abandon(analysis, earlier, earlier->time ? earlier->time->last_ns : event->time_ns);
+  earlier->is_replaced = true;
+  new_thread(analysis, event, tid->i);
 }
 
 /* Births */

@@ -23,7 +23,7 @@ struct run {
 
   /* For scopes.c. */
   struct scope_path *path;
-  uint64_t covered;
+  uint64_t covered, sampled_before_ns;
   struct scope *outlived;
   int64_t left_ns; /* When its thread ended, if it has; else 0. */
 

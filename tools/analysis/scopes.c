@@ -69,14 +69,6 @@ static struct scope_path *path_of(struct analysis *analysis, const struct thread
   return path;
 }
 
-static int64_t later_of(int64_t a, int64_t b) {
-  return a > b ? a : b;
-}
-
-static uint64_t time_between(int64_t start_ns, int64_t end_ns) {
-  return end_ns > start_ns ? (uint64_t)end_ns - (uint64_t)start_ns : 0;
-}
-
 static uint64_t time_within(const struct analysis *analysis, int64_t start_ns, uint64_t duration) {
   int64_t end_ns;
   if (__builtin_add_overflow(start_ns, duration, &end_ns))
@@ -169,6 +161,7 @@ void on_thread_end(struct analysis *analysis, struct event *event) {
   struct thread *thread = thread_of(analysis, event);
   thread->has_ended = true;
   scopes_abandon(analysis, thread, event->time_ns);
+  thread_time_end(thread, event);
 }
 
 /* A run that began before this time may lack events. */
@@ -219,6 +212,7 @@ struct run *scope_begin(struct analysis *analysis, const struct event *event, st
     return run;
   run->path = path_of(analysis, run->thread, scope);
   run->covered = nesting_of(run->thread)->covered;
+  run->sampled_before_ns = run->thread->time ? run->thread->time->sums.sampled_ns : 0;
   run_enter_thread(run);
   return run;
 }
@@ -388,6 +382,8 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
     scope->lacks_self |= !is_whole;
     scope->shares_time |= outcome.start_ns <= nesting->tangled_ns;
     scope->self_ns += self;
+    if (analysis->has_sampling)
+      samples_count_run(thread, scope, was_entered ? run : NULL, outcome.start_ns, outcome.end_ns);
     if (path && path->scope == scope && is_whole)
       path->self_ns += self;
     if ((scope->is_function || scope->names_function) && runs_on_thread(thread, scope))

@@ -3,16 +3,22 @@
 
 #include "common/base/values.h"
 #include "tools/analysis/blocked.h"
+#include "tools/analysis/event.h"
 #include "tools/analysis/logs.h"
 #include "tools/analysis/sections.h"
-
-#define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
 
 /* Processes */
 
 static const struct column process_columns[] = {
     {"time_ns", "time", CELL_TIME, IN_TEXT},
     {"start_ns", "start", CELL_TIME, IN_PAGE},
+    {"user_ns", "user", CELL_TIME, IN_TEXT_IF_KNOWN},
+    {"system_ns", "system", CELL_TIME, IN_TEXT_IF_KNOWN},
+    {"minor_faults", "minor faults", CELL_COUNT, IN_PAGE},
+    {"major_faults", "major faults", CELL_COUNT, IN_PAGE},
+    {"peak_resident_bytes", "max RSS", CELL_BYTES, IN_TEXT_IF_KNOWN},
+    {"usage_from_ns", "usage from", CELL_TIME, IN_JSON_ONLY},
+    {"usage_until_ns", "usage until", CELL_TIME, IN_JSON_ONLY},
     {"allocations", "allocs", CELL_COUNT, IN_PAGE},
     {"peak_bytes", "peak", CELL_BYTES, IN_TEXT},
     {"pid", "pid", CELL_ID, IN_TEXT},
@@ -44,8 +50,17 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
       continue;
     int64_t start =
         process->start_ns > analysis->origin_ns ? process->start_ns : analysis->origin_ns;
+    const struct process_usage *usage = &process->usage;
+    const struct resources *used = &usage->sum;
+    bool is_unread = !usage->is_known;
     ADD_ROW(table, number_cell(process->end_ns > start ? process->end_ns - start : 0),
-            number_cell(start - analysis->origin_ns), heap_cell(process, process->allocations),
+            number_cell(start - analysis->origin_ns), number_unless(is_unread, used->user_ns),
+            number_unless(is_unread, used->system_ns), number_unless(is_unread, used->minor_faults),
+            number_unless(is_unread, used->major_faults),
+            number_unless(is_unread || !used->peak_resident_bytes, used->peak_resident_bytes),
+            number_unless(is_unread, time_between(analysis->origin_ns, usage->from_ns)),
+            number_unless(is_unread, time_between(analysis->origin_ns, usage->until_ns)),
+            heap_cell(process, process->allocations),
             process->lacks_peak ? (struct cell){0} : heap_cell(process, process->peak_bytes),
             id_cell(process->pid), id_cell(process->parent_pid),
             text_cell(status_of(analysis, process)),
@@ -255,6 +270,7 @@ static void fill_idle(struct analysis *analysis, struct table *table) {
 static const struct column scope_columns[] = {
     {"total_ns", "total", CELL_TIME, IN_TEXT},
     {"self_ns", "self", CELL_TIME, IN_TEXT},
+    {"cpu_ns", "cpu", CELL_TIME, IN_TEXT_IF_KNOWN},
     {"count", "count", CELL_COUNT, IN_TEXT},
     {"p50_ns", "p50", CELL_TIME, IN_TEXT},
     {"p99_ns", "p99", CELL_TIME, IN_TEXT},
@@ -271,7 +287,8 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
     if (durations->count || scope->unfinished)
       ADD_ROW(table, number_cell(scope->total_ns),
               number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
-              number_cell(durations->count), number_cell(histogram_percentile(durations, 50)),
+              scope_cpu_cell(analysis, scope), number_cell(durations->count),
+              number_cell(histogram_percentile(durations, 50)),
               number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
               number_cell(scope->unfinished),
               text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION
@@ -324,6 +341,8 @@ const struct section sections[SECTIONS] = {
    "wait_ns", fill_blocked},
   {"processes", "process|procs", "Processes", process_columns, "command", "time_ns",
    fill_processes},
+  {"cpu", "samples|profile", "CPU", cpu_columns, "program|module|function", "self_ns", fill_cpu},
+  {"threads", "thread", "Threads", thread_columns, "thread", "running_ns", fill_threads},
   {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},
   {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_sites},
   {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_sites},

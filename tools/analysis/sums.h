@@ -1,6 +1,7 @@
 /* What an analysis knows: its sums, each in a dictionary, and what its observers are shown. */
 #pragma once
 
+#include "common/format/usage.h"
 #include "tools/analysis/histogram.h"
 #include "tools/input/pairs.h"
 #include "tools/symbols/symbols.h"
@@ -17,6 +18,23 @@ struct descriptors {
   struct late_close *late;
   size_t late_count, late_capacity;
   bool is_unknown; /* Changes to it may be missing now, so it stays empty. */
+};
+
+/* What the kernel says that a process has used. */
+struct process_usage {
+  struct reading {
+    int64_t time_ns;
+    struct resources usage;
+  } * readings; /* By time, up to the window's end. */
+  size_t count, capacity;
+  struct resources sum; /* Between these two times. */
+  int64_t from_ns, until_ns;
+  bool is_known;
+};
+
+/* CPU time in the window: that which samples stand for, and that whose samples were lost. */
+struct sampled {
+  uint64_t cpu_ns, lost_ns;
 };
 
 /* A pid from its birth to its end, through any number of execs. */
@@ -45,6 +63,7 @@ struct process {
   const char *next_command;
   bool selected;
   bool lacks_peak;
+  struct process_usage usage; /* Once the pass is over. */
 };
 
 /* One program in a process: one trace, or the snapshots of one. */
@@ -62,6 +81,8 @@ struct image {
   struct map lock_blocks; /* By the address of a block that holds a lock: those locks. */
   int64_t status_ns, earlier_status_ns; /* Its last two STATUS_EVENTs. */
   bool has_open_calls;
+  bool has_libc_events;
+  struct sampled sampled;
   struct image_calls *calls; /* Its open calls of instrumented functions; or NULL. */
 
   /* Kept by coverage.c. */
@@ -84,7 +105,9 @@ struct thread {
   size_t open_capacity;
   struct nesting *nesting;         /* For their self time. */
   struct open_call *open_calls[2]; /* When it was last seen in any: the outer, and the inner. */
+  struct thread_time *time;        /* See times.h. NULL until it has an event. */
   bool has_started, has_ended;
+  bool is_replaced;    /* By a later thread with its tid. */
   bool has_reused_tid; /* In its process. */
 };
 
@@ -169,7 +192,8 @@ struct scope {
   bool overlaps; /* Its runs do not always nest, so what lies within one need not be its child. */
   bool shares_time; /* With such a run, so that its self time is not known. */
   bool lacks_self;  /* Some of what it holds may be missing. */
-  uint64_t total_ns, self_ns, unfinished;
+  bool lacks_cpu;   /* Samples of a run may be missing. */
+  uint64_t total_ns, self_ns, cpu_ns, unfinished;
   uint64_t recursive_ns; /* Of a function: in calls within its own calls. */
   struct histogram durations;
 };
@@ -224,7 +248,8 @@ struct open_call {
   struct lock *lock;         /* What it counts for, if anything. */
   struct file *files[2];
   const struct stack *stack, *line; /* Where there is no stack, the second has the caller. */
-  const struct thread *holder;      /* Of the lock; or the thread that it joins. */
+  const struct scope_path *path;
+  const struct thread *holder; /* Of the lock; or the thread that it joins. */
   uint32_t holder_tid, deadlock;
   bool holder_is_certain, joins, has_returned;
   bool is_hidden; /* The call around it says the same. */
@@ -262,6 +287,13 @@ struct step {
   const struct flow_point *point;         /* If it is a TRACE_FLOW that belongs to no run. */
 };
 
+struct cpu_sample {
+  const struct thread *thread; /* Its open runs are those that the sample falls in. */
+  int64_t time_ns;
+  uint64_t cpu_ns;
+  const struct stack *stack; /* May be NULL. */
+};
+
 struct observer {
   void (*step)(struct observer *self, const struct step *step);
   /* May be NULL. Returns a text from malloc, or NULL. */
@@ -269,6 +301,8 @@ struct observer {
   void (*finish)(struct observer *self); /* May be NULL. The sums are whole by then. */
   /* May be NULL. Gets every point, in the order of time. */
   void (*flow)(struct observer *self, const struct flow_point *point);
+  /* May be NULL. Gets each CPU sample that counts. A sample is no step. */
+  void (*sample)(struct observer *self, const struct cpu_sample *sample);
 };
 
 /* The pass */
@@ -316,6 +350,12 @@ struct analysis {
   struct memory memory, mapped;
   struct run *spare_runs;
   struct pairs runs; /* The open ones. */
+
+  bool has_sampling;      /* It was on at some time. */
+  bool lacks_cpu_samples; /* A thread lived while it was off, or has a gap. */
+  uint64_t unsampled_ns;  /* What such threads ran then, as far as their clocks tell. */
+  struct sampled sampled;
+  struct dict time_uses;
 
   struct dict open_calls, lock_places;
   uint64_t threads_unseen; /* Their open calls were not noted. */

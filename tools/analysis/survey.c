@@ -43,6 +43,7 @@ static void coverage_add(struct coverage *coverage, struct gap gap) {
     return;
   GROWN(coverage->gaps, coverage->gap_capacity, coverage->gap_count) = gap;
   coverage->gap_count++;
+  coverage->lacks_waits |= !!(gap.lacks & LACKS_WAITS);
 }
 
 static struct image_seen *image_seen(struct survey *survey, const struct ctfread_trace *trace) {
@@ -82,8 +83,14 @@ static unsigned needed_for(enum libc_action action) {
     return LACKS_MAPPINGS;
   case LIBC_ACTION_EXEC:
     return LACKS_FREES | LACKS_SAMPLES | LACKS_MAPPINGS | LACKS_DESCRIPTORS;
+  case LIBC_ACTION_LOCK_WAIT:
+  case LIBC_ACTION_IDLE_WAIT:
+  case LIBC_ACTION_WAIT_CHILD:
+  case LIBC_ACTION_READ:
+  case LIBC_ACTION_WRITE:
+    return LACKS_WAITS;
   default:
-    return changes_descriptors(action) ? LACKS_DESCRIPTORS : 0;
+    return changes_descriptors(action) ? LACKS_DESCRIPTORS | LACKS_WAITS : 0;
   }
 }
 
@@ -110,7 +117,7 @@ static unsigned left_out_by(const char *text) {
   struct rules rules;
   struct rules_error error;
   if (!*text || !rules_parse(&rules, text, &error))
-    return LACKS_CALLS | LACKS_SCOPES;
+    return LACKS_CALLS | LACKS_SCOPES | LACKS_WAITS;
   unsigned lacks = takes_everything(&rules) ? 0 : LACKS_EVENTS;
   for (size_t i = 0; lacks && i < sizeof calls / sizeof *calls; i++) {
     struct rule_choice choice = rules_choose(&rules, calls[i].name, 0);
@@ -161,6 +168,8 @@ static void take_state(struct survey *survey, const struct ctfread_item *item) {
     listing_survey(coverage_of(survey->analysis, item->trace), item);
   else if (!strcmp(item->name, COPY_EVENT))
     image_seen(survey, item->trace)->copied_ns = ctfread_time_at(item, field_number(item, "since"));
+  else
+    usage_survey(survey->analysis, item);
 }
 
 /* Packets and losses */
@@ -242,8 +251,6 @@ static void add_last_gaps(struct survey *survey, struct image_seen *image) {
                  (struct gap){INT64_MIN, merged->absent_events ? INT64_MAX : image->last_begun_ns,
                               LACKS_CALLS});
 }
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_beginning(const void *left, const void *right) {
   return ORDER(((const struct gap *)left)->begin_ns, ((const struct gap *)right)->begin_ns);

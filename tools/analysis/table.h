@@ -15,13 +15,14 @@ enum cell_type {
   CELL_TABLE,
 };
 
-enum shown { IN_JSON_ONLY, IN_PAGE, IN_TEXT_IF_SEVERAL, IN_TEXT };
+enum shown { IN_JSON_ONLY, IN_PAGE, IN_TEXT_IF_SEVERAL, IN_TEXT_IF_KNOWN, IN_TEXT };
 
 struct column {
   const char *key; /* In JSON; NULL ends a list of columns. */
   const char *title;
   enum cell_type type;
-  enum shown shown; /* IN_TEXT_IF_SEVERAL: only where there are several processes. */
+  enum shown shown; /* IN_TEXT_IF_SEVERAL: only where there are several processes. IN_TEXT_IF_KNOWN:
+                       only where a row has a value. */
 };
 
 struct cell {
@@ -76,6 +77,7 @@ void table_free(struct table *table);
 
 /* Copies one cell for each column. */
 void table_add(struct table *table, const struct cell *cells);
+#define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
 
 /* The column with this key or title, in any case; or -1. */
 int column_named(const struct column *columns, const char *name);

@@ -7,16 +7,14 @@
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
-static size_t slot_at(const struct timeline *timeline, int64_t time_ns) {
-  const struct analysis *analysis = timeline->analysis;
+static size_t slot_at(const struct analysis *analysis, int64_t time_ns) {
   double slot = (double)(time_ns - analysis->begin_ns) * TIMELINE_SLOTS /
                 ((double)(analysis->end_ns - analysis->begin_ns) + 1);
   return slot < 0 ? 0 : slot >= TIMELINE_SLOTS ? TIMELINE_SLOTS - 1 : (size_t)slot;
 }
 
 /* A thread keeps its track through an exec. */
-static struct track *track_of(struct timeline *timeline, const struct step *step, size_t slot) {
-  const struct thread *thread = step->thread;
+static struct track *track_of(struct timeline *timeline, const struct thread *thread, size_t slot) {
   struct track *track = timeline->recent_track;
   if (!track || track->thread != thread) {
     const uint64_t key[] = {(uintptr_t)thread->process,
@@ -99,8 +97,8 @@ static void sample_counter(struct timeline *timeline, const struct counter *coun
 static void take_step(struct observer *observer, const struct step *step) {
   struct timeline *timeline = (struct timeline *)observer;
   int64_t end_ns = step->start_ns + (int64_t)step->duration_ns;
-  size_t slot = slot_at(timeline, end_ns);
-  struct track *track = track_of(timeline, step, slot);
+  size_t slot = slot_at(timeline->analysis, end_ns);
+  struct track *track = track_of(timeline, step->thread, slot);
   note_activity(track, step->start_ns, end_ns, slot);
   if (!step->unfinished && !step->point)
     sample(&timeline->heap, slot, (double)timeline->analysis->memory.live_bytes);
@@ -116,9 +114,41 @@ static void take_step(struct observer *observer, const struct step *step) {
     keep_instant(timeline, interval, step->log_line);
 }
 
+static void take_sample(struct observer *observer, const struct cpu_sample *sample) {
+  struct timeline *timeline = (struct timeline *)observer;
+  size_t slot = slot_at(timeline->analysis, sample->time_ns);
+  struct track *track = track_of(timeline, sample->thread, slot);
+  note_activity(track, sample->time_ns, sample->time_ns, slot);
+  if (slot >= track->first_slot)
+    GROWN(track->sampled, track->sampled_capacity, slot - track->first_slot) = true;
+}
+
+uint64_t resident_series(struct analysis *analysis, const struct process *process,
+                         struct series *series) {
+  const struct process_usage *usage = &process->usage;
+  uint64_t most = 0;
+  if (series)
+    start_series(series,
+                 analysis_text(analysis, "RSS of %s %lld", process->name, (long long)process->pid));
+  for (size_t i = 0; i < usage->count && process_counts(analysis, process); i++) {
+    const struct reading *reading = &usage->readings[i];
+    uint64_t bytes = reading->usage.resident_bytes;
+    if (!bytes || reading->time_ns < analysis->options.begin_ns)
+      continue;
+    most = bytes > most ? bytes : most;
+    if (series)
+      sample(series, slot_at(analysis, reading->time_ns), (double)bytes);
+  }
+  size_t last = slot_at(analysis, process->end_ns);
+  if (series && (process->end || process->is_gone) && last + 1 < TIMELINE_SLOTS)
+    sample(series, last + 1, 0);
+  return most;
+}
+
 struct timeline *timeline_new(struct analysis *analysis) {
   struct timeline *timeline = must_have(calloc(1, sizeof *timeline));
   timeline->observer.step = take_step;
+  timeline->observer.sample = take_sample;
   timeline->analysis = analysis;
   start_series(&timeline->heap, "heap");
   analysis_observe(analysis, &timeline->observer);
@@ -129,8 +159,10 @@ struct timeline *timeline_new(struct analysis *analysis) {
 void timeline_free(struct timeline *timeline) {
   if (!timeline)
     return;
-  DICT_EACH(struct track, track, timeline->tracks)
+  DICT_EACH(struct track, track, timeline->tracks) {
     free(track->activity);
+    free(track->sampled);
+  }
   dict_free(&timeline->tracks);
   for (size_t i = 0; i < TIMELINE_INSTANTS; i++)
     free(timeline->messages[i]);

@@ -17,8 +17,9 @@ struct track {
   const struct thread *thread;
   int64_t first_ns, last_ns;
   uint64_t steps;
-  size_t first_slot, slot_count, slot_capacity;
+  size_t first_slot, slot_count, slot_capacity, sampled_capacity;
   uint32_t *activity; /* Steps in each slot, from `first_slot`. */
+  bool *sampled;      /* Whether it was seen to run there; NULL if nowhere. */
 };
 
 struct interval {
@@ -50,4 +51,7 @@ struct timeline {
 
 /* Adds it to the analysis's observers. */
 struct timeline *timeline_new(struct analysis *analysis);
+/* A process's largest resident size in the window; it also fills `series`, unless that is NULL. */
+uint64_t resident_series(struct analysis *analysis, const struct process *process,
+                         struct series *series);
 void timeline_free(struct timeline *timeline);

@@ -21,8 +21,8 @@ static int run(int argc, char **argv) {
   const char *to = NULL, *weight_name = NULL, *path = NULL;
   const struct flag flags[] = {
       {"to", 0, "FORMAT", "chrome or folded", &to, false},
-      {"weight", 'w', "WHAT",
-       "of folded stacks: allocations, bytes, peak, leaked, wait, idle, time", &weight_name, false},
+      {"weight", 'w', "WHAT", "of folded stacks, such as cpu, wall, bytes, leaked or wait",
+       &weight_name, false},
       {"output", 'o', "FILE", "write here, not to standard output", &path, false},
       PASS_FLAGS(typed),
       {0},

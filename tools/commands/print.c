@@ -73,6 +73,9 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
   source.argument = printer;
   if (printer->format != FORMAT_TEXT)
     printer->has_origin = ctfread_span(source.reader, &printer->origin_ns, NULL);
+  int64_t end_ns;
+  if (ctfread_span(source.reader, NULL, &end_ns))
+    symbols_set_end(printer->symbols, end_ns);
   print_heading(printer);
   print_items(&source, printer);
   if (follows)

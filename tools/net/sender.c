@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 
 #include "common/format/files.h"
+#include "common/format/usage.h"
 #include "libctftrace/ring/layout.h"
 #include "tools/net/keeper.h"
 #include "tools/net/link.h"
@@ -252,9 +253,10 @@ static void take_packet(struct sender *self, struct sent_trace *trace, const cha
     frame_keep(&stream->first, &packet);
     want_repeats(self, trace);
   }
-  /* Descriptors and holdings come without end, and only serve the events of their own time. */
+  /* Descriptors, holdings and usage come without end, and only serve the events of their own time.
+   */
   if (is_state && head->event_count && head->ring != RING_OF_DESCRIPTORS &&
-      head->ring != RING_OF_HOLDINGS)
+      head->ring != RING_OF_HOLDINGS && head->ring != RING_OF_USAGE)
     state_log_add(&trace->kept.state, &packet,
                   trace->unsettled ? trace->settled_number + 1 : packet.number, now_ms());
   losses_widen(&trace->dropped, head->timestamp_begin, head->timestamp_end);

@@ -272,6 +272,34 @@ static void put_name(struct chrome *chrome, const char *what, const struct proce
   json_end_object(json);
 }
 
+static void put_readings(struct chrome *chrome, const struct process *process) {
+  const struct process_usage *usage = &process->usage;
+  for (size_t i = 0; i < usage->count; i++) {
+    const struct reading *reading = &usage->readings[i];
+    if (reading->usage.resident_bytes && reading->time_ns >= chrome->analysis->options.begin_ns)
+      put_counter(chrome, "resident bytes", process, reading->time_ns,
+                  reading->usage.resident_bytes);
+  }
+}
+
+static void put_usage(struct json *json, const struct analysis *analysis) {
+  json_array(json, "usage");
+  DICT_EACH(const struct process, process, analysis->processes) {
+    const struct resources *used = &process->usage.sum;
+    if (!process->usage.is_known || !process_counts(analysis, process))
+      continue;
+    json_object(json, NULL);
+    json_signed(json, "pid", pid_of(process));
+    json_unsigned(json, "user_ns", used->user_ns);
+    json_unsigned(json, "system_ns", used->system_ns);
+    json_unsigned(json, "minor_faults", used->minor_faults);
+    json_unsigned(json, "major_faults", used->major_faults);
+    json_unless(json, "peak_resident_bytes", !used->peak_resident_bytes, used->peak_resident_bytes);
+    json_end_object(json);
+  }
+  json_end_array(json);
+}
+
 static void finish(struct observer *observer) {
   struct chrome *chrome = (struct chrome *)observer;
   const struct analysis *analysis = chrome->analysis;
@@ -279,8 +307,10 @@ static void finish(struct observer *observer) {
   DICT_EACH(const struct process, process, analysis->processes) {
     if (process->index < chrome->heap_count)
       flush_heap(chrome, process);
-    if (process_counts(analysis, process))
-      put_name(chrome, "process_name", process, pid_of(process), process->name);
+    if (!process_counts(analysis, process))
+      continue;
+    put_name(chrome, "process_name", process, pid_of(process), process->name);
+    put_readings(chrome, process);
   }
   DICT_EACH(const struct thread, thread, analysis->threads) {
     const struct process *process = thread->process;
@@ -292,6 +322,7 @@ static void finish(struct observer *observer) {
   json_end_array(&chrome->json);
   json_object(&chrome->json, "otherData");
   json_time(&chrome->json, "begin", analysis->origin_ns);
+  put_usage(&chrome->json, analysis);
   json_object(&chrome->json, "covers");
   json_coverage(&chrome->json, analysis);
   json_end_object(&chrome->json);

@@ -27,7 +27,7 @@ static bool has_weight(const struct dict *nodes, enum weight weight) {
 }
 
 static enum weight first_weight(const struct dict *nodes) {
-  static const enum weight order[] = {WEIGHT_ALLOCATIONS, WEIGHT_TIME, WEIGHT_WAIT};
+  static const enum weight order[] = {WEIGHT_CPU, WEIGHT_ALLOCATIONS, WEIGHT_TIME, WEIGHT_WAIT};
   for (size_t i = 0; i < sizeof order / sizeof *order; i++)
     if (has_weight(nodes, order[i]))
       return order[i];
@@ -58,6 +58,8 @@ void export_folded(struct output *out, struct analysis *analysis, enum weight we
     }
   if (weight == WEIGHT_PEAK && analysis->covered.lacks_peak)
     warning("the heap's peak is not known, as allocations or frees may be missing");
+  else if ((weight == WEIGHT_CPU || weight == WEIGHT_WALL) && !analysis->has_sampling)
+    warning("the weight `%s` needs samples; record with --cpu", weight_names[weight]);
   else if (!has_weight(&nodes, weight))
     warning("nothing in this trace has the weight `%s`; try another --weight",
             weight_names[weight]);

@@ -16,6 +16,7 @@ enum {
   WAITERS_MAX = 8,
   FRAMES_MAX = 40,
   TRACKS_MAX = 400,
+  RESIDENT_SERIES_MAX = 3,
   FLAME_NODES_MAX = 6000,
   TEXT_MAX = 500,
   ALL_TEXTS_MAX = 3 << 20,
@@ -201,6 +202,10 @@ static void put_track(struct page *page, const struct track *track) {
     letters[i] = (char)('a' + (bits < 25 ? bits : 25));
   }
   json_text(json, "activity", letters);
+  /* And `b` for each slot that has a sample. */
+  for (size_t i = 0; i < track->slot_count; i++)
+    letters[i] = i < track->sampled_capacity && track->sampled[i] ? 'b' : 'a';
+  json_text(json, "sampled", track->sampled ? letters : "");
   json_end_object(json);
 }
 
@@ -261,6 +266,22 @@ static void put_series(struct page *page, const struct series *series, const cha
   json_end_object(json);
 }
 
+/* Of the processes that had most. */
+static void put_resident_sizes(struct page *page) {
+  const struct dict *processes = &page->analysis->processes;
+  uint64_t *peaks = must_have(calloc(processes->count + 1, sizeof *peaks));
+  struct series *series = must_have(malloc(sizeof *series));
+  for (size_t i = 0; i < processes->count; i++)
+    peaks[i] = resident_series(page->analysis, processes->records[i], NULL);
+  uint32_t *numbers = number_largest(peaks, processes->count, RESIDENT_SERIES_MAX);
+  for (size_t i = 0; i < processes->count; i++)
+    if (numbers[i] && resident_series(page->analysis, processes->records[i], series))
+      put_series(page, series, "bytes");
+  free(numbers);
+  free(series);
+  free(peaks);
+}
+
 static void put_timeline(struct page *page, const struct timeline *timeline) {
   struct json *json = &page->json;
   json_unsigned(json, "slots", TIMELINE_SLOTS);
@@ -273,6 +294,7 @@ static void put_timeline(struct page *page, const struct timeline *timeline) {
   json_array(json, "series");
   if (page->analysis->memory.peak_bytes && !page->analysis->covered.lacks_peak)
     put_series(page, &timeline->heap, "bytes");
+  put_resident_sizes(page);
   for (size_t i = 0; i < TIMELINE_COUNTERS && timeline->counters[i].name; i++)
     put_series(page, &timeline->counters[i], "real");
   end_list(json);

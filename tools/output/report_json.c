@@ -120,6 +120,7 @@ void write_json(struct output *out, struct report *report) {
   json_unsigned(&json, "lost_packets", analysis->lost_packets);
   json_unsigned(&json, "wrapped_streams", wrapped_streams(&analysis->gaps));
   json_unsigned(&json, "waited_ns", ctfread_waited_ns(analysis->reader));
+  json_unless(&json, "sampled_ns", !analysis->has_sampling, analysis->sampled.cpu_ns);
   json_coverage(&json, analysis);
   json_end_object(&json);
   for (int id = 0; id < SECTIONS; id++) {

@@ -74,13 +74,20 @@ static size_t draft(struct writer *writer, const struct table *table, const stru
   return width_of(scratch->buffer, scratch->at - scratch->buffer);
 }
 
+static bool has_value(const struct table *table, size_t rows, size_t column) {
+  while (rows && !table->rows[rows - 1][column].present)
+    rows--;
+  return rows;
+}
+
 /* The width of each column, 0 for those that are not shown; to be freed. */
 static size_t *measure(struct writer *writer, const struct table *table, size_t rows,
                        size_t *last) {
   size_t *widths = must_have(calloc(table->width, sizeof *widths));
-  enum shown least = writer->report->processes > 1 ? IN_TEXT_IF_SEVERAL : IN_TEXT;
+  enum shown least = writer->report->processes > 1 ? IN_TEXT_IF_SEVERAL : IN_TEXT_IF_KNOWN;
   for (size_t column = 0; column < table->width; column++) {
-    if (table->columns[column].shown < least)
+    enum shown shown = table->columns[column].shown;
+    if (shown < least || (shown == IN_TEXT_IF_KNOWN && !has_value(table, rows, column)))
       continue;
     *last = column;
     for (size_t i = 0; i <= rows; i++) {
@@ -173,8 +180,14 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
   out_colour(out, COLOUR_OFF);
   if ((id == SECTION_MEMORY || id == SECTION_LEAKS) && writer->report->analysis->memory.unseen_in) {
     out_text(out, table->total ? ": only a part is known" : ": not known");
+  } else if (id == SECTION_CPU && !writer->report->analysis->has_sampling) {
+    out_text(out, ": not sampled; record with --cpu");
   } else if (!table->total) {
     out_text(out, ": none");
+  } else if (id == SECTION_CPU) {
+    out_text(out, ": ");
+    out_duration(out, writer->report->analysis->sampled.cpu_ns);
+    out_text(out, " sampled");
   } else if (id == SECTION_MEMORY) {
     out_text(out, writer->report->analysis->memory.distance ? ", estimated: " : ": ");
     out_heap_totals(out, writer->report);
@@ -229,6 +242,8 @@ static bool is_shown(const struct report *report, enum section_id id) {
     return table;
   if (id == SECTION_EVENTS)
     return table->count && !report->analysis->libc_events;
+  if (id == SECTION_THREADS)
+    return table->count && report->analysis->has_sampling;
   /* With no stacks, the one row would repeat the memory section. */
   if (id == SECTION_LEAKS && !memory_has_stacks(&report->analysis->memory))
     return false;

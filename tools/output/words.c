@@ -73,7 +73,7 @@ static void out_site(struct output *out, struct analysis *analysis, const struct
     out_safe_text(out, frame_label(analysis, frame));
     return;
   }
-  out_short_name(out, frame->function);
+  (frame->module ? out_short_name : out_safe_text)(out, frame->function);
   if (frame->file || frame->module) {
     out_text(out, " (");
     out_safe_text(out, basename(frame->file ?: frame->module));

@@ -3,6 +3,7 @@ symbols_sources = \
   tools/symbols/demangle.c tools/symbols/demangle.h \
   tools/symbols/frame.h \
   tools/symbols/frame_top.c tools/symbols/frame_top.h \
+  tools/symbols/jit.c tools/symbols/jit.h \
   tools/symbols/locate.c tools/symbols/locate.h \
   tools/symbols/ownership.c tools/symbols/ownership.h \
   tools/symbols/standard.c tools/symbols/standard.h \

@@ -6,6 +6,7 @@
 #include "common/format/environment.h"
 #include "common/format/ids.h"
 #include "tools/symbols/binary.h"
+#include "tools/symbols/jit.h"
 #include "tools/util/map.h"
 #include "tools/util/message.h"
 
@@ -13,6 +14,7 @@ enum { DEPTH_MAX = 1024, RECENT_STACKS = 2048 };
 
 struct place_key {
   struct binary *binary;
+  struct jit *jit; /* For code in no binary; may be NULL. */
   uint64_t offset;
   uint64_t back; /* 1 for a return address: the call is the instruction before it. */
 };
@@ -33,6 +35,7 @@ struct loaded {
 struct space {
   struct loaded *modules;
   size_t count, capacity;
+  struct jit *jit;
   struct map stacks;  /* By id. */
   struct map callers; /* Stacks of one frame, by address. */
 };
@@ -44,7 +47,9 @@ struct class_facts {
 
 struct symbols {
   struct binary_set set;
-  struct dict binaries, places, stacks;
+  struct dict binaries, places, stacks, jits;
+  struct map jit_of_pid; /* The latest. */
+  int64_t end_ns;
   struct space *spaces;
   struct class_facts *classes;
   size_t space_count, class_count;
@@ -60,6 +65,10 @@ struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_line
   locator_init(&symbols->set.locator, typed->folders, typed->debuginfod);
   symbols->set.standard_lines = standard_lines;
   return symbols;
+}
+
+void symbols_set_end(struct symbols *symbols, int64_t end_ns) {
+  symbols->end_ns = end_ns;
 }
 
 static struct space *space_of(struct symbols *symbols, const struct ctfread_trace *trace) {
@@ -90,11 +99,11 @@ static inline const struct class_facts *facts_of(struct symbols *symbols,
 
 static struct place *place_in(struct symbols *symbols, const struct space *space, uint64_t address,
                               uint64_t back) {
-  struct place_key key = {NULL, address, back};
+  struct place_key key = {NULL, back ? space->jit : NULL, address, back};
   for (size_t i = 0; i < space->count && !key.binary; i++) {
     const struct loaded *module = &space->modules[i];
     if (address - back >= module->start && address - back < module->end)
-      key = (struct place_key){module->binary, address - module->bias, back};
+      key = (struct place_key){module->binary, NULL, address - module->bias, back};
   }
   return dict_get(&symbols->places, &key, sizeof key, sizeof(struct place), NULL);
 }
@@ -142,9 +151,31 @@ void space_add_module(struct symbols *symbols, struct space *space, uint64_t sta
   map_free(&space->callers);
 }
 
+static struct jit *new_jit(struct symbols *symbols, const struct ctfread_item *item) {
+  const struct ctfread_value *pid = ctfread_trace_env(item->trace, ENV_PID);
+  if (!pid || pid->kind == CTFREAD_STRING || pid->i <= 0)
+    return NULL;
+  size_t index = ctfread_trace_process(item->trace);
+  bool fresh;
+  struct jit *jit = dict_get(&symbols->jits, &index, sizeof index, sizeof *jit, &fresh);
+  if (!fresh)
+    return jit;
+  *jit = (struct jit){item->trace, &symbols->set.locator, &symbols->set.names,
+                      pid->i,      item->time_ns,         .end_ns = symbols->end_ns};
+  struct map_entry *latest = map_put(&symbols->jit_of_pid, pid->u);
+  struct jit *earlier = latest->pointer;
+  if (earlier) {
+    earlier->was_replaced = true;
+    earlier->end_ns = item->time_ns;
+  }
+  return latest->pointer = jit;
+}
+
 static void add_module(struct symbols *symbols, const struct ctfread_item *item) {
-  space_add_module(symbols, space_of(symbols, item->trace), number_field(item, "start"),
-                   number_field(item, "end"), number_field(item, "bias"),
+  struct space *space = space_of(symbols, item->trace);
+  space->jit = space->jit ?: new_jit(symbols, item);
+  space_add_module(symbols, space, number_field(item, "start"), number_field(item, "end"),
+                   number_field(item, "bias"),
                    (struct identity){name_of(symbols, ctfread_field(item, "path")),
                                      name_of(symbols, ctfread_field(item, "build_id")),
                                      .loaded_ns = item->time_ns});
@@ -256,6 +287,8 @@ const struct frame *place_frame(struct place *place) {
     if (key->binary) {
       place->frame.module = key->binary->identity.path;
       binary_describe(key->binary, key->offset - key->back, &place->frame);
+    } else if (key->jit) {
+      place->frame.function = jit_name(key->jit, key->offset - key->back);
     }
   }
   return &place->frame;
@@ -299,6 +332,13 @@ const char *symbols_unusable(const struct symbols *symbols, size_t nth, const ch
       *why = binary->flaw;
       *has_names = binary->module;
       return binary->identity.path;
+    }
+  }
+  DICT_EACH(const struct jit, jit, symbols->jits) {
+    if (jit->flaw && nth-- == 0) {
+      *why = jit->flaw;
+      *has_names = false;
+      return jit->path;
     }
   }
   return NULL;
@@ -356,6 +396,10 @@ void symbols_free(struct symbols *symbols) {
     free_place(symbols->places.records[i]);
   for (size_t i = 0; i < symbols->binaries.count; i++)
     binary_free(symbols->binaries.records[i]);
+  DICT_EACH(struct jit, jit, symbols->jits)
+    jit_free(jit);
+  dict_free(&symbols->jits);
+  map_free(&symbols->jit_of_pid);
   dict_free(&symbols->binaries);
   dict_free(&symbols->places);
   dict_free(&symbols->stacks);

@@ -45,6 +45,9 @@ struct symbol_flags {
 struct symbols *symbols_new(const struct symbol_flags *typed, bool standard_lines);
 void symbols_free(struct symbols *symbols);
 
+/* The time of the trace's last event, by which a map of generated code is judged. */
+void symbols_set_end(struct symbols *symbols, int64_t end_ns);
+
 /* Takes any event or CTFREAD_STATE item, and learns from those that define a stack or a module. */
 void symbols_feed(struct symbols *symbols, const struct ctfread_item *item);
 

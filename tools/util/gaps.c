@@ -5,6 +5,7 @@
 
 #include "common/format/ids.h"
 #include "common/format/rewritten.h"
+#include "common/format/usage.h"
 
 static uint64_t count_in(const struct ctfread_trace *trace, const char *name) {
   const struct ctfread_value *value = ctfread_trace_env(trace, name);
@@ -46,7 +47,8 @@ bool tells_of_gaps(const char *event_name) {
          !strcmp(event_name, COPY_EVENT) || !strcmp(event_name, IN_CALL_EVENT) ||
          !strcmp(event_name, STATUS_EVENT) || !strcmp(event_name, SAMPLING_EVENT) ||
          !strcmp(event_name, HEAP_SAMPLING_EVENT) || !strcmp(event_name, HOLDINGS_EVENT) ||
-         !strcmp(event_name, HOLDING_EVENT);
+         !strcmp(event_name, HOLDING_EVENT) || !strcmp(event_name, USAGE_EVENT) ||
+         !strcmp(event_name, THREAD_USAGE_EVENT) || !strcmp(event_name, NEW_THREAD_EVENT);
 }
 
 size_t traces_with(const struct ctfread *reader, enum ctfread_trace_flag flag) {

@@ -7,6 +7,8 @@
 const FRAME_HEIGHT = 18;
 const FRAME_ROWS_MAX = 400;
 const WEIGHTS = [
+  ['cpu', 'CPU', 'time'],
+  ['wall', 'Wall time', 'time'],
   ['bytes', 'Bytes allocated', 'bytes'],
   ['allocations', 'Allocations', 'count'],
   ['peak', 'Heap at its peak', 'bytes'],

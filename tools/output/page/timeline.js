@@ -25,7 +25,8 @@ class Timeline {
 
   explain() {
     const seen = new Set([...data.spans, ...data.instants].map((span) => data.categories[span[3]]));
-    for (const name of ['running', ...data.categories.filter((category) => seen.has(category))]) {
+    const states = data.tracks.some((track) => track.sampled) ? ['alive', 'running'] : ['alive'];
+    for (const name of [...states, ...data.categories.filter((category) => seen.has(category))]) {
       const swatch = element('i');
       swatch.style.background = `var(--${name})`;
       byId('legend').append(element('span', '', swatch, name));
@@ -185,10 +186,15 @@ class Timeline {
   }
 
   drawLife(pen, track, top) {
-    pen.fillStyle = colour('running');
+    pen.fillStyle = colour('alive');
     const [left, width] = this.fill(pen, track.start, track.end, top + 1, ROW - 2);
     if (!width) return;
     this.drawRow(pen, track.calls, top, false);
+    pen.fillStyle = colour('running');
+    for (const { index, 0: run } of track.sampled.matchAll(/b+/g)) {
+      const start = (track.firstSlot + index) * this.slotTime;
+      this.fill(pen, start, start + run.length * this.slotTime, top + 1, ROW - 2);
+    }
     pen.fillStyle = colour('activity');
     [...track.activity].forEach((letter, i) => {
       const start = (track.firstSlot + i) * this.slotTime;
@@ -221,7 +227,7 @@ class Timeline {
     }
   }
 
-  // Spans far below a pixel are faint in a thread's own row, lest they hide that it was running.
+  // Spans far below a pixel are faint in a thread's own row, lest they seem to fill its time.
   drawRow(pen, row, top, labelled) {
     let drawnTo = -1;
     for (let i = firstEndingAfter(row, this.from); i < row.length && row[i].start <= this.to; i++) {
