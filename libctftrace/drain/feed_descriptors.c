@@ -30,7 +30,8 @@ static uint64_t first_needed(const struct feed *feed, bool has_gaps) {
   for (uint32_t i = 0; i < feed->copy_count && has_gaps; i++)
     if (feed->copies[i].count)
       first = smaller(first, feed->copies[i].packets[feed->copies[i].count - 1].time_begin);
-  return first;
+  /* The oldest event may be a close, which is stamped after its descriptor has ended. */
+  return has_gaps ? first - smaller(first, drain_frequency(feed->drain) / 100) : first;
 }
 
 void descriptors_open(struct feed *feed) {
