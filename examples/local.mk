@@ -12,4 +12,4 @@ examples_server_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 examples_types_LDADD = $(EXAMPLE_LIBS)
 examples_types_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 
-EXTRA_DIST += examples/demo examples/from_python.py examples/service.cc
+EXTRA_DIST += examples/demo examples/from_python.py examples/service.cc examples/shop.c

@@ -59,6 +59,9 @@ class Commands(TracerCase):
     def test_the_tutorial(self):
         self.follow("docs/tutorial.md")
 
+    def test_the_service_with_three_faults(self):
+        self.follow("docs/service.md")
+
     def test_the_server_that_catches_its_slow_request(self):
         self.follow("docs/flight.md")
         causes = [re.search(rb'snapshot_cause = "(.*)"', (folder / "metadata").read_bytes())[1]
