@@ -49,13 +49,17 @@ static void put_scratch(struct writer *writer, size_t room) {
   out_bytes(writer->out, text + from, length - from);
 }
 
+static bool is_call_column(const struct column *column) {
+  return column->key == blocked_columns[BLOCKED_CALL].key;
+}
+
 /* Cut at their ends, the calls of libpthread would all look the same. */
 static const char THREAD_PREFIX[] = "pthread_";
 
 static bool is_squeezed_call(const struct writer *writer, const struct column *column,
                              const struct cell *cell) {
-  return writer->is_tight && writer->columns < NARROW_WINDOW &&
-         column->key == blocked_columns[BLOCKED_CALL].key && starts_with(cell->text, THREAD_PREFIX);
+  return writer->is_tight && writer->columns < NARROW_WINDOW && is_call_column(column) &&
+         starts_with(cell->text, THREAD_PREFIX);
 }
 
 /* Makes the scratch text from a cell, or with no row from the title; returns its width. */
@@ -101,7 +105,8 @@ static size_t *measure(struct writer *writer, const struct table *table, size_t 
   return widths;
 }
 
-/* Takes from the widest text until the row fits. The last column, with the line, gives way last. */
+/* Takes from the widest text until the row fits. The call and its line may be half as wide again.
+ */
 static void tighten(const struct writer *writer, const struct table *table, size_t rows,
                     size_t *widths, size_t last) {
   enum { LEAST = 6 };
@@ -114,11 +119,18 @@ static void tighten(const struct writer *writer, const struct table *table, size
     total += widths[column] ? widths[column] + 2 : 0;
   }
   for (; total > writer->columns; total--) {
-    size_t widest = last, most = widths[last] > LAST_WIDTH_LEAST ? widths[last] * 2 / 3 : 0;
-    for (size_t column = 0; column < last; column++)
-      if (table->columns[column].type == CELL_TEXT && widths[column] > most)
-        most = widths[widest = column];
-    if (most <= LEAST)
+    size_t widest = 0, most = 0;
+    for (size_t column = 0; column <= last; column++) {
+      bool matters = column == last || is_call_column(&table->columns[column]);
+      size_t weight = widths[column] * (matters ? 2 : 3);
+      bool may_shrink = table->columns[column].type >= CELL_TEXT &&
+                        widths[column] > (column == last ? LAST_WIDTH_LEAST : LEAST);
+      if (may_shrink && weight > most) {
+        most = weight;
+        widest = column;
+      }
+    }
+    if (!most)
       break;
     widths[widest]--;
   }
