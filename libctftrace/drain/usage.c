@@ -205,7 +205,7 @@ void usage_next(struct drain *drain, const struct member *member, uint64_t time,
   const struct readings *readings = member->readings;
   struct batch batch = {.drain = drain, .cursor = cursor, .piece = piece, .text = text};
   bool is_ending = LOAD_ACQUIRE(header->ending);
-  if (!readings && !is_ending && !member->has_ended)
+  if (!readings && !is_ending)
     return;
   piece->time_begin = piece->time_end = larger(piece->time_end, time);
   struct thread_usage first = header->first_thread, last = header->last_thread;

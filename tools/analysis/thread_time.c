@@ -34,7 +34,8 @@ static uint64_t least(uint64_t a, uint64_t b) {
 struct thread_time *time_of_thread(struct thread *thread, int64_t now_ns) {
   if (!thread->time) {
     thread->time = must_have(malloc(sizeof *thread->time));
-    *thread->time = (struct thread_time){now_ns, now_ns, .whole_ns = INT64_MIN};
+    *thread->time =
+        (struct thread_time){now_ns, now_ns, .whole_ns = INT64_MIN, .plain_from_ns = INT64_MAX};
   }
   return thread->time;
 }
@@ -44,6 +45,7 @@ void thread_note_gap(struct thread *thread, int64_t until_ns) {
   if (until_ns > time->whole_ns && !(time->ended_ns && until_ns > time->ended_ns)) {
     time->whole_ns = until_ns;
     time->at_whole = time->sums;
+    time->plain_from_ns = INT64_MAX;
   }
 }
 
@@ -91,16 +93,17 @@ static struct stretch *latest(struct recent *recent) {
   return recent->count ? &recent->stretches[(recent->first + recent->count - 1) % RECENT] : NULL;
 }
 
-static void push(struct recent *recent, struct stretch stretch) {
+static inline void push(struct recent *recent, struct stretch stretch) {
   if (recent->count == RECENT)
     recent->floor_ns = recent->stretches[recent->first++ % RECENT].end_ns;
   else
     recent->count++;
-  *latest(recent) = stretch;
+  recent->stretches[(recent->first + recent->count - 1) % RECENT] = stretch;
 }
 
 void thread_add_sample(struct thread *thread, int64_t now_ns, uint64_t cpu_ns) {
   thread->time->sums.sampled_ns += cpu_ns;
+  thread->time->plain_from_ns = INT64_MAX;
   push(recent_of(thread->time), (struct stretch){now_ns, now_ns, cpu_ns});
 }
 
@@ -140,13 +143,17 @@ static void add_to_use(struct analysis *analysis, const struct time_use *key,
   use->sampled_in_call_ns += added.sampled_in_calls_ns;
 }
 
-void thread_add_call(struct analysis *analysis, const struct event *event) {
+static __attribute__((noinline)) void add_any_call(struct analysis *analysis,
+                                                   const struct event *event) {
   struct thread *thread = event->stream->thread ?: thread_of(analysis, event);
   int64_t end_ns = within_window(analysis, event->time_ns);
   struct time_sums added =
       add_call(time_of_thread(thread, end_ns), end_ns - (int64_t)event->counted_ns, end_ns);
   enum category category = event->info->category;
   event->image->has_libc_events = true;
+  if (!analysis->has_sampling)
+    thread->time->plain_from_ns =
+        later_of(latest(thread->time->recent)->end_ns, thread->time->whole_ns);
   if (wants_wall_time(analysis))
     add_to_use(analysis,
                &(struct time_use){thread, open_path(analysis, event),
@@ -155,6 +162,19 @@ void thread_add_call(struct analysis *analysis, const struct event *event) {
                                               ? event->subject
                                               : NULL},
                added);
+}
+
+/* Most calls only follow the one before. */
+void thread_add_call(struct analysis *analysis, const struct event *event) {
+  struct thread_time *time = event->stream->thread ? event->stream->thread->time : NULL;
+  int64_t start_ns = event->time_ns - (int64_t)event->counted_ns;
+  if (!time || start_ns <= time->plain_from_ns || analysis->past_window) {
+    add_any_call(analysis, event);
+    return;
+  }
+  time->sums.in_calls_ns += event->counted_ns;
+  time->plain_from_ns = event->time_ns;
+  push(time->recent, (struct stretch){start_ns, event->time_ns, 0});
 }
 
 void thread_add_open_call(struct analysis *analysis, const struct open_call *call,
@@ -175,6 +195,7 @@ static void forget_recent(struct thread_time *time) {
   free(time->recent);
   free(time->samples);
   time->recent = NULL;
+  time->plain_from_ns = INT64_MAX;
   time->samples = NULL;
   time->sample_count = time->sample_capacity = 0;
   time->has_dropped_samples = true;

@@ -23,6 +23,7 @@ struct thread_time {
   int64_t whole_ns;                /* Events of it may be missing before this. */
   struct time_sums sums, at_whole; /* Within the window. */
   struct recent *recent;
+  int64_t plain_from_ns; /* A call that begins after this holds none of those, and spans no gap. */
   int64_t ended_ns, next_with_tid_ns; /* Each is 0 if there is none. */
   uint64_t end_cpu_ns;
 
