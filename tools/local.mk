@@ -11,6 +11,7 @@ dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-ch
   tools/man/ctftrace-report.1 tools/man/ctftrace-top.1
 
 include tools/commands/local.mk
+include tools/pass/local.mk
 include tools/output/local.mk
 include tools/analysis/local.mk
 include tools/input/local.mk

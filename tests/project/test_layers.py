@@ -10,7 +10,7 @@ from harness import SOURCE, Case
 LAYERS = [
     ["examples/"],
     ["tools/commands/"],
-    ["tools/output/"],
+    ["tools/pass/", "tools/output/"],
     ["tools/analysis/"],
     ["tools/input/"],
     ["tools/symbols/", "tools/control/", "tools/net/", "tools/rewrite/", "tools/pack/"],

@@ -3,7 +3,7 @@
 
 #include "tools/analysis/sections.h"
 #include "tools/commands/command.h"
-#include "tools/commands/pass.h"
+#include "tools/pass/pass.h"
 #include "tools/util/message.h"
 
 enum format { FORMAT_CHROME, FORMAT_FOLDED };

@@ -7,7 +7,6 @@ tools_ctftrace_SOURCES += \
   tools/commands/info.c \
   tools/commands/list.c \
   tools/commands/main.c \
-  tools/commands/pass.c tools/commands/pass.h \
   tools/commands/print.c \
   tools/commands/ps.c \
   tools/commands/receive.c \

@@ -3,8 +3,8 @@
 
 #include "common/base/values.h"
 #include "tools/commands/command.h"
-#include "tools/commands/pass.h"
 #include "tools/output/report.h"
+#include "tools/pass/pass.h"
 #include "tools/util/message.h"
 
 struct request {

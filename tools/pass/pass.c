@@ -1,5 +1,5 @@
 /* Joins a source of events to the analysis. */
-#include "tools/commands/pass.h"
+#include "tools/pass/pass.h"
 
 #include "tools/input/filter.h"
 #include "tools/util/message.h"
