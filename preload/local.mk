@@ -1,5 +1,7 @@
 lib_LTLIBRARIES += preload/libctfpreload.la
 preload_libctfpreload_la_SOURCES = \
+  preload/events/addresses.c preload/events/addresses.h \
+  preload/events/attributes.c \
   preload/events/cxx.c \
   preload/events/descriptors.c \
   preload/events/dl.c \
@@ -13,16 +15,21 @@ preload_libctfpreload_la_SOURCES = \
   preload/events/locks.c \
   preload/events/mappings.c \
   preload/events/memory.c preload/events/memory.h \
+  preload/events/mounts.c \
   preload/events/names.h \
   preload/events/paths.c \
   preload/events/processes.h \
+  preload/events/raw_calls.c preload/events/raw_calls.h \
   preload/events/sockets.c \
   preload/events/spawn.c \
+  preload/events/special_descriptors.c \
   preload/events/stream_buffers.c \
   preload/events/streams.c preload/events/streams.h \
   preload/events/syscall.c \
   preload/events/threads.c \
   preload/events/transfers.c \
+  preload/events/trees.c \
+  preload/events/users.c \
   preload/events/vfork.c \
   preload/follow/confinement.c preload/follow/confinement.h \
   preload/follow/environment.c preload/follow/environment.h \
@@ -31,8 +38,10 @@ preload_libctfpreload_la_SOURCES = \
   preload/follow/signals.c \
   preload/interpose/next.c preload/interpose/next.h \
   preload/interpose/plugins.c preload/interpose/plugins.h \
+  preload/interpose/rare.c preload/interpose/rare.h \
   preload/interpose/runtime.c \
   preload/interpose/sanitizers.c \
+  preload/interpose/versions.h \
   preload/interpose/wrap.h
 
 # Cancellation and exceptions unwind through wrappers. Without a PLT nothing is bound lazily, which

@@ -41,23 +41,42 @@ const void *dynamic_table(const struct link_map *object, long tag) {
 }
 
 struct search {
+  const struct link_map *object;
   const char *name, *strings;
   const ElfW(Sym) * symbols, *found;
   const ElfW(Half) * versions;
 };
 
-/* Returns true at the default version. An old one serves where there is no other, as __xstat. */
+/* Whether a symbol with this index serves a program that asks for `version`. */
+static bool has_version(const struct search *search, unsigned index, const char *version) {
+  if (index <= VER_NDX_GLOBAL)
+    return true;
+  const ElfW(Verdef) *entry = dynamic_table(search->object, DT_VERDEF);
+  while (entry && entry->vd_ndx != index)
+    entry = entry->vd_next ? (const void *)((const char *)entry + entry->vd_next) : NULL;
+  const ElfW(Verdaux) *names = entry ? (const void *)((const char *)entry + entry->vd_aux) : NULL;
+  return names && is_same(search->strings + names->vda_name, version);
+}
+
+/* Returns true at the version that was asked for, or else at the default one. An old one serves
+ * where there is no other, as __xstat. */
 static bool consider(struct search *search, size_t index) {
   const ElfW(Sym) *symbol = &search->symbols[index];
-  if (symbol->st_shndx == SHN_UNDEF || !is_same(search->strings + symbol->st_name, search->name))
+  const char *name = search->strings + symbol->st_name, *rest = search->name;
+  while (*name && *name == *rest)
+    name++, rest++;
+  if (symbol->st_shndx == SHN_UNDEF || *name || (*rest && *rest != '@'))
+    return false;
+  unsigned version = search->versions ? search->versions[index] : VER_NDX_GLOBAL;
+  if (*rest && !has_version(search, version & ~VERSION_HIDDEN, rest + 1))
     return false;
   search->found = symbol;
-  return !search->versions || !(search->versions[index] & VERSION_HIDDEN);
+  return *rest || !(version & VERSION_HIDDEN);
 }
 
 static void search_gnu_hash(struct search *search, const uint32_t *table) {
   uint32_t hash = 5381, bucket_count = table[0], first_hashed = table[1];
-  for (const char *at = search->name; *at; at++)
+  for (const char *at = search->name; *at && *at != '@'; at++)
     hash = hash * 33 + (unsigned char)*at;
   const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(table + 4) + table[2]);
   const uint32_t *chain = buckets + bucket_count;
@@ -76,7 +95,8 @@ static void search_all(struct search *search, const Elf_Symndx *table) {
 }
 
 void *symbol_in(const struct link_map *object, const char *name) {
-  struct search search = {.name = name,
+  struct search search = {.object = object,
+                          .name = name,
                           .strings = dynamic_table(object, DT_STRTAB),
                           .symbols = dynamic_table(object, DT_SYMTAB),
                           .versions = dynamic_table(object, DT_VERSYM)};

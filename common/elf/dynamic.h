@@ -19,7 +19,8 @@ static inline const struct link_map *first_object(void) {
 uintptr_t dynamic_value(const struct link_map *object, long tag);
 const void *dynamic_table(const struct link_map *object, long tag);
 
-/* The default version of a function that `object` itself defines, or NULL. */
+/* The default version of a function that `object` itself defines, or NULL. A name such as
+ * "glob@GLIBC_2.2.5" asks for that version. */
 void *symbol_in(const struct link_map *object, const char *name);
 
 /* The first such definition from `object` on, up to but not in `end`, which may be NULL. */

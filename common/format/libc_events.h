@@ -63,7 +63,8 @@
   LIBC_STREAM_EVENTS(X, V) LIBC_PATH_EVENTS(X, V) LIBC_SOCKET_EVENTS(X, V) LIBC_LOCK_EVENTS(X, V) \
   LIBC_THREAD_EVENTS(X, V) LIBC_PROCESS_EVENTS(X, V) LIBC_LOADER_EVENTS(X, V) \
   LIBC_FUNCTION_EVENTS(X, V) LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) LIBC_ATTRIBUTE_EVENTS(X, V) \
-  LIBC_TREE_EVENTS(X, V) LIBC_MOUNT_EVENTS(X, V) LIBC_OPTION_EVENTS(X, V) LIBC_USER_EVENTS(X, V)
+  LIBC_TREE_EVENTS(X, V) LIBC_MOUNT_EVENTS(X, V) LIBC_OPTION_EVENTS(X, V) LIBC_USER_EVENTS(X, V) \
+  LIBC_SPAWN_EVENTS(X, V)
 
 #define LIBC_MEMORY_EVENTS(X, V) \
   X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
@@ -392,14 +393,6 @@
   X(proc, fork, FORK, 0, LIBC_RETURNS(PID)) \
   X(proc, clone, CLONE, 0, (u64, flags, CLONE_FLAGS), LIBC_RETURNS(PID)) \
   X(proc, vfork, VFORK, 0, (i64, ret, PID), LIBC_ERROR) \
-  X(proc, posix_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
-  X(proc, posix_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
-  X(proc, pidfd_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
-  X(proc, pidfd_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
-  X(proc, posix_spawn_file_actions_addopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), \
-    LIBC_MODE, LIBC_CALL) \
-  X(proc, posix_spawn_file_actions_addchdir_np, OTHER, 0, LIBC_PATH, LIBC_CALL) \
-  X(proc, wordexp, OTHER, 0, (string, words, TEXT), LIBC_CALL) \
   X(proc, execve, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, execv, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, execvp, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
@@ -409,9 +402,6 @@
   X(proc, execle, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, fexecve, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
   X(proc, execveat, EXEC, 0, LIBC_PATH, LIBC_COMMAND, LIBC_ERROR) \
-  X(proc, system, IDLE_WAIT, "child", LIBC_COMMAND, LIBC_RETURNS(WAIT_STATUS)) \
-  X(proc, popen, POPEN, 0, LIBC_COMMAND, LIBC_MODE_TEXT, LIBC_OPENS) \
-  X(proc, pclose, PCLOSE, "child", LIBC_FD, LIBC_RETURNS(WAIT_STATUS)) \
   X(proc, wait, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
   X(proc, waitpid, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
   X(proc, wait3, WAIT_CHILD, "child", LIBC_WAIT, LIBC_RETURNS(PID)) \
@@ -421,6 +411,19 @@
   X(proc, exit, EXIT, 0, (i32, status, EXIT_CODE)) \
   X(proc, _exit, EXIT, 0, (i32, status, EXIT_CODE)) \
   X(proc, quick_exit, EXIT, 0, (i32, status, EXIT_CODE))
+
+#define LIBC_SPAWN_EVENTS(X, V) \
+  X(proc, posix_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, posix_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, pidfd_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, pidfd_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
+  X(proc, posix_spawn_file_actions_addopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), \
+    LIBC_MODE, LIBC_CALL) \
+  X(proc, posix_spawn_file_actions_addchdir_np, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(proc, wordexp, OTHER, 0, (string, words, TEXT), LIBC_CALL) \
+  X(proc, system, IDLE_WAIT, "child", LIBC_COMMAND, LIBC_RETURNS(WAIT_STATUS)) \
+  X(proc, popen, POPEN, 0, LIBC_COMMAND, LIBC_MODE_TEXT, LIBC_OPENS) \
+  X(proc, pclose, PCLOSE, "child", LIBC_FD, LIBC_RETURNS(WAIT_STATUS))
 
 #define LIBC_LOADER_EVENTS(X, V) \
   X(dl, dlopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, LIBC_DURATION) \

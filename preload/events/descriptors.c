@@ -27,7 +27,6 @@ USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
   }
 #define BY_PATH ((const char *, path), (int, flags))
 #define BY_DIRFD ((int, dirfd), (const char *, path), (int, flags))
-#define CREAT_FLAGS O_WRONLY | O_CREAT | O_TRUNC
 
 OPEN(open, open, BY_PATH, AT_FDCWD, OPEN_FIELDS)
 OPEN(open, open64, BY_PATH, AT_FDCWD, OPEN_FIELDS)
@@ -54,7 +53,7 @@ TEMPORARY(mkstemps, ((char *, path), (int, suffix)), 0)
 TEMPORARY(mkostemps, ((char *, path), (int, suffix), (int, flags)), flags)
 
 MAKES(memfd_create, memfd_create, ((const char *, path), (unsigned, flags)),
-      ctftrace_hook_made(made, DESCRIPTOR_OTHER, "memfd", path), PATH, flags)
+      LABELLED("memfd", path), PATH, flags)
 MAKES(eventfd, eventfd, ((unsigned, value), (int, flags)), UNNAMED("eventfd"), flags)
 MAKES(timerfd_create, timerfd_create, ((int, clock), (int, flags)), UNNAMED("timerfd"), flags)
 MAKES(signalfd, signalfd, ((int, fd), (const sigset_t *, mask), (int, flags)), UNNAMED("signalfd"),
@@ -72,8 +71,7 @@ MAKES(dup2, dup2, ((int, fd), (int, new_fd)), ctftrace_hook_copied(made, fd), fd
 MAKES(dup3, dup3, ((int, fd), (int, new_fd), (int, flags)), ctftrace_hook_copied(made, fd), fd,
       flags)
 
-/* The argument where it is a number; a pointer or an absent one would be noise. */
-static int fcntl_number(int cmd, void *argument) {
+int fcntl_number(int cmd, void *argument) {
   switch (cmd) {
   case F_DUPFD:
   case F_DUPFD_CLOEXEC:
@@ -91,12 +89,6 @@ static int fcntl_number(int cmd, void *argument) {
   }
 }
 
-static int after_fcntl(int ret, int fd, int cmd) {
-  if (ret >= 0 && (cmd == F_DUPFD || cmd == F_DUPFD_CLOEXEC))
-    ctftrace_hook_copied(ret, fd);
-  return ret;
-}
-
 static int after_lock(int ret, int fd, bool is_record_lock) {
   if (!ret && is_record_lock)
     note_record_lock(fd);
@@ -108,6 +100,12 @@ static bool sets_record_lock(int cmd) {
   return cmd == SETLK || cmd == SETLKW || cmd == SETLK64 || cmd == SETLKW64;
 }
 
+int after_fcntl(int ret, int fd, int cmd) {
+  if (ret >= 0 && (cmd == F_DUPFD || cmd == F_DUPFD_CLOEXEC))
+    ctftrace_hook_copied(ret, fd);
+  return after_lock(ret, fd, sets_record_lock(cmd));
+}
+
 #define LOCKF(symbol, offset_type)                              \
   WRAPPER(int, symbol, (int fd, int cmd, offset_type length)) { \
     return after_lock(NEXT(symbol)(fd, cmd, length), fd, true); \
@@ -116,22 +114,26 @@ static bool sets_record_lock(int cmd) {
 LOCKF(lockf, long)
 LOCKF(lockf64, int64_t)
 
-#define FCNTL(symbol)                                                                  \
-  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                       \
-    void *argument = LAST_ARGUMENT(void *, cmd);                                       \
-    RETURN_TIMED(fcntl,                                                                \
-                 after_lock(after_fcntl(NEXT(symbol)(fd, cmd, argument), fd, cmd), fd, \
-                            sets_record_lock(cmd)),                                    \
-                 ret, ERRNO_IF(ret == -1), fd, cmd, fcntl_number(cmd, argument));      \
+#define FCNTL(symbol)                                                               \
+  WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                    \
+    void *argument = LAST_ARGUMENT(void *, cmd);                                    \
+    RETURN_TIMED(fcntl, after_fcntl(NEXT(symbol)(fd, cmd, argument), fd, cmd), ret, \
+                 ERRNO_IF(ret == -1), fd, cmd, fcntl_number(cmd, argument));        \
   }
 
 FCNTL(fcntl)
 FCNTL(fcntl64)
+TIME64(FCNTL(__fcntl_time64))
 
-WRAPPER(int, ioctl, (int fd, unsigned long request, ...)) {
-  void *argument = LAST_ARGUMENT(void *, request);
-  RETURN_TIMED(ioctl, NEXT(ioctl)(fd, request, argument), ret, ERRNO_IF(ret == -1), fd, request);
-}
+#define IOCTL(symbol)                                                                      \
+  WRAPPER(int, symbol, (int fd, unsigned long request, ...)) {                             \
+    void *argument = LAST_ARGUMENT(void *, request);                                       \
+    RETURN_TIMED(ioctl, NEXT(symbol)(fd, request, argument), ret, ERRNO_IF(ret == -1), fd, \
+                 request);                                                                 \
+  }
+
+IOCTL(ioctl)
+TIME64(IOCTL(__ioctl_time64))
 
 WRAPPER(DIR *, opendir, (const char *path)) {
   RETURN_TIMED(opendir,

@@ -53,18 +53,23 @@ EXIT_AT_ONCE(_exit)
 EXIT_AT_ONCE(_Exit)
 
 /* The status is wanted even where the program does not ask for it. */
-#define WAIT(symbol, list, pid_of, options_of)                                           \
-  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                            \
-    int own_status = 0;                                                                  \
-    status = status ? status : &own_status;                                              \
-    RETURN_TIMED(symbol, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), pid_of, \
-                 options_of, ret > 0 ? *status : 0);                                     \
+#define WAIT(event, symbol, list, pid_of, options_of)                                   \
+  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                           \
+    int own_status = 0;                                                                 \
+    status = status ? status : &own_status;                                             \
+    RETURN_TIMED(event, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), pid_of, \
+                 options_of, ret > 0 ? *status : 0);                                    \
   }
 
-WAIT(wait, ((int *, status)), -1, 0)
-WAIT(waitpid, ((pid_t, pid), (int *, status), (int, options)), pid, options)
-WAIT(wait3, ((int *, status), (int, options), (void *, usage)), -1, options)
-WAIT(wait4, ((pid_t, pid), (int *, status), (int, options), (void *, usage)), pid, options)
+WAIT(wait, wait, ((int *, status)), -1, 0)
+WAIT(waitpid, waitpid, ((pid_t, pid), (int *, status), (int, options)), pid, options)
+
+#define WITH_USAGE (int *, status), (int, options), (void *, usage)
+
+WAIT(wait3, wait3, (WITH_USAGE), -1, options)
+WAIT(wait4, wait4, ((pid_t, pid), WITH_USAGE), pid, options)
+TIME64(WAIT(wait3, __wait3_time64, (WITH_USAGE), -1, options))
+TIME64(WAIT(wait4, __wait4_time64, ((pid_t, pid), WITH_USAGE), pid, options))
 
 static int status_of(const siginfo_t *child) {
   switch (child->si_code) {

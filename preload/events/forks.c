@@ -2,11 +2,12 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "preload/events/names.h"
 #include "preload/events/processes.h"
-#include "preload/interpose/wrap.h"
 
 USE_EVENTS(LIBC_PROCESS_EVENTS)
 
@@ -27,8 +28,30 @@ WRAPPER(pid_t, _Fork, (void)) {
   RETURN_IN_BOTH(CALLER, fork, after_bare_fork(NEXT(_Fork)()));
 }
 
+static void name_terminal(pid_t child, const int *master, const void *caller) {
+  if (child)
+    name_acquired(*master, caller);
+  for (int fd = 0; !child && fd <= STDERR_FILENO; fd++)
+    name_acquired(fd, caller);
+}
+
 WRAPPER(pid_t, forkpty, (int *master, char *name, const void *modes, const void *size)) {
-  RETURN_IN_BOTH(CALLER, fork, NEXT(forkpty)(master, name, modes, size));
+  RETURN_IN_BOTH(
+      CALLER, fork,
+      IF_MADE(NEXT(forkpty)(master, name, modes, size), name_terminal(made, master, CALLER)));
+}
+
+/* libc's own would copy and close the descriptor unseen. */
+EXPORTED(int, login_tty, (int terminal)) {
+  setsid();
+  if (ioctl(terminal, TIOCSCTTY, NULL) < 0)
+    return -1;
+  for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    while (dup2(terminal, fd) < 0 && errno == EBUSY) {
+    }
+  if (terminal > STDERR_FILENO)
+    close(terminal);
+  return 0;
 }
 
 /* libc's own would end the parent unseen, which the trace would show as a kill. */
@@ -63,6 +86,14 @@ static bool is_plain_copy(uint64_t flags) {
   return !(flags & (CLONE_VM | CLONE_SETTLS));
 }
 
+/* With CLONE_PIDFD, the parent gets a descriptor of the child at `place`. */
+static long after_clone(long ret, uint64_t flags, const int *place, const void *caller) {
+  enum { PIDFD = 0x1000 };
+  if (ret > 0 && flags & PIDFD && is_readable(place, sizeof *place))
+    name_acquired(*place, caller);
+  return ret;
+}
+
 struct start {
   int (*routine)(void *);
   void *argument;
@@ -93,13 +124,20 @@ WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void
     (flags & CLONE_VFORK ? ctftrace_hook_vfork : ctftrace_hook_share_thread)();
   }
   RETURN_TIMED(clone,
-               NEXT(clone)(routine, stack, signed_flags, argument, parent_tid, tls, child_tid), ret,
-               ERRNO_IF(ret == -1), flags);
+               (int)after_clone(
+                   NEXT(clone)(routine, stack, signed_flags, argument, parent_tid, tls, child_tid),
+                   flags, parent_tid, CALLER),
+               ret, ERRNO_IF(ret == -1), flags);
 }
 
 FORWARDED(long, syscall, (long, ...));
 
 long traced_raw_clone(long number, const long a[6], uint64_t flags, const void *caller) {
-  RETURN_IN_BOTH(caller, clone,
-                 after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])), flags);
+  const int *place =
+      (const int *)(number == SYS_clone3 ? (uintptr_t)((uint64_t *)a[0])[1] : (uintptr_t)a[2]);
+  RETURN_IN_BOTH(
+      caller, clone,
+      after_clone(after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])), flags,
+                  place, caller),
+      flags);
 }

@@ -12,7 +12,7 @@ USE_EVENTS(LIBC_LOCK_EVENTS)
 /* Bits of a glibc mutex's kind: robust, priority inheritance, priority ceiling. */
 #define MUTEX_IS_SPECIAL (16 | 32 | 64)
 
-#define DEADLINE (const struct deadline *, deadline)
+#define DEADLINE (const void *, deadline)
 #define CLOCK (clockid_t, clock)
 
 static bool all_locks;
@@ -51,14 +51,13 @@ enum attempt {
   MUST_WAIT,  /* Or the call is about to fail. */
 };
 
-/* The timespec of these symbols. On 32-bit machines ours is wider, as in their time64 forms. */
-struct deadline {
-  long tv_sec, tv_nsec;
-};
-
-static bool is_valid(clockid_t clock, const struct deadline *deadline) {
+/* The seconds of a timespec are a long, or 64 bits in the time64 symbols. The nanoseconds are a
+ * long in both, at the low end of as many bytes. */
+ALWAYS_INLINE bool is_valid(clockid_t clock, const unsigned long *deadline, size_t seconds_size) {
+  size_t words = seconds_size / sizeof(long);
+  size_t nanoseconds = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 2 * words - 1 : words;
   return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
-         (unsigned long)deadline->tv_nsec < 1000000000;
+         deadline[nanoseconds] < 1000000000;
 }
 
 /* A try on a special mutex has effects of its own: on one that is past recovery, glibc's leaves it
@@ -87,7 +86,8 @@ static int error_of_c11(int ret) {
 }
 
 #define TRY_WITH(symbol) (NEXT(symbol)(lock) ? MUST_WAIT : TAKEN)
-#define IF_VALID(clock, attempt_of) (is_valid(clock, deadline) ? attempt_of : MUST_WAIT)
+#define IF_VALID(clock, seconds, attempt_of) \
+  (is_valid(clock, deadline, sizeof(seconds)) ? attempt_of : MUST_WAIT)
 
 #define RETURN_UNLESS_WAITING(event, call, attempt_of, error_of) \
   enum attempt attempt = attempt_of;                             \
@@ -98,20 +98,23 @@ static int error_of_c11(int ret) {
     return ret;                                                  \
   }
 
-#define ACQUIRE(symbol, list, attempt_of, error_of)                                                \
-  WRAPPER(int, symbol, (PARAMETERS list)) {                                                        \
-    RETURN_TIMED_FOR(                                                                              \
-        CALLER, RETURN_UNLESS_WAITING(symbol, NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
-        false, symbol, NEXT(symbol)(ARGUMENTS list), ret, error_of, lock);                         \
+#define ACQUIRE_AS(event, symbol, list, attempt_of, error_of)                                     \
+  WRAPPER(int, symbol, (PARAMETERS list)) {                                                       \
+    RETURN_TIMED_FOR(                                                                             \
+        CALLER, RETURN_UNLESS_WAITING(event, NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
+        false, event, NEXT(symbol)(ARGUMENTS list), ret, error_of, lock);                         \
   }
+#define ACQUIRE(symbol, ...) ACQUIRE_AS(symbol, symbol, __VA_ARGS__)
+#define ACQUIRE_BY(event, clock, list, attempt_of, error_of)        \
+  ACQUIRE(event, list, IF_VALID(clock, long, attempt_of), error_of) \
+  TIME64(ACQUIRE_AS(event, __##event##64, list, IF_VALID(clock, int64_t, attempt_of), error_of))
 
 /* The plain, timed and clock forms of one call. */
-#define ACQUIRE_FORMS(prefix, verb, type, attempt_of, error_of)                                  \
-  ACQUIRE(prefix##verb, ((type *, lock)), attempt_of, error_of)                                  \
-  ACQUIRE(prefix##timed##verb, ((type *, lock), DEADLINE), IF_VALID(CLOCK_REALTIME, attempt_of), \
-          error_of)                                                                              \
-  ACQUIRE(prefix##clock##verb, ((type *, lock), CLOCK, DEADLINE), IF_VALID(clock, attempt_of),   \
-          error_of)
+#define ACQUIRE_FORMS(prefix, verb, type, attempt_of, error_of)                           \
+  ACQUIRE(prefix##verb, ((type *, lock)), attempt_of, error_of)                           \
+  ACQUIRE_BY(prefix##timed##verb, CLOCK_REALTIME, ((type *, lock), DEADLINE), attempt_of, \
+             error_of)                                                                    \
+  ACQUIRE_BY(prefix##clock##verb, clock, ((type *, lock), CLOCK, DEADLINE), attempt_of, error_of)
 
 ACQUIRE_FORMS(pthread_mutex_, lock, pthread_mutex_t, try_mutex(lock), ret)
 ACQUIRE_FORMS(pthread_rwlock_, rdlock, pthread_rwlock_t, TRY_WITH(pthread_rwlock_tryrdlock), ret)
@@ -120,21 +123,24 @@ ACQUIRE_FORMS(sem_, wait, sem_t, try_semaphore(lock), ERRNO_IF(ret))
 ACQUIRE(pthread_spin_lock, ((pthread_spinlock_t *, lock)), TRY_WITH(pthread_spin_trylock), ret)
 ACQUIRE(mtx_lock, ((mtx_t *, lock)), TRY_WITH(mtx_trylock), error_of_c11(ret))
 ACQUIRE(mtx_timedlock, ((mtx_t *, lock), DEADLINE), TRY_WITH(mtx_trylock), error_of_c11(ret))
+TIME64(ACQUIRE_AS(mtx_timedlock, __mtx_timedlock64, ((mtx_t *, lock), DEADLINE),
+                  TRY_WITH(mtx_trylock), error_of_c11(ret)))
 
 ROW(pthread_barrier_wait, int, pthread_barrier_wait, ((void *, lock)), ret, ret > 0 ? ret : 0, lock)
 
 #define CONDITION (void *, lock), (void *, mutex)
 
 PTHREAD_CALL(pthread_cond_wait, (CONDITION), lock, mutex)
-PTHREAD_CALL(pthread_cond_timedwait, (CONDITION, DEADLINE), lock, mutex)
-PTHREAD_CALL(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), lock, mutex)
+TIMED_ROW(pthread_cond_timedwait, (CONDITION, DEADLINE), ret, ret, lock, mutex)
+TIMED_ROW(pthread_cond_clockwait, (CONDITION, CLOCK, DEADLINE), ret, ret, lock, mutex)
 ROW(cnd_wait, int, cnd_wait, (CONDITION), ret, error_of_c11(ret), lock, mutex)
-ROW(cnd_timedwait, int, cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret), lock, mutex)
+TIMED_ROW(cnd_timedwait, (CONDITION, DEADLINE), ret, error_of_c11(ret), lock, mutex)
 
 #define SLEEP (const struct timespec *, length), (struct timespec *, left)
 
 ROW(sleep, unsigned, sleep, ((unsigned, seconds)), ret, ret ? EINTR : 0)
 CALL(usleep, int, usleep, ((unsigned, microseconds)))
-CALL(nanosleep, int, nanosleep, (SLEEP))
+TIMED_ROW(nanosleep, (SLEEP), ret, ERRNO_IF(ret == -1))
 PTHREAD_CALL(clock_nanosleep, (CLOCK, (int, flags), SLEEP))
-ROW(thrd_sleep, int, thrd_sleep, (SLEEP), ret, ret == -1 ? EINTR : ret ? EINVAL : 0)
+TIME64(ROW(clock_nanosleep, int, __clock_nanosleep_time64, (CLOCK, (int, flags), SLEEP), ret, ret))
+TIMED_ROW(thrd_sleep, (SLEEP), ret, ret == -1 ? EINTR : ret ? EINVAL : 0)

@@ -32,7 +32,11 @@
                  ##__VA_ARGS__);                                                               \
   }
 
-#define UNNAMED(what) ctftrace_hook_made((int)made, DESCRIPTOR_OTHER, what, NULL)
+#define LABELLED(what, label) ctftrace_hook_made((int)made, DESCRIPTOR_OTHER, what, label)
+#define UNNAMED(what) LABELLED(what, NULL)
+
+/* For a new descriptor that only the kernel can name. It gives the event libc_io:acquired. */
+void name_acquired(int fd, const void *caller);
 
 static inline void name_opened(int fd, int dirfd, const char *path, int flags) {
   ctftrace_hook_opened(fd, dirfd, path, (flags & O_TMPFILE) == O_TMPFILE ? "/(unnamed)" : "");

@@ -1,18 +1,17 @@
 /* libc_io: calls that look at files and change the tree of names. */
 #include <limits.h>
 
-#include "preload/events/names.h"
+#include "preload/events/io.h"
 
 USE_EVENTS(LIBC_PATH_EVENTS)
 
-#define NAMED (const char *, path)
-#define NAMED_AT (int, dirfd), NAMED
 #define STATUS (void *, status)
 
 /* Programs built against glibc before 2.33 call the __xstat forms. */
 #define STAT(event, old, list, ...)                                 \
   CALL(event, int, event, list, __VA_ARGS__)                        \
   CALL(event, int, event##64, list, __VA_ARGS__)                    \
+  TIME64(CALL(event, int, __##event##64_time64, list, __VA_ARGS__)) \
   CALL(event, int, old, ((int, version), UNWRAP list), __VA_ARGS__) \
   CALL(event, int, old##64, ((int, version), UNWRAP list), __VA_ARGS__)
 
@@ -24,13 +23,8 @@ CALL(statx, int, statx, (NAMED_AT, (int, flags), (unsigned, mask), STATUS), dirf
 CALL(access, int, access, (NAMED, (int, mode)), PATH, mode)
 CALL(faccessat, int, faccessat, (NAMED_AT, (int, mode), (int, flags)), dirfd, PATH, mode)
 
-/* The answer has no NUL, and may have been written over the path. */
-static const char *link_path(int error, const char *path, const char *target, size_t size) {
-  return (uintptr_t)path - (uintptr_t)target < size ? "" : string_after(error, path);
-}
-
 #define TARGET (char *, target), (size_t, size)
-#define LINK_PATH link_path(error, path, target, size)
+#define LINK_PATH string_beside(error, path, target, size)
 
 CALL(readlink, ssize_t, readlink, (NAMED, TARGET), LINK_PATH)
 CALL(readlink, ssize_t, __readlink_chk, (NAMED, TARGET, (size_t, capacity)), LINK_PATH)
@@ -50,7 +44,7 @@ CALL(unlinkat, int, unlinkat, (NAMED_AT, (int, flags)), dirfd, PATH, flags)
 CALL(remove, int, remove, (NAMED), PATH)
 CALL(rmdir, int, rmdir, (NAMED), PATH)
 
-static __attribute__((noinline)) void name_directory(void) {
+__attribute__((noinline)) void name_directory(void) {
   char path[PATH_MAX];
   bool is_known = sys_call(SYS_getcwd, path, sizeof path) > 0 && *path == '/';
   ctftrace_hook_named(AT_FDCWD, DESCRIPTOR_FILE, is_known ? path : "");
@@ -66,7 +60,6 @@ WRAPPER(int, chroot, (const char *path)) {
 
 #define TWO_NAMES NAMED, (const char *, new_path)
 #define TWO_NAMES_AT NAMED_AT, (int, new_dirfd), (const char *, new_path)
-#define NEW_PATH string_after(error, new_path)
 #define TWO_PATHS_AT dirfd, PATH, new_dirfd, NEW_PATH
 
 CALL(rename, int, rename, (TWO_NAMES), PATH, NEW_PATH)

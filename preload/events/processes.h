@@ -14,7 +14,8 @@ int traced_exec(enum exec_function function, const struct program *program, char
 /* Records the end of the process, and tells the runtime of it. */
 void traced_exit(int status, const void *caller);
 
-/* Makes a raw fork, clone or clone3 call with these clone flags. */
+/* Makes a raw fork, clone or clone3 call with these clone flags. The first two fields of
+ * clone3's structure must be readable. */
 long traced_raw_clone(long number, const long arguments[6], uint64_t flags, const void *caller);
 
 #define COMMAND_SIZE 1024

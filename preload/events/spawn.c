@@ -1,13 +1,14 @@
 /* libc_proc: calls that make a child and run a program in it, all inside libc. */
 #include <fcntl.h>
+#include <wordexp.h>
 
 #include "preload/events/names.h"
 #include "preload/events/processes.h"
 #include "preload/events/streams.h"
 #include "preload/follow/environment.h"
-#include "preload/interpose/wrap.h"
+#include "preload/interpose/rare.h"
 
-USE_EVENTS(LIBC_PROCESS_EVENTS)
+USE_RARE_EVENTS(LIBC_SPAWN_EVENTS)
 
 #define SPAWN_LIST                                                                           \
   (pid_t *, pid), (const char *, path), (const void *, actions), (const void *, attributes), \
@@ -32,18 +33,58 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
   return error;
 }
 
-#define SPAWN(symbol, search)                                                                      \
-  WRAPPER(int, symbol, (PARAMETERS(SPAWN_LIST))) {                                                 \
-    if (thread_is_muted())                                                                         \
-      return NEXT(symbol)(ARGUMENTS(SPAWN_LIST));                                                  \
-    char command[COMMAND_SIZE];                                                                    \
-    pid_t child = -1;                                                                              \
-    RETURN_TIMED(symbol, spawn_followed(NEXT(symbol), search, &child, ARGUMENTS(SPAWN_LIST)), ret, \
-                 ret, PATH, command_line(command, arguments), child);                              \
+#define SPAWN_BODY(event, next, search, after)                                                 \
+  if (thread_is_muted())                                                                       \
+    return next(ARGUMENTS(SPAWN_LIST));                                                        \
+  char command[COMMAND_SIZE];                                                                  \
+  pid_t child = -1;                                                                            \
+  RETURN_RARE(event, THEN(spawn_followed(next, search, &child, ARGUMENTS(SPAWN_LIST)), after), \
+              ret, ret, PATH, command_line(command, arguments), child)
+#define SPAWN(symbol, search)                      \
+  WRAPPER(int, symbol, (PARAMETERS(SPAWN_LIST))) { \
+    SPAWN_BODY(symbol, NEXT(symbol), search, );    \
+  }
+#define SPAWN_AT(version, symbol, search, after)              \
+  VERSIONED(int, symbol, version, (PARAMETERS(SPAWN_LIST))) { \
+    SPAWN_BODY(symbol, NEXT_VERSION(symbol), search, after);  \
   }
 
 SPAWN(posix_spawn, false)
 SPAWN(posix_spawnp, true)
+#ifdef OLD_SPAWN
+SPAWN_AT(OLD_SPAWN, posix_spawn, false, )
+SPAWN_AT(OLD_SPAWN, posix_spawnp, true, )
+#endif
+
+FORWARDED(pid_t, pidfd_getpid, (int));
+
+/* Names the descriptor that pidfd_spawn() gave in place of a pid, and returns the pid or -1. */
+static pid_t pid_behind(int fd, const void *caller) {
+  if (fd < 0)
+    return -1;
+  name_acquired(fd, caller);
+  int saved = errno; /* libc reads the pid in /proc. */
+  pid_t pid = ctftrace_hook_may_call(SYS_openat) ? NEXT(pidfd_getpid)(fd) : -1;
+  errno = saved;
+  return pid;
+}
+
+SPAWN_AT("GLIBC_2.39", pidfd_spawn, false, child = pid_behind(child, CALLER))
+SPAWN_AT("GLIBC_2.39", pidfd_spawnp, true, child = pid_behind(child, CALLER))
+
+/* The child uses these paths inside libc, where no wrapper sees it. */
+RARE_ROW(posix_spawn_file_actions_addopen, int, posix_spawn_file_actions_addopen,
+         ((void *, actions), (int, fd), (const char *, path), (int, flags), (mode_t, mode)), ret,
+         ret, PATH, flags, mode)
+RARE_ROW(posix_spawn_file_actions_addchdir_np, int, posix_spawn_file_actions_addchdir_np,
+         ((void *, actions), (const char *, path)), ret, ret, PATH)
+
+/* It starts a shell for each command in the words. */
+RARE_ROW(wordexp, int, wordexp, ((const char *, words), (void *, found), (int, flags)), ret,
+         ret == WRDE_NOSPACE ? ENOMEM
+         : ret               ? EINVAL
+                             : 0,
+         words)
 
 FORWARDED(int, system, (const char *));
 FORWARDED(FILE *, popen, (const char *, const char *));
@@ -66,15 +107,15 @@ static FILE *popen_followed(const char *command, const char *mode) {
 #define COMMAND command ? command : ""
 
 EXPORTED(int, system, (const char *command)) {
-  RETURN_TIMED(system, system_followed(command), ret, ERRNO_IF(ret == -1), COMMAND);
+  RETURN_RARE(system, system_followed(command), ret, ERRNO_IF(ret == -1), COMMAND);
 }
 
 EXPORTED(FILE *, popen, (const char *command, const char *mode)) {
-  RETURN_TIMED(popen, popen_followed(command, mode), descriptor_of(ret), ERRNO_IF(!ret), COMMAND,
-               mode);
+  RETURN_RARE(popen, popen_followed(command, mode), descriptor_of(ret), ERRNO_IF(!ret), COMMAND,
+              mode);
 }
 
 WRAPPER(int, pclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(pclose, CLOSING(fd, NEXT(pclose)(stream)), ret, ERRNO_IF(ret == -1), fd);
+  RETURN_RARE(pclose, CLOSING(fd, NEXT(pclose)(stream)), ret, ERRNO_IF(ret == -1), fd);
 }

@@ -12,6 +12,7 @@ USE_EVENTS(LIBC_TRANSFER_EVENTS)
 typedef ssize_t stream_method(FILE *stream, void *bytes, ssize_t count);
 
 static stream_method *libc_read, *libc_write;
+static THREAD_LOCAL unsigned writes_seen;
 
 static ssize_t traced_read(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
@@ -20,8 +21,22 @@ static ssize_t traced_read(FILE *stream, void *bytes, ssize_t count) {
 
 static ssize_t traced_write(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
+  writes_seen++;
   RETURN_TIMED(stdio_write, libc_write(stream, bytes, count), ret, ERRNO_IF(ret < count), fd,
                count);
+}
+
+FORWARDED(int, vdprintf, (int, const char *, va_list));
+FORWARDED(int, __vdprintf_chk, (int, int, const char *, va_list));
+
+/* Since glibc 2.37 these use no stream, and one event stands for all of a call's writes. */
+int print_to_descriptor(int fd, const int *level, const char *format, va_list rest,
+                        const void *caller) {
+  unsigned before = writes_seen;
+  RETURN_TIMED_FOR(caller, , !ret || writes_seen != before, stdio_write,
+                   level ? NEXT(__vdprintf_chk)(fd, *level, format, rest)
+                         : NEXT(vdprintf)(fd, format, rest),
+                   ret, ERRNO_IF(ret < 0), fd, ret < 0 ? 0 : ret);
 }
 
 /* Only the tables hold these two functions side by side. */

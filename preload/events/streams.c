@@ -103,20 +103,28 @@ CALL(puts, int, puts, ((const char *, text)), STDOUT_FD)
 CALL(fflush, int, fflush, (STREAM), STREAM_FD)
 CALL(fflush, int, fflush_unlocked, (STREAM), STREAM_FD)
 
-/* A variadic function cannot pass its arguments on, so it calls the next one's `v` form. */
-#define PRINTF(event, symbol, v_symbol, list, fd_field)                                 \
-  CALL(v##event, int, v_symbol, (UNWRAP list, (va_list, rest)), fd_field)               \
-  static int timed_##symbol(const void *caller, PARAMETERS list, va_list rest) {        \
-    RETURN_TIMED_FOR(caller, , false, event, NEXT(v_symbol)(ARGUMENTS list, rest), ret, \
-                     ERRNO_IF(ret < 0), fd_field);                                      \
-  }                                                                                     \
-  EXPORTED(int, symbol, (PARAMETERS list, ...)) {                                       \
-    va_list rest;                                                                       \
-    va_start(rest, format);                                                             \
-    int ret = timed_##symbol(CALLER, ARGUMENTS list, rest);                             \
-    va_end(rest);                                                                       \
-    return ret;                                                                         \
+/* A variadic function cannot pass its arguments on, so both forms make `call` with a va_list. */
+#define PRINTF_WITH(call, event, symbol, v_symbol, list, fd_field)                    \
+  EXPORTED(int, v_symbol, (PARAMETERS list, va_list rest)) {                          \
+    __attribute__((unused)) const void *caller = CALLER;                              \
+    RETURN_TIMED(v##event, call, ret, ERRNO_IF(ret == -1), fd_field);                 \
+  }                                                                                   \
+  static int timed_##symbol(const void *caller, PARAMETERS list, va_list rest) {      \
+    RETURN_TIMED_FOR(caller, , false, event, call, ret, ERRNO_IF(ret < 0), fd_field); \
+  }                                                                                   \
+  EXPORTED(int, symbol, (PARAMETERS list, ...)) {                                     \
+    va_list rest;                                                                     \
+    va_start(rest, format);                                                           \
+    int ret = timed_##symbol(CALLER, ARGUMENTS list, rest);                           \
+    va_end(rest);                                                                     \
+    return ret;                                                                       \
   }
+#define PRINTF(event, symbol, v_symbol, list, fd_field) \
+  FORWARDED(int, v_symbol, (PARAMETERS list, va_list)); \
+  PRINTF_WITH(NEXT(v_symbol)(ARGUMENTS list, rest), event, symbol, v_symbol, list, fd_field)
+#define DPRINTF(symbol, v_symbol, list, level)                                                 \
+  PRINTF_WITH(print_to_descriptor(fd, level, format, rest, caller), dprintf, symbol, v_symbol, \
+              list, fd)
 #define FORMAT (const char *, format)
 #define FORTIFIED (int, level), FORMAT
 
@@ -124,5 +132,5 @@ PRINTF(printf, printf, vprintf, (FORMAT), STDOUT_FD)
 PRINTF(printf, __printf_chk, __vprintf_chk, (FORTIFIED), STDOUT_FD)
 PRINTF(fprintf, fprintf, vfprintf, (STREAM, FORMAT), STREAM_FD)
 PRINTF(fprintf, __fprintf_chk, __vfprintf_chk, (STREAM, FORTIFIED), STREAM_FD)
-PRINTF(dprintf, dprintf, vdprintf, ((int, fd), FORMAT), fd)
-PRINTF(dprintf, __dprintf_chk, __vdprintf_chk, ((int, fd), FORTIFIED), fd)
+DPRINTF(dprintf, vdprintf, ((int, fd), FORMAT), NULL)
+DPRINTF(__dprintf_chk, __vdprintf_chk, ((int, fd), FORTIFIED), &level)

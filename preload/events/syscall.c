@@ -1,5 +1,5 @@
-/* syscall(): the raw calls that matter to the runtime, and the few that programs commonly make
- * this way for files and locks. They give the events of the functions that they stand for. */
+/* syscall(): the raw calls that matter to the runtime, and the busiest ones. raw_calls.c has the
+ * rest. They give the events of the functions that they stand for. */
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
@@ -7,9 +7,8 @@
 
 #include "preload/events/io.h"
 #include "preload/events/processes.h"
-#include "preload/follow/confinement.h"
+#include "preload/events/raw_calls.h"
 
-USE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
 USE_EVENTS(LIBC_TRANSFER_EVENTS)
 USE_EVENTS(LIBC_LOCK_EVENTS)
 
@@ -19,28 +18,12 @@ FORWARDED(long, syscall, (long, ...));
 #define RETURN_RAW(event, call, ...) \
   RETURN_TIMED_FOR(caller, , false, event, call, ret, ERRNO_IF(ret == -1), __VA_ARGS__)
 
-static long raw_open(long number, const long *a, const void *caller) {
-  const char *path = (const char *)a[1];
-  int dirfd = (int)a[0], flags = (int)a[2];
-  mode_t mode = (mode_t)a[3];
-  RETURN_RAW(openat, IF_MADE(FORWARD, name_opened((int)made, dirfd, path, flags)), dirfd,
-             OPEN_FIELDS);
-}
-
 static long raw_transfer(long number, const long *a, const void *caller) {
   int fd = (int)a[0];
   size_t count = a[2];
   if (number == SYS_read)
     RETURN_RAW(read, FORWARD, fd, count);
   RETURN_RAW(write, FORWARD, fd, count);
-}
-
-static long raw_close(long number, const long *a, const void *caller) {
-  if (number == SYS_close)
-    RETURN_RAW(close, CLOSING((int)a[0], FORWARD), (int)a[0]);
-  unsigned first = a[0], last = a[1], flags = a[2];
-  before_close_range(first, last, flags);
-  RETURN_RAW(close_range, FORWARD, first, last, flags);
 }
 
 static long raw_futex(long number, const long *a, const void *caller) {
@@ -55,7 +38,7 @@ static long raw_futex(long number, const long *a, const void *caller) {
 static long raw_clone(long number, const long *a, const void *caller) {
   uint64_t flags = SIGCHLD;
   if (number == SYS_clone3)
-    flags = is_readable((void *)a[0], sizeof flags) ? *(uint64_t *)a[0] : CLONE_VM;
+    flags = is_readable((void *)a[0], 2 * sizeof flags) ? *(uint64_t *)a[0] : CLONE_VM;
 #ifdef __s390__
   else if (number == SYS_clone)
     flags = (unsigned long)a[1];
@@ -80,14 +63,6 @@ static long raw_exit(long number, const long *a, const void *caller) {
   return FORWARD;
 }
 
-static long raw_other(long number, const long *a) {
-  bool must_follow_up = before_confinement(number, a[0], a[1], a[2]);
-  long ret = FORWARD;
-  if (must_follow_up)
-    after_confinement(number);
-  return ret;
-}
-
 EXPORTED(long, syscall, (long number, ...)) {
   va_list rest;
   va_start(rest, number);
@@ -98,14 +73,12 @@ EXPORTED(long, syscall, (long number, ...)) {
   if (thread_is_muted() || ctftrace_hook_is_runtime(CALLER))
     return FORWARD;
   switch (number) {
-  case SYS_openat:
-    return raw_open(number, a, CALLER);
   case SYS_read:
   case SYS_write:
     return raw_transfer(number, a, CALLER);
-  case SYS_close:
-  case SYS_close_range:
-    return raw_close(number, a, CALLER);
+#ifdef SYS_futex_time64
+  case SYS_futex_time64:
+#endif
   case SYS_futex:
     return raw_futex(number, a, CALLER);
 #ifdef SYS_fork
@@ -124,6 +97,6 @@ EXPORTED(long, syscall, (long number, ...)) {
   case SYS_exit_group:
     return raw_exit(number, a, CALLER);
   default:
-    return raw_other(number, a);
+    return traced_raw_call(number, a, CALLER);
   }
 }

@@ -105,8 +105,8 @@ EXPORTED(int, thrd_create, (pthread_t * id, void *routine, void *argument)) {
 #define DEADLINE (const void *, deadline)
 
 PTHREAD_CALL(pthread_join, (JOINED), thread)
-PTHREAD_CALL(pthread_timedjoin_np, (JOINED, DEADLINE), thread)
-PTHREAD_CALL(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), thread)
+TIMED_ROW(pthread_timedjoin_np, (JOINED, DEADLINE), ret, ret, thread)
+TIMED_ROW(pthread_clockjoin_np, (JOINED, (clockid_t, clock), DEADLINE), ret, ret, thread)
 ROW(thrd_join, int, thrd_join, (JOINED), ret, ret == thrd_success ? 0 : EINVAL, thread)
 PTHREAD_CALL(pthread_detach, ((pthread_t, thread)), thread)
 

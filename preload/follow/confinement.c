@@ -101,30 +101,25 @@ WRAPPER(int, setns, (int fd, int type)) {
   RETURN_CONFINED(SYS_setns, fd, type, 0, NEXT(setns)(fd, type));
 }
 
-WRAPPER(int, prctl, (int option, ...)) {
-  va_list rest;
-  va_start(rest, option);
-  long a[4];
-  for (int i = 0; i < 4; i++)
-    a[i] = va_arg(rest, long);
-  va_end(rest);
-  RETURN_CONFINED(SYS_prctl, option, a[0], a[1], NEXT(prctl)(option, a[0], a[1], a[2], a[3]));
-}
+#define PRCTL(symbol)                                                                             \
+  WRAPPER(int, symbol, (int option, ...)) {                                                       \
+    va_list rest;                                                                                 \
+    va_start(rest, option);                                                                       \
+    long a[4];                                                                                    \
+    for (int i = 0; i < 4; i++)                                                                   \
+      a[i] = va_arg(rest, long);                                                                  \
+    va_end(rest);                                                                                 \
+    RETURN_CONFINED(SYS_prctl, option, a[0], a[1], NEXT(symbol)(option, a[0], a[1], a[2], a[3])); \
+  }
 
-WRAPPER(int, setfsuid, (uid_t user)) {
-  RETURN_CONFINED(SYS_setfsuid, 0, 0, 0, NEXT(setfsuid)(user));
-}
+PRCTL(prctl)
+TIME64(PRCTL(__prctl_time64))
 
 WRAPPER(int, capset, (void *header, const void *data)) {
   RETURN_CONFINED(SYS_capset, 0, 0, 0, NEXT(capset)(header, data));
 }
 
-WRAPPER(int, pivot_root, (const char *new_root, const char *put_old)) {
-  RETURN_CONFINED(SYS_pivot_root, 0, 0, 0, NEXT(pivot_root)(new_root, put_old));
-}
-
-/* Returns whether the consumer has been paused. */
-static bool before_change_in_all_threads(void) {
+bool before_change_in_all_threads(void) {
   if (thread_is_muted())
     return false;
   ctftrace_hook_settle();
@@ -133,23 +128,3 @@ static bool before_change_in_all_threads(void) {
   ctftrace_hook_step_aside();
   return true;
 }
-
-#define IN_ALL_THREADS(symbol, ...)                 \
-  WRAPPER(int, symbol, (PARAMETERS(__VA_ARGS__))) { \
-    bool paused = before_change_in_all_threads();   \
-    int ret = NEXT(symbol)(ARGUMENTS(__VA_ARGS__)); \
-    if (paused)                                     \
-      ctftrace_hook_step_back();                    \
-    return ret;                                     \
-  }
-
-IN_ALL_THREADS(setuid, (uid_t, user))
-IN_ALL_THREADS(seteuid, (uid_t, effective))
-IN_ALL_THREADS(setreuid, (uid_t, real), (uid_t, effective))
-IN_ALL_THREADS(setresuid, (uid_t, real), (uid_t, effective), (uid_t, saved))
-IN_ALL_THREADS(setgid, (gid_t, group))
-IN_ALL_THREADS(setegid, (gid_t, effective))
-IN_ALL_THREADS(setregid, (gid_t, real), (gid_t, effective))
-IN_ALL_THREADS(setresgid, (gid_t, real), (gid_t, effective), (gid_t, saved))
-IN_ALL_THREADS(setgroups, (size_t, count), (const gid_t *, groups))
-IN_ALL_THREADS(initgroups, (const char *, user), (gid_t, group))

@@ -7,3 +7,7 @@
  * after_confinement() must follow the call. */
 bool before_confinement(long number, long a, long b, long c);
 void after_confinement(long number);
+
+/* Before a change of user or group that libc repeats in every thread. If this returns true, then
+ * ctftrace_hook_step_back() must follow the call. */
+bool before_change_in_all_threads(void);

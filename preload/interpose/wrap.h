@@ -28,6 +28,7 @@
 #include "libctftrace/event/calls.h"
 #include "libctftrace/lifecycle/hooks.h"
 #include "preload/interpose/next.h"
+#include "preload/interpose/versions.h"
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
@@ -39,6 +40,33 @@
 #define WRAPPER(type, symbol, parameters) \
   FORWARDED(type, symbol, parameters);    \
   EXPORTED(type, symbol, parameters)
+
+/* Begins a definition of one version of `symbol`, which NEXT_VERSION() passes on. Only a program
+ * that was linked against that version finds it; versions.map.in must name the version. This is for
+ * old versions, and for functions so new that programs ask whether libc has them, or have their own
+ * of that name. */
+#define VERSIONED(type, symbol, version, parameters) \
+  VERSIONED_AS(type, symbol, #symbol "@" version, parameters)
+#define VERSIONED_AS(type, symbol, name, parameters)                                      \
+  FORWARDED(type, versioned_##symbol, parameters);                                        \
+  static const char name_of_versioned_##symbol[] = name;                                  \
+  GIVE_VERSION(versioned_##symbol, name) CTFTRACE_API type versioned_##symbol parameters; \
+  type versioned_##symbol parameters
+#define NEXT_VERSION(symbol)                                             \
+  ((type_of_versioned_##symbol *)next_function(&next_versioned_##symbol, \
+                                               name_of_versioned_##symbol))
+#if __has_attribute(symver) /* Unlike the directive, it survives link-time optimization. */
+#define GIVE_VERSION(function, name) __attribute__((symver(name)))
+#else
+#define GIVE_VERSION(function, name) __asm__(".symver " #function ", " name);
+#endif
+
+/* Around the wrappers of the symbols that 32-bit programs call when built with _TIME_BITS=64. */
+#if __SIZEOF_LONG__ == 4
+#define TIME64(...) __VA_ARGS__
+#else
+#define TIME64(...)
+#endif
 
 /* Gives each event of a list a site, and a function that takes the values of its fields. A
  * variant goes by NAME_VARIANT, such as malloc_small. */
@@ -72,7 +100,8 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
 /* Two descriptors take one half each. The values that are not chosen may name `ret` and `error`. */
 #define OBJECT_OF(event, ...) \
   OBJECT_FROM(first_of_##event, second_of_##event, ##__VA_ARGS__, 0, 0, )
-#define OBJECT_FROM(first, second, a, b, ...)                              \
+#define OBJECT_FROM(...) OBJECT_AMONG(__VA_ARGS__)
+#define OBJECT_AMONG(first, second, a, b, ...)                             \
   ((uintptr_t)VALUE_IF(MEANS(first, ADDRESS) || MEANS(first, THREAD), a) | \
    (uint32_t)VALUE_IF(MEANS(first, FD) || MEANS(first, PID), a) |          \
    (uint64_t)(uint32_t)VALUE_IF(MEANS(first, FD) && MEANS(second, FD), b) << 32)
@@ -114,6 +143,9 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
 #define CALL(event, type, symbol, list, ...) \
   ROW(event, type, symbol, list, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
 #define PTHREAD_CALL(symbol, list, ...) ROW(symbol, int, symbol, list, ret, ret, ##__VA_ARGS__)
+/* A row, and its twin for the time64 symbol that is named after it. */
+#define TIMED_ROW(event, ...) \
+  ROW(event, int, event, __VA_ARGS__) TIME64(ROW(event, int, __##event##64, __VA_ARGS__))
 
 /* Whether is_readable() and its like can find out, under the program's seccomp filters. */
 static inline bool can_probe(void) {

@@ -2,17 +2,21 @@
 all field kinds, the preload library, stacks and a drain of another word size work with it."""
 import os
 import re
+import tempfile
 import unittest
 from datetime import datetime
 from pathlib import Path
 
-from harness import BUILD, ctftrace, events, run
+from harness import BUILD, SOURCE, compile_program, ctftrace, events, run
 from subjects import EMULATOR, PUPPET, TracerCase, folders, info, lateness, read
 
 TARGET = os.environ["TARGET"]
 SUBJECTS = Path(os.environ["SUBJECT_DIR"])
 HELLO = [*EMULATOR, SUBJECTS / "examples/hello"]
+PRELOAD = SUBJECTS / "preload/.libs/libctfpreload.so"
+PRELOADED = [*EMULATOR, "-E", f"LD_PRELOAD={PRELOAD}"] if EMULATOR else ["env", f"LD_PRELOAD={PRELOAD}"]
 
+only_32_bits = unittest.skipUnless(TARGET == "i686", "only 32-bit machines have two sizes of time")
 dynamic = unittest.skipIf(TARGET == "static", "a static program loads no library")
 
 
@@ -58,14 +62,38 @@ class Foreign(TracerCase):
 
     @dynamic
     def test_the_preload_library_records_calls_of_libc(self):
-        preload = f"LD_PRELOAD={SUBJECTS}/preload/.libs/libctfpreload.so"
-        launcher = [*EMULATOR, "-E", preload] if EMULATOR else ["env", preload]
-        run(*launcher, SUBJECTS / "tests/tracer/programs/puppet", "pid", env=self.settings(stacks="*"))
+        run(*PRELOADED, SUBJECTS / "tests/tracer/programs/puppet", "pid", env=self.settings(stacks="*"))
         mallocs = events(self.trace, "-e", "libc_mem:malloc")
         self.assertTrue(mallocs)
         self.assertTrue(all(event["fields"]["size"] and event["fields"]["ptr"] for event in mallocs))
         # The runtime's own waits are no events, though it may make them through syscall().
         self.assertEqual(events(self.trace, "-e", "libc_lock:futex"), [])
+
+    @only_32_bits
+    def test_each_time64_symbol_of_a_wrapped_function_is_wrapped(self):
+        def exported(library):
+            return set(run("nm", "-D", "--defined-only", "--without-symbol-versions", "-j", library).stdout.split())
+
+        ours = exported(PRELOAD)
+        libc = exported(run(f"{TARGET}-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip())
+        twins = {name for name in libc if (match := re.fullmatch(r"__(\w+?)(_time)?64", name)) and match[1] in ours}
+        self.assertIn("__stat64_time64", twins)
+        self.assertEqual(twins - ours, {"__open64", "__pread64", "__pwrite64"})  # These are libc's own.
+
+    @only_32_bits
+    def test_a_program_with_64_bit_times_gives_the_same_events(self):
+        def names(source, *flags):
+            work = Path(tempfile.mkdtemp(dir=self.dir))
+            program = compile_program(SOURCE / "tests/preload/programs" / source, work / "program", f"-I{SOURCE}",
+                                      "-D_FILE_OFFSET_BITS=64", *flags, link=[], compiler=[f"{TARGET}-linux-gnu-gcc"])
+            run(*PRELOADED, program, cwd=work, status=42 if source == "family.c" else 0,
+                env=self.settings(output=work / "trace", locks="all"))
+            return {event["name"] for event in events(work / "trace")}
+
+        for source in "calls.c", "rare_calls.c", "waits.c", "family.c":
+            plain = names(source)
+            self.assertGreater(len(plain), 20, source)
+            self.assertEqual(names(source, "-D_TIME_BITS=64"), plain, source)
 
     @dynamic
     def test_a_stack_leads_through_main(self):

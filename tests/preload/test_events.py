@@ -1,18 +1,26 @@
 """The events hold what the calls did, and docs/preload.md lists exactly those that there are."""
+import ctypes
 import errno
+import json
 import os
+import platform
 import re
 import shutil
 import signal
+import socket
 import tempfile
 import unittest
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
-from harness import PRELOAD, SANITIZE, SOURCE, ctftrace, events, run
-from tracing import build, fields_of, traced
+import syscalls
+from harness import PRELOAD, SANITIZE, SOURCE, compile_program, ctftrace, events, run
+from tracing import HERE, build, fields_of, traced
 
 HOLD_NS = 20_000_000
+WITHOUT_FUNCTION = ["openat2", "io_uring_setup", "perf_event_open", "landlock_create_ruleset", "userfaultfd",
+                    "memfd_secret"]
 JEMALLOC = next(Path("/usr/lib").glob("**/libjemalloc.so.2"), None)
 
 
@@ -39,6 +47,7 @@ class Events(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.dir = Path(folder.name)
         cls.calls = cls.trace(build("calls.c", cls.dir, "-U_FORTIFY_SOURCE", "-fno-builtin"))[0]
+        cls.rare = cls.trace(build("rare_calls.c", cls.dir, "-U_FORTIFY_SOURCE"))[0]
         cls.memory = cls.trace(build("memory.cc", cls.dir, "-no-pie"))[0]
         cls.sampled = cls.trace(cls.dir / "memory", env={"CTFTRACE_HEAP": "sampled:1"})[0]
         cls.waits, cls.waits_said = cls.trace(build("waits.c", cls.dir))
@@ -52,7 +61,7 @@ class Events(unittest.TestCase):
         said = traced("record", work / "trace", program, cwd=work, **options).stdout
         return events(work / "trace"), said
 
-    def assert_has(self, recorded, name, **wanted):
+    def assert_has(self, recorded, name, /, **wanted):
         seen = fields_of(recorded, name)
         self.assertTrue(any(wanted.items() <= fields.items() for fields in seen),
                         f"no {name} with {wanted} among {seen[:20]}")
@@ -73,10 +82,15 @@ class Events(unittest.TestCase):
 
     def test_each_event_in_the_manual_is_recorded_with_its_fields(self):
         seen = {}
-        for event in self.calls + self.memory + self.sampled + self.all_locks + self.family:
+        numbers = syscalls.numbers()
+        raw = syscalls.refused(self.dir, [numbers[name] for name in WITHOUT_FUNCTION])
+        for event in chain(self.calls, self.rare, self.memory, self.sampled, self.all_locks, self.family, *raw.values()):
             seen.setdefault(event["name"], []).append(list(event["fields"]))
+        elsewhere = {"libc_mem:other_allocator"}  # It takes a program of its own: see test_heap.py.
+        if not hasattr(ctypes.CDLL(None), "pidfd_spawn"):
+            elsewhere |= {"libc_proc:pidfd_spawn", "libc_proc:pidfd_spawnp"}
         for name, fields in documented().items():
-            if name != "libc_mem:other_allocator":  # It takes a program of its own: see test_heap.py.
+            if name not in elsewhere:
                 self.assertIn(fields, seen.get(name, []), name)
 
     def test_the_library_exports_only_names_of_the_system(self):
@@ -86,7 +100,8 @@ class Events(unittest.TestCase):
 
         system = re.findall(r"=> (\S+/lib(?:c|stdc\+\+)\.so\S*)", run("ldd", self.dir / "memory").stdout)
         own = exported(PRELOAD).difference(*map(exported, system))
-        self.assertEqual(own, {"ctftrace_preloaded_2", "__asan_default_options", "__gmon_start__"})
+        later = {"pidfd_spawn", "pidfd_spawnp", "openat2"}  # Than glibc 2.36.
+        self.assertEqual(own - later, {"ctftrace_preloaded_2", "__asan_default_options", "__gmon_start__"})
 
     def test_fortified_and_large_file_variants_report_under_the_plain_name(self):
         def names(recorded):
@@ -97,6 +112,65 @@ class Events(unittest.TestCase):
                         "-D_FILE_OFFSET_BITS=64", "-fno-builtin", "-fno-plt")
         self.assertIn("__read_chk", run("nm", "-D", program).stdout)
         self.assertEqual(names(self.trace(program)[0]), names(self.calls))
+        program = build("rare_calls.c", self.dir / "variants", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2",
+                        "-D_FILE_OFFSET_BITS=64")
+        self.assertEqual(names(self.trace(program)[0]), names(self.rare))
+
+    def test_each_rare_call_holds_its_path_and_its_error(self):
+        source = (SOURCE / "tests/preload/programs/rare_calls.c").read_text()
+        called = set(re.findall(r"^  (?:FAILS|FAILS_AT|GIVES_NULL)\((\w+)", source, re.M))
+        self.assertGreater(len(called), 40)
+        first = {event["name"].split(":")[1]: event["fields"] for event in reversed(self.rare)}
+        for name in called:
+            self.assertEqual(first[name].get("path") or first[name]["name"], f"missing/{name}")
+            self.assertEqual((first[name]["ret"], first[name]["error"] > 0), (-1, True), name)
+
+    def test_rare_calls_hold_their_other_arguments(self):
+        def has(name, /, **wanted):
+            self.assert_has(self.rare, name, **wanted)
+
+        has("libc_io:chown", user=1, group=-1, error=errno.ENOENT)
+        has("libc_io:lchown", user=-1, group=4_000_000_000)
+        has("libc_io:fchmodat", dirfd=-100, mode=0o640)
+        has("libc_io:getxattr", name="user.a")
+        has("libc_io:symlinkat", path="missing/symlinkat", new_path="missing/link")
+        has("libc_io:pathconf", path=".", ret=-1, error=0)
+        has("libc_io:glob", path="missing/glob", error=errno.ENOENT)
+        has("libc_io:fts_open", path="missing/fts_open", ret=0)
+        has("libc_io:mount", source="source", path="missing/mount", type="tmpfs", flags=1)
+        has("libc_io:fsconfig", name="password", value="")
+        has("libc_io:mq_open", flags=os.O_RDWR | os.O_CREAT, mode=0o640)
+        has("libc_net:setsockopt", level=socket.IPPROTO_TCP, option=socket.TCP_KEEPCNT, value=7, size=4)
+        has("libc_net:setsockopt", value=0, error=errno.EFAULT)
+        has("libc_net:getsockopt", option=socket.SO_TYPE, value=socket.SOCK_STREAM, size=4)
+        has("libc_proc:setresuid", real=-1, effective=-1, saved=os.getuid(), ret=0)
+
+    def bytes_by_file(self, program, rules="*"):
+        work = Path(tempfile.mkdtemp(dir=self.dir))
+        traced("record", work / "trace", program, cwd=work, env={"CTFTRACE_EVENTS": rules})
+        files = json.loads(ctftrace("report", "--json", work / "trace").stdout)["files"]
+        return {file["path"].removeprefix(f"{work}/"): (file["bytes_read"], file["bytes_written"]) for file in files}
+
+    def test_bytes_count_for_the_file_behind_a_descriptor_that_no_open_made(self):
+        # Without the event, the name comes from the tracer's table of descriptors.
+        for rules in "*", "*, -libc_io:acquired":
+            moved = self.bytes_by_file(self.dir / "rare_calls", rules)
+            self.assertEqual(moved["passed"], (0, 7), rules)
+            self.assertEqual([sums for path, sums in moved.items() if re.match(r"/dev/pts/\d", path)], [(0, 5)], rules)
+
+    def test_bytes_that_syscall_moves_reach_the_report(self):
+        moved = self.bytes_by_file(build("raw_bytes.c", self.dir))
+        self.assertEqual([moved[name] for name in ("a", "b", "(pipe of raw_bytes)", "socket")],
+                         [(60, 100), (0, 60), (10, 10), (7, 7)])
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the versions are those of x86-64")
+    def test_old_versions_of_functions_are_recorded(self):
+        program = compile_program(HERE / "hosts/old_symbols.c", self.dir / "old_symbols", link=[])
+        recorded = self.trace(program)[0]
+        self.assert_has(recorded, "libc_proc:posix_spawn", path="./script", ret=0)
+        self.assert_has(recorded, "libc_io:realpath", path="script", error=errno.EINVAL)
+        self.assert_has(recorded, "libc_io:glob", path="scr*", ret=0)
+        self.assert_has(recorded, "libc_io:mknod", path="fifo", ret=0)
 
     def test_file_events_hold_arguments_result_and_error(self):
         has = self.assert_has

@@ -268,6 +268,7 @@ void on_acquired(struct analysis *analysis, struct event *event) {
   struct file *file =
       *path ? file_called(analysis, kind_of_inherited(path, strlen(path)), path)
             : file_with_no_name(analysis, actor(analysis, event)->name, integer(event, F_fd));
+  event->subject = dict_key(file);
   count_open(analysis, event, file);
   open_descriptor(analysis, event, F_fd, file);
 }
