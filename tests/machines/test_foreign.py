@@ -78,7 +78,7 @@ class Foreign(TracerCase):
         libc = exported(run(f"{TARGET}-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip())
         twins = {name for name in libc if (match := re.fullmatch(r"__(\w+?)(_time)?64", name)) and match[1] in ours}
         self.assertIn("__stat64_time64", twins)
-        self.assertEqual(twins - ours, {"__open64", "__pread64", "__pwrite64"})  # These are libc's own.
+        self.assertEqual(twins - ours, {"__open64", "__pread64", "__pwrite64", "__fstat64"})  # These are libc's own.
 
     @only_32_bits
     def test_a_program_with_64_bit_times_gives_the_same_events(self):

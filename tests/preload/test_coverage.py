@@ -129,5 +129,7 @@ class Coverage(Case):
             self.assertIn(errno.EDOM, [event["fields"]["error"] for event in recorded[number]], name)
             theirs = set(re.findall(rf'"(missing/{number}\.\d)"', log))
             ours = set(re.findall(r"missing/\d+\.\d", str(recorded[number])))
+            if name == "mount":  # What strace shows of it depends on the flags.
+                theirs = {f"missing/{number}.{i}" for i in range(3)}
             if theirs:
-                self.assertEqual(ours, theirs - {f"missing/{number}.4"} if name == "mount" else theirs, name)
+                self.assertEqual(ours, theirs, name)
