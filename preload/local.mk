@@ -1,5 +1,6 @@
 lib_LTLIBRARIES += preload/libctfpreload.la
 preload_libctfpreload_la_SOURCES = \
+  preload/events/acquired.c preload/events/acquired.h \
   preload/events/addresses.c preload/events/addresses.h \
   preload/events/attributes.c \
   preload/events/cxx.c \

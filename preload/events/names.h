@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "libctftrace/lifecycle/descriptor_hooks.h"
+#include "preload/events/acquired.h"
 #include "preload/interpose/wrap.h"
 
 /* The value of `call`, which `then` may use as `made`. */
@@ -34,9 +35,6 @@
 
 #define LABELLED(what, label) ctftrace_hook_made((int)made, DESCRIPTOR_OTHER, what, label)
 #define UNNAMED(what) LABELLED(what, NULL)
-
-/* For a new descriptor that only the kernel can name. It gives the event libc_io:acquired. */
-void name_acquired(int fd, const void *caller);
 
 static inline void name_opened(int fd, int dirfd, const char *path, int flags) {
   ctftrace_hook_opened(fd, dirfd, path, (flags & O_TMPFILE) == O_TMPFILE ? "/(unnamed)" : "");

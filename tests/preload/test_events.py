@@ -21,6 +21,7 @@ from tracing import HERE, build, fields_of, traced
 HOLD_NS = 20_000_000
 WITHOUT_FUNCTION = ["openat2", "io_uring_setup", "perf_event_open", "landlock_create_ruleset", "userfaultfd",
                     "memfd_secret"]
+HAS_PIDFD_SPAWN = hasattr(ctypes.CDLL(None), "pidfd_spawn")
 JEMALLOC = next(Path("/usr/lib").glob("**/libjemalloc.so.2"), None)
 
 
@@ -87,7 +88,7 @@ class Events(unittest.TestCase):
         for event in chain(self.calls, self.rare, self.memory, self.sampled, self.all_locks, self.family, *raw.values()):
             seen.setdefault(event["name"], []).append(list(event["fields"]))
         elsewhere = {"libc_mem:other_allocator"}  # It takes a program of its own: see test_heap.py.
-        if not hasattr(ctypes.CDLL(None), "pidfd_spawn"):
+        if not HAS_PIDFD_SPAWN:
             elsewhere |= {"libc_proc:pidfd_spawn", "libc_proc:pidfd_spawnp"}
         for name, fields in documented().items():
             if name not in elsewhere:
@@ -144,6 +145,9 @@ class Events(unittest.TestCase):
         has("libc_net:setsockopt", value=0, error=errno.EFAULT)
         has("libc_net:getsockopt", option=socket.SO_TYPE, value=socket.SOCK_STREAM, size=4)
         has("libc_proc:setresuid", real=-1, effective=-1, saved=os.getuid(), ret=0)
+        if HAS_PIDFD_SPAWN:  # The child is followed, though its environment was empty.
+            child = fields_of(self.rare, "libc_proc:pidfd_spawnp")[0]["pid"]
+            self.assertIn((child, "libc_proc:exit"), [(event["pid"], event["name"]) for event in self.rare])
 
     def bytes_by_file(self, program, rules="*"):
         work = Path(tempfile.mkdtemp(dir=self.dir))
