@@ -15,6 +15,7 @@ common_libcommon_la_SOURCES = \
   common/base/vdso.c common/base/vdso.h \
   common/format/environment.h common/format/files.h common/format/ids.h common/format/usage.h \
   common/format/classes.h common/format/heap_sampling.h common/format/rewritten.h \
+  common/format/constants.c common/format/constants.h common/format/constants_table.h \
   common/format/function_calls.c common/format/function_calls.h \
   common/elf/dynamic.c common/elf/dynamic.h \
   common/elf/function_name.c common/elf/function_name.h \

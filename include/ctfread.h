@@ -168,6 +168,10 @@ void ctfread_close(struct ctfread *reader);
 /* The next item, or NULL at the end. */
 const struct ctfread_item *ctfread_next(struct ctfread *reader);
 
+/* For a trace that still grows: as ctfread_next(), but it gives NULL in place of an event whose
+ * `cycles` are above these. That event waits, and is merged with what ctfread_refresh() finds. */
+const struct ctfread_item *ctfread_next_until(struct ctfread *reader, uint64_t cycles);
+
 /* For a caller that only counts: checks events that follow the latest item in its stream, and
  * returns how many it passed as valid, which may be none. Those are not given as items. */
 uint64_t ctfread_skip_valid(const struct ctfread_item *event);

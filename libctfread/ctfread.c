@@ -143,6 +143,7 @@ static inline void replace_top(struct ctfread *reader, struct heap_entry entry) 
 static void push(struct ctfread *reader, struct cursor *cursor) {
   struct heap_entry entry = {cursor->item.time_ns, cursor};
   size_t at = reader->heap_count++;
+  cursor->is_in_heap = true;
   for (; at && precedes(entry, reader->heap[(at - 1) / 2]); at = (at - 1) / 2)
     reader->heap[at] = reader->heap[(at - 1) / 2];
   reader->heap[at] = entry;
@@ -171,6 +172,8 @@ static void admit_streams(struct ctfread *reader) {
     struct stream *stream = reader->streams.items[reader->next_stream++];
     if (!stream->cursor && !(stream->cursor = new_cursor(reader, stream)))
       return;
+    if (stream->cursor->is_in_heap)
+      continue;
     if (cursor_advance(stream->cursor))
       push(reader, stream->cursor);
     else
@@ -180,6 +183,7 @@ static void admit_streams(struct ctfread *reader) {
 
 static __attribute__((noinline)) void retire_top(struct ctfread *reader) {
   cursor_rest(reader->heap[0].cursor);
+  reader->heap[0].cursor->is_in_heap = false;
   if (--reader->heap_count)
     replace_top(reader, reader->heap[reader->heap_count]);
 }
@@ -192,7 +196,8 @@ static __attribute__((noinline)) const struct ctfread_item *at_the_end(struct ct
   return &failure;
 }
 
-static __attribute__((noinline)) const struct ctfread_item *next_item(struct ctfread *reader) {
+static __attribute__((noinline)) const struct ctfread_item *next_item(struct ctfread *reader,
+                                                                      uint64_t last_cycles) {
   for (;;) {
     if (reader->top_given) {
       struct cursor *top = reader->heap[0].cursor;
@@ -201,13 +206,18 @@ static __attribute__((noinline)) const struct ctfread_item *next_item(struct ctf
       else
         retire_top(reader);
     }
-    if (!reader->heap_count)
+    if (!reader->heap_count || !reader->top_given)
       admit_streams(reader);
     reader->top_given = reader->heap_count;
     if (!reader->top_given)
       return at_the_end(reader);
-    if (cursor_complete(reader->heap[0].cursor))
-      return &reader->heap[0].cursor->item;
+    struct cursor *first = reader->heap[0].cursor;
+    if (first->item.kind == CTFREAD_EVENT && first->item.cycles > last_cycles) {
+      reader->top_given = false;
+      return NULL;
+    }
+    if (cursor_complete(first))
+      return &first->item;
   }
 }
 
@@ -217,7 +227,7 @@ static __attribute__((noinline)) const struct ctfread_item *next_in_order(struct
   struct cursor *top = reader->heap[0].cursor;
   return (top->item.kind == CTFREAD_EVENT && cursor_complete_quickly(top)) || cursor_complete(top)
              ? &top->item
-             : next_item(reader);
+             : next_item(reader, UINT64_MAX);
 }
 
 static inline bool top_is_alone_first(const struct ctfread *reader) {
@@ -230,11 +240,15 @@ const struct ctfread_item *ctfread_next(struct ctfread *reader) {
   if (RARELY(reader->notices) && !reader->is_surveying)
     return take_notice(reader);
   if (RARELY(!reader->top_given || !cursor_advance_quickly(reader->heap[0].cursor)))
-    return next_item(reader);
+    return next_item(reader, UINT64_MAX);
   struct cursor *top = reader->heap[0].cursor;
   reader->heap[0].time_ns = top->item.time_ns;
   return top_is_alone_first(reader) && cursor_complete_quickly(top) ? &top->item
                                                                     : next_in_order(reader);
+}
+
+const struct ctfread_item *ctfread_next_until(struct ctfread *reader, uint64_t cycles) {
+  return reader->notices && !reader->is_surveying ? take_notice(reader) : next_item(reader, cycles);
 }
 
 void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns) {
@@ -255,13 +269,13 @@ int64_t ctfread_time_at(const struct ctfread_item *item, uint64_t cycles) {
 }
 
 bool ctfread_refresh(struct ctfread *reader) {
-  if (reader->heap_count)
+  if (reader->top_given)
     return true;
   look_around(reader);
   reader->next_stream = 0;
   for (size_t i = 0; i < reader->corrections.count; i++)
     correction_load(reader->corrections.items[i]);
-  bool may_come = !reader->traces.count;
+  bool may_come = !reader->traces.count || reader->heap_count;
   for (size_t i = 0; i < reader->traces.count; i++) {
     const struct ctfread_trace *trace = reader->traces.items[i];
     may_come |= trace->live || !(ctfread_trace_flags(trace) & CTFREAD_OWN_TRACE);

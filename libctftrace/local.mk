@@ -46,7 +46,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/session/recording.c libctftrace/session/recording.h \
   libctftrace/session/requests.c libctftrace/session/requests.h \
   libctftrace/session/settings.c libctftrace/session/settings.h \
-  libctftrace/session/shared.h \
+  libctftrace/session/bad_ends.h libctftrace/session/shared.h \
   libctftrace/ring/activity.h \
   libctftrace/ring/buffer.c libctftrace/ring/buffer.h \
   libctftrace/ring/buffer_create.c \

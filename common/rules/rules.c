@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/format/classes.h"
+#include "common/format/constants.h"
 
 static bool is_continuation(char byte) {
   return (byte & 0xc0) == 0x80;
@@ -105,7 +106,15 @@ bool rule_node_holds(const struct rules *rules, const struct rule_node *node,
   int order;
   if (value->kind == RULE_ABSENT)
     return false;
-  if (node->kind == RULE_TEXT) {
+  if (value->meaning && rule_node_has_constant(node)) {
+    struct constant_bits bits;
+    if (!constant_bits(node->constant, value->meaning, value->machine, value->u, &bits))
+      return node->op == RULE_NE;
+    if (node->op == RULE_BITS)
+      return (value->u & bits.mask) == bits.value;
+    int64_t seen = bits.is_flag || bits.mask == UINT32_MAX ? value->i : value->i & bits.mask;
+    order = ORDER(seen, value->kind == RULE_SIGNED ? (int32_t)bits.value : (int64_t)bits.value);
+  } else if (node->kind == RULE_TEXT) {
     if (!value->text)
       return node->op == RULE_NE || node->op == RULE_NOT_GLOB;
     const char *literal = rules->strings + node->text;

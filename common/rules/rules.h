@@ -21,6 +21,7 @@ enum rule_value_kind { RULE_ABSENT, RULE_SIGNED, RULE_UNSIGNED, RULE_FLOAT, RULE
 /* A field's value as a condition sees it. An enumeration is a number that also has a text. */
 struct rule_value {
   enum rule_value_kind kind;
+  uint8_t meaning, machine; /* Of a number that has names, as in format/constants.h; else 0. */
   union {
     int64_t i;
     uint64_t u;
@@ -56,7 +57,10 @@ struct rule_node {
     int64_t i;
     uint64_t u;
     double f;
-    uint16_t text;
+    struct {
+      uint16_t text;
+      uint16_t constant; /* The one that has this text for its name, or 0. */
+    };
   };
 };
 
@@ -121,6 +125,10 @@ bool rule_node_holds(const struct rules *rules, const struct rule_node *node,
 
 static inline bool rule_node_compares(const struct rule_node *node) {
   return node->op >= RULE_EQ;
+}
+
+static inline bool rule_node_has_constant(const struct rule_node *node) {
+  return rule_node_compares(node) && node->kind == RULE_TEXT && node->constant;
 }
 
 /* Whether `text` matches a pattern with `*`, `?` and backslash escapes. */

@@ -6,6 +6,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/format/constants.h"
 
 static void offer(struct nearest_name *nearest, const char *wanted, const char *name) {
   unsigned distance = name_distance(wanted, name);
@@ -38,6 +39,7 @@ static void offer_event(struct nearest_name *nearest, const char *pattern, const
 void rules_check_event(struct rules_check *check, const char *name, unsigned kind) {
   const struct rules *rules = check->rules;
   check->matching = 0;
+  format_into(check->event_name, sizeof check->event_name, "%s", name);
   for (unsigned i = 0; i < rules->count; i++) {
     const char *pattern = rules->strings + rules->rule[i].pattern;
     if (rule_matches(rules, i, name, kind) ||
@@ -54,6 +56,24 @@ void rules_check_event(struct rules_check *check, const char *name, unsigned kin
     rules_check_field(check, "duration");
 }
 
+static bool is_spelt_as_constant(const char *text) {
+  return *text && !text[strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")];
+}
+
+/* `mode` is a number in open() and a text in fopen(), which must not excuse `mode == R_OKK`. */
+static void check_literal(struct rules_check *check, unsigned index, const char *field) {
+  const struct rule_node *node = &check->rules->node[index];
+  unsigned meaning = field_meaning(check->event_name, field);
+  if (meaning == LIBC_MEANS_TEXT || meaning == LIBC_MEANS_PATH || meaning == LIBC_MEANS_COMMAND ||
+      meaning == LIBC_MEANS_SOCKET_ADDRESS)
+    check->literal[index].fits |= !is_spelt_as_constant(check->rules->strings + node->text);
+  else if (meaning == MEANS_NOTHING_KNOWN || meaning == LIBC_MEANS_CODE_ADDRESS ||
+           constant_fits(node->constant, meaning))
+    check->literal[index].fits = true;
+  else
+    check->literal[index].misfits[meaning / 64] |= (uint64_t)1 << meaning % 64;
+}
+
 static void check_field(struct rules_check *check, const char *name, bool is_offered) {
   const struct rules *rules = check->rules;
   for (uint64_t left = check->matching; left; left &= left - 1) {
@@ -63,6 +83,8 @@ static void check_field(struct rules_check *check, const char *name, bool is_off
         continue;
       const char *wanted = rules->strings + rules->node[i].field;
       check->field[i].exact |= glob_matches(name, wanted, strlen(wanted));
+      if (rules->node[i].kind == RULE_TEXT && glob_matches(name, wanted, strlen(wanted)))
+        check_literal(check, i, wanted);
       if (is_offered)
         offer(&check->field[i], wanted, name);
     }
@@ -75,6 +97,26 @@ void rules_check_field(struct rules_check *check, const char *name) {
 
 void rules_check_context(struct rules_check *check, const char *name) {
   check_field(check, name, false);
+}
+
+static bool report_literal(const struct rules_check *check, unsigned index, const char *source) {
+  const struct rule_node *node = &check->rules->node[index];
+  const char *text = check->rules->strings + node->text;
+  struct nearest_name nearest = {0};
+  bool is_wrong = false;
+  for (unsigned meaning = 0; !check->literal[index].fits && meaning <= UINT8_MAX; meaning++) {
+    if (!(check->literal[index].misfits[meaning / 64] >> meaning % 64 & 1))
+      continue;
+    is_wrong = true;
+    for (unsigned constant = 1; constant_name(constant); constant++)
+      if (constant_fits(constant, meaning))
+        offer(&nearest, text, constant_name(constant));
+  }
+  if (is_wrong)
+    log_line("%s: column %u: %s has no value named %s; %s%s", source, node->column,
+             check->rules->strings + node->field, text,
+             *nearest.name ? "the nearest is " : "compare it with a number", nearest.name);
+  return !is_wrong;
 }
 
 static bool report_fields(const struct rules_check *check, const struct rule *rule,
@@ -96,6 +138,8 @@ static bool report_fields(const struct rules_check *check, const struct rule *ru
                *nearest ? "the nearest is " : "it has none", nearest);
       return false;
     }
+    if (rule_node_compares(node) && node->kind == RULE_TEXT && !report_literal(check, i, source))
+      return false;
   }
   return true;
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/values.h"
 #include "common/format/classes.h"
+#include "common/format/constants.h"
 #include "common/rules/rules.h"
 
 enum { MAX_DEPTH = 12 };
@@ -98,6 +99,7 @@ static bool parse_string(struct parser *parser, const char *closing, struct rule
     *to++ = *from;
   }
   *to = 0;
+  node->constant = constant_named(parser->rules->strings + node->text);
   return true;
 }
 
@@ -142,6 +144,7 @@ static bool parse_literal(struct parser *parser, struct rule_node *node) {
   } else {
     node->kind = RULE_TEXT;
     node->text = store(parser, word);
+    node->constant = constant_named(parser->rules->strings + node->text);
   }
   return true;
 }

@@ -44,6 +44,7 @@ struct cursor {
   uint64_t events_read;                    /* In it so far. */
   uint64_t events_known; /* So many of its first events came in an earlier snapshot. */
   bool may_use_runs;
+  bool is_in_heap;
   bool reports_time;              /* That an event breaks these bounds: */
   uint64_t latest_cycles;         /* none is to be later... */
   uint64_t earliest_cycles;       /* ...or earlier. */

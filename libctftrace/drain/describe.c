@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/sys.h"
+#include "common/format/constants.h"
 #include "common/format/environment.h"
 #include "libctftrace/drain/classes.h"
 #include "libctftrace/drain/clock.h"
@@ -24,6 +25,7 @@ static void add_environment(struct drain *drain, struct text *out, struct text *
   const struct trace *trace = &drain->journal->trace;
   const struct process_info *process = &trace->single;
   metadata_id_entry(out, ENV_RECORDING_ID, drain->journal->config.id);
+  metadata_text_entry(out, ENV_MACHINE, own_machine_name());
   if (!drain->sink || !drain->sink->hides_identity)
     add_shared_entry(out, copy, ENV_HOST, process->hostname, sizeof process->hostname);
   if (!trace->is_tree) {

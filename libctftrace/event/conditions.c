@@ -2,6 +2,7 @@
 #include "libctftrace/event/conditions.h"
 
 #include "common/base/sys.h"
+#include "common/format/constants.h"
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/session/requests.h"
@@ -105,7 +106,8 @@ struct binding {
   struct run_choice run;
   unsigned kind;
   enum scope_side side;
-  uint8_t sources[RULES_MAX_NODES]; /* IN_PAYLOAD, an enum context_name, or NOWHERE. */
+  uint8_t sources[RULES_MAX_NODES];           /* IN_PAYLOAD, an enum context_name, or NOWHERE. */
+  uint8_t machine, meanings[RULES_MAX_NODES]; /* 0 unless the node has a constant. */
   struct field_place places[RULES_MAX_NODES];
 };
 
@@ -164,6 +166,11 @@ static void bind(const struct rules *rules, const struct event_class *class,
     if (rule_node_compares(&rules->node[i]))
       binding->sources[i] = find_source(class->description, rules->strings + rules->node[i].field,
                                         &binding->places[i]);
+  binding->machine = machine_named(own_machine_name());
+  for (unsigned i = 0; i < rules->node_count; i++)
+    binding->meanings[i] = rule_node_has_constant(&rules->node[i])
+                               ? field_meaning(name, rules->strings + rules->node[i].field)
+                               : 0;
 }
 
 struct reading {
@@ -224,8 +231,7 @@ static struct rule_value read_context(const struct event_values *event, unsigned
   }
 }
 
-static struct rule_value read_field(void *context, unsigned node) {
-  const struct reading *reading = context;
+static inline struct rule_value read_value(const struct reading *reading, unsigned node) {
   const struct event_values *event = reading->event;
   const struct field_place *place = &reading->binding->places[node];
   if (reading->binding->sources[node] != IN_PAYLOAD)
@@ -237,6 +243,27 @@ static struct rule_value read_field(void *context, unsigned node) {
   return (struct rule_value){
       .kind = place->is_signed ? RULE_SIGNED : RULE_UNSIGNED,
       .u = load_integer(event->payload + place->offset, place->size, place->is_signed)};
+}
+
+static __attribute__((noinline)) struct rule_value read_named(const struct reading *reading,
+                                                              unsigned node) {
+  const struct field_place *place = &reading->binding->places[node];
+  struct rule_value value = read_value(reading, node);
+  unsigned meaning = reading->binding->meanings[node];
+  if (value.kind != RULE_SIGNED && value.kind != RULE_UNSIGNED)
+    return value;
+  if (meaning_is_open(meaning) && place->size && place->offset >= sizeof(int32_t))
+    meaning = meaning_after(
+        meaning, (int32_t)load_integer(reading->event->payload + place->offset - sizeof(int32_t),
+                                       sizeof(int32_t), true));
+  value.meaning = meaning;
+  value.machine = reading->binding->machine;
+  return value;
+}
+
+static struct rule_value read_field(void *context, unsigned node) {
+  const struct reading *reading = context;
+  return reading->binding->meanings[node] ? read_named(reading, node) : read_value(reading, node);
 }
 
 static const struct binding *binding_of(struct bound_list *list, const struct event_values *event) {

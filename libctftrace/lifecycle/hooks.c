@@ -16,6 +16,7 @@
 #include "libctftrace/lifecycle/consumer.h"
 #include "libctftrace/lifecycle/finish.h"
 #include "libctftrace/lifecycle/start.h"
+#include "libctftrace/session/bad_ends.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
 #include "libctftrace/state/draining.h"
@@ -78,6 +79,16 @@ void ctftrace_hook_expect_child(void) {
 
 /* Other threads write until the kernel ends them, and go on if the exec fails. So the buffer stays
  * open, and is finished as after any death. */
+void ctftrace_hook_starting(int pid, const char *path) {
+  if (session_child_variable() && process.recording.config->external)
+    bad_ends_expect(&process.recording.page->bad_ends, pid ?: sys_call(SYS_getpid), path);
+}
+
+void ctftrace_hook_reaped(int pid, int status) {
+  if (process.recording.path[0])
+    bad_ends_note(&process.recording.page->bad_ends, pid, status);
+}
+
 void ctftrace_hook_exec(void) {
   if (!process_is_own() || LOAD(process.phase) != PHASE_RECORDING)
     return;

@@ -41,6 +41,10 @@ CTFTRACE_API void ctftrace_hook_exec(void);
 CTFTRACE_API void ctftrace_hook_exec_failed(bool was_followed);
 /* Before a program is started that will load the preload library: the recording waits for it. */
 CTFTRACE_API void ctftrace_hook_expect_child(void);
+/* For `record`'s summary, as bad_ends_expect() and bad_ends_note(). The first takes 0 for the
+ * calling process. */
+CTFTRACE_API void ctftrace_hook_starting(int pid, const char *path);
+CTFTRACE_API void ctftrace_hook_reaped(int pid, int status);
 
 /* The one variable, "NAME=value", that a child needs beside LD_PRELOAD to join this
  * recording. NULL where children are not followed, or nothing is being recorded. */

@@ -44,6 +44,19 @@ struct class_node {
 
 enum { WANTED_BITS = 4096 };
 
+/* What `record` says of processes that came to a bad end; see bad_ends.h. */
+enum { STARTS_KEPT = 16, BAD_ENDS_KEPT = 6 };
+struct bad_ends {
+  struct program_start {
+    uint32_t pid;
+    char name[28];
+  } starting[STARTS_KEPT], unstarted[BAD_ENDS_KEPT]; /* The first is by pid, modulo. */
+  struct killed_process {
+    uint32_t pid, status;
+  } killed[BAD_ENDS_KEPT];
+  uint32_t unstarted_count, killed_count;
+};
+
 struct page {
   struct trace_clock clock;
   struct wakeup wakeup;
@@ -67,17 +80,18 @@ struct page {
   uint32_t untraced;    /* Processes that could not record. */
   uint32_t node_count, nodes_reserved;
   uint32_t class_count[CHANNEL_COUNT];
-  uint32_t wants_round;        /* Of the drain, over all buffers. */
-  char untraced_why[220];      /* For the first of them. */
-  char outdated[32];           /* A program that has loaded OUTDATED_RUNTIME. */
-  uint32_t released;           /* Buffers that a drain has removed. */
-  uint32_t cpu_asked;          /* See cpu_request.h. */
-  uint16_t forbids_sampling;   /* Some process has a seccomp filter that does. */
-  uint16_t has_told_of_cpu;    /* That a process cannot be sampled. */
+  uint32_t wants_round;      /* Of the drain, over all buffers. */
+  char untraced_why[220];    /* For the first of them. */
+  char outdated[32];         /* A program that has loaded OUTDATED_RUNTIME. */
+  uint32_t released;         /* Buffers that a drain has removed. */
+  uint32_t cpu_asked;        /* See cpu_request.h. */
+  uint16_t forbids_sampling; /* Some process has a seccomp filter that does. */
+  uint16_t has_told_of_cpu;  /* That a process cannot be sampled. */
+  struct bad_ends bad_ends;
   char events[RULES_MAX_TEXT]; /* The rules that a new program starts with. */
   struct class_node nodes[];   /* The first is the root, and no class. */
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
-_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3104,
+_Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3864,
                "a change of layout needs a new FORMAT_VERSION");

@@ -10,6 +10,7 @@
 #include "common/base/sandbox.h"
 #include "common/base/sys.h"
 #include "libctftrace/ring/reader.h"
+#include "libctftrace/session/bad_ends.h"
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/holdings.h"
@@ -89,6 +90,7 @@ static void fill_header(uint32_t serial, const char *rules, bool forked) {
   copy_shared_text(header->output, settings->output, sizeof header->output);
   copy_shared_text(header->rules[0], rules, sizeof header->rules[0]);
   identity_fill(&header->process, forked);
+  bad_ends_expect(&process.recording.page->bad_ends, process.pid, NULL);
   usage_note_start(header);
 }
 

@@ -78,9 +78,13 @@ int traced_exec(enum exec_function function, const struct program *program, char
     record_exec(function, program->path, arguments, 0, caller);
     ctftrace_hook_exec();
   }
+  if (fit == FIT_LOADS)
+    ctftrace_hook_starting(0, string_after(true, program->path));
   ctftrace_hook_show_ignored(true);
   forward_followed(function, program, arguments, environment, fit);
   ctftrace_hook_show_ignored(false);
+  if (fit == FIT_LOADS)
+    ctftrace_hook_starting(0, NULL);
   if (fit != FIT_MISSING)
     ctftrace_hook_exec_failed(fit == FIT_LOADS);
   record_exec(function, program->path, arguments, errno, caller);

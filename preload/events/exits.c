@@ -52,13 +52,19 @@ void traced_exit(int status, const void *caller) {
 EXIT_AT_ONCE(_exit)
 EXIT_AT_ONCE(_Exit)
 
+static pid_t reaped(pid_t pid, const int *status) {
+  if (pid > 0)
+    ctftrace_hook_reaped(pid, *status);
+  return pid;
+}
+
 /* The status is wanted even where the program does not ask for it. */
-#define WAIT(event, symbol, list, pid_of, options_of)                                   \
-  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                           \
-    int own_status = 0;                                                                 \
-    status = status ? status : &own_status;                                             \
-    RETURN_TIMED(event, NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), pid_of, \
-                 options_of, ret > 0 ? *status : 0);                                    \
+#define WAIT(event, symbol, list, pid_of, options_of)                                           \
+  WRAPPER(pid_t, symbol, (PARAMETERS list)) {                                                   \
+    int own_status = 0;                                                                         \
+    status = status ? status : &own_status;                                                     \
+    RETURN_TIMED(event, reaped(NEXT(symbol)(ARGUMENTS list), status), ret, ERRNO_IF(ret == -1), \
+                 pid_of, options_of, ret > 0 ? *status : 0);                                    \
   }
 
 WAIT(wait, wait, ((int *, status)), -1, 0)
@@ -86,11 +92,17 @@ static int status_of(const siginfo_t *child) {
   }
 }
 
+static int reaped_by_id(int ret, const siginfo_t *child, int options) {
+  if (!ret && child->si_pid && !(options & WNOWAIT))
+    ctftrace_hook_reaped(child->si_pid, status_of(child));
+  return ret;
+}
+
 WRAPPER(int, waitid, (idtype_t type, id_t id, siginfo_t *child, int options)) {
   siginfo_t own_child;
   child = child ? child : &own_child;
-  RETURN_TIMED(waitid, NEXT(waitid)(type, id, child, options), error ? -1 : child->si_pid,
-               ERRNO_IF(ret == -1),
+  RETURN_TIMED(waitid, reaped_by_id(NEXT(waitid)(type, id, child, options), child, options),
+               error ? -1 : child->si_pid, ERRNO_IF(ret == -1),
                type == P_PID    ? (int)id
                : type == P_PGID ? -(int)id
                                 : -1,

@@ -17,7 +17,7 @@ USE_RARE_EVENTS(LIBC_SPAWN_EVENTS)
 typedef int spawn_function(PARAMETERS(SPAWN_LIST));
 
 /* The child's pid goes to `pid`, and to `child` even where that is NULL. */
-static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
+static int spawn_followed(spawn_function *spawn, bool search, pid_t *child, bool *loads,
                           PARAMETERS(SPAWN_LIST)) {
   struct scratch scratch;
   enum fit fit = inspect_program(&(struct program){AT_FDCWD, path, 0, search});
@@ -30,7 +30,13 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
   ctftrace_hook_show_ignored(false);
   release_scratch(&scratch);
   *child = error ? -1 : *pid;
+  *loads = fit == FIT_LOADS;
   return error;
+}
+
+static void note_start(pid_t child, bool loads, const char *path) {
+  if (child > 0 && loads)
+    ctftrace_hook_starting(child, path);
 }
 
 #define SPAWN_BODY(event, next, search, after)                                                 \
@@ -38,7 +44,10 @@ static int spawn_followed(spawn_function *spawn, bool search, pid_t *child,
     return next(ARGUMENTS(SPAWN_LIST));                                                        \
   char command[COMMAND_SIZE];                                                                  \
   pid_t child = -1;                                                                            \
-  RETURN_RARE(event, THEN(spawn_followed(next, search, &child, ARGUMENTS(SPAWN_LIST)), after), \
+  bool loads = false;                                                                          \
+  RETURN_RARE(event,                                                                           \
+              THEN(spawn_followed(next, search, &child, &loads, ARGUMENTS(SPAWN_LIST)), after; \
+                   note_start(child, loads, path)),                                            \
               ret, ret, PATH, command_line(command, arguments), child)
 #define SPAWN(symbol, search)                      \
   WRAPPER(int, symbol, (PARAMETERS(SPAWN_LIST))) { \
@@ -89,11 +98,17 @@ RARE_ROW(wordexp, int, wordexp, ((const char *, words), (void *, found), (int, f
 FORWARDED(int, system, (const char *));
 FORWARDED(FILE *, popen, (const char *, const char *));
 
+static int shell_ended(int status) {
+  if (status != -1)
+    ctftrace_hook_reaped(0, status);
+  return status;
+}
+
 static int system_followed(const char *command) {
   struct scratch scratch;
   int ret = NEXT(system)(child_command(command, &scratch));
   release_scratch(&scratch);
-  return ret;
+  return command ? shell_ended(ret) : ret;
 }
 
 static FILE *popen_followed(const char *command, const char *mode) {
@@ -117,5 +132,5 @@ EXPORTED(FILE *, popen, (const char *command, const char *mode)) {
 
 WRAPPER(int, pclose, (FILE * stream)) {
   int fd = descriptor_of(stream);
-  RETURN_RARE(pclose, CLOSING(fd, NEXT(pclose)(stream)), ret, ERRNO_IF(ret == -1), fd);
+  RETURN_RARE(pclose, shell_ended(CLOSING(fd, NEXT(pclose)(stream))), ret, ERRNO_IF(ret == -1), fd);
 }

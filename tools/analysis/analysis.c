@@ -260,6 +260,23 @@ void analysis_take_unpicked(struct analysis *analysis, const struct ctfread_item
   take_event(analysis, event, false);
 }
 
+bool analysis_locate(struct analysis *analysis, const struct ctfread_item *item,
+                     struct event *event) {
+  struct stream *stream = stream_of(analysis, item);
+  if (!item->has_time || !item->scope[CTFREAD_PAYLOAD] ||
+      (!stream->image && !find_image(analysis, item, stream, item->time_ns)))
+    return false;
+  if (item->time_ns >= stream->image->coverage_due_ns)
+    coverage_advance(analysis, stream->image, item, item->time_ns);
+  *event = (struct event){.item = item,
+                          .info = class_of(analysis, item),
+                          .fields = item->scope[CTFREAD_PAYLOAD]->members,
+                          .stream = stream,
+                          .image = stream->image,
+                          .time_ns = item->time_ns};
+  return true;
+}
+
 bool analysis_finish(struct analysis *analysis) {
   bool found = !analysis->options.processes;
   DICT_EACH(const struct process, process, analysis->processes)

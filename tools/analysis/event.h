@@ -139,6 +139,12 @@ static inline void show_step(const struct analysis *analysis, struct step *step,
   }
 }
 
+/* analysis.c */
+
+/* Makes `event` of an item, as for one that does not count, but calls no handler. */
+bool analysis_locate(struct analysis *analysis, const struct ctfread_item *item,
+                     struct event *event);
+
 /* allocators.c */
 
 event_handler on_other_allocator;
@@ -169,6 +175,9 @@ void processes_free(struct analysis *analysis);
 /* survey.c */
 
 void survey_start(struct analysis *analysis);
+/* In place of a survey, for a trace that still grows: an image's descriptors are unknown from its
+ * first gap on. False where the item tells of a gap in no known image. */
+bool survey_as_it_comes(struct analysis *analysis, const struct ctfread_item *item);
 
 /* coverage.c */
 
@@ -233,6 +242,10 @@ event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_w
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
 event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
 
+/* NULL if neither the events nor the tracer's table name it. */
+struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd);
+/* False for what stands in for a descriptor with no name, and for the paths below that. */
+bool is_true_name(const char *name);
 struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd);
 /* The file of a descriptor that a call began on at start_of(event). */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);

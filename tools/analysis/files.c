@@ -54,21 +54,28 @@ static bool has_tracer_names(struct analysis *analysis, const struct event *even
   return event->image->coverage->lifetime_count && actor(analysis, event) == event->image->process;
 }
 
-/* NULL if neither the events nor the tracer's table name it. */
-static struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd) {
+struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd) {
   struct file *file = descriptor_file(table_of(analysis, event), fd, call_start(event));
   return file || !has_tracer_names(analysis, event) ? file
                                                     : coverage_file(event, fd, call_start(event));
 }
 
+#define NO_NAME "(descriptor "
+#define BAD_DESCRIPTOR "(bad descriptor)"
+
+bool is_true_name(const char *name) {
+  return *name != '(' || (strncmp(name, NO_NAME, strlen(NO_NAME)) != 0 &&
+                          strncmp(name, BAD_DESCRIPTOR, strlen(BAD_DESCRIPTOR)) != 0);
+}
+
 struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd) {
   return file_called(analysis, OTHER_KIND,
-                     analysis_text(analysis, "(descriptor %lld of %s)", (long long)fd, program));
+                     analysis_text(analysis, NO_NAME "%lld of %s)", (long long)fd, program));
 }
 
 static struct file *stand_in(struct analysis *analysis, const struct event *event, int64_t fd) {
   if (fd < 0 || number(event, F_error) == EBADF)
-    return file_called(analysis, OTHER_KIND, "(bad descriptor)");
+    return file_called(analysis, OTHER_KIND, BAD_DESCRIPTOR);
   struct file **kept = descriptor_stand_in(table_of(analysis, event), fd);
   struct file *file =
       kept && *kept ? *kept : file_with_no_name(analysis, actor(analysis, event)->name, fd);

@@ -4,6 +4,7 @@ analysis_sources = \
   tools/analysis/blocked.c tools/analysis/blocked.h \
   tools/analysis/classes.c \
   tools/analysis/coverage.c \
+  tools/analysis/descriptor_names.c tools/analysis/descriptor_names.h \
   tools/analysis/descriptors.c \
   tools/analysis/event.h \
   tools/analysis/files.c \

@@ -317,6 +317,27 @@ static void conclude(struct survey *survey) {
         survey->common.gaps[i].begin_ns <= survey->analysis->options.end_ns;
 }
 
+bool survey_as_it_comes(struct analysis *analysis, const struct ctfread_item *item) {
+  if (item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE) {
+    if (strcmp(item->name, RULES_EVENT) != 0 ||
+        !(left_out_by(lasting_text(analysis, ctfread_field(item, "rules"))) & LACKS_DESCRIPTORS))
+      return true;
+  } else if (item->kind == CTFREAD_PACKET || item->kind == CTFREAD_WARNING || !item->trace ||
+             (item->kind == CTFREAD_GAP && item->count && is_state_ring(item))) {
+    return true;
+  } else if (item->kind == CTFREAD_LOST_PACKETS || !item->count ||
+             ctfread_trace_flags(item->trace) & CTFREAD_SEVERAL) {
+    return false;
+  }
+  struct coverage *coverage = coverage_of(analysis, item->trace);
+  size_t index = ctfread_trace_process(item->trace);
+  if (!coverage->gap_count)
+    coverage_add(coverage, (struct gap){INT64_MIN, INT64_MAX, LACKS_DESCRIPTORS});
+  if (index < analysis->image_count && analysis->images[index])
+    analysis->images[index]->coverage_due_ns = INT64_MIN;
+  return true;
+}
+
 void survey_start(struct analysis *analysis) {
   analysis->survey = must_have(calloc(1, sizeof *analysis->survey));
   analysis->survey->analysis = analysis;

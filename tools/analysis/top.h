@@ -18,3 +18,10 @@ struct top {
 /* The tables hold until top_free(), or the next look. */
 void top_build(struct top *top, const struct live *live);
 void top_free(struct top *top);
+
+/* What the look saw of one of `analysis.open_calls`. */
+static inline const struct live_call *top_seen_call(const struct open_call *call) {
+  const struct live_call *seen;
+  memcpy((void *)&seen, dict_key(call), sizeof(void *));
+  return seen;
+}

@@ -14,4 +14,5 @@ tools_ctftrace_SOURCES += \
   tools/commands/recover.c \
   tools/commands/report.c \
   tools/commands/snapshot.c \
-  tools/commands/top.c
+  tools/commands/top.c \
+  tools/commands/watch.c tools/commands/watch.h

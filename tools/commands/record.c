@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "tools/commands/command.h"
-#include "tools/control/control.h"
+#include "tools/commands/watch.h"
 #include "tools/util/flags.h"
 #include "tools/util/message.h"
 
@@ -16,6 +16,8 @@ static void read_options(struct record_options *options, int argc, char **argv) 
   const char *values[MOST_SETTINGS] = {0};
   static char help[MOST_SETTINGS][160], optional[MOST_SETTINGS][16];
   const struct flag own[] = {
+      {"print", 0, NULL, "Show calls on standard error as they happen; keep no files without -o.",
+       &options->print, false},
       {"no-preload", 0, NULL, "Record linked events alone, and no calls of libc.",
        &options->no_preload, false},
       {"compress", 0, "CODEC", "Compress each packet: zstd, gzip, bzip2 or xz.",
@@ -57,6 +59,7 @@ static void read_options(struct record_options *options, int argc, char **argv) 
           "calls of libc. It exits as the command did. Most flags are also variables, such\n"
           "as CTFTRACE_BUFFER; see ctftrace(7).\n",
       .examples =
+          "ctftrace record --print -e 'libc_io:*[error == ENOENT]' -- ./app\n"
           "ctftrace record -o trace --stacks -- make -j2\n"
           "ctftrace record -e 'libc_io:*, libc_mem:malloc[size > 4096]' -- ./app\n"
           "ctftrace record --flight --snapshot-on 'crash, db:query[duration > 50ms]' -- ./server\n",
@@ -67,6 +70,7 @@ static void read_options(struct record_options *options, int argc, char **argv) 
   };
   parse_flags(&usage, argc, argv);
 
+  bool has_heap = false;
   settings_init(&options->settings);
   settings_read(&options->settings, (const char *const *)environ);
   for (unsigned i = 0; i < setting_count; i++) {
@@ -76,7 +80,12 @@ static void read_options(struct record_options *options, int argc, char **argv) 
     if (values[i] && !settings_set(&options->settings, setting, source,
                                    !*values[i] && setting->bare ? setting->bare : values[i]))
       exit(EXIT_USAGE);
+    bool is_given = values[i] || *(getenv(setting->variable) ?: "");
+    options->has_events |= is_given && !strcmp(setting->flag, "events");
+    has_heap |= is_given && !strcmp(setting->flag, "heap");
   }
+  if (options->print)
+    watch_prepare(options, has_heap || options->settings.heap_distance);
 }
 
 static int run(int argc, char **argv) {

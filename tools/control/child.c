@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/format/environment.h"
+#include "libctftrace/session/bad_ends.h"
 #include "libctftrace/session/requests.h"
 #include "tools/util/message.h"
 
@@ -79,7 +80,7 @@ static void become_supervisor(void) {
 }
 
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *recording, struct wakeup *wakeup) {
+                 const char *recording, struct page *page) {
   sigset_t all, mask;
   int report[2];
   char failed;
@@ -87,7 +88,7 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   sigprocmask(SIG_BLOCK, &all, &mask);
   void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  *child = (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork()};
+  *child = (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork(), .page = page};
   if (child->pid < 0) {
     complain("cannot start %s: %s", argv[0], strerror(errno));
     *child = (struct child){
@@ -105,7 +106,7 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   close(report[1]);
   child->failed_to_start = read(report[0], &failed, 1) == 1;
   close(report[0]);
-  wake_up = wakeup;
+  wake_up = &page->wakeup;
   command_pid = child->pid;
   become_supervisor();
   sigprocmask(SIG_UNBLOCK, &all, NULL);
@@ -115,6 +116,7 @@ enum child_state child_poll(struct child *child) {
   int status;
   pid_t pid;
   while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    bad_ends_note(&child->page->bad_ends, pid, status);
     if (pid == child->pid) {
       command_pid = 0;
       child->status = status;
@@ -132,6 +134,10 @@ enum child_state child_poll(struct child *child) {
   bool gives_up =
       late_stop || (child->interrupted && monotonic_ns() - child->ended_ns > SECOND / 2);
   return gives_up ? CHILD_GIVEN_UP : CHILD_LEFT_OTHERS;
+}
+
+bool stop_is_requested(void) {
+  return late_stop || stop_signal == SIGTERM;
 }
 
 int child_exit_alike(const struct child *child) {

@@ -11,6 +11,7 @@ struct child {
   bool ended, failed_to_start;
   bool interrupted; /* We were asked to stop. */
   uint64_t ended_ns;
+  struct page *page;
 };
 
 enum child_state {
@@ -21,10 +22,13 @@ enum child_state {
 };
 
 /* `preload` may be NULL. `recording` is the value of RECORDING_VARIABLE. Any signal that we get
- * posts the wakeup. */
+ * posts the page's wakeup. */
 void child_start(struct child *child, const char *path, char **argv, const char *preload,
-                 const char *recording, struct wakeup *wakeup);
+                 const char *recording, struct page *page);
 enum child_state child_poll(struct child *child);
+
+/* Whether a signal has asked us to stop, and is not the command's to handle any more. */
+bool stop_is_requested(void);
 
 /* Returns the command's exit status, or dies of its signal. */
 int child_exit_alike(const struct child *child);

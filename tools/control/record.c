@@ -16,6 +16,7 @@
 #include "tools/control/sink.h"
 #include "tools/control/summary.h"
 #include "tools/control/tree.h"
+#include "tools/util/files.h"
 #include "tools/util/message.h"
 
 /* A field that does not exist is refused before anything runs. Whether each rule met an event is
@@ -48,6 +49,18 @@ static void check_rules(struct tree *tree, const struct record_options *options,
   }
 }
 
+/* The cap is for a recording that runs for days; the watcher says so if it falls that far behind.
+ */
+static void make_temporary_output(struct settings *settings) {
+  const char *folder = getenv("TMPDIR");
+  folder = folder && *folder ? folder : "/tmp";
+  format_into(settings->output, sizeof settings->output, "%s/ctftrace-XXXXXX", folder);
+  if (!mkdtemp(settings->output))
+    die(EXIT_FAILED, "cannot make a folder in %s: %m; set TMPDIR, or name a directory with -o",
+        folder);
+  settings->max_size = settings->max_size ?: 1 << 30;
+}
+
 static uint64_t prepare_output(struct record_options *options, const char *command) {
   struct settings *settings = &options->settings;
   uint64_t id;
@@ -65,15 +78,41 @@ static uint64_t prepare_output(struct record_options *options, const char *comma
   return id;
 }
 
-static void drain_until_done(struct tree *tree, struct child *child) {
+static void tell_watcher(struct tree *tree, struct watcher *watcher, struct clock_pair until,
+                         bool is_all) {
+  const struct trace *trace = &tree->drain.journal->trace;
+  struct written written = {.until = until, .is_all = is_all};
+  if (trace->is_made && trace->frequency)
+    format_into(written.folder, sizeof written.folder, "%s/%.*s", tree->config.settings.output,
+                (int)sizeof trace->name, trace->name);
+  watcher->take(watcher, &written);
+}
+
+/* The start of the round before: a thread that had read the clock by then has had time to finish
+ * its event. Returns the nanoseconds until the next round. */
+static uint64_t watched_step(struct tree *tree, struct watcher *watcher, struct clock_pair *last) {
+  const uint64_t interval_ns = 50 * MILLISECOND;
+  uint64_t age_ns = monotonic_ns() - last->monotonic_ns;
+  if (age_ns < interval_ns)
+    return smaller(tree_step(tree, false), interval_ns - age_ns);
+  struct clock_pair now = clock_read_pair(&tree->drain.clock);
+  uint64_t idle_ns = tree_step(tree, true);
+  tell_watcher(tree, watcher, *last, false);
+  *last = now;
+  return smaller(idle_ns, interval_ns);
+}
+
+static void drain_until_done(struct tree *tree, struct child *child, struct watcher *watcher) {
   bool said_so = false;
+  struct clock_pair last_round = tree->drain.clock.origin;
   for (;;) {
     uint32_t ticket = wakeup_ticket(&tree->recording.page->wakeup);
     bool had_ended = child->ended;
     enum child_state state = child_poll(child);
     if (state == CHILD_ALL_ENDED || state == CHILD_GIVEN_UP)
       return;
-    uint64_t idle_ns = tree_step(tree, child->ended && !had_ended);
+    uint64_t idle_ns = watcher ? watched_step(tree, watcher, &last_round)
+                               : tree_step(tree, child->ended && !had_ended);
     if (state == CHILD_LEFT_OTHERS && !said_so && monotonic_ns() - child->ended_ns > SECOND / 2) {
       said_so = true;
       complain("the command has ended, but processes that it started have not; recording them "
@@ -99,10 +138,19 @@ int record_command(struct record_options *options, char **command) {
   bool brings_runtime =
       linkage.takes_runtime && !linkage.needs_runtime && !program.why_not_preloaded;
   check_rules(&tree, options, &program, preload);
+  struct watcher *watcher = options->watcher;
+  tree.is_watched = watcher;
+  tree.is_temporary = watcher && !options->settings.output[0];
   struct sink_plan *plan = sink_prepare(
       &(struct sink_options){options->packing, options->send, basename(command[0]), options->quiet},
       &options->settings);
   struct sink *sink = sink_open(plan, true);
+  if (tree.is_temporary)
+    make_temporary_output(&options->settings);
+  if (watcher) {
+    memcpy(options->settings.events, watcher->events, sizeof watcher->events);
+    watcher->must_stop = stop_is_requested;
+  }
   const char *given = getenv(OUTPUT_VARIABLE);
   tree.config = (struct config){.external = true,
                                 .sends = !!options->send,
@@ -116,12 +164,18 @@ int record_command(struct record_options *options, char **command) {
   struct text variable = {0};
   recording_variable(&tree.recording, &variable);
   child_start(&child, program.path, command, brings_runtime ? runtime_find() : preload,
-              must_have(variable.bytes), &tree.recording.page->wakeup);
+              must_have(variable.bytes), tree.recording.page);
   text_free(&variable);
   tree.child = &child;
-  drain_until_done(&tree, &child);
+  drain_until_done(&tree, &child, watcher);
   tree_finish(&tree);
   sink_close(sink);
+  if (watcher)
+    tell_watcher(&tree, watcher, (struct clock_pair){0}, true);
+  if (tree.is_temporary)
+    remove_tree(tree.config.settings.output);
+  if (watcher && watcher->was_cut_short)
+    complain("interrupted before all events were shown");
   if (!child.failed_to_start)
     print_summary(
         &tree, &program,

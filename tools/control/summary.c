@@ -2,8 +2,10 @@
 #include "tools/control/summary.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/values.h"
 #include "common/format/files.h"
 #include "libctftrace/session/requests.h"
 #include "tools/util/amounts.h"
@@ -52,7 +54,10 @@ static void report_losses(const struct tree *tree, const char *directory, bool q
     complain("threads waited %.1f s in all for the trace to be written; a faster disk helps, or a "
              "larger --buffer, or fewer events with -e",
              (double)totals->waited_ns / SECOND);
-  if (totals->unfinished)
+  if (totals->unfinished && tree->is_temporary)
+    complain("%s not shown, for want of room in TMPDIR",
+             as_count(totals->unwritten, "event", "s").text);
+  else if (totals->unfinished)
     complain("%s of %s not written yet; make room, then run: ctftrace recover %s",
              tree->config.settings.flight ? "the last snapshot"
                                           : as_count(totals->unwritten, "event", "s").text,
@@ -63,6 +68,57 @@ static void report_losses(const struct tree *tree, const char *directory, bool q
   if (totals->left_running)
     complain("%s left running, with tracing off",
              as_count(totals->left_running, "process", "es").text);
+}
+
+static void report_more(uint32_t count, const char *what) {
+  if (count > BAD_ENDS_KEPT)
+    complain("%s more %s", as_count(count - BAD_ENDS_KEPT, "process", "es").text, what);
+}
+
+static void report_killed(const struct tree *tree, const struct program *program) {
+  const struct bad_ends *ends = &tree->recording.page->bad_ends;
+  uint32_t count = LOAD(ends->killed_count);
+  for (uint32_t i = 0; i < count && i < BAD_ENDS_KEPT; i++) {
+    struct killed_process killed = ends->killed[i];
+    const char *name = tree_program_of(tree, killed.pid),
+               *core = WCOREDUMP(killed.status) ? ", and dumped core" : "";
+    char signal[16];
+    signal_name(WTERMSIG(killed.status), signal);
+    if (!name && killed.pid == (uint32_t)tree->child->pid)
+      name = basename(program->path);
+    if (killed.pid)
+      complain("%s (%u) was killed by %s%s", name ?: "a process", killed.pid, signal, core);
+    else
+      complain("a command of system() or popen() was killed by %s%s", signal, core);
+  }
+  report_more(count, "died of signals");
+}
+
+static void tell_of_unstarted(const char *name, uint32_t pid) {
+  complain("the dynamic linker could not start %s (%u); `ldd -r` on it shows the library or symbol "
+           "that is missing",
+           name, pid);
+}
+
+/* Returns whether the command itself is such a program. A parent may have noted a start after its
+ * child had joined. */
+static bool report_unstarted(const struct tree *tree, const struct program *program,
+                             bool preloaded) {
+  const struct bad_ends *ends = &tree->recording.page->bad_ends;
+  const struct child *child = tree->child;
+  uint32_t count = LOAD(ends->unstarted_count);
+  for (uint32_t i = 0; i < count && i < BAD_ENDS_KEPT; i++) {
+    char name[sizeof ends->unstarted->name];
+    copy_shared_text(name, ends->unstarted[i].name, sizeof name);
+    if (!tree_program_of(tree, ends->unstarted[i].pid))
+      tell_of_unstarted(*name ? name : "a program", ends->unstarted[i].pid);
+  }
+  report_more(count, "could not start");
+  bool is_command = preloaded && !program->why_not_preloaded && !tree->image_count &&
+                    !tree->recording.page->untraced && child->status == W_EXITCODE(127, 0);
+  if (is_command)
+    tell_of_unstarted(program->path, child->pid);
+  return is_command;
 }
 
 void print_summary(struct tree *tree, const struct program *program,
@@ -86,9 +142,12 @@ void print_summary(struct tree *tree, const struct program *program,
     complain("%s, or a library of it, was built with ctftrace 1, so its own events are not in the "
              "trace; rebuild it",
              *outdated ? outdated : program->path);
-  if (!totals->processes && !options->is_outdated)
+  bool never_started = report_unstarted(tree, program, options->preloaded);
+  if (!options->quiet)
+    report_killed(tree, program);
+  if (!totals->processes && !options->is_outdated && !never_started)
     explain_silence(tree, program, options->preloaded);
-  else if (totals->processes && !options->quiet)
+  else if (totals->processes && !options->quiet && !tree->is_temporary)
     complain("%s of %s, %s %s %s",
              tree->config.settings.flight
                  ? as_count(tree->recording.page->snapshots, "snapshot", "s").text
@@ -103,7 +162,7 @@ void print_summary(struct tree *tree, const struct program *program,
     complain("%s %s, so its own calls of libc are not in the trace", program->path,
              program->why_not_preloaded);
   report_losses(tree, directory.bytes, options->quiet);
-  if (has_trace && !options->quiet && !options->send)
+  if (has_trace && !options->quiet && !tree->is_temporary && !options->send)
     complain("next: ctftrace %s %s%s", options->preloaded ? "report" : "print", key.bytes,
              directory.bytes);
   text_free(&directory);

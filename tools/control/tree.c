@@ -21,6 +21,7 @@
 #include "tools/control/sink.h"
 #include "tools/control/tracees.h"
 #include "tools/control/workers.h"
+#include "tools/util/files.h"
 #include "tools/util/map.h"
 #include "tools/util/message.h"
 
@@ -62,6 +63,8 @@ static _Noreturn void be_standby(struct tree *tree, int maker, struct sink *(*op
   drain.sink = open_sink ? open_sink(context) : NULL;
   int error = standby_drain(&drain, tend_sink);
   sink_close(drain.sink);
+  if (tree->is_temporary)
+    remove_tree(tree->config.settings.output);
   _exit(!!error);
 }
 
@@ -114,7 +117,8 @@ static int status_of(struct drain *drain, uint32_t pid) {
 struct ended_image {
   uint32_t serial, previous, pid;
   bool has_origin; /* Without the preload library, nothing says that an image came by exec. */
-  bool has_events;
+  bool has_events, ended_in_exec;
+  char name[34];
 };
 
 static int by_serial(const void *left, const void *right) {
@@ -142,13 +146,31 @@ uint64_t tree_count_processes(struct tree *tree) {
   return count;
 }
 
+static const struct ended_image *last_image(const struct tree *tree, uint32_t pid) {
+  const struct ended_image *last = NULL;
+  for (size_t i = 0; i < tree->image_count; i++)
+    if (tree->images[i].pid == pid && (!last || tree->images[i].serial > last->serial))
+      last = &tree->images[i];
+  return last;
+}
+
+const char *tree_program_of(const struct tree *tree, uint32_t pid) {
+  const struct ended_image *image = last_image(tree, pid);
+  return image && !image->ended_in_exec ? image->name : NULL;
+}
+
 static void note_end(struct drain *drain, struct buffer *buffer) {
   struct tree *tree = (struct tree *)drain;
   const struct process_info *process = &buffer->header->process;
   struct buffer_totals totals = buffer_totals(buffer);
-  GROWN(tree->images, tree->image_capacity, tree->image_count) = (struct ended_image){
-      buffer->header->serial, process->previous, process->pid, process->parent || process->previous,
-      totals.written || totals.discarded};
+  GROWN(tree->images, tree->image_capacity, tree->image_count) =
+      (struct ended_image){buffer->header->serial,
+                           process->previous,
+                           process->pid,
+                           process->parent || process->previous,
+                           totals.written || totals.discarded,
+                           .ended_in_exec = buffer->header->ending == ENDING_EXEC};
+  copy_shared_text(tree->images[tree->image_count].name, process->name, sizeof tree->images->name);
   tree->image_count++;
   if (tree->watch_count)
     registered_events(buffer, tree_note_event, tree);
@@ -166,7 +188,7 @@ void tree_open(struct tree *tree, struct sink *sink) {
     recording_remove(tree->recording.path);
     die(EXIT_FAILED, "cannot make the recording's shared files: %s", error_text(error));
   }
-  drain->pool = workers_start(drain);
+  drain->pool = tree->is_watched ? NULL : workers_start(drain);
   drain_settle(drain);
   drain_attend(drain);
 }
@@ -178,8 +200,8 @@ static void tell_trouble(struct tree *tree) {
                     __atomic_exchange_n(&page->damaged_pid, 0, __ATOMIC_RELAXED));
 }
 
-uint64_t tree_step(struct tree *tree, bool command_has_ended) {
-  uint64_t idle_ns = drain_step(&tree->drain, command_has_ended);
+uint64_t tree_step(struct tree *tree, bool is_round) {
+  uint64_t idle_ns = drain_step(&tree->drain, is_round);
   tell_trouble(tree);
   return smaller(idle_ns, tend_sink(&tree->drain));
 }
@@ -193,6 +215,7 @@ void tree_finish(struct tree *tree) {
 void tree_close(struct tree *tree) {
   drain_unlock(&tree->drain);
   drain_close(&tree->drain);
-  workers_stop(tree->drain.pool);
+  if (tree->drain.pool)
+    workers_stop(tree->drain.pool);
   free(tree->images);
 }

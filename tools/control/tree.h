@@ -16,7 +16,9 @@ struct tree {
   struct recording recording;
   struct config config; /* As it was made. */
   const struct child *child;
-  int standby; /* The pipe that it waits on. */
+  int standby;       /* The pipe that it waits on. */
+  bool is_watched;   /* Each round must write all rings, so there are no workers. */
+  bool is_temporary; /* The output directory goes when the recording ends. */
 
   struct watched_rules watches[4];
   size_t watch_count;
@@ -34,9 +36,11 @@ void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *conte
 /* Makes the recording. */
 void tree_open(struct tree *tree, struct sink *sink);
 /* Returns the nanoseconds until it should be called again. */
-uint64_t tree_step(struct tree *tree, bool command_has_ended);
+uint64_t tree_step(struct tree *tree, bool is_round);
 /* Finishes the trace, and switches off the events of processes that still run. */
 void tree_finish(struct tree *tree);
 /* The processes that had events. The drain's own total counts one again after each exec. */
 uint64_t tree_count_processes(struct tree *tree);
+/* The program that this pid ran last, once the recording has ended; NULL if that was not traced. */
+const char *tree_program_of(const struct tree *tree, uint32_t pid);
 void tree_close(struct tree *tree);

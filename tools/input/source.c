@@ -63,7 +63,8 @@ void source_open(struct source *source, const char *path, const struct source_fl
   struct moment begin = moment_of_flag("--begin", typed->begin, INT64_MIN);
   struct moment end = moment_of_flag("--end", typed->end, INT64_MAX);
   if (typed->events && *typed->events)
-    source->filter = filter_new(typed->events, path, typed->key_file, flags, typed->symbols);
+    source->filter =
+        filter_new(typed->events, path, typed->key_file, flags, typed->symbols, &source->machines);
   orphans_settle(path);
   source->reader = open_reader(path, typed->key_file, flags | CTFREAD_ADDS_TRACES);
   if (!warn_of_orphans(path))
@@ -73,6 +74,8 @@ void source_open(struct source *source, const char *path, const struct source_fl
     source_close(source);
     exit(EXIT_FAILED);
   }
+  if (source->filter || typed->needs_machines)
+    machines_find(&source->machines, source->reader);
   if (source->filter && ctfread_class_count(source->reader))
     filter_check(source->filter, source->reader);
   if ((typed->begin && *typed->begin) || (typed->end && *typed->end))
@@ -112,13 +115,12 @@ static void show_progress(struct source *source) {
   progress_show(done, total);
 }
 
-static const struct ctfread_item *as_state(struct source *source,
-                                           const struct ctfread_item *event) {
+bool source_keeps_as_state(const struct source *source, const struct ctfread_item *event) {
   if (!(source->flags & CTFREAD_WITH_STATE) ||
       ctfread_class_stream_id(event->event_class) != STATE_STREAM || !is_own_trace(event->trace))
-    return NULL;
+    return false;
   ((struct ctfread_item *)event)->kind = CTFREAD_STATE; /* A copy would have no packet. */
-  return event;
+  return true;
 }
 
 const struct ctfread_item *source_sort_out(struct source *source, const struct ctfread_item *item) {
@@ -126,7 +128,8 @@ const struct ctfread_item *source_sort_out(struct source *source, const struct c
     if (!source->countdown--)
       show_progress(source);
     if (item->kind == CTFREAD_EVENT) {
-      if (!source->filter || filter_accepts(source->filter, item) || as_state(source, item))
+      if (!source->filter || filter_accepts(source->filter, item) ||
+          source_keeps_as_state(source, item))
         return item;
     } else if (item->kind == CTFREAD_DAMAGE || item->kind == CTFREAD_WARNING) {
       report(source, item);

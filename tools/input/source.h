@@ -3,12 +3,14 @@
 #pragma once
 
 #include "ctfread.h"
+#include "tools/input/machines.h"
 #include "tools/util/flags.h"
 
 /* What the user typed; NULL where nothing. */
 struct source_flags {
   const char *events, *begin, *end, *key_file;
   const struct symbol_flags *symbols; /* For rules on the names of functions. */
+  bool needs_machines;                /* Even without rules. */
 };
 
 /* Rows for a command's table of flags. */
@@ -34,6 +36,7 @@ struct source {
   void (*before_message)(void *argument); /* May be set, to flush output first. */
   void *argument;
   struct filter *filter;
+  struct machines machines;
   unsigned flags, countdown;
   uint64_t shown, cause,
       repeats; /* Reports; a hash of the last one's cause, and how often it came. */
@@ -57,6 +60,10 @@ static inline const struct ctfread_item *source_next(struct source *source) {
   source->countdown--;
   return item;
 }
+
+/* For an event that the rules reject: whether it is one of those, and has been made such an item.
+ */
+bool source_keeps_as_state(const struct source *source, const struct ctfread_item *event);
 
 /* As ctfread_refresh(). */
 bool source_refresh(struct source *source);

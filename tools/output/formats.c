@@ -59,6 +59,26 @@ static __attribute__((noinline)) const char *function_name(struct printer *print
   return place_function(symbols_place(printer->symbols, event->trace, address));
 }
 
+/* Returns the first field that is left to write. */
+static __attribute__((noinline)) const struct shown_field *
+out_named_fields(struct printer *printer, const struct ctfread_item *event,
+                 const struct layout *layout) {
+  const struct shown_field *field = layout->fields;
+  const char *function = layout->names_function ? function_name(printer, event) : NULL;
+  if (function) {
+    out_snippet(&printer->out, &field++->label);
+    out_safe_text(&printer->out, function);
+  }
+  for (; field < layout->fields + layout->payload_count; field++) {
+    out_snippet(&printer->out, &field->label);
+    if (field->is_named)
+      out_named_value(printer, event, field);
+    else
+      out_text_in_base(&printer->out, value_in(event, field), field->base);
+  }
+  return field;
+}
+
 static void print_text(struct printer *printer, const struct ctfread_item *event,
                        const struct layout *layout, const struct stack *stack) {
   struct output *out = &printer->out;
@@ -68,12 +88,8 @@ static void print_text(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, &layout->name);
   if (layout->place.length)
     out_log_line(printer, out, event, layout);
-  const struct shown_field *field = layout->fields;
-  const char *function = layout->names_function ? function_name(printer, event) : NULL;
-  if (function) {
-    out_snippet(out, &field++->label);
-    out_safe_text(out, function);
-  }
+  const struct shown_field *field =
+      layout->has_names ? out_named_fields(printer, event, layout) : layout->fields;
   for (; field < layout->fields + layout->count; field++) {
     out_snippet(out, &field->label);
     out_text_in_base(out, value_in(event, field), field->base);
@@ -173,6 +189,18 @@ static int64_t offset_of(struct printer *printer, const struct ctfread_item *eve
   return (int64_t)((uint64_t)event->time_ns - (uint64_t)printer->origin_ns);
 }
 
+static __attribute__((noinline)) void out_json_labels(struct printer *printer,
+                                                      const struct ctfread_item *event,
+                                                      const struct layout *layout) {
+  const char *function = layout->names_function ? function_name(printer, event) : NULL;
+  if (function) {
+    out_json_string(&printer->out, ",\"labels\":{\"function\":", function);
+    out_char(&printer->out, '}');
+  } else if (!layout->names_function) {
+    out_json_names(printer, event, layout);
+  }
+}
+
 static void print_json(struct printer *printer, const struct ctfread_item *event,
                        const struct layout *layout, const struct stack *stack) {
   struct output *out = &printer->out;
@@ -188,10 +216,8 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   out_snippet(out, author_of(printer, event));
   out_text(out, ",\"fields\":");
   out_json_payload(printer, out, event, layout);
-  const char *function = layout->names_function ? function_name(printer, event) : NULL;
-  if (function) {
-    out_json_string(out, ",\"labels\":{\"function\":", function);
-    out_char(out, '}');
+  if (layout->has_names) {
+    out_json_labels(printer, event, layout);
   } else if (layout->has_labels) {
     printer->scratch.at = printer->scratch.buffer;
     out_text(out, ",\"labels\":{");

@@ -3,6 +3,7 @@
 
 #include "common/base/values.h"
 #include "common/format/classes.h"
+#include "common/format/constants.h"
 #include "common/format/environment.h"
 #include "common/format/function_calls.h"
 #include "common/format/ids.h"
@@ -114,6 +115,19 @@ static bool holds_labels(const struct ctfread_type *type) {
   return found;
 }
 
+static void learn_names(struct layout *layout, const struct ctfread_item *event) {
+  for (size_t i = 0; i < layout->payload_count; i++) {
+    struct shown_field *field = &layout->fields[i];
+    const char *name = ctfread_member_name(event->scope[CTFREAD_PAYLOAD], field->member);
+    unsigned meaning = field_meaning(event->name, name);
+    field->meaning = meaning_has_names(meaning) ? meaning : 0;
+    /* The result of fcntl() may be a descriptor. */
+    field->is_named = field->meaning || meaning == LIBC_MEANS_FD || meaning == LIBC_MEANS_NEW_FD ||
+                      (meaning == LIBC_MEANS_NUMBER && !strcmp(name, "ret"));
+    layout->has_names |= field->is_named;
+  }
+}
+
 static void add_fields(struct printer *printer, struct layout *layout,
                        const struct ctfread_item *event, enum ctfread_scope scope) {
   const struct ctfread_type *type = ctfread_class_type(event->event_class, scope), *member;
@@ -124,7 +138,8 @@ static void add_fields(struct printer *printer, struct layout *layout,
     const struct snippet *before = scope == CTFREAD_PAYLOAD ? &layout->place : &layout->csv_level;
     struct snippet label = label_snippet(printer, name, scope != CTFREAD_PAYLOAD,
                                          layout->count == layout->payload_count && !before->length);
-    layout->fields[layout->count++] = (struct shown_field){label, scope, i, plain_base(member)};
+    layout->fields[layout->count++] =
+        (struct shown_field){label, scope, i, .base = plain_base(member)};
   }
 }
 
@@ -146,12 +161,15 @@ const struct layout *make_layout(struct printer *printer, const struct ctfread_i
   if (!layout->place.length || printer->format != FORMAT_TEXT)
     add_fields(printer, layout, event, CTFREAD_PAYLOAD);
   layout->payload_count = layout->count;
+  if (is_own_trace(event->trace))
+    learn_names(layout, event);
   add_fields(printer, layout, event, CTFREAD_EVENT_CONTEXT);
   add_fields(printer, layout, event, CTFREAD_STREAM_CONTEXT);
   add_fields(printer, layout, event, CTFREAD_PACKET_CONTEXT);
   layout->has_labels = holds_labels(ctfread_class_type(event->event_class, CTFREAD_PAYLOAD));
   layout->names_function = is_function_event(event->name) && layout->payload_count &&
                            !ctfread_class_member(event->event_class, CTFREAD_PAYLOAD, "function");
+  layout->has_names |= layout->names_function;
   layout->has_stack = is_own_trace(event->trace) && symbols_may_have_stack(printer->symbols, event);
   layout->is_state = ctfread_class_stream_id(event->event_class) == STATE_STREAM;
   return GROWN(printer->layouts, printer->layout_count, event->class_index) = layout;

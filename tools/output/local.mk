@@ -6,6 +6,7 @@ tools_ctftrace_SOURCES += \
   tools/output/formats.c \
   tools/output/info.c tools/output/info.h \
   tools/output/layout.c \
+  tools/output/named.c \
   tools/output/page.c \
   tools/output/printer.h \
   tools/output/report.h \

@@ -1,7 +1,8 @@
 /* Writes events in one of the formats of `print`. */
 #pragma once
 
-#include "ctfread.h"
+#include "tools/analysis/descriptor_names.h"
+#include "tools/input/machines.h"
 #include "tools/util/output.h"
 
 enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV };
@@ -18,7 +19,9 @@ struct shown_field {
   struct snippet label;
   enum ctfread_scope scope;
   uint32_t member;
-  unsigned base; /* See plain_base(). */
+  unsigned base;   /* See plain_base(). */
+  uint8_t meaning; /* As in format/constants.h, if its values have names; else 0. */
+  bool is_named;   /* It has such a meaning, or may be a descriptor. */
 };
 
 /* How the events of one class are written. */
@@ -28,6 +31,7 @@ struct layout {
   struct snippet csv_level;            /* The first member of a row's context, or empty. */
   size_t payload_count, count; /* The payload's fields come first, then those of the contexts. */
   bool has_labels;             /* Some field is an enumeration. */
+  bool has_names;              /* Some field `is_named`, or it `names_function`. */
   bool has_stack;
   bool names_function; /* Its first field is the address of an instrumented function. */
   bool is_state;       /* Its events may define stacks and modules. */
@@ -45,7 +49,9 @@ struct printer {
   enum format format;
   struct output out, scratch, message;
   struct symbols *symbols;
-  bool shows_gap_events; /* The user has asked for the tracer's own events by name. */
+  struct machines *machines;
+  const struct field_files *files; /* Of the event at hand; or NULL. */
+  bool shows_gap_events;           /* The user has asked for the tracer's own events by name. */
   bool has_origin;
   int64_t origin_ns; /* What offset_ns counts from. */
   struct layout **layouts;
@@ -65,6 +71,14 @@ static inline const struct layout *layout_of(struct printer *printer,
       event->class_index < printer->layout_count ? printer->layouts[event->class_index] : NULL;
   return known ? known : make_layout(printer, event);
 }
+
+/* named.c */
+/* ENOENT, O_RDONLY|O_CLOEXEC, 3</etc/hosts> */
+void out_named_value(struct printer *printer, const struct ctfread_item *event,
+                     const struct shown_field *field);
+/* The member `labels`, if any field has a name. */
+void out_json_names(struct printer *printer, const struct ctfread_item *event,
+                    const struct layout *layout);
 
 /* formats.c */
 void print_heading(struct printer *printer);

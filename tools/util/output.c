@@ -27,7 +27,7 @@ static void do_nothing(int signal) {
   (void)signal;
 }
 
-static bool wants_colour(int fd) {
+bool wants_colour(int fd) {
   const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
   return isatty(fd) && !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb"));
 }

@@ -54,6 +54,7 @@ static inline void out_text(struct output *out, const char *text) {
 void out_format(struct output *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 enum colour { COLOUR_OFF, COLOUR_BOLD, COLOUR_DIM, COLOUR_NAME, COLOUR_FIELD, COLOUR_ALERT };
+bool wants_colour(int fd);
 /* Does nothing unless out->colour is set. */
 void out_colour(struct output *out, enum colour colour);
 
