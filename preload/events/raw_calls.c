@@ -51,7 +51,7 @@ static __attribute__((noinline)) long forward(long number, const long *a) {
   return ret;
 }
 
-enum { WORDS_IN_64_BITS = sizeof(int64_t) / sizeof(long) };
+enum { WORDS_IN_64_BITS = 64 / __WORDSIZE };
 
 /* The offset of preadv() and pwritev(), whose low word comes first. */
 static int64_t vector_offset(const long *a) {
@@ -203,8 +203,8 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
 
   /* Paths. */
   SAME(statx, AT(0), INT(2));
+  case FACCESSAT2:
   SAME(faccessat, AT(0), INT(2));
-  RAW(FACCESSAT2, faccessat, AT(0), INT(2));
   SAME(readlinkat, INT(0), BESIDE(1, 2));
   SAME(truncate, STRING(0), a[1]);
   SAME(mkdirat, AT(0), INT(2));

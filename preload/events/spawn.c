@@ -49,21 +49,26 @@ static void note_start(pid_t child, bool loads, const char *path) {
               THEN(spawn_followed(next, search, &child, &loads, ARGUMENTS(SPAWN_LIST)), after; \
                    note_start(child, loads, path)),                                            \
               ret, ret, PATH, command_line(command, arguments), child)
-#define SPAWN(symbol, search)                      \
-  WRAPPER(int, symbol, (PARAMETERS(SPAWN_LIST))) { \
-    SPAWN_BODY(symbol, NEXT(symbol), search, );    \
-  }
 #define SPAWN_AT(version, symbol, search, after)              \
   VERSIONED(int, symbol, version, (PARAMETERS(SPAWN_LIST))) { \
     SPAWN_BODY(symbol, NEXT_VERSION(symbol), search, after);  \
   }
 
+#ifdef OLD_SPAWN
+#define SPAWN(symbol, search)                                   \
+  SPAWN_AT(OLD_SPAWN, symbol, search, )                         \
+  NEWEST(int, symbol, "GLIBC_2.15", (PARAMETERS(SPAWN_LIST))) { \
+    SPAWN_BODY(symbol, NEXT(symbol), search, );                 \
+  }
+#else
+#define SPAWN(symbol, search)                      \
+  WRAPPER(int, symbol, (PARAMETERS(SPAWN_LIST))) { \
+    SPAWN_BODY(symbol, NEXT(symbol), search, );    \
+  }
+#endif
+
 SPAWN(posix_spawn, false)
 SPAWN(posix_spawnp, true)
-#ifdef OLD_SPAWN
-SPAWN_AT(OLD_SPAWN, posix_spawn, false, )
-SPAWN_AT(OLD_SPAWN, posix_spawnp, true, )
-#endif
 
 FORWARDED(pid_t, pidfd_getpid, (int));
 

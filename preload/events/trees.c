@@ -28,12 +28,13 @@ RARE_POINTER(tempnam, tempnam, (NAMED, (const char *, prefix)), ret ?: PATH)
 
 RARE_POINTER(getcwd, getcwd, (RESOLVED, (size_t, size)), ret ?: "")
 RARE_POINTER(getcwd, __getcwd_chk, (RESOLVED, (size_t, size), CHECKED), ret ?: "")
-RARE_POINTER(realpath, realpath, (NAMED, RESOLVED), PATH)
 RARE_POINTER(realpath, __realpath_chk, (NAMED, RESOLVED, CHECKED), PATH)
 RARE_POINTER(canonicalize_file_name, canonicalize_file_name, (NAMED), PATH)
 #ifdef OLD_REALPATH
-RARE_ROW_AT(OLD_REALPATH, realpath, char *, realpath, (NAMED, RESOLVED), ret ? 0 : -1,
-            ERRNO_IF(!ret), PATH)
+RARE_ROW_TWICE(OLD_REALPATH, "GLIBC_2.3", realpath, char *, realpath, (NAMED, RESOLVED),
+               ret ? 0 : -1, ERRNO_IF(!ret), PATH)
+#else
+RARE_POINTER(realpath, realpath, (NAMED, RESOLVED), PATH)
 #endif
 
 #define SCAN (void *, names), (void *, filter), (void *, compare)
@@ -43,20 +44,24 @@ RARE(scandir, int, scandir64, (NAMED, SCAN), PATH)
 RARE(scandirat, int, scandirat, (NAMED_AT, SCAN), dirfd, PATH)
 RARE(scandirat, int, scandirat64, (NAMED_AT, SCAN), dirfd, PATH)
 
-/* The program's function has run meanwhile, and may have freed the path. */
-#define WALK(event, list, ...)                       \
-  RARE_ROW(event, int, event, list, __VA_ARGS__)     \
-  RARE_ROW(event, int, event##64, list, __VA_ARGS__) \
-  TIME64(RARE_ROW(event, int, __##event##64_time64, list, __VA_ARGS__))
 #define FTW NAMED, (void *, visit), (int, descriptors)
+/* The program's function has run meanwhile, and may have freed the path. */
 #define FTW_FIELDS ret, ERRNO_IF(ret == -1), string_if_readable(path)
 
-WALK(ftw, (FTW), FTW_FIELDS)
-WALK(nftw, (FTW, (int, flags)), FTW_FIELDS)
+RARE_ROW(ftw, int, ftw, (FTW), FTW_FIELDS)
+RARE_ROW(ftw, int, ftw64, (FTW), FTW_FIELDS)
+TIME64(RARE_ROW(ftw, int, __ftw64_time64, (FTW), FTW_FIELDS))
+
+#define NFTW (FTW, (int, flags))
+
 #ifdef OLD_NFTW
-RARE_ROW_AT(OLD_NFTW, nftw, int, nftw, (FTW, (int, flags)), FTW_FIELDS)
-RARE_ROW_AT(OLD_NFTW, nftw, int, nftw64, (FTW, (int, flags)), FTW_FIELDS)
+RARE_ROW_TWICE(OLD_NFTW, "GLIBC_2.3.3", nftw, int, nftw, NFTW, FTW_FIELDS)
+RARE_ROW_TWICE(OLD_NFTW, "GLIBC_2.3.3", nftw, int, nftw64, NFTW, FTW_FIELDS)
+#else
+RARE_ROW(nftw, int, nftw, NFTW, FTW_FIELDS)
+RARE_ROW(nftw, int, nftw64, NFTW, FTW_FIELDS)
 #endif
+TIME64(RARE_ROW(nftw, int, __nftw64_time64, NFTW, FTW_FIELDS))
 
 static int error_of_glob(int ret) {
   return ret == GLOB_NOMATCH ? ENOENT : ret == GLOB_NOSPACE ? ENOMEM : ERRNO_IF(ret);
@@ -65,11 +70,14 @@ static int error_of_glob(int ret) {
 #define GLOB (NAMED, (int, flags), (void *, on_error), (void *, found))
 #define GLOB_FIELDS ret, error_of_glob(ret), PATH
 
-WALK(glob, GLOB, GLOB_FIELDS)
 #ifdef OLD_GLOB
-RARE_ROW_AT(OLD_GLOB, glob, int, glob, GLOB, GLOB_FIELDS)
-RARE_ROW_AT(OLD_GLOB64, glob, int, glob64, GLOB, GLOB_FIELDS)
+RARE_ROW_TWICE(OLD_GLOB, "GLIBC_2.27", glob, int, glob, GLOB, GLOB_FIELDS)
+RARE_ROW_TWICE(OLD_GLOB64, "GLIBC_2.27", glob, int, glob64, GLOB, GLOB_FIELDS)
+#else
+RARE_ROW(glob, int, glob, GLOB, GLOB_FIELDS)
+RARE_ROW(glob, int, glob64, GLOB, GLOB_FIELDS)
 #endif
+TIME64(RARE_ROW(glob, int, __glob64_time64, GLOB, GLOB_FIELDS))
 
 #define FTS_OPEN(symbol)                                                                      \
   RARE_POINTER(fts_open, symbol, ((char *const *, paths), (int, options), (void *, compare)), \

@@ -105,3 +105,9 @@ void rare_write(ctftrace_site *site, const void *caller, const char *shape, cons
     RETURN_RARE(symbol, IF_MADE(NEXT_VERSION(symbol)(ARGUMENTS list), then), ret, \
                 ERRNO_IF(ret == -1), ##__VA_ARGS__);                              \
   }
+/* RARE_ROW for a symbol's old version and its newest. */
+#define RARE_ROW_TWICE(old, newest, event, type, symbol, list, ...) \
+  RARE_ROW_AT(old, event, type, symbol, list, __VA_ARGS__)          \
+  NEWEST(type, symbol, newest, (PARAMETERS list)) {                 \
+    RETURN_RARE(event, NEXT(symbol)(ARGUMENTS list), __VA_ARGS__);  \
+  }

@@ -52,6 +52,13 @@
   static const char name_of_versioned_##symbol[] = name;                                  \
   GIVE_VERSION(versioned_##symbol, name) CTFTRACE_API type versioned_##symbol parameters; \
   type versioned_##symbol parameters
+/* As WRAPPER, for a symbol that also has a VERSIONED wrapper. Link-time optimization would hide a
+ * plain definition beside that. */
+#define NEWEST(type, symbol, version, parameters)               \
+  FORWARDED(type, symbol, parameters);                          \
+  GIVE_VERSION(versioned_newest_##symbol, #symbol "@@" version) \
+  CTFTRACE_API type versioned_newest_##symbol parameters;       \
+  type versioned_newest_##symbol parameters
 #define NEXT_VERSION(symbol)                                             \
   ((type_of_versioned_##symbol *)next_function(&next_versioned_##symbol, \
                                                name_of_versioned_##symbol))

@@ -94,6 +94,7 @@ static void walk(void) {
   FAILS(mkfifo, 0600);
   FAILS_AT(mkfifoat, 0600);
   CHECK(symlinkat("missing/symlinkat", AT_FDCWD, "missing/link") == -1);
+  /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.mktemp): the name is not used. */
   CHECK(mkdtemp((char[]){"aXXXXXX"}) && *mktemp((char[]){"bXXXXXX"}) && getcwd(room, room_size));
   free(tempnam(".", "c"));
   GIVES_NULL(realpath, room);
