@@ -85,9 +85,10 @@ unsigned field_meaning(const char *event_name, const char *field) {
   if (!strcmp(event_name, "libc_io:fcntl") && !strcmp(field, "arg"))
     return MEANS_FCNTL_ARGUMENT;
   const uint8_t *meaning = meanings;
-  for (const char *at = starts_with(event_name, "libc_") ? names : ""; *at; at++) {
+  const char *end = names + (starts_with(event_name, "libc_") ? sizeof names - 1 : 0);
+  for (const char *at = names; at < end; at++) {
     bool is_wanted = !strcmp(at, event_name);
-    for (at = after(at); *at; at = after(at), meaning++)
+    for (at = after(at); at < end && *at; at = after(at), meaning++)
       if (is_wanted && !strcmp(at, field))
         return *meaning;
   }

@@ -4,7 +4,8 @@
  *   N(set, name, value)             the same on every machine that constants.h knows
  *   M(set, name, value, machines)   only on those; the rows of one name stand together
  *
- * The first name of a value is the one that is shown. A flag of several bits comes before its parts. */
+ * The first name of a value is the one that is shown. A flag of several bits comes before its
+ * parts. */
 #pragma once
 
 /* clang-format off */

@@ -50,7 +50,7 @@ class Print(Case):
         said = self.shown("-e", "libc_io:*[error == ENOENT]", "sh", "-c", "cat absent", status=1)
         self.assertRegex(said, r'cat\[\d+\] libc_io:open path="absent" flags=O_RDONLY .*error=ENOENT')
         self.assertNotIn("error=0", said)
-        self.assertNotIn("next:", said)
+        self.assertNotIn("ctftrace:", said)
         self.assertEqual(list(self.dir.rglob("*")), [self.temporary])
 
     def test_the_heap_is_left_out_unless_asked_for(self):
@@ -74,11 +74,20 @@ class Print(Case):
         record.stdin.flush()
         self.assertRegex(record.stderr.readline(), r"libc_io:read fd=0<pipe:\S+> count=\d+ ret=3 ")
 
-    def test_a_slow_reader_gets_all_calls_in_order_and_holds_nothing_up(self):
+    def test_a_slow_reader_gets_all_calls_and_holds_nothing_up(self):
         record = self.begin("-e", "libc_io:pwrite", self.writers())
         wait_for((self.dir / "done").exists, "the program's end")
-        calls = re.findall(r"^(\S+ \S+) \S+ libc_io:pwrite fd=\d+</dev/null> ", record.stderr.read(), re.M)
-        self.assertEqual((record.wait(), len(calls)), (7, 30000))
+        said = record.stderr.read()
+        self.assertEqual((record.wait(), len(re.findall(r"libc_io:pwrite fd=\d+</dev/null> ", said))), (7, 30000))
+        self.assertNotIn("their turn", said)
+
+    def test_what_a_slow_reader_misses_under_a_cap_is_told(self):
+        record = self.begin("--max-size", "1M", "sh", "-c", "dd if=/dev/zero of=/dev/null bs=1 count=100000 2>&-; >done")
+        wait_for((self.dir / "done").exists, "the program's end")
+        said = record.stderr.read()
+        shown = len(re.findall(r"libc_io:(read|write) fd=.* count=1 ", said))
+        missed = int(re.search(r"at least ([\d,]+) events left the trace", said)[1].replace(",", ""))
+        self.assertAlmostEqual(shown + missed, 200000, delta=500)
 
     def test_calls_of_several_threads_come_in_the_order_of_the_trace(self):
         said = self.shown("-o", self.trace, self.writers(), status=7)

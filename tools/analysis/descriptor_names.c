@@ -18,6 +18,7 @@ struct use {
 };
 
 struct descriptor_names {
+  struct idle_classes idle;
   struct analysis analysis;
   struct use *uses;
   size_t use_count;
@@ -81,6 +82,7 @@ void descriptor_names_free(struct descriptor_names *names) {
   analysis_free(&names->analysis);
   symbols_free(names->analysis.symbols);
   free(names->uses);
+  free(names->idle.is_idle);
   free(names);
 }
 
@@ -132,15 +134,18 @@ static __attribute__((noinline)) void take_other(struct descriptor_names *names,
     analysis_take(&names->analysis, item);
 }
 
-const struct field_files *descriptor_names_take(struct descriptor_names *names,
+const struct field_files *descriptor_names_look(struct descriptor_names *names,
                                                 const struct ctfread_item *item) {
   if (item->kind != CTFREAD_EVENT) {
     take_other(names, item);
     return NULL;
   }
   struct use *use = &GROWN(names->uses, names->use_count, item->class_index);
-  if (!use->known)
+  if (!use->known) {
     *use = use_of(item->event_class);
+    GROWN(names->idle.is_idle, names->idle.count, item->class_index) =
+        !use->matters && !use->is_state;
+  }
   if (use->is_state)
     take_other(names, item);
   return use->matters ? take_call(names, use, item) : NULL;

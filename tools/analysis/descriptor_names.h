@@ -15,6 +15,12 @@ struct field_files {
 
 struct descriptor_names;
 
+/* Its first member: the classes that are known to be of no concern to it. */
+struct idle_classes {
+  bool *is_idle;
+  size_t count;
+};
+
 bool class_has_descriptors(const struct ctfread_class *event_class);
 
 /* Surveys the reader, which then starts again. One that `follows` cannot be surveyed, so there a
@@ -22,6 +28,16 @@ bool class_has_descriptors(const struct ctfread_class *event_class);
 struct descriptor_names *descriptor_names_new(struct ctfread *reader, bool follows);
 void descriptor_names_free(struct descriptor_names *names);
 
-/* Takes every item, picked or not. The result, which may be NULL, lasts until the next call. */
-const struct field_files *descriptor_names_take(struct descriptor_names *names,
+/* The slow path of the next. */
+const struct field_files *descriptor_names_look(struct descriptor_names *names,
                                                 const struct ctfread_item *item);
+
+/* Takes every item, picked or not. The result, which may be NULL, lasts until the next call. */
+static inline const struct field_files *descriptor_names_take(struct descriptor_names *names,
+                                                              const struct ctfread_item *item) {
+  const struct idle_classes *idle = (const void *)names;
+  return item->kind == CTFREAD_EVENT && item->class_index < idle->count &&
+                 idle->is_idle[item->class_index]
+             ? NULL
+             : descriptor_names_look(names, item);
+}

@@ -85,7 +85,9 @@ static void show_item(struct watch *watch, const struct ctfread_item *item) {
   struct printer *printer = &watch->printer;
   printer->files = descriptor_names_take(watch->names, item);
   if (item->kind == CTFREAD_EVENT || item->kind == CTFREAD_STATE) {
-    if (ctfread_class_stream_id(item->event_class) == STATE_STREAM)
+    bool is_state = ctfread_class_stream_id(item->event_class) == STATE_STREAM;
+    watch->watcher.events_seen += !is_state || ctfread_packet_ring(item) == RING_OF_NOTES;
+    if (is_state)
       symbols_feed(printer->symbols, item);
     else if (is_wanted(watch, item))
       print_event(printer, item);
@@ -222,6 +224,8 @@ static void *follow_trace(void *context) {
       show_blocked(watch, (int64_t)written.until.wall_ns);
   }
   close_trace(watch);
+  if (watch->is_unread)
+    watch->watcher.events_seen = UINT64_MAX;
   live_free(&watch->live);
   symbols_free(watch->live.symbols);
   map_free(&watch->told);
@@ -272,9 +276,10 @@ static bool may_show_descriptors(const struct rules *rules) {
   static const char *const events[] = {LIBC_EVENTS(NAME, VARIANT)};
   for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
     struct rule_choice choice = rules_choose(rules, events[i], 0);
-    if ((choice.otherwise || choice.conditional) &&
-        libc_field_named(libc_event_named(events[i]), "fd"))
-      return true;
+    for (const struct libc_field *field = libc_event_named(events[i])->fields; field->name; field++)
+      if ((choice.otherwise || choice.conditional) &&
+          (field->meaning == LIBC_MEANS_FD || field->meaning == LIBC_MEANS_DIRFD))
+        return true;
   }
   return false;
 }

@@ -18,7 +18,8 @@ struct watcher {
   void (*take)(struct watcher *watcher, const struct written *written);
   char events[RULES_MAX_TEXT]; /* The rules to record with. */
   bool (*must_stop)(void);     /* Set by the recording: a signal asks it to give up that wait. */
-  bool was_cut_short;          /* A signal has ended its last wait. */
+  uint64_t events_seen; /* As the drain counts them; UINT64_MAX if nobody reads them any more. */
+  bool was_cut_short;   /* A signal has ended its last wait. */
 };
 
 /* The flags are as they were typed; NULL where absent. */

@@ -16,6 +16,7 @@
 #include "tools/control/sink.h"
 #include "tools/control/summary.h"
 #include "tools/control/tree.h"
+#include "tools/util/amounts.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 
@@ -124,6 +125,16 @@ static void drain_until_done(struct tree *tree, struct child *child, struct watc
   }
 }
 
+static void report_unshown(const struct tree *tree, const struct watcher *watcher) {
+  const struct drain_totals *totals = &tree->drain.journal->totals;
+  uint64_t written = totals->events - totals->unwritten;
+  if (watcher->was_cut_short)
+    complain("interrupted before all events were shown");
+  else if (watcher->events_seen < written)
+    complain("at least %s left the trace before their turn to be shown; a larger --max-size helps",
+             as_count(written - watcher->events_seen, "event", "s").text);
+}
+
 static struct sink *open_standby_sink(void *plan) {
   return sink_open(plan, false);
 }
@@ -174,8 +185,8 @@ int record_command(struct record_options *options, char **command) {
     tell_watcher(&tree, watcher, (struct clock_pair){0}, true);
   if (tree.is_temporary)
     remove_tree(tree.config.settings.output);
-  if (watcher && watcher->was_cut_short)
-    complain("interrupted before all events were shown");
+  if (watcher)
+    report_unshown(&tree, watcher);
   if (!child.failed_to_start)
     print_summary(
         &tree, &program,

@@ -24,7 +24,7 @@ static inline const struct ctfread_value *value_in(const struct ctfread_item *ev
   return &event->scope[field->scope]->members[field->member];
 }
 
-static void out_text_time(struct output *out, int64_t ns) {
+static inline __attribute__((always_inline)) void out_text_time(struct output *out, int64_t ns) {
   if (out->colour)
     out_colour(out, COLOUR_DIM);
   out_local_time(out, ns);
