@@ -71,7 +71,7 @@ static bool is_member(const struct drain *drain, const struct member *member, in
     format_into(sought, sizeof sought, " 00:01 %d ", member->segment);
   else
     format_into(sought, sizeof sought, "%s/%u-%u", secret ?: "/", member->serial, member->pid);
-  return member->pid != sys_call(SYS_getpid) && file_holds(dir, "maps", sought);
+  return member->pid != (uint32_t)sys_call(SYS_getpid) && file_holds(dir, "maps", sought);
 }
 
 static bool read_process(int dir, struct resources *usage) {
