@@ -21,7 +21,10 @@ def synthetic(scratch: Path, megabytes: int) -> Path:
     return trace
 
 
-def race(title: str, trace: Path) -> None:
+STEP_SUM = 'SELECT sum(value) FROM "app:step"'
+
+
+def race(title: str, trace: Path, statement: str) -> None:
     commands: dict[str, list[object]] = {
         "check": [CTFTRACE, "check"],
         "print": [CTFTRACE, "print"],
@@ -29,15 +32,17 @@ def race(title: str, trace: Path) -> None:
     }
     if shutil.which("babeltrace2"):
         commands |= {"dummy": ["babeltrace2", "-o", "dummy"], "text": ["babeltrace2"]}
-    best = minima({name: partial(seconds, *command, trace) for name, command in commands.items()}, 3)
+    best = minima({name: partial(seconds, *command, trace) for name, command in commands.items()} |
+                  {"query": partial(seconds, CTFTRACE, "query", trace, statement)}, 3)
     events = int(run(CTFTRACE, "check", trace).stdout.split("ok, ")[1].split()[0])
-    for name in ("check", "print", "print --format jsonl"):
+    for name in ("check", "print", "print --format jsonl", "query"):
         figure(f"{title}: {name}", events / best[name] / 1e6, "M/s")
     if "text" not in best:
         skipped("babeltrace2", "babeltrace2")
         return
     figure(f"{title}: check against babeltrace2 -o dummy", best["dummy"] / best["check"], "x",
            at_least=10)
+    figure(f"{title}: query of a sum against -o dummy", best["dummy"] / best["query"], "x", at_least=5)
     figure(f"{title}: print against babeltrace2", best["text"] / best["print"], "x", at_least=10)
 
 
@@ -49,7 +54,7 @@ def race_on_lttng(scratch: Path) -> None:
     with lttng_daemon.daemon(scratch) as daemon, daemon.session("lttng_ust_libc:*") as trace:
         run(program, env=daemon.env | {"LD_PRELOAD": "liblttng-ust-libc-wrapper.so.1"})
         daemon.command("stop")
-        race("LTTng's malloc trace", trace)
+        race("LTTng's malloc trace", trace, 'SELECT sum(size) FROM "lttng_ust_libc:malloc"')
 
 
 def peak_mib(*command: object) -> float:
@@ -68,7 +73,7 @@ def peak_mib(*command: object) -> float:
 
 def main(scratch: Path) -> None:
     small = synthetic(scratch, 100)
-    race("100 MB, 4 streams", small)
+    race("100 MB, 4 streams", small, STEP_SUM)
     race_on_lttng(scratch)
     large = synthetic(scratch, 1000)
     best = minima({"all": partial(seconds, CTFTRACE, "print", large),
@@ -77,3 +82,6 @@ def main(scratch: Path) -> None:
            at_most=1)
     figure("100 MB: peak memory of print", peak_mib(CTFTRACE, "print", small), "MiB", at_most=64)
     figure("1 GB: peak memory of print", peak_mib(CTFTRACE, "print", large), "MiB", at_most=64)
+    peaks = [peak_mib(CTFTRACE, "query", trace, STEP_SUM) for trace in (small, large)]
+    figure("100 MB: peak memory of query", peaks[0], "MiB", at_most=64)
+    figure("1 GB: peak memory of query, of that at 100 MB", peaks[1] / peaks[0], "x", at_most=1.2)

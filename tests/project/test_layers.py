@@ -10,6 +10,7 @@ from harness import SOURCE, Case
 LAYERS = [
     ["examples/"],
     ["tools/commands/"],
+    ["tools/query/"],
     ["tools/pass/", "tools/output/"],
     ["tools/analysis/"],
     ["tools/input/"],
@@ -41,6 +42,7 @@ USERS = {
     ("tools/", "libctfread/", "preload/", "libctftrace/", "common/"):
         ("tools/", "libctfread/", "preload/", "libctftrace/", "common/"),
     ("common/elf/", "common/rules/"): ("tools/", "preload/", "libctftrace/", "common/elf/", "common/rules/"),
+    "sqlite3": ("tools/query/",),
     "uuid/": ("tools/",),
     "libunwind": RUNTIME,
     "urcu": (*RUNTIME, "tools/control/workers.c"),

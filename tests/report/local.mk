@@ -1,5 +1,5 @@
 report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/report/test_hangs.py \
-  tests/report/test_top.py \
+  tests/report/test_top.py tests/report/test_query.py \
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_sampled_heap.py tests/report/test_mappings.py \
@@ -7,7 +7,7 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py \
   tests/report/test_functions.py tests/report/test_cpu.py tests/report/test_usage.py
 TESTS += $(report_tests)
-EXTRA_DIST += $(report_tests) tests/report/cases.py tests/report/generated.py \
+EXTRA_DIST += $(report_tests) tests/report/agreement.py tests/report/cases.py tests/report/generated.py \
   tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/programs \
   tests/report/package.json tests/report/package-lock.json
 

@@ -1,5 +1,6 @@
 """Generated programs, recorded whole and under every kind of gap. No figure exceeds the truth or
-has the wrong name, `exact` means equal, and a whole trace is exact. SEEDS=N tries more."""
+has the wrong name, `exact` means equal, and a whole trace is exact. `query` agrees with each
+test's first report. SEEDS=N tries more, and asks `query` about all."""
 import os
 import random
 import shutil
@@ -8,6 +9,7 @@ import struct
 import subprocess
 from pathlib import Path
 
+from agreement import assert_agrees
 from cases import by, new_folder, report
 from generated import PHASES, Program
 from harness import CTFTRACE, Case, compile_program, ctftrace, environment
@@ -64,6 +66,11 @@ class Truth(Case):
                 self.assertLessEqual(row["bytes_written"], program.written[path], path)
                 self.assertLessEqual(row["opens"], program.opens[path], path)
         memory = result["memory"]
+        if self.asks_query:
+            # After a gap, the report adds the blocks that only the tracer's table has.
+            assert_agrees(self, trace or self.trace, result, *flags,
+                          without=() if result["exact"] else ("blocks", "bytes"))
+            self.asks_query = "SEEDS" in os.environ
         waits = sum(lock["waits"] for lock in result["locks"] if lock["name"] == "contended")
         self.assertLessEqual(sum(row["leaked_bytes"] for row in result["leaks"]) >> 20,
                              program.leaked)
@@ -79,6 +86,7 @@ class Truth(Case):
         return result["exact"]
 
     def each_seed(self, test):
+        self.asks_query = True
         for seed in SEEDS:
             with self.subTest(seed=seed):
                 test(seed, random.Random(seed))

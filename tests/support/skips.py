@@ -37,7 +37,7 @@ def lacks_landlock():
 # Each condition, and the reasons that tests may then give.
 EXPECTED = [
     (lambda: not CORPUS.is_dir(), ["the corpus is absent"]),
-    (lambda: not shutil.which("micromamba"), ["Perfetto's trace processor is absent"]),
+    (lambda: not shutil.which("micromamba"), ["Perfetto's trace processor is absent", "DuckDB is absent"]),
     (lambda: os.geteuid() != 0, ["needs root", "only root can become another user"]),
     (lambda: SANITIZE, [
         "a program that links a sanitized library cannot be preloaded",

@@ -87,7 +87,9 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
       .counter = info->category == CATEGORY_COUNTER ? info->subject : NULL,
       .log_line = is_log_line(event->item->event_class) ? event->item : NULL,
       .fields = event->item->scope[CTFREAD_PAYLOAD],
+      .event = event->item,
   };
+  describe_bytes(analysis, event, &step);
   show_step(analysis, &step, NULL);
 }
 

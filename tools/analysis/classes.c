@@ -128,6 +128,11 @@ static event_handler *state_handler(const char *name) {
                                             : NULL;
 }
 
+bool is_state_event(const char *name) {
+  return !strcmp(name, STACK_EVENT) || !strcmp(name, MODULE_EVENT) || tells_of_gaps(name) ||
+         state_handler(name);
+}
+
 static void on_log_line(struct analysis *analysis, struct event *event) {
   if (event->counts)
     log_sum_add(analysis, event->info->subject, event->item);
@@ -148,8 +153,7 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     info->members[i] = member <= INT16_MAX ? member : -1;
   }
   info->known = true;
-  info->is_state = !strcmp(item->name, STACK_EVENT) || !strcmp(item->name, MODULE_EVENT) ||
-                   tells_of_gaps(item->name);
+  info->is_state = is_state_event(item->name);
   info->tally =
       dict_get(&analysis->tallies, item->name, strlen(item->name), sizeof *info->tally, NULL);
   info->name = dict_key(info->tally);
@@ -166,8 +170,6 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     info->handler = on_sample;
   else if (!strcmp(item->name, SAMPLES_LOST_EVENT))
     info->handler = on_samples_lost;
-  else if ((info->handler = state_handler(item->name)))
-    info->is_state = true;
-  else
+  else if (!(info->handler = state_handler(item->name)))
     learn_user_event(analysis, item, info);
 }

@@ -153,6 +153,8 @@ void allocators_finish(struct analysis *analysis);
 
 /* classes.c */
 
+/* Whether such events are the tracer's own, which no figure counts. */
+bool is_state_event(const char *name);
 bool changes_descriptors(enum libc_action action);
 void learn_class(struct analysis *analysis, const struct ctfread_item *item,
                  struct class_info *info);
@@ -246,6 +248,8 @@ event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_pope
 struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd);
 /* False for what stands in for a descriptor with no name, and for the paths below that. */
 bool is_true_name(const char *name);
+/* Fills in what a call has read or written, after its handler. */
+void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step);
 struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd);
 /* The file of a descriptor that a call began on at start_of(event). */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
@@ -388,4 +392,6 @@ void thread_time_end(struct thread *thread, const struct event *event);
 void thread_times_finish(struct analysis *analysis);
 void thread_times_free(struct analysis *analysis);
 extern const struct column thread_columns[];
+/* Adds none for a thread of whose time nothing is known. It must have a `time`. */
+void add_thread_row(struct analysis *analysis, struct table *table, const struct thread *thread);
 void fill_threads(struct analysis *analysis, struct table *table);

@@ -408,6 +408,16 @@ void on_transfer(struct analysis *analysis, struct event *event) {
   to->bytes_written += bytes_moved(event);
 }
 
+void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step) {
+  event_handler *handler = event->info->handler;
+  if (handler == on_read)
+    step->bytes_read = bytes_moved(event);
+  else if (handler == on_write || handler == on_buffer_write || handler == on_transfer)
+    step->bytes_written = bytes_moved(event);
+  if (handler == on_transfer)
+    step->source = dict_key(file_of(analysis, event, F_in_fd));
+}
+
 /* Other calls */
 
 void on_descriptor_call(struct analysis *analysis, struct event *event) {

@@ -70,6 +70,16 @@ static inline uint64_t asked_size(const struct event *event) {
   return size < SIZE_MOST ? size : SIZE_MOST;
 }
 
+static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event,
+                                           size_t index, uint64_t blocks, uint64_t bytes) {
+  const struct allocation allocation = {
+      thread_of(analysis, event),        event->item, asked_size(event), blocks, bytes,
+      analysis->memory.uses[index].stack};
+  for (size_t i = 0; i < analysis->observer_count; i++)
+    if (analysis->observers[i]->allocation)
+      analysis->observers[i]->allocation(analysis->observers[i], &allocation);
+}
+
 void on_allocate(struct analysis *analysis, struct event *event) {
   struct memory *memory = &analysis->memory;
   struct image *image = event->image;
@@ -81,6 +91,8 @@ void on_allocate(struct analysis *analysis, struct event *event) {
   if (image->has_other_allocator)
     check_other_allocator(image, event->info->name);
   size_t index = use_of_event(analysis, event), known = image->blocks.count;
+  if (analysis->observer_count && event->counts)
+    show(analysis, event, index, 1, size);
   if (image->lacks_frees) {
     memory->uses[index].allocations += event->counts;
     memory->uses[index].bytes += event->counts ? size : 0;
@@ -167,6 +179,7 @@ void on_sample_block(struct analysis *analysis, struct event *event) {
   }
   if (event->counts) {
     uint64_t blocks = blocks_for(size, image->heap_distance, &use->allocations_owed);
+    show(analysis, event, index, blocks, bytes);
     use->samples++;
     use->allocations += blocks;
     use->bytes += bytes;

@@ -125,7 +125,8 @@ static void count(struct analysis *analysis, struct open_call *call, int64_t unt
                       .start_ns = from_ns,
                       .duration_ns = duration,
                       .lasts = true,
-                      .unfinished = true};
+                      .unfinished = true,
+                      .open_stack = call->line};
   show_step(analysis, &step, NULL);
 }
 

@@ -76,6 +76,12 @@ static uint64_t time_within(const struct analysis *analysis, int64_t start_ns, u
   return time_between(within_window(analysis, start_ns), within_window(analysis, end_ns));
 }
 
+/* Once the run has left its thread. */
+static bool is_recursive(const struct outcome *outcome) {
+  const struct scope *scope = outcome->scope;
+  return (scope->is_function || scope->names_function) && runs_on_thread(outcome->thread, scope);
+}
+
 /* `last` is the run's second event, or NULL if it has none. Steps go by the events' times and not
  * by `duration`, so that those of a thread nest exactly. */
 static void show(struct analysis *analysis, const struct outcome *outcome,
@@ -94,6 +100,9 @@ static void show(struct analysis *analysis, const struct outcome *outcome,
       .unfinished = !last,
       .kept_class = run ? run->kept_class : NULL,
       .async_id = run && outcome->scope->is_async ? &run->id : NULL,
+      .scope = outcome->scope,
+      .counted_ns = time_within(analysis, outcome->start_ns, outcome->duration),
+      .is_recursive = last && outcome->nests && is_recursive(outcome),
   };
   if (last && last->info->run.side) {
     step.fields = last->item->scope[CTFREAD_PAYLOAD];
@@ -386,7 +395,7 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
       samples_count_run(thread, scope, was_entered ? run : NULL, outcome.start_ns, outcome.end_ns);
     if (path && path->scope == scope && is_whole)
       path->self_ns += self;
-    if ((scope->is_function || scope->names_function) && runs_on_thread(thread, scope))
+    if (is_recursive(&outcome))
       scope->recursive_ns += counted;
   }
   if (run) {

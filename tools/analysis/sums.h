@@ -285,12 +285,28 @@ struct step {
   const struct ctfread_class *kept_class; /* Of that event, or NULL. */
   const uint64_t *async_id;               /* Or NULL. */
   const struct flow_point *point;         /* If it is a TRACE_FLOW that belongs to no run. */
+  const struct scope *scope;              /* Of a run. */
+  uint64_t counted_ns;                    /* What a finished run adds to its scope's total, */
+  bool is_recursive;                      /* unless it lies in another of the same function. */
+  const struct ctfread_item *event;       /* NULL for a run, and for an unfinished call. */
+  const struct stack *open_stack;         /* Of an unfinished call; may be NULL. */
+  uint64_t bytes_read, bytes_written;     /* From and to `subject`. */
+  const char *source;                     /* The file that those written were copied from. */
 };
 
 struct cpu_sample {
   const struct thread *thread; /* Its open runs are those that the sample falls in. */
   int64_t time_ns;
   uint64_t cpu_ns;
+  const struct stack *stack; /* May be NULL. */
+};
+
+/* A block of the heap, or a sample of them. */
+struct allocation {
+  const struct thread *thread;
+  const struct ctfread_item *event;
+  uint64_t size;
+  uint64_t blocks, bytes;    /* What it stands for. */
   const struct stack *stack; /* May be NULL. */
 };
 
@@ -303,6 +319,8 @@ struct observer {
   void (*flow)(struct observer *self, const struct flow_point *point);
   /* May be NULL. Gets each CPU sample that counts. A sample is no step. */
   void (*sample)(struct observer *self, const struct cpu_sample *sample);
+  /* May be NULL. Gets each allocation that counts. */
+  void (*allocation)(struct observer *self, const struct allocation *allocation);
 };
 
 /* The pass */

@@ -311,8 +311,7 @@ const struct column thread_columns[] = {
 };
 
 /* Only the time since its last gap is split. */
-static void add_thread(struct analysis *analysis, struct table *table,
-                       const struct thread *thread) {
+void add_thread_row(struct analysis *analysis, struct table *table, const struct thread *thread) {
   const struct thread_time *time = thread->time;
   int64_t from_ns = within_window(analysis, later_of(time->first_ns, time->whole_ns));
   int64_t to_ns = within_window(analysis, time->last_ns);
@@ -338,5 +337,5 @@ static void add_thread(struct analysis *analysis, struct table *table,
 void fill_threads(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct thread, thread, analysis->threads)
     if (thread->time && thread->image->selected && thread->tid >= 0)
-      add_thread(analysis, table, thread);
+      add_thread_row(analysis, table, thread);
 }

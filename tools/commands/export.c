@@ -4,9 +4,10 @@
 #include "tools/analysis/sections.h"
 #include "tools/commands/command.h"
 #include "tools/pass/pass.h"
+#include "tools/query/table_files.h"
 #include "tools/util/message.h"
 
-enum format { FORMAT_CHROME, FORMAT_FOLDED };
+enum format { FORMAT_CHROME, FORMAT_FOLDED, FORMAT_TABLES };
 
 static void warn_of_gaps(struct analysis *analysis) {
   struct report report = {.analysis = analysis};
@@ -20,7 +21,7 @@ static int run(int argc, char **argv) {
   struct pass_flags typed = {0};
   const char *to = NULL, *weight_name = NULL, *path = NULL;
   const struct flag flags[] = {
-      {"to", 0, "FORMAT", "chrome or folded", &to, false},
+      {"to", 0, "FORMAT", "chrome, folded or tables", &to, false},
       {"weight", 'w', "WHAT", "of folded stacks, such as cpu, wall, bytes, leaked or wait",
        &weight_name, false},
       {"output", 'o', "FILE", "write here, not to standard output", &path, false},
@@ -28,9 +29,9 @@ static int run(int argc, char **argv) {
       {0},
   };
   const struct usage usage = {
-      .synopsis = "export --to chrome|folded [FLAGS] DIR",
-      .description =
-          "Writes Trace Event JSON for Perfetto, or folded stacks for flame graph tools.\n",
+      .synopsis = "export --to chrome|folded|tables [FLAGS] DIR",
+      .description = "Writes Trace Event JSON for Perfetto, folded stacks for flame graph tools,\n"
+                     "or a folder of tables for a database.\n",
       .examples = "ctftrace export --to chrome -o trace.json trace\n"
                   "ctftrace export --to folded --weight bytes trace | flamegraph.pl > heap.svg\n",
       .flags = flags,
@@ -39,11 +40,14 @@ static int run(int argc, char **argv) {
   };
   parse_flags(&usage, argc, argv);
   if (!to)
-    die(EXIT_USAGE, "export: no format given; add --to chrome or --to folded");
-  enum format format = parse_choice("--to", to, (const char *const[]){"chrome", "folded", NULL});
+    die(EXIT_USAGE, "export: no format given; add --to chrome, folded or tables");
+  enum format format =
+      parse_choice("--to", to, (const char *const[]){"chrome", "folded", "tables", NULL});
   enum weight weight = weight_name ? parse_choice("--weight", weight_name, weight_names) : WEIGHTS;
   if (weight_name && format != FORMAT_FOLDED)
     die(EXIT_USAGE, "--weight: only folded stacks have one; use it with --to folded");
+  if (format == FORMAT_TABLES)
+    return export_tables(argv[0], &typed, path);
 
   struct pass pass;
   struct output out;

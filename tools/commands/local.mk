@@ -9,6 +9,7 @@ tools_ctftrace_SOURCES += \
   tools/commands/main.c \
   tools/commands/print.c \
   tools/commands/ps.c \
+  tools/commands/query.c \
   tools/commands/receive.c \
   tools/commands/record.c \
   tools/commands/recover.c \

@@ -67,7 +67,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
         filter_new(typed->events, path, typed->key_file, flags, typed->symbols, &source->machines);
   orphans_settle(path);
   source->reader = open_reader(path, typed->key_file, flags | CTFREAD_ADDS_TRACES);
-  if (!warn_of_orphans(path))
+  if (!typed->is_reopened && !warn_of_orphans(path))
     warn_of_abandoned(source->reader, path);
   if (!has_usable_trace(source->reader) && !(flags & CTFREAD_FOLLOW)) {
     source_next(source);
@@ -76,7 +76,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
   }
   if (source->filter || typed->needs_machines)
     machines_find(&source->machines, source->reader);
-  if (source->filter && ctfread_class_count(source->reader))
+  if (source->filter && !typed->is_reopened && ctfread_class_count(source->reader))
     filter_check(source->filter, source->reader);
   if ((typed->begin && *typed->begin) || (typed->end && *typed->end))
     set_window(source, begin, end);

@@ -8,6 +8,7 @@
 
 /* What the user typed; NULL where nothing. */
 struct source_flags {
+  bool is_reopened; /* The warnings about these traces have been given. */
   const char *events, *begin, *end, *key_file;
   const struct symbol_flags *symbols; /* For rules on the names of functions. */
   bool needs_machines;                /* Even without rules. */

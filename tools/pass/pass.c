@@ -23,18 +23,25 @@ void pass_open(struct pass *pass, const char *path, const struct pass_flags *typ
   source->gives_damage = true;
 }
 
-void pass_run(struct pass *pass) {
+const struct ctfread_item *pass_next(struct pass *pass) {
   struct filter *filter = pass->source.filter;
   const struct ctfread_item *item;
   pass->source.filter = NULL;
-  while (!filter && (item = source_next(&pass->source)))
-    analysis_take(&pass->analysis, item);
-  while (filter && (item = source_next(&pass->source)))
-    if (item->kind != CTFREAD_EVENT || filter_accepts(filter, item))
-      analysis_take(&pass->analysis, item);
-    else
-      analysis_take_unpicked(&pass->analysis, item);
+  while ((item = source_next(&pass->source)) && filter && item->kind == CTFREAD_EVENT &&
+         !filter_accepts(filter, item))
+    analysis_take_unpicked(&pass->analysis, item);
   pass->source.filter = filter;
+  if (item)
+    analysis_take(&pass->analysis, item);
+  return item;
+}
+
+void pass_run(struct pass *pass) {
+  for (const struct ctfread_item *item;
+       !pass->source.filter && (item = source_next(&pass->source));)
+    analysis_take(&pass->analysis, item);
+  while (pass_next(pass)) {
+  }
   if (analysis_finish(&pass->analysis))
     return;
   if (ctfread_earlier_runs(pass->source.reader))

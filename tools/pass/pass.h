@@ -27,4 +27,7 @@ struct pass {
 /* Both exit with a message after a wrong flag. Add observers between the two. */
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed);
 void pass_run(struct pass *pass);
+/* Runs it as far as the next item that -e lets through, and returns that; NULL at the end.
+ * pass_run() does the rest. */
+const struct ctfread_item *pass_next(struct pass *pass);
 int pass_close(struct pass *pass); /* Returns an enum exit_status. */
