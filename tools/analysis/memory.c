@@ -72,9 +72,10 @@ static inline uint64_t asked_size(const struct event *event) {
 
 static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event,
                                            size_t index, uint64_t blocks, uint64_t bytes) {
+  const struct heap_use *use = &analysis->memory.uses[index];
   const struct allocation allocation = {
       thread_of(analysis, event),        event->item, asked_size(event), blocks, bytes,
-      analysis->memory.uses[index].stack};
+      use->is_origin ? NULL : use->stack};
   for (size_t i = 0; i < analysis->observer_count; i++)
     if (analysis->observers[i]->allocation)
       analysis->observers[i]->allocation(analysis->observers[i], &allocation);
