@@ -211,13 +211,10 @@ static void renew_author(struct printer *printer, struct author *author) {
   author->text = end_snippet(out);
 }
 
-const struct snippet *author_of(struct printer *printer, const struct ctfread_item *event) {
+const struct snippet *make_author(struct printer *printer, const struct ctfread_item *event) {
   struct author *author = &GROWN(printer->authors, printer->author_count, event->stream_index);
-  int64_t pid = ctfread_pid(event), tid = ctfread_tid(event);
-  if (author->trace != event->trace || author->pid != pid || author->tid != tid) {
-    *author = (struct author){event->trace, pid, tid, author->text};
-    renew_author(printer, author);
-  }
+  *author = (struct author){event->trace, ctfread_pid(event), ctfread_tid(event), author->text};
+  renew_author(printer, author);
   return &author->text;
 }
 

@@ -62,7 +62,7 @@ struct printer {
 
 /* layout.c */
 const struct layout *make_layout(struct printer *printer, const struct ctfread_item *event);
-const struct snippet *author_of(struct printer *printer, const struct ctfread_item *event);
+const struct snippet *make_author(struct printer *printer, const struct ctfread_item *event);
 void free_layouts(struct printer *printer);
 
 static inline const struct layout *layout_of(struct printer *printer,
@@ -70,6 +70,17 @@ static inline const struct layout *layout_of(struct printer *printer,
   const struct layout *known =
       event->class_index < printer->layout_count ? printer->layouts[event->class_index] : NULL;
   return known ? known : make_layout(printer, event);
+}
+
+static inline __attribute__((always_inline)) const struct snippet *
+author_of(struct printer *printer, const struct ctfread_item *event) {
+  if (event->stream_index >= printer->author_count)
+    return make_author(printer, event);
+  const struct author *known = &printer->authors[event->stream_index];
+  return known->trace == event->trace && known->pid == ctfread_pid(event) &&
+                 known->tid == ctfread_tid(event)
+             ? &known->text
+             : make_author(printer, event);
 }
 
 /* named.c */
