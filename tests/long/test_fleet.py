@@ -44,7 +44,7 @@ class Fleet(Case):
                            sum(row["bytes_written"] for row in result["files"]),
                            next(row["total_ns"] for row in result["scopes"] if row["name"] == "app:request")])
         blocks = re.findall(r"^```sh\n(.*?)^```$", (SOURCE / "docs/query.md").read_text(), re.M | re.S)
-        script = "".join(block for block in blocks if "export --to tables" in block or "clickhouse-client" in block)
+        script = "".join(block for block in blocks if "--to tables" in block or "clickhouse-client" in block)
         shown = run("bash", "-eo", "pipefail", "-c", f"PATH={CTFTRACE.parent}:$PATH\n{script}", cwd=self.dir).stdout
         self.assertIn(f"{socket.gethostname()}\tapp:request\t1100\t", shown)
         found = [[] for _ in wanted]

@@ -5,11 +5,12 @@ import gzip
 import io
 import json
 import random
+import re
 import socket
 
 from agreement import assert_agrees, query
 from cases import MadeTrace, build, new_folder, record, report
-from harness import BUILD, CTFTRACE, LINK, SOURCE, Case, ctftrace, run
+from harness import BUILD, CTFTRACE, LINK, SOURCE, Case, ctftrace, events, run
 from scripted import Scripted, random_script
 
 VALUES = [1, 2**63 - 1, 2**63, 10**19 + 1, 2**64 - 2, 2**64 - 1]
@@ -116,6 +117,15 @@ class Values(Case):
         self.assertEqual(column('SELECT as_unsigned(as_signed(value) & 0xffffffffffffff00) FROM "app:odd"'),
                          [value & ~255 for value in VALUES])
         self.assertEqual(ask("SELECT -9223372036854775808, '18446744073709551615'"), [(-2**63, TEXTS[4])])
+
+    def test_every_kind_of_field_has_the_value_that_print_gives(self):
+        run(BUILD / "examples/types", env={"CTFTRACE_OUTPUT": self.trace})
+        for event in {event["name"]: event for event in reversed(events(self.trace))}.values():
+            for key, wanted in event["fields"].items() if not event["name"].startswith("ctftrace:") else ():
+                (found,), = query(self.trace, f'SELECT "{key}" FROM "{event["name"]}" LIMIT 1')
+                if isinstance(wanted, (dict, list)):
+                    found = json.loads(re.sub(r'"(\d{19,20})"', r"\1", found))
+                self.assertEqual(found, None if wanted == "NaN" else wanted, key)
 
     def test_a_sum_is_exact_or_fails(self):
         self.assertEqual(column('SELECT sum(value) FROM "app:odd" WHERE n IN (0, 3)'), [10**19 + 2])

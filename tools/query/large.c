@@ -42,7 +42,8 @@ struct datum datum_of_sql(sqlite3_value *value) {
     return (struct datum){DATUM_REAL, .real = sqlite3_value_double(value)};
   if (type == SQLITE_NULL)
     return NO_DATUM;
-  const char *text = sqlite3_value_blob(value) ?: "";
+  const char *text =
+      (type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value)) ?: "";
   uint32_t length = sqlite3_value_bytes(value);
   uint64_t large;
   return type == SQLITE_BLOB && length == LARGE_DIGITS && parse_large(text, length, &large)
@@ -127,9 +128,11 @@ struct sum {
 
 static inline void add_to_sum(sqlite3_context *context, sqlite3_value *value, int sign) {
   struct sum *sum = must_have(sqlite3_aggregate_context(context, sizeof *sum));
-  if (sqlite3_value_numeric_type(value) == SQLITE_NULL)
-    return;
   struct datum term = datum_of_sql(value);
+  if (term.type == DATUM_NULL)
+    return;
+  if (term.type == DATUM_TEXT && sqlite3_value_numeric_type(value) == SQLITE_INTEGER)
+    term = datum_of_sql(value);
   int64_t high = term.type == DATUM_SIGNED && term.i < 0 ? -1 : 0;
   sum->count += sign;
   if (term.type != DATUM_SIGNED && term.type != DATUM_UNSIGNED) {

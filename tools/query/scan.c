@@ -149,6 +149,10 @@ struct scan *scan_open(struct dataset *dataset, const struct request *request) {
 void scan_close(struct scan *scan) {
   if (!scan)
     return;
+  if (scan->is_analysed && !scan->has_ended) { /* Only a finished analysis can be freed. */
+    scan->derived.kinds = 0;
+    analysis_finish(&scan->pass.analysis);
+  }
   int status = scan->is_analysed ? pass_close(&scan->pass) : source_close(&scan->pass.source);
   scan->dataset->is_damaged |= status != EXIT_GOOD;
   if (scan->is_analysed)
