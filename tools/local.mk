@@ -7,6 +7,7 @@ tools_ctftrace_LDADD = libctfread/libreader.la libctftrace/libdrain.la common/li
   $(SQLITE_LIBS)
 
 dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-check.1 \
+  tools/man/ctftrace-diff.1 \
   tools/man/ctftrace-convert.1 tools/man/ctftrace-export.1 tools/man/ctftrace-info.1 \
   tools/man/ctftrace-list.1 tools/man/ctftrace-print.1 tools/man/ctftrace-ps.1 \
   tools/man/ctftrace-receive.1 tools/man/ctftrace-record.1 tools/man/ctftrace-recover.1 \
@@ -15,6 +16,7 @@ dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-ch
 include tools/commands/local.mk
 include tools/query/local.mk
 include tools/pass/local.mk
+include tools/diff/local.mk
 include tools/output/local.mk
 include tools/analysis/local.mk
 include tools/input/local.mk

@@ -59,6 +59,9 @@ class Commands(TracerCase):
     def test_the_tutorial(self):
         self.follow("docs/tutorial.md")
 
+    def test_the_gate_in_ci(self):
+        self.follow("docs/diff.md")
+
     def test_the_service_with_three_faults(self):
         self.follow("docs/service.md")
 

@@ -36,7 +36,7 @@ class Completion(Case):
 
     def test_choices_are_offered(self):
         for line, choices in {"print --format ": "text jsonl csv", "print --format=": "text jsonl csv",
-                              "print --format=j": "jsonl", "export --to ": "chrome folded tables",
+                              "print --format=j": "jsonl", "export --to ": "chrome folded pprof speedscope tables",
                               "convert --to ": "ctf-1.6 ctf-1.8 ctf-2", "print --begin ": "",
                               "record --compress ": "zstd gzip bzip2 xz",
                               "record --header ": "compact large"}.items():

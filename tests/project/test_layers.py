@@ -10,7 +10,7 @@ from harness import SOURCE, Case
 LAYERS = [
     ["examples/"],
     ["tools/commands/"],
-    ["tools/query/"],
+    ["tools/query/", "tools/diff/"],
     ["tools/pass/", "tools/output/"],
     ["tools/analysis/"],
     ["tools/input/"],

@@ -1,5 +1,6 @@
 report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/report/test_hangs.py \
   tests/report/test_top.py tests/report/test_query.py \
+  tests/report/test_diff.py tests/report/test_profiles.py \
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_sampled_heap.py tests/report/test_mappings.py \

@@ -1,4 +1,4 @@
-"""The page of `report --html` in a real browser, and both exports in speedscope."""
+"""The page of `report --html` in a real browser, and the exports in speedscope."""
 import base64
 import json
 import unittest
@@ -123,11 +123,23 @@ class InBrowser(unittest.TestCase):
         return wait_for(lambda: " ".join(self.browser.text("td")), "its rows")
 
     @unittest.skipUnless(SPEEDSCOPE.exists(), "speedscope is not installed: npm ci in tests/report")
-    def test_speedscope_opens_both_exports(self):
+    def test_speedscope_opens_the_exports(self):
         self.assertRegex(self.in_speedscope(ctftrace("export", "--to", "chrome", self.made).stdout),
                          r"(?s)(?=.*job:run)(?=.*500.00ms)")
         self.assertRegex(self.in_speedscope(ctftrace("export", "--to", "folded", self.heap).stdout),
                          r"1,000 .{,20}churn")
+
+    @unittest.skipUnless(SPEEDSCOPE.exists(), "speedscope is not installed: npm ci in tests/report")
+    def test_speedscope_has_one_frame_for_each_name_in_its_own_format(self):
+        def rows(trace):
+            return self.in_speedscope(ctftrace("export", "--to", "speedscope", trace).stdout)
+        self.assertRegex(rows(self.heap), r"1,000 .{,20}churn")
+        made = MadeTrace(new_folder())
+        for i in (1, 2, 3):
+            made.call(10**8 * i, "libc_io:stat", path=f"/{i}", duration=10**7 * i)
+        found = rows(made.write())
+        self.assertEqual(found.count("stat"), 1)
+        self.assertIn("60.00ms", found)
 
 
 class Size(Case):

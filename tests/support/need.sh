@@ -34,6 +34,20 @@ unpack() {
   mv "$folder.new" "$folder"
 }
 
+# pprof_from_go FOLDER: takes the built pprof out of Debian's Go, and leaves the other 400 MB.
+pprof_from_go() {
+  local folder=$1 package
+  [[ ! -x $folder/pprof ]] && command -v apt-get >/dev/null || return 0
+  apt-cache show golang-go >/dev/null 2>&1 || apt_get update -qq
+  package=$(apt-cache depends golang-go | grep -m1 -oE 'golang-[0-9.]+-go')
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (cd "$folder" && { apt-get download -qq "$package" || { apt_get update -qq && apt-get download -qq "$package"; }; })
+  dpkg-deb --fsys-tarfile "$folder"/*.deb |
+    tar -x -C "$folder" --wildcards --transform 's,.*/,,' '*/pkg/tool/*/pprof'
+  rm "$folder"/*.deb
+}
+
 # from_conda_forge FOLDER PACKAGE...: installs in FOLDER what Debian does not have, if micromamba is
 # in PATH. If not, or if it fails, FOLDER is absent, and the caller skips what needs it.
 from_conda_forge() {

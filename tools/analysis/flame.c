@@ -11,15 +11,23 @@ struct builder {
   struct dict *nodes;
   struct analysis *analysis;
   struct map labels; /* By frame. */
+  bool by_line;
 };
 
-static struct flame_node *child_of(struct builder *builder, struct flame_node *parent,
-                                   const char *name) {
-  const void *key[] = {parent, name};
+static struct flame_node *child_at(struct builder *builder, struct flame_node *parent,
+                                   const char *name, const char *file, unsigned line) {
+  const uintptr_t key[] = {(uintptr_t)parent, (uintptr_t)name, (uintptr_t)file, line};
   struct flame_node *node = dict_get(builder->nodes, key, sizeof key, sizeof *node, NULL);
   node->parent = parent;
   node->name = name;
+  node->file = file;
+  node->line = line;
   return node;
+}
+
+static struct flame_node *child_of(struct builder *builder, struct flame_node *parent,
+                                   const char *name) {
+  return child_at(builder, parent, name, NULL, 0);
 }
 
 /* Nodes merge by the address of their name, so all names must come from one dict. */
@@ -34,7 +42,10 @@ static struct flame_node *add_frame(struct builder *builder, struct flame_node *
   struct map_entry *label = map_put(&builder->labels, (uintptr_t)frame);
   if (!label->pointer)
     label->pointer = (void *)shared(builder, frame_label(builder->analysis, frame));
-  struct flame_node *node = child_of(builder, parent, label->pointer);
+  struct flame_node *node =
+      builder->by_line && frame->file
+          ? child_at(builder, parent, label->pointer, shared(builder, frame->file), frame->line)
+          : child_of(builder, parent, label->pointer);
   node->is_function = frame->function && frame->module;
   return node;
 }
@@ -146,8 +157,8 @@ static void add_thread_times(struct builder *builder) {
       analysis->sampled.lost_ns + analysis->unsampled_ns;
 }
 
-void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
-  struct builder builder = {nodes, analysis, {0}};
+static void build(struct dict *nodes, struct analysis *analysis, unsigned weights, bool by_line) {
+  struct builder builder = {nodes, analysis, {0}, by_line};
   if (weights & ((1 << WEIGHT_WAIT) - 1))
     add_heap(&builder);
   if (weights & (1 << WEIGHT_WAIT | 1 << WEIGHT_IDLE))
@@ -159,4 +170,12 @@ void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights
   if (analysis->has_sampling && weights & (1 << WEIGHT_CPU | 1 << WEIGHT_WALL))
     add_thread_times(&builder);
   map_free(&builder.labels);
+}
+
+void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
+  build(nodes, analysis, weights, false);
+}
+
+void flame_build_by_line(struct dict *nodes, struct analysis *analysis, unsigned weights) {
+  build(nodes, analysis, weights, true);
 }

@@ -10,5 +10,5 @@ struct command {
 /* main.c has the table of them. */
 extern const struct command command_query;
 extern const struct command command_record, command_print, command_info, command_check,
-    command_report, command_export, command_convert, command_receive, command_list, command_ps,
-    command_enable, command_disable, command_snapshot, command_top, command_recover;
+    command_report, command_diff, command_export, command_convert, command_receive, command_list,
+    command_ps, command_enable, command_disable, command_snapshot, command_top, command_recover;

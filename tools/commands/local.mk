@@ -2,6 +2,7 @@ tools_ctftrace_SOURCES += \
   tools/commands/check.c \
   tools/commands/command.h \
   tools/commands/convert.c \
+  tools/commands/diff.c \
   tools/commands/enable.c \
   tools/commands/export.c \
   tools/commands/info.c \
@@ -14,6 +15,7 @@ tools_ctftrace_SOURCES += \
   tools/commands/record.c \
   tools/commands/recover.c \
   tools/commands/report.c \
+  tools/commands/rows_flag.c tools/commands/rows_flag.h \
   tools/commands/snapshot.c \
   tools/commands/top.c \
   tools/commands/watch.c tools/commands/watch.h

@@ -10,10 +10,10 @@
 
 /* In the order of `ctftrace --help`. */
 static const struct command *const commands[] = {
-    &command_record,  &command_print,   &command_info,     &command_check,
-    &command_report,  &command_query,   &command_export,   &command_convert,
-    &command_receive, &command_list,    &command_ps,       &command_top,
-    &command_enable,  &command_disable, &command_snapshot, &command_recover,
+    &command_record,   &command_print,   &command_info,   &command_check,   &command_report,
+    &command_query,    &command_diff,    &command_export, &command_convert, &command_receive,
+    &command_list,     &command_ps,      &command_top,    &command_enable,  &command_disable,
+    &command_snapshot, &command_recover,
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 

@@ -3,6 +3,7 @@
 
 #include "common/base/values.h"
 #include "tools/commands/command.h"
+#include "tools/commands/rows_flag.h"
 #include "tools/output/report.h"
 #include "tools/pass/pass.h"
 #include "tools/util/message.h"
@@ -32,20 +33,6 @@ static unsigned parse_sections(const char *typed) {
   return wanted;
 }
 
-/* 0 if the user did not say. */
-static size_t parse_top(const char *typed) {
-  struct span text = span_trim(span_of(typed ?: ""));
-  if (!text.length)
-    return 0;
-  if (span_is(text, "all|0"))
-    return SIZE_MAX;
-  struct number number;
-  const char *at = text.at;
-  if (!read_number(&at, &number) || !number.whole || at != text.at + text.length)
-    die(EXIT_USAGE, "--top %s: not a number of rows; try 20 or all", typed);
-  return number.integer;
-}
-
 static void check_sort(const char *typed, unsigned wanted) {
   for (int id = 0; id < SECTIONS; id++)
     if (!typed ||
@@ -58,7 +45,7 @@ static void check_sort(const char *typed, unsigned wanted) {
 
 static int make_report(const struct request *request, const char *path) {
   unsigned wanted = parse_sections(request->sections);
-  size_t rows = parse_top(request->top);
+  size_t rows = parse_rows(request->top);
   check_sort(request->sort, wanted);
   if (request->json && request->html && !strcmp(request->html, "-"))
     die(EXIT_USAGE, "--json and --html - both write to standard output; give --html a file");

@@ -8,12 +8,15 @@ tools_ctftrace_SOURCES += \
   tools/output/layout.c \
   tools/output/named.c \
   tools/output/page.c \
+  tools/output/pprof.c \
   tools/output/printer.h \
   tools/output/report.h \
   tools/output/report_json.c \
   tools/output/report_text.c \
+  tools/output/speedscope.c \
   tools/output/top.c tools/output/top.h \
   tools/output/value.c tools/output/value.h \
+  tools/output/weights.c \
   tools/output/words.c tools/output/words.h
 nodist_tools_ctftrace_SOURCES = tools/output/page_text.c
 
