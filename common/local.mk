@@ -8,7 +8,7 @@ common_libcommon_la_SOURCES = \
   common/base/ranges.c common/base/ranges.h \
   common/base/sandbox.c common/base/sandbox.h \
   common/base/startup.c common/base/startup.h \
-  common/base/sys.c common/base/sys.h \
+  common/base/sys.c common/base/sys.h common/base/kernel_numbers.h \
   common/base/text.c common/base/text.h \
   common/base/usage.c common/base/usage.h \
   common/base/values.c common/base/values.h \

@@ -53,6 +53,7 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/ring/buffer_open.c \
   libctftrace/ring/catalog.c libctftrace/ring/catalog.h \
   libctftrace/ring/cells.c libctftrace/ring/cells.h \
+  libctftrace/ring/file_lock.c libctftrace/ring/file_lock.h \
   libctftrace/ring/layout.h \
   libctftrace/ring/reader.c libctftrace/ring/reader.h \
   libctftrace/ring/settings.h \
@@ -125,7 +126,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/state/spawn.c libctftrace/state/spawn.h \
   libctftrace/state/threads.c libctftrace/state/threads.h
 libctftrace_libctftrace_la_CPPFLAGS = $(AM_CPPFLAGS) $(URCU_CFLAGS) $(UNWIND_CFLAGS) $(TLS_FLAGS)
-libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la -ldl
+libctftrace_libctftrace_la_LIBADD = libctftrace/libdrain.la common/libcommon.la
 # nodelete: unloading a plugin must not unmap the running consumer.
 # now: binding a symbol late needs more stack than a small thread may have.
 libctftrace_libctftrace_la_LDFLAGS = -version-info 2:0:0 -Wl,-z,nodelete -Wl,-z,now $(QUICK_LOAD) \

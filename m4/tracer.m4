@@ -3,6 +3,8 @@ AC_DEFUN([CTFTRACE_TRACER], [
   CTFTRACE_REQUIRE([URCU], [liburcu-bp liburcu-cds], [liburcu-dev])
   CTFTRACE_REQUIRE([UUID], [uuid], [uuid-dev])
   CTFTRACE_REQUIRE([UNWIND], [libunwind], [libunwind-dev])
+  # It is in libc itself since glibc 2.34.
+  AC_SEARCH_LIBS([dlopen], [dl])
 
   # With TLS descriptors, the library also loads where the loader has no static TLS left.
   AC_MSG_CHECKING([for TLS descriptors])

@@ -99,10 +99,16 @@ void *pages_alloc(size_t size) {
                  -1, 0);
 }
 
+static bool never_wipes;
+
+bool kernel_never_wipes(void) {
+  return __atomic_load_n(&never_wipes, __ATOMIC_RELAXED);
+}
+
 void *pages_alloc_wiped(size_t size) {
   void *pages = pages_alloc(size);
-  if (pages)
-    sys_call(SYS_madvise, pages, size, MADV_WIPEONFORK);
+  if (pages && sys_call(SYS_madvise, pages, size, MADV_WIPEONFORK) == -EINVAL)
+    __atomic_store_n(&never_wipes, true, __ATOMIC_RELAXED);
   return pages;
 }
 

@@ -5,12 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
+#include "common/base/kernel_numbers.h"
 
 long sys_call6(long number, long a, long b, long c, long d, long e, long f);
 #define SYS_PAD_(number, a, b, c, d, e, f, ...) \
@@ -23,6 +20,7 @@ void *sys_map(void *at, size_t size, int protection, int flags, int fd, uint64_t
 void *sys_remap(void *old, size_t old_size, size_t size, int flags, void *at);
 void *pages_alloc(size_t size);       /* Zeroed, and resident only once touched. */
 void *pages_alloc_wiped(size_t size); /* The same, and zeroed again in a forked child. */
+bool kernel_never_wipes(void);        /* That found gVisor, or Linux before 4.14. */
 void pages_free(void *pages, size_t size);
 /* For much address space of which little is used, such as a stack. It has a guard page below, and
  * stays out of what the host locks with mlockall(MCL_FUTURE). */
@@ -76,6 +74,8 @@ uint32_t sys_user(void);
 void futex_wait(uint32_t *word, uint32_t value, uint64_t timeout_ns);
 void futex_wake(uint32_t *word);
 void sleep_ns(uint64_t time);
+/* libc's other name for clone(), which sanitizers leave alone. */
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal)-1))
 /* Blocks all signals but those that a fault raises, and returns the old mask. */
 uint64_t signals_block(void);

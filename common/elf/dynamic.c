@@ -34,10 +34,12 @@ uintptr_t dynamic_value(const struct link_map *object, long tag) {
   return entry ? entry->d_un.d_val : 0;
 }
 
-/* The loader relocates these entries only where they are writable. */
+/* The loader relocates these entries only where they are writable, which the vDSO's are not. That
+ * may be linked at 0, or as gVisor's is, at an address in the kernel's half. */
 const void *dynamic_table(const struct link_map *object, long tag) {
   uintptr_t address = dynamic_value(object, tag);
-  return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+  bool is_as_linked = address < object->l_addr || (uint64_t)address > INT64_MAX;
+  return (const void *)(address && is_as_linked ? address + object->l_addr : address);
 }
 
 struct search {

@@ -153,7 +153,8 @@ static bool read_from_start(struct object *object, const struct link_map *entry,
 
 /* Only an object that was linked for a fixed address does not start at its bias. */
 bool object_read(struct object *object, const struct link_map *entry) {
-  if (read_from_start(object, entry, entry->l_addr))
+  if (read_from_start(object, entry, entry->l_addr) ||
+      read_from_start(object, entry, getauxval(AT_SYSINFO_EHDR)))
     return true;
 #if HAVE_FIND_OBJECT
   struct dl_find_object found;

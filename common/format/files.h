@@ -23,6 +23,7 @@
 #define SHARED_FILE_PREFIX "ctftrace-"
 #define JOURNAL_FILE "journal"
 #define PAGE_FILE "page"
+#define LOCK_FILE_PREFIX "lock-"
 
 /* Beside libctftrace.so. */
 #define STANDBY_PROGRAM "ctftrace/ctftrace-standby"

@@ -96,6 +96,7 @@ struct drain {
   bool is_crowded;                   /* Some piece found no stream, so a round is due. */
   const char *interruption;
   int journal_fd, output_fd, folder_fd, unfinished_fd;
+  int work_fd; /* Carries LOCK_WORK, where `journal_fd` cannot. */
   int stream_fds[FILES_KEPT];
   uint32_t files_kept;
   int error;

@@ -19,14 +19,25 @@
 #include "libctftrace/drain/stream.h"
 #include "libctftrace/drain/visit.h"
 #include "libctftrace/drain/write.h"
+#include "libctftrace/ring/file_lock.h"
 #include "libctftrace/session/requests.h"
 
 static int open_journal(struct drain *drain) {
-  if (drain->journal_fd < 0 && drain->recording->path[0] && !drain->is_removed)
-    return (drain->journal_fd = recording_file(drain->recording->path, JOURNAL_FILE)) < 0
-               ? drain->journal_fd
-               : 0;
-  return 0;
+  const struct recording *recording = drain->recording;
+  if (drain->journal_fd >= 0 || !recording->path[0] || drain->is_removed)
+    return 0;
+  if (recording->config->has_lock_files &&
+      (drain->work_fd = recording_lock_file(recording, LOCK_WORK)) < 0)
+    return drain->work_fd;
+  if ((drain->journal_fd = recording_file(recording->path, JOURNAL_FILE)) >= 0)
+    return 0;
+  sys_close(&drain->work_fd);
+  return drain->journal_fd;
+}
+
+static int lock_work(const struct drain *drain, int type) {
+  return lock_byte(drain->work_fd >= 0 ? drain->work_fd : drain->journal_fd, F_OFD_SETLK, type,
+                   LOCK_WORK);
 }
 
 static int map_journal(struct drain *drain) {
@@ -55,6 +66,7 @@ static int map_journal(struct drain *drain) {
 
 int drain_open(struct drain *drain) {
   drain->journal_fd = drain->output_fd = drain->folder_fd = drain->unfinished_fd = -1;
+  drain->work_fd = -1;
   memset(drain->stream_fds, -1, sizeof drain->stream_fds);
   drain->files_kept =
       smaller(sys_limit(RLIMIT_NOFILE) / 8, drain->is_guest ? FILES_KEPT / 4 : FILES_KEPT);
@@ -79,6 +91,7 @@ void drain_park(struct drain *drain) {
   folder_close(drain);
   sys_close(&drain->output_fd);
   sys_close(&drain->journal_fd);
+  sys_close(&drain->work_fd);
 }
 
 void drain_close(struct drain *drain) {
@@ -114,14 +127,14 @@ int drain_lock(struct drain *drain, uint64_t timeout_ns) {
   int error = open_journal(drain);
   for (uint64_t began = monotonic_ns(), pause = 20000; !error && drain->journal_fd >= 0;
        pause = smaller(2 * pause, 5 * MILLISECOND)) {
-    error = lock_byte(drain->journal_fd, F_OFD_SETLK, F_WRLCK, LOCK_WORK);
+    error = lock_work(drain, F_WRLCK);
     if (error != -EAGAIN || monotonic_ns() - began >= timeout_ns)
       break;
     sleep_ns(pause);
     error = 0;
   }
   if (!error && !drain->is_removed && LOAD(journal->is_removed)) {
-    lock_byte(drain->journal_fd, F_OFD_SETLK, F_UNLCK, LOCK_WORK);
+    lock_work(drain, F_UNLCK);
     error = -ESRCH;
   }
   if (error)
@@ -144,7 +157,7 @@ int drain_lock(struct drain *drain, uint64_t timeout_ns) {
 void drain_unlock(struct drain *drain) {
   STORE_RELEASE(drain->journal->at_work, 0);
   if (drain->journal_fd >= 0)
-    lock_byte(drain->journal_fd, F_OFD_SETLK, F_UNLCK, LOCK_WORK);
+    lock_work(drain, F_UNLCK);
 }
 
 static void await_workers(struct drain *drain) {

@@ -3,25 +3,50 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/drain/members.h"
+#include "libctftrace/ring/file_lock.h"
 #include "libctftrace/session/requests.h"
+
+static int end_at_once(void *unused) {
+  (void)unused;
+  return 0;
+}
+
+/* The kernel refuses a thread to a process whose children go to another pid namespace. */
+static bool can_start_thread(void) {
+  _Alignas(16) char stack[512];
+  uint64_t all = UINT64_MAX, mask = 0;
+  if (sys_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask))
+    return false;
+  int saved_errno = errno;
+  int thread = __clone(end_at_once, stack + sizeof stack,
+                       CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK | CLONE_FILES, NULL);
+  errno = saved_errno;
+  signals_restore(mask);
+  return thread > 0;
+}
 
 /* After unshare(CLONE_NEWPID) the next child is the init of that namespace, which ends with it. */
 bool children_share_pid_namespace(void) {
   char own[32] = "", theirs[32] = "";
-  return sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid", own, sizeof own - 1) > 0 &&
-         sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid_for_children", theirs,
-                  sizeof theirs - 1) > 0 &&
-         !strcmp(own, theirs);
+  if (sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid", own, sizeof own - 1) <= 0)
+    return false;
+  /* The link leads nowhere until that init starts. gVisor, and Linux before 4.12, lack it. */
+  if (sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid_for_children", theirs,
+               sizeof theirs - 1) == -ENOENT)
+    return can_start_thread();
+  return !strcmp(own, theirs);
 }
 
 void *standby_hold_off(const struct recording *recording) {
-  int fd = recording_file(recording->path, JOURNAL_FILE);
+  int fd = recording_lock_file(recording, LOCK_ATTENDANT);
   void *page = fd < 0 || lock_byte(fd, F_OFD_SETLK, F_WRLCK, LOCK_ATTENDANT)
                    ? NULL
                    : sys_map(NULL, page_size(), PROT_NONE, MAP_SHARED, fd, 0);
@@ -38,6 +63,14 @@ static int wait_for_lock(int fd, int byte) {
   return error;
 }
 
+/* The lock lasts until the standby ends. */
+static bool take_for_good(const struct drain *drain, int lock) {
+  const struct recording *recording = drain->recording;
+  int fd =
+      recording->config->has_lock_files ? recording_lock_file(recording, lock) : drain->journal_fd;
+  return !wait_for_lock(fd, lock);
+}
+
 bool standby_await(struct drain *drain, const char *path, int maker) {
   while (sys_call(SYS_read, maker, &(char){0}, 1) == -EINTR)
     continue;
@@ -52,13 +85,13 @@ bool standby_await(struct drain *drain, const char *path, int maker) {
   drain_settle(drain);
   if (!drain->recording->config->external)
     members_hold(drain);
-  return !wait_for_lock(drain->journal_fd, LOCK_STANDBY) &&
-         !wait_for_lock(drain->journal_fd, LOCK_ATTENDANT) && !LOAD(drain->journal->is_removed);
+  return take_for_good(drain, LOCK_STANDBY) && take_for_good(drain, LOCK_ATTENDANT) &&
+         !LOAD(drain->journal->is_removed);
 }
 
 bool standby_is_ready(const struct recording *recording) {
-  int fd = recording_file(recording->path, JOURNAL_FILE);
-  bool is_ready = fd >= 0 && lock_byte(fd, F_OFD_GETLK, F_WRLCK, LOCK_STANDBY) == F_WRLCK;
+  int fd = recording_lock_file(recording, LOCK_STANDBY);
+  bool is_ready = fd >= 0 && lock_byte(fd, F_OFD_GETLK, F_RDLCK, LOCK_STANDBY) == F_WRLCK;
   sys_close(&fd);
   return is_ready;
 }

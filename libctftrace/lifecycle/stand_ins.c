@@ -2,12 +2,14 @@
 #include "libctftrace/lifecycle/stand_ins.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include "common/base/sys.h"
 #include "common/elf/imports.h"
+#include "libctftrace/event/wake.h"
 #include "libctftrace/sampler/sampler.h"
 
 static void (*announce_thread)(void);
@@ -70,6 +72,44 @@ static int own_sigaction(int signal, const struct sigaction *action, struct siga
   return sigaction(signal, ctftrace_hook_guard_action(action, &copy), old);
 }
 
+/* Absent before glibc 2.34. */
+pid_t _Fork(void) __attribute__((weak, visibility("default")));
+
+static long after_bare_fork(long pid) {
+  if (!pid && kernel_never_wipes())
+    process_after_fork();
+  return pid;
+}
+
+static pid_t own_bare_fork(void) {
+  return (pid_t)after_bare_fork(_Fork());
+}
+
+static int run_copy(void *given) {
+  const struct thread_start *start = given;
+  after_bare_fork(0);
+  return ((int (*)(void *))start->routine)(start->argument);
+}
+
+static int own_clone(void *routine, void *stack, int flags, void *argument, void *parent_tid,
+                     void *tls, void *child_tid) {
+  struct thread_start start = {routine, argument};
+  bool is_copy = routine && !(flags & (CLONE_VM | CLONE_SETTLS));
+  return clone(is_copy ? run_copy : routine, stack, flags, is_copy ? &start : argument, parent_tid,
+               tls, child_tid);
+}
+
+static bool makes_copy(long number, const long *a) {
+#ifdef SYS_fork
+  if (number == SYS_fork)
+    return true;
+#endif
+#ifdef __s390__
+  a++;
+#endif
+  return number == SYS_clone && !(a[0] & (CLONE_VM | CLONE_SETTLS));
+}
+
 static long own_syscall(long number, ...) {
   va_list rest;
   va_start(rest, number);
@@ -79,7 +119,8 @@ static long own_syscall(long number, ...) {
   va_end(rest);
   if (number == SYS_rt_sigaction || number == SYS_rt_sigprocmask)
     return ctftrace_hook_signal_call(number, a);
-  return syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  long result = syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  return makes_copy(number, a) ? after_bare_fork(result) : result;
 }
 
 static void install_in(const struct listed *entry) {
@@ -88,6 +129,8 @@ static void install_in(const struct listed *entry) {
       {"thrd_create", own_thrd_create},
       {"pthread_cancel", own_pthread_cancel},
       {"sigaction", own_sigaction},
+      {"_Fork", own_bare_fork},
+      {"clone", own_clone},
       {"syscall", own_syscall},
       {NULL, NULL},
   };

@@ -1,4 +1,5 @@
 /* Without the preload library, nothing tells the sampler of a new thread or of a change to signals.
+ * Nor does anything tell a child that ran no fork handlers, if the kernel wipes no memory for it.
  * So the objects that came with the program are made to call stand-ins for those few functions. */
 #pragma once
 

@@ -90,6 +90,11 @@ void process_equip(void) {
   unmute(was_muted);
   thread_adopt();
   signals_restore(mask);
+  if (kernel_never_wipes()) {
+    process_lock();
+    watch_threads();
+    process_unlock();
+  }
   sampler_start(watch_threads);
   consumer_start();
   errno = saved_errno;

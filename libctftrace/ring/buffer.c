@@ -190,16 +190,6 @@ void segment_remove(int segment) {
   sys_call(SYS_shmctl, segment, IPC_RMID, NULL);
 }
 
-int lock_byte(int fd, int command, int type, int byte) {
-  struct flock64 lock = {.l_type = (short)type, .l_start = byte, .l_len = 1};
-#ifdef SYS_fcntl64
-  long error = sys_call(SYS_fcntl64, fd, command, &lock);
-#else
-  long error = sys_call(SYS_fcntl, fd, command, &lock);
-#endif
-  return error ? (int)error : command == F_OFD_GETLK ? lock.l_type : 0;
-}
-
 int segment_key(uint64_t directory_id, unsigned variant) {
   return (int)(0x40000000 | (directory_id & 0x3ffff000) | (variant & 0xfff));
 }

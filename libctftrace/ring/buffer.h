@@ -94,11 +94,6 @@ bool segment_owner_lives(int segment);
 /* Names the directory itself, so that one made later under the same path is another. */
 uint64_t directory_id(const char *path);
 
-/* F_OFD_SETLK, F_OFD_SETLKW or F_OFD_GETLK on one byte. The last returns the type of a lock that
- * is in the way, or F_UNLCK. Such a lock belongs to the open file, which a mapping keeps open: so
- * it can outlive its descriptor, and end with the process image. */
-int lock_byte(int fd, int command, int type, int byte);
-
 /* Shared by buffer_create.c and buffer_open.c. */
 int segment_key(uint64_t directory_id, unsigned variant);
 void *segment_attach(int segment);

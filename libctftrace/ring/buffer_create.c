@@ -8,6 +8,7 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/ring/buffer.h"
+#include "libctftrace/ring/file_lock.h"
 
 enum { MIB = 1024 * 1024, FEWEST_RINGS = 256 };
 
@@ -58,7 +59,7 @@ static int create_file(struct buffer *buffer, const struct buffer_order *order) 
   if (fd < 0)
     return fd;
   /* The lock says that the owner lives. Pids would say nothing across exec and containers. */
-  int error = lock_byte(fd, F_OFD_SETLK, F_WRLCK, 0);
+  int error = lock_byte(fd, F_OFD_SETLKW, F_WRLCK, 0);
   if (!error)
     error = sys_truncate(fd, file_size(&buffer->geometry));
   if (!error)

@@ -7,11 +7,14 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/ring/buffer.h"
+#include "libctftrace/ring/file_lock.h"
 
 void segments_find(uint64_t directory_id, void (*visit)(int segment, uint32_t user, void *context),
                    void *context) {
   struct shm_info totals = {0};
   long last = sys_call(SYS_shmctl, 0, SHM_INFO, &totals);
+  /* gVisor returns 0. It takes ids for indexes, and gives the highest as the number in use. */
+  last = last ? last : totals.used_ids;
   for (long index = 0; totals.used_ids && index <= last; index++) {
     struct shmid64_ds status = {0};
     int segment = (int)sys_call(SYS_shmctl, index, SHM_STAT, &status);
@@ -109,7 +112,7 @@ void buffer_close(struct buffer *buffer) {
 }
 
 bool file_owner_lives(int fd) {
-  return lock_byte(fd, F_OFD_GETLK, F_WRLCK, 0) != F_UNLCK;
+  return lock_byte(fd, F_OFD_GETLK, F_RDLCK, 0) != F_UNLCK;
 }
 
 bool segment_owner_lives(int segment) {

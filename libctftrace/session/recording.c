@@ -12,6 +12,7 @@
 #include "common/base/sys.h"
 #include "common/format/classes.h"
 #include "common/format/environment.h"
+#include "libctftrace/ring/file_lock.h"
 
 enum { MIB = 1024 * 1024, LEAST_FILE_SIZE = MIB, FIRST_PAGES = 8192 };
 
@@ -57,6 +58,15 @@ static int open_in(const char *path, const char *name, int flags) {
 
 int recording_file(const char *path, const char *name) {
   return open_in(path, name, O_RDWR);
+}
+
+static const char *const lock_files[] = {[LOCK_ATTENDANT] = LOCK_FILE_PREFIX "attendant",
+                                         [LOCK_WORK] = LOCK_FILE_PREFIX "work",
+                                         [LOCK_STANDBY] = LOCK_FILE_PREFIX "standby"};
+
+int recording_lock_file(const struct recording *recording, int lock) {
+  return recording_file(recording->path,
+                        recording->config->has_lock_files ? lock_files[lock] : JOURNAL_FILE);
 }
 
 static int map_over(void *pointer, size_t size, int protection, int fd) {
@@ -141,6 +151,16 @@ static int make_journal(const char *path, bool is_root) {
   return error ? error : fd;
 }
 
+static int make_lock_files(const char *path) {
+  for (int lock = LOCK_ATTENDANT; lock <= LOCK_STANDBY; lock++) {
+    int fd = make_file(path, lock_files[lock], 0600, 0);
+    if (fd < 0)
+      return fd;
+    sys_close(&fd);
+  }
+  return 0;
+}
+
 static int create_files(struct recording *recording, struct config *config,
                         const struct trace_clock *clock) {
   bool is_root = !sys_user();
@@ -152,6 +172,9 @@ static int create_files(struct recording *recording, struct config *config,
   int error = page < 0 ? page : map_page(recording, page);
   if (!error && !pages_populate(recording->page, FIRST_PAGES))
     error = -ENOSPC;
+  config->has_lock_files = locks_whole_files();
+  if (!error && config->has_lock_files)
+    error = make_lock_files(recording->path);
   if (!error) {
     fill_page(recording->page, config, clock);
     error = sys_write_at(journal, &(struct iovec){config, sizeof *config}, 1, 0);

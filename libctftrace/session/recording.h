@@ -45,6 +45,9 @@ void recording_unmap(struct recording *recording);
 
 /* Opens one of its files, for reading and writing. */
 int recording_file(const char *path, const char *name);
+/* Opens the file that carries one of the locks after LOCK_MEMBERS. That is the journal, unless the
+ * kernel only locks whole files: then each has a file of its own. */
+int recording_lock_file(const struct recording *recording, int lock);
 /* Whether no process is in it, or expected to be. `journal` is that file. */
 bool recording_is_empty(const struct recording *recording, int journal);
 /* If it is, keeps others from joining, and returns true. */

@@ -24,8 +24,9 @@ struct config {
   union {
     pthread_mutex_t mutex;
     uint32_t word;
-    uint64_t padding[8];
+    uint64_t padding[7];
   } attendant;
+  uint64_t has_lock_files; /* See recording_lock_file(). */
   char given_output[SETTINGS_MAX_PATH]; /* CTFTRACE_OUTPUT as the first process saw it. */
   struct settings settings;             /* `output` is absolute. */
 };

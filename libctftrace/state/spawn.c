@@ -24,8 +24,6 @@
 #include "libctftrace/session/settings.h"
 #include "libctftrace/state/own.h"
 
-/* libc's other name for clone(), which sanitizers leave alone. */
-int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 #pragma weak _DYNAMIC
 
 enum { STACK_SIZE = 16384, FEW_TASKS = 1024 };

@@ -6,6 +6,7 @@ import unittest
 
 from harness import CC, CTFTRACE, PRELOAD, Case, events, run
 from subjects import info
+from skips import has_no_new_privileges
 from tracing import fields_of, traced
 
 SHOW_ENVIRONMENT = r"""
@@ -94,6 +95,8 @@ class Children(Case):
 
     @unittest.skipUnless(os.geteuid() == 0, "needs root")
     def test_a_set_uid_child_runs_quietly_and_is_named(self):
+        if has_no_new_privileges():
+            self.skipTest("set-uid bits are ignored here")
         program = self.build("show")
         os.chown(program, 65534, 65534)
         program.chmod(0o4755)

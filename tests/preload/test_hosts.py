@@ -1,4 +1,5 @@
 """Every awkward program in hosts/ ends as it does untraced, and each of its markers is recorded."""
+import contextlib
 import ctypes
 import functools
 import os
@@ -35,11 +36,23 @@ BEGUN_LATE = ["closes_its_pipe", "counts_its_children", "first_child_is_init", "
               "subreaper"]
 
 
+def children():
+    """gVisor has neither subreapers nor a list of children. There this is pid 1, and adopts anyway."""
+    if os.getpid() != 1:
+        return [int(pid) for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()]
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if "\nPPid:\t1\n" in (folder / "status").read_text():
+                found.append(int(folder.name))
+    return found
+
+
 def end_orphans():
     """Ends what a host left behind, and waits for the standby. This process adopts all of that."""
     def are_gone():
-        pids = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-        for pid in map(int, pids):
+        pids = children()
+        for pid in pids:
             if not Path(f"/proc/{pid}/comm").read_text().startswith("ctftrace-standb"):
                 os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, os.WNOHANG | ALL_CHILDREN)
@@ -73,7 +86,7 @@ class Hosts(Case):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         folder = tempfile.TemporaryDirectory(prefix="ctftrace-hosts-")
         cls.addClassCleanup(folder.cleanup)
-        cls.built = Path(folder.name)
+        cls.built = Path(os.environ.get("HOSTS_DIR", folder.name))
 
     @classmethod
     @functools.cache

@@ -34,6 +34,11 @@ def lacks_landlock():
     return ctypes.CDLL(None).syscall(create_ruleset, None, 0, version) < 0
 
 
+def has_no_new_privileges():
+    get_no_new_privs = 39
+    return ctypes.CDLL(None).prctl(get_no_new_privs, 0, 0, 0, 0) == 1
+
+
 # Each condition, and the reasons that tests may then give.
 EXPECTED = [
     (lambda: not CORPUS.is_dir(), ["the corpus is absent"]),
@@ -64,6 +69,7 @@ EXPECTED = [
     (lambda: own_namespace_refused("--pid"), ["pid namespaces are not allowed"]),
     (lambda: own_namespace_refused("--time"), ["no time namespaces"]),
     (perf_cannot_sample, ["perf cannot sample here"]),
+    (has_no_new_privileges, ["set-uid bits are ignored here"]),
     (lacks_landlock, ["Landlock is not offered"]),
     (lambda: "Seccomp:\t2" in Path("/proc/self/status").read_text(), ["strict seccomp is not offered"]),
     (lambda: 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < 8 << 20, ["the limit is lower here"]),

@@ -7,7 +7,6 @@ import glob
 import json
 import os
 import re
-import select
 import shlex
 import shutil
 import signal
@@ -103,10 +102,13 @@ def wait_for_standbys(trace):
 
 
 def kill_standby(pid):
-    standby = os.pidfd_open(standby_of(pid))
-    signal.pidfd_send_signal(standby, signal.SIGKILL)
-    select.select([standby], [], [])
-    os.close(standby)
+    def is_dead():
+        with contextlib.suppress(OSError):
+            return "\nState:\tZ" in Path(f"/proc/{standby}/status").read_text()
+        return True
+    standby = standby_of(pid)
+    os.kill(standby, signal.SIGKILL)
+    wait_for(is_dead, "the standby to die")
 
 
 def disk_use(trace):

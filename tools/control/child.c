@@ -87,8 +87,9 @@ void child_start(struct child *child, const char *path, char **argv, const char 
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &mask);
   void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  *child = (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork(), .page = page};
+  bool adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 || getpid() == 1;
+  *child =
+      (struct child){.pid = pipe2(report, O_CLOEXEC) ? -1 : fork(), .page = page, .adopts = adopts};
   if (child->pid < 0) {
     complain("cannot start %s: %s", argv[0], strerror(errno));
     *child = (struct child){
@@ -126,7 +127,7 @@ enum child_state child_poll(struct child *child) {
       child->interrupted = stop_signal && (stop_signal != SIGHUP || WIFSIGNALED(status));
     }
   }
-  if (pid < 0 && errno == ECHILD)
+  if (pid < 0 && errno == ECHILD && (child->adopts || child->failed_to_start))
     return CHILD_ALL_ENDED;
   if (!child->ended)
     return CHILD_RUNNING;

@@ -6,6 +6,7 @@
 #include "libctftrace/session/shared.h"
 
 struct child {
+  bool adopts; /* Else, as under gVisor, child_poll() cannot tell when the others have ended. */
   pid_t pid;
   int status;
   bool ended, failed_to_start;

@@ -10,6 +10,7 @@
 
 #include "common/base/sys.h"
 #include "libctftrace/drain/orphans.h"
+#include "libctftrace/ring/file_lock.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/buffers.h"
 #include "tools/control/version1.h"

@@ -112,6 +112,9 @@ static void drain_until_done(struct tree *tree, struct child *child, struct watc
     enum child_state state = child_poll(child);
     if (state == CHILD_ALL_ENDED || state == CHILD_GIVEN_UP)
       return;
+    bool must_look = state == CHILD_LEFT_OTHERS && !child->adopts;
+    if (must_look && tree_is_deserted(tree))
+      return;
     uint64_t idle_ns = watcher ? watched_step(tree, watcher, &last_round)
                                : tree_step(tree, child->ended && !had_ended);
     if (state == CHILD_LEFT_OTHERS && !said_so && monotonic_ns() - child->ended_ns > SECOND / 2) {
@@ -119,7 +122,7 @@ static void drain_until_done(struct tree *tree, struct child *child, struct watc
       complain("the command has ended, but processes that it started have not; recording them "
                "until they do, or until you interrupt");
     }
-    if (state == CHILD_LEFT_OTHERS && (!said_so || child->interrupted))
+    if (state == CHILD_LEFT_OTHERS && (!said_so || child->interrupted || must_look))
       idle_ns = smaller(idle_ns, SECOND / 10);
     wakeup_wait(&tree->recording.page->wakeup, ticket, idle_ns);
   }

@@ -206,6 +206,11 @@ uint64_t tree_step(struct tree *tree, bool is_round) {
   return smaller(idle_ns, tend_sink(&tree->drain));
 }
 
+bool tree_is_deserted(struct tree *tree) {
+  recording_leave(&tree->recording, tree->drain.journal_fd);
+  return recording_close(&tree->recording, tree->drain.journal_fd);
+}
+
 void tree_finish(struct tree *tree) {
   drain_finish(&tree->drain, "ctftrace record was interrupted");
   drain_attend_no_more(&tree->drain);

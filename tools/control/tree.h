@@ -37,6 +37,8 @@ void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *conte
 void tree_open(struct tree *tree, struct sink *sink);
 /* Returns the nanoseconds until it should be called again. */
 uint64_t tree_step(struct tree *tree, bool is_round);
+/* Whether no process records any more; then none can begin to. */
+bool tree_is_deserted(struct tree *tree);
 /* Finishes the trace, and switches off the events of processes that still run. */
 void tree_finish(struct tree *tree);
 /* The processes that had events. The drain's own total counts one again after each exec. */

@@ -13,6 +13,7 @@
 
 #include "common/base/sys.h"
 #include "common/elf/dynamic.h"
+#include "libctftrace/ring/file_lock.h"
 #include "tools/util/amounts.h"
 #include "tools/util/message.h"
 
