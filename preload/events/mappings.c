@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
+#include "common/base/kernel_numbers.h"
 #include "preload/events/memory.h"
 
 USE_EVENTS(LIBC_MEMORY_EVENTS)

@@ -19,6 +19,8 @@ CXX = shlex.split(os.environ.get("CXX", "g++"))
 # The sanitizer flags of the build, which programs linked against it need too.
 SANITIZE = shlex.split(os.environ.get("TEST_CFLAGS", ""))
 LINK = [f"-L{LIBRARY_DIR}", f"-Wl,-rpath,{LIBRARY_DIR}", "-lctftrace"]
+# Before glibc 2.34, these are not part of libc.
+OLDER_LIBC = ["-Wl,--as-needed", "-ldl", "-lrt", "-lutil"]
 
 
 def environment(extra=None):
@@ -57,7 +59,7 @@ def compile_program(source, output, *flags, link=LINK, compiler=None):
     sanitize = SANITIZE if LINK[-1] in (*flags, *link) else []
     run(*(compiler or (CC if is_c else CXX)), "-std=gnu11" if is_c else "-std=gnu++17", "-O2", "-g",
         "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}/include", *sanitize, source, "-o", output,
-        *flags, *link)
+        *flags, *link, *OLDER_LIBC)
     return output
 
 

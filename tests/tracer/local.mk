@@ -8,7 +8,7 @@ tests_tracer_programs_storm_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 check_PROGRAMS += tests/tracer/programs/crowd tests/tracer/programs/ender
 tests_tracer_programs_crowd_LDADD = $(EXAMPLE_LIBS)
 tests_tracer_programs_crowd_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
-tests_tracer_programs_ender_LDADD = $(EXAMPLE_LIBS)
+tests_tracer_programs_ender_LDADD = $(EXAMPLE_LIBS) -lrt
 tests_tracer_programs_ender_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 
 check_PROGRAMS += tests/tracer/test_metadata tests/tracer/test_rules

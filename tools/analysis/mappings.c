@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "common/base/kernel_numbers.h"
 #include "common/base/ranges.h"
 #include "tools/analysis/event.h"
 #include "tools/analysis/live_sums.h"

@@ -3,6 +3,8 @@ O ?= build
 CFLAGS ?= -O2 -g -Wall -Wextra
 CXXFLAGS ?= $(CFLAGS)
 COMMON = -D_GNU_SOURCE -pthread
+# Before glibc 2.34, these are not part of libc.
+LIBS = -Wl,--as-needed -ldl -lrt -lutil
 RUNPATH = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/plugins'
 
 HOSTS := $(addprefix $(O)/,$(basename $(wildcard *.c *.cc)))
@@ -13,7 +15,7 @@ WITH_PLUGIN := c_loads_cxx ctor_atexit dlclose_loop dlopen_deepbind dlopen_runpa
 all: $(HOSTS)
 
 $(WITH_PLUGIN:%=$(O)/%): $(O)/%: $(O)/plugins/lib%.so
-$(WITH_PLUGIN:%=$(O)/%): private EXTRA = $(RUNPATH) -ldl
+$(WITH_PLUGIN:%=$(O)/%): private EXTRA = $(RUNPATH)
 $(O)/ctor_atexit: private EXTRA += -L$(O)/plugins -lctor_atexit
 $(O)/own_allocator: private EXTRA += -L$(O)/plugins -lown_allocator
 $(O)/c_loads_cxx $(O)/cxx_plugin_new: private EXTRA += -fno-exceptions -Wl,--as-needed
@@ -23,13 +25,13 @@ $(O)/before_main: private EXTRA = -fno-plt -fno-pie -no-pie -Wl,-z,now
 $(O)/fortify: private EXTRA = -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
 $(O)/%: %.c host.h | $(O)/plugins
-	$(CC) $(COMMON) $(CFLAGS) -o $@ $< $(EXTRA)
+	$(CC) $(COMMON) $(CFLAGS) -o $@ $< $(EXTRA) $(LIBS)
 $(O)/%: %.cc host.h | $(O)/plugins
-	$(CXX) $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA)
+	$(CXX) $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA) $(LIBS)
 $(O)/plugins/lib%.so: %.c host.h | $(O)/plugins
-	$(CC) $(COMMON) $(CFLAGS) -DPLUGIN -fPIC -shared -o $@ $<
+	$(CC) $(COMMON) $(CFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
 $(O)/plugins/lib%.so: %.cc host.h | $(O)/plugins
-	$(CXX) $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $<
+	$(CXX) $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
 $(O)/plugins:
 	mkdir -p $@
 
