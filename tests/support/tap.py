@@ -1,6 +1,7 @@
 """Runs the unittest cases of one file and prints TAP.
 
 usage: tap.py FILE [PART-OF-A-NAME...]
+A part that ends in $ must end the name.
 """
 import importlib.util
 import os
@@ -49,7 +50,7 @@ def main():
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{part}*" for part in wanted] or None
+    loader.testNamePatterns = [f"*{part}*".removesuffix("$*") for part in wanted] or None
     result = TapResult()
     loader.loadTestsFromModule(module).run(result)
     if not result.count:
