@@ -13,11 +13,13 @@ void segments_find(uint64_t directory_id, void (*visit)(int segment, uint32_t us
                    void *context) {
   struct shm_info totals = {0};
   long last = sys_call(SYS_shmctl, 0, SHM_INFO, &totals);
-  /* gVisor returns 0. It takes ids for indexes, and gives the highest as the number in use. */
+  /* gVisor returns 0 here and for SHM_STAT. It takes ids for indexes, and gives the highest as the
+   * number in use. */
   last = last ? last : totals.used_ids;
   for (long index = 0; totals.used_ids && index <= last; index++) {
     struct shmid64_ds status = {0};
     int segment = (int)sys_call(SYS_shmctl, index, SHM_STAT, &status);
+    segment = segment ? segment : (int)index;
     int key = status.shm_perm.key;
     if (segment >= 0 && status.shm_segsz > HEAD_SIZE &&
         key == segment_key(directory_id ? directory_id : (unsigned)key, key))

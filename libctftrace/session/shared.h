@@ -26,7 +26,7 @@ struct config {
     uint32_t word;
     uint64_t padding[7];
   } attendant;
-  uint64_t has_lock_files; /* See recording_lock_file(). */
+  uint64_t has_lock_files;              /* See recording_lock_file(). */
   char given_output[SETTINGS_MAX_PATH]; /* CTFTRACE_OUTPUT as the first process saw it. */
   struct settings settings;             /* `output` is absolute. */
 };
