@@ -9,9 +9,9 @@ USE_EVENTS(LIBC_MEMORY_EVENTS)
 
 THREAD_LOCAL struct outer_call outer_call;
 
-/* An object's code lies before its dynamic section. */
+/* An object's code lies before its dynamic section. The bias of gVisor's vDSO lies after that. */
 static bool holds_code(const struct link_map *object, const void *address) {
-  return (uintptr_t)address - object->l_addr < (uintptr_t)object->l_ld - object->l_addr;
+  return (uintptr_t)address >= object->l_addr && (uintptr_t)address < (uintptr_t)object->l_ld;
 }
 
 const struct link_map *object_of_code(const void *address) {

@@ -9,8 +9,9 @@
 
 #include "preload/interpose/wrap.h"
 
-/* The kernel grants these only to a process with one thread. */
-#define NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)
+/* The kernel grants these only to a process with one thread. For CLONE_NEWPID, only gVisor asks
+ * that. */
+#define NEEDS_ONE_THREAD (CLONE_NEWUSER | CLONE_NEWPID | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)
 
 static void before_seccomp(bool is_strict, bool is_filter, long filter, bool all_threads) {
   /* libseccomp finds out what the kernel offers with a NULL filter, which installs nothing. */
