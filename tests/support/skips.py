@@ -55,11 +55,12 @@ EXPECTED = [
         "the installed preload library would be a sanitized one",
         "the whole build is sanitized"]),
 
-    # The targets of ./dev cross, and other processors.
+    # The targets of ./dev cross and ./dev platforms, and other processors.
     (lambda: os.environ.get("EMULATOR"), [
         "an emulator has threads and signals of its own",
         "the command and the program need one clock and one byte order"]),
     (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
+    (lambda: os.environ.get("TARGET") == "gvisor", ["locked memory is not shown", "subreapers are not offered"]),
     (lambda: platform.machine() != "x86_64", [
         "it sets the trap flag", "the program holds x86 assembly", "the versions are those of x86-64"]),
 

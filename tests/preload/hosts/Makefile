@@ -24,13 +24,13 @@ $(O)/thread_sanitizer: private EXTRA = -fsanitize=thread
 $(O)/before_main: private EXTRA = -fno-plt -fno-pie -no-pie -Wl,-z,now
 $(O)/fortify: private EXTRA = -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
-$(O)/%: %.c host.h | $(O)/plugins
+$(O)/%: %.c host.h older_glibc.h | $(O)/plugins
 	$(CC) $(COMMON) $(CFLAGS) -o $@ $< $(EXTRA) $(LIBS)
-$(O)/%: %.cc host.h | $(O)/plugins
+$(O)/%: %.cc host.h older_glibc.h | $(O)/plugins
 	$(CXX) $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA) $(LIBS)
-$(O)/plugins/lib%.so: %.c host.h | $(O)/plugins
+$(O)/plugins/lib%.so: %.c host.h older_glibc.h | $(O)/plugins
 	$(CC) $(COMMON) $(CFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
-$(O)/plugins/lib%.so: %.cc host.h | $(O)/plugins
+$(O)/plugins/lib%.so: %.cc host.h older_glibc.h | $(O)/plugins
 	$(CXX) $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
 $(O)/plugins:
 	mkdir -p $@

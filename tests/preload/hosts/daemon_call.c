@@ -1,11 +1,10 @@
 /* Calls daemon(), whose parent ends inside libc with no exit handler. */
 #include "host.h"
-#include <sys/prctl.h>
 
 int main(void) {
   int status;
   char folder[8];
-  CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+  become_subreaper();
   pid_t pid = fork();
   if (pid == 0) {
     mark(100);

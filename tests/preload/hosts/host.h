@@ -11,9 +11,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "older_glibc.h"
 
 #define MARKER_SIZE 77001
 #define EXIT_SKIP 77
@@ -49,6 +52,16 @@ static inline int report(int markers) {
 static inline int skip(const char *why) {
   printf("skip: %s\n", why);
   return EXIT_SKIP;
+}
+
+static inline void become_subreaper(void) {
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1))
+    exit(skip("subreapers are not offered"));
+}
+
+/* gVisor takes the last descriptor for a signed number. */
+static inline void close_all_from(unsigned first) {
+  CHECK(close_range(first, ~0U, 0) == 0 || close_range(first, 65535, 0) == 0);
 }
 
 /* Waits for a child, which must exit with status 0. */

@@ -49,7 +49,9 @@ int main(void) {
   check_mutexes(PTHREAD_PRIO_NONE);
   check_mutexes(PTHREAD_PRIO_INHERIT);
   make(PTHREAD_MUTEX_NORMAL, PTHREAD_MUTEX_STALLED, PTHREAD_PRIO_NONE);
+#if __GLIBC_PREREQ(2, 30)
   CHECK(pthread_mutex_clocklock(&mutex, CLOCK_BOOTTIME, &past) == EINVAL);
+#endif
   CHECK(pthread_mutex_timedlock(&mutex, &bad) == 0);
   CHECK(pthread_mutex_timedlock(&mutex, &past) == ETIMEDOUT);
   CHECK(pthread_rwlock_timedwrlock(&rwlock, &bad) == EINVAL);

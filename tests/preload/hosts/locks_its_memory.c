@@ -9,10 +9,12 @@ static long locked_kib(void) {
   int fd = open("/proc/self/status", O_RDONLY);
   CHECK(read(fd, text, sizeof text - 1) > 0 && close(fd) == 0);
   const char *field = strstr(text, "VmLck:");
-  return field ? atol(field + strlen("VmLck:")) : 0;
+  return field ? atol(field + strlen("VmLck:")) : -1;
 }
 
 int main(void) {
+  if (locked_kib() < 0)
+    return skip("locked memory is not shown");
   if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 << 20, 8 << 20}))
     return skip("the limit is lower here");
   mark(10);

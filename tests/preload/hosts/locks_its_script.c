@@ -12,7 +12,11 @@ int main(void) {
   pid_t child;
   CHECK(!posix_spawn(&child, "./job", NULL, NULL, (char *[]){"job", NULL}, environ));
   reap(child);
-  struct flock lock = {.l_type = F_WRLCK};
-  CHECK(!fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type == F_RDLCK);
+  if (!(child = fork())) {
+    struct flock lock = {.l_type = F_WRLCK};
+    CHECK(!fcntl(fd, F_GETLK, &lock) && lock.l_type == F_RDLCK);
+    _exit(0);
+  }
+  reap(child);
   return report(10);
 }
