@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/base/sandbox.h"
 #include "common/base/sys.h"
 #include "libctftrace/state/draining.h"
 
@@ -154,7 +155,14 @@ bool find_space_for(struct thread *thread, struct route *route, unsigned channel
   return false;
 }
 
+/* Absent before glibc 2.35. */
+extern const unsigned __rseq_size __attribute__((weak, visibility("default")));
+
+/* Without restartable sequences, sched_getcpu() may make a system call, as it does under gVisor. */
 uint32_t current_cpu(void) {
+  if (sandbox_is_on() && !(&__rseq_size && __rseq_size) &&
+      !sandbox_allows(SYS_getcpu, (long[6]){0}))
+    return 0;
   int saved_errno = errno, cpu = sched_getcpu();
   errno = saved_errno;
   return cpu < 0 ? 0 : cpu;
