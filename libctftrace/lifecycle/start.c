@@ -68,6 +68,18 @@ static void after_fork_in_parent(void) {
     consumer_start();
 }
 
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *library);
+
+/* exit() takes a library's handlers away, and may still run code that forks. Where nothing else
+ * would tell that child, they belong to no library. */
+static void watch_forks(void) {
+  if (kernel_never_wipes())
+    __register_atfork(before_fork, after_fork_in_parent, process_after_fork, NULL);
+  else
+    pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
+}
+
 void process_equip(void) {
   static bool registered;
   if (!is_recording())
@@ -79,7 +91,7 @@ void process_equip(void) {
   if (session_announce())
     rule_names_check_settings();
   if (!__atomic_exchange_n(&registered, true, __ATOMIC_RELAXED)) {
-    pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
+    watch_forks();
     finish_at_exit();
   }
   bool wants_stacks =

@@ -60,7 +60,8 @@ EXPECTED = [
         "an emulator has threads and signals of its own",
         "the command and the program need one clock and one byte order"]),
     (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
-    (lambda: os.environ.get("TARGET") == "gvisor", ["locked memory is not shown", "subreapers are not offered"]),
+    (lambda: os.environ.get("TARGET") == "gvisor", [
+        "locked memory is not shown", "subreapers are not offered", "the kernel reads a path first"]),
     (lambda: platform.machine() != "x86_64", [
         "it sets the trap flag", "the program holds x86 assembly", "the versions are those of x86-64"]),
 
