@@ -10,9 +10,9 @@
 #include "libctfread/json/parser.h"
 #include "libctfread/tsdl/parser.h"
 
-/* Offsets in the header of a metadata packet. CTF 1.6 has the first 32 bytes of it. */
+/* Offsets in the header of a metadata packet. CTF 1.6 has the first 24 or 32 bytes of it. */
 enum { AT_UUID = 4, AT_CONTENT_SIZE = 24, AT_PACKET_SIZE = 28, AT_SCHEMES = 32, AT_VERSION = 35 };
-enum { AT_HEADER_SIZE = 40, HEADER_1_6 = 32, HEADER_1_8 = 37, HEADER_2 = 44 };
+enum { AT_HEADER_SIZE = 40, BARE_HEADER_1_6 = 24, HEADER_1_6 = 32, HEADER_1_8 = 37, HEADER_2 = 44 };
 
 struct metadata {
   struct builder *builder;
@@ -63,25 +63,52 @@ static size_t check_header(struct metadata *m, size_t at) {
   return HEADER_2;
 }
 
-/* Adds one packet's text, and returns the packet's size. */
-static size_t take_packet(struct metadata *m, size_t at) {
-  bool proposal = m->builder->model->version == CTF_1_6;
-  if (m->size - at < HEADER_1_6)
+static void check_start(struct metadata *m, size_t at, size_t least) {
+  if (m->size - at < least)
     refuse_packet(m, at, "is cut off in its header");
   if (word_at(m, at) != word_at(m, 0))
     refuse_packet(m, at, "has a wrong magic number");
   if (memcmp(m->bytes + at + AT_UUID, m->bytes + AT_UUID, 16) != 0)
     refuse_packet(m, at, "has another UUID than the first one");
+}
+
+static void add_text(struct metadata *m, size_t from, size_t to) {
+  bool skips_nuls = m->builder->model->version == CTF_1_6;
+  for (size_t i = from; i < to; i++)
+    if (m->bytes[i] || !skips_nuls)
+      m->text[m->length++] = (char)m->bytes[i];
+}
+
+/* Adds one packet's text, and returns the packet's size. */
+static size_t take_packet(struct metadata *m, size_t at) {
+  bool proposal = m->builder->model->version == CTF_1_6;
+  check_start(m, at, HEADER_1_6);
   size_t header = proposal ? HEADER_1_6 : check_header(m, at), unit = proposal ? 1 : 8;
   size_t content = word_at(m, at + AT_CONTENT_SIZE), packet = word_at(m, at + AT_PACKET_SIZE);
   if (content % unit || packet % unit || content > packet || content / unit < header)
     refuse_packet(m, at, "has impossible sizes");
   if (content / unit > m->size - at)
     refuse_packet(m, at, "is cut off");
-  for (size_t i = at + header; i < at + content / unit; i++)
-    if (m->bytes[i] || !proposal)
-      m->text[m->length++] = (char)m->bytes[i];
+  add_text(m, at + header, at + content / unit);
   return packet / unit;
+}
+
+/* Section 7 of the proposal gives a packet no sizes: its strings follow the stream id. Read as
+ * sizes, they are beyond the file, and beyond what a packet that was cut off would have. */
+static bool has_bare_packets(const struct metadata *m) {
+  return m->builder->model->version == CTF_1_6 && m->size >= HEADER_1_6 &&
+         word_at(m, AT_CONTENT_SIZE) > m->size &&
+         (word_at(m, AT_CONTENT_SIZE) | word_at(m, AT_PACKET_SIZE)) >> 24;
+}
+
+/* Such a packet ends at the next magic number, whose bytes no text in UTF-8 has. */
+static size_t take_bare_packet(struct metadata *m, size_t at) {
+  check_start(m, at, BARE_HEADER_1_6);
+  size_t start = at + BARE_HEADER_1_6;
+  const uint8_t *next = memmem(m->bytes + start, m->size - start, m->bytes, AT_UUID);
+  size_t end = next ? (size_t)(next - m->bytes) : m->size;
+  add_text(m, start, end);
+  return end - at;
 }
 
 /* Editors and version control add a last newline even to this file. */
@@ -101,7 +128,7 @@ static void take_text(struct metadata *m) {
   }
   m->in_packets = true;
   for (size_t at = 0; !only_blanks_from(m, at);)
-    at += take_packet(m, at);
+    at += has_bare_packets(m) ? take_bare_packet(m, at) : take_packet(m, at);
 }
 
 static void tell_version(struct metadata *m) {

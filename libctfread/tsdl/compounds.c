@@ -129,6 +129,10 @@ void add_member(struct parser *p, const char *name, const struct ctfread_type *t
     inner = inner->element;
   if (inner->kind == TYPE_VARIANT && !inner->reference)
     build_fail(p->builder, "the variant `%s` has no tag", name);
+  /* In its section 5.2, the proposal has the name `checksum` for the scheme too. */
+  if (p->proposal && !strcmp(name, "checksum") &&
+      names_find(&p->builder->names, &scope->spaces[NAMES_FIELD], name))
+    name = "checksum_scheme";
   if (!build_name(p->builder, &scope->spaces[NAMES_FIELD], name, type))
     build_fail(p->builder, "there are two fields named `%s`", name);
   size_t count = scope->compound->member_count++;

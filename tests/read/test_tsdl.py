@@ -2,6 +2,7 @@
 import math
 import random
 import struct
+import zlib
 
 from craft import INTEGERS, MAGIC, UUID, UUID_TEXT, bare, in_packets, one_event, write
 from harness import Case, ctftrace, events
@@ -246,3 +247,32 @@ class Proposal(Case):
             self.assertEqual([(each["time"][17:], each["fields"]) for each in events(self.trace)],
                              [("00.000000009Z", {"list": [5, 6], "e": 1, "p": 3}),
                               ("01.000000000Z", {"a": 0xABC, "b": 17, "c": None})])
+
+    def test_metadata_packets_need_no_sizes(self):
+        for order in "<>":
+            start = struct.pack(order + "I16sI", MAGIC, UUID, 0)
+            text = (PROPOSAL % (2, 2)).replace("\n", "\0").encode()
+            middle = text.index(b"trace")
+            body = struct.pack(order + "IH", 9, 1) + b"\0\1\3"
+            stream = start + struct.pack(order + "II", 32 + len(body), 32 + len(body)) + body
+            for metadata in (start + text, start + text[1:middle] + bytes(40) + start + text[middle:]):
+                write(self.trace, metadata, stream=stream)
+                ctftrace("check", self.trace)
+                self.assertEqual([each["fields"] for each in events(self.trace)], [{"list": [], "e": 1, "p": 3}])
+
+    def test_a_packet_context_may_have_two_fields_named_checksum(self):
+        types = "".join(f"typedef integer {{ size = {bits}; }} u{bits};" for bits in (16, 32, 64))
+        context = """u64 timestamp_begin, timestamp_end; u32 checksum, stream_packet_count,
+            events_discarded, cpu_id; u16 content_size, packet_size; uint8_t stream_packet_count_bits,
+            compression_scheme, encryption_scheme, checksum;"""
+        text = types + (PROPOSAL % (2, 2)).replace("unsigned int content_size; unsigned int packet_size;", context)
+        body = struct.pack("<IH", 9, 1) + b"\0\1\3"
+
+        def with_sum(checksum, scheme):
+            size = 64 + len(body)
+            head = struct.pack("<I16sI2Q4I2H4B", MAGIC, UUID, 0, 0, 9, checksum, 0, 0, 0, size, size, 32, 0, 0, scheme)
+            return write(self.trace, "/* CTF 1.6 */" + text, stream=head + body)
+        for checksum, scheme in ((0, 0), (zlib.crc32(body), 3)):
+            ctftrace("check", with_sum(checksum, scheme))
+            self.assertEqual([each["fields"]["p"] for each in events(self.trace)], [3])
+        self.assertIn("checksum is wrong", ctftrace("check", with_sum(1, 3), status=1).stderr)
