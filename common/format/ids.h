@@ -25,6 +25,8 @@ enum descriptor_kind {
   DESCRIPTOR_SOCKET,
   DESCRIPTOR_OTHER,
   DESCRIPTOR_INHERITED,
+  DESCRIPTOR_SERVER, /* A socket that was connected. */
+  DESCRIPTOR_CLIENT, /* One that was accepted. */
 };
 /* A trace of several processes describes each with these two, and not in its environment. The
  * fields of the first have the names of the environment's keys. */
@@ -91,6 +93,10 @@ enum { PACKED_EVENT_ID = 65535 };
 /* In an event's context: a bit for each field that it lacks. */
 #define MISSING_FIELD "missing_fields"
 #define RUN_FIELD "run"
+/* In the context of a call that makes a descriptor: its return address. */
+#define OPENED_AT_FIELD "opened_at"
+/* Which fields of a class's context say where in the program an event comes from. */
+enum places { PLACE_STACK = 1, PLACE_OPENED_AT = 2, PLACES_ALL = 3 };
 #define ASYNC_ID_FIELD "async_id"
 /* Of a begin that a condition held back: by how much it is late, and its true thread. */
 #define HELD_FIELD "held_ns"

@@ -72,6 +72,12 @@ enum libc_action {
   LIBC_ACTIONS
 };
 
+/* Whether each call with that action makes a descriptor, if it succeeds. */
+#define LIBC_MAKES_DESCRIPTOR(action)                                       \
+  (((action) >= LIBC_ACTION_ACQUIRED && (action) <= LIBC_ACTION_DUP) ||     \
+   (action) == LIBC_ACTION_SOCKET || (action) == LIBC_ACTION_SOCKET_PAIR || \
+   (action) == LIBC_ACTION_ACCEPT || (action) == LIBC_ACTION_POPEN)
+
 /* What a field holds. Flags, modes and codes have the values of the machine that recorded. */
 enum libc_meaning {
   LIBC_MEANS_NUMBER, /* Nothing more than its name says. */

@@ -7,6 +7,8 @@
 struct tsdl_writer {
   struct text *out;
   struct ctftrace_cursor cursor;
+  unsigned known; /* The position is known modulo this many bits. The cursor forgets it sooner. */
+  unsigned owed;  /* The alignment of the structures that start with the next field. */
 };
 
 static void add_struct(struct tsdl_writer *writer, struct bounds fields, unsigned alignment);
@@ -119,18 +121,36 @@ static bool is_never_aligned(uint32_t format) {
                                          (bits % 8 == 0 && bits & (bits - 1)));
 }
 
+/* Trace Compass dissolves each inner structure of fixed size, and forgets its alignment. So the
+ * first member repeats that. This tells where it cannot, and padding has to do. */
+static bool hides_alignment(const struct field *field) {
+  struct field first = *field;
+  while (first.format & CTFTRACE_F_STRUCT_) {
+    struct bounds members = first.body;
+    if (!field_next(&members, &first))
+      return true;
+  }
+  return !(first.format & CTFTRACE_F_SEQUENCE_) &&
+         (first.format & CTFTRACE_F_ARRAY_ || is_never_aligned(first.format));
+}
+
+static void note_alignment(struct tsdl_writer *writer, unsigned alignment) {
+  writer->known = alignment > writer->known ? alignment : writer->known;
+}
+
 /* Fills up to a multiple of `alignment` bits. An empty structure does that where the number of bits
- * is not known, as after a sequence of them. */
+ * is not known, as after a string. */
 static void add_padding(struct tsdl_writer *writer, struct bounds fields, unsigned alignment,
                         unsigned *paddings) {
   struct ctftrace_cursor *cursor = &writer->cursor;
-  bool counted = alignment == 8 && cursor->known >= 8;
-  if (alignment == 1 || (counted && !cursor->spare))
+  bool counted = writer->known >= alignment;
+  unsigned bits = (cursor->spare - 8 * cursor->at) % alignment;
+  note_alignment(writer, alignment);
+  if (counted && !bits)
     return;
   add_indent(writer, 2);
   if (counted)
-    add_integer(writer->out, cursor->spare | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_),
-                1);
+    add_integer(writer->out, bits | (cursor->big ? CTFTRACE_F_BIG_ : CTFTRACE_F_LITTLE_), 1);
   else
     text_format(writer->out, "struct { } align(%u)", alignment);
   size_t begin = writer->out->length + 1;
@@ -145,7 +165,10 @@ static void add_length(struct tsdl_writer *writer, struct bounds fields,
                        const struct field *field) {
   uint32_t format = ctftrace_length_format_(&writer->cursor, field->format);
   add_indent(writer, 2);
-  add_integer(writer->out, format, ctftrace_place_(&writer->cursor, format));
+  unsigned alignment = ctftrace_place_(&writer->cursor, format);
+  note_alignment(writer, alignment);
+  writer->owed = 0;
+  add_integer(writer->out, format, alignment);
   text_add(writer->out, " ");
   add_name(writer->out, fields, field, "_length");
   text_add(writer->out, ";\n");
@@ -166,7 +189,11 @@ static void add_type(struct tsdl_writer *writer, const struct field *field) {
   struct ctftrace_cursor *cursor = &writer->cursor;
   uint32_t format = field->format;
   unsigned alignment = ctftrace_place_(cursor, format);
+  unsigned stated = writer->owed > alignment ? writer->owed : alignment;
+  note_alignment(writer, alignment);
+  writer->owed = 0;
   if (format & CTFTRACE_F_STRUCT_) {
+    writer->owed = hides_alignment(field) ? 0 : stated;
     ctftrace_enter_(cursor, format);
     add_struct(writer, field->body, alignment);
     ctftrace_leave_(cursor, format);
@@ -174,17 +201,17 @@ static void add_type(struct tsdl_writer *writer, const struct field *field) {
   }
   if (format & CTFTRACE_F_STRING_) {
     text_add(writer->out, format & CTFTRACE_F_TEXT_ ? "string { encoding = ASCII; }" : "string");
-    cursor->known = 8;
+    writer->known = cursor->known = 8;
     return;
   }
   if (is_never_aligned(format))
-    alignment = 1;
+    stated = alignment = 1;
   if (format & CTFTRACE_F_FLOAT_)
-    add_float(writer->out, format, alignment);
+    add_float(writer->out, format, stated);
   else if (format & CTFTRACE_F_ENUM_)
-    add_enum(writer->out, field, alignment);
+    add_enum(writer->out, field, stated);
   else
-    add_integer(writer->out, format, alignment);
+    add_integer(writer->out, format, stated);
   pass_numbers(cursor, format, format & CTFTRACE_F_ARRAY_ ? field->count : 1, alignment);
 }
 
@@ -202,6 +229,7 @@ static void add_field(struct tsdl_writer *writer, struct bounds fields, const st
     add_name(writer->out, fields, field, "_length");
     text_add(writer->out, "]");
     ctftrace_end_sequence_(&writer->cursor, field->format);
+    writer->known = writer->cursor.known;
   }
   text_add(writer->out, ";\n");
 }
@@ -212,8 +240,11 @@ static void add_struct(struct tsdl_writer *writer, struct bounds fields, unsigne
   text_add(writer->out, "struct {\n");
   for (struct field field; field_next(&rest, &field);) {
     struct ctftrace_cursor ahead = writer->cursor;
-    if (is_never_aligned(field.format) && !(field.format & CTFTRACE_F_SEQUENCE_))
-      add_padding(writer, fields, ctftrace_place_(&ahead, field.format), &paddings);
+    unsigned wanted = ctftrace_place_(&ahead, field.format);
+    if (field.format & CTFTRACE_F_STRUCT_
+            ? hides_alignment(&field) && writer->known >= wanted
+            : is_never_aligned(field.format) && !(field.format & CTFTRACE_F_SEQUENCE_))
+      add_padding(writer, fields, wanted, &paddings);
     add_field(writer, fields, &field);
   }
   add_padding(writer, fields, 8, &paddings);
@@ -222,7 +253,8 @@ static void add_struct(struct tsdl_writer *writer, struct bounds fields, unsigne
 }
 
 void description_metadata(const char *description, struct text *out) {
-  struct tsdl_writer writer = {.out = out};
+  unsigned alignment = 8 * description_alignment(description);
+  struct tsdl_writer writer = {.out = out, .known = alignment};
   ctftrace_rewind_(&writer.cursor, NULL, 0);
-  add_struct(&writer, fields_of(description), 8 * description_alignment(description));
+  add_struct(&writer, fields_of(description), alignment);
 }

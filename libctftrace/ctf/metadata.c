@@ -168,7 +168,7 @@ void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned
 }
 
 void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
-                    bool has_missing, bool has_stack, bool is_held) {
+                    bool has_missing, unsigned places, bool is_held) {
   char name[DESCRIPTION_MAX_NAME];
   description_name(description, name);
   text_add(out, "\nevent {\n");
@@ -176,10 +176,11 @@ void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *
   text_format(out, "\tid = %u;\n\tstream_id = %u;\n", id, stream);
   description_attributes(description, out);
   int part = description_part(description);
-  if (has_missing || has_stack || is_held || part)
-    text_format(out, "\tcontext := struct { %s%s%s%s};\n",
+  if (has_missing || places || is_held || part)
+    text_format(out, "\tcontext := struct { %s%s%s%s%s};\n",
                 has_missing ? "uint32_t _" MISSING_FIELD "; " : "",
-                has_stack ? "uint32_t _stack; " : "",
+                places & PLACE_STACK ? "uint32_t _stack; " : "",
+                places & PLACE_OPENED_AT ? "address_t _" OPENED_AT_FIELD "; " : "",
                 is_held ? "uint64_t _" HELD_FIELD "; uint32_t _" HELD_BY_FIELD "; " : "",
                 part == CTFTRACE_NAMES_RUN_ ? "uint64_t _" ASYNC_ID_FIELD "; "
                 : part                      ? "uint64_t _" RUN_FIELD "; "

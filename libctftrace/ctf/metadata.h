@@ -51,7 +51,7 @@ void metadata_packet_context(struct text *out, struct metadata_form form,
 size_t context_size(unsigned context);
 void metadata_stream(struct text *out, uint32_t stream, bool large, bool aligned, unsigned context);
 void metadata_event(struct text *out, uint32_t stream, uint32_t id, const char *description,
-                    bool has_missing, bool has_stack, bool is_held);
+                    bool has_missing, unsigned places, bool is_held);
 enum { HELD_SIZE = 12 }; /* What that adds to the context. */
 void metadata_state_stream(struct text *out, struct metadata_form form);
 

@@ -67,7 +67,7 @@ static int store(struct drain *drain, const struct class_record *record, const c
                                  record->id,
                                  record->channel,
                                  !!record->has_missing,
-                                 !!record->has_stack,
+                                 record->places & PLACES_ALL,
                                  !!record->is_held};
   memcpy(class->description, description, length);
   /* The copy is checked, as the process could change the original meanwhile. */
@@ -97,7 +97,7 @@ int classes_import(struct drain *drain, struct member *member) {
     if (error ||
         (known && (strcmp(known->description, description) != 0 ||
                    known->has_missing != !!class.has_missing || known->is_held != !!class.is_held ||
-                   known->has_stack != !!class.has_stack))) {
+                   known->places != (class.places & PLACES_ALL)))) {
       member->is_foreign = member->is_damaged = true;
       return 0;
     }

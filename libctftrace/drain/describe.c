@@ -66,7 +66,7 @@ static void add_stream_class(struct drain *drain, unsigned channel, bool large, 
   for (uint32_t id = 0; id < ids; id++) {
     const struct stored_class *class = class_with_id(drain, channel, id);
     if (class)
-      metadata_event(out, stream, id, class->description, class->has_missing, class->has_stack,
+      metadata_event(out, stream, id, class->description, class->has_missing, class->places,
                      class->is_held);
   }
   if (drain->sink && drain->sink->hides_events)

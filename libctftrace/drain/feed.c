@@ -136,6 +136,7 @@ static bool take_rest(struct feed *feed, const struct ring_packet *packet,
   piece->time_begin =
       smaller(event_header_read(piece->bytes, piece->size, piece->stream_class, before).time,
               packet->time_end);
+  piece->lost_after = cursor->events || packet->dropped_within ? 0 : cursor->time;
   piece->time_end = cursor->time = packet->time_end;
   piece->tid = packet->tid;
   piece->cpu = packet->cpu;

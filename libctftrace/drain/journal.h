@@ -86,6 +86,6 @@ _Static_assert(sizeof(struct journal) <= JOURNAL_MAPPED, "the classes start ther
 struct stored_class {
   uint32_t size; /* With the description, its NUL, and padding to 8 bytes. */
   uint32_t id;
-  uint8_t channel, has_missing, has_stack, is_held;
+  uint8_t channel, has_missing, places, is_held;
   char description[];
 };

@@ -82,8 +82,9 @@ static size_t event_size(struct drain *drain, const struct piece *piece,
   if (!class)
     return SIZE_MAX;
   size_t start =
-      round_up(header.size + context_size(drain->settings.context) +
-                   4 * (class->has_missing + class->has_stack) + HELD_SIZE * class->is_held +
+      round_up(header.size + context_size(drain->settings.context) + 4 * class->has_missing +
+                   (class->places & PLACE_STACK ? 4 : 0) +
+                   (class->places & PLACE_OPENED_AT ? 8 : 0) + HELD_SIZE * class->is_held +
                    (description_part(class->description) ? sizeof(uint64_t) : 0),
                description_alignment(class->description));
   size_t payload =

@@ -12,4 +12,5 @@ struct piece {
   char thread_name[16];
   uint64_t events_before, discarded, waited_ns; /* Totals for the ring. */
   uint64_t lost, packets_lost;                  /* Since the piece before. */
+  uint64_t lost_after; /* If not 0, all of `lost` lies between that time and `time_begin`. */
 };

@@ -285,6 +285,20 @@ static int add_packet(struct append *append, const struct piece *piece) {
   return drain_sends(drain) || append->out->length > WRITE_SIZE ? write_out(append, NULL, 0) : 0;
 }
 
+/* Trace Compass shows a loss after the events of the packet that counts it. So a loss that is known
+ * to precede the events gets a packet of its own, if the stream has the time free. */
+static int add_loss_and_events(struct append *append, const struct piece *piece) {
+  uint64_t from = larger(piece->lost_after + 1, append->state.next_begin);
+  if (!piece->lost || !piece->lost_after || from + BEGIN_STEP > piece->time_begin)
+    return add_packet(append, piece);
+  struct piece loss = *piece, events = *piece;
+  loss.size = loss.events = 0;
+  loss.time_begin = from;
+  loss.time_end = piece->time_begin - 1;
+  events.lost = events.packets_lost = 0;
+  return add_packet(append, &loss) ?: add_packet(append, &events);
+}
+
 int append_piece(struct append *append, const struct piece *piece) {
   /* Readers count losses from one packet to the next, so they need one to start from. */
   uint64_t time = piece->time_begin - smaller(piece->time_begin, BEGIN_STEP);
@@ -297,7 +311,7 @@ int append_piece(struct append *append, const struct piece *piece) {
                         .cpu = piece->cpu};
   memcpy(empty.thread_name, piece->thread_name, sizeof empty.thread_name);
   int error = append->state.sequence ? 0 : add_packet(append, &empty);
-  return error ? error : add_packet(append, piece);
+  return error ? error : add_loss_and_events(append, piece);
 }
 
 int append_end(struct append *append, int error) {

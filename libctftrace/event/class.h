@@ -15,10 +15,11 @@ struct prefilter {
 enum plan {
   PLAN_CHANNEL = CHANNEL_COUNT - 1,
   PLAN_STACK = 4,
-  PLAN_CONDITION = 8, /* Its values decide whether it is written. */
-  PLAN_TRIGGER = 16,  /* It may cause a snapshot. */
-  PLAN_RUN = 32,      /* A rule or a trigger judges the runs of its scope as a whole. */
-  PLAN_IF_SLOW = 64,  /* Its stack is walked only if its last field, a duration, is long. */
+  PLAN_CONDITION = 8,   /* Its values decide whether it is written. */
+  PLAN_TRIGGER = 16,    /* It may cause a snapshot. */
+  PLAN_RUN = 32,        /* A rule or a trigger judges the runs of its scope as a whole. */
+  PLAN_IF_SLOW = 64,    /* Its stack is walked only if its last field, a duration, is long. */
+  PLAN_OPENED_AT = 128, /* It makes a descriptor, and so has its caller's address. */
 };
 
 /* The bits that tell apart the classes of one declaration in a trace. */

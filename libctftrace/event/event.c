@@ -79,7 +79,7 @@ static uint32_t writing_tid(struct thread *thread) {
   return tid > 0 ? (uint32_t)tid : thread->tid;
 }
 
-enum { CONTEXT_MAX = 32 };
+enum { CONTEXT_MAX = 40 };
 
 static unsigned char *put32(unsigned char *at, uint32_t value) {
   return mempcpy(at, &value, sizeof value);
@@ -90,6 +90,11 @@ static bool was_quick(const struct event_values *values) {
   enum { QUICK_NS = 20000 };
   return values->payload && values->size >= sizeof(uint64_t) &&
          *(const ctftrace_8_bytes_ *)(values->payload + values->size - sizeof(uint64_t)) < QUICK_NS;
+}
+
+static unsigned char *put_caller(unsigned char *at, const struct event *event) {
+  modules_note_address(event->caller);
+  return mempcpy(at, &(uint64_t){(uintptr_t)event->caller}, sizeof(uint64_t));
 }
 
 /* The fields between an event's header and its payload, as metadata.c declares them. */
@@ -104,10 +109,8 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
     at = put32(at, held ? held->tid : tid);
   if (fields & CONTEXT_CPU)
     at = put32(at, held ? held->cpu : current_cpu());
-  if (fields & CONTEXT_CALLER) {
-    modules_note_address(event->caller);
-    at = mempcpy(at, &(uint64_t){(uintptr_t)event->caller}, sizeof(uint64_t));
-  }
+  if (fields & CONTEXT_CALLER)
+    at = put_caller(at, event);
   if (fields & CONTEXT_PAYLOAD_SIZE)
     at = put32(at, event->values.size);
   if (event->values.missing)
@@ -120,6 +123,8 @@ static size_t make_context(const struct event *event, uint32_t plan, uint32_t ti
     void *fault = event->thread->interrupted;
     at = put32(at, fault ? stack_of_context(fault) : stack_of_caller(event->caller));
   }
+  if (plan & PLAN_OPENED_AT)
+    at = put_caller(at, event);
   return at - context;
 }
 
@@ -134,7 +139,8 @@ static inline unsigned char *event_begin(struct event *event) {
   }
   unsigned char context[CONTEXT_MAX];
   uint32_t tid = writing_tid(event->thread), channel = plan & PLAN_CHANNEL;
-  bool has_context = process.context || event->values.missing || plan & PLAN_STACK;
+  bool has_context =
+      process.context || event->values.missing || plan & (PLAN_STACK | PLAN_OPENED_AT);
   size_t context_size = has_context ? make_context(event, plan, tid, context) : 0;
   size_t size = context_size + (event->held ? HELD_SIZE : 0) +
                 (class->part ? sizeof event->values.run : 0) +

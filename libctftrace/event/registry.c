@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/format/ids.h"
+#include "common/format/libc.h"
+#include "common/format/libc_events.h"
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/event/functions.h"
 #include "libctftrace/event/held.h"
@@ -143,12 +146,22 @@ static uint32_t profile_plan(const char *name, unsigned kind) {
                                                          : 0;
 }
 
+/* The compiler drops the table's other rows. */
+static bool makes_descriptor(const char *full_name) {
+#define IS_ROW(provider, name, action, ...)          \
+  || (LIBC_MAKES_DESCRIPTOR(LIBC_ACTION_##action) && \
+      !strcmp(full_name, "libc_" #provider ":" #name))
+#define NO_ROW(...)
+  return !strncmp(full_name, "libc_", 5) && (false LIBC_EVENTS(IS_ROW, NO_ROW));
+}
+
 /* What stays the same for as long as the buffer does. */
 static uint32_t fixed_plan(const struct event_class *class, const char *name) {
   bool names_site = !strcmp(name, "libc_mem:sample") || !strcmp(name, "libc_mem:mmap");
   unsigned kind = description_kind(class->description);
   return (rules_choose(lists.keep, name, kind).otherwise ? CHANNEL_KEEP : 0) |
          (class->alignment > 1 ? CHANNEL_ALIGNED : 0) |
+         (makes_descriptor(name) ? PLAN_OPENED_AT : 0) |
          (names_site || comes_by_signal(name) || rules_choose(lists.stacks, name, kind).otherwise
               ? PLAN_STACK
               : profile_plan(name, kind)) |
@@ -188,7 +201,8 @@ uint32_t class_assign_id(struct event_class *class, unsigned twin) {
                                   0,
                                   class->plan & PLAN_CHANNEL,
                                   twin & TWIN_MISSING,
-                                  !!(class->plan & PLAN_STACK),
+                                  (class->plan & PLAN_STACK ? PLACE_STACK : 0) |
+                                      (class->plan & PLAN_OPENED_AT ? PLACE_OPENED_AT : 0),
                                   !!(twin & TWIN_HELD)};
     record.id = recording_class_id(&process.recording, &record, class->description);
     if (record.id != NO_ID && catalog_add(&process.buffer, RECORD_CLASS,

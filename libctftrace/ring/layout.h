@@ -220,7 +220,7 @@ struct record_head {
 struct class_record {
   uint64_t description; /* The offset of that record. */
   uint32_t id;
-  uint8_t channel, has_missing, has_stack, is_held;
+  uint8_t channel, has_missing, places, is_held; /* `places` is an enum places. */
 };
 
 /* A run of events from one thread. The first four fields are set when it closes. */
@@ -231,7 +231,9 @@ struct ring_packet {
   uint64_t time_begin;
   uint64_t events_before; /* In all earlier packets. */
   uint32_t begin;         /* In the ring's data. */
-  uint32_t tid, cpu, large;
+  uint32_t tid, cpu;
+  uint16_t large;
+  uint16_t dropped_within; /* Events were dropped while it was open. */
   char thread_name[16];
 };
 

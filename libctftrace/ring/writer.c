@@ -170,7 +170,9 @@ static void close_packet(struct ring_writer *writer, uint32_t size, uint32_t eve
   STORE(packet->size, size);
   STORE(packet->events, events);
   STORE(packet->time_end, time);
-  STORE(packet->discarded, LOAD(writer->ring->discarded));
+  uint64_t discarded = LOAD(writer->ring->discarded);
+  STORE(packet->dropped_within, discarded != packet->discarded);
+  STORE(packet->discarded, discarded);
   writer->next = round_up(writer->open.packet - writer->data + size, 8);
   writer->events += events;
   writer->last_time = time;

@@ -9,8 +9,8 @@
 #include "common/base/table.h"
 
 static uint64_t hash_of(const struct class_record *class, const char *description) {
-  uint64_t hash = hash_add(0, 1 + class->channel + 16 * class->has_missing + 32 * class->has_stack +
-                                  64 * class->is_held);
+  uint64_t hash = hash_add(0, 1 + class->channel + 16 * class->has_missing + 32 * class->places +
+                                  128 * class->is_held);
   for (; *description; description++) {
     hash = hash_add(hash, (unsigned char)*description);
     hash ^= hash >> 32;

@@ -98,13 +98,13 @@ void name_socket(int ret, int fd, const void *address, size_t size, const char *
   if ((ret && errno != EINPROGRESS) || !*given_address(text, 0, address, size))
     return;
   stpcpy(stpcpy(name, text), suffix);
-  ctftrace_hook_named(fd, DESCRIPTOR_SOCKET, name);
+  ctftrace_hook_named(fd, *suffix ? DESCRIPTOR_SOCKET : DESCRIPTOR_SERVER, name);
 }
 
 const char *name_peer(char *array, int fd, int listener) {
   const char *peer = peer_of(array, fd);
   if (*peer)
-    ctftrace_hook_named(fd, DESCRIPTOR_SOCKET, peer);
+    ctftrace_hook_named(fd, DESCRIPTOR_CLIENT, peer);
   else
     ctftrace_hook_copied(fd, listener);
   return peer;

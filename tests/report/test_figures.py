@@ -184,7 +184,8 @@ class Flags(Made):
             text = ctftrace("report", *flags, trace).stdout
             self.assertRegex(text, r"top 2 of 30\)\n.*\n.* /cwd/file1\n.* /cwd/file2\n$")
             self.assertNotIn("Memory", text)
-        self.assertEqual(ctftrace("report", "-n", "all", trace).stdout.count("/cwd/file"), 30)
+        files = ctftrace("report", "-n", "all", trace).stdout.split("\n\n")[2]
+        self.assertEqual(files.count("/cwd/file"), 30)
 
     def test_a_wrong_flag_is_named_with_a_way_out(self):
         trace = self.made.write()

@@ -164,4 +164,5 @@ class Size(Case):
         data = json.loads(text.split('application/json">')[1].split("</script>")[0])
         files = next(section for section in data["sections"] if section["name"] == "files")["table"]
         self.assertLess(len(files["rows"]), 500)
-        self.assertIn("/quick and large", [data["texts"][row[7]] for row in files["rows"]])
+        path = [column[0] for column in files["columns"]].index("path")
+        self.assertIn("/quick and large", [data["texts"][row[path]] for row in files["rows"]])

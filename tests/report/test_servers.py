@@ -2,8 +2,10 @@
 each snapshot, and still files, peers and processes have the right names."""
 import shutil
 import socket
+import threading
+import time
 
-from cases import by, report
+from cases import by, pick, report
 from harness import CTFTRACE, Case, ctftrace, events, wait_for
 
 SNAPSHOTS = 3
@@ -85,6 +87,9 @@ class Servers(Case):
                 row = files[client.name]
                 self.assertEqual((row["bytes_read"], row["bytes_written"]),
                                  (client.sent, client.received))
+            # The accept of `kept` has left the ring, so only the tracer's table says what it is.
+            self.assertEqual([pick(row, "host bytes_read") for row in result["clients"]],
+                             [("127.0.0.1", sum(files[client.name]["bytes_read"] for client in (loader, kept, brief)))])
             # At each end, the last write may have been made but not yet recorded.
             grown = log.stat().st_size - size
             self.assertAlmostEqual(files[str(log)]["bytes_written"], grown, delta=grown / 81)
@@ -108,10 +113,8 @@ class Servers(Case):
         self.check_rounds("redis-server", log,
                           lambda client: client.ask(b"SET key value\r\n", b"+OK\r\n"), lambda: True)
 
-    def test_nginx_has_its_log_its_pages_and_its_clients(self):
-        self.port, folder, requests = free_port(), self.dir.resolve(), []
-        page = b"x" * 995 + b"<end>"
-        (folder / "page").write_bytes(page)
+    def serve_nginx(self, server):
+        self.port, folder = free_port(), self.dir.resolve()
         folder.chmod(0o755)
         paths = "".join(f"{kind}_temp_path {folder}/temp; "
                         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -119,8 +122,42 @@ class Servers(Case):
             daemon off; worker_processes 1; pid {folder}/pid; events {{}}
             http {{ {paths} log_format short $status; access_log {folder}/access short;
                     keepalive_requests 100000;
-                    server {{ listen 127.0.0.1:{self.port}; root {folder}; }} }}""")
+                    server {{ listen 127.0.0.1:{self.port}; {server} }} }}""")
         self.serve("nginx", "-p", folder, "-e", folder / "errors", "-c", folder / "nginx.conf")
+
+    def test_nginx_s_wait_for_an_upstream_is_that_peer_s_latency(self):
+        delay, requests = 0.3, 2
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(listener.close)
+        upstream = "%s:%d" % listener.getsockname()
+
+        def answer():
+            for _ in range(requests):
+                with listener.accept()[0] as connection:
+                    connection.recv(65536)
+                    time.sleep(delay)
+                    connection.sendall(b"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\n<end>")
+        threading.Thread(target=answer, daemon=True).start()
+        self.serve_nginx(f"location / {{ proxy_pass http://{upstream}; }}")
+        client, began = self.connect(), time.monotonic_ns()
+        for _ in range(requests):
+            client.ask(b"GET / HTTP/1.1\r\nHost: test\r\n\r\n", b"<end>")
+        elapsed = time.monotonic_ns() - began
+        wait_for(lambda: (self.dir / "access").stat().st_size == len("200\n") * requests, "the log")
+        result = report(self.snapshot())
+        (peer,) = result["peers"]
+        self.assertEqual(pick(peer, "peer connects answers unanswered"), (upstream, requests, requests, 0))
+        self.assertGreater(peer["p50_ns"], 0.99 * delay * 1e9)
+        self.assertLess(peer["latency_ns"], 1.01 * elapsed)
+        self.assertEqual([pick(row, "host connections bytes_read bytes_written") for row in result["clients"]],
+                         [("127.0.0.1", 2, client.sent, client.received)])
+        self.assertIn(client.name, [row["path"] for row in result["descriptors"]])
+
+    def test_nginx_has_its_log_its_pages_and_its_clients(self):
+        folder, requests = self.dir.resolve(), []
+        page = b"x" * 995 + b"<end>"
+        (folder / "page").write_bytes(page)
+        self.serve_nginx(f"root {folder};")
 
         def request(client):
             client.ask(b"GET /page HTTP/1.1\r\nHost: test\r\n\r\n", b"<end>")

@@ -28,6 +28,13 @@ class Streams(TracerCase):
         for thread in found.values():
             self.assertEqual(thread, sorted(set(thread)))
 
+    def test_what_a_full_ring_drops_is_counted_before_the_events_that_follow(self):
+        self.puppet("write 20000", "flush", "write 20000", "flush", "write 1", buffer="4K", wait="0")
+        kinds = re.findall(r"^(Discarded events|Packet beginning|Packet end|Event)",
+                           run("babeltrace2", self.trace, "-c", "sink.text.details").stdout, re.M)
+        follows = [kinds[i + 1:i + 3] for i, kind in enumerate(kinds) if kind == "Discarded events"]
+        self.assertIn(["Packet beginning", "Packet end"], follows)
+
     def test_a_tiny_ring_loses_nothing_where_threads_wait(self):
         self.puppet("threads 2 20000", buffer="4K", wait="forever")
         for thread in numbers(read(self.trace)).values():

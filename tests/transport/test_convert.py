@@ -93,6 +93,21 @@ class Formats(Converting):
         self.assertEqual(babeltrace(self.convert(self.convert(self.trace, "--to", "ctf-2"))).stdout,
                          babeltrace(self.trace).stdout)
 
+    def test_ctf_2_declares_only_the_stream_classes_in_use(self):
+        trace = self.write(PRELUDE.replace("stream { event", "stream { id = 0; event")
+                           .replace("byte_order = le;", "byte_order = le; packet.header := struct { u8 stream_id; };")
+                           + "stream { id = 1; }; event { name = e; stream_id = 0; fields := struct { u8 n; }; };",
+                           struct.pack("<BIQB", 0, 0, 5, 7))
+        converted = self.convert(trace, "--to", "ctf-2")
+        self.assertEqual((converted / "metadata").read_text().count('"data-stream-class"'), 1)
+        self.assertEqual(printed(converted), printed(trace))
+
+    def test_a_merge_has_the_same_times_on_a_clock_of_nanoseconds(self):
+        record(self.trace, 50)
+        merged = self.convert(self.trace, "--merge")
+        self.assertEqual(re.findall(rb"freq = (\d+)", (merged / "metadata").read_bytes()), [b"1000000000"])
+        self.assertEqual([event["time"] for event in events(merged)], [event["time"] for event in events(self.trace)])
+
     def test_awkward_types_and_names_round_trip(self):
         self.assert_round_trips(self.write(PRELUDE + r"""
             env { note = "a */ b \" c \\ d\n9"; negative = -4; };

@@ -5,7 +5,7 @@ tests_types_cases_LDFLAGS = $(EXAMPLE_LINK_FLAGS)
 tests_types_description_test_LDADD = $(UNIT_LIBS) libctftrace/libdrain.la common/libcommon.la
 
 types_python = tests/types/test_builds.py tests/types/test_list.py tests/types/test_manners.py \
-  tests/types/test_misuse.py tests/types/test_property.py tests/types/test_values.py \
+  tests/types/test_misuse.py tests/types/test_flattened.py tests/types/test_property.py tests/types/test_values.py \
   tests/types/test_levels.py tests/types/test_linking.py tests/types/test_logs.py tests/types/test_spans.py
 TESTS += tests/types/description_test $(types_python)
 EXTRA_DIST += $(types_python) tests/types/random_kinds.py tests/types/stock.py \

@@ -115,6 +115,8 @@ static __attribute__((noinline)) void move_window(struct analysis *analysis, int
     analysis->in_window = true;
     memory_window_opens(analysis);
   }
+  if (now_ns > end_ns && !analysis->past_window)
+    left_open_take_all(analysis);
   analysis->past_window = now_ns > end_ns;
   analysis->window_due_ns = end_ns < INT64_MAX ? end_ns + 1 : end_ns;
 }
@@ -285,6 +287,8 @@ bool analysis_finish(struct analysis *analysis) {
     found |= process->selected;
   scopes_finish(analysis);
   processes_finish(analysis);
+  left_open_take_all(analysis);
+  peers_finish(analysis);
   open_calls_finish(analysis);
   usage_finish(analysis);
   thread_times_finish(analysis);
@@ -303,6 +307,9 @@ void analysis_free(struct analysis *analysis) {
   usage_free(analysis);
   processes_free(analysis);
   coverage_free(analysis);
+  peers_free(analysis);
+  DICT_EACH(struct file, file, analysis->files)
+    histogram_free(&file->durations);
   DICT_EACH(struct scope, scope, analysis->scopes)
     histogram_free(&scope->durations);
   struct dict *dicts[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,
@@ -312,6 +319,8 @@ void analysis_free(struct analysis *analysis) {
   for (struct dict **dict = dicts; *dict; dict++)
     dict_free(*dict);
   dict_free(&analysis->logs);
+  dict_free(&analysis->failures);
+  dict_free(&analysis->left_open);
   dict_free(&analysis->open_calls);
   dict_free(&analysis->lock_places);
   gaps_free(&analysis->gaps);

@@ -152,6 +152,7 @@ void learn_class(struct analysis *analysis, const struct ctfread_item *item,
     int member = ctfread_class_member(item->event_class, CTFREAD_PAYLOAD, field_names[i]);
     info->members[i] = member <= INT16_MAX ? member : -1;
   }
+  info->opened_at = ctfread_class_member(item->event_class, CTFREAD_EVENT_CONTEXT, OPENED_AT_FIELD);
   info->known = true;
   info->is_state = is_state_event(item->name);
   info->tally =

@@ -69,8 +69,10 @@ struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t
 }
 
 /* From `time_ns` on the events are whole, so they can carry on from what the table has. */
-static void recall_descriptors(const struct coverage *coverage, struct descriptors *table,
-                               const struct ctfread_item *item, int64_t time_ns) {
+static void recall_descriptors(const struct image *image, const struct ctfread_item *item,
+                               int64_t time_ns) {
+  const struct coverage *coverage = image->coverage;
+  struct descriptors *table = &image->process->descriptors;
   table->is_unknown = false;
   for (size_t i = 0; i < coverage->lifetime_count;) {
     int64_t fd = coverage->lifetimes[i].fd;
@@ -80,6 +82,9 @@ static void recall_descriptors(const struct coverage *coverage, struct descripto
       table->cwd = dict_key(held->file);
     else if (is_open)
       descriptor_replace(table, fd, held->file, INT64_MIN);
+    if (is_open && !held->is_inherited &&
+        (!image->forked || ctfread_time_at(item, held->since) > image->process->start_ns))
+      descriptor_set_opened_by(table, fd, NULL);
     i = latest(coverage, fd, item, INT64_MAX) + 1 - coverage->lifetimes;
   }
 }
@@ -92,6 +97,12 @@ static void extend(int64_t *until_ns, int64_t end_ns) {
 
 static void enter_gap(struct analysis *analysis, struct image *image, struct gap gap) {
   struct coverage *coverage = image->coverage;
+  if (gap.lacks & LACKS_SINCE_COPY)
+    left_open_take(analysis, image->process);
+  if (gap.lacks & (LACKS_DESCRIPTORS | LACKS_TRANSFERS))
+    extend(&image->exchanges_from_ns, gap.end_ns);
+  if (gap.lacks & LACKS_TRANSFERS && gap.lacks & LACKS_WAITS)
+    extend(&image->picked_until_ns, gap.end_ns);
   if (gap.lacks & LACKS_DESCRIPTORS) {
     descriptors_forget(&image->process->descriptors);
     extend(&coverage->descriptors_from_ns, gap.end_ns);
@@ -114,7 +125,7 @@ static void begin_image(struct analysis *analysis, struct image *image,
                         const struct ctfread_item *item, int64_t now_ns) {
   struct process *process = image->process;
   image->coverage = coverage_of(analysis, image->trace);
-  image->scopes_from_ns = INT64_MIN;
+  image->scopes_from_ns = image->exchanges_from_ns = image->picked_until_ns = INT64_MIN;
   image->heap_distance = image->coverage->heap_distance;
   const struct gap *first =
       process->parent_pid < 0
@@ -131,7 +142,7 @@ static void begin_image(struct analysis *analysis, struct image *image,
   descriptors_renew(&process->descriptors);
   process->descriptors.cwd = cwd;
   if (is_doubtful && image->forked)
-    recall_descriptors(image->coverage, &process->descriptors, item, now_ns - 1);
+    recall_descriptors(image, item, now_ns - 1);
 }
 
 static void lower(int64_t *due_ns, int64_t time_ns, int64_t now_ns) {
@@ -154,7 +165,7 @@ void coverage_advance(struct analysis *analysis, struct image *image,
     enter_gap(analysis, image, gap);
   }
   if (table->is_unknown && coverage->descriptors_from_ns <= now_ns)
-    recall_descriptors(coverage, table, item, coverage->descriptors_from_ns);
+    recall_descriptors(image, item, coverage->descriptors_from_ns);
   image->lacks_frees = coverage->frees_from_ns > now_ns;
   image->lacks_mappings = coverage->mappings_from_ns > now_ns;
 
@@ -197,6 +208,18 @@ bool coverage_shows_leaks(const struct analysis *analysis, const struct image *i
         coverage->gaps[i].begin_ns < analysis->options.end_ns)
       return false;
   return !coverage || !coverage->listing.gives_leaks[kind];
+}
+
+bool coverage_shows_closes(const struct analysis *analysis, const struct image *image) {
+  const struct coverage *coverage = image->coverage;
+  for (size_t i = coverage ? coverage->next_gap : 0; coverage && i < coverage->gap_count; i++) {
+    const struct gap *gap = &coverage->gaps[i];
+    if (gap->lacks & LACKS_SINCE_COPY || gap->begin_ns >= analysis->options.end_ns)
+      break;
+    if (gap->lacks & LACKS_DESCRIPTORS)
+      return false;
+  }
+  return true;
 }
 
 /* The end */

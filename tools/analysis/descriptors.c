@@ -21,7 +21,9 @@ struct descriptor {
   struct tenure now, earlier;
   int64_t family;       /* Equal in copies of one descriptor; 0 if it has none. */
   struct file *unknown; /* What stands for it while it has no name. */
-  bool blocks;
+  struct exchange *exchange;
+  const struct stack *opened_by;
+  bool blocks, is_own;
 };
 
 /* A lifetime whose number was given out again before its close had returned. */
@@ -63,7 +65,8 @@ void descriptor_replace(struct descriptors *table, int64_t fd, struct file *file
     slot->earlier.closed_ns = now_ns;
   slot->now = (struct tenure){file, now_ns, INT64_MAX, NULL};
   slot->family = 0;
-  slot->blocks = false;
+  slot->exchange = NULL;
+  slot->blocks = slot->is_own = false;
 }
 
 static void drop_late_close(struct descriptors *table, size_t index) {
@@ -102,6 +105,28 @@ void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct
     copy->family = original->family;
     copy->blocks = original->blocks;
   }
+}
+
+void descriptor_set_opened_by(struct descriptors *table, int64_t fd, const struct stack *stack) {
+  struct descriptor *slot = slot_of(table, fd);
+  if (slot) {
+    slot->is_own = true;
+    slot->opened_by = stack;
+  }
+}
+
+struct file *descriptor_left_open(const struct descriptors *table, int64_t fd,
+                                  const struct stack **opened_by) {
+  const struct descriptor *slot = slot_of(table, fd);
+  if (!slot || !slot->is_own || slot->now.closed_ns != INT64_MAX)
+    return NULL;
+  *opened_by = slot->opened_by;
+  return slot->now.file;
+}
+
+struct exchange **descriptor_exchange(struct descriptors *table, int64_t fd) {
+  struct descriptor *slot = slot_of(table, fd);
+  return slot ? &slot->exchange : NULL;
 }
 
 bool descriptor_blocks(const struct descriptors *table, int64_t fd) {
@@ -188,8 +213,11 @@ void descriptors_forget(struct descriptors *table) {
 void descriptors_renew(struct descriptors *table) {
   table->is_unknown = false;
   table->late_count = 0;
-  for (size_t fd = 0; fd < table->count; fd++)
+  for (size_t fd = 0; fd < table->count; fd++) {
     table->slots[fd].unknown = NULL;
+    table->slots[fd].exchange = NULL;
+    table->slots[fd].is_own = false;
+  }
 }
 
 void descriptors_free(struct descriptors *table) {

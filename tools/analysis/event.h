@@ -12,7 +12,8 @@
   X(ptr) X(size) X(nmemb) X(in_ptr) X(ret) X(error) X(duration) X(fd) X(path) X(new_path)          \
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
-  X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns)
+  X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns) \
+  X(level) X(option)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -24,6 +25,7 @@ typedef void event_handler(struct analysis *analysis, struct event *event);
 /* What is worked out once for each class of events. */
 struct class_info {
   int16_t members[FIELD_COUNT]; /* -1 where the class has no such field. */
+  int opened_at;                /* In the event's context; or -1. */
   event_handler *handler;       /* May be NULL. */
   const char *detail;           /* For the handler: a kind of lock, say. */
   void *subject;                /* Its scope or counter. */
@@ -194,6 +196,8 @@ void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
  * what is live, and the tracer's table does not stand in for them. */
 bool coverage_shows_leaks(const struct analysis *analysis, const struct image *image,
                           enum holding_kind kind);
+/* The same for the descriptors that it leaves open. */
+bool coverage_shows_closes(const struct analysis *analysis, const struct image *image);
 /* What the tracer's table has for the descriptor of a call; or NULL. */
 struct file *coverage_file(const struct event *event, int64_t fd, int64_t start_ns);
 struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t tid);
@@ -218,6 +222,13 @@ void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct
 /* Returns the file, or NULL. `previous_ns` is when the thread's last call on a file returned. */
 struct file *descriptor_close(struct descriptors *table, int64_t fd, const struct thread *closer,
                               int64_t previous_ns, int64_t now_ns);
+/* Notes that the process itself opened it. `stack` may be NULL. */
+void descriptor_set_opened_by(struct descriptors *table, int64_t fd, const struct stack *stack);
+/* The file, if it is one of those and still open; else NULL. */
+struct file *descriptor_left_open(const struct descriptors *table, int64_t fd,
+                                  const struct stack **opened_by);
+/* Where peers.c keeps the state of its connection; NULL if it has no file. */
+struct exchange **descriptor_exchange(struct descriptors *table, int64_t fd);
 /* Whether it is a socket that is known to block. Setting that applies to its copies too. */
 bool descriptor_blocks(const struct descriptors *table, int64_t fd);
 void descriptor_set_blocking(struct descriptors *table, int64_t fd, bool blocks);
@@ -232,6 +243,20 @@ void descriptors_forget(struct descriptors *table);
 /* For a new image. */
 void descriptors_renew(struct descriptors *table);
 void descriptors_free(struct descriptors *table);
+
+/* failures.c */
+
+/* Does nothing if `error` is 0. `call` must last. */
+void failure_add(struct analysis *analysis, const struct event *event, const char *call,
+                 const char *path, int error);
+extern const struct column failure_columns[];
+void fill_failures(struct analysis *analysis, struct table *table);
+
+/* left_open.c */
+
+/* Lists what a process has open now. Only the first call for each process does. */
+void left_open_take(struct analysis *analysis, struct process *process);
+void left_open_take_all(struct analysis *analysis);
 
 /* files.c */
 
@@ -331,6 +356,42 @@ event_handler on_in_call;
 /* For each call's event, where its image has_open_calls. */
 void open_calls_note_return(struct analysis *analysis, const struct event *event);
 void open_calls_finish(struct analysis *analysis);
+
+/* peers.c */
+
+/* What the program has waited for one server. */
+struct latency {
+  uint64_t connects, connect_ns;
+  uint64_t answer_ns, first_byte_ns;
+  uint64_t unanswered, unanswered_ns;
+  struct histogram answers;
+  bool has_gaps; /* Some of its traffic could not be timed. */
+};
+
+/* Each takes a call on the descriptor `fd`, whose far end is the socket `peer`. */
+void peer_connect(struct analysis *analysis, const struct event *event, struct file *peer,
+                  int64_t fd);
+void peer_write(struct analysis *analysis, const struct event *event, struct file *peer,
+                int64_t fd);
+void peer_read(struct analysis *analysis, const struct event *event, struct file *peer, int64_t fd);
+void peer_close(struct analysis *analysis, const struct event *event, struct file *peer,
+                int64_t fd);
+/* The program has asked how its connect went. Returns whether one was in progress. */
+bool peer_check(struct analysis *analysis, const struct event *event, struct file *peer,
+                int64_t fd);
+/* The descriptor `to` has become a copy of `from`. */
+void peer_share(struct descriptors *table, int64_t from, int64_t to);
+
+void peers_finish(struct analysis *analysis);
+void peers_free(struct analysis *analysis);
+
+/* Whether bytes moved to or from a network address that may be a client's or a server's. */
+bool has_unknown_role(const struct file *file);
+struct cell latency_cell(const struct file *file);
+
+extern const struct column peer_columns[], client_columns[];
+void fill_peers(struct analysis *analysis, struct table *table);
+void fill_clients(struct analysis *analysis, struct table *table);
 
 /* scopes.c */
 

@@ -151,6 +151,11 @@ struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *
                           size_t length) {
   if (kind == DESCRIPTOR_FILE && length && *name == '/')
     return file_under(analysis, "/", name, length);
+  if (kind == DESCRIPTOR_SERVER || kind == DESCRIPTOR_CLIENT) {
+    struct file *peer = file_named(analysis, SOCKET_KIND, name, length);
+    peer->role = kind == DESCRIPTOR_SERVER ? ROLE_SERVER : ROLE_CLIENT;
+    return peer;
+  }
   return file_named(analysis,
                     kind == DESCRIPTOR_PIPE     ? PIPE_KIND
                     : kind == DESCRIPTOR_SOCKET ? SOCKET_KIND
@@ -204,9 +209,12 @@ static void count_call(struct analysis *analysis, struct event *event, struct fi
   if (!event->counts)
     return;
   file->calls++;
+  histogram_add(&file->durations, duration_of(event));
+  file->lacks_percentiles |= event->time_ns < event->image->picked_until_ns;
   if (has_failed(analysis, event)) {
     file->errors++;
     file->last_error = (int)number(event, F_error);
+    failure_add(analysis, event, event->info->name, dict_key(file), file->last_error);
   }
 }
 
@@ -216,11 +224,24 @@ static void count_open(struct analysis *analysis, const struct event *event, str
     file->opened_by = symbols_stack(analysis->symbols, event->item);
 }
 
+/* The call's stack, or else its caller alone; or NULL. */
+static const struct stack *opener_of(struct analysis *analysis, const struct event *event) {
+  const struct stack *stack = symbols_stack(analysis->symbols, event->item);
+  if (stack || event->info->opened_at < 0)
+    return stack;
+  const struct ctfread_value *caller =
+      &event->item->scope[CTFREAD_EVENT_CONTEXT]->members[event->info->opened_at];
+  return symbols_stack_of(analysis->symbols, event->item->trace, 0,
+                          is_integer(caller) ? caller->u : 0);
+}
+
 static void open_descriptor(struct analysis *analysis, const struct event *event, enum field field,
                             struct file *file) {
   struct thread *thread = thread_of(analysis, event);
   descriptor_open(&thread->process->descriptors, integer(event, field), file, thread,
                   event->time_ns);
+  descriptor_set_opened_by(&thread->process->descriptors, integer(event, field),
+                           opener_of(analysis, event));
   event->stream->file_call_ns = event->time_ns;
 }
 
@@ -337,9 +358,13 @@ void on_dup(struct analysis *analysis, struct event *event) {
   struct thread *thread = thread_of(analysis, event);
   bool replaces = !strcmp(event->info->name, "dup2") || !strcmp(event->info->name, "dup3");
   count_call(analysis, event, file ?: stand_in(analysis, event, fd));
-  if (succeeded(event))
-    descriptor_copy(&thread->process->descriptors, fd, integer(event, F_ret), file,
-                    replaces ? NULL : thread, event->time_ns);
+  struct descriptors *table = &thread->process->descriptors;
+  int64_t copy = integer(event, F_ret);
+  if (!succeeded(event) || copy == fd)
+    return;
+  descriptor_copy(table, fd, copy, file, replaces ? NULL : thread, event->time_ns);
+  descriptor_set_opened_by(table, copy, opener_of(analysis, event));
+  peer_share(table, fd, copy);
 }
 
 void on_fcntl(struct analysis *analysis, struct event *event) {
@@ -360,6 +385,8 @@ void on_close(struct analysis *analysis, struct event *event) {
   struct file *file =
       close_descriptor(analysis, event) ?: stand_in(analysis, event, integer(event, F_fd));
   count_call(analysis, event, file);
+  if (file->kind == SOCKET_KIND)
+    peer_close(analysis, event, file, integer(event, F_fd));
   /* fclose empties the buffer, and that write has been counted. */
   const struct stream *stream = event->stream;
   if (stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns)
@@ -385,12 +412,16 @@ void on_read(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
   count_call(analysis, event, file);
   file->bytes_read += bytes_moved(event);
+  if (file->kind == SOCKET_KIND)
+    peer_read(analysis, event, file, integer(event, F_fd));
 }
 
 void on_write(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
   count_call(analysis, event, file);
   file->bytes_written += bytes_moved(event);
+  if (file->kind == SOCKET_KIND)
+    peer_write(analysis, event, file, integer(event, F_fd));
 }
 
 void on_buffer_write(struct analysis *analysis, struct event *event) {
@@ -406,6 +437,8 @@ void on_transfer(struct analysis *analysis, struct event *event) {
   count_call(analysis, event, to);
   from->bytes_read += bytes_moved(event);
   to->bytes_written += bytes_moved(event);
+  peer_read(analysis, event, from, integer(event, F_in_fd));
+  peer_write(analysis, event, to, integer(event, F_out_fd));
 }
 
 void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step) {
@@ -421,7 +454,12 @@ void describe_bytes(struct analysis *analysis, const struct event *event, struct
 /* Other calls */
 
 void on_descriptor_call(struct analysis *analysis, struct event *event) {
-  count_call(analysis, event, file_of(analysis, event, F_fd));
+  struct file *file = file_of(analysis, event, F_fd);
+  count_call(analysis, event, file);
+  /* This is how a connect that did not block tells its result. */
+  if (number(event, F_option) == SO_ERROR && number(event, F_level) == SOL_SOCKET &&
+      succeeded(event) && peer_check(analysis, event, file, integer(event, F_fd)))
+    failure_add(analysis, event, "connect", dict_key(file), (int)integer(event, F_value));
   if (number(event, F_request) == FIONBIO) /* The event does not say which mode it set. */
     descriptor_set_blocking(table_of(analysis, event), integer(event, F_fd), false);
 }
@@ -482,7 +520,10 @@ void on_bind(struct analysis *analysis, struct event *event) {
 }
 
 void on_connect(struct analysis *analysis, struct event *event) {
-  name_socket(analysis, event, far_end(analysis, event));
+  struct file *peer = far_end(analysis, event);
+  name_socket(analysis, event, peer);
+  if (text_of(event, F_address))
+    peer_connect(analysis, event, peer, integer(event, F_fd));
 }
 
 /* The wait is the listener's. A peer with no address, as on a Unix socket, is known by that too. */
@@ -490,6 +531,7 @@ void on_accept(struct analysis *analysis, struct event *event) {
   on_descriptor_call(analysis, event);
   if (succeeded(event)) {
     struct file *peer = far_end(analysis, event);
+    peer->role = ROLE_CLIENT;
     count_open(analysis, event, peer);
     open_descriptor(analysis, event, F_ret, peer);
   }

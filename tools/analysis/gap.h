@@ -15,9 +15,12 @@ enum {
   LACKS_EVENTS = 1 << 4,  /* Any that the report would count. */
   LACKS_SAMPLES = 1 << 5, /* Where the heap is sampled, the survey makes LACKS_HEAP of this. */
   LACKS_MAPPINGS = 1 << 6,
-  LACKS_WAITS = 1 << 7, /* Calls that can wait, left out by rules. */
+  LACKS_WAITS = 1 << 7,      /* Calls that can wait, left out by rules. */
+  LACKS_TRANSFERS = 1 << 8,  /* Reads or writes. */
+  LACKS_SINCE_COPY = 1 << 9, /* Marks the gap from the start of the last snapshot on. */
   LACKS_HEAP = LACKS_FREES | LACKS_ALLOCATIONS,
-  LACKS_CALLS = LACKS_DESCRIPTORS | LACKS_HEAP | LACKS_SAMPLES | LACKS_MAPPINGS | LACKS_EVENTS,
+  LACKS_CALLS = LACKS_DESCRIPTORS | LACKS_HEAP | LACKS_SAMPLES | LACKS_MAPPINGS | LACKS_EVENTS |
+                LACKS_TRANSFERS,
 };
 
 /* The events at its two ends are there. */
@@ -33,6 +36,7 @@ struct lifetime {
   struct file *file;
   int32_t fd;
   uint32_t closed_by; /* A thread's id; 0 if it was still open. */
+  bool is_inherited;
 };
 
 /* The newest listing of what the image holds, by the tracer's own table. */

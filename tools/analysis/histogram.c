@@ -50,12 +50,20 @@ static int compare_words(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+static bool is_sorted(const struct histogram *histogram) {
+  for (size_t i = 1; i < histogram->count; i++)
+    if (histogram->words[i - 1] > histogram->words[i])
+      return false;
+  return true;
+}
+
 uint64_t histogram_percentile(struct histogram *histogram, unsigned percent) {
   uint64_t rank = (histogram->count * percent + 99) / 100;
   if (!rank)
     return histogram->min;
   if (histogram_is_exact(histogram)) {
-    qsort(histogram->words, histogram->count, sizeof *histogram->words, compare_words);
+    if (!is_sorted(histogram))
+      qsort(histogram->words, histogram->count, sizeof *histogram->words, compare_words);
     return histogram->words[rank - 1];
   }
   size_t bucket = 0;

@@ -7,6 +7,7 @@ analysis_sources = \
   tools/analysis/descriptor_names.c tools/analysis/descriptor_names.h \
   tools/analysis/descriptors.c \
   tools/analysis/event.h \
+  tools/analysis/failures.c \
   tools/analysis/files.c \
   tools/analysis/flame.c tools/analysis/flame.h \
   tools/analysis/flows.c \
@@ -14,6 +15,7 @@ analysis_sources = \
   tools/analysis/gap.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/holdings.c \
+  tools/analysis/left_open.c \
   tools/analysis/live_sums.h \
   tools/analysis/locks.c \
   tools/analysis/logs.c tools/analysis/logs.h \
@@ -22,6 +24,7 @@ analysis_sources = \
   tools/analysis/names.c \
   tools/analysis/notes.c \
   tools/analysis/open_calls.c \
+  tools/analysis/peers.c \
   tools/analysis/processes.c \
   tools/analysis/runs.c tools/analysis/runs.h \
   tools/analysis/samples.c \

@@ -108,6 +108,37 @@ static void note_files(struct report *report) {
            as_count(analysis->memory.mapped_files, "file mapping", "s").text);
 }
 
+static void note_percentiles(struct report *report) {
+  uint64_t picked = 0;
+  DICT_EACH(const struct file, file, report->analysis->files)
+    picked += file->lacks_percentiles;
+  if (picked)
+    DOUBT("The percentiles of %s are not known, as rules left out some reads or writes.",
+          as_count(picked, "file", "s").text);
+}
+
+static void note_peers(struct report *report) {
+  uint64_t untimed = 0, unknown = 0;
+  DICT_EACH(const struct file, file, report->analysis->files) {
+    untimed += file->latency && file->latency->has_gaps;
+    unknown += has_unknown_role(file);
+  }
+  if (untimed)
+    DOUBT("Calls may be missing between requests to %s and their answers: those are not timed.",
+          as_count(untimed, "peer", "s").text);
+  if (unknown)
+    DOUBT("The trace lacks the connect or accept of %s: no latency is known, and no sum for a host "
+          "with such a peer.",
+          as_count(unknown, "peer", "s").text);
+}
+
+static void note_left_open(struct report *report) {
+  const struct analysis *analysis = report->analysis;
+  if (analysis->covered.lacks_left_open && analysis->libc_events)
+    DOUBT("Opens or closes may be missing, so it is not known what %s left open.",
+          as_count(analysis->covered.lacks_left_open, "process", "es").text);
+}
+
 static void note_scopes(struct report *report) {
   uint64_t unfinished = 0, estimated = 0, unknown = 0, shared = 0;
   DICT_EACH(const struct scope, scope, report->analysis->scopes) {
@@ -213,8 +244,14 @@ void report_gather_notes(struct report *report) {
     note_usage(report);
   if (report->tables[SECTION_CPU] || report->tables[SECTION_SCOPES])
     note_samples(report);
-  if (report->tables[SECTION_FILES])
+  if (report->tables[SECTION_FILES]) {
     note_files(report);
+    note_percentiles(report);
+  }
+  if (report->tables[SECTION_PEERS] || report->tables[SECTION_CLIENTS])
+    note_peers(report);
+  if (report->tables[SECTION_DESCRIPTORS])
+    note_left_open(report);
   if (report->tables[SECTION_SCOPES])
     note_scopes(report);
   if (report->tables[SECTION_BLOCKED] && report->analysis->threads_unseen)

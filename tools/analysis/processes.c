@@ -301,13 +301,21 @@ void on_vfork(struct analysis *analysis, struct event *event) {
     thread->process = child;
 }
 
+static void note_failure(struct analysis *analysis, const struct event *event) {
+  if (number(event, F_error))
+    failure_add(analysis, event, event->info->name, lasting_text(analysis, value_of(event, F_path)),
+                (int)number(event, F_error));
+}
+
 void on_spawn(struct analysis *analysis, struct event *event) {
+  note_failure(analysis, event);
   struct process *child = announce(analysis, event, integer(event, F_pid));
   if (child && !child->image)
     begin_exec(analysis, event, child);
 }
 
 void on_exec(struct analysis *analysis, struct event *event) {
+  note_failure(analysis, event);
   struct process *process = thread_of(analysis, event)->process;
   process->end_ns = event->time_ns;
   if (number(event, F_error))
@@ -357,8 +365,10 @@ void on_wait(struct analysis *analysis, struct event *event) {
   /* A snapshot may yet show the calls of one whose death the drain has not noticed. */
   bool has_said_all = child->end || child->is_gone;
   end_process(analysis, child, status);
-  if (has_said_all || !child->image)
+  if (has_said_all || !child->image) {
+    left_open_take(analysis, child);
     descriptors_free(&child->descriptors);
+  }
   if (has_said_all && child->image)
     symbols_forget(analysis->symbols, child->image->trace);
 }

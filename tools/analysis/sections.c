@@ -79,6 +79,10 @@ static const struct column file_columns[] = {
     {"bytes_read", "read", CELL_BYTES, IN_TEXT},
     {"bytes_written", "written", CELL_BYTES, IN_TEXT},
     {"errors", "errors", CELL_COUNT, IN_TEXT},
+    {"p50_ns", "p50", CELL_TIME, IN_TEXT_IF_WIDE},
+    {"p99_ns", "p99", CELL_TIME, IN_TEXT_IF_WIDE},
+    {"max_ns", "max", CELL_TIME, IN_PAGE},
+    {"latency_ns", "latency", CELL_TIME, IN_PAGE},
     {"last_error", "last error", CELL_TEXT, IN_PAGE},
     {"kind", "kind", CELL_TEXT, IN_JSON_ONLY},
     {"path", "path", CELL_TEXT, IN_TEXT},
@@ -87,15 +91,19 @@ static const struct column file_columns[] = {
 };
 
 static void fill_files(struct analysis *analysis, struct table *table) {
-  DICT_EACH(const struct file, file, analysis->files) {
+  DICT_EACH(struct file, file, analysis->files) {
     if (!file->calls && !file->opens && !file->time_ns)
       continue;
     const char *error =
         file->errors ? analysis_text(analysis, "%s", strerror(file->last_error)) : NULL;
+    struct histogram *durations = &file->durations;
+    bool lacks = !durations->count || file->lacks_percentiles;
     ADD_ROW(table, number_cell(file->time_ns), number_cell(file->calls), number_cell(file->opens),
             number_cell(file->bytes_read), number_cell(file->bytes_written),
-            number_cell(file->errors), text_cell(error), text_cell(file->kind),
-            text_cell(dict_key(file)), stack_cell(file->opened_by));
+            number_cell(file->errors), number_unless(lacks, histogram_percentile(durations, 50)),
+            number_unless(lacks, histogram_percentile(durations, 99)),
+            number_unless(lacks, durations->max), latency_cell(file), text_cell(error),
+            text_cell(file->kind), text_cell(dict_key(file)), stack_cell(file->opened_by));
   }
 }
 
@@ -202,6 +210,34 @@ static void fill_sites(struct analysis *analysis, struct table *table) {
   for (size_t i = 0; i < sites.count; i++)
     add_site(analysis, table, sites.records[i]);
   dict_free(&sites);
+}
+
+/* Descriptors left open */
+
+static const struct column descriptor_columns[] = {
+    {"count", "count", CELL_COUNT, IN_TEXT},
+    {"fd", "fd", CELL_ID, IN_TEXT},
+    {"pid", "pid", CELL_ID, IN_TEXT_IF_SEVERAL},
+    {"program", "program", CELL_TEXT, IN_TEXT_IF_SEVERAL},
+    {"path", "path", CELL_TEXT, IN_TEXT},
+    {"function", "function", CELL_TEXT, IN_JSON_ONLY},
+    {"file", "file", CELL_TEXT, IN_JSON_ONLY},
+    {"line", "line", CELL_ID, IN_JSON_ONLY},
+    {"stack", "opened by", CELL_STACK, IN_TEXT_IF_KNOWN},
+    {0},
+};
+
+static void fill_descriptors(struct analysis *analysis, struct table *table) {
+  DICT_EACH(const struct left_open, sum, analysis->left_open) {
+    size_t place;
+    const struct frame *frame =
+        sum->opened_by ? stack_site(analysis, sum->opened_by, &place) : NULL;
+    const char *file = frame ? frame->file : NULL;
+    ADD_ROW(table, number_cell(sum->count), number_cell(sum->lowest_fd), id_cell(sum->process->pid),
+            text_cell(sum->process->name), text_cell(dict_key(sum->file)),
+            text_cell(frame ? frame_label(analysis, frame) : NULL), text_cell(file),
+            id_cell(file ? frame->line : -1LL), stack_cell(sum->opened_by));
+  }
 }
 
 /* Waits */
@@ -344,6 +380,13 @@ const struct section sections[SECTIONS] = {
   {"cpu", "samples|profile", "CPU", cpu_columns, "program|module|function", "self_ns", fill_cpu},
   {"threads", "thread", "Threads", thread_columns, "thread", "running_ns", fill_threads},
   {"files", "file|sockets|io", "Files and sockets", file_columns, "path", "time_ns", fill_files},
+  {"peers", "peer|servers|upstreams|latency", "Latency of peers", peer_columns, "peer",
+   "latency_ns", fill_peers},
+  {"clients", "client|hosts", "Clients by host", client_columns, "host", "time_ns", fill_clients},
+  {"failures", "failed|errors", "Failed calls", failure_columns, "path|error", "count",
+   fill_failures},
+  {"descriptors", "descriptor|fds", "Descriptors left open", descriptor_columns,
+   "program|path|function|file|line", "count", fill_descriptors},
   {"memory", "mem|heap|allocations", "Memory", memory_columns, SITE_KEYS, "bytes", fill_sites},
   {"leaks", "leak|leaked", "Never freed", leak_columns, SITE_KEYS, "leaked_bytes", fill_sites},
   {"mappings", "mapping|mmap|mapped", "Anonymous mappings", mapping_columns, SITE_KEYS, "bytes",

@@ -63,6 +63,7 @@ struct process {
   const char *next_command;
   bool selected;
   bool lacks_peak;
+  bool is_left_open_taken;
   struct process_usage usage; /* Once the pass is over. */
 };
 
@@ -88,11 +89,13 @@ struct image {
   /* Kept by coverage.c. */
   struct coverage *coverage;
   int64_t coverage_due_ns;
-  int64_t scopes_from_ns; /* A scope that began earlier may lack events. */
-  bool lacks_frees;       /* For now. */
-  bool lacks_mappings;    /* The same. */
-  bool lacks_heap;        /* It has had a gap in its allocations or frees. */
-  bool lost_frees;        /* Its addresses show that, though no gap does. */
+  int64_t scopes_from_ns;    /* A scope that began earlier may lack events. */
+  int64_t exchanges_from_ns; /* The same for a wait for a peer. */
+  int64_t picked_until_ns;   /* Until then, rules leave out some reads or writes. */
+  bool lacks_frees;          /* For now. */
+  bool lacks_mappings;       /* The same. */
+  bool lacks_heap;           /* It has had a gap in its allocations or frees. */
+  bool lost_frees;           /* Its addresses show that, though no gap does. */
 };
 
 struct thread {
@@ -113,11 +116,25 @@ struct thread {
 
 /* What they did */
 
+/* The program has connected to a server, and accepted a client. */
+enum peer_role { ROLE_NOT_KNOWN, ROLE_SERVER, ROLE_CLIENT };
+
 struct file { /* Keyed by its path. */
   const char *kind;
   uint64_t opens, calls, errors, bytes_read, bytes_written, time_ns;
   int last_error;
   const struct stack *opened_by;
+  struct histogram durations;
+  bool lacks_percentiles; /* Rules chose among its calls. */
+  enum peer_role role;
+  struct latency *latency; /* Of a server; see peers.c. */
+};
+
+struct left_open {
+  const struct process *process;
+  const struct file *file;
+  const struct stack *opened_by;
+  uint64_t lowest_fd, count;
 };
 
 struct heap_use {
@@ -342,8 +359,9 @@ struct covered {
   bool lacks_peak, lacks_leaks; /* Those figures of the heap cannot be known. */
   bool lacks_frees; /* Some may be missing, even if the tracer's table gives the leaks. */
   bool lacks_mapped_peak, lacks_mapped_leaks;
-  const char *rules; /* The first that left events out, or NULL. */
-  uint64_t jumps;    /* Gaps between snapshots whose events nothing counts. */
+  uint64_t lacks_left_open; /* Processes whose last descriptors are not known. */
+  const char *rules;        /* The first that left events out, or NULL. */
+  uint64_t jumps;           /* Gaps between snapshots whose events nothing counts. */
   size_t snapshots;
   const char *snapshot_cause; /* Of the newest, or NULL. */
 };
@@ -365,6 +383,8 @@ struct analysis {
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, logs, tallies;
+  struct dict failures, left_open, exchanges;
+  struct exchange *spare_exchanges;
   struct memory memory, mapped;
   struct run *spare_runs;
   struct pairs runs; /* The open ones. */

@@ -86,9 +86,13 @@ static unsigned needed_for(enum libc_action action) {
   case LIBC_ACTION_LOCK_WAIT:
   case LIBC_ACTION_IDLE_WAIT:
   case LIBC_ACTION_WAIT_CHILD:
+    return LACKS_WAITS;
   case LIBC_ACTION_READ:
   case LIBC_ACTION_WRITE:
-    return LACKS_WAITS;
+    return LACKS_WAITS | LACKS_TRANSFERS;
+  case LIBC_ACTION_WRITE_BUFFER:
+  case LIBC_ACTION_TRANSFER:
+    return LACKS_TRANSFERS;
   default:
     return changes_descriptors(action) ? LACKS_DESCRIPTORS | LACKS_WAITS : 0;
   }
@@ -151,9 +155,12 @@ static void take_descriptor(struct survey *survey, const struct ctfread_item *it
     return;
   GROWN(coverage->lifetimes, coverage->lifetime_capacity, coverage->lifetime_count) =
       (struct lifetime){
-          field_number(item, "since"), field_number(item, "until"),
+          field_number(item, "since"),
+          field_number(item, "until"),
           file_of_kind(survey->analysis, field_number(item, "kind"), name->text, name->count),
-          (int32_t)field_number(item, "fd"), field_number(item, "closed_by")};
+          (int32_t)field_number(item, "fd"),
+          field_number(item, "closed_by"),
+          field_number(item, "kind") == DESCRIPTOR_INHERITED};
   coverage->lifetime_count++;
 }
 
@@ -238,7 +245,8 @@ static void add_last_gaps(struct survey *survey, struct image_seen *image) {
     coverage_add(coverage, (struct gap){image->whole_until_ns, INT64_MAX, LACKS_CALLS});
   /* Rings are copied one after another, so each ends at another time. */
   if (image->copied_ns && image->copied_ns < image->last_ns && !has_end)
-    coverage_add(coverage, (struct gap){image->copied_ns, INT64_MAX, LACKS_DESCRIPTORS});
+    coverage_add(coverage,
+                 (struct gap){image->copied_ns, INT64_MAX, LACKS_DESCRIPTORS | LACKS_SINCE_COPY});
   for (size_t i = 0; i < survey->common.gap_count; i++) {
     struct gap gap = survey->common.gaps[i];
     if (gap.end_ns >= image->first_ns && gap.begin_ns <= image->last_ns)

@@ -15,14 +15,21 @@ enum cell_type {
   CELL_TABLE,
 };
 
-enum shown { IN_JSON_ONLY, IN_PAGE, IN_TEXT_IF_SEVERAL, IN_TEXT_IF_KNOWN, IN_TEXT };
+enum shown {
+  IN_JSON_ONLY,
+  IN_PAGE,
+  IN_TEXT_IF_SEVERAL,
+  IN_TEXT_IF_KNOWN,
+  IN_TEXT_IF_WIDE,
+  IN_TEXT
+};
 
 struct column {
   const char *key; /* In JSON; NULL ends a list of columns. */
   const char *title;
   enum cell_type type;
   enum shown shown; /* IN_TEXT_IF_SEVERAL: only where there are several processes. IN_TEXT_IF_KNOWN:
-                       only where a row has a value. */
+                       only where a row has a value. IN_TEXT_IF_WIDE: not in a narrow terminal. */
 };
 
 struct cell {

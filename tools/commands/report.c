@@ -93,8 +93,8 @@ static int run(int argc, char **argv) {
   const struct usage usage = {
       .synopsis = "report [FLAGS] DIR",
       .description = "Ranks what a process tree spent its time and memory on. The sections are\n"
-                     "processes, cpu, threads, files, memory, leaks, mappings, locks, idle,\n"
-                     "scopes, counters, logs and events.\n",
+                     "processes, cpu, threads, files, peers, clients, failures, descriptors,\n"
+                     "memory, leaks, mappings, locks, idle, scopes, counters, logs and events.\n",
       .examples = "ctftrace record -o trace --stacks -- make -j2\n"
                   "ctftrace report trace\n"
                   "ctftrace report -s files --sort read -n 50 -p cc1 trace\n"

@@ -100,6 +100,9 @@ static bool is_shown(const struct printer *printer, const struct ctfread_item *e
   if (scope == CTFREAD_EVENT_CONTEXT && ctfread_class_kind(event->event_class) &&
       !strcmp(name, RUN_FIELD))
     return for_programs;
+  if (scope == CTFREAD_EVENT_CONTEXT && is_own_trace(event->trace) &&
+      !strcmp(name, OPENED_AT_FIELD))
+    return false;
   if (!for_programs && scope == CTFREAD_PAYLOAD && is_function_event(event->name) &&
       span_is(span_of(name), "sp|fp|code"))
     return false;

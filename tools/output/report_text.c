@@ -91,7 +91,8 @@ static size_t *measure(struct writer *writer, const struct table *table, size_t 
   enum shown least = writer->report->processes > 1 ? IN_TEXT_IF_SEVERAL : IN_TEXT_IF_KNOWN;
   for (size_t column = 0; column < table->width; column++) {
     enum shown shown = table->columns[column].shown;
-    if (shown < least || (shown == IN_TEXT_IF_KNOWN && !has_value(table, rows, column)))
+    if (shown < least || (shown == IN_TEXT_IF_WIDE && writer->columns < NARROW_WINDOW) ||
+        (shown == IN_TEXT_IF_KNOWN && !has_value(table, rows, column)))
       continue;
     *last = column;
     for (size_t i = 0; i <= rows; i++) {

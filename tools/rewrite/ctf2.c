@@ -267,11 +267,22 @@ static void print_stream(struct json *json, const struct out_stream_class *strea
   }
 }
 
+static bool has_packets(const struct schema *schema) {
+  const struct out_stream_class *stream = schema->streams;
+  while (stream && !stream->has_packets)
+    stream = stream->next;
+  return stream;
+}
+
 void schema_as_json(const struct schema *schema, struct output *out) {
   struct json json = {.out = out, .spaced = true};
   print_trace(&json, schema);
   for (const struct clock_class *clock = schema->clocks; clock; clock = clock->next)
     print_clock(&json, clock);
+  bool is_empty = !has_packets(schema);
+  /* Trace Compass takes only one stream class, so those that are not in use are left out. A trace
+   * with no packets keeps them all. */
   for (const struct out_stream_class *stream = schema->streams; stream; stream = stream->next)
-    print_stream(&json, stream);
+    if (stream->has_packets || is_empty)
+      print_stream(&json, stream);
 }

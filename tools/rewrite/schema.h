@@ -18,7 +18,7 @@ struct out_class {
 struct out_stream_class {
   const struct stream_class *source; /* The first that it stood for. */
   uint32_t id;
-  bool is_state;
+  bool is_state, has_packets;
   const struct clock_class *clock; /* One of the schema's, or NULL. */
   enum header_type header;
   struct shape *header_fields; /* The input's own, which end the event header. */

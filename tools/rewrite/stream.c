@@ -44,7 +44,7 @@ static void start_packet(struct out_stream *stream, struct encoder *encoder, uin
   /* Stock readers stop at packets that overlap. */
   stream->time = stream->begin = begin > stream->end ? begin : stream->end;
   stream->end = end > stream->begin ? end : stream->begin;
-  stream->has_begun = stream->is_open = true;
+  stream->has_begun = stream->is_open = stream->stream_class->has_packets = true;
   stream->events = 0;
   if (!schema->first_clock) {
     schema->first_clock = stream->stream_class->clock;
