@@ -31,7 +31,7 @@ AS_IF([test "x$enable_tools" != xno], [
   CTFTRACE_READER
   CTFTRACE_CODECS
   CTFTRACE_SYMBOLS
-  CTFTRACE_REQUIRE([SQLITE], [sqlite3 >= 3.38], [libsqlite3-dev])
+  CTFTRACE_REQUIRE([SQLITE], [sqlite3 >= 3.34], [libsqlite3-dev])
 ])
 PKG_CHECK_MODULES([CHECK], [check], [],
   [AC_MSG_WARN([only the tests need Check, which is missing (on Debian and Ubuntu: check)])

@@ -53,6 +53,13 @@ static int disconnect_table(sqlite3_vtab *table) {
 
 /* Plans */
 
+/* An older SQLite tells a plan of no constant and no IN. Their values then come with each search.
+ */
+#if SQLITE_VERSION_NUMBER < 3038000
+#define sqlite3_vtab_in(info, index, takes_all) 0
+#define sqlite3_vtab_rhs_value(info, index, value) (*(value) = NULL, SQLITE_NOTFOUND)
+#endif
+
 static const char *sign_of(int op) {
   return op == SQLITE_INDEX_CONSTRAINT_EQ   ? "="
          : op == SQLITE_INDEX_CONSTRAINT_LT ? "<"
