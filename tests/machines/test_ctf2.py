@@ -18,7 +18,7 @@ class Ctf2(Case):
 
     def test_every_kind_of_field_has_the_same_value(self):
         ctftrace("record", "-o", self.trace, "--", BUILD / "examples/types")
-        self.assertIn(" ctftrace:process: ", self.assert_reads_alike())
+        self.assertIn(" wide = ", self.assert_reads_alike())
 
     def test_the_calls_and_stacks_of_several_processes_are_the_same(self):
         ctftrace("record", "-o", self.trace, "--", "sh", "-c", "ls / | wc -l", env={"CTFTRACE_STACKS": "*"})
