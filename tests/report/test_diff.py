@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -128,7 +129,7 @@ class Made(Case):
 class Recorded(Case):
     @classmethod
     def setUpClass(cls):
-        cls.old, cls.new = (build("two_builds.c", new_folder(), f"-DIS_NEW={n}") for n in (0, 1))
+        cls.old, cls.new = (build("two_builds.c", new_folder(), flag) for flag in ("-UIS_NEW", "-DIS_NEW=1"))
         cls.new = cls.new.rename(cls.new.with_name("renamed"))
 
     def test_two_builds_match_though_names_lines_and_addresses_differ(self):
@@ -177,7 +178,15 @@ class Recorded(Case):
         recorder.wait()
         old, new = changes(diff("--fail-over", "10%", "-f", "leaks", *folders, status=1))["leaks.leaked_bytes", "keep"]
         self.assertAlmostEqual(new / old, 2, delta=0.3)
-        self.assertEqual(refusals(diff(*folders))["memory.bytes"][0], "both")
+        self.assertEqual(refusals(diff("--fail-over", "10%", *folders, status=1))["memory.bytes"], ("both", True))
+
+    def test_peers_match_without_the_ports_that_the_kernel_picked(self):
+        script = """if True:
+            import socket, sys
+            server = socket.create_server(("127.0.0.1", 0))
+            socket.create_connection(server.getsockname()).sendall(bytes(int(sys.argv[1])))"""
+        old, new = (record(self.dir, sys.executable, "-I", "-S", "-B", "-c", script, size, flags=()) for size in (2000, 5000))
+        self.assertEqual(changes(diff("-f", "files.bytes_written", old, new))["files.bytes_written", "127.0.0.1:*"], (2000, 5000))
 
     @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_cpu_time_changes_only_beyond_its_error(self):

@@ -36,7 +36,7 @@ static struct row *row_of(struct rows *rows, struct row named) {
 
 static const struct cell *cell_of(const struct table *table, const struct cell *cells,
                                   const char *key) {
-  for (const struct column *column = table->columns; strcmp(column->key, key); column++)
+  for (const struct column *column = table->columns; strcmp(column->key, key) != 0; column++)
     cells++;
   return cells;
 }
@@ -163,7 +163,7 @@ static bool has_several_programs(const struct analysis *analysis) {
     if (!process_counts(analysis, process))
       continue;
     first = first ?: process->name;
-    if (strcmp(first, process->name))
+    if (strcmp(first, process->name) != 0)
       return true;
   }
   return false;

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #define SITE __attribute__((noinline)) static void
-#if IS_NEW
+#ifdef IS_NEW
 #line 500
+#else
+#define IS_NEW 0
 #endif
 
 static void *volatile sink;
