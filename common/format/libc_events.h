@@ -26,6 +26,7 @@
 #define LIBC_FD_RANGE (u32, first, NUMBER), (u32, last, NUMBER)
 #define LIBC_FLAGS(meaning) (u32, flags, meaning)
 #define LIBC_HANDLE (ptr, handle, ADDRESS)
+#define LIBC_HELD_LOCK LIBC_LOCK_PTR, (i32, holder, NUMBER) /* Its tid as the wait began, or 0. */
 #define LIBC_IN_PTR (ptr, in_ptr, ADDRESS)
 #define LIBC_IOVCNT (i32, iovcnt, NUMBER)
 #define LIBC_LOCK_PTR (ptr, lock, ADDRESS)
@@ -339,17 +340,17 @@
   X(proc, initgroups, OTHER, 0, LIBC_NAME, (i64, id, GROUP_ID), LIBC_CALL)
 
 #define LIBC_LOCK_EVENTS(X, V) \
-  X(lock, pthread_mutex_lock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_mutex_timedlock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_mutex_clocklock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, mtx_lock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, mtx_timedlock, LOCK_WAIT, "mutex", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_rdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_timedrdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_clockrdlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_wrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_timedwrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
-  X(lock, pthread_rwlock_clockwrlock, LOCK_WAIT, "rwlock", LIBC_LOCK_PTR, LIBC_CALL) \
+  X(lock, pthread_mutex_lock, LOCK_WAIT, "mutex", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_mutex_timedlock, LOCK_WAIT, "mutex", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_mutex_clocklock, LOCK_WAIT, "mutex", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, mtx_lock, LOCK_WAIT, "mutex", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, mtx_timedlock, LOCK_WAIT, "mutex", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_rdlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_timedrdlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_clockrdlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_wrlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_timedwrlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
+  X(lock, pthread_rwlock_clockwrlock, LOCK_WAIT, "rwlock", LIBC_HELD_LOCK, LIBC_CALL) \
   X(lock, pthread_spin_lock, LOCK_WAIT, "spinlock", LIBC_LOCK_PTR, LIBC_CALL) \
   X(lock, sem_wait, LOCK_WAIT, "semaphore", LIBC_LOCK_PTR, LIBC_CALL) \
   X(lock, sem_timedwait, LOCK_WAIT, "semaphore", LIBC_LOCK_PTR, LIBC_CALL) \

@@ -11,6 +11,7 @@ USE_EVENTS(LIBC_LOCK_EVENTS)
 
 /* Bits of a glibc mutex's kind: robust, priority inheritance, priority ceiling. */
 #define MUTEX_IS_SPECIAL (16 | 32 | 64)
+#define MUTEX_IS_SHARED 128
 
 #define DEADLINE (const void *, deadline)
 #define CLOCK (clockid_t, clock)
@@ -89,41 +90,76 @@ static int error_of_c11(int ret) {
 #define IF_VALID(clock, seconds, attempt_of) \
   (is_valid(clock, deadline, sizeof(seconds)) ? attempt_of : MUST_WAIT)
 
-#define RETURN_UNLESS_WAITING(event, call, attempt_of, error_of) \
-  enum attempt attempt = attempt_of;                             \
-  if (!UNLIKELY(attempt == MUST_WAIT)) {                         \
-    int ret = attempt == TAKEN ? 0 : call;                       \
-    if (UNLIKELY(all_locks))                                     \
-      WRITE_EVENT(NULL, event, lock, ret, error_of, 0);          \
-    return ret;                                                  \
+/* The tid that glibc keeps in a lock, or 0. In a lock between processes it may be of another
+ * namespace, and is left out. */
+ALWAYS_INLINE int mutex_owner(const void *lock) {
+  const pthread_mutex_t *mutex = lock;
+  int kind = __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED);
+  return kind & MUTEX_IS_SHARED ? 0 : __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+}
+
+ALWAYS_INLINE int rwlock_owner(const pthread_rwlock_t *lock) {
+  return lock->__data.__shared ? 0 : __atomic_load_n(&lock->__data.__cur_writer, __ATOMIC_RELAXED);
+}
+
+/* For each type of lock: its owner, and the first fields of its events. */
+#define OWNER_OF_pthread_mutex_t mutex_owner(lock)
+#define OWNER_OF_mtx_t mutex_owner(lock)
+#define OWNER_OF_pthread_rwlock_t rwlock_owner(lock)
+#define OWNER_OF_sem_t 0
+#define OWNER_OF_pthread_spinlock_t 0
+#define FIELDS_OF_pthread_mutex_t lock, holder
+#define FIELDS_OF_mtx_t lock, holder
+#define FIELDS_OF_pthread_rwlock_t lock, holder
+#define FIELDS_OF_sem_t lock
+#define FIELDS_OF_pthread_spinlock_t lock
+
+#define RETURN_UNLESS_WAITING(event, call, attempt_of, error_of, ...) \
+  enum attempt attempt = attempt_of;                                  \
+  if (!UNLIKELY(attempt == MUST_WAIT)) {                              \
+    int ret = attempt == TAKEN ? 0 : call;                            \
+    if (UNLIKELY(all_locks))                                          \
+      WRITE_EVENT(NULL, event, __VA_ARGS__, ret, error_of, 0);        \
+    return ret;                                                       \
   }
 
-#define ACQUIRE_AS(event, symbol, list, attempt_of, error_of)                                     \
-  WRAPPER(int, symbol, (PARAMETERS list)) {                                                       \
-    RETURN_TIMED_FOR(                                                                             \
-        CALLER, RETURN_UNLESS_WAITING(event, NEXT(symbol)(ARGUMENTS list), attempt_of, error_of), \
-        false, event, NEXT(symbol)(ARGUMENTS list), ret, error_of, lock);                         \
+/* The owner is read before and after the wait's start is stamped, and counts if it is the same. */
+#define ACQUIRE_WITH(event, symbol, list, attempt_of, error_of, owner, ...)                   \
+  WRAPPER(int, symbol, (PARAMETERS list)) {                                                   \
+    int holder = 0;                                                                           \
+    RETURN_TIMED_FOR(                                                                         \
+        CALLER,                                                                               \
+        RETURN_UNLESS_WAITING(event, NEXT(symbol)(ARGUMENTS list), attempt_of, error_of,      \
+                              __VA_ARGS__) holder = owner,                                    \
+        false, event,                                                                         \
+        (holder = holder && holder == owner ? holder : 0, NEXT(symbol)(ARGUMENTS list)), ret, \
+        error_of, __VA_ARGS__);                                                               \
   }
-#define ACQUIRE(symbol, ...) ACQUIRE_AS(symbol, symbol, __VA_ARGS__)
-#define ACQUIRE_BY(event, clock, list, attempt_of, error_of)        \
-  ACQUIRE(event, list, IF_VALID(clock, long, attempt_of), error_of) \
-  TIME64(ACQUIRE_AS(event, __##event##64, list, IF_VALID(clock, int64_t, attempt_of), error_of))
+#define ACQUIRE_AS(event, symbol, type, list, attempt_of, error_of) \
+  ACQUIRE_WITH(event, symbol, list, attempt_of, error_of, OWNER_OF_##type, FIELDS_OF_##type)
+#define ACQUIRE(symbol, type, ...) ACQUIRE_AS(symbol, symbol, type, ((type *, lock)), __VA_ARGS__)
+#define ACQUIRE_BY(event, clock, type, list, attempt_of, error_of)                          \
+  ACQUIRE_AS(event, event, type, list, IF_VALID(clock, long, attempt_of), error_of)         \
+  TIME64(ACQUIRE_AS(event, __##event##64, type, list, IF_VALID(clock, int64_t, attempt_of), \
+                    error_of))
 
 /* The plain, timed and clock forms of one call. */
-#define ACQUIRE_FORMS(prefix, verb, type, attempt_of, error_of)                           \
-  ACQUIRE(prefix##verb, ((type *, lock)), attempt_of, error_of)                           \
-  ACQUIRE_BY(prefix##timed##verb, CLOCK_REALTIME, ((type *, lock), DEADLINE), attempt_of, \
-             error_of)                                                                    \
-  ACQUIRE_BY(prefix##clock##verb, clock, ((type *, lock), CLOCK, DEADLINE), attempt_of, error_of)
+#define ACQUIRE_FORMS(prefix, verb, type, attempt_of, error_of)                                 \
+  ACQUIRE(prefix##verb, type, attempt_of, error_of)                                             \
+  ACQUIRE_BY(prefix##timed##verb, CLOCK_REALTIME, type, ((type *, lock), DEADLINE), attempt_of, \
+             error_of)                                                                          \
+  ACQUIRE_BY(prefix##clock##verb, clock, type, ((type *, lock), CLOCK, DEADLINE), attempt_of,   \
+             error_of)
 
 ACQUIRE_FORMS(pthread_mutex_, lock, pthread_mutex_t, try_mutex(lock), ret)
 ACQUIRE_FORMS(pthread_rwlock_, rdlock, pthread_rwlock_t, TRY_WITH(pthread_rwlock_tryrdlock), ret)
 ACQUIRE_FORMS(pthread_rwlock_, wrlock, pthread_rwlock_t, TRY_WITH(pthread_rwlock_trywrlock), ret)
 ACQUIRE_FORMS(sem_, wait, sem_t, try_semaphore(lock), ERRNO_IF(ret))
-ACQUIRE(pthread_spin_lock, ((pthread_spinlock_t *, lock)), TRY_WITH(pthread_spin_trylock), ret)
-ACQUIRE(mtx_lock, ((mtx_t *, lock)), TRY_WITH(mtx_trylock), error_of_c11(ret))
-ACQUIRE(mtx_timedlock, ((mtx_t *, lock), DEADLINE), TRY_WITH(mtx_trylock), error_of_c11(ret))
-TIME64(ACQUIRE_AS(mtx_timedlock, __mtx_timedlock64, ((mtx_t *, lock), DEADLINE),
+ACQUIRE(pthread_spin_lock, pthread_spinlock_t, TRY_WITH(pthread_spin_trylock), ret)
+ACQUIRE(mtx_lock, mtx_t, TRY_WITH(mtx_trylock), error_of_c11(ret))
+ACQUIRE_AS(mtx_timedlock, mtx_timedlock, mtx_t, ((mtx_t *, lock), DEADLINE), TRY_WITH(mtx_trylock),
+           error_of_c11(ret))
+TIME64(ACQUIRE_AS(mtx_timedlock, __mtx_timedlock64, mtx_t, ((mtx_t *, lock), DEADLINE),
                   TRY_WITH(mtx_trylock), error_of_c11(ret)))
 
 ROW(pthread_barrier_wait, int, pthread_barrier_wait, ((void *, lock)), ret, ret > 0 ? ret : 0, lock)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/format/ids.h"
+#include "tools/analysis/details.h"
 #include "tools/analysis/event.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/log_line.h"
@@ -102,8 +103,11 @@ static inline __attribute__((always_inline)) void count(struct analysis *analysi
   if (info->is_call) {
     info->tally->errors += number(event, F_error) != 0;
     info->tally->time_ns += event->counted_ns;
-    if (event->counted_ns)
+    if (event->counted_ns) {
       thread_add_call(analysis, event);
+      if (analysis->runs.count)
+        parts_add_call(analysis, event);
+    }
   }
   if (analysis->observer_count)
     show(analysis, event);
@@ -303,6 +307,12 @@ bool analysis_finish(struct analysis *analysis) {
 
 void analysis_free(struct analysis *analysis) {
   runs_free(analysis);
+  if (analysis->details) {
+    slowest_free(analysis);
+    groups_free(analysis->details);
+    crashes_free(analysis->details);
+    details_free(analysis->details);
+  }
   thread_times_free(analysis);
   usage_free(analysis);
   processes_free(analysis);

@@ -13,7 +13,7 @@
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
   X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns) \
-  X(level) X(option)
+  X(level) X(option) X(holder)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -412,6 +412,55 @@ void scope_abandon(struct analysis *analysis, struct run *run, int64_t now_ns);
 void scopes_make_room(struct analysis *analysis, int64_t now_ns);
 bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns);
 
+/* parts.c. It and the next three are for an analysis with `details`. */
+
+struct kept_fields;
+/* Copies the payload of a run's second event to `second`, which the result points at. */
+struct run_fields fields_of_run(struct details *details, const struct run *run,
+                                const struct event *last, struct kept_fields *second);
+/* Each adds to the innermost run of its thread, if there is one. */
+void parts_add_call(struct analysis *analysis, const struct event *event);
+void parts_add_wait(struct analysis *analysis, const struct event *event, const struct lock *lock);
+void parts_add_sample(struct analysis *analysis, const struct cpu_sample *sample);
+/* Before a run that nests leaves its thread. */
+void parts_pass_on(struct details *details, struct run *run, uint64_t duration, int64_t end_ns);
+
+/* slowest.c */
+
+/* A run that has ended. */
+struct finished {
+  struct scope *scope;
+  const struct thread *thread;
+  struct run *run; /* NULL if the trace lacks its begin. */
+  const struct event *last;
+  int64_t start_ns, end_ns;
+  uint64_t duration;
+  bool nests, has_parts;
+};
+
+/* A lock had that holder when a wait began. `end_ns` is INT64_MAX if the wait failed. */
+void slowest_note_holder(struct details *details, const struct lock *lock,
+                         const struct thread *holder, int64_t start_ns, int64_t end_ns,
+                         uint64_t wait_ns);
+void slowest_add(struct details *details, const struct finished *finished);
+void slowest_free(struct analysis *analysis);
+
+/* groups.c */
+
+/* Moves what a run has just added to the sums of its scope to those of its group. `last` is NULL
+ * for a run with no end. */
+void groups_add(struct analysis *analysis, struct scope *scope, const struct run *run,
+                const struct event *last, uint64_t duration);
+void groups_finish(struct details *details);
+void groups_free(struct details *details);
+
+/* crashes.c */
+
+void crashes_note_fault(struct analysis *analysis, const struct event *event);
+/* Before the open runs are given up. */
+void crashes_finish(struct analysis *analysis);
+void crashes_free(struct details *details);
+
 /* usage.c */
 
 /* Takes any event of the survey. */
@@ -445,6 +494,11 @@ void thread_note_gap(struct thread *thread, int64_t until_ns);
 /* The scopes that are open on the event's thread; NULL if there are none, or they are in doubt. */
 const struct scope_path *open_path(struct analysis *analysis, const struct event *event);
 struct time_use *time_use_of(struct analysis *analysis, const struct time_use *key);
+/* Whether the trace has all the calls of an image in that time; and all its samples. */
+bool sees_calls(const struct analysis *analysis, const struct image *image, int64_t from_ns,
+                int64_t to_ns);
+bool has_all_samples(const struct analysis *analysis, const struct image *image, int64_t from_ns,
+                     int64_t to_ns);
 void thread_add_sample(struct thread *thread, int64_t now_ns, uint64_t cpu_ns);
 void thread_add_call(struct analysis *analysis, const struct event *event);
 void thread_add_open_call(struct analysis *analysis, const struct open_call *call,

@@ -4,8 +4,10 @@ analysis_sources = \
   tools/analysis/blocked.c tools/analysis/blocked.h \
   tools/analysis/classes.c \
   tools/analysis/coverage.c \
+  tools/analysis/crashes.c \
   tools/analysis/descriptor_names.c tools/analysis/descriptor_names.h \
   tools/analysis/descriptors.c \
+  tools/analysis/details.c tools/analysis/details.h \
   tools/analysis/event.h \
   tools/analysis/failures.c \
   tools/analysis/files.c \
@@ -13,6 +15,7 @@ analysis_sources = \
   tools/analysis/flows.c \
   tools/analysis/functions.c \
   tools/analysis/gap.h \
+  tools/analysis/groups.c \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/holdings.c \
   tools/analysis/left_open.c \
@@ -24,12 +27,14 @@ analysis_sources = \
   tools/analysis/names.c \
   tools/analysis/notes.c \
   tools/analysis/open_calls.c \
+  tools/analysis/parts.c \
   tools/analysis/peers.c \
   tools/analysis/processes.c \
   tools/analysis/runs.c tools/analysis/runs.h \
   tools/analysis/samples.c \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \
+  tools/analysis/slowest.c tools/analysis/slowest.h \
   tools/analysis/summary.c tools/analysis/summary.h \
   tools/analysis/sums.h \
   tools/analysis/survey.c \

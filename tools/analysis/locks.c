@@ -92,6 +92,8 @@ static void count_wait(struct analysis *analysis, struct event *event, bool idle
   lock_add_wait(analysis, lock, thread_of(analysis, event),
                 symbols_stack(analysis->symbols, event->item), event->counted_ns);
   event->subject = lock->address ? lock->name : NULL;
+  if (analysis->scopes.count && !idle && analysis->details)
+    parts_add_wait(analysis, event, lock);
 }
 
 void on_lock_wait(struct analysis *analysis, struct event *event) {

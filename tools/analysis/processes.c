@@ -349,6 +349,8 @@ void on_crash(struct analysis *analysis, struct event *event) {
   struct process *process = thread_of(analysis, event)->process;
   process->fault_signal = (int)number(event, F_signal);
   process->fault_stack = symbols_stack(analysis->symbols, event->item);
+  if (analysis->details)
+    crashes_note_fault(analysis, event);
 }
 
 void on_wait(struct analysis *analysis, struct event *event) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/details.h"
 #include "tools/util/message.h"
 
 static char **keep(const struct analysis *analysis, const struct ctfread_item *event) {
@@ -34,7 +35,11 @@ struct run *run_open(struct analysis *analysis, struct thread *thread, struct sc
   run->is_exact = class->id >= 0;
   run->is_held = class->held >= 0;
   run->id = run_id(class, event);
-  run->kept = keep(analysis, event);
+  if (analysis->observer_count)
+    run->kept = keep(analysis, event);
+  if (analysis->details && event->scope[CTFREAD_PAYLOAD] && event->scope[CTFREAD_PAYLOAD]->count)
+    fields_keep(analysis->details, &detail_of(analysis->details, &run->detail)->fields,
+                event->scope[CTFREAD_PAYLOAD]);
   run->kept_class = event->event_class;
   return run;
 }
@@ -50,6 +55,8 @@ void run_close(struct analysis *analysis, struct run *run) {
     free(run->kept);
     free(run->points);
   }
+  if (run->detail)
+    detail_release(analysis->details, run->detail);
   run->outer = analysis->spare_runs;
   analysis->spare_runs = run;
 }
@@ -77,8 +84,10 @@ void run_leave_thread(struct run *run) {
     return;
   run->thread->open_counts[dict_index(run->scope)]--;
   *(run->inner ? &run->inner->outer : &run->thread->innermost) = run->outer;
-  if (run->outer)
+  if (run->outer) {
     run->outer->inner = run->inner;
+    run->outer->lacks_parts |= !run->is_summed;
+  }
   run->outer = run->inner = NULL;
   run->is_on_thread = false;
 }

@@ -27,6 +27,11 @@ struct run {
   struct scope *outlived;
   int64_t left_ns; /* When its thread ended, if it has; else 0. */
 
+  /* For details.h. */
+  struct run_detail *detail; /* May be NULL. */
+  bool is_summed;            /* Its parts have gone to the run around it. */
+  bool lacks_parts;          /* Those of a run within it have not. */
+
   /* For functions.c. */
   struct place *entered_at;
   struct run *caller, *callee; /* On the same stack. */

@@ -36,6 +36,8 @@ void on_sample(struct analysis *analysis, struct event *event) {
   time_use_of(analysis,
               &(struct time_use){thread, open_path(analysis, event), .stack = sample.stack})
       ->time_ns += sample.cpu_ns;
+  if (analysis->details)
+    parts_add_sample(analysis, &sample);
   event->image->sampled.cpu_ns += sample.cpu_ns;
   analysis->sampled.cpu_ns += sample.cpu_ns;
   for (size_t i = 0; i < analysis->observer_count; i++)

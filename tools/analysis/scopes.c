@@ -8,6 +8,7 @@
  * then shown as async, and nothing says how it shared its threads with the runs around it. */
 #include <stdlib.h>
 
+#include "tools/analysis/details.h"
 #include "tools/analysis/event.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
@@ -33,7 +34,7 @@ struct nesting {
 struct outcome {
   struct scope *scope;
   const struct thread *thread;
-  const struct run *run; /* NULL if the trace lacks its begin. */
+  struct run *run; /* NULL if the trace lacks its begin. */
   int64_t start_ns, end_ns;
   uint64_t duration;
   bool nests;
@@ -73,6 +74,8 @@ static uint64_t time_within(const struct analysis *analysis, int64_t start_ns, u
   int64_t end_ns;
   if (__builtin_add_overflow(start_ns, duration, &end_ns))
     end_ns = INT64_MAX;
+  else if (start_ns >= analysis->options.begin_ns && end_ns <= analysis->options.end_ns)
+    return duration;
   return time_between(within_window(analysis, start_ns), within_window(analysis, end_ns));
 }
 
@@ -117,6 +120,8 @@ static void abandon(struct analysis *analysis, struct run *run, int64_t now_ns, 
   if (analysis->in_window && run->thread->image->selected && !run->half.is_end &&
       run->half.time_ns <= analysis->options.end_ns) {
     run->scope->unfinished++;
+    if (analysis->details && analysis->details->options.by)
+      groups_add(analysis, run->scope, run, NULL, 0);
     show(analysis,
          &(struct outcome){run->scope, run->thread, run, run->half.time_ns, now_ns, 0, nests},
          NULL);
@@ -158,12 +163,16 @@ void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t no
 }
 
 void scopes_finish(struct analysis *analysis) {
+  if (analysis->details)
+    crashes_finish(analysis);
   DICT_EACH(struct thread, thread, analysis->threads)
     scopes_abandon(analysis, thread, thread->process->end_ns);
   while (oldest_run(analysis))
     abandon_oldest(analysis, oldest_run(analysis)->thread->process->end_ns);
   DICT_EACH(struct scope, scope, analysis->scopes)
     scope->total_ns -= scope->overlaps ? 0 : scope->recursive_ns;
+  if (analysis->details)
+    groups_finish(analysis->details);
 }
 
 void on_thread_end(struct analysis *analysis, struct event *event) {
@@ -198,8 +207,8 @@ static void drop_stale(struct analysis *analysis, const struct event *event,
 
 /* Begins */
 
-static struct run *open_run(struct analysis *analysis, const struct event *event,
-                            struct scope *scope) {
+static inline struct run *open_run(struct analysis *analysis, const struct event *event,
+                                   struct scope *scope) {
   scopes_make_room(analysis, event->time_ns);
   const struct run_class *class = &event->info->run;
   struct thread *thread = class->side && class->held_by >= 0
@@ -211,7 +220,7 @@ static struct run *open_run(struct analysis *analysis, const struct event *event
 }
 
 /* The open run whose other event this is, or NULL. */
-static struct run *run_of(const struct analysis *analysis, const struct event *event) {
+static struct run *run_of(struct analysis *analysis, const struct event *event) {
   return (struct run *)pairs_find(&analysis->runs, &event->info->run, event->item);
 }
 
@@ -343,16 +352,28 @@ static uint64_t cover(struct nesting *nesting, const struct outcome *outcome, ui
 }
 
 /* Counts what every run has. Returns whether it counts. */
-static bool count_run(struct analysis *analysis, const struct event *last,
-                      const struct outcome *outcome, uint64_t counted) {
-  bool ends_in_window = last->counts && within_window(analysis, outcome->end_ns) == outcome->end_ns;
-  if (!outcome->thread->image->selected || !(counted || ends_in_window))
+static inline bool count_run(struct analysis *analysis, const struct event *last,
+                             const struct outcome *outcome, uint64_t counted) {
+  if (!outcome->thread->image->selected ||
+      !(counted || (last->counts && within_window(analysis, outcome->end_ns) == outcome->end_ns)))
     return false;
   histogram_add(&outcome->scope->durations, outcome->duration);
   outcome->scope->total_ns += counted;
   if (analysis->observer_count)
     show(analysis, outcome, last);
   return true;
+}
+
+/* For a run that counts, once the sums of its scope have it. */
+static inline void keep_details(struct analysis *analysis, const struct event *last,
+                                const struct outcome *outcome, bool has_parts) {
+  struct details *details = analysis->details;
+  if (details && details->options.by)
+    groups_add(analysis, outcome->scope, outcome->run, last, outcome->duration);
+  if (outcome->duration >= outcome->scope->slow_floor_ns && details && details->options.slowest)
+    slowest_add(details, &(struct finished){outcome->scope, outcome->thread, outcome->run, last,
+                                            outcome->start_ns, outcome->end_ns, outcome->duration,
+                                            outcome->nests, has_parts});
 }
 
 void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
@@ -379,14 +400,19 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
   if (outcome.nests) {
     end_inside(analysis, thread, outer, &outcome);
     children = cover(nesting, &outcome, counted);
+    if (!was_entered && outer)
+      outer->lacks_parts = true;
+    else if (was_entered && run->outer && analysis->details && analysis->details->options.slowest)
+      parts_pass_on(analysis->details, run, outcome.duration, outcome.end_ns);
   } else {
     note_tangle(thread, run, &outcome);
   }
   if (run)
     run_leave_thread(run);
-  if (count_run(analysis, event, &outcome, counted) && outcome.nests) {
+  bool counts = count_run(analysis, event, &outcome, counted);
+  bool is_whole = outcome.start_ns >= whole_since(event->stream, event->image);
+  if (counts && outcome.nests) {
     uint64_t self = children < counted ? counted - children : 0;
-    bool is_whole = outcome.start_ns >= whole_since(event->stream, event->image);
     struct scope_path *path = was_entered ? run->path : path_of(analysis, thread, scope);
     scope->lacks_self |= !is_whole;
     scope->shares_time |= outcome.start_ns <= nesting->tangled_ns;
@@ -398,6 +424,9 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
     if (is_recursive(&outcome))
       scope->recursive_ns += counted;
   }
+  if (counts)
+    keep_details(analysis, event, &outcome,
+                 was_entered && !run->lacks_parts && is_whole && counted == outcome.duration);
   if (run) {
     if (run->point_count)
       flows_settle(analysis, run, outcome.nests && !scope->overlaps);
@@ -406,15 +435,14 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
 }
 
 void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope) {
-  struct thread *thread = thread_of(analysis, event);
   const struct run_class *class = &event->info->run;
-  if (!duration_of(event) && (!class->side || class->id < 0))
-    drop_stale(analysis, event, thread);
+  if ((!class->side || class->id < 0) && !duration_of(event))
+    drop_stale(analysis, event, thread_of(analysis, event));
   struct run *run = NULL;
   if (class->side)
     run = run_of(analysis, event);
-  else if (runs_on_thread(thread, scope))
-    for (run = thread->innermost; run->scope != scope;)
+  else if (runs_on_thread(thread_of(analysis, event), scope))
+    for (run = thread_of(analysis, event)->innermost; run->scope != scope;)
       run = run->outer;
   end_run(analysis, event, scope, run);
 }
@@ -452,7 +480,9 @@ void on_async(struct analysis *analysis, struct event *event) {
                                0,
                                false};
   outcome.duration = time_between(outcome.start_ns, outcome.end_ns);
-  count_run(analysis, event, &outcome, time_within(analysis, outcome.start_ns, outcome.duration));
+  if (count_run(analysis, event, &outcome,
+                time_within(analysis, outcome.start_ns, outcome.duration)))
+    keep_details(analysis, event, &outcome, false);
   run_close(analysis, run);
 }
 

@@ -3,9 +3,11 @@
 
 #include "common/base/values.h"
 #include "tools/analysis/blocked.h"
+#include "tools/analysis/details.h"
 #include "tools/analysis/event.h"
 #include "tools/analysis/logs.h"
 #include "tools/analysis/sections.h"
+#include "tools/analysis/slowest.h"
 
 /* Processes */
 
@@ -29,6 +31,7 @@ static const struct column process_columns[] = {
     {"name", "name", CELL_TEXT, IN_JSON_ONLY},
     {"command", "command", CELL_TEXT, IN_TEXT},
     {"crashed_in", "crashed in", CELL_STACK, IN_PAGE},
+    {"open_scopes", "open scopes", CELL_TABLE, IN_PAGE},
     {0},
 };
 
@@ -66,7 +69,8 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
             text_cell(status_of(analysis, process)),
             id_cell(process->end == END_EXITED ? process->end_code : -1),
             id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
-            text_cell(process_command(process)), stack_cell(process->crashed_in));
+            text_cell(process_command(process)), stack_cell(process->crashed_in),
+            table_cell(crash_scopes(analysis, process)));
   }
 }
 
@@ -314,11 +318,14 @@ static const struct column scope_columns[] = {
     {"unfinished", "unfinished", CELL_COUNT, IN_PAGE},
     {"kind", "kind", CELL_TEXT, IN_JSON_ONLY},
     {"name", "name", CELL_TEXT, IN_TEXT},
+    {"group", "group", CELL_TEXT, IN_TEXT_IF_KNOWN},
     {0},
 };
 
 static void fill_scopes(struct analysis *analysis, struct table *table) {
-  DICT_EACH(struct scope, scope, analysis->scopes) {
+  const struct details *details = analysis->details;
+  DICT_EACH(struct scope, scope,
+            details && details->options.by ? details->groups : analysis->scopes) {
     struct histogram *durations = &scope->durations;
     if (durations->count || scope->unfinished)
       ADD_ROW(table, number_cell(scope->total_ns),
@@ -330,7 +337,7 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
               text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION
                                        : scope->is_async  ? CATEGORY_ASYNC
                                                           : CATEGORY_SCOPE]),
-              text_cell(scope->name));
+              text_cell(scope->name), text_cell(scope->group));
   }
 }
 
@@ -395,6 +402,7 @@ const struct section sections[SECTIONS] = {
   {"idle", "sleeps", "Idle waits", lock_columns, "kind|name", "wait_ns", fill_idle},
   {"scopes", "scope|functions", "Scopes and functions", scope_columns, "kind|name", "total_ns",
    fill_scopes},
+  {"slowest", "slow|runs", "Slowest runs", slowest_columns, "name", "duration_ns", fill_slowest},
   {"counters", "counter", "Counters", counter_columns, "name", "samples", fill_counters},
   {"logs", "log|messages", "Log lines", log_columns, "name|file|format", "severity", fill_logs},
   {"events", "event|calls", "Events", event_columns, "name", "count", fill_events},

@@ -213,6 +213,12 @@ struct scope {
   uint64_t total_ns, self_ns, cpu_ns, unfinished;
   uint64_t recursive_ns; /* Of a function: in calls within its own calls. */
   struct histogram durations;
+  const char *group; /* Only in the records of groups.c. */
+
+  /* Kept by slowest.c. */
+  struct slow_run **slowest; /* The longest is first. */
+  size_t slow_count, slow_capacity;
+  uint64_t slow_floor_ns; /* A shorter run is not among them. */
 };
 
 /* A scope as reached through certain others. A parent's index is below its children's. */
@@ -387,7 +393,8 @@ struct analysis {
   struct exchange *spare_exchanges;
   struct memory memory, mapped;
   struct run *spare_runs;
-  struct pairs runs; /* The open ones. */
+  struct pairs runs;       /* The open ones. */
+  struct details *details; /* NULL unless details_start() was called. */
 
   bool has_sampling;      /* It was on at some time. */
   bool lacks_cpu_samples; /* A thread lived while it was off, or has a gap. */

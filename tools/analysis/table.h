@@ -34,6 +34,7 @@ struct column {
 
 struct cell {
   bool present;
+  bool is_json; /* The text is a JSON value, for a column that is IN_JSON_ONLY. */
   union {
     uint64_t number;
     const char *text;
@@ -76,7 +77,7 @@ static inline struct cell stack_cell(const struct stack *stack) {
 }
 
 static inline struct cell table_cell(struct table *table) {
-  return (struct cell){true, .table = table};
+  return (struct cell){table != NULL, .table = table};
 }
 
 struct table *table_new(const struct column *columns);

@@ -210,8 +210,8 @@ void thread_time_end(struct thread *thread, const struct event *event) {
 
 /* The split */
 
-static bool sees_calls(const struct analysis *analysis, const struct image *image, int64_t from_ns,
-                       int64_t to_ns) {
+bool sees_calls(const struct analysis *analysis, const struct image *image, int64_t from_ns,
+                int64_t to_ns) {
   const struct coverage *coverage = image->coverage;
   for (size_t i = 0; coverage && coverage->lacks_waits && i < coverage->gap_count; i++)
     if (coverage->gaps[i].lacks & LACKS_WAITS && coverage->gaps[i].begin_ns < to_ns &&
@@ -220,8 +220,8 @@ static bool sees_calls(const struct analysis *analysis, const struct image *imag
   return image->has_libc_events && !analysis->options.filtered;
 }
 
-static bool has_all_samples(const struct analysis *analysis, const struct image *image,
-                            int64_t from_ns, int64_t to_ns) {
+bool has_all_samples(const struct analysis *analysis, const struct image *image, int64_t from_ns,
+                     int64_t to_ns) {
   return was_sampled(image, from_ns, to_ns) && few_are_lost(&image->sampled) &&
          !analysis->options.filtered;
 }

@@ -2,15 +2,18 @@
 #include <stdlib.h>
 
 #include "common/base/values.h"
+#include "tools/analysis/details.h"
+#include "tools/analysis/slowest.h"
 #include "tools/commands/command.h"
 #include "tools/commands/rows_flag.h"
 #include "tools/output/report.h"
+#include "tools/output/value.h"
 #include "tools/pass/pass.h"
 #include "tools/util/message.h"
 
 struct request {
   struct pass_flags pass;
-  const char *sections, *top, *sort, *json, *html;
+  const char *sections, *top, *sort, *by, *json, *html;
 };
 
 static int section_named(struct span name) {
@@ -43,6 +46,20 @@ static void check_sort(const char *typed, unsigned wanted) {
       wanted ? " in those sections" : "");
 }
 
+static void ask_for_details(struct analysis *analysis, const char *by, unsigned wanted,
+                            size_t rows) {
+  enum { RUNS_LEAST = 10, RUNS_MOST = 1000 }; /* Of each scope. */
+  size_t runs = rows < RUNS_LEAST ? RUNS_LEAST : rows < RUNS_MOST ? rows : RUNS_MOST;
+  bool wants_runs = !wanted || wanted & 1u << SECTION_SLOWEST;
+  details_start(analysis, &(struct details_options){wants_runs ? runs : 0, by, out_text_value,
+                                                    out_json_value});
+  const char *known = by ? group_fields_unless_known(analysis, by) : NULL;
+  if (known && *known)
+    die(EXIT_USAGE, "--by %s: no scope has that field; try one of %s", by, known);
+  if (known)
+    die(EXIT_USAGE, "--by %s: no scope in this trace has fields", by);
+}
+
 static int make_report(const struct request *request, const char *path) {
   unsigned wanted = parse_sections(request->sections);
   size_t rows = parse_rows(request->top);
@@ -52,6 +69,7 @@ static int make_report(const struct request *request, const char *path) {
 
   struct pass pass;
   pass_open(&pass, path, &request->pass);
+  ask_for_details(&pass.analysis, request->by, wanted, rows);
   struct output out, page;
   struct timeline *timeline = request->html ? timeline_new(&pass.analysis) : NULL;
   if (timeline)
@@ -83,6 +101,7 @@ static int run(int argc, char **argv) {
       {"section", 's', "LIST", "only these sections", &request.sections, true},
       {"top", 'n', "ROWS", "so many rows a section, or all", &request.top, false},
       {"sort", 0, "COLUMN", "rank by this column, where there is one", &request.sort, false},
+      {"by", 0, "FIELD", "a row for each value of this field of a scope", &request.by, false},
       {"skip", 0, "LIST", "functions or modules that are no call sites: 'xmalloc, libglib*'",
        &request.pass.skip, true},
       {"json", 0, NULL, "write JSON, with every row", &request.json, false},
@@ -94,10 +113,12 @@ static int run(int argc, char **argv) {
       .synopsis = "report [FLAGS] DIR",
       .description = "Ranks what a process tree spent its time and memory on. The sections are\n"
                      "processes, cpu, threads, files, peers, clients, failures, descriptors,\n"
-                     "memory, leaks, mappings, locks, idle, scopes, counters, logs and events.\n",
+                     "memory, leaks, mappings, locks, idle, scopes, slowest, counters, logs\n"
+                     "and events.\n",
       .examples = "ctftrace record -o trace --stacks -- make -j2\n"
                   "ctftrace report trace\n"
                   "ctftrace report -s files --sort read -n 50 -p cc1 trace\n"
+                  "ctftrace report -s scopes,slowest --by url trace\n"
                   "ctftrace report --html report.html trace\n",
       .flags = flags,
       .min_operands = 1,

@@ -50,7 +50,8 @@ int64_t run_event_tid(const struct run_class *class, const struct ctfread_item *
                             : event->scope[CTFREAD_EVENT_CONTEXT]->members[class->held_by].i;
 }
 
-static uint64_t hash_of(const struct run_class *class, const struct ctfread_item *event) {
+static inline __attribute__((always_inline)) uint64_t hash_of(const struct run_class *class,
+                                                              const struct ctfread_item *event) {
   if (class->is_async)
     return hash_more(class->name_hash, run_id(class, event));
   uint64_t process = ctfread_trace_process(event->trace) + 1;
@@ -75,28 +76,40 @@ void pairs_add(struct pairs *pairs, struct half *half, const struct run_class *c
   *half = (struct half){.time_ns = event->time_ns};
   TAILQ_INSERT_TAIL(&pairs->all, half, by_age);
   pairs->count++;
+  pairs->unindexed = pairs->unindexed ?: half;
   if (!class->side)
     return;
   half->time_ns = run_event_ns(class, event);
   half->hash = hash_of(class, event);
   half->process = ctfread_trace_process(event->trace);
   half->is_end = class->side == SIDE_END;
-  struct map_entry *entry = map_put(&pairs->latest, half->hash);
-  if ((half->earlier = entry->pointer))
-    half->earlier->later = half;
-  entry->pointer = half;
+}
+
+static void index_all(struct pairs *pairs) {
+  for (struct half *half; (half = pairs->unindexed); pairs->unindexed = TAILQ_NEXT(half, by_age)) {
+    if (!(half->is_indexed = half->hash))
+      continue;
+    struct map_entry *entry = map_put(&pairs->latest, half->hash);
+    if ((half->earlier = entry->pointer))
+      half->earlier->later = half;
+    entry->pointer = half;
+  }
 }
 
 void pairs_remove(struct pairs *pairs, struct half *half) {
+  if (half == pairs->unindexed)
+    pairs->unindexed = TAILQ_NEXT(half, by_age);
   TAILQ_REMOVE(&pairs->all, half, by_age);
   pairs->count--;
+  if (!half->is_indexed)
+    return;
   if (half->earlier)
     half->earlier->later = half->later;
   if (half->later)
     half->later->earlier = half->earlier;
   else if (half->earlier)
     map_find(&pairs->latest, half->hash)->pointer = half->earlier;
-  else if (half->hash)
+  else
     map_remove(&pairs->latest, map_find(&pairs->latest, half->hash));
 }
 
@@ -133,11 +146,17 @@ static struct half *first_end_since(struct half *half, int64_t start_ns) {
   return found;
 }
 
-struct half *pairs_find(const struct pairs *pairs, const struct run_class *class,
+struct half *pairs_find(struct pairs *pairs, const struct run_class *class,
                         const struct ctfread_item *event) {
   if (class->side == SIDE_BEGIN && (!class->is_async || class->held < 0))
     return NULL;
-  struct half *latest = map_pointer(&pairs->latest, hash_of(class, event));
+  uint64_t hash = hash_of(class, event);
+  /* Most ends belong to the newest begin, which then never enters the map. */
+  struct half *newest = TAILQ_LAST(&pairs->all, halves);
+  if (newest && newest->hash == hash && class->id >= 0 && !class->is_async)
+    return newest;
+  index_all(pairs);
+  struct half *latest = map_pointer(&pairs->latest, hash);
   if (class->side == SIDE_BEGIN)
     return first_end_since(latest, run_event_ns(class, event));
   if (class->is_async)

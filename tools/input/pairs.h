@@ -39,14 +39,15 @@ struct half {
   int64_t time_ns;
   uint64_t hash; /* 0 if no end will look for it. */
   size_t process;
-  bool is_end;
+  bool is_end, is_indexed;
   struct half *earlier, *later; /* With the same hash. */
   TAILQ_ENTRY(half) by_age;
 };
 
 struct pairs {
   struct map latest;
-  TAILQ_HEAD(, half) all; /* The oldest is first. */
+  TAILQ_HEAD(halves, half) all; /* The oldest is first. */
+  struct half *unindexed;       /* It and all later ones are not in `latest` yet; may be NULL. */
   size_t count;
 };
 
@@ -60,7 +61,7 @@ void pairs_free(struct pairs *pairs);
 void pairs_add(struct pairs *pairs, struct half *half, const struct run_class *class,
                const struct ctfread_item *event);
 /* The partner of an event, which stays among the pairs; or NULL. */
-struct half *pairs_find(const struct pairs *pairs, const struct run_class *class,
+struct half *pairs_find(struct pairs *pairs, const struct run_class *class,
                         const struct ctfread_item *event);
 void pairs_remove(struct pairs *pairs, struct half *half);
 

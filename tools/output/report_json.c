@@ -35,6 +35,8 @@ void json_table(struct json *json, const char *key, const struct table *table,
         json_null(json, column->key);
       else if (column->type == CELL_REAL)
         json_real(json, column->key, cell->real);
+      else if (cell->is_json)
+        out_text(json_item(json, column->key), cell->text);
       else if (column->type == CELL_TEXT)
         json_text(json, column->key, cell->text);
       else if (column->type == CELL_STACK)

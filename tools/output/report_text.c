@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "tools/analysis/blocked.h"
+#include "tools/analysis/slowest.h"
 #include "tools/output/report.h"
 #include "tools/output/words.h"
 #include "tools/util/message.h"
@@ -213,6 +214,30 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
   out_char(out, '\n');
 }
 
+/* The largest parts of a run, each on a line under its row. */
+static void put_parts(struct writer *writer, const struct table *parts) {
+  enum { PARTS_SHOWN = 6, INDENT = 8 };
+  struct output *scratch = &writer->scratch;
+  for (size_t i = 0; parts && i < parts->count && i < PARTS_SHOWN; i++) {
+    const struct cell *part = parts->rows[i];
+    scratch->at = scratch->buffer;
+    out_duration(scratch, part[PART_TIME].number);
+    int width = (int)(scratch->at - scratch->buffer);
+    out_char(scratch, ' ');
+    out_part(scratch, part, false);
+    if (part[PART_COUNT].number > 1 && part[PART_MAX].present) {
+      out_text(scratch, " (");
+      out_count(scratch, part[PART_COUNT].number);
+      out_text(scratch, " times)");
+    }
+    int indent = 2 * INDENT - (width < INDENT ? width : INDENT);
+    out_format(writer->out, "%*s", indent, "");
+    put_scratch(writer, writer->columns > 2 * INDENT + LAST_WIDTH_LEAST ? writer->columns - indent
+                                                                        : LAST_WIDTH_LEAST);
+    out_char(writer->out, '\n');
+  }
+}
+
 static void put_rows(struct writer *writer, const struct table *table, size_t rows) {
   size_t last = 0, *widths = measure(writer, table, rows, &last);
   if (writer->is_tight)
@@ -224,6 +249,8 @@ static void put_rows(struct writer *writer, const struct table *table, size_t ro
   for (size_t i = 0; i < rows; i++) {
     put_row(writer, table, table->rows[i], widths, last);
     out_char(writer->out, '\n');
+    if (table->columns == slowest_columns && writer->report->chosen)
+      put_parts(writer, table->rows[i][last].table);
   }
   free(widths);
 }
@@ -329,15 +356,27 @@ static void put_title(struct writer *writer) {
 static void put_crashes(struct output *out, struct analysis *analysis) {
   for (size_t i = 0, shown = 0; i < analysis->processes.count && shown < ROWS_LEAST; i++) {
     const struct process *process = analysis->processes.records[i];
-    if (!process->crashed_in || !process_counts(analysis, process))
+    if (!process_counts(analysis, process))
       continue;
-    out_colour(out, COLOUR_ALERT);
-    out_format(out, "Process %lld crashed", (long long)process->pid);
-    out_colour(out, COLOUR_OFF);
-    out_text(out, " in ");
-    out_stack(out, analysis, process->crashed_in);
-    out_char(out, '\n');
-    shown++;
+    struct table *scopes = crash_scopes(analysis, process);
+    bool has_scopes = scopes && scopes->count;
+    if (process->crashed_in || has_scopes) {
+      out_colour(out, COLOUR_ALERT);
+      out_format(out, "Process %lld crashed", (long long)process->pid);
+      out_colour(out, COLOUR_OFF);
+      shown++;
+    }
+    if (process->crashed_in) {
+      out_text(out, " in ");
+      out_stack(out, analysis, process->crashed_in);
+      out_text(out, has_scopes ? "\n " : "\n");
+    }
+    if (has_scopes) {
+      out_text(out, " with open scopes: ");
+      out_open_scopes(out, scopes);
+      out_char(out, '\n');
+    }
+    table_free(scopes);
   }
 }
 

@@ -1,6 +1,7 @@
 /* Writes figures with their units, and stacks and waiters in one line. */
 #include "tools/output/words.h"
 #include "common/base/text.h"
+#include "tools/analysis/slowest.h"
 
 enum { CALLERS_SHOWN = 3 };
 
@@ -138,6 +139,58 @@ static void out_waiters(struct output *out, struct analysis *analysis,
     out_format(out, " and %zu more", others);
 }
 
+static void out_after(struct output *out, const char *words, const struct cell *cell) {
+  if (!cell->present)
+    return;
+  out_text(out, words);
+  out_safe_text(out, cell->text);
+}
+
+void out_part(struct output *out, const struct cell *part, bool is_brief) {
+  bool is_lock = !strcmp(part[PART_KIND].text, "lock") && part[PART_OBJECT].present;
+  if (is_brief && is_lock) {
+    out_after(out, "for ", &part[PART_OBJECT]);
+  } else {
+    out_after(out, strcmp(part[PART_KIND].text, "cpu") ? "in " : "of CPU in ", &part[PART_NAME]);
+    out_after(out, " on ", &part[PART_OBJECT]);
+  }
+  out_after(out, ", holding ", &part[PART_HOLDING]);
+  out_after(out, part[PART_HELD].present ? ", held by " : ", held at first by ",
+            &part[PART_HELD_BY]);
+}
+
+/* A wait, call or function says more than the scope around it, if it has most of that time. */
+static void out_largest_part(struct output *out, const struct table *parts) {
+  if (!parts->count) {
+    out_text(out, "(none)");
+    return;
+  }
+  const struct cell *part = parts->rows[0];
+  for (size_t i = parts->count; i--;)
+    if (strcmp(parts->rows[i][PART_KIND].text, "scope") != 0 &&
+        parts->rows[i][PART_TIME].number > parts->rows[0][PART_TIME].number / 2)
+      part = parts->rows[i];
+  out_duration(out, part[PART_TIME].number);
+  out_char(out, ' ');
+  out_part(out, part, true);
+}
+
+void out_open_scopes(struct output *out, const struct table *scopes) {
+  const char *before = "";
+  for (size_t i = 0; i < scopes->count; i++) {
+    const struct cell *row = scopes->rows[i];
+    out_after(out, before, &row[OPEN_SCOPE_NAME]);
+    out_after(out, " ", &row[OPEN_SCOPE_LABEL]);
+    bool goes_on = i + 1 < scopes->count &&
+                   scopes->rows[i + 1][OPEN_SCOPE_TID].number == row[OPEN_SCOPE_TID].number;
+    before = goes_on ? " < " : "; ";
+    if (!goes_on) {
+      out_after(out, " (", &row[OPEN_SCOPE_THREAD]);
+      out_format(out, " %lld)", (long long)row[OPEN_SCOPE_TID].number);
+    }
+  }
+}
+
 void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
               const struct cell *cell) {
   if (!cell->present) {
@@ -160,6 +213,10 @@ void out_cell(struct output *out, struct analysis *analysis, const struct column
   case CELL_STACK:
     return out_stack(out, analysis, cell->stack);
   case CELL_TABLE:
+    if (cell->table->columns == part_columns)
+      return out_largest_part(out, cell->table);
+    if (cell->table->columns == open_scope_columns)
+      return out_open_scopes(out, cell->table);
     return out_waiters(out, analysis, cell->table);
   }
 }

@@ -16,3 +16,7 @@ void out_stack(struct output *out, struct analysis *analysis, const struct stack
 /* Any cell in one line, safe for a terminal. */
 void out_cell(struct output *out, struct analysis *analysis, const struct column *column,
               const struct cell *cell);
+
+/* A row of a run's `parts`, without its time: "in usleep, holding cache_lock". */
+void out_part(struct output *out, const struct cell *part, bool is_brief);
+void out_open_scopes(struct output *out, const struct table *scopes);
