@@ -1,6 +1,7 @@
 /* Sets up a database that can only read, and explains why a statement fails. */
 #include "tools/query/query.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/base/values.h"
@@ -65,6 +66,13 @@ static const char *after(const char *text, const char *start) {
 }
 
 static void explain_error(const struct dataset *dataset, const char *statement, const char *error) {
+  /* Newer versions of SQLite add quotes and advice. */
+  const char *quoted = after(error, "no such column: \"");
+  char plain[256];
+  if (quoted) {
+    snprintf(plain, sizeof plain, "no such column: %.*s", (int)strcspn(quoted, "\""), quoted);
+    error = plain;
+  }
   const char *table = after(error, "no such table: "), *column = after(error, "no such column: ");
   struct suggestion nearest = {.typed = table ?: column};
   DICT_EACH(const struct relation, relation, dataset->catalog.relations) {
