@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/base/sandbox.h"
@@ -158,11 +159,14 @@ bool find_space_for(struct thread *thread, struct route *route, unsigned channel
 /* Absent before glibc 2.35. */
 extern const unsigned __rseq_size __attribute__((weak, visibility("default")));
 
-/* Without restartable sequences, sched_getcpu() may make a system call, as it does under gVisor. */
+/* Without restartable sequences, sched_getcpu() may make a system call, as it does under gVisor.
+ * Before glibc 2.31 it crashes until libc has started, which is when that sets `environ`. */
 uint32_t current_cpu(void) {
-  if (sandbox_is_on() && !(&__rseq_size && __rseq_size) &&
-      !sandbox_allows(SYS_getcpu, (long[6]){0}))
-    return 0;
+  if (!(&__rseq_size && __rseq_size) && (sandbox_is_on() || !environ)) {
+    uint32_t cpu = 0;
+    sys_call(SYS_getcpu, &cpu, NULL, NULL);
+    return cpu;
+  }
   int saved_errno = errno, cpu = sched_getcpu();
   errno = saved_errno;
   return cpu < 0 ? 0 : cpu;
