@@ -27,11 +27,11 @@ $(O)/fortify: private EXTRA = -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 $(O)/%: %.c host.h older_glibc.h | $(O)/plugins
 	$(CC) $(COMMON) $(CFLAGS) -o $@ $< $(EXTRA) $(LIBS)
 $(O)/%: %.cc host.h older_glibc.h | $(O)/plugins
-	$(CXX) $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA) $(LIBS)
+	$(CXX) -std=gnu++17 $(COMMON) $(CXXFLAGS) -o $@ $< $(EXTRA) $(LIBS)
 $(O)/plugins/lib%.so: %.c host.h older_glibc.h | $(O)/plugins
 	$(CC) $(COMMON) $(CFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
 $(O)/plugins/lib%.so: %.cc host.h older_glibc.h | $(O)/plugins
-	$(CXX) $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
+	$(CXX) -std=gnu++17 $(COMMON) $(CXXFLAGS) -DPLUGIN -fPIC -shared -o $@ $< $(LIBS)
 $(O)/plugins:
 	mkdir -p $@
 

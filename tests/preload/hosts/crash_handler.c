@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
   self = argv[0];
   pid_t pid = fork();
   if (pid == 0) {
-    size_t size = (sysconf(_SC_MINSIGSTKSZ) + 8192 + 4095) / 4096 * 4096;
+    size_t size = (least_signal_stack() + 8192 + 4095) / 4096 * 4096;
     char *guard = mmap(NULL, 65536 + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(mprotect(guard + 65536, size, PROT_READ | PROT_WRITE) == 0);
     CHECK(sigaltstack(&(stack_t){.ss_sp = guard + 65536, .ss_size = size}, NULL) == 0);
