@@ -18,6 +18,9 @@ RELEASED = {f"ctftrace_{name}@@CTFTRACE_2" for name in """
 FUNCTION_HOOKS = {"__cyg_profile_func_enter", "__cyg_profile_func_exit"}
 PRELOAD_OWN = FUNCTION_HOOKS | {"__asan_default_options", "__gmon_start__", "ctftrace_preloaded_2"}
 
+# Wrapped even where the libc of the build is too old to have them.
+NEWER_LIBC = {"openat2", "pidfd_spawn", "pidfd_spawnp"}
+
 SHOW_MAPS = r"""
 #include <ctftrace.h>
 #include <stdio.h>
@@ -62,7 +65,7 @@ class Exports(unittest.TestCase):
         self.assertEqual([symbol for symbol in exported if "@@CTFREAD_" not in symbol], [])
 
     def test_the_preload_library_exports_only_what_it_wraps(self):
-        wrappable = set()
+        wrappable = set(NEWER_LIBC)
         for compiler, name in (CC, "libc.so.6"), (CXX, "libstdc++.so.6"):
             path = run(*compiler, f"-print-file-name={name}").stdout.strip()
             wrappable |= unversioned(exports(path))
