@@ -66,14 +66,13 @@ struct descriptor_names *descriptor_names_new(struct ctfread *reader, bool follo
   names->follows = follows;
   analysis_start(&names->analysis, reader, symbols_new(&no_flags, false),
                  &(struct analysis_options){.begin_ns = INT64_MIN, .end_ns = INT64_MAX});
-  if (!follows) {
-    ctfread_survey(reader);
-    for (const struct ctfread_item *item; (item = ctfread_next(reader));)
-      analysis_survey(&names->analysis, item);
-    ctfread_seek(reader, INT64_MIN, INT64_MAX);
-  }
-  analysis_end_survey(&names->analysis);
+  if (follows)
+    analysis_end_survey(&names->analysis);
   return names;
+}
+
+struct analysis *descriptor_names_analysis(struct descriptor_names *names) {
+  return &names->analysis;
 }
 
 void descriptor_names_free(struct descriptor_names *names) {

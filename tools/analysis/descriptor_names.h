@@ -23,9 +23,10 @@ struct idle_classes {
 
 bool class_has_descriptors(const struct ctfread_class *event_class);
 
-/* Surveys the reader, which then starts again. One that `follows` cannot be surveyed, so there a
- * process has no names from its first gap on. */
+/* The caller then surveys the reader for its analysis. One that `follows` cannot be surveyed, so
+ * there a process has no names from its first gap on. */
 struct descriptor_names *descriptor_names_new(struct ctfread *reader, bool follows);
+struct analysis *descriptor_names_analysis(struct descriptor_names *names);
 void descriptor_names_free(struct descriptor_names *names);
 
 /* The slow path of the next. */

@@ -11,6 +11,7 @@
 #include "tools/input/filter.h"
 #include "tools/input/source.h"
 #include "tools/output/printer.h"
+#include "tools/pass/pass.h"
 #include "tools/symbols/symbols.h"
 #include "tools/util/message.h"
 
@@ -43,6 +44,8 @@ static bool shows_descriptors(const struct source *source) {
  * opening the traces, which come first, are reported from there. */
 static struct descriptor_names *start_naming(struct source *source, bool follows) {
   struct descriptor_names *names = descriptor_names_new(source->reader, follows);
+  if (!follows)
+    pass_survey(descriptor_names_analysis(names), source->reader);
   source->gives_damage = true;
   if (source->begin_ns != INT64_MIN) {
     bool is_opening = true;

@@ -5,6 +5,14 @@
 #include "tools/util/message.h"
 #include "tools/util/selection.h"
 
+void pass_survey(struct analysis *analysis, struct ctfread *reader) {
+  ctfread_survey(reader);
+  for (const struct ctfread_item *item; (item = ctfread_next(reader));)
+    analysis_survey(analysis, item);
+  analysis_end_survey(analysis);
+  ctfread_seek(reader, INT64_MIN, INT64_MAX);
+}
+
 void pass_open(struct pass *pass, const char *path, const struct pass_flags *typed) {
   struct symbols *symbols = symbols_new(&typed->symbols, false);
   struct source *source = &pass->source;
@@ -15,11 +23,7 @@ void pass_open(struct pass *pass, const char *path, const struct pass_flags *typ
   const struct analysis_options options = {source->begin_ns, source->end_ns, typed->processes,
                                            typed->skip, typed->source.events};
   analysis_start(&pass->analysis, source->reader, symbols, &options);
-  ctfread_survey(source->reader);
-  for (const struct ctfread_item *item; (item = ctfread_next(source->reader));)
-    analysis_survey(&pass->analysis, item);
-  analysis_end_survey(&pass->analysis);
-  ctfread_seek(source->reader, INT64_MIN, INT64_MAX);
+  pass_survey(&pass->analysis, source->reader);
   source->gives_damage = true;
 }
 

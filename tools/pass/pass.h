@@ -31,3 +31,6 @@ void pass_run(struct pass *pass);
  * pass_run() does the rest. */
 const struct ctfread_item *pass_next(struct pass *pass);
 int pass_close(struct pass *pass); /* Returns an enum exit_status. */
+
+/* Shows an analysis the gaps ahead of it. The reader then starts again. */
+void pass_survey(struct analysis *analysis, struct ctfread *reader);
