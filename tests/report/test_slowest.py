@@ -50,6 +50,13 @@ class Jobs(Case):
         done = ctftrace("report", "--by", "url", self.jobs, status=2)
         self.assertIn("--by url: no scope has that field; try one of id, queue, status, end.id\n", done.stderr)
 
+    def test_samples_are_parts_and_an_async_run_has_only_its_fields(self):
+        runs = by("name", report(record(self.dir, self.program, "think", flags=("--cpu",)))["slowest"])
+        self.assertEqual(pick(runs["job:order"], "fields parts"), ({"item": "tea", "price": 4}, None))
+        self.assertEqual(runs["job:think"]["fields"], {"sizes": [1, 2, 3]})
+        self.assertEqual(pick(runs["job:think"]["parts"][0], "kind name"), ("cpu", "think"))
+        self.assertAlmostEqual(runs["job:think"]["parts"][0]["time_ns"], 200e6, delta=70e6)
+
     def test_a_crash_names_the_open_scopes(self):
         self.assertIsNone(report(self.jobs)["processes"][0]["open_scopes"])
         for flags in (), ("--flight",):

@@ -1,10 +1,12 @@
-/* Job 7 sleeps with `ledger` while jobs 8 and 9 wait for it. With an argument, job 3 crashes. */
+/* Job 7 sleeps with `ledger` while jobs 8 and 9 wait for it. With "crash", job 3 aborts.
+ * With "think", there is only an async run around a scope that uses the CPU. */
 #include <ctftrace.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -42,8 +44,21 @@ static void *job(void *number) {
   return NULL;
 }
 
+static __attribute__((noinline)) void think(void) {
+  static const int sizes[] = {1, 2, 3};
+  TRACE_SCOPE(job, think, (array(i32, 3), sizes, sizes));
+  for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+    for (volatile int i = 0; i < 1000000; i++)
+      continue;
+}
+
 int main(int argc, char **argv) {
-  (void)argv;
+  if (argc > 1 && !strcmp(argv[1], "think")) {
+    TRACE_ASYNC_BEGIN(job, order, 1, (string, item, "tea"));
+    think();
+    TRACE_ASYNC_END(job, order, 1, (i32, price, 4));
+    return 0;
+  }
   may_crash = argc > 1;
   for (long id = 100; id < 120; id++)
     job((void *)-id);
