@@ -32,6 +32,9 @@ static void visit(struct pass *pass, const char *line) {
     return;
   char *rest;
   uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+  /* Older linkers leave a hole of 2 MiB in each library, and so in those that we bring along. */
+  if (!strncmp(rest, " ---p", 5) && strchr(rest, '/'))
+    return;
   if (!strncmp(rest, " ---p", 5))
     pass->guard_end = end;
   else if (start == pass->guard_end && !strncmp(rest, " rw-p", 5))
