@@ -23,6 +23,8 @@ ALL_CHILDREN = 0x40000000  # __WALL
 VISIBLE_MARKERS = {"dlopen_deepbind": 50}
 # These make markers for as long as something else takes.
 RACING = ["exec_with_threads"]
+# These load this machine's own libraries or shell, which do not go with another loader's libc.
+MIXING = ["c_loads_cxx", "ctor_atexit", "cxx_plugin_new", "shell_empty_env"]
 # These upset an unwinder most, so they also run with call stacks.
 WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_range_reuse",
                "coroutines", "crash_handler", "cxx_exceptions", "dlclose_loop", "first_fd_is_3",
@@ -97,6 +99,8 @@ class Hosts(Case):
 
     def run_host(self, name, mode, env):
         """Returns the number of markers that the host says it made."""
+        if name in MIXING and os.environ.get("TARGET") == "glibc-2.28":
+            self.skipTest("it would mix this machine's libc with the old one")
         wanted = self.untraced(name)
         if wanted["status"] == EXIT_SKIP:
             self.skipTest(wanted["stdout"].split("\n")[0].removeprefix("skip: "))

@@ -62,6 +62,7 @@ EXPECTED = [
     (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
     (lambda: os.environ.get("TARGET") == "gvisor", [
         "locked memory is not shown", "subreapers are not offered", "the kernel reads a path first"]),
+    (lambda: os.environ.get("TARGET") == "glibc-2.28", ["it would mix this machine's libc with the old one"]),
     (lambda: platform.machine() != "x86_64", [
         "it sets the trap flag", "the program holds x86 assembly", "the versions are those of x86-64"]),
 

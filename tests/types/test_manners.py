@@ -31,7 +31,8 @@ class Manners(Case):
         return [compiler for compiler in compilers if shutil.which(compiler[0]) and not (SANITIZE and "clang" in compiler[0])]
 
     def compile(self, compiler, *arguments):
-        run(*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{SOURCE}/include", *arguments, cwd=self.dir)
+        run(*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{SOURCE}/include", *arguments, cwd=self.dir,
+            env={"CCACHE_DISABLE": 1})  # It would not keep a module's compiled interface.
 
     def accepted(self, text, compilers=C + CXX):
         (self.dir / "source").write_text(text)

@@ -48,7 +48,7 @@ static int is_over;
 
 static KEPT void *until_over(void *unused) {
   while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED))
-    shares((void *)1000);
+    shares((void *)370); /* A round of 4 ms would keep in step with the kernel's tick. */
   return unused;
 }
 
