@@ -73,6 +73,7 @@ class Print(Case):
         record.stdin.write("abc")
         record.stdin.flush()
         self.assertRegex(record.stderr.readline(), r"libc_io:read fd=0<pipe:\S+> count=\d+ ret=3 ")
+        record.communicate()
 
     def test_a_slow_reader_gets_all_calls_and_holds_nothing_up(self):
         record = self.begin("-e", "libc_io:pwrite", self.writers())

@@ -15,7 +15,8 @@ EXTRA_DIST += $(report_tests) tests/report/agreement.py tests/report/cases.py te
 check_PROGRAMS += tests/report/observers
 tests_report_observers_SOURCES = tests/report/observers.c $(analysis_sources) $(symbols_sources) \
   tools/input/calls.c tools/input/pairs.c tools/util/character.c tools/util/dict.c tools/util/escape.c \
-  tools/util/json.c tools/util/log_line.c tools/util/map.c tools/util/message.c tools/util/number.c \
+  tools/util/json.c tools/util/kept_fields.c \
+  tools/util/log_line.c tools/util/map.c tools/util/message.c tools/util/number.c \
   tools/util/output.c tools/util/progress.c tools/util/gaps.c tools/util/selection.c
 tests_report_observers_CPPFLAGS = $(tools_ctftrace_CPPFLAGS)
 tests_report_observers_LDADD = libctfread/libctfread.la common/libcommon.la common/libformat.la \

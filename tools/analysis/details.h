@@ -4,11 +4,7 @@
 
 #include "tools/analysis/sums.h"
 #include "tools/analysis/table.h"
-#include "tools/util/output.h"
-
-#define END_PREFIX "end."
-
-typedef void value_writer(struct output *out, const struct ctfread_value *value);
+#include "tools/util/kept_fields.h"
 
 struct details_options {
   size_t slowest; /* How many runs of each scope to keep; may be 0. */
@@ -20,26 +16,12 @@ struct details_options {
 void details_start(struct analysis *analysis, const struct details_options *options);
 void details_free(struct details *details);
 
-/* A copy of an event's payload. Where a value has bytes, its `u` is their offset in `values`. */
-struct kept_fields {
-  const struct ctfread_type *type;
-  struct ctfread_value *values;
-  size_t count;
-  size_t size, capacity; /* In bytes. */
-};
-
 struct details {
   struct details_options options;
-  struct output scratch;
+  struct field_writer writer;
   struct kept_fields second; /* For fields_of_run(), where they need not last. */
   struct run_detail *spare;
   struct dict groups, sightings, faults;
-};
-
-/* The fields of both ends of a run. Either may be empty. */
-struct run_fields {
-  const struct kept_fields *begin, *end;
-  bool skips_duration;
 };
 
 enum part_kind { PART_OF_SCOPE, PART_OF_LOCK, PART_OF_IDLE, PART_OF_CALL, PART_OF_CPU };
@@ -69,14 +51,9 @@ struct run_detail {
 struct run_detail *detail_of(struct details *details, struct run_detail **detail);
 void detail_release(struct details *details, struct run_detail *detail);
 
-void fields_keep(struct details *details, struct kept_fields *kept,
-                 const struct ctfread_value *payload);
-void fields_copy(struct kept_fields *to, const struct kept_fields *from);
 /* `id=7 url="/a"`, or NULL if there are none; and a JSON object. */
 struct cell fields_label(struct analysis *analysis, struct run_fields fields);
 struct cell fields_json(struct analysis *analysis, struct run_fields fields);
-/* Makes the scratch text of one field's value. False if it is not there. */
-bool fields_draft(struct details *details, struct run_fields fields, const char *name);
 
 /* `start_ns` is the run's. */
 void detail_add_part(struct run_detail *detail, int64_t start_ns, const struct part *added);

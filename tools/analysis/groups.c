@@ -1,4 +1,5 @@
 /* The sums of scopes by the value of a field. A group is a `struct scope` that has only sums. */
+#include "common/base/text.h"
 #include "common/format/libc.h"
 #include "tools/analysis/details.h"
 #include "tools/analysis/event.h"
@@ -29,22 +30,24 @@ const char *group_fields_unless_known(struct analysis *analysis, const char *fie
         dict_text(&names, name, strlen(name));
       }
     }
-  struct output *list = &analysis->details->scratch;
-  list->at = list->buffer;
+  struct text list = {0};
   for (size_t i = 0; i < names.count; i++)
-    out_format(list, "%s%s", i ? ", " : "", (const char *)dict_key(names.records[i]));
-  bool is_known = dict_find(&names, field, strlen(field));
+    text_format(&list, "%s%s", i ? ", " : "", (const char *)dict_key(names.records[i]));
+  const char *known = dict_find(&names, field, strlen(field))
+                          ? NULL
+                          : analysis_text(analysis, "%s", list.bytes ?: "");
+  text_free(&list);
   dict_free(&names);
   dict_free(&begins);
-  return is_known ? NULL : dict_text(&analysis->texts, list->buffer, list->at - list->buffer);
+  return known;
 }
 
 static struct scope *group_of(struct analysis *analysis, const struct scope *scope,
                               struct run_fields fields) {
   struct details *details = analysis->details;
-  const struct output *draft = &details->scratch;
+  const struct output *draft = &details->writer.draft;
   const void *key[] = {scope, NULL};
-  if (fields_draft(details, fields, details->options.by)) {
+  if (fields_draft_one(&details->writer, fields, details->options.by)) {
     size_t length = draft->at - draft->buffer;
     bool is_full = details->groups.count >= GROUPS_MAX;
     if (!is_full || dict_find(&analysis->texts, draft->buffer, length))

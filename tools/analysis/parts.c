@@ -6,7 +6,7 @@
 struct run_fields fields_of_run(struct details *details, const struct run *run,
                                 const struct event *last, struct kept_fields *second) {
   const struct kept_fields *first = run && run->detail ? &run->detail->fields : NULL;
-  fields_keep(details, second,
+  fields_keep(&details->writer, second,
               last && last->info->run.side ? last->item->scope[CTFREAD_PAYLOAD] : NULL);
   return run && run->half.is_end
              ? (struct run_fields){second, first, false}

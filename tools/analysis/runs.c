@@ -38,7 +38,7 @@ struct run *run_open(struct analysis *analysis, struct thread *thread, struct sc
   if (analysis->observer_count)
     run->kept = keep(analysis, event);
   if (analysis->details && event->scope[CTFREAD_PAYLOAD] && event->scope[CTFREAD_PAYLOAD]->count)
-    fields_keep(analysis->details, &detail_of(analysis->details, &run->detail)->fields,
+    fields_keep(&analysis->details->writer, &detail_of(analysis->details, &run->detail)->fields,
                 event->scope[CTFREAD_PAYLOAD]);
   run->kept_class = event->event_class;
   return run;

@@ -7,6 +7,7 @@ tools_ctftrace_SOURCES += \
   tools/util/flags.c tools/util/flags.h \
   tools/util/gaps.c tools/util/gaps.h \
   tools/util/json.c tools/util/json.h \
+  tools/util/kept_fields.c tools/util/kept_fields.h \
   tools/util/log_line.c tools/util/log_line.h \
   tools/util/map.c tools/util/map.h \
   tools/util/message.c tools/util/message.h \
