@@ -50,5 +50,5 @@ int main(void) {
     with = best_ns(with_note, with);
   }
   printf("%f\n", with - without);
-  return !own_wiped()->activity;
+  return !own()->wiped->activity;
 }

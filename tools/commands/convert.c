@@ -62,4 +62,4 @@ static int run(int argc, char **argv) {
 }
 
 const struct command command_convert = {
-    "convert", "rewrite a trace: format, packing, time range, events", run};
+    "convert", "Rewrite a trace: format, packing, time range, events", run};

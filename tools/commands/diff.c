@@ -212,4 +212,4 @@ static int run(int argc, char **argv) {
   return compare(&request, argv);
 }
 
-const struct command command_diff = {"diff", "rank what changed between two traces", run};
+const struct command command_diff = {"diff", "Rank what changed between two traces", run};

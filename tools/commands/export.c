@@ -74,5 +74,5 @@ static int run(int argc, char **argv) {
   return pass_close(&pass);
 }
 
-const struct command command_export = {"export", "write a trace for Perfetto or flame graph tools",
-                                       run};
+const struct command command_export = {"export",
+                                       "Write a trace for viewers, profilers or databases", run};

@@ -36,4 +36,4 @@ static int run(int argc, char **argv) {
   return status ?: trace_status;
 }
 
-const struct command command_query = {"query", "ask a trace in SQL", run};
+const struct command command_query = {"query", "Ask a trace in SQL", run};

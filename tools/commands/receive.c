@@ -44,4 +44,4 @@ static int run(int argc, char **argv) {
   return EXIT_GOOD;
 }
 
-const struct command command_receive = {"receive", "collect traces that other machines send", run};
+const struct command command_receive = {"receive", "Collect traces that other machines send", run};

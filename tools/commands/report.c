@@ -128,5 +128,5 @@ static int run(int argc, char **argv) {
   return make_report(&request, argv[0]);
 }
 
-const struct command command_report = {"report", "rank files, allocations, lock waits and scopes",
+const struct command command_report = {"report", "Rank files, allocations, lock waits and scopes",
                                        run};

@@ -1,4 +1,4 @@
-/* What hosts call, and older versions of glibc lack. They make the system calls themselves there. */
+/* What hosts call and older versions of glibc lack. There they make the system calls. */
 #include <elf.h>
 #include <malloc.h>
 #include <signal.h>

@@ -96,12 +96,13 @@ int main(int, char **argv) {
   } else if (is("resize")) {
     second_size(first_size());
     sink = realloc(first_size(), too_much);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): glibc frees the block. */
     sink = realloc(first_size(), 0);
     sink = reallocarray(first_size(), 0, 0);
   } else if (is("threads")) {
-    std::vector<std::thread> threads;
-    for (int i = 0; i < 4; i++)
-      threads.emplace_back(swap_blocks);
+    std::vector<std::thread> threads(4);
+    for (auto &thread : threads)
+      thread = std::thread(swap_blocks);
     for (auto &thread : threads)
       thread.join();
   } else if (is("forks")) {
