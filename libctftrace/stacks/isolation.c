@@ -48,6 +48,18 @@ static int own_sigprocmask(int how, const sigset_t *set, sigset_t *old) {
   return is_isolated() ? 0 : sigprocmask(how, set, old);
 }
 
+static int own_pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
+  return is_isolated() ? 0 : pthread_sigmask(how, set, old);
+}
+
+/* From version 1.7 on, it maps memory in this way. Ours heeds the host's seccomp filters. */
+static long own_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  if (!is_isolated())
+    return syscall(number, a, b, c, d, e, f);
+  long result = sys_call6(number, a, b, c, d, e, f);
+  return (unsigned long)result > -4096UL ? (errno = (int)-result, -1) : result;
+}
+
 static void *own_mmap(void *at, size_t size, int protection, int flags, int fd, long offset) {
   if (!is_isolated())
     return mmap(at, size, protection, flags, fd, offset);
@@ -66,6 +78,8 @@ static const struct import stand_ins[] = {
     {"pipe2", own_pipe2},
     {"mincore", own_mincore},
     {"sigprocmask", own_sigprocmask},
+    {"pthread_sigmask", own_pthread_sigmask},
+    {"syscall", own_syscall},
     {"mmap", own_mmap},
     {"pthread_mutex_lock", own_mutex_lock},
     {NULL, NULL},
