@@ -15,6 +15,7 @@ FORWARDED(int, execve, (const char *, char *const *, char *const *));
 FORWARDED(int, execvpe, (const char *, char *const *, char *const *));
 FORWARDED(int, fexecve, (int, char *const *, char *const *));
 FORWARDED(int, execveat, (int, const char *, char *const *, char *const *, int));
+FORWARDED(long, syscall, (long, ...));
 
 const char *command_line(char *array, char *const *arguments) {
   if (!arguments || !is_readable_vector(arguments) || !*arguments)
@@ -51,6 +52,10 @@ static int forward(enum exec_function function, const struct program *program,
                    char *const *arguments, char *const *environment) {
   if (function == FEXECVE)
     return NEXT(fexecve)(program->dirfd, arguments, environment);
+  /* Before glibc 2.34 there is only the system call. */
+  if (function == EXECVEAT && !symbol_after_ours("execveat"))
+    return NEXT(syscall)(SYS_execveat, program->dirfd, program->path, arguments, environment,
+                         program->flags);
   if (function == EXECVEAT)
     return NEXT(execveat)(program->dirfd, program->path, arguments, environment, program->flags);
   return (program->search ? NEXT(execvpe) : NEXT(execve))(program->path, arguments, environment);

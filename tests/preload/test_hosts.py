@@ -24,7 +24,7 @@ VISIBLE_MARKERS = {"dlopen_deepbind": 50}
 # These make markers for as long as something else takes.
 RACING = ["exec_with_threads"]
 # These load this machine's own libraries or shell, which do not go with another loader's libc.
-MIXING = ["c_loads_cxx", "ctor_atexit", "cxx_plugin_new", "shell_empty_env"]
+MIXING = ["c_loads_cxx", "ctor_atexit", "cxx_plugin_new", "own_allocator", "shell_empty_env"]
 # These upset an unwinder most, so they also run with call stacks.
 WITH_STACKS = ["address_sanitizer", "c_loads_cxx", "cancel_anywhere", "close_range_reuse",
                "coroutines", "crash_handler", "cxx_exceptions", "dlclose_loop", "first_fd_is_3",

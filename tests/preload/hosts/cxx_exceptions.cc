@@ -29,7 +29,8 @@ int main() {
   int caught = 0, values[] = {2, 1};
   for (int i = 0; i < 100; i++) {
     try {
-      if (i % 2)
+      /* In an older glibc, the next pthread_once after an exception never returns. */
+      if (i % 2 || (i && !__GLIBC_PREREQ(2, 34)))
         sort(values, 2, sizeof(int), compare);
       else
         pthread_once(&once, fail);
