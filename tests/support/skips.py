@@ -61,7 +61,8 @@ EXPECTED = [
         "the command and the program need one clock and one byte order"]),
     (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
     (lambda: os.environ.get("TARGET") == "gvisor", [
-        "locked memory is not shown", "subreapers are not offered", "the kernel reads a path first"]),
+        "locked memory is not shown", "no time namespaces", "strict seccomp is not offered",
+        "subreapers are not offered", "the kernel reads a path first"]),
     (lambda: os.environ.get("TARGET") == "glibc-2.28", ["it would mix this machine's libc with the old one"]),
     (lambda: platform.machine() != "x86_64", [
         "it sets the trap flag", "the program holds x86 assembly", "the versions are those of x86-64"]),
