@@ -59,6 +59,7 @@ EXPECTED = [
     (lambda: os.environ.get("EMULATOR"), [
         "an emulator has threads and signals of its own",
         "the command and the program need one clock and one byte order"]),
+    (lambda: os.environ.get("TARGET") != "i686", ["only 32-bit machines have two sizes of time"]),
     (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
     (lambda: os.environ.get("TARGET") == "gvisor", [
         "locked memory is not shown", "no time namespaces", "strict seccomp is not offered",

@@ -14,7 +14,7 @@ int main(void) {
   CHECK(mallinfo2().uordblks == in_use);
   for (int fd = 3; fd < 1024; fd++)
     CHECK(fcntl(fd, F_GETFD) != FD_CLOEXEC); /* Any other may have been inherited. */
-  sigset_t pending = {{0}}; /* The kernel fills only its start. */
+  sigset_t pending = {{0}};                  /* The kernel fills only its start. */
   CHECK(sigpending(&pending) == 0 && sigisemptyset(&pending));
   void *block = marker_malloc(100);
   CHECK(malloc_usable_size(block) >= 100 && malloc_usable_size(block) < 128);
