@@ -60,7 +60,8 @@ EXPECTED = [
         "an emulator has threads and signals of its own",
         "the command and the program need one clock and one byte order"]),
     (lambda: os.environ.get("TARGET") != "i686", ["only 32-bit machines have two sizes of time"]),
-    (lambda: os.environ.get("TARGET") == "static", ["a static program loads no library"]),
+    (lambda: os.environ.get("TARGET") == "static", [
+        "a static program loads no library", "a static program has no standby and no unwinder"]),
     (lambda: os.environ.get("TARGET") == "gvisor", [
         "locked memory is not shown", "no time namespaces", "strict seccomp is not offered",
         "subreapers are not offered", "the kernel reads a path first"]),

@@ -26,6 +26,7 @@ OLDER_RECORDINGS = set(SHARED_MEMORY.glob("ctftrace-*"))
 OLDER_BUFFERS = set(map(Path, glob.glob(f"{SHARED_MEMORY}/ctftrace-*/*/*")))  # Their pids may come round again.
 
 native_only = unittest.skipIf(EMULATOR, "an emulator has threads and signals of its own")
+dynamic_only = unittest.skipIf(os.environ.get("TARGET") == "static", "a static program has no standby and no unwinder")
 unsanitized = unittest.skipIf(SANITIZE, "a sanitizer has threads, handlers and memory of its own")
 
 

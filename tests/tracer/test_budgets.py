@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crowds import DRAINS
 from harness import CTFTRACE, LIBRARY_DIR, PRELOAD, events, run, wait_for
-from subjects import (PROGRAMS, TracerCase, disk_use, folders, info, native_only, numbers, read, recordings, snapshots,
+from subjects import (PROGRAMS, TracerCase, disk_use, folders, info, dynamic_only, native_only, numbers, read, recordings, snapshots,
                       unsanitized, wait_for_standbys)
 
 PUPPET = PROGRAMS / "puppet"
@@ -27,6 +27,7 @@ def blocks(folder):
 
 
 @native_only
+@dynamic_only
 @unsanitized
 class Budgets(TracerCase):
     def each(self, drains):
@@ -180,6 +181,7 @@ class Budgets(TracerCase):
 
 
 @native_only
+@dynamic_only
 @unsanitized
 @unittest.skipIf(os.geteuid(), "only root can become another user")
 class OtherUsers(TracerCase):

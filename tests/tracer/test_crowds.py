@@ -1,13 +1,14 @@
 """More processes and threads than a trace has streams. tests/long/test_scale.py has many more."""
 from crowds import CROWD, DRAINS, CrowdCase
 from harness import SOURCE, compile_program, events, run, wait_for
-from subjects import disk_use, native_only, read, unsanitized, wait_for_standbys
+from subjects import disk_use, dynamic_only, native_only, read, unsanitized, wait_for_standbys
 
 PROGRAM_SOURCES = SOURCE / "tests/tracer/programs"
 STREAMS_OF_A_CLASS = 192  # With more writers at once than this, the drain merges their packets.
 
 
 @native_only
+@dynamic_only
 @unsanitized
 class Crowds(CrowdCase):
     def test_merged_packets_keep_every_value_process_thread_and_time(self):

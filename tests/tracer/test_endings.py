@@ -10,7 +10,7 @@ import struct
 import time
 
 from harness import CTFTRACE, PRELOAD, run, wait_for
-from subjects import PROGRAMS, TracerCase, losses, native_only, numbers, recordings, unsanitized
+from subjects import PROGRAMS, TracerCase, losses, dynamic_only, native_only, numbers, recordings, unsanitized
 
 SEED = int(os.environ.get("ENDINGS_SEED", 13))
 ROUNDS = int(os.environ.get("ENDINGS_ROUNDS", 3))
@@ -38,6 +38,7 @@ def life(chance, ending, may_fork=True):
 
 
 @native_only
+@dynamic_only
 @unsanitized
 class Endings(TracerCase):
     def end_tree(self, chance, steps, under, env, group_signal=None):

@@ -6,11 +6,12 @@ import signal
 from pathlib import Path
 
 from harness import CTFTRACE, wait_for
-from subjects import (TracerCase, buffers, info, kill_standby, native_only, numbers, read, snapshots, standby_of,
+from subjects import (TracerCase, buffers, info, kill_standby, dynamic_only, native_only, numbers, read, snapshots, standby_of,
                       unsanitized, wait_for_standbys)
 
 
 @native_only
+@dynamic_only
 @unsanitized
 class Stopped(TracerCase):
     def test_the_first_process_leaves_the_drain_to_the_standby_once_it_has_a_child(self):
@@ -41,6 +42,7 @@ class Stopped(TracerCase):
 
 
 @native_only
+@dynamic_only
 class Deleted(TracerCase):
     def each(self):
         for name, under in {"linked": (), "record": (CTFTRACE, "record", "-q", "--no-preload", "--")}.items():
