@@ -103,6 +103,7 @@ struct drain {
   uint32_t lock; /* Between the workers and the driver: the streams, and the disk's allowance. */
   uint32_t jobs;
   uint64_t disk_allowance;
+  uint64_t disk_promised; /* To writes under way, which the file system does not show yet. */
 
   struct text members; /* Pointers, by serial. */
   struct text blocks;  /* Pointers to the pages that hold them. */

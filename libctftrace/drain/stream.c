@@ -199,7 +199,7 @@ int append_begin(struct append *append, struct stream_wish wish) {
 }
 
 /* The file system is asked again after a few megabytes, as others write to it too. */
-static bool take_disk(struct append *append, uint64_t size) {
+static int write_if_room(struct append *append, struct iovec parts[2], uint64_t size) {
   enum { BETWEEN_LOOKS = 4 << 20, FOR_METADATA = 32768 };
   struct drain *drain = append->drain;
   uint64_t at = append->state.file_size;
@@ -208,13 +208,20 @@ static bool take_disk(struct append *append, uint64_t size) {
   if (drain->disk_allowance < needed) {
     uint64_t allowance = disk_allowance(append->fd);
     drain->disk_allowance =
-        smaller(allowance - smaller(allowance, FOR_METADATA), larger(needed, BETWEEN_LOOKS));
+        smaller(allowance - smaller(allowance, FOR_METADATA + drain->disk_promised),
+                larger(needed, BETWEEN_LOOKS));
   }
   bool fits = drain->disk_allowance >= needed;
-  drain->disk_allowance -= fits ? needed : 0;
+  uint64_t taken = fits ? needed : 0;
+  drain->disk_allowance -= taken;
+  drain->disk_promised += taken;
   unlock(drain);
-  ADD(drain->journal->unpruned, fits ? needed : 0);
-  return fits || append->is_last_word;
+  ADD(drain->journal->unpruned, taken);
+  int error = fits || append->is_last_word ? sys_write_at(append->fd, parts, 2, at) : -ENOSPC;
+  lock(drain);
+  drain->disk_promised -= taken;
+  unlock(drain);
+  return error;
 }
 
 /* Writes what has been gathered, and then these events. */
@@ -230,8 +237,7 @@ static int write_out(struct append *append, const void *events, size_t size) {
     stream_file_name(&append->state, name);
     error = drain->sink->send(drain->sink, &trace, name, out->bytes, total);
   } else if (!error && total) {
-    error = take_disk(append, total) ? sys_write_at(append->fd, parts, 2, append->state.file_size)
-                                     : -ENOSPC;
+    error = write_if_room(append, parts, total);
   }
   append->state.file_size += total;
   append->size += total;
