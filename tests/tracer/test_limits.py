@@ -3,7 +3,7 @@ import resource
 import shlex
 
 from harness import CTFTRACE, run
-from subjects import (PUPPET, TracerCase, disk_use, info, kill_standby, native_only, numbers, read, unsanitized,
+from subjects import (PUPPET, TracerCase, disk_use, info, kill_standby, dynamic_only, native_only, numbers, read, unsanitized,
                       wait_for_standbys)
 
 RUN_PUPPET = shlex.join(map(str, PUPPET))
@@ -66,12 +66,14 @@ class Limits(TracerCase):
         self.assertIn(b'description = "CLOCK_MONOTONIC"', next(self.trace.glob("*/metadata")).read_bytes())
         self.assertEqual(self.assert_all_accounted_for(self.trace, 3), 0)
 
+    @dynamic_only
     def test_a_file_size_limit_raises_no_signal(self):
         done = self.puppet(f"limit {resource.RLIMIT_FSIZE} 100000", "write 50000", "fork 3")
         self.assertEqual(done.stderr, "")
         wait_for_standbys(self.trace)
         self.assertEqual(self.assert_all_accounted_for(self.trace, 50_003), 0)
 
+    @dynamic_only
     def test_with_no_standby_a_file_size_limit_gives_one_message_and_recover_has_the_rest(self):
         puppet = self.serve()
         kill_standby(puppet.pid)
