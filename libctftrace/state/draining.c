@@ -19,7 +19,8 @@ struct own_drain own_drain;
 
 /* A child has none of the drain's shared mappings. */
 void draining_after_fork(void) {
-  if (own_drain.drain.journal || own_drain.may_attend || own_drain.unattended_since_ns)
+  if (own_drain.drain.journal || own_drain.may_attend || own_drain.unattended_since_ns ||
+      own_drain.running || own_drain.has_thread || own_drain.hold)
     memset(&own_drain, 0, sizeof own_drain);
 }
 

@@ -142,6 +142,8 @@ class Once(Running):
                 with open(path, "rb") as file:
                     found[path] = path.stat().st_blocks, file.read(1 << 20)
             return found
+        wait_for(lambda: all(") S " in stat.read_text() for stat in Path(f"/proc/{self.pid}/task").glob("*/stat")),
+                 "every thread to sleep")
         before = wait_for(lambda: (first := contents()) == contents() and first, "the program to rest")
         self.assertEqual(calls(top(self.pid)), ["fgets", "read"])
         self.assertTrue(contents() == before)

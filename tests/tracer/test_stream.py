@@ -3,7 +3,7 @@ import re
 import signal
 
 from harness import events, run, wait_for
-from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, native_only,
+from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, dynamic_only, native_only,
                       numbers, read, unsanitized)
 
 
@@ -198,6 +198,7 @@ class StartAndStop(TracerCase):
         puppet.end()
 
     @native_only
+    @dynamic_only
     def test_sigterm_is_left_alone_and_with_no_standby_the_next_run_finishes_the_trace(self):
         puppet = self.serve("write 7")
         kill_standby(puppet.pid)
