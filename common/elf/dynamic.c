@@ -38,7 +38,7 @@ uintptr_t dynamic_value(const struct link_map *object, long tag) {
  * may be linked at 0, or as gVisor's is, at an address in the kernel's half. */
 const void *dynamic_table(const struct link_map *object, long tag) {
   uintptr_t address = dynamic_value(object, tag);
-  bool is_as_linked = address < object->l_addr || (uint64_t)address > INT64_MAX;
+  bool is_as_linked = address < object->l_addr || (sizeof address == 8 && (intptr_t)address < 0);
   return (const void *)(address && is_as_linked ? address + object->l_addr : address);
 }
 
