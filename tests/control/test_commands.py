@@ -73,6 +73,17 @@ class Flags(TracerCase):
                            (("snapshot", "-x"), "-x: no such flag; try `ctftrace snapshot --help`")):
             self.assertEqual(ctftrace(*words, status=2).stderr, f"ctftrace: {why}\n")
 
+    def test_a_common_slip_is_answered_with_what_was_meant(self):
+        for words, status, advice in ((("./app",), 2, "`ctftrace record -- PROGRAM`"),
+                                      (("report", "--html", "trace"), 2, "--html took the last word for its FILE"),
+                                      (("record", "--cpu", "100", "true"), 127, "--cpu=HZ"),
+                                      (("record", "4242"), 127, "cannot attach"),
+                                      (("record", "--stacks", "libc_io:open", "true"), 127, "--stacks="),
+                                      (("record", "ls -d /"), 127, "sh -c"),
+                                      (("record", "A=1", "true"), 127, "`env`"),
+                                      (("record", "--snapshot-on", "crash", "true"), 0, "does nothing without --flight")):
+            self.assertIn(advice, run(CTFTRACE, *words, status=status, cwd=self.dir).stderr)
+
 
 class Targets(TracerCase):
     COMMANDS = (("enable", "*"), ("disable", "*"), ("snapshot",))

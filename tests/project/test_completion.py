@@ -34,10 +34,18 @@ class Completion(Case):
             with self.subTest(command):
                 self.assertEqual(self.offered(f"{command} --"), {"--help", *surface.flags(command)})
 
+    def test_each_flag_is_described_in_lower_case_and_within_80_columns(self):
+        for command in surface.commands():
+            text = ctftrace(command, "--help").stdout.split("\nExample")[0]
+            self.assertEqual([line for line in text.splitlines()
+                              if len(line) > 80 or re.match(r" +-.*(  [A-Z][a-z]|\.$)", line)], [])
+
     def test_choices_are_offered(self):
         for line, choices in {"print --format ": "text jsonl csv", "print --format=": "text jsonl csv",
                               "print --format=j": "jsonl", "export --to ": "chrome folded pprof speedscope tables",
-                              "convert --to ": "ctf-1.6 ctf-1.8 ctf-2", "print --begin ": "",
+                              "convert --to ": "ctf-1.6 ctf-1.8 ctf-2", "print --begin ": "", "report -n ": "",
+                              "report -p ": "", "record --heap ": "all sampled",
+                              "record --level ": "error warning info debug",
                               "record --compress ": "zstd gzip bzip2 xz",
                               "record --header ": "compact large"}.items():
             with self.subTest(line):

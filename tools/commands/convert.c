@@ -20,7 +20,7 @@ static int run(int argc, char **argv) {
   struct packing_flags packing = {0};
   const char *to = "ctf-1.8", *merge = NULL, *processes = NULL;
   const struct flag flags[] = {
-      {"to", 0, "FORMAT", "ctf-1.8 (the default), ctf-2 or ctf-1.6", &to, false},
+      {"to", 0, "FORMAT", "the format: ctf-1.8 (default), ctf-2 or ctf-1.6", &to, false},
       {"compress", 0, "SCHEME",
        "compress each packet: zstd, gzip, xz or bzip2; zstd:9 sets the level", &packing.compress,
        false},
@@ -37,15 +37,16 @@ static int run(int argc, char **argv) {
   };
   const struct usage usage = {
       .synopsis = "convert [FLAGS] IN OUT",
-      .description = "Writes the traces under IN again, into the new folder OUT. With no flag the "
-                     "result is plain\n"
-                     "CTF 1.8, which every reader takes. IN is never changed, and OUT appears only "
-                     "when whole.\n",
+      .description =
+          "Writes the traces under IN again, into the new folder OUT. With no flag the\n"
+          "result is plain CTF 1.8, which every reader takes. IN is never changed, and OUT\n"
+          "appears only when it is whole.\n",
       .examples = "ctftrace convert --key-file key packed plain\n"
                   "ctftrace convert --begin +60s --end +180s --compress zstd huge two-minutes\n"
                   "ctftrace convert -p cc1 build-trace compilers\n"
                   "ctftrace convert --merge build-trace one-trace\n",
       .flags = flags,
+      .groups = SOURCE_GROUPS,
       .min_operands = 2,
       .max_operands = 2,
   };
@@ -62,4 +63,4 @@ static int run(int argc, char **argv) {
 }
 
 const struct command command_convert = {
-    "convert", "Rewrite a trace: format, packing, time range, events", run};
+    "convert", "Cut, compress, encrypt or merge a trace, or change its format", run};

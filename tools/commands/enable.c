@@ -36,7 +36,7 @@ static int run_enable(int argc, char **argv) {
   const char *level = NULL, *cpu = NULL, *pid;
   const struct flag flags[] = {LEVEL_FLAG(level),
                                {"cpu", 0, "[=HZ]",
-                                "Sample the stacks of running threads; alone: 250 times a second.",
+                                "sample the stacks of running threads, 250 or HZ times a second",
                                 &cpu, false},
                                {0}};
   const struct usage usage = {
@@ -57,7 +57,7 @@ static int run_enable(int argc, char **argv) {
 
 static int run_disable(int argc, char **argv) {
   const char *cpu = NULL, *pid;
-  const struct flag flags[] = {{"cpu", 0, NULL, "Stop taking CPU samples.", &cpu, false}, {0}};
+  const struct flag flags[] = {{"cpu", 0, NULL, "stop taking CPU samples", &cpu, false}, {0}};
   const struct usage usage = {
       .synopsis = "disable [--cpu] PID [RULES]",
       .description = "Switches events off in a running process, and returns when they are off.\n"

@@ -24,8 +24,8 @@ static int run(int argc, char **argv) {
   const char *to = NULL, *weight_name = NULL, *path = NULL;
   const struct flag flags[] = {
       {"to", 0, "FORMAT", "chrome, folded, pprof, speedscope or tables", &to, false},
-      {"weight", 'w', "WHAT", "of stacks, such as cpu, wall, bytes, leaked or wait", &weight_name,
-       false},
+      {"weight", 'w', "WHAT", "what a stack weighs, such as cpu, wall, bytes, leaked or wait",
+       &weight_name, false},
       {"output", 'o', "FILE", "write here, not to standard output", &path, false},
       PASS_FLAGS(typed),
       {0},
@@ -38,6 +38,7 @@ static int run(int argc, char **argv) {
                   "ctftrace export --to folded --weight bytes trace | flamegraph.pl > heap.svg\n"
                   "ctftrace export --to pprof --weight cpu -o cpu.pb.gz trace\n",
       .flags = flags,
+      .groups = SOURCE_GROUPS,
       .min_operands = 1,
       .max_operands = 1,
   };

@@ -6,7 +6,7 @@
 static int run_info(int argc, char **argv) {
   struct source_flags typed = {0};
   const char *json = NULL, *all = NULL;
-  const struct flag flags[] = {{"json", 0, NULL, "write one JSON object", &json, false},
+  const struct flag flags[] = {{"json", 0, NULL, "write JSON", &json, false},
                                {"all", 0, NULL, "list every process and stream", &all, false},
                                SOURCE_FLAGS(typed),
                                {0}};
@@ -17,6 +17,7 @@ static int run_info(int argc, char **argv) {
       .examples = "ctftrace info trace\n"
                   "ctftrace info --json trace | jq .discarded\n",
       .flags = flags,
+      .groups = SOURCE_GROUPS,
       .min_operands = 1,
       .max_operands = 1};
   parse_flags(&usage, argc, argv);
@@ -39,5 +40,5 @@ static int run_info(int argc, char **argv) {
   return source_close(&source);
 }
 
-const struct command command_info = {"info", "Sum up a trace: processes, events, time and losses",
+const struct command command_info = {"info", "Count the processes, events and losses of a trace",
                                      run_info};

@@ -6,7 +6,7 @@
 static int run(int argc, char **argv) {
   const char *events = NULL;
   const struct flag flags[] = {
-      {"events", 'e', "RULES", "List only the events that these rules pick.", &events, true},
+      {"events", 'e', "RULES", "only the events that these rules pick", &events, true},
       {0},
   };
   const struct usage usage = {
@@ -23,4 +23,4 @@ static int run(int argc, char **argv) {
   return list_events(argv[0], events);
 }
 
-const struct command command_list = {"list", "The events that a program has", run};
+const struct command command_list = {"list", "List the events that a program has", run};

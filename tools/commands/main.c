@@ -8,21 +8,32 @@
 #include "tools/util/flags.h"
 #include "tools/util/message.h"
 
-/* In the order of `ctftrace --help`. */
-static const struct command *const commands[] = {
-    &command_record,   &command_print,   &command_info,   &command_check,   &command_report,
-    &command_query,    &command_diff,    &command_export, &command_convert, &command_receive,
-    &command_list,     &command_ps,      &command_top,    &command_enable,  &command_disable,
-    &command_snapshot, &command_recover,
+enum { GROUP_MOST = 6 };
+
+/* In the order of `ctftrace --help`. NULL ends each group. */
+static const struct {
+  const char *job;
+  const struct command *commands[GROUP_MOST + 1];
+} groups[] = {
+    {"Record", {&command_record, &command_list, &command_receive}},
+    {"Watch and control a running program",
+     {&command_top, &command_ps, &command_snapshot, &command_enable, &command_disable}},
+    {"Read a trace",
+     {&command_report, &command_print, &command_query, &command_diff, &command_export,
+      &command_info}},
+    {"Look after traces", {&command_check, &command_convert, &command_recover}},
 };
-enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+enum { GROUP_COUNT = sizeof groups / sizeof groups[0] };
 
 static void print_help(FILE *out) {
-  fputs("usage: ctftrace COMMAND [ARGUMENTS]\n\n", out);
-  for (int i = 0; i < COMMAND_COUNT; i++)
-    fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-  fputs("\nExample:\n"
-        "  ctftrace record -o trace --stacks -- make -j2\n"
+  fputs("usage: ctftrace COMMAND [ARGUMENTS]\n", out);
+  for (int i = 0; i < GROUP_COUNT; i++) {
+    fprintf(out, "\n%s:\n", groups[i].job);
+    for (const struct command *const *command = groups[i].commands; *command; command++)
+      fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+  }
+  fputs("\nExamples:\n"
+        "  ctftrace record -o trace --profile -- make -j2\n"
         "  ctftrace report trace\n\n"
         "`ctftrace COMMAND --help` has each command's flags and examples.\n",
         out);
@@ -30,14 +41,18 @@ static void print_help(FILE *out) {
 
 static int run_command(int argc, char **argv) {
   struct suggestion nearest = {.typed = argv[0]};
-  for (int i = 0; i < COMMAND_COUNT; i++) {
-    if (!strcmp(argv[0], commands[i]->name))
-      return commands[i]->run(argc, argv);
-    suggest(&nearest, commands[i]->name);
-  }
+  for (int i = 0; i < GROUP_COUNT; i++)
+    for (const struct command *const *command = groups[i].commands; *command; command++) {
+      if (!strcmp(argv[0], (*command)->name))
+        return (*command)->run(argc, argv);
+      suggest(&nearest, (*command)->name);
+    }
   if (nearest.name)
     die(EXIT_USAGE, "%s: no such command; did you mean %s?", argv[0], nearest.name);
-  die(EXIT_USAGE, "%s: no such command; try `ctftrace --help`", argv[0]);
+  die(EXIT_USAGE,
+      "%s: no such command; `ctftrace --help` lists them, and `ctftrace record -- PROGRAM` traces "
+      "a program",
+      argv[0]);
 }
 
 int main(int argc, char **argv) {

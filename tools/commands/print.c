@@ -155,7 +155,7 @@ static int run_print(int argc, char **argv) {
   const struct flag flags[] = {
       SOURCE_FLAGS(typed),
       LEVEL_FLAG(level),
-      {"format", 0, "FORMAT", "text (the default), jsonl or csv", &format, false},
+      {"format", 0, "FORMAT", "text (default), jsonl or csv", &format, false},
       {"follow", 'f', NULL, "go on printing while the recording lasts", &follows, false},
       SYMBOL_FLAGS(symbol_flags),
       {0}};
@@ -169,6 +169,7 @@ static int run_print(int argc, char **argv) {
                   "ctftrace print --format jsonl trace | jq .fields\n"
                   "ctftrace print --follow trace\n",
       .flags = flags,
+      .groups = SOURCE_GROUPS,
       .min_operands = 1,
       .max_operands = 1};
   parse_flags(&usage, argc, argv);

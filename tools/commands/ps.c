@@ -13,10 +13,11 @@ static int run(int argc, char **argv) {
       .examples = "ctftrace ps\n",
       .flags =
           (const struct flag[]){
-              {"json", 0, NULL, "Print JSON, with the rules in force.", &json, false}, {0}},
+              {"json", 0, NULL, "write JSON, with the rules in force", &json, false}, {0}},
   };
   parse_flags(&usage, argc, argv);
   return ps_print(json);
 }
 
-const struct command command_ps = {"ps", "The processes that record, and orphaned buffers", run};
+const struct command command_ps = {"ps", "List the processes that record, and orphaned buffers",
+                                   run};

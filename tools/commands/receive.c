@@ -15,15 +15,16 @@ static int run(int argc, char **argv) {
        false},
       {"key-file", 0, "FILE", "accept only senders that hold this key", &key_file, false},
       {"from-anybody", 0, NULL, "listen beyond loopback without a key", &anybody, false},
-      {"max-size", 0, "SIZE", "store no more than this in DIR (64G)", &size_text, false},
-      {"max-senders", 0, "N", "the most TCP connections at once (256)", &senders_text, false},
+      {"max-size", 0, "SIZE", "store no more than this in DIR (default 64G)", &size_text, false},
+      {"max-senders", 0, "N", "the most TCP connections at once (default 256)", &senders_text,
+       false},
       {0},
   };
   const struct usage usage = {
       .synopsis = "receive -o DIR [FLAGS] URL",
       .description =
-          "Collects the traces that `ctftrace record --send URL` sends, until SIGTERM or Ctrl-C.\n"
-          "URL is tcp://HOST:PORT or udp://HOST:PORT. Port 0 picks a free one.\n",
+          "Collects the traces that `ctftrace record --send URL` sends, until SIGTERM or\n"
+          "Ctrl-C. URL is tcp://HOST:PORT or udp://HOST:PORT. Port 0 picks a free one.\n",
       .examples = "ctftrace receive -o traces tcp://127.0.0.1:5344\n"
                   "ctftrace receive -o traces --key-file key udp://0.0.0.0:5344\n",
       .flags = flags,

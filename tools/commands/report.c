@@ -99,10 +99,11 @@ static int run(int argc, char **argv) {
   struct request request = {0};
   const struct flag flags[] = {
       {"section", 's', "LIST", "only these sections", &request.sections, true},
-      {"top", 'n', "ROWS", "so many rows a section, or all", &request.top, false},
+      {"top", 'n', "ROWS", "show so many rows of each section, or all", &request.top, false},
       {"sort", 0, "COLUMN", "rank by this column, where there is one", &request.sort, false},
-      {"by", 0, "FIELD", "a row for each value of this field of a scope", &request.by, false},
-      {"skip", 0, "LIST", "functions or modules that are no call sites: 'xmalloc, libglib*'",
+      {"by", 0, "FIELD", "give a scope a row for each value of this field", &request.by, false},
+      {"skip", 0, "LIST",
+       "pass over these functions or modules as call sites, such as 'xmalloc, libglib*'",
        &request.pass.skip, true},
       {"json", 0, NULL, "write JSON, with every row", &request.json, false},
       {"html", 0, "FILE", "write a page with a timeline and flame graphs", &request.html, false},
@@ -111,16 +112,18 @@ static int run(int argc, char **argv) {
   };
   const struct usage usage = {
       .synopsis = "report [FLAGS] DIR",
-      .description = "Ranks what a process tree spent its time and memory on. The sections are\n"
-                     "processes, cpu, threads, files, peers, clients, failures, descriptors,\n"
-                     "memory, leaks, mappings, locks, idle, scopes, slowest, counters, logs\n"
-                     "and events.\n",
-      .examples = "ctftrace record -o trace --stacks -- make -j2\n"
+      .description =
+          "Ranks what a process tree spent its time and memory on. The sections are\n"
+          "deadlocks, blocked, processes, cpu, threads, files, peers, clients, failures,\n"
+          "descriptors, memory, leaks, mappings, locks, idle, scopes, slowest, counters,\n"
+          "logs and events.\n",
+      .examples = "ctftrace record -o trace --profile -- make -j2\n"
                   "ctftrace report trace\n"
                   "ctftrace report -s files --sort read -n 50 -p cc1 trace\n"
                   "ctftrace report -s scopes,slowest --by url trace\n"
                   "ctftrace report --html report.html trace\n",
       .flags = flags,
+      .groups = SOURCE_GROUPS,
       .min_operands = 1,
       .max_operands = 1,
   };
@@ -128,5 +131,5 @@ static int run(int argc, char **argv) {
   return make_report(&request, argv[0]);
 }
 
-const struct command command_report = {"report", "Rank files, allocations, lock waits and scopes",
-                                       run};
+const struct command command_report = {
+    "report", "Show where the time and the memory went, as tables or a page", run};

@@ -18,5 +18,5 @@ static int run(int argc, char **argv) {
   return snapshot_process(argv[0]);
 }
 
-const struct command command_snapshot = {"snapshot", "Write a running flight recorder's events",
-                                         run};
+const struct command command_snapshot = {"snapshot",
+                                         "Write the events that a flight recorder holds", run};

@@ -74,7 +74,7 @@ static int run(int argc, char **argv) {
                   "ctftrace top --once $(pidof server)\n",
       .flags = (const struct flag[]){{"once", 0, NULL, "print all threads once, even on a terminal",
                                       &once, false},
-                                     {"json", 0, NULL, "print them once, as JSON", &json, false},
+                                     {"json", 0, NULL, "write JSON, once", &json, false},
                                      SYMBOL_FLAGS(symbol_flags),
                                      {0}},
       .max_operands = 1,
@@ -94,5 +94,5 @@ static int run(int argc, char **argv) {
   return EXIT_GOOD;
 }
 
-const struct command command_top = {"top", "What each running thread is doing now, and deadlocks",
+const struct command command_top = {"top", "Show what each thread is doing now, and deadlocks",
                                     run};

@@ -36,16 +36,30 @@ static int search_path(char path[PATH_MAX], const char *name) {
   return error;
 }
 
+/* What was probably meant by a word that is no program. */
+static const char *advice_for(const char *name) {
+  if (*name && !name[strspn(name, "0123456789")])
+    return "; record starts a program and cannot attach to one, and a rate is written --cpu=HZ";
+  if (strpbrk(name, "*[") || (strchr(name, ':') && !strpbrk(name, "/= ")))
+    return "; rules follow -e, or --stacks= with no space";
+  if (strchr(name, ' '))
+    return "; leave out the quotes around the command, or give it to sh -c";
+  if (strchr(name, '='))
+    return "; put variables before `ctftrace`, or after `env`";
+  return "";
+}
+
 void program_find(struct program *program, const char *name) {
   *program = (struct program){0};
   snprintf(program->path, sizeof program->path, "%s", name);
   bool searched = *name && !strchr(name, '/');
   int error = searched ? search_path(program->path, name) : can_run(name);
-  if (error == ENOENT && searched)
-    die(127, "%s: command not found%s%s", name, can_run(name) ? "" : "; try ./",
-        can_run(name) ? "" : name);
+  if (error == ENOENT && searched && !can_run(name))
+    die(127, "%s: command not found; try ./%s", name, name);
+  if (error == ENOENT)
+    die(127, "%s: %s%s", name, searched ? "command not found" : strerror(error), advice_for(name));
   if (error)
-    die(error == ENOENT ? 127 : 126, "%s: %s", name, strerror(error));
+    die(126, "%s: %s", name, strerror(error));
   static const struct inspection how = {.trusts_any_glibc = true, .reads_capabilities = true};
   struct verdict verdict = inspect_file(AT_FDCWD, program->path, &how);
   program->rejects_preload = verdict.fit == FIT_REJECTS;

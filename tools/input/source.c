@@ -22,7 +22,7 @@ static struct moment moment_of_flag(const char *flag, const char *text, int64_t 
   if (text && *text && !parse_moment(text, &moment))
     die(EXIT_USAGE,
         "%s %s: not a time; try '2024-05-01 12:00:00', seconds since the epoch, "
-        "+2.5s (from the start) or -10ms (from the end)",
+        "+2.5s (from the start) or -5min (from the end)",
         flag, text);
   return moment;
 }

@@ -17,13 +17,19 @@ struct source_flags {
 /* Rows for a command's table of flags. */
 #define SOURCE_FLAG_KEY(typed) \
   { "key-file", 0, "FILE", "the key of an encrypted trace", &(typed).key_file, false }
-#define SOURCE_FLAGS(typed)                                                                      \
-  {"events",        'e', "RULES", "only events that match: 'app:*, -app:noisy, *[size > 4096]'", \
-   &(typed).events, true},                                                                       \
-      {"begin",        0,                                                                        \
-       "TIME",         "from a date and time, seconds since the epoch, +2.5s or -10ms",          \
-       &(typed).begin, false},                                                                   \
-      {"end", 0, "TIME", "up to such a time", &(typed).end, false}, SOURCE_FLAG_KEY(typed)
+/* clang-format off */
+#define SOURCE_FLAGS(typed)                                                                        \
+  {"events", 'e', "RULES", "only the events that these rules pick, such as "                       \
+   "'app:*, -app:noisy, *[size > 4096]'", &(typed).events, true},                                  \
+  {"begin", 0, "TIME", "only from this time: a date and time, seconds since the epoch, +2.5s "     \
+   "from the start or -5min from the end", &(typed).begin, false},                                 \
+  {"end", 0, "TIME", "only up to this time", &(typed).end, false}, SOURCE_FLAG_KEY(typed)
+/* The same headings in the help of every command that reads. */
+#define SOURCE_GROUPS ((const struct flag_group[]){                                                \
+  {"What to read", "process|pid|all|events|level|begin|end|old-begin|old-end|new-begin|new-end|"   \
+   "key-file"},                                                                                    \
+  {"Names of functions", "skip|symbols|debuginfod"}, {0}})
+/* clang-format on */
 
 struct filter;
 

@@ -14,7 +14,7 @@ struct pass_flags {
 /* clang-format off */
 #define PASS_FLAGS(typed)                                                                          \
   {"process", 'p', "LIST", "only these pids or program names", &(typed).processes, true},          \
-  {"pid", 0, "LIST", "the same", &(typed).processes, true},                                        \
+  {"pid", 0, "LIST", "the same as --process", &(typed).processes, true},                           \
   {"all", 0, NULL, "every run in the folder, not only the newest", &(typed).all, false},           \
   SOURCE_FLAGS((typed).source), SYMBOL_FLAGS((typed).symbols)
 /* clang-format on */

@@ -37,7 +37,7 @@ struct symbol_flags {
 /* clang-format off */
 #define SYMBOL_FLAGS(typed)                                                                        \
   {"symbols", 0, "DIR", "also look here for binaries and debug files", &(typed).folders, true},    \
-  {"debuginfod", 0, NULL, "fetch missing ones from $DEBUGINFOD_URLS", &(typed).debuginfod, false}
+  {"debuginfod", 0, NULL, "fetch debug files from $DEBUGINFOD_URLS", &(typed).debuginfod, false}
 /* clang-format on */
 
 /* Exits with a message after a wrong flag. Without `standard_lines` the debug data of the C and C++

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/base/values.h"
 #include "common/rules/rules.h"
 #include "tools/util/message.h"
 
@@ -25,17 +26,50 @@ static void print_indented(const char *lines) {
   }
 }
 
-static _Noreturn void print_help(const struct usage *usage) {
-  enum { HELP_COLUMN = 26 };
-  printf("usage: ctftrace %s\n\n%s", usage->synopsis, usage->description);
-  for (const struct flag *flag = usage->flags; flag && flag->name; flag++) {
-    if (flag == usage->flags)
+/* Words that would pass the last column go on further lines. */
+static void print_flag(const struct flag *flag) {
+  enum { HELP_COLUMN = 26, COLUMNS = 80 };
+  int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+  width += printf("--%s%s%s ", flag->name, needs_argument(flag) ? " " : "",
+                  flag->argument ? flag->argument : "");
+  for (const char *word = flag->help; *word; word += strspn(word, " ")) {
+    int length = (int)strcspn(word, *word == '(' ? ")" : " ");
+    length += (int)strcspn(word + length, " ");
+    if (width + 1 + length > COLUMNS) {
       putchar('\n');
-    int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-    width += printf("--%s%s%s", flag->name, needs_argument(flag) ? " " : "",
-                    flag->argument ? flag->argument : "");
-    printf("%*s%s\n", width + 2 < HELP_COLUMN ? HELP_COLUMN - width : 2, "", flag->help);
+      width = 0;
+    }
+    width += printf("%*s%.*s", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", length, word);
+    word += length;
   }
+  putchar('\n');
+}
+
+/* NULL for a flag that is in none. */
+static const struct flag_group *group_of(const struct usage *usage, const struct flag *flag) {
+  for (const struct flag_group *group = usage->groups; group && group->title; group++)
+    if (span_is(span_of(flag->name), group->names))
+      return group;
+  return NULL;
+}
+
+static void print_group(const struct usage *usage, const struct flag_group *group) {
+  bool has_title = false;
+  for (const struct flag *flag = usage->flags; flag && flag->name; flag++) {
+    if (group_of(usage, flag) != group)
+      continue;
+    if (!has_title)
+      printf("\n%s:\n", group ? group->title : "Flags");
+    has_title = true;
+    print_flag(flag);
+  }
+}
+
+static _Noreturn void print_help(const struct usage *usage) {
+  printf("usage: ctftrace %s\n\n%s", usage->synopsis, usage->description);
+  print_group(usage, NULL);
+  for (const struct flag_group *group = usage->groups; group && group->title; group++)
+    print_group(usage, group);
   if (usage->examples) {
     puts("\nExamples:");
     print_indented(usage->examples);
@@ -102,6 +136,7 @@ int parse_flags(const struct usage *usage, int argc, char **argv) {
       sprintf(letters + strlen(letters), "%c%s", flag->letter, needs ? ":" : "::");
   }
   const char *command = argv[0], *typed;
+  const struct flag *last_taker = NULL; /* The flag whose value is the last word. */
   int count = 0, code;
   optind = 1;
   while (typed = argv[optind], (code = getopt_long(argc, argv, letters, options, NULL)) != -1) {
@@ -114,10 +149,15 @@ int parse_flags(const struct usage *usage, int argc, char **argv) {
       set_flag(flag, typed, code == ':' ? NULL : optarg);
     else
       refuse_flag(usage->flags, command, typed);
+    last_taker = code != OPERAND && optarg == argv[argc - 1] ? flag : NULL;
   }
   while (optind < argc)
     argv[count++] = argv[optind++];
   argv[count] = NULL;
+  if (count < usage->min_operands && last_taker)
+    die(EXIT_USAGE,
+        "an argument is missing, as --%s took the last word for its %s; usage: ctftrace %s",
+        last_taker->name, last_taker->argument, usage->synopsis);
   if (count < usage->min_operands)
     die(EXIT_USAGE, "an argument is missing; usage: ctftrace %s", usage->synopsis);
   if (usage->max_operands >= 0 && count > usage->max_operands)
