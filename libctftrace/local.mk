@@ -25,7 +25,6 @@ libctftrace_libdrain_la_SOURCES = \
   libctftrace/drain/snapshot.c libctftrace/drain/snapshot.h \
   libctftrace/drain/standby.c libctftrace/drain/standby.h \
   libctftrace/drain/stream.c libctftrace/drain/stream.h \
-  libctftrace/drain/types.h \
   libctftrace/drain/visit.c libctftrace/drain/visit.h \
   libctftrace/drain/write.c libctftrace/drain/write.h \
   libctftrace/ctf/description.c libctftrace/ctf/description.h \

@@ -1,6 +1,6 @@
 /* What is not in the heap's figures: allocators that the tracer cannot reach, and the blocks that
  * the C and C++ libraries keep for themselves. */
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/symbols/ownership.h"
 
 void on_other_allocator(struct analysis *analysis, struct event *event) {

@@ -6,7 +6,7 @@
 
 #include "common/format/ids.h"
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
@@ -20,10 +20,8 @@ void analysis_start(struct analysis *analysis, struct ctfread *reader, struct sy
   ctfread_span(reader, &first, &last);
   symbols_set_end(symbols, last);
   analysis->origin_ns = first;
-  analysis->begin_ns = options->begin_ns > first ? options->begin_ns : first;
-  analysis->end_ns = options->end_ns < last ? options->end_ns : last;
-  if (analysis->end_ns < analysis->begin_ns)
-    analysis->end_ns = analysis->begin_ns;
+  analysis->begin_ns = later_of(options->begin_ns, first);
+  analysis->end_ns = later_of(earlier_of(options->end_ns, last), analysis->begin_ns);
   analysis->window_due_ns = options->begin_ns;
   survey_start(analysis);
 }
@@ -128,8 +126,7 @@ static __attribute__((noinline)) void move_window(struct analysis *analysis, int
 static __attribute__((noinline)) bool find_image(struct analysis *analysis,
                                                  const struct ctfread_item *item,
                                                  struct stream *stream, int64_t now_ns) {
-  size_t index = ctfread_trace_process(item->trace);
-  if (analysis->past_window && (index >= analysis->image_count || !analysis->images[index]))
+  if (analysis->past_window && !known_image(analysis, item->trace))
     return false;
   stream->image = image_of(analysis, item, now_ns);
   if (!stream->image->coverage)
@@ -166,8 +163,7 @@ static __attribute__((noinline)) void take_state(struct analysis *analysis,
                                                  const struct ctfread_item *item) {
   symbols_feed(analysis->symbols, item);
   const struct class_info *info = class_of(analysis, item);
-  size_t index = ctfread_trace_process(item->trace);
-  bool is_known = index < analysis->image_count && analysis->images[index];
+  bool is_known = known_image(analysis, item->trace);
   if (!info->is_state || !info->handler || !item->scope[CTFREAD_PAYLOAD] ||
       (!is_known &&
        ((info->handler != on_in_call && info->handler != on_holding) || analysis->past_window)))
@@ -322,17 +318,13 @@ void analysis_free(struct analysis *analysis) {
     histogram_free(&file->durations);
   DICT_EACH(struct scope, scope, analysis->scopes)
     histogram_free(&scope->durations);
-  struct dict *dicts[] = {&analysis->texts,   &analysis->processes,   &analysis->threads,
-                          &analysis->files,   &analysis->locks,       &analysis->waiters,
-                          &analysis->scopes,  &analysis->scope_paths, &analysis->counters,
-                          &analysis->tallies, &analysis->streams,     NULL};
-  for (struct dict **dict = dicts; *dict; dict++)
-    dict_free(*dict);
-  dict_free(&analysis->logs);
-  dict_free(&analysis->failures);
-  dict_free(&analysis->left_open);
-  dict_free(&analysis->open_calls);
-  dict_free(&analysis->lock_places);
+  struct dict *dicts[] = {
+      &analysis->texts,    &analysis->processes, &analysis->threads,    &analysis->files,
+      &analysis->locks,    &analysis->waiters,   &analysis->scopes,     &analysis->scope_paths,
+      &analysis->counters, &analysis->tallies,   &analysis->streams,    &analysis->logs,
+      &analysis->failures, &analysis->left_open, &analysis->open_calls, &analysis->lock_places};
+  for (size_t i = 0; i < sizeof dicts / sizeof *dicts; i++)
+    dict_free(dicts[i]);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
   free(analysis->mapped.uses);

@@ -16,7 +16,7 @@
  * when memory runs out. */
 #pragma once
 
-#include "tools/analysis/sums.h"
+#include "tools/analysis/observer.h"
 
 #define ANALYSIS_READER_FLAGS (CTFREAD_WITH_STATE | CTFREAD_WITH_PACKETS | CTFREAD_WITH_GAPS)
 

@@ -84,7 +84,7 @@ static void add_to_cycle(struct analysis *analysis, struct cycle *cycle,
   const char *object = object_of(analysis, call) ?: "?";
   add_call(analysis, cycle->threads, call);
   if (!call->joins)
-    table_add(cycle->locks, (const struct cell[]){text_cell(object)});
+    ADD_ROW(cycle->locks, text_cell(object));
   if (call->wait_ns < cycle->wait_ns)
     cycle->wait_ns = call->wait_ns;
   if (cycle->threads->count <= MOST_IN_TEXT)
@@ -116,9 +116,8 @@ void fill_deadlocks(struct analysis *analysis, struct table *table) {
       table_free(cycle->threads);
       continue;
     }
-    table_add(table, (const struct cell[]){number_cell(cycle->wait_ns),
-                                           id_cell(cycle->process->pid), text_cell(cycle->text),
-                                           table_cell(cycle->locks), table_cell(cycle->threads)});
+    ADD_ROW(table, number_cell(cycle->wait_ns), id_cell(cycle->process->pid),
+            text_cell(cycle->text), table_cell(cycle->locks), table_cell(cycle->threads));
   }
   dict_free(&cycles);
 }

@@ -2,7 +2,7 @@
 #include "common/format/ids.h"
 #include "common/format/libc.h"
 #include "common/rules/rules_check.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/logs.h"
 #include "tools/util/log_line.h"
 

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "common/format/environment.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/descriptors.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 
 struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_trace *trace) {
   size_t index = ctfread_trace_process(trace);
@@ -24,16 +25,11 @@ struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_tra
 /* The latest lifetime of a descriptor that began by then, on the clock of `item`; or NULL. */
 static const struct lifetime *latest(const struct coverage *coverage, int64_t fd,
                                      const struct ctfread_item *item, int64_t time_ns) {
-  size_t low = 0, high = coverage->lifetime_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    const struct lifetime *at = &coverage->lifetimes[middle];
-    if (at->fd < fd || (at->fd == fd && ctfread_time_at(item, at->since) <= time_ns))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low && coverage->lifetimes[low - 1].fd == fd ? &coverage->lifetimes[low - 1] : NULL;
+  const struct lifetime *all = coverage->lifetimes;
+  size_t begun = PARTITION_POINT(
+      i, coverage->lifetime_count,
+      all[i].fd < fd || (all[i].fd == fd && ctfread_time_at(item, all[i].since) <= time_ns));
+  return begun && all[begun - 1].fd == fd ? &all[begun - 1] : NULL;
 }
 
 /* A call's start is less sure than its end. So where a lifetime began in between, the one before it
@@ -91,32 +87,28 @@ static void recall_descriptors(const struct image *image, const struct ctfread_i
 
 /* Gaps */
 
-static void extend(int64_t *until_ns, int64_t end_ns) {
-  *until_ns = end_ns > *until_ns ? end_ns : *until_ns;
-}
-
 static void enter_gap(struct analysis *analysis, struct image *image, struct gap gap) {
   struct coverage *coverage = image->coverage;
   if (gap.lacks & LACKS_SINCE_COPY)
     left_open_take(analysis, image->process);
   if (gap.lacks & (LACKS_DESCRIPTORS | LACKS_TRANSFERS))
-    extend(&image->exchanges_from_ns, gap.end_ns);
+    image->exchanges_from_ns = later_of(image->exchanges_from_ns, gap.end_ns);
   if (gap.lacks & LACKS_TRANSFERS && gap.lacks & LACKS_WAITS)
-    extend(&image->picked_until_ns, gap.end_ns);
+    image->picked_until_ns = later_of(image->picked_until_ns, gap.end_ns);
   if (gap.lacks & LACKS_DESCRIPTORS) {
     descriptors_forget(&image->process->descriptors);
-    extend(&coverage->descriptors_from_ns, gap.end_ns);
+    coverage->descriptors_from_ns = later_of(coverage->descriptors_from_ns, gap.end_ns);
   }
   if (gap.lacks & LACKS_FREES) {
     memory_let_go(analysis, image, false);
-    extend(&coverage->frees_from_ns, gap.end_ns);
+    coverage->frees_from_ns = later_of(coverage->frees_from_ns, gap.end_ns);
   }
   if (gap.lacks & LACKS_MAPPINGS) {
     mappings_let_go(analysis, image, false);
-    extend(&coverage->mappings_from_ns, gap.end_ns);
+    coverage->mappings_from_ns = later_of(coverage->mappings_from_ns, gap.end_ns);
   }
   if (gap.lacks & LACKS_SCOPES)
-    extend(&image->scopes_from_ns, gap.end_ns);
+    image->scopes_from_ns = later_of(image->scopes_from_ns, gap.end_ns);
   image->lacks_heap |= !!(gap.lacks & LACKS_HEAP);
 }
 
@@ -183,9 +175,10 @@ void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
                    struct stream *stream) {
   bool is_packet = item->kind == CTFREAD_PACKET;
   if (!is_packet || follows_gap(item, stream->has_packets, &stream->packet_number)) {
-    extend(&stream->scopes_from_ns, is_packet                      ? item->time_ns
-                                    : item->kind == CTFREAD_DAMAGE ? stream->packet_end_ns
-                                                                   : item->end_ns);
+    stream->scopes_from_ns =
+        later_of(stream->scopes_from_ns, is_packet                      ? item->time_ns
+                                         : item->kind == CTFREAD_DAMAGE ? stream->packet_end_ns
+                                                                        : item->end_ns);
     stream->last_allocated = 0;
   }
   if (is_packet) {
@@ -225,8 +218,7 @@ bool coverage_shows_closes(const struct analysis *analysis, const struct image *
 /* The end */
 
 static void sum_up_image(struct analysis *analysis, const struct coverage *coverage) {
-  size_t index = ctfread_trace_process(coverage->trace);
-  struct image *image = index < analysis->image_count ? analysis->images[index] : NULL;
+  struct image *image = known_image(analysis, coverage->trace);
   struct covered *covered = &analysis->covered;
   if (image ? !image->selected : !!analysis->options.processes)
     return;
@@ -244,7 +236,7 @@ static void sum_up_image(struct analysis *analysis, const struct coverage *cover
     lacks_unmaps |= !!(gap.lacks & LACKS_MAPPINGS);
     if (gap.lacks & LACKS_EVENTS) {
       covered->lacks_events = true;
-      extend(&covered->whole_since_ns, gap.end_ns);
+      covered->whole_since_ns = later_of(covered->whole_since_ns, gap.end_ns);
     }
   }
   const struct last_listing *listing = &coverage->listing;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/analysis/slowest.h"
 

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 #include "tools/analysis/analysis.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 
 /* What is worked out once for each class of events. */

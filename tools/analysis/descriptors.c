@@ -1,8 +1,9 @@
 /* A process's table of descriptors. Calls are stamped when they return, so another thread may close
  * or reuse a number during one; each slot therefore remembers when it changed, and what it was. */
+#include "tools/analysis/descriptors.h"
+
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
 #include "tools/util/message.h"
 
 enum {

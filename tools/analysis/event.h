@@ -1,11 +1,12 @@
-/* Inside the analysis: an event with its fields located, and the handlers that take one. */
+/* Inside the analysis: an event with its fields located, as a handler gets it. */
 #pragma once
 
 #include "common/format/ids.h"
 #include "common/format/libc.h"
-#include "tools/analysis/table.h"
-#include "tools/analysis/times.h"
+#include "tools/analysis/observer.h"
 #include "tools/input/calls.h"
+#include "tools/util/order.h"
+#include "tools/util/trace_values.h"
 
 /* clang-format off */
 #define FIELDS(X)                                                                                  \
@@ -56,16 +57,6 @@ struct stream {
   bool has_packets;
 };
 
-/* The ring or stream that a packet's events were recorded in. */
-struct stream_key {
-  uint64_t image, is_ring, number;
-};
-struct stream_key stream_key(const struct ctfread_item *item);
-
-/* Whether packets are missing before this one of a version 1 stream, which has no CTFREAD_GAP.
- * `*number` keeps the highest of their numbers. */
-bool follows_gap(const struct ctfread_item *packet, bool has_earlier, int64_t *number);
-
 struct event {
   const struct ctfread_item *item;
   const struct class_info *info;
@@ -84,24 +75,20 @@ static inline const struct ctfread_value *value_of(const struct event *event, en
   return member < 0 ? NULL : &event->fields[member];
 }
 
-static inline bool is_integer(const struct ctfread_value *value) {
-  return value && (value->kind == CTFREAD_UNSIGNED || value->kind == CTFREAD_SIGNED);
-}
-
 /* 0 where the event has no such integer. */
 static inline uint64_t number(const struct event *event, enum field field) {
   const struct ctfread_value *value = value_of(event, field);
   return is_integer(value) ? value->u : 0;
 }
 
-/* The same by name, for the rare events of the state stream. */
-static inline uint64_t field_number(const struct ctfread_item *item, const char *name) {
-  const struct ctfread_value *value = ctfread_field(item, name);
-  return is_integer(value) ? value->u : 0;
-}
-
 static inline int64_t integer(const struct event *event, enum field field) {
   return (int64_t)number(event, field);
+}
+
+/* NULL where the event has no such string, or an empty one. */
+static inline const struct ctfread_value *text_of(const struct event *event, enum field field) {
+  const struct ctfread_value *value = value_of(event, field);
+  return is_string(value) && value->count ? value : NULL;
 }
 
 /* Never below 0 nor above some decades, so that sums of times cannot overflow. */
@@ -113,16 +100,6 @@ static inline uint64_t duration_of(const struct event *event) {
 static inline int64_t start_of(const struct event *event) {
   return (int64_t)((uint64_t)event->time_ns - duration_of(event));
 }
-
-static inline int64_t later_of(int64_t a, int64_t b) {
-  return a > b ? a : b;
-}
-
-static inline uint64_t time_between(int64_t start_ns, int64_t end_ns) {
-  return end_ns > start_ns ? (uint64_t)end_ns - (uint64_t)start_ns : 0;
-}
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The nearest time in the window. */
 static inline int64_t within_window(const struct analysis *analysis, int64_t time_ns) {
@@ -140,373 +117,3 @@ static inline void show_step(const struct analysis *analysis, struct step *step,
     analysis->observers[i]->step(analysis->observers[i], step);
   }
 }
-
-/* analysis.c */
-
-/* Makes `event` of an item, as for one that does not count, but calls no handler. */
-bool analysis_locate(struct analysis *analysis, const struct ctfread_item *item,
-                     struct event *event);
-
-/* allocators.c */
-
-event_handler on_other_allocator;
-void check_other_allocator(struct image *image, const char *call);
-void allocators_finish(struct analysis *analysis);
-
-/* classes.c */
-
-/* Whether such events are the tracer's own, which no figure counts. */
-bool is_state_event(const char *name);
-bool changes_descriptors(enum libc_action action);
-void learn_class(struct analysis *analysis, const struct ctfread_item *item,
-                 struct class_info *info);
-
-enum category category_of_call(const struct libc_event *call);
-
-/* processes.c */
-
-struct image *image_of(struct analysis *analysis, const struct ctfread_item *item, int64_t time_ns);
-struct thread *thread_of(struct analysis *analysis, const struct event *event);
-event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
-event_handler on_thread_start, on_new_thread, on_status, on_process_end;
-/* The latest that the image has had, or NULL. */
-struct thread *thread_with_tid(const struct image *image, int64_t tid);
-/* The same in the event's image, where it is made if need be. */
-struct thread *thread_numbered(struct analysis *analysis, const struct event *event, int64_t tid);
-void processes_finish(struct analysis *analysis);
-void processes_free(struct analysis *analysis);
-
-/* survey.c */
-
-void survey_start(struct analysis *analysis);
-/* In place of a survey, for a trace that still grows: an image's descriptors are unknown from its
- * first gap on. False where the item tells of a gap in no known image. */
-bool survey_as_it_comes(struct analysis *analysis, const struct ctfread_item *item);
-
-/* coverage.c */
-
-struct coverage *coverage_of(struct analysis *analysis, const struct ctfread_trace *trace);
-/* Call before an image's event that is not earlier than its `coverage_due_ns`. */
-void coverage_advance(struct analysis *analysis, struct image *image,
-                      const struct ctfread_item *item, int64_t now_ns);
-/* Takes a packet, a loss, a gap or damage, with the stream that it is about. */
-void coverage_take(struct analysis *analysis, const struct ctfread_item *item,
-                   struct stream *stream);
-/* Whether the events show the leaks of an image: no gap that is still to come may hide the end of
- * what is live, and the tracer's table does not stand in for them. */
-bool coverage_shows_leaks(const struct analysis *analysis, const struct image *image,
-                          enum holding_kind kind);
-/* The same for the descriptors that it leaves open. */
-bool coverage_shows_closes(const struct analysis *analysis, const struct image *image);
-/* What the tracer's table has for the descriptor of a call; or NULL. */
-struct file *coverage_file(const struct event *event, int64_t fd, int64_t start_ns);
-struct file *coverage_closed_file(const struct event *event, int64_t fd, int64_t tid);
-void coverage_finish(struct analysis *analysis);
-void coverage_free(struct analysis *analysis);
-
-/* descriptors.c */
-
-/* The file of a descriptor as of `since_ns`, or NULL. */
-struct file *descriptor_file(const struct descriptors *table, int64_t fd, int64_t since_ns);
-/* The file that it had last, even if it is closed now. */
-struct file *descriptor_last_file(const struct descriptors *table, int64_t fd);
-/* Where to keep the file that stands for a descriptor with no name; NULL if it is too high. */
-struct file **descriptor_stand_in(struct descriptors *table, int64_t fd);
-/* The first is for a number that was free, and the second for one that may not have been. */
-void descriptor_open(struct descriptors *table, int64_t fd, struct file *file,
-                     const struct thread *opener, int64_t now_ns);
-void descriptor_replace(struct descriptors *table, int64_t fd, struct file *file, int64_t now_ns);
-/* `opener` is NULL if the call chose the new number. */
-void descriptor_copy(struct descriptors *table, int64_t from, int64_t to, struct file *file,
-                     const struct thread *opener, int64_t now_ns);
-/* Returns the file, or NULL. `previous_ns` is when the thread's last call on a file returned. */
-struct file *descriptor_close(struct descriptors *table, int64_t fd, const struct thread *closer,
-                              int64_t previous_ns, int64_t now_ns);
-/* Notes that the process itself opened it. `stack` may be NULL. */
-void descriptor_set_opened_by(struct descriptors *table, int64_t fd, const struct stack *stack);
-/* The file, if it is one of those and still open; else NULL. */
-struct file *descriptor_left_open(const struct descriptors *table, int64_t fd,
-                                  const struct stack **opened_by);
-/* Where peers.c keeps the state of its connection; NULL if it has no file. */
-struct exchange **descriptor_exchange(struct descriptors *table, int64_t fd);
-/* Whether it is a socket that is known to block. Setting that applies to its copies too. */
-bool descriptor_blocks(const struct descriptors *table, int64_t fd);
-void descriptor_set_blocking(struct descriptors *table, int64_t fd, bool blocks);
-/* Gives another file to a descriptor and to its copies. */
-void descriptor_rename(struct descriptors *table, int64_t fd, struct file *file);
-void descriptors_close(struct descriptors *table, uint64_t first, uint64_t last, int64_t since_ns,
-                       int64_t now_ns);
-void descriptors_inherit(struct descriptors *child, const struct descriptors *parent,
-                         int64_t since_ns);
-/* Empties the table, and makes it `is_unknown`. */
-void descriptors_forget(struct descriptors *table);
-/* For a new image. */
-void descriptors_renew(struct descriptors *table);
-void descriptors_free(struct descriptors *table);
-
-/* failures.c */
-
-/* Does nothing if `error` is 0. `call` must last. */
-void failure_add(struct analysis *analysis, const struct event *event, const char *call,
-                 const char *path, int error);
-extern const struct column failure_columns[];
-void fill_failures(struct analysis *analysis, struct table *table);
-
-/* left_open.c */
-
-/* Lists what a process has open now. Only the first call for each process does. */
-void left_open_take(struct analysis *analysis, struct process *process);
-void left_open_take_all(struct analysis *analysis);
-
-/* files.c */
-
-/* `kind` is an enum descriptor_kind. */
-struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
-                          size_t length);
-event_handler on_acquired;
-event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
-event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
-event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
-event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
-
-/* NULL if neither the events nor the tracer's table name it. */
-struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd);
-/* False for what stands in for a descriptor with no name, and for the paths below that. */
-bool is_true_name(const char *name);
-/* Fills in what a call has read or written, after its handler. */
-void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step);
-struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd);
-/* The file of a descriptor that a call began on at start_of(event). */
-struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
-
-/* flows.c */
-
-event_handler on_flow;
-/* Tells the observers of one end of an async run. */
-void flows_pass(struct analysis *analysis, const struct event *event, const struct scope *scope);
-/* A run is over. Unless it `holds` them, the flow points within it become steps of their own. */
-void flows_settle(struct analysis *analysis, const struct run *run, bool holds);
-
-/* functions.c */
-
-event_handler on_function_entry, on_function_exit;
-void functions_free(struct image *image);
-
-/* memory.c */
-
-event_handler on_allocate, on_reallocate, on_free, on_sample_block, on_free_sample;
-/* Counts a block, or with a `distance` all that a sample stands for, as never freed. */
-void add_leak(struct heap_use *use, uint64_t size, uint32_t distance);
-void memory_window_opens(struct analysis *analysis);
-/* Lets go of an image's blocks. They are leaks, unless an exec or a gap took them. */
-void memory_let_go(struct analysis *analysis, struct image *image, bool leaks);
-/* The same for its mappings too. */
-void memory_end_image(struct analysis *analysis, struct image *image, bool leaks);
-/* Whether it has blocks in use, by its events or by the tracer's table. */
-static inline bool memory_is_held(const struct image *image) {
-  return image->blocks.count || image->holds_samples;
-}
-void memory_finish(struct analysis *analysis);
-/* The stack that allocated the block around an address, or NULL. Sets `*block` if there is one. */
-const struct stack *memory_allocator_of(struct analysis *analysis, const struct image *image,
-                                        uint64_t address, uint64_t *block);
-
-/* mappings.c */
-
-event_handler on_map, on_remap, on_unmap;
-void mappings_let_go(struct analysis *analysis, struct image *image, bool leaks);
-
-/* holdings.c */
-
-event_handler on_holding;
-/* For the survey: takes an event of a listing; and once the gaps are known, decides on its use. */
-void listing_survey(struct coverage *coverage, const struct ctfread_item *item);
-void listing_conclude(const struct analysis *analysis, struct coverage *coverage);
-
-/* locks.c */
-
-event_handler on_lock_wait, on_idle_wait;
-/* The static variable at that place, or else the address. */
-const char *lock_name(struct analysis *analysis, struct place *place, uint64_t address);
-/* A wait with no address, such as a sleep, is known by its function. */
-struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
-                     const char *kind, const char *function, bool idle);
-void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
-                   const struct stack *stack, uint64_t duration);
-/* A lock that comes to lie at the same address is another. */
-void locks_end_with_block(struct image *image, uint64_t block);
-
-/* open_calls.c */
-
-/* What the caller of open_call_describe() is left to name. */
-struct call_object {
-  const struct libc_event *row; /* NULL if it is not known. */
-  bool is_wait;                 /* For a lock, or for work. */
-  uint64_t lock;                /* Its address, or 0. */
-  int32_t fds[2];               /* Below 0 where there is none. */
-};
-
-/* `object` is as in the thread's activity. */
-struct call_object open_call_describe(struct analysis *analysis, struct open_call *call,
-                                      const char *full_name, uint64_t object);
-/* Makes its `object` of its `files`, if it has any. */
-void open_call_name_files(struct analysis *analysis, struct open_call *call);
-void open_call_note_nesting(struct open_call *outer, struct open_call *inner);
-event_handler on_in_call;
-/* For each call's event, where its image has_open_calls. */
-void open_calls_note_return(struct analysis *analysis, const struct event *event);
-void open_calls_finish(struct analysis *analysis);
-
-/* peers.c */
-
-/* What the program has waited for one server. */
-struct latency {
-  uint64_t connects, connect_ns;
-  uint64_t answer_ns, first_byte_ns;
-  uint64_t unanswered, unanswered_ns;
-  struct histogram answers;
-  bool has_gaps; /* Some of its traffic could not be timed. */
-};
-
-/* Each takes a call on the descriptor `fd`, whose far end is the socket `peer`. */
-void peer_connect(struct analysis *analysis, const struct event *event, struct file *peer,
-                  int64_t fd);
-void peer_write(struct analysis *analysis, const struct event *event, struct file *peer,
-                int64_t fd);
-void peer_read(struct analysis *analysis, const struct event *event, struct file *peer, int64_t fd);
-void peer_close(struct analysis *analysis, const struct event *event, struct file *peer,
-                int64_t fd);
-/* The program has asked how its connect went. Returns whether one was in progress. */
-bool peer_check(struct analysis *analysis, const struct event *event, struct file *peer,
-                int64_t fd);
-/* The descriptor `to` has become a copy of `from`. */
-void peer_share(struct descriptors *table, int64_t from, int64_t to);
-
-void peers_finish(struct analysis *analysis);
-void peers_free(struct analysis *analysis);
-
-/* Whether bytes moved to or from a network address that may be a client's or a server's. */
-bool has_unknown_role(const struct file *file);
-struct cell latency_cell(const struct file *file);
-
-extern const struct column peer_columns[], client_columns[];
-void fill_peers(struct analysis *analysis, struct table *table);
-void fill_clients(struct analysis *analysis, struct table *table);
-
-/* scopes.c */
-
-struct scope *scope_named(struct analysis *analysis, const char *name, bool is_async);
-event_handler on_scope_begin, on_named_begin, on_scope_end, on_async, on_thread_end;
-struct run *scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
-void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope);
-event_handler on_counter;
-/* A thread has ended. The runs that no other can end count as unfinished. */
-void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
-void scopes_finish(struct analysis *analysis);
-/* `run` is NULL where the trace lacks the begin. */
-void end_run(struct analysis *analysis, const struct event *event, struct scope *scope,
-             struct run *run);
-/* Counts a run as unfinished, and closes it. */
-void scope_abandon(struct analysis *analysis, struct run *run, int64_t now_ns);
-/* After this, the next begin gives up no run. */
-void scopes_make_room(struct analysis *analysis, int64_t now_ns);
-bool spans_gap(const struct run *run, const struct event *event, int64_t start_ns);
-
-/* parts.c. It and the next three are for an analysis with `details`. */
-
-struct kept_fields;
-/* Copies the payload of a run's second event to `second`, which the result points at. */
-struct run_fields fields_of_run(struct details *details, const struct run *run,
-                                const struct event *last, struct kept_fields *second);
-/* Each adds to the innermost run of its thread, if there is one. */
-void parts_add_call(struct analysis *analysis, const struct event *event);
-void parts_add_wait(struct analysis *analysis, const struct event *event, const struct lock *lock);
-void parts_add_sample(struct analysis *analysis, const struct cpu_sample *sample);
-/* Before a run that nests leaves its thread. */
-void parts_pass_on(struct details *details, struct run *run, uint64_t duration, int64_t end_ns);
-
-/* slowest.c */
-
-/* A run that has ended. */
-struct finished {
-  struct scope *scope;
-  const struct thread *thread;
-  struct run *run; /* NULL if the trace lacks its begin. */
-  const struct event *last;
-  int64_t start_ns, end_ns;
-  uint64_t duration;
-  bool nests, has_parts;
-};
-
-/* A lock had that holder when a wait began. `end_ns` is INT64_MAX if the wait failed. */
-void slowest_note_holder(struct details *details, const struct lock *lock,
-                         const struct thread *holder, int64_t start_ns, int64_t end_ns,
-                         uint64_t wait_ns);
-void slowest_add(struct details *details, const struct finished *finished);
-void slowest_free(struct analysis *analysis);
-
-/* groups.c */
-
-/* Moves what a run has just added to the sums of its scope to those of its group. `last` is NULL
- * for a run with no end. */
-void groups_add(struct analysis *analysis, struct scope *scope, const struct run *run,
-                const struct event *last, uint64_t duration);
-void groups_finish(struct details *details);
-void groups_free(struct details *details);
-
-/* crashes.c */
-
-void crashes_note_fault(struct analysis *analysis, const struct event *event);
-/* Before the open runs are given up. */
-void crashes_finish(struct analysis *analysis);
-void crashes_free(struct details *details);
-
-/* usage.c */
-
-/* Takes any event of the survey. */
-void usage_survey(struct analysis *analysis, const struct ctfread_item *item);
-void usage_finish(struct analysis *analysis);
-void usage_free(struct analysis *analysis);
-/* Whether samples were taken all that time, but for a moment. */
-bool was_sampled(const struct image *image, int64_t from_ns, int64_t to_ns);
-/* The first and the last reading of a thread's CPU clock; false if it has none. */
-bool thread_readings_span(const struct thread *thread, int64_t *first_ns, int64_t *last_ns);
-/* What a thread's CPU clock gained. False unless the readings tell it to within 1% of that time. */
-bool thread_clock_gain(const struct thread *thread, int64_t from_ns, int64_t to_ns, uint64_t *gain);
-
-/* samples.c */
-
-event_handler on_sample, on_samples_lost;
-/* `run` is NULL where the trace lacks the begin. */
-void samples_count_run(const struct thread *thread, struct scope *scope, const struct run *run,
-                       int64_t start_ns, int64_t end_ns);
-struct cell scope_cpu_cell(const struct analysis *analysis, const struct scope *scope);
-extern const struct column cpu_columns[];
-void fill_cpu(struct analysis *analysis, struct table *table);
-
-/* thread_time.c */
-
-struct thread_time *time_of_thread(struct thread *thread, int64_t now_ns);
-/* For the first event of a packet, after its handler. */
-void thread_enter_packet(struct analysis *analysis, const struct event *event);
-/* Events of the thread may be missing until then. */
-void thread_note_gap(struct thread *thread, int64_t until_ns);
-/* The scopes that are open on the event's thread; NULL if there are none, or they are in doubt. */
-const struct scope_path *open_path(struct analysis *analysis, const struct event *event);
-struct time_use *time_use_of(struct analysis *analysis, const struct time_use *key);
-/* Whether the trace has all the calls of an image in that time; and all its samples. */
-bool sees_calls(const struct analysis *analysis, const struct image *image, int64_t from_ns,
-                int64_t to_ns);
-bool has_all_samples(const struct analysis *analysis, const struct image *image, int64_t from_ns,
-                     int64_t to_ns);
-void thread_add_sample(struct thread *thread, int64_t now_ns, uint64_t cpu_ns);
-void thread_add_call(struct analysis *analysis, const struct event *event);
-void thread_add_open_call(struct analysis *analysis, const struct open_call *call,
-                          int64_t until_ns);
-void thread_time_end(struct thread *thread, const struct event *event);
-void thread_times_finish(struct analysis *analysis);
-void thread_times_free(struct analysis *analysis);
-extern const struct column thread_columns[];
-/* Adds none for a thread of whose time nothing is known. It must have a `time`. */
-void add_thread_row(struct analysis *analysis, struct table *table, const struct thread *thread);
-void fill_threads(struct analysis *analysis, struct table *table);

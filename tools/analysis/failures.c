@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/format/constants.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 
 struct failure_key {
   const char *path; /* A lasting text. */
@@ -27,7 +27,7 @@ void failure_add(struct analysis *analysis, const struct event *event, const cha
                  const char *path, int error) {
   if (!event->counts || !error)
     return;
-  struct failure_key key = {dict_text(&analysis->texts, path, strlen(path)), error};
+  struct failure_key key = {dict_string(&analysis->texts, path), error};
   struct failure *failure = dict_get(&analysis->failures, &key, sizeof key, sizeof *failure, NULL);
   if (!failure->count++)
     failure->calls = call;

@@ -1,184 +1,17 @@
 /* Calls, bytes, time and errors by file, pipe or peer. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include "common/format/ids.h"
-#include "tools/analysis/event.h"
-#include "tools/analysis/gap.h"
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/handlers.h"
 
 enum { CLOSE_RANGE_ONLY_ON_EXEC = 1 << 2 };
-
-static const char FILE_KIND[] = "file", PIPE_KIND[] = "pipe", SOCKET_KIND[] = "socket",
-                  OTHER_KIND[] = "other";
-
-/* Naming */
-
-static struct file *file_named(struct analysis *analysis, const char *kind, const char *name,
-                               size_t length) {
-  struct file *file = dict_get(&analysis->files, name, length, sizeof *file, NULL);
-  if (!file->kind || kind == SOCKET_KIND)
-    file->kind = kind;
-  return file;
-}
-
-static struct file *file_called(struct analysis *analysis, const char *kind, const char *name) {
-  return file_named(analysis, kind, name, strlen(name));
-}
-
-static struct process *actor(struct analysis *analysis, const struct event *event) {
-  return thread_of(analysis, event)->process;
-}
-
-static struct descriptors *table_of(struct analysis *analysis, const struct event *event) {
-  return &actor(analysis, event)->descriptors;
-}
-
-/* Things with no name of their own are summed by the program that made them. */
-static struct file *unnamed(struct analysis *analysis, const struct event *event, const char *kind,
-                            const char *what) {
-  const char *name = analysis_text(analysis, "(%s of %s)", what, actor(analysis, event)->name);
-  return file_called(analysis, kind, name);
-}
-
-/* A thread's calls follow one another, which is surer than a duration. */
-static int64_t call_start(const struct event *event) {
-  int64_t start_ns = start_of(event);
-  return start_ns > event->stream->file_call_ns ? start_ns : event->stream->file_call_ns;
-}
-
-/* A child of vfork has its parent's image, but descriptors of its own. */
-static bool has_tracer_names(struct analysis *analysis, const struct event *event) {
-  return event->image->coverage->lifetime_count && actor(analysis, event) == event->image->process;
-}
-
-struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd) {
-  struct file *file = descriptor_file(table_of(analysis, event), fd, call_start(event));
-  return file || !has_tracer_names(analysis, event) ? file
-                                                    : coverage_file(event, fd, call_start(event));
-}
-
-#define NO_NAME "(descriptor "
-#define BAD_DESCRIPTOR "(bad descriptor)"
-
-bool is_true_name(const char *name) {
-  return *name != '(' || (strncmp(name, NO_NAME, strlen(NO_NAME)) != 0 &&
-                          strncmp(name, BAD_DESCRIPTOR, strlen(BAD_DESCRIPTOR)) != 0);
-}
-
-struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd) {
-  return file_called(analysis, OTHER_KIND,
-                     analysis_text(analysis, NO_NAME "%lld of %s)", (long long)fd, program));
-}
-
-static struct file *stand_in(struct analysis *analysis, const struct event *event, int64_t fd) {
-  if (fd < 0 || number(event, F_error) == EBADF)
-    return file_called(analysis, OTHER_KIND, BAD_DESCRIPTOR);
-  struct file **kept = descriptor_stand_in(table_of(analysis, event), fd);
-  struct file *file =
-      kept && *kept ? *kept : file_with_no_name(analysis, actor(analysis, event)->name, fd);
-  if (kept)
-    *kept = file;
-  analysis->unknown_descriptors += event->counts && !file->calls;
-  return file;
-}
-
-struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd) {
-  return known_file(analysis, event, fd) ?: stand_in(analysis, event, fd);
-}
-
-static const char *directory_of(struct analysis *analysis, const struct event *event) {
-  const char *cwd = table_of(analysis, event)->cwd;
-  const struct file *file = cwd || !has_tracer_names(analysis, event)
-                                ? NULL
-                                : coverage_file(event, AT_FDCWD, call_start(event));
-  return file ? dict_key(file) : cwd;
-}
-
-/* Nothing says what lies above a directory whose name is not known. */
-static bool can_go_up(const char *path, size_t length) {
-  return !length || *path == '/' ||
-         (memchr(path, '/', length) && (length < 3 || memcmp(path + length - 3, "/..", 3) != 0));
-}
 
 static struct file *file_of(struct analysis *analysis, const struct event *event,
                             enum field field) {
   return file_in_use(analysis, event, integer(event, field));
-}
-
-/* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */
-static size_t append_path(char *path, size_t length, const char *parts, size_t size) {
-  for (const char *end = parts + size, *next; parts < end; parts = next + 1) {
-    next = memchr(parts, '/', end - parts) ?: end;
-    size_t part = next - parts;
-    if (part == 2 && !memcmp(parts, "..", 2) && can_go_up(path, length)) {
-      while (length && path[--length] != '/') {
-      }
-    } else if (part > 1 || (part == 1 && *parts != '.')) {
-      path[length++] = '/';
-      memcpy(path + length, parts, part);
-      length += part;
-    }
-    if (next == end)
-      break;
-  }
-  return length;
-}
-
-static struct file *file_under(struct analysis *analysis, const char *base, const char *text,
-                               size_t size) {
-  char path[2 * PATH_MAX + 2];
-  size_t length = strnlen(base, PATH_MAX);
-  if (*base == '/')
-    length = append_path(path, 0, base, length);
-  else
-    memcpy(path, base, length);
-  length = append_path(path, length, text, size < PATH_MAX ? size : PATH_MAX);
-  return length ? file_named(analysis, FILE_KIND, path, length)
-                : file_called(analysis, FILE_KIND, "/");
-}
-
-static const char *kind_of_inherited(const char *name, size_t length) {
-  return length && *name == '/'                      ? FILE_KIND
-         : length > 5 && !memcmp(name, "pipe:", 5)   ? PIPE_KIND
-         : length > 7 && !memcmp(name, "socket:", 7) ? SOCKET_KIND
-                                                     : OTHER_KIND;
-}
-
-struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
-                          size_t length) {
-  if (kind == DESCRIPTOR_FILE && length && *name == '/')
-    return file_under(analysis, "/", name, length);
-  if (kind == DESCRIPTOR_SERVER || kind == DESCRIPTOR_CLIENT) {
-    struct file *peer = file_named(analysis, SOCKET_KIND, name, length);
-    peer->role = kind == DESCRIPTOR_SERVER ? ROLE_SERVER : ROLE_CLIENT;
-    return peer;
-  }
-  return file_named(analysis,
-                    kind == DESCRIPTOR_PIPE     ? PIPE_KIND
-                    : kind == DESCRIPTOR_SOCKET ? SOCKET_KIND
-                                                : kind_of_inherited(name, length),
-                    name, length);
-}
-
-static const struct ctfread_value *text_of(const struct event *event, enum field field) {
-  const struct ctfread_value *value = value_of(event, field);
-  return value && value->kind == CTFREAD_STRING && value->count ? value : NULL;
-}
-
-static struct file *file_at_path(struct analysis *analysis, const struct event *event,
-                                 enum field field) {
-  const struct ctfread_value *path = text_of(event, field);
-  bool from_descriptor = value_of(event, F_dirfd) && (int)integer(event, F_dirfd) != AT_FDCWD;
-  if (!path)
-    return from_descriptor ? file_of(analysis, event, F_dirfd)
-                           : file_called(analysis, OTHER_KIND, "(empty path)");
-  const char *base = *path->text == '/' ? "/"
-                     : from_descriptor  ? dict_key(file_of(analysis, event, F_dirfd))
-                                        : directory_of(analysis, event);
-  return file_under(analysis, base && *base ? base : ".", path->text, path->count);
 }
 
 /* Counting */
@@ -193,7 +26,7 @@ static bool has_timed_out(struct analysis *analysis, const struct event *event) 
   enum { SHORTEST_TIMEOUT_NS = 500000 };
   return duration_of(event) >= SHORTEST_TIMEOUT_NS && !(number(event, F_flags) & MSG_DONTWAIT) &&
          value_of(event, F_fd) &&
-         descriptor_blocks(table_of(analysis, event), integer(event, F_fd));
+         descriptor_blocks(descriptors_of(analysis, event), integer(event, F_fd));
 }
 
 static bool has_failed(struct analysis *analysis, const struct event *event) {
@@ -265,7 +98,7 @@ static void open_as(struct analysis *analysis, struct event *event, struct file 
 static void note_mode(struct analysis *analysis, const struct event *event, enum field fd,
                       enum field flags) {
   if (succeeded(event))
-    descriptor_set_blocking(table_of(analysis, event), integer(event, fd),
+    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, fd),
                             !(number(event, flags) & SOCK_NONBLOCK));
 }
 
@@ -278,7 +111,7 @@ static uint64_t bytes_moved(const struct event *event) {
 /* Descriptors come and go */
 
 void on_inherited(struct analysis *analysis, struct event *event) {
-  struct descriptors *table = table_of(analysis, event);
+  struct descriptors *table = descriptors_of(analysis, event);
   if (!event->image->listed_descriptors)
     descriptors_close(table, 0, UINT64_MAX, INT64_MAX, INT64_MIN);
   event->image->listed_descriptors = true;
@@ -295,7 +128,7 @@ void on_acquired(struct analysis *analysis, struct event *event) {
   const char *path = lasting_text(analysis, value_of(event, F_path));
   struct file *file =
       *path ? file_called(analysis, kind_of_inherited(path, strlen(path)), path)
-            : file_with_no_name(analysis, actor(analysis, event)->name, integer(event, F_fd));
+            : file_with_no_name(analysis, process_of(analysis, event)->name, integer(event, F_fd));
   event->subject = dict_key(file);
   count_open(analysis, event, file);
   open_descriptor(analysis, event, F_fd, file);
@@ -336,15 +169,16 @@ void on_unnamed_open(struct analysis *analysis, struct event *event) {
   const char *what = event->info->detail ?: event->info->name;
   if (text_of(event, F_path))
     what = analysis_text(analysis, "%s %s", what, lasting_text(analysis, value_of(event, F_path)));
-  open_as(analysis, event, unnamed(analysis, event, OTHER_KIND, what));
+  open_as(analysis, event, file_of_program(analysis, event, OTHER_KIND, what));
 }
 
 void on_pipe(struct analysis *analysis, struct event *event) {
-  open_pair(analysis, event, unnamed(analysis, event, PIPE_KIND, "pipe"), F_read_fd, F_write_fd);
+  open_pair(analysis, event, file_of_program(analysis, event, PIPE_KIND, "pipe"), F_read_fd,
+            F_write_fd);
 }
 
 void on_popen(struct analysis *analysis, struct event *event) {
-  open_as(analysis, event, unnamed(analysis, event, PIPE_KIND, "pipe"));
+  open_as(analysis, event, file_of_program(analysis, event, PIPE_KIND, "pipe"));
 }
 
 void on_pclose(struct analysis *analysis, struct event *event) {
@@ -357,7 +191,7 @@ void on_dup(struct analysis *analysis, struct event *event) {
   struct file *file = known_file(analysis, event, fd);
   struct thread *thread = thread_of(analysis, event);
   bool replaces = !strcmp(event->info->name, "dup2") || !strcmp(event->info->name, "dup3");
-  count_call(analysis, event, file ?: stand_in(analysis, event, fd));
+  count_call(analysis, event, file ?: stand_in_file(analysis, event, fd));
   struct descriptors *table = &thread->process->descriptors;
   int64_t copy = integer(event, F_ret);
   if (!succeeded(event) || copy == fd)
@@ -372,7 +206,7 @@ void on_fcntl(struct analysis *analysis, struct event *event) {
   (command == F_DUPFD || command == F_DUPFD_CLOEXEC ? on_dup : on_descriptor_call)(analysis, event);
   if (command == F_SETFL && succeeded(event)) {
     const struct file *file = known_file(analysis, event, integer(event, F_fd));
-    descriptor_set_blocking(table_of(analysis, event), integer(event, F_fd),
+    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, F_fd),
                             file && file->kind == SOCKET_KIND &&
                                 !(number(event, F_arg) & O_NONBLOCK));
   }
@@ -383,7 +217,7 @@ void on_close(struct analysis *analysis, struct event *event) {
   if (integer(event, F_fd) < 0 && !number(event, F_error))
     return;
   struct file *file =
-      close_descriptor(analysis, event) ?: stand_in(analysis, event, integer(event, F_fd));
+      close_descriptor(analysis, event) ?: stand_in_file(analysis, event, integer(event, F_fd));
   count_call(analysis, event, file);
   if (file->kind == SOCKET_KIND)
     peer_close(analysis, event, file, integer(event, F_fd));
@@ -395,8 +229,8 @@ void on_close(struct analysis *analysis, struct event *event) {
 
 void on_close_range(struct analysis *analysis, struct event *event) {
   if (succeeded(event) && !(number(event, F_flags) & CLOSE_RANGE_ONLY_ON_EXEC))
-    descriptors_close(table_of(analysis, event), number(event, F_first), number(event, F_last),
-                      start_of(event), event->time_ns);
+    descriptors_close(descriptors_of(analysis, event), number(event, F_first),
+                      number(event, F_last), start_of(event), event->time_ns);
 }
 
 /* Bytes move */
@@ -461,7 +295,7 @@ void on_descriptor_call(struct analysis *analysis, struct event *event) {
       succeeded(event) && peer_check(analysis, event, file, integer(event, F_fd)))
     failure_add(analysis, event, "connect", dict_key(file), (int)integer(event, F_value));
   if (number(event, F_request) == FIONBIO) /* The event does not say which mode it set. */
-    descriptor_set_blocking(table_of(analysis, event), integer(event, F_fd), false);
+    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, F_fd), false);
 }
 
 /* These work on a buffer. Their system calls have events of their own, which are the ones to sum.
@@ -483,15 +317,15 @@ void on_symlink(struct analysis *analysis, struct event *event) {
 
 void on_chdir(struct analysis *analysis, struct event *event) {
   (value_of(event, F_path) ? on_path_call : on_descriptor_call)(analysis, event);
-  if (succeeded(event) && !table_of(analysis, event)->is_unknown)
-    table_of(analysis, event)->cwd = event->subject;
+  if (succeeded(event) && !descriptors_of(analysis, event)->is_unknown)
+    descriptors_of(analysis, event)->cwd = event->subject;
 }
 
 /* Sockets */
 
 /* It counts as opened once it has a peer or an address. */
 void on_socket(struct analysis *analysis, struct event *event) {
-  struct file *file = unnamed(analysis, event, SOCKET_KIND, "socket");
+  struct file *file = file_of_program(analysis, event, SOCKET_KIND, "socket");
   if (succeeded(event))
     open_descriptor(analysis, event, F_ret, file);
   else
@@ -500,7 +334,8 @@ void on_socket(struct analysis *analysis, struct event *event) {
 }
 
 void on_socket_pair(struct analysis *analysis, struct event *event) {
-  open_pair(analysis, event, unnamed(analysis, event, SOCKET_KIND, "socket pair"), F_fd, F_peer_fd);
+  open_pair(analysis, event, file_of_program(analysis, event, SOCKET_KIND, "socket pair"), F_fd,
+            F_peer_fd);
   note_mode(analysis, event, F_fd, F_type);
   note_mode(analysis, event, F_peer_fd, F_type);
 }
@@ -509,7 +344,7 @@ static void name_socket(struct analysis *analysis, struct event *event, struct f
   count_call(analysis, event, file);
   if (succeeded(event) || number(event, F_error) == EINPROGRESS) {
     count_open(analysis, event, file);
-    descriptor_rename(table_of(analysis, event), integer(event, F_fd), file);
+    descriptor_rename(descriptors_of(analysis, event), integer(event, F_fd), file);
   }
 }
 

@@ -2,7 +2,7 @@
 #include "tools/analysis/flame.h"
 
 #include "common/format/environment.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 
 const char *const weight_names[WEIGHTS + 1] = {"allocations", "bytes", "peak", "leaked", "wait",
                                                "idle",        "time",  "cpu",  "wall",   NULL};
@@ -32,7 +32,7 @@ static struct flame_node *child_of(struct builder *builder, struct flame_node *p
 
 /* Nodes merge by the address of their name, so all names must come from one dict. */
 static const char *shared(struct builder *builder, const char *name) {
-  return dict_text(&builder->analysis->texts, name, strlen(name));
+  return dict_string(&builder->analysis->texts, name);
 }
 
 static struct flame_node *add_frame(struct builder *builder, struct flame_node *parent,

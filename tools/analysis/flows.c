@@ -3,7 +3,7 @@
  * A point belongs to the thread's innermost run. But a coroutine's run also stays open while others
  * have the thread, and only its end shows that. So a run keeps its points until then. */
 #include "common/format/ids.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 

@@ -5,7 +5,7 @@
  * the latest only leaves its thread: it may lie on a coroutine's stack, and still return. */
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
@@ -26,9 +26,7 @@ static struct scope *function_of(struct analysis *analysis, const struct event *
   bool fresh;
   struct scope *scope = dict_get(&analysis->scopes, key, sizeof key, sizeof *scope, &fresh);
   if (fresh) {
-    const struct frame *frame = place_frame(place);
-    while (frame->outer)
-      frame = frame->outer;
+    const struct frame *frame = frame_outermost(place_frame(place));
     *scope = (struct scope){frame_label(analysis, frame), .is_function = true};
   }
   return scope;
@@ -95,8 +93,8 @@ static const struct frame *outward(const struct frame *frame, size_t steps) {
 }
 
 static bool is_same_function(struct place *one, struct place *other) {
-  const struct frame *a = place_frame(one), *b = place_frame(other);
-  return outward(a, depth_of(a))->function == outward(b, depth_of(b))->function;
+  return frame_outermost(place_frame(one))->function ==
+         frame_outermost(place_frame(other))->function;
 }
 
 /* An inlined call shares its host's frame, so only debug information can say that it was left:

@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "common/format/libc.h"
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/slowest.h"
 
 enum { GROUPS_MAX = 100000 };
@@ -22,12 +22,12 @@ const char *group_fields_unless_known(struct analysis *analysis, const char *fie
         const char *full = analysis_text(analysis, "%d %.*s %s", run.is_async, (int)run.name_length,
                                          ctfread_class_name(class), name);
         if (!is_end)
-          dict_text(&begins, full, strlen(full));
+          dict_string(&begins, full);
         else if (!run.is_async && !strcmp(name, "duration"))
           continue;
         else if (dict_find(&begins, full, strlen(full)))
           name = analysis_text(analysis, END_PREFIX "%s", name);
-        dict_text(&names, name, strlen(name));
+        dict_string(&names, name);
       }
     }
   struct text list = {0};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 /* Each power of two has 2^FINE buckets. */
 enum { FINE = 8, BUCKETS = (64 - FINE + 1) << FINE };
@@ -47,7 +48,7 @@ void histogram_add(struct histogram *histogram, uint64_t value) {
 
 static int compare_words(const void *left, const void *right) {
   uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
+  return ORDER(a, b);
 }
 
 static bool is_sorted(const struct histogram *histogram) {

@@ -1,7 +1,7 @@
 /* Where an image's events have gaps, takes what it never freed from the tracer's own listing. */
 #include "common/format/environment.h"
-#include "tools/analysis/event.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/live_sums.h"
 
 void listing_survey(struct coverage *coverage, const struct ctfread_item *item) {

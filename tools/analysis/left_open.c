@@ -1,7 +1,8 @@
 /* The descriptors that a process opened and still has at its end, or at the end of the trace. */
 #include <unistd.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/handlers.h"
 
 void left_open_take(struct analysis *analysis, struct process *process) {
   const struct descriptors *table = &process->descriptors;

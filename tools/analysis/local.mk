@@ -3,19 +3,22 @@ analysis_sources = \
   tools/analysis/analysis.c tools/analysis/analysis.h \
   tools/analysis/blocked.c tools/analysis/blocked.h \
   tools/analysis/classes.c \
+  tools/analysis/counters.c \
   tools/analysis/coverage.c \
   tools/analysis/crashes.c \
   tools/analysis/descriptor_names.c tools/analysis/descriptor_names.h \
-  tools/analysis/descriptors.c \
+  tools/analysis/descriptors.c tools/analysis/descriptors.h \
   tools/analysis/details.c tools/analysis/details.h \
   tools/analysis/event.h \
   tools/analysis/failures.c \
+  tools/analysis/file_names.c \
   tools/analysis/files.c \
   tools/analysis/flame.c tools/analysis/flame.h \
   tools/analysis/flows.c \
   tools/analysis/functions.c \
   tools/analysis/gap.h \
   tools/analysis/groups.c \
+  tools/analysis/handlers.h \
   tools/analysis/histogram.c tools/analysis/histogram.h \
   tools/analysis/holdings.c \
   tools/analysis/left_open.c \
@@ -25,7 +28,9 @@ analysis_sources = \
   tools/analysis/mappings.c \
   tools/analysis/memory.c \
   tools/analysis/names.c \
+  tools/analysis/nesting.h \
   tools/analysis/notes.c \
+  tools/analysis/observer.h \
   tools/analysis/open_calls.c \
   tools/analysis/parts.c \
   tools/analysis/peers.c \

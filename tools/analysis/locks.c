@@ -1,7 +1,7 @@
 /* Waits by lock and by who waited. Idle waits are summed the same way, and kept apart. */
 #include <inttypes.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 
 /* Past this many waiters of one lock, further threads are summed together. */
 enum { CROWD = 256 };
@@ -36,7 +36,7 @@ void locks_end_with_block(struct image *image, uint64_t block) {
 struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
                      const char *kind, const char *function, bool idle) {
   struct place *place = address ? symbols_place(analysis->symbols, image->trace, address) : NULL;
-  function = place ? NULL : dict_text(&analysis->texts, function, strlen(function));
+  function = place ? NULL : dict_string(&analysis->texts, function);
   const void *key[] = {image, place, place ? kind : function};
   struct lock **current = dict_get(&analysis->lock_places, key, sizeof key, sizeof(void *), NULL);
   if (*current)

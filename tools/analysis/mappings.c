@@ -4,7 +4,7 @@
 
 #include "common/base/kernel_numbers.h"
 #include "common/base/ranges.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/live_sums.h"
 
 enum { PAGE = 4096 };

@@ -1,6 +1,6 @@
 /* The heap: which blocks are live, and what each stack allocated, held at the peak and leaked. */
 #include "common/format/heap_sampling.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/live_sums.h"
 
 /* A live block is one word: its size, its stack's index, and whether it was born in the window. */

@@ -8,21 +8,18 @@
 #include "common/base/values.h"
 #include "tools/analysis/sums.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 const char *analysis_text(struct analysis *analysis, const char *format, ...) {
-  char *made;
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&made, format, arguments);
+  const char *text = dict_vformat(&analysis->texts, format, arguments);
   va_end(arguments);
-  const char *text = dict_text(&analysis->texts, must_have(length < 0 ? NULL : made), length);
-  free(made);
   return text;
 }
 
 const char *lasting_text(struct analysis *analysis, const struct ctfread_value *value) {
-  bool is_text = value && value->kind == CTFREAD_STRING;
-  return dict_text(&analysis->texts, is_text ? value->text : "", is_text ? value->count : 0);
+  return dict_value(&analysis->texts, value);
 }
 
 const char *frame_label(struct analysis *analysis, const struct frame *frame) {

@@ -1,5 +1,5 @@
 /* The notes under a report: what makes a figure inexact, and what the trace could not show. */
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/sections.h"
 #include "tools/util/amounts.h"
 
@@ -90,7 +90,7 @@ static void note_memory(struct report *report) {
   if (memory->cut_short && report->heap.leaked)
     DOUBT("No exit was seen for %s: blocks that were still in use count as leaked.",
           as_count(memory->cut_short, "process", "es").text);
-  if (report->heap.allocations && !memory_has_stacks(memory))
+  if (report->heap.allocations && !memory->has_stacks)
     REMARK("Allocations have no stacks. Record with --stacks or --heap sampled to see their call "
            "sites.");
   note_allocators(report);

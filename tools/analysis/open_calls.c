@@ -1,12 +1,7 @@
 /* Calls that had not returned when a snapshot was taken or the process ended. Each is counted at
  * the end of the pass, as far as it was seen, unless its own event has come by then. */
 #include "common/format/libc.h"
-#include "tools/analysis/event.h"
-
-static uint64_t field(const struct event *event, const char *name) {
-  const struct ctfread_value *value = ctfread_field(event->item, name);
-  return is_integer(value) ? value->u : 0;
-}
+#include "tools/analysis/handlers.h"
 
 struct call_object open_call_describe(struct analysis *analysis, struct open_call *call,
                                       const char *full_name, uint64_t object) {
@@ -40,11 +35,13 @@ void open_call_name_files(struct analysis *analysis, struct open_call *call) {
 
 static void describe(struct analysis *analysis, const struct event *event, const char *full_name,
                      struct open_call *call) {
-  struct call_object object = open_call_describe(analysis, call, full_name, field(event, "object"));
-  call->stack = symbols_stack_of(analysis->symbols, event->item->trace, field(event, "stack"), 0);
-  call->line =
-      call->stack
-          ?: symbols_stack_of(analysis->symbols, event->item->trace, 0, field(event, "caller"));
+  struct call_object object =
+      open_call_describe(analysis, call, full_name, field_number(event->item, "object"));
+  call->stack = symbols_stack_of(analysis->symbols, event->item->trace,
+                                 field_number(event->item, "stack"), 0);
+  call->line = call->stack
+                   ?: symbols_stack_of(analysis->symbols, event->item->trace, 0,
+                                       field_number(event->item, "caller"));
   if (!object.row)
     return;
   if (object.is_wait)
@@ -70,7 +67,7 @@ void open_call_note_nesting(struct open_call *outer, struct open_call *inner) {
 
 void on_in_call(struct analysis *analysis, struct event *event) {
   struct thread *thread = thread_of(analysis, event);
-  const uint64_t key[] = {(uintptr_t)event->image, thread->tid, field(event, "began")};
+  const uint64_t key[] = {(uintptr_t)event->image, thread->tid, field_number(event->item, "began")};
   bool fresh;
   struct open_call *call = dict_get(&analysis->open_calls, key, sizeof key, sizeof *call, &fresh);
   if (fresh) {
@@ -79,10 +76,10 @@ void on_in_call(struct analysis *analysis, struct event *event) {
   }
   call->seen_ns = event->time_ns;
   call->path = open_path(analysis, event);
-  call->holder_tid = field(event, "holder");
+  call->holder_tid = field_number(event->item, "holder");
   call->holder = thread_with_tid(event->image, call->holder_tid);
-  call->holder_is_certain = field(event, "holder_is_certain");
-  call->deadlock = field(event, "deadlock");
+  call->holder_is_certain = field_number(event->item, "holder_is_certain");
+  call->deadlock = field_number(event->item, "deadlock");
   bool is_inner = thread->open_calls[0] && thread->open_calls[0]->seen_ns == call->seen_ns;
   if (is_inner)
     open_call_note_nesting(thread->open_calls[0], call);

@@ -1,6 +1,6 @@
 /* Hands calls, waits, samples and nested runs to the run that they lie in; see details.h. */
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 
 struct run_fields fields_of_run(struct details *details, const struct run *run,
@@ -58,8 +58,8 @@ void parts_add_sample(struct analysis *analysis, const struct cpu_sample *sample
   const char *name =
       sample->stack ? frame_label(analysis, place_frame(sample->stack->places[0])) : NOT_KNOWN;
   add_part(analysis->details, sample->thread->innermost,
-           &(struct part){PART_OF_CPU, .name = dict_text(&analysis->texts, name, strlen(name)),
-                          .count = 1, .time_ns = sample->cpu_ns, .end_ns = sample->time_ns});
+           &(struct part){PART_OF_CPU, .name = dict_string(&analysis->texts, name), .count = 1,
+                          .time_ns = sample->cpu_ns, .end_ns = sample->time_ns});
 }
 
 /* The run around it gets the calls and samples at any depth, but only its own children as scopes.

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 
 /* The state of one connection. Copies of its descriptor share it. */
@@ -63,7 +64,7 @@ static void pass_gaps(struct exchange *exchange) {
 
 static struct exchange **place_of(struct analysis *analysis, const struct event *event,
                                   int64_t fd) {
-  return descriptor_exchange(&thread_of(analysis, event)->process->descriptors, fd);
+  return descriptor_exchange(descriptors_of(analysis, event), fd);
 }
 
 static struct exchange *new_exchange(struct analysis *analysis) {
@@ -172,9 +173,8 @@ static void take_back(struct analysis *analysis, struct exchange *exchange) {
 /* With no connect or accept, the side that sends the first datagram is the client. */
 static void note_datagram(const struct analysis *analysis, const struct event *event,
                           struct file *peer, enum peer_role role) {
-  const struct ctfread_value *address = value_of(event, F_address);
-  if (!peer->role && address && address->kind == CTFREAD_STRING && address->count &&
-      !analysis->options.filtered && event->image->exchanges_from_ns == INT64_MIN)
+  if (!peer->role && text_of(event, F_address) && !analysis->options.filtered &&
+      event->image->exchanges_from_ns == INT64_MIN)
     peer->role = role;
 }
 

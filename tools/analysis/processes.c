@@ -9,7 +9,8 @@
 #include "common/format/environment.h"
 #include "common/format/ids.h"
 #include "common/format/rewritten.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 #include "tools/util/selection.h"
 
@@ -52,11 +53,6 @@ static struct process *new_process(struct analysis *analysis, uint32_t space, in
 }
 
 /* Images */
-
-static int64_t env_number(const struct ctfread_trace *trace, const char *name, int64_t otherwise) {
-  const struct ctfread_value *value = ctfread_trace_env(trace, name);
-  return is_integer(value) ? value->i : otherwise;
-}
 
 static const char *env_text(struct analysis *analysis, const struct image *image,
                             const char *name) {
@@ -258,7 +254,7 @@ void on_new_thread(struct analysis *analysis, struct event *event) {
 /* Births */
 
 static struct process *announce(struct analysis *analysis, struct event *event, int64_t pid) {
-  struct process *parent = thread_of(analysis, event)->process;
+  struct process *parent = process_of(analysis, event);
   struct process *child = living(analysis, parent->space, pid);
   if (pid <= 0 || number(event, F_error))
     return NULL;
@@ -316,7 +312,7 @@ void on_spawn(struct analysis *analysis, struct event *event) {
 
 void on_exec(struct analysis *analysis, struct event *event) {
   note_failure(analysis, event);
-  struct process *process = thread_of(analysis, event)->process;
+  struct process *process = process_of(analysis, event);
   process->end_ns = event->time_ns;
   if (number(event, F_error))
     process->in_exec = false;
@@ -338,7 +334,7 @@ static void end_process(struct analysis *analysis, struct process *process, int 
 }
 
 void on_exit_call(struct analysis *analysis, struct event *event) {
-  struct process *process = thread_of(analysis, event)->process;
+  struct process *process = process_of(analysis, event);
   process->end_ns = event->time_ns;
   process->in_exec = false;
   end_process(analysis, process, W_EXITCODE((int)(number(event, F_status) & 0xff), 0));
@@ -346,7 +342,7 @@ void on_exit_call(struct analysis *analysis, struct event *event) {
 
 /* A handler may yet recover from the signal. It is a crash only if the process dies of it. */
 void on_crash(struct analysis *analysis, struct event *event) {
-  struct process *process = thread_of(analysis, event)->process;
+  struct process *process = process_of(analysis, event);
   process->fault_signal = (int)number(event, F_signal);
   process->fault_stack = symbols_stack(analysis->symbols, event->item);
   if (analysis->details)
@@ -356,7 +352,7 @@ void on_crash(struct analysis *analysis, struct event *event) {
 void on_wait(struct analysis *analysis, struct event *event) {
   on_idle_wait(analysis, event);
   int status = (int)number(event, F_status);
-  uint32_t space = thread_of(analysis, event)->process->space;
+  uint32_t space = process_of(analysis, event)->space;
   struct process *child =
       integer(event, F_ret) > 0 ? living(analysis, space, integer(event, F_ret)) : NULL;
   if (!child || !(WIFEXITED(status) || WIFSIGNALED(status)))
@@ -406,13 +402,12 @@ void on_process_end(struct analysis *analysis, struct event *event) {
     memory_end_image(analysis, event->image, !event->image->process->in_exec);
 }
 
-/* Version 1 has no STATUS_EVENT, and tells of a kill or a crash in words. */
-
-/* The signal that a cause names, or 0. */
+/* The signal that a cause names, or 0. Version 1 has no STATUS_EVENT, and tells of a kill or a
+ * crash in words. */
 static int signal_in(const struct ctfread_trace *trace, const char *entry) {
   static const char prefix[] = CAUSE_KILLED;
   const struct ctfread_value *cause = ctfread_trace_env(trace, entry);
-  if (!cause || cause->kind != CTFREAD_STRING || strncmp(cause->text, prefix, strlen(prefix)) != 0)
+  if (!is_string(cause) || strncmp(cause->text, prefix, strlen(prefix)) != 0)
     return 0;
   return parse_signal(span_of(cause->text + strlen(prefix)));
 }
@@ -422,11 +417,10 @@ void processes_finish(struct analysis *analysis) {
   for (size_t i = 0; i < ctfread_trace_count(reader) && analysis->options.end_ns == INT64_MAX;
        i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
-    size_t index = ctfread_trace_process(trace);
-    if (env_number(trace, ENV_VERSION, 1) > 1 || index >= analysis->image_count ||
-        !analysis->images[index])
+    const struct image *image = known_image(analysis, trace);
+    if (env_number(trace, ENV_VERSION, 1) > 1 || !image)
       continue;
-    struct process *process = analysis->images[index]->process;
+    struct process *process = image->process;
     int signal = signal_in(trace, ENV_END_CAUSE) ?: signal_in(trace, ENV_SNAPSHOT_CAUSE);
     if (signal || (!process->end && (signal = process->fault_signal)))
       end_process(analysis, process, W_EXITCODE(0, signal));

@@ -4,7 +4,7 @@
  * is on no thread. Nor is one that has outlived the run around it, or its thread. */
 #pragma once
 
-#include "tools/analysis/sums.h"
+#include "tools/analysis/observer.h"
 
 struct run {
   struct half half; /* With the time of its start. */

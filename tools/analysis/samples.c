@@ -1,7 +1,7 @@
 /* CPU samples: by stack, by function, and by the scope that they fall in. */
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
@@ -56,16 +56,10 @@ void on_samples_lost(struct analysis *analysis, struct event *event) {
 /* Scopes */
 
 static bool sampled_before(const struct thread_time *time, int64_t time_ns, uint64_t *before_ns) {
-  size_t low = 0, high = time->sample_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (time->samples[middle].time_ns < time_ns)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  *before_ns = low < time->sample_count ? time->samples[low].before_ns : time->sums.sampled_ns;
-  return low || !time->has_dropped_samples;
+  size_t earlier = PARTITION_POINT(i, time->sample_count, time->samples[i].time_ns < time_ns);
+  *before_ns =
+      earlier < time->sample_count ? time->samples[earlier].before_ns : time->sums.sampled_ns;
+  return earlier || !time->has_dropped_samples;
 }
 
 void samples_count_run(const struct thread *thread, struct scope *scope, const struct run *run,
@@ -109,7 +103,7 @@ struct function_sum {
 static struct function_sum *sum_of(struct analysis *analysis, struct dict *sums,
                                    const char *program, const struct frame *frame) {
   const char *label = frame_label(analysis, frame);
-  const void *key[] = {program, frame->module, dict_text(&analysis->texts, label, strlen(label))};
+  const void *key[] = {program, frame->module, dict_string(&analysis->texts, label)};
   bool fresh;
   struct function_sum *sum = dict_get(sums, key, sizeof key, sizeof *sum, &fresh);
   if (fresh)

@@ -1,34 +1,16 @@
-/* Sums up the runs of scopes and of instrumented functions; and counters.
- *
- * Self time comes from one number a thread, `covered`: the time that finished runs have taken, with
- * nested ones counted once. What it grew by during a run is that run's children. A run's begin may
- * be missing or late, so marks remember what `covered` was at earlier times.
+/* Sums up the runs of scopes and of instrumented functions. Self time comes from nesting.h.
  *
  * A run does not nest if it outlives the run that it began in, or ends on another thread. It is
  * then shown as async, and nothing says how it shared its threads with the runs around it. */
 #include <stdlib.h>
 
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
+#include "tools/analysis/nesting.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
-enum { MARKS_MAX = 1 << 14, PATH_DEPTH_MAX = 256 };
-
-/* A finished run that no other has claimed yet, or several old ones. */
-struct mark {
-  int64_t start_ns, end_ns;
-  uint64_t covered_before;
-  bool is_several;
-};
-
-struct nesting {
-  struct mark *marks;
-  size_t mark_count, mark_capacity;
-  uint64_t covered;
-  int64_t tangled_ns; /* Runs that began by then share time with one that does not nest. */
-  int64_t checked_ns; /* The latest gap that drop_stale() has dealt with. */
-};
+enum { PATH_DEPTH_MAX = 256 };
 
 /* A run as it is counted. */
 struct outcome {
@@ -49,10 +31,8 @@ struct scope *scope_named(struct analysis *analysis, const char *name, bool is_a
 }
 
 static struct nesting *nesting_of(struct thread *thread) {
-  if (!thread->nesting) {
-    thread->nesting = must_have(calloc(1, sizeof *thread->nesting));
-    thread->nesting->tangled_ns = thread->nesting->checked_ns = INT64_MIN;
-  }
+  if (!thread->nesting)
+    thread->nesting = nesting_new();
   return thread->nesting;
 }
 
@@ -153,9 +133,7 @@ void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t no
     } else {
       abandon(analysis, run, now_ns, true);
     }
-  if (thread->nesting)
-    free(thread->nesting->marks);
-  free(thread->nesting);
+  nesting_free(thread->nesting);
   free(thread->open_counts);
   thread->nesting = NULL;
   thread->open_counts = NULL;
@@ -191,7 +169,7 @@ static int64_t whole_since(const struct stream *stream, const struct image *imag
 static void drop_stale(struct analysis *analysis, const struct event *event,
                        struct thread *thread) {
   int64_t whole_ns = whole_since(event->stream, event->image);
-  int64_t until_ns = whole_ns < event->time_ns ? whole_ns : event->time_ns;
+  int64_t until_ns = earlier_of(whole_ns, event->time_ns);
   if (nesting_of(thread)->checked_ns >= whole_ns)
     return;
   thread->nesting->checked_ns = until_ns;
@@ -242,7 +220,7 @@ void on_scope_begin(struct analysis *analysis, struct event *event) {
 void on_named_begin(struct analysis *analysis, struct event *event) {
   const char *name = event->info->name;
   const struct ctfread_value *text = value_of(event, F_name);
-  if (!text || text->kind != CTFREAD_STRING) {
+  if (!is_string(text)) {
     on_scope_begin(analysis, event);
     return;
   }
@@ -252,30 +230,6 @@ void on_named_begin(struct analysis *analysis, struct event *event) {
 }
 
 /* Ends */
-
-/* The first of the marks that lie after `start_ns`. */
-static size_t marks_since(const struct nesting *nesting, int64_t start_ns) {
-  size_t first = nesting->mark_count;
-  for (; first; first--) {
-    const struct mark *mark = &nesting->marks[first - 1];
-    if (mark->start_ns + (int64_t)(time_between(mark->start_ns, mark->end_ns) / 2) < start_ns)
-      break;
-  }
-  return first;
-}
-
-static void add_mark(struct nesting *nesting, struct mark mark) {
-  struct mark *marks = nesting->marks;
-  if (nesting->mark_count == MARKS_MAX) { /* The older half are joined in twos. */
-    for (size_t i = 0; i < MARKS_MAX / 4; i++)
-      marks[i] = (struct mark){marks[2 * i].start_ns, marks[2 * i + 1].end_ns,
-                               marks[2 * i].covered_before, true};
-    memmove(marks + MARKS_MAX / 4, marks + MARKS_MAX / 2, MARKS_MAX / 2 * sizeof *marks);
-    nesting->mark_count -= MARKS_MAX / 4;
-  }
-  GROWN(nesting->marks, nesting->mark_capacity, nesting->mark_count) = mark;
-  nesting->mark_count++;
-}
 
 /* Takes the runs that are still open inside one that ends off their thread. */
 static void end_inside(struct analysis *analysis, struct thread *thread, const struct run *outer,
@@ -301,16 +255,8 @@ static bool may_end_inside(const struct thread *thread, const struct run *outer,
 /* For a run that was never on its thread. Its start comes from a duration, and so may be a little
  * off. It is moved by that much if the run then nests. `*outer` gets the run that it lies in. */
 static bool fit_in(struct thread *thread, struct outcome *outcome, struct run **outer) {
-  const struct nesting *nesting = thread->nesting;
   uint64_t slack = 200 + outcome->duration / 10000;
-  int64_t start_ns = outcome->start_ns;
-  size_t first = marks_since(nesting, start_ns);
-  const struct mark *inside = first < nesting->mark_count ? &nesting->marks[first] : NULL;
-  const struct mark *before = first ? &nesting->marks[first - 1] : NULL;
-  if (inside && !inside->is_several && inside->start_ns < start_ns)
-    start_ns = inside->start_ns;
-  if (before && !before->is_several)
-    start_ns = later_of(start_ns, before->end_ns);
+  int64_t start_ns = nesting_clear_start(thread->nesting, outcome->start_ns);
   *outer = thread->innermost;
   while (*outer && time_between(start_ns, (*outer)->half.time_ns) > slack)
     *outer = (*outer)->outer;
@@ -337,20 +283,6 @@ static void note_tangle(struct thread *thread, struct run *run, const struct out
     first->tangled_ns = later_of(first->tangled_ns, outcome->start_ns);
 }
 
-/* Returns the time of the run's children. */
-static uint64_t cover(struct nesting *nesting, const struct outcome *outcome, uint64_t counted) {
-  const struct run *run = outcome->run;
-  size_t first = marks_since(nesting, outcome->start_ns);
-  uint64_t before = run && !run->is_held          ? run->covered
-                    : first < nesting->mark_count ? nesting->marks[first].covered_before
-                                                  : nesting->covered;
-  uint64_t children = nesting->covered > before ? nesting->covered - before : 0;
-  nesting->covered = before + counted;
-  nesting->mark_count = first;
-  add_mark(nesting, (struct mark){outcome->start_ns, outcome->end_ns, before, false});
-  return children;
-}
-
 /* Counts what every run has. Returns whether it counts. */
 static inline bool count_run(struct analysis *analysis, const struct event *last,
                              const struct outcome *outcome, uint64_t counted) {
@@ -362,6 +294,25 @@ static inline bool count_run(struct analysis *analysis, const struct event *last
   if (analysis->observer_count)
     show(analysis, outcome, last);
   return true;
+}
+
+/* Counts what only a run that nests has. It `is_whole` if no gap lies within it. */
+static inline void count_nested(struct analysis *analysis, const struct outcome *outcome,
+                                uint64_t counted, uint64_t children, bool is_whole) {
+  struct scope *scope = outcome->scope;
+  const struct thread *thread = outcome->thread;
+  const struct run *entered = outcome->run && !outcome->run->is_held ? outcome->run : NULL;
+  uint64_t self = children < counted ? counted - children : 0;
+  struct scope_path *path = entered ? entered->path : path_of(analysis, thread, scope);
+  scope->lacks_self |= !is_whole;
+  scope->shares_time |= outcome->start_ns <= thread->nesting->tangled_ns;
+  scope->self_ns += self;
+  if (analysis->has_sampling)
+    samples_count_run(thread, scope, entered, outcome->start_ns, outcome->end_ns);
+  if (path && path->scope == scope && is_whole)
+    path->self_ns += self;
+  if (is_recursive(outcome))
+    scope->recursive_ns += counted;
 }
 
 /* For a run that counts, once the sums of its scope have it. */
@@ -399,7 +350,8 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
   uint64_t children = 0;
   if (outcome.nests) {
     end_inside(analysis, thread, outer, &outcome);
-    children = cover(nesting, &outcome, counted);
+    children = nesting_add(nesting, outcome.start_ns, outcome.end_ns, counted,
+                           was_entered ? &run->covered : NULL);
     if (!was_entered && outer)
       outer->lacks_parts = true;
     else if (was_entered && run->outer && analysis->details && analysis->details->options.slowest)
@@ -411,19 +363,8 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
     run_leave_thread(run);
   bool counts = count_run(analysis, event, &outcome, counted);
   bool is_whole = outcome.start_ns >= whole_since(event->stream, event->image);
-  if (counts && outcome.nests) {
-    uint64_t self = children < counted ? counted - children : 0;
-    struct scope_path *path = was_entered ? run->path : path_of(analysis, thread, scope);
-    scope->lacks_self |= !is_whole;
-    scope->shares_time |= outcome.start_ns <= nesting->tangled_ns;
-    scope->self_ns += self;
-    if (analysis->has_sampling)
-      samples_count_run(thread, scope, was_entered ? run : NULL, outcome.start_ns, outcome.end_ns);
-    if (path && path->scope == scope && is_whole)
-      path->self_ns += self;
-    if (is_recursive(&outcome))
-      scope->recursive_ns += counted;
-  }
+  if (counts && outcome.nests)
+    count_nested(analysis, &outcome, counted, children, is_whole);
   if (counts)
     keep_details(analysis, event, &outcome,
                  was_entered && !run->lacks_parts && is_whole && counted == outcome.duration);
@@ -484,24 +425,4 @@ void on_async(struct analysis *analysis, struct event *event) {
                 time_within(analysis, outcome.start_ns, outcome.duration)))
     keep_details(analysis, event, &outcome, false);
   run_close(analysis, run);
-}
-
-/* Counters */
-
-void on_counter(struct analysis *analysis, struct event *event) {
-  (void)analysis;
-  struct counter *counter = event->info->subject;
-  const struct ctfread_value *field = value_of(event, F_value);
-  long double value = field->kind == CTFREAD_FLOAT    ? (long double)field->f
-                      : field->kind == CTFREAD_SIGNED ? (long double)field->i
-                                                      : (long double)number(event, F_value);
-  if (!event->counts)
-    return;
-  if (!counter->samples || value < counter->min)
-    counter->min = value;
-  if (!counter->samples || value > counter->max)
-    counter->max = value;
-  counter->samples++;
-  counter->sum += value;
-  counter->last = value;
 }

@@ -4,7 +4,7 @@
 #include "common/base/values.h"
 #include "tools/analysis/blocked.h"
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/logs.h"
 #include "tools/analysis/sections.h"
 #include "tools/analysis/slowest.h"
@@ -159,7 +159,7 @@ static struct site *site_of(struct analysis *analysis, struct dict *sites,
     const char *file = frame->file;
     key[0] = (uintptr_t)stack->program;
     key[1] = (uintptr_t)frame->function;
-    key[2] = (uintptr_t)(file ? dict_text(&analysis->texts, file, strlen(file)) : frame->module);
+    key[2] = (uintptr_t)(file ? dict_string(&analysis->texts, file) : frame->module);
     key[3] = file ? frame->line : frame->offset;
   }
   struct site *site = dict_get(sites, key, sizeof key, sizeof *site, NULL);
@@ -305,7 +305,7 @@ static void fill_idle(struct analysis *analysis, struct table *table) {
   fill_waits(analysis, table, true);
 }
 
-/* Scopes, counters and events */
+/* Scopes and events */
 
 static const struct column scope_columns[] = {
     {"total_ns", "total", CELL_TIME, IN_TEXT},
@@ -333,30 +333,8 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
               scope_cpu_cell(analysis, scope), number_cell(durations->count),
               number_cell(histogram_percentile(durations, 50)),
               number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
-              number_cell(scope->unfinished),
-              text_cell(category_names[scope->is_function ? CATEGORY_FUNCTION
-                                       : scope->is_async  ? CATEGORY_ASYNC
-                                                          : CATEGORY_SCOPE]),
+              number_cell(scope->unfinished), text_cell(category_names[scope_category(scope)]),
               text_cell(scope->name), text_cell(scope->group));
-  }
-}
-
-static const struct column counter_columns[] = {
-    {"samples", "samples", CELL_COUNT, IN_TEXT},
-    {"min", "min", CELL_REAL, IN_TEXT},
-    {"mean", "mean", CELL_REAL, IN_TEXT},
-    {"max", "max", CELL_REAL, IN_TEXT},
-    {"last", "last", CELL_REAL, IN_TEXT},
-    {"name", "name", CELL_TEXT, IN_TEXT},
-    {0},
-};
-
-static void fill_counters(struct analysis *analysis, struct table *table) {
-  DICT_EACH(const struct counter, counter, analysis->counters) {
-    if (counter->samples)
-      ADD_ROW(table, number_cell(counter->samples), real_cell(counter->min),
-              real_cell(counter->sum / counter->samples), real_cell(counter->max),
-              real_cell(counter->last), text_cell(counter->name));
   }
 }
 

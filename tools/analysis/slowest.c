@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/details.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
@@ -158,17 +158,11 @@ static struct index index_runs(struct analysis *analysis) {
 /* The innermost, or NULL. */
 static struct slow_run *run_at(const struct index *index, const struct thread *thread,
                                int64_t time_ns) {
-  size_t low = 0, high = index->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    const struct slow_run *slow = index->runs[middle];
-    if ((ORDER(dict_index(slow->thread), dict_index(thread)) ?: ORDER(slow->start_ns, time_ns)) <=
-        0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low ? lasting_until(index->runs[low - 1], thread, time_ns) : NULL;
+  struct slow_run **runs = index->runs;
+  size_t begun = PARTITION_POINT(i, index->count,
+                                 (ORDER(dict_index(runs[i]->thread), dict_index(thread))
+                                      ?: ORDER(runs[i]->start_ns, time_ns)) <= 0);
+  return begun ? lasting_until(runs[begun - 1], thread, time_ns) : NULL;
 }
 
 /* `slow` or the nearest around it that has fields; or NULL. */
@@ -236,8 +230,7 @@ static struct hold hold_of(const struct details *details, const struct part *par
   for (size_t i = 0; seen && i < seen->count; i++) {
     const struct sighting *sighting = &seen->all[i];
     int64_t from_ns = later_of(wait.start_ns, sighting->held.start_ns);
-    uint64_t held_ns = time_between(
-        from_ns, wait.end_ns < sighting->held.end_ns ? wait.end_ns : sighting->held.end_ns);
+    uint64_t held_ns = time_between(from_ns, earlier_of(wait.end_ns, sighting->held.end_ns));
     if (held_ns > part->max_ns / 2)
       return (struct hold){sighting->holder, from_ns, held_ns};
   }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 void summary_take(struct summary *summary, const struct ctfread_item *item) {
   struct stream_summary *stream =
@@ -36,7 +37,7 @@ static int by_name(const void *a, const void *b) {
 
 static int by_count(const void *left, const void *right) {
   const struct name_summary *a = left, *b = right;
-  return a->events == b->events ? by_name(a, b) : a->events < b->events ? 1 : -1;
+  return ORDER(b->events, a->events) ?: by_name(a, b);
 }
 
 /* Each process has classes of its own, but people think in names. */

@@ -1,4 +1,4 @@
-/* What an analysis knows: its sums, each in a dictionary, and what its observers are shown. */
+/* What an analysis knows: its sums, each in a dictionary. */
 #pragma once
 
 #include "common/format/usage.h"
@@ -164,7 +164,7 @@ struct memory {
   size_t use_count;
   uint64_t live_bytes, peak_bytes, peaks;
   int64_t peak_ns;
-  bool has_stacks;
+  bool has_stacks;   /* Some allocation came with one. */
   uint32_t distance; /* Between samples, if any heap is sampled. */
   uint64_t samples_lost,
       holdings_lost;      /* The tracer had no room: by the events, and by listings. */
@@ -243,8 +243,6 @@ struct tally { /* Of the events of one name, which is its key. */
   uint64_t count, errors, time_ns;
 };
 
-/* Watching the pass */
-
 enum category {
   CATEGORY_OTHER,
   CATEGORY_SCOPE,
@@ -261,6 +259,10 @@ enum category {
 };
 
 extern const char *const category_names[CATEGORIES];
+
+static inline enum category scope_category(const struct scope *scope) {
+  return scope->is_function ? CATEGORY_FUNCTION : scope->is_async ? CATEGORY_ASYNC : CATEGORY_SCOPE;
+}
 
 /* A call that had not returned at a snapshot, or at the end of its process. */
 struct open_call {
@@ -279,71 +281,6 @@ struct open_call {
   /* Once the pass is over. */
   bool is_blocked;
   uint64_t wait_ns;
-};
-
-/* A TRACE_FLOW, which has no side and no scope; or one end of an async run. */
-struct flow_point {
-  const struct thread *thread;
-  int64_t time_ns;
-  uint64_t id;
-  enum scope_side side;
-  const struct scope *scope;
-};
-
-/* An event that counts, or a whole run of a scope. */
-struct step {
-  const struct thread *thread;
-  enum category category;
-  const char *name;
-  const char *subject; /* The file or lock that it acted on, or NULL. */
-  int64_t start_ns;
-  uint64_t duration_ns;
-  bool lasts;      /* It is a call or a scope, and not an instant. */
-  bool unfinished; /* A scope or call that was open when its thread's events ended. */
-  const struct counter *counter;
-  const struct ctfread_item *log_line;    /* The event, if it is one. */
-  const struct ctfread_value *fields;     /* May be NULL. Of a run: those of its second event. */
-  size_t first_field;                     /* The one before it only repeats the duration. */
-  const char *kept;                       /* Of a run: what keep() made of its first event. */
-  const struct ctfread_class *kept_class; /* Of that event, or NULL. */
-  const uint64_t *async_id;               /* Or NULL. */
-  const struct flow_point *point;         /* If it is a TRACE_FLOW that belongs to no run. */
-  const struct scope *scope;              /* Of a run. */
-  uint64_t counted_ns;                    /* What a finished run adds to its scope's total, */
-  bool is_recursive;                      /* unless it lies in another of the same function. */
-  const struct ctfread_item *event;       /* NULL for a run, and for an unfinished call. */
-  const struct stack *open_stack;         /* Of an unfinished call; may be NULL. */
-  uint64_t bytes_read, bytes_written;     /* From and to `subject`. */
-  const char *source;                     /* The file that those written were copied from. */
-};
-
-struct cpu_sample {
-  const struct thread *thread; /* Its open runs are those that the sample falls in. */
-  int64_t time_ns;
-  uint64_t cpu_ns;
-  const struct stack *stack; /* May be NULL. */
-};
-
-/* A block of the heap, or a sample of them. */
-struct allocation {
-  const struct thread *thread;
-  const struct ctfread_item *event;
-  uint64_t size;
-  uint64_t blocks, bytes;    /* What it stands for. */
-  const struct stack *stack; /* May be NULL. */
-};
-
-struct observer {
-  void (*step)(struct observer *self, const struct step *step);
-  /* May be NULL. Returns a text from malloc, or NULL. */
-  char *(*keep)(struct observer *self, const struct ctfread_value *fields);
-  void (*finish)(struct observer *self); /* May be NULL. The sums are whole by then. */
-  /* May be NULL. Gets every point, in the order of time. */
-  void (*flow)(struct observer *self, const struct flow_point *point);
-  /* May be NULL. Gets each CPU sample that counts. A sample is no step. */
-  void (*sample)(struct observer *self, const struct cpu_sample *sample);
-  /* May be NULL. Gets each allocation that counts. */
-  void (*allocation)(struct observer *self, const struct allocation *allocation);
 };
 
 /* The pass */
@@ -421,6 +358,13 @@ struct analysis {
   int64_t window_due_ns; /* When one of those changes. */
 };
 
+/* The image that a trace is of; NULL until the pass has met it. */
+static inline struct image *known_image(const struct analysis *analysis,
+                                        const struct ctfread_trace *trace) {
+  size_t index = ctfread_trace_process(trace);
+  return index < analysis->image_count ? analysis->images[index] : NULL;
+}
+
 /* Whether it is selected, and lived in the window. */
 static inline bool process_counts(const struct analysis *analysis, const struct process *process) {
   return process->selected && process->end_ns >= analysis->options.begin_ns;
@@ -438,11 +382,6 @@ static inline bool leak_sum_is_unknown(const struct analysis *analysis) {
 /* A sample does not tell whether other blocks were made during its life. */
 static inline bool short_lives_are_unknown(const struct analysis *analysis) {
   return analysis->covered.lacks_frees || analysis->memory.distance;
-}
-
-/* Whether any allocation came with a stack. */
-static inline bool memory_has_stacks(const struct memory *memory) {
-  return memory->has_stacks;
 }
 
 /* The frame that is to answer for a stack: the innermost of the program's own code that --skip does

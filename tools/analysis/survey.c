@@ -10,8 +10,8 @@
 #include "common/format/rewritten.h"
 #include "common/rules/rules.h"
 #include "tools/analysis/analysis.h"
-#include "tools/analysis/event.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 
 /* What has been seen of one ring; in version 1, of one stream. */
@@ -151,7 +151,7 @@ static void take_rules(struct survey *survey, const struct ctfread_item *item) {
 static void take_descriptor(struct survey *survey, const struct ctfread_item *item) {
   struct coverage *coverage = coverage_of(survey->analysis, item->trace);
   const struct ctfread_value *name = ctfread_field(item, "name");
-  if (!name || name->kind != CTFREAD_STRING)
+  if (!is_string(name))
     return;
   GROWN(coverage->lifetimes, coverage->lifetime_capacity, coverage->lifetime_count) =
       (struct lifetime){
@@ -205,8 +205,8 @@ static void take_packet(struct survey *survey, const struct ctfread_item *item) 
   if (!ring->begun || item->end_ns > ring->end_ns)
     ring->end_ns = item->end_ns;
   ring->begun = true;
-  image->first_ns = item->time_ns < image->first_ns ? item->time_ns : image->first_ns;
-  image->last_ns = item->end_ns > image->last_ns ? item->end_ns : image->last_ns;
+  image->first_ns = earlier_of(image->first_ns, item->time_ns);
+  image->last_ns = later_of(image->last_ns, item->end_ns);
 }
 
 static void take_discarded(struct survey *survey, const struct ctfread_item *item) {
@@ -219,10 +219,9 @@ static void take_discarded(struct survey *survey, const struct ctfread_item *ite
   /* The state stream counts events that had no ring, and nothing says when they were. */
   struct ring_seen *ring = ring_seen(survey, item);
   if (!ring->loss.lacks)
-    ring->loss = (struct gap){.begin_ns = !ring->begun                   ? INT64_MIN
-                                          : ring->end_ns < item->time_ns ? ring->end_ns
-                                                                         : item->time_ns,
-                              .lacks = LACKS_CALLS};
+    ring->loss =
+        (struct gap){.begin_ns = !ring->begun ? INT64_MIN : earlier_of(ring->end_ns, item->time_ns),
+                     .lacks = LACKS_CALLS};
   ring->loss.end_ns = item->end_ns;
 }
 
@@ -338,11 +337,11 @@ bool survey_as_it_comes(struct analysis *analysis, const struct ctfread_item *it
     return false;
   }
   struct coverage *coverage = coverage_of(analysis, item->trace);
-  size_t index = ctfread_trace_process(item->trace);
+  struct image *image = known_image(analysis, item->trace);
   if (!coverage->gap_count)
     coverage_add(coverage, (struct gap){INT64_MIN, INT64_MAX, LACKS_DESCRIPTORS});
-  if (index < analysis->image_count && analysis->images[index])
-    analysis->images[index]->coverage_due_ns = INT64_MIN;
+  if (image)
+    image->coverage_due_ns = INT64_MIN;
   return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/base/values.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 struct table *table_new(const struct column *columns) {
   struct table *table = must_have(calloc(1, sizeof *table));
@@ -63,15 +64,15 @@ static int compare_cells(const struct cell *a, const struct cell *b, enum cell_t
   if (type == CELL_TEXT)
     return strcmp(a->text, b->text);
   if (type == CELL_REAL)
-    return (a->real < b->real) - (a->real > b->real);
-  int order = (a->number < b->number) - (a->number > b->number);
+    return ORDER(b->real, a->real);
+  int order = ORDER(b->number, a->number);
   return type == CELL_ID ? -order : order;
 }
 
 static int compare_ranked(const void *left, const void *right, void *type) {
   const struct ranked *a = left, *b = right;
-  int order = compare_cells(a->cell, b->cell, *(enum cell_type *)type);
-  return order ? order : (a->position > b->position) - (a->position < b->position);
+  return compare_cells(a->cell, b->cell, *(enum cell_type *)type)
+             ?: ORDER(a->position, b->position);
 }
 
 /* The rows' cells of one column in order, to be freed. */

@@ -6,8 +6,8 @@
  */
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
 #include "tools/util/message.h"
 
@@ -22,10 +22,6 @@ struct recent {
   unsigned first, count;
   int64_t floor_ns; /* Where the last one ends that has been dropped. */
 };
-
-static int64_t earlier_of(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
 
 static uint64_t least(uint64_t a, uint64_t b) {
   return a < b ? a : b;

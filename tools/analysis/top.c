@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 
 static const struct column own_columns[] = {
@@ -71,7 +71,7 @@ static void add_call(struct top *top, const struct live *live, const struct live
 static void add_note(struct top *top, const struct process *process, const char *text) {
   const char *note =
       analysis_text(&top->analysis, "%s (%lld) %s", process->name, (long long)process->pid, text);
-  table_add(top->notes, (const struct cell[]){text_cell(note)});
+  ADD_ROW(top->notes, text_cell(note));
 }
 
 static void add_process(struct top *top, const struct live *live, const struct live_process *seen) {

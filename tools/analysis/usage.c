@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/format/ids.h"
-#include "tools/analysis/event.h"
 #include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
 #include "tools/util/message.h"
 
 struct clock_reading {
@@ -68,19 +68,12 @@ static const struct image_usage *usage_in(const struct image *image) {
 bool was_sampled(const struct image *image, int64_t from_ns, int64_t to_ns) {
   enum { START_NS = 20000000 }; /* The sampler starts a moment after its process. */
   const struct image_usage *usage = usage_in(image);
-  size_t low = 0, high = usage->sampling_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (usage->sampling[middle].since_ns <= from_ns)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  size_t begun = PARTITION_POINT(i, usage->sampling_count, usage->sampling[i].since_ns <= from_ns);
   if (!usage->sampling_count ||
-      (!low && (time_between(from_ns, usage->sampling->since_ns) > START_NS ||
-                usage->sampling->since_ns > to_ns)))
+      (!begun && (time_between(from_ns, usage->sampling->since_ns) > START_NS ||
+                  usage->sampling->since_ns > to_ns)))
     return false;
-  for (size_t i = low ? low - 1 : 0;
+  for (size_t i = begun ? begun - 1 : 0;
        i < usage->sampling_count && usage->sampling[i].since_ns <= to_ns; i++)
     if (!usage->sampling[i].is_on)
       return false;
@@ -95,15 +88,8 @@ static int by_thread(const void *left, const void *right) {
 }
 
 static size_t first_clock_from(const struct image_usage *usage, int64_t tid, int64_t time_ns) {
-  size_t low = 0, high = usage->clock_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (by_thread(&usage->clocks[middle], &(struct clock_reading){tid, time_ns, 0}) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  const struct clock_reading wanted = {tid, time_ns, 0};
+  return PARTITION_POINT(i, usage->clock_count, by_thread(&usage->clocks[i], &wanted) < 0);
 }
 
 /* The readings of a thread, and not of another that had its tid. Returns their number. */

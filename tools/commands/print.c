@@ -173,10 +173,8 @@ static int run_print(int argc, char **argv) {
       .min_operands = 1,
       .max_operands = 1};
   parse_flags(&usage, argc, argv);
-  char *rules = NULL;
-  if (level &&
-      asprintf(&rules, "%s," RULES_LEVEL "=%s", typed.events ?: "", parse_level(level)) < 0)
-    must_have(NULL);
+  char *rules =
+      level ? formatted("%s," RULES_LEVEL "=%s", typed.events ?: "", parse_level(level)) : NULL;
   typed.events = rules ?: typed.events;
   struct printer printer = {
       .format = parse_choice("--format", format, (const char *[]){"text", "jsonl", "csv", NULL}),

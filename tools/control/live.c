@@ -89,7 +89,7 @@ static void read_catalog(struct look *look) {
       char name[DESCRIPTION_MAX_NAME];
       description_name(description, name);
       map_put(&kept->classes, class.id * CHANNEL_COUNT + class.channel + 1ULL)->pointer =
-          (void *)dict_text(&look->live->names, name, strlen(name));
+          (void *)dict_string(&look->live->names, name);
     } else if (record.kind == RECORD_NOTE && record.size > sizeof(struct stack_note)) {
       if (*record.bytes == STATE_STACK)
         map_put(&kept->stacks, ((const struct stack_note *)record.bytes)->id + 1ULL)->value =
@@ -247,7 +247,7 @@ static bool read_process(struct found_buffer *found, void *context) {
   process->threads_unseen = LOAD(header->threads_unseen);
   char name[NAME_SIZE];
   copy_shared_text(name, header->process.name, sizeof name);
-  process->name = dict_text(&look->live->names, name, strlen(name));
+  process->name = dict_string(&look->live->names, name);
   struct live_memory *kept = &process->kept;
   if (before) {
     *kept = before->kept;

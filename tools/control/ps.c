@@ -10,6 +10,7 @@
 #include "tools/util/amounts.h"
 #include "tools/util/json.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 struct row {
   uint32_t pid;
@@ -53,7 +54,7 @@ static bool add_row(struct found_buffer *found, void *context) {
 
 static int by_pid(const void *a, const void *b) {
   const struct row *first = a, *second = b;
-  return (first->pid > second->pid) - (first->pid < second->pid);
+  return ORDER(first->pid, second->pid);
 }
 
 static void print_table(struct output *out, const struct table *table) {

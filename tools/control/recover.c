@@ -179,7 +179,7 @@ static void consider_version1(struct v1_found *found, void *context) {
     if (orphan.is_finished)
       version1_remove(found);
     if (orphan.is_finished && !recovery->output)
-      dict_text(&recovery->directories, order.output, strlen(order.output));
+      dict_string(&recovery->directories, order.output);
     report(recovery, &orphan, order.output);
   }
 }

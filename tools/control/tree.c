@@ -24,6 +24,7 @@
 #include "tools/util/files.h"
 #include "tools/util/map.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 void tree_watch_rules(struct tree *tree, const char *source, const char *rules) {
   struct watched_rules *watched = &tree->watches[tree->watch_count];
@@ -123,7 +124,7 @@ struct ended_image {
 
 static int by_serial(const void *left, const void *right) {
   const struct ended_image *a = left, *b = right;
-  return (a->serial > b->serial) - (a->serial < b->serial);
+  return ORDER(a->serial, b->serial);
 }
 
 uint64_t tree_count_processes(struct tree *tree) {

@@ -8,6 +8,7 @@
 #include "common/base/values.h"
 #include "tools/analysis/times.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 /* A report has hundreds of rows, and chance alone must not change one of them. */
 enum { STANDARD_ERRORS = 4, LEAST_SAMPLES = 3 };
@@ -73,7 +74,7 @@ static struct doubt doubt_of_row(const struct diff *diff, const struct row *row,
   if (row->section == SECTION_CPU && !few_are_lost(&self->analysis->sampled))
     return (struct doubt){"too many samples were lost", true};
   if ((row->section == SECTION_MEMORY || row->section == SECTION_LEAKS) &&
-      self->report.heap.allocations && !memory_has_stacks(&self->analysis->memory))
+      self->report.heap.allocations && !self->analysis->memory.has_stacks)
     return (struct doubt){"allocations have no stacks; record with --stacks", false};
   return (struct doubt){0};
 }
@@ -184,11 +185,7 @@ static void compare_figure(struct diff *diff, enum figure_id id, const char *no_
 
 static int by_share(const void *left, const void *right) {
   const struct change *a = left, *b = right;
-  if (a->share != b->share)
-    return a->share < b->share ? 1 : -1;
-  if (a->figure != b->figure)
-    return a->figure > b->figure ? 1 : -1;
-  return dict_index(a->row) > dict_index(b->row) ? 1 : -1;
+  return ORDER(b->share, a->share) ?: ORDER(a->figure, b->figure) ?: ORDER(dict_index(a->row), dict_index(b->row));
 }
 
 void diff_compare(struct diff *diff) {

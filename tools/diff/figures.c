@@ -93,8 +93,7 @@ static struct lacking lacking_of(const struct analysis *analysis) {
   struct lacking lacking = {.has_loss =
                                 analysis->covered.lacks_processes && !analysis->options.processes};
   DICT_EACH(const struct coverage, coverage, analysis->coverages) {
-    size_t index = ctfread_trace_process(coverage->trace);
-    const struct image *image = index < analysis->image_count ? analysis->images[index] : NULL;
+    const struct image *image = known_image(analysis, coverage->trace);
     if (image ? image->selected : !analysis->options.processes)
       add_gaps(&lacking, analysis, coverage);
   }

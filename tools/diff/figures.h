@@ -1,6 +1,7 @@
 /* The figures that `diff` compares, and which of them one side knows. */
 #pragma once
 
+#include "tools/analysis/observer.h"
 #include "tools/analysis/sections.h"
 
 enum { OLD, NEW, SIDES };

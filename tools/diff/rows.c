@@ -18,7 +18,7 @@ struct joiner {
 };
 
 static const char *shared(struct rows *rows, const char *text) {
-  return text ? dict_text(&rows->texts, text, strlen(text)) : NULL;
+  return text ? dict_string(&rows->texts, text) : NULL;
 }
 
 static struct row *row_of(struct rows *rows, struct row named) {

@@ -7,10 +7,11 @@
 #include "common/format/constants.h"
 #include "common/format/environment.h"
 #include "common/format/ids.h"
+#include "tools/util/trace_values.h"
 
 static unsigned marked_on(const struct ctfread_trace *trace) {
   const struct ctfread_value *name = ctfread_trace_env(trace, ENV_MACHINE);
-  return name && name->kind == CTFREAD_STRING ? machine_named(name->text) : 0;
+  return is_string(name) ? machine_named(name->text) : 0;
 }
 
 static bool has_unmarked_calls(const struct ctfread *reader) {
@@ -30,7 +31,7 @@ void machines_find(struct machines *machines, struct ctfread *reader) {
   for (const struct ctfread_item *item; (item = ctfread_next(reader));) {
     bool is_module = item->kind == CTFREAD_EVENT && !strcmp(item->name, MODULE_EVENT);
     const struct ctfread_value *path = is_module ? ctfread_field(item, "path") : NULL;
-    if (path && path->kind == CTFREAD_STRING && !marked_on(item->trace))
+    if (is_string(path) && !marked_on(item->trace))
       machines->of_unmarked |= machine_of_linker(path->text, path->count);
   }
   ctfread_seek(reader, INT64_MIN, INT64_MAX);

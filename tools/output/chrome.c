@@ -12,6 +12,7 @@
 #include "tools/output/report.h"
 #include "tools/output/value.h"
 #include "tools/util/json.h"
+#include "tools/util/kept_fields.h"
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
 
@@ -119,7 +120,7 @@ static void put_fields(struct json *json, const struct ctfread_value *fields, si
     const char *name = ctfread_member_name(fields, i) ?: "";
     char longer[300];
     if (other && ctfread_class_member(other, CTFREAD_PAYLOAD, name) >= 0) {
-      snprintf(longer, sizeof longer, "end.%s", name);
+      snprintf(longer, sizeof longer, END_PREFIX "%s", name);
       name = longer;
     }
     out_json_value(json_item(json, name), &fields->members[i]);

@@ -2,7 +2,7 @@
  * finish. A point is held until the next one comes, or none can. */
 #pragma once
 
-#include "tools/analysis/sums.h"
+#include "tools/analysis/observer.h"
 
 struct flows {
   /* `phase` is "s", "t" or "f". `serial` tells apart flows that use one id in turn. */

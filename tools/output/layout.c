@@ -13,6 +13,7 @@
 #include "tools/symbols/symbols.h"
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 static struct output *begin_snippet(struct printer *printer) {
   printer->scratch.at = printer->scratch.buffer;
@@ -188,7 +189,7 @@ static void out_id(struct output *out, const char *before, int64_t id, const cha
 
 static void out_text_author(struct output *out, const struct author *author) {
   const struct ctfread_value *program = ctfread_trace_env(author->trace, ENV_PROGRAM);
-  bool is_named = program && program->kind == CTFREAD_STRING;
+  bool is_named = is_string(program);
   if (is_named)
     out_safe(out, program->text, program->count);
   if (author->pid >= 0 || author->tid >= 0) {

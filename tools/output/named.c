@@ -3,10 +3,7 @@
 #include "tools/output/printer.h"
 #include "tools/output/value.h"
 #include "tools/util/json.h"
-
-static bool is_number(const struct ctfread_value *value) {
-  return value->kind == CTFREAD_SIGNED || value->kind == CTFREAD_UNSIGNED;
-}
+#include "tools/util/trace_values.h"
 
 static const char *file_in(const struct printer *printer, const struct shown_field *field) {
   return printer->files && field->member < NAMED_FIELDS ? printer->files->of[field->member] : NULL;
@@ -22,7 +19,7 @@ static size_t name_in(struct printer *printer, const struct ctfread_item *event,
                       const struct shown_field *field, char name[VALUE_NAME_SIZE]) {
   const struct ctfread_value *value = &event->scope[CTFREAD_PAYLOAD]->members[field->member];
   unsigned meaning = field->meaning;
-  if (!meaning || !is_number(value) ||
+  if (!meaning || !is_integer(value) ||
       (meaning == LIBC_MEANS_WAIT_STATUS && has_no_status(event, value)))
     return 0;
   if (meaning_is_open(meaning))

@@ -18,9 +18,9 @@ void write_table(struct output *out, struct report *report, const struct table *
 void json_table(struct json *json, const char *key, const struct table *table,
                 const char *before_row);
 
-/* The members `notes` and `exact`, which the JSON and the page share. */
 /* A figure, or null. */
 void json_unless(struct json *json, const char *key, bool is_unknown, uint64_t number);
 /* The members that say which time the analysis covers, and what caused its snapshot. */
 void json_coverage(struct json *json, const struct analysis *analysis);
+/* The members `notes` and `exact`. */
 void json_notes(struct json *json, struct report *report);

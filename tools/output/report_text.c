@@ -285,7 +285,7 @@ static bool is_shown(const struct report *report, enum section_id id) {
   if (id == SECTION_THREADS)
     return table->count && report->analysis->has_sampling;
   /* With no stacks, the one row would repeat the memory section. */
-  if (id == SECTION_LEAKS && !memory_has_stacks(&report->analysis->memory))
+  if (id == SECTION_LEAKS && !report->analysis->memory.has_stacks)
     return false;
   return table->count;
 }

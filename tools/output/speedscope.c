@@ -6,6 +6,7 @@
 #include "tools/util/amounts.h"
 #include "tools/util/json.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 struct slice {
   int64_t start_ns, end_ns;
@@ -115,11 +116,7 @@ static int put_weights(struct writer *writer) {
 
 static int outermost_first(const void *left, const void *right) {
   const struct slice *a = left, *b = right;
-  if (a->start_ns != b->start_ns)
-    return a->start_ns > b->start_ns ? 1 : -1;
-  if (a->end_ns != b->end_ns)
-    return a->end_ns < b->end_ns ? 1 : -1;
-  return a->number < b->number ? 1 : -1;
+  return ORDER(a->start_ns, b->start_ns) ?: ORDER(b->end_ns, a->end_ns) ?: ORDER(b->number, a->number);
 }
 
 static int64_t since_origin(const struct writer *writer, int64_t time_ns) {
@@ -128,7 +125,7 @@ static int64_t since_origin(const struct writer *writer, int64_t time_ns) {
 
 /* speedscope rejects a file in which time runs backwards. */
 static void put_event(struct writer *writer, const char *type, uint32_t frame, int64_t time_ns) {
-  writer->now_ns = time_ns > writer->now_ns ? time_ns : writer->now_ns;
+  writer->now_ns = later_of(writer->now_ns, time_ns);
   json_object(&writer->json, NULL);
   json_text(&writer->json, "type", type);
   json_unsigned(&writer->json, "frame", frame);

@@ -35,6 +35,6 @@ void export_warn_of_weight(const struct dict *nodes, const struct analysis *anal
   else if (!export_has_weight(nodes, weight))
     warning("nothing in this trace has the weight `%s`; try another --weight",
             weight_names[weight]);
-  else if (weight < WEIGHT_WAIT && !memory_has_stacks(&analysis->memory))
+  else if (weight < WEIGHT_WAIT && !analysis->memory.has_stacks)
     warning("allocations have no stacks; record with --stacks");
 }

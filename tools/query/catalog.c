@@ -44,14 +44,6 @@ static const struct {
 };
 /* clang-format on */
 
-static const char *joined(struct catalog *catalog, const char *first, const char *second) {
-  char *text;
-  int length = asprintf(&text, "%s%s", first, second);
-  const char *kept = dict_text(&catalog->texts, must_have(length < 0 ? NULL : text), length);
-  free(text);
-  return kept;
-}
-
 /* Returns NULL if it is taken. */
 static const char *take_name(struct dict *taken, const char *name) {
   size_t length = strlen(name);
@@ -67,9 +59,8 @@ static const char *take_name(struct dict *taken, const char *name) {
 const char *unique_name(struct dict *taken, const char *name) {
   const char *unique = take_name(taken, name);
   for (unsigned number = 2; !unique; number++) {
-    char *numbered;
-    unique = take_name(taken,
-                       must_have(asprintf(&numbered, "%s_%u", name, number) < 0 ? NULL : numbered));
+    char *numbered = formatted("%s_%u", name, number);
+    unique = take_name(taken, numbered);
     free(numbered);
   }
   return unique;
@@ -113,11 +104,11 @@ static void add_fields(struct catalog *catalog, struct relation *relation,
         (scope == CTFREAD_PACKET_CONTEXT && is_own_trace(ctfread_class_trace(class)) &&
          strcmp(name, "thread_name") != 0))
       continue;
-    name = dict_text(&catalog->texts, name, strlen(name));
+    name = dict_string(&catalog->texts, name);
     add(relation, (struct attribute){name, datum_type_of(member), FROM_FIELD, scope, name});
     if (ctfread_type_label(member, 0, NULL))
-      add(relation, (struct attribute){joined(catalog, name, "_label"), DATUM_TEXT, FROM_LABELS,
-                                       scope, name});
+      add(relation, (struct attribute){dict_format(&catalog->texts, "%s_label", name), DATUM_TEXT,
+                                       FROM_LABELS, scope, name});
   }
 }
 
@@ -157,8 +148,9 @@ static void name_attributes(struct catalog *catalog, struct relation *relation) 
         continue;
       const char *name =
           take_name(&taken, each->name)
-              ?: unique_name(&taken, round ? joined(catalog, "event_", each->name) : each->name);
-      each->name = dict_text(&catalog->texts, name, strlen(name));
+              ?: unique_name(&taken, round ? dict_format(&catalog->texts, "event_%s", each->name)
+                                           : each->name);
+      each->name = dict_string(&catalog->texts, name);
     }
   dict_free(&taken);
 }
@@ -185,7 +177,7 @@ void catalog_build(struct catalog *catalog, const struct ctfread *reader) {
   take_name(&taken, LIST_OF_COLUMNS);
   DICT_EACH(struct relation, relation, catalog->relations) {
     const char *name = unique_name(&taken, relation->name);
-    relation->name = dict_text(&catalog->texts, name, strlen(name));
+    relation->name = dict_string(&catalog->texts, name);
     relation->index = dict_index(relation);
     ADD(relation, "host", DATUM_TEXT, FROM_HOST);
     ADD(relation, "recording", DATUM_TEXT, FROM_RECORDING);

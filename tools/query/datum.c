@@ -3,6 +3,7 @@
 
 #include "common/format/environment.h"
 #include "tools/output/value.h"
+#include "tools/util/trace_values.h"
 
 enum datum_type datum_type_of(const struct ctfread_type *type) {
   switch (ctfread_type_kind(type)) {
@@ -60,7 +61,7 @@ void out_json_datum(struct output *out, struct datum datum) {
 
 static const char *text_in(const struct ctfread_trace *trace, const char *entry) {
   const struct ctfread_value *value = ctfread_trace_env(trace, entry);
-  return value && value->kind == CTFREAD_STRING ? value->text : NULL;
+  return is_string(value) ? value->text : NULL;
 }
 
 const char *host_of(const struct ctfread_trace *trace) {

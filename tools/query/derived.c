@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/sections.h"
 #include "tools/output/value.h"
 #include "tools/util/message.h"
@@ -129,10 +129,8 @@ static void add_span(struct derived *self, const struct step *step) {
   out_fields(out, step->fields, step->first_field, step->kept_class, "_2");
   out_char(out, '}');
   ADD(SPANS, step->thread->image->trace, text_datum(step->name),
-      text_datum(category_names[scope->is_function ? CATEGORY_FUNCTION
-                                : scope->is_async  ? CATEGORY_ASYNC
-                                                   : CATEGORY_SCOPE]),
-      signed_datum(step->start_ns), unsigned_datum(step->start_ns + step->duration_ns),
+      text_datum(category_names[scope_category(scope)]), signed_datum(step->start_ns),
+      unsigned_datum(step->start_ns + step->duration_ns),
       step->unfinished ? NO_DATUM : unsigned_datum(step->counted_ns), WHO(step->thread),
       signed_datum(step->unfinished), signed_datum(step->is_recursive),
       step->async_id ? unsigned_datum(*step->async_id) : NO_DATUM, written_datum(DATUM_JSON, out));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/text.h"
 #include "common/base/values.h"
 #include "tools/query/large.h"
 #include "tools/query/percentile.h"
@@ -62,7 +63,7 @@ static sqlite3 *open_database(struct virtual_tables *tables) {
 }
 
 static const char *after(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) ? NULL : text + strlen(start);
+  return skip_prefix(&text, start) ? text : NULL;
 }
 
 static void explain_error(const struct dataset *dataset, const char *statement, const char *error) {

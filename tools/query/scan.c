@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/format/classes.h"
-#include "tools/analysis/event.h"
+#include "tools/analysis/handlers.h"
 #include "tools/analysis/sections.h"
 #include "tools/output/value.h"
 #include "tools/query/derived.h"
@@ -59,7 +59,7 @@ static void keep_notes(struct dataset *dataset, struct analysis *analysis, unsig
   for (const struct note *note = report.notes; note < report.notes + report.note_count; note++) {
     dataset->is_inexact |= note->kind == NOTE_INEXACT;
     if (note->kind != NOTE_UNSEEN)
-      dict_text(&dataset->notes, note->text, strlen(note->text));
+      dict_string(&dataset->notes, note->text);
   }
   report_free(&report);
   dataset->has_notes = true;
@@ -142,7 +142,7 @@ struct scan *scan_open(struct dataset *dataset, const struct request *request) {
   }
   source_open(source, dataset->path, &typed->source, run_flag(dataset));
   ctfread_seek(source->reader, later_of(source->begin_ns, request->begin_ns),
-               source->end_ns < request->end_ns ? source->end_ns : request->end_ns);
+               earlier_of(source->end_ns, request->end_ns));
   return scan;
 }
 
@@ -201,8 +201,7 @@ static inline const struct relation *take_event(struct scan *scan,
 }
 
 static bool is_chosen(const struct analysis *analysis, const struct ctfread_item *event) {
-  size_t index = ctfread_trace_process(event->trace);
-  const struct image *image = index < analysis->image_count ? analysis->images[index] : NULL;
+  const struct image *image = known_image(analysis, event->trace);
   return (!event->has_time || within_window(analysis, event->time_ns) == event->time_ns) &&
          (image ? image->selected : !analysis->options.processes);
 }

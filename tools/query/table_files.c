@@ -52,9 +52,7 @@ static struct table_file *file_for(struct writer *writer, const struct relation 
     stem[i] = (char)(isalnum((uint8_t)c) ? c : c == ':' && i ? '.' : '_');
   }
   out_open_memory(&file->held);
-  out_format(&file->held, "%s.jsonl.gz", unique_name(&writer->names, stem));
-  file->name = must_have(strndup(file->held.buffer, file->held.at - file->held.buffer));
-  file->held.at = file->held.buffer;
+  file->name = formatted("%s.jsonl.gz", unique_name(&writer->names, stem));
   return file;
 }
 

@@ -124,7 +124,7 @@ static int make_plan(sqlite3_vtab *base, sqlite3_index_info *info) {
     }
   }
   if (plan->request.name)
-    plan->request.name = dict_text(&all->names, plan->request.name, strlen(plan->request.name));
+    plan->request.name = dict_string(&all->names, plan->request.name);
   estimate(plan, info);
   return SQLITE_OK;
 }

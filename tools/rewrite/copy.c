@@ -13,6 +13,7 @@
 #include "tools/rewrite/job.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 struct copied_trace {
   const struct ctfread_trace *source;
@@ -59,8 +60,7 @@ static char *folder_for_process(const struct job *job, const struct ctfread_trac
                              *program = ctfread_trace_env(trace, ENV_PROGRAM),
                              *snapshot = ctfread_trace_env(trace, ENV_SNAPSHOT);
   char stem[96], name[NAME_MAX + 1];
-  snprintf(stem, sizeof stem, "%.64s-%" PRIu64,
-           program && program->kind == CTFREAD_STRING ? program->text : "process",
+  snprintf(stem, sizeof stem, "%.64s-%" PRIu64, is_string(program) ? program->text : "process",
            pid && pid->kind != CTFREAD_STRING ? pid->u : 0);
   for (char *c = stem; *c; c++)
     if (*c == '/' || (uint8_t)*c < ' ' || (c == stem && *c == '.'))

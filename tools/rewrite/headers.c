@@ -10,6 +10,7 @@
 #include "libctfread/codec/unpack.h"
 #include "libctfread/inside.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 /* The packet context's fields with a role, in the proposal's order. */
 static const struct {
@@ -159,7 +160,7 @@ static void add_identity(struct pool *pool, struct shape *context,
   bool is_own = trace_model(trace)->has_origin;
   if ((is_own || (pid && pid->kind != CTFREAD_STRING)) && !shape_member(context, ENV_PID))
     shape_insert(context, shape_number(pool, ENV_PID, 32, FROM_GIVEN, GIVEN_PID), NULL);
-  if ((is_own || (name && name->kind == CTFREAD_STRING)) && !shape_member(context, ENV_PROGRAM))
+  if ((is_own || is_string(name)) && !shape_member(context, ENV_PROGRAM))
     shape_insert(context, shape_string(pool, ENV_PROGRAM, GIVEN_PROCESS_NAME), NULL);
 }
 

@@ -11,6 +11,7 @@
 #include "tools/util/files.h"
 #include "tools/util/message.h"
 #include "tools/util/selection.h"
+#include "tools/util/trace_values.h"
 
 const struct ctfread_item *job_next(struct job *job) {
   const struct ctfread_item *item = job->next(job->argument);
@@ -24,7 +25,7 @@ bool job_wants(const struct job *job, const struct ctfread_trace *trace) {
   const struct ctfread_value *pid = ctfread_trace_env(trace, ENV_PID),
                              *name = ctfread_trace_env(trace, ENV_PROGRAM);
   return selects_process(job->processes, pid && pid->kind != CTFREAD_STRING ? pid->i : -1,
-                         name && name->kind == CTFREAD_STRING ? name->text : "");
+                         is_string(name) ? name->text : "");
 }
 
 static void write_file(const char *folder, const char *name, const void *bytes, size_t size) {

@@ -9,6 +9,7 @@
 #include "common/format/ids.h"
 #include "tools/util/files.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 static const struct ctfread_value *const no_scopes[CTFREAD_SCOPES];
 
@@ -66,7 +67,7 @@ void stream_start_packet(struct out_stream *stream, const struct ctfread_item *i
     give(&encoder, GIVEN_SOURCE_STREAM,
          packet->stream->has_origin ? item_origin(item)[ORIGIN_RING] : item->stream_index);
     give(&encoder, GIVEN_PID, pid ? pid->u : 0);
-    if (name && name->kind == CTFREAD_STRING)
+    if (is_string(name))
       encoder.given[GIVEN_PROCESS_NAME] = *name;
   }
   start_packet(stream, &encoder, begin, end);

@@ -63,7 +63,7 @@ static void declare_integer(struct printer *p, const struct ctfread_type *type,
 
 static const char *integer_name(struct printer *p, const struct ctfread_type *type,
                                 const struct clock_class *clock) {
-  char align[24] = "", *name;
+  char align[24] = "";
   if (type->align != (type->bits % 8 ? 1 : 8))
     snprintf(align, sizeof align, "_align%u", type->align);
   const char *base = type->base == 16  ? "_hex"
@@ -72,10 +72,9 @@ static const char *integer_name(struct printer *p, const struct ctfread_type *ty
                                        : "";
   if (p->proposal)
     clock = NULL;
-  if (asprintf(&name, "%sint%u%s%s%s%s%s%s_t", type->is_signed ? "" : "u", type->bits,
-               type->big_endian ? "_be" : "", align, base, type->encoding ? "_char" : "",
-               clock ? "_clock_" : "", clock ? clock->name : "") < 0)
-    must_have(NULL);
+  char *name = formatted("%sint%u%s%s%s%s%s%s_t", type->is_signed ? "" : "u", type->bits,
+                         type->big_endian ? "_be" : "", align, base, type->encoding ? "_char" : "",
+                         clock ? "_clock_" : "", clock ? clock->name : "");
   bool is_new;
   const char *kept = dict_key(dict_get(&p->declared, name, strlen(name), 0, &is_new));
   if (is_new)

@@ -11,6 +11,7 @@
 #include "tools/symbols/demangle.h"
 #include "tools/symbols/tail_calls.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
 
 enum { NESTING_MAX = 128 };
 
@@ -53,22 +54,15 @@ static void sort_ranges(struct ranges *ranges) {
 }
 
 static struct range *find_range(const struct ranges *ranges, uint64_t address) {
-  size_t low = 0, high = ranges->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (ranges->items[middle].start <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+  size_t begun = PARTITION_POINT(i, ranges->count, ranges->items[i].start <= address);
+  return begun && address < ranges->items[begun - 1].end ? &ranges->items[begun - 1] : NULL;
 }
 
 /* Names */
 
 static const char *readable(struct binary *binary, const char *symbol, bool *is_rust) {
   char *made = demangle(symbol, is_rust);
-  const char *name = dict_text(&binary->set->names, made, strlen(made));
+  const char *name = dict_string(&binary->set->names, made);
   free(made);
   return name;
 }
@@ -131,7 +125,7 @@ const char *binary_function(struct binary *binary, uint64_t address) {
     return NULL;
   char name[FUNCTION_NAME_SIZE];
   function_name_of(range->symbol, name);
-  return dict_text(&binary->set->names, name, strlen(name));
+  return dict_string(&binary->set->names, name);
 }
 
 struct frame_top binary_frame_top(struct binary *binary, uint64_t address) {
@@ -267,13 +261,9 @@ static const char *die_name(Dwarf_Die *die, const char *symbol) {
 /* A compiler may record a path from the folder that it ran in. */
 static const char *whole_path(struct binary *binary, Dwarf_Die *unit, const char *path) {
   const char *folder = die_text(unit, DW_AT_comp_dir);
-  char *whole;
-  if (!path || *path == '/' || !folder || *folder != '/' ||
-      asprintf(&whole, "%s/%s", folder, path) < 0)
+  if (!path || *path == '/' || !folder || *folder != '/')
     return path;
-  path = dict_text(&binary->set->names, whole, strlen(whole));
-  free(whole);
-  return path;
+  return dict_format(&binary->set->names, "%s/%s", folder, path);
 }
 
 static void set_call_site(struct binary *binary, struct frame *frame, Dwarf_Die *inlined) {

@@ -13,3 +13,10 @@ struct frame {
   bool standard;             /* Code of a language's library or of the tracer, even if inlined. */
   const struct frame *outer; /* The function that this one was inlined into, or NULL. */
 };
+
+/* The function that a frame was inlined into, at any depth; or else the frame itself. */
+static inline const struct frame *frame_outermost(const struct frame *frame) {
+  while (frame->outer)
+    frame = frame->outer;
+  return frame;
+}

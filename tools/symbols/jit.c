@@ -17,6 +17,8 @@
 #include "common/base/usage.h"
 #include "common/format/environment.h"
 #include "tools/util/message.h"
+#include "tools/util/order.h"
+#include "tools/util/trace_values.h"
 
 /* A process outlasts its last event, and a file's time lags by a tick. */
 enum { AFTER_END_NS = 2000000000, TICK_NS = 20000000 };
@@ -76,7 +78,7 @@ static bool is_of_this_host(const struct ctfread_trace *trace) {
   char host[HOST_NAME_MAX + 1] = "";
   const struct ctfread_value *traced = ctfread_trace_env(trace, ENV_HOST);
   gethostname(host, sizeof host - 1);
-  return !traced || traced->kind != CTFREAD_STRING || !strcmp(traced->text, host);
+  return !is_string(traced) || !strcmp(traced->text, host);
 }
 
 static int open_regular(const char *path, int flags, struct stat *status) {
@@ -118,7 +120,7 @@ static void add_line(struct jit *jit, const char *line) {
 
 static int by_start(const void *left, const void *right) {
   const struct jit_code *a = left, *b = right;
-  return (a->start > b->start) - (a->start < b->start);
+  return ORDER(a->start, b->start);
 }
 
 static void read_map(struct jit *jit) {
@@ -139,29 +141,18 @@ static void read_map(struct jit *jit) {
 
 /* A map has no times, so an address that was used again may be of either function. */
 static const char *either(struct jit *jit, const struct jit_code *last) {
-  char *name;
-  int length = asprintf(&name, "%s (or earlier code at its address)", last->name);
-  const char *kept = dict_text(jit->names, must_have(length < 0 ? NULL : name), length);
-  free(name);
-  return kept;
+  return dict_format(jit->names, "%s (or earlier code at its address)", last->name);
 }
 
 const char *jit_name(struct jit *jit, uint64_t address) {
   if (!jit->is_read)
     read_map(jit);
   jit->is_read = true;
-  size_t low = 0, high = jit->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (jit->codes[middle].start <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  size_t begun = PARTITION_POINT(i, jit->count, jit->codes[i].start <= address);
   const struct jit_code *last = NULL;
   bool is_ambiguous = false;
-  for (; low && jit->codes[low - 1].reach > address; low--) {
-    const struct jit_code *code = &jit->codes[low - 1];
+  for (; begun && jit->codes[begun - 1].reach > address; begun--) {
+    const struct jit_code *code = &jit->codes[begun - 1];
     if (code->end <= address)
       continue;
     is_ambiguous |= last && last->name != code->name;

@@ -22,8 +22,7 @@ static void add_folder(struct locator *locator, char *folder) {
   GROWN(locator->folders, locator->folder_capacity, locator->folder_count) = folder;
   locator->folder_count++;
   char *before = locator->debug_path;
-  if (asprintf(&locator->debug_path, "%s:%s", before, folder) < 0)
-    must_have(NULL);
+  locator->debug_path = formatted("%s:%s", before, folder);
   free(before);
 }
 

@@ -40,15 +40,8 @@ static bool matches(const char *name, const char *const *patterns) {
   return false;
 }
 
-static const struct frame *outermost(struct place *place) {
-  const struct frame *frame = place_frame(place);
-  while (frame->outer)
-    frame = frame->outer;
-  return frame;
-}
-
 static bool is_one_of(struct place *place, const char *const *patterns) {
-  const struct frame *frame = outermost(place);
+  const struct frame *frame = frame_outermost(place_frame(place));
   return frame->function && matches(frame->function, patterns);
 }
 
@@ -86,7 +79,7 @@ bool runtime_keeps(const struct stack *stack) {
   for (size_t i = first; i < stack->depth; i++) {
     if (is_one_of(stack->places[i], keepers))
       return true;
-    if (!outermost(stack->places[i])->standard)
+    if (!frame_outermost(place_frame(stack->places[i]))->standard)
       break;
   }
   /* A stack that ends here is cut short, or is of a thread whose function made a tail call. */

@@ -9,6 +9,7 @@
 #include "tools/symbols/jit.h"
 #include "tools/util/map.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 enum { DEPTH_MAX = 1024, RECENT_STACKS = 2048 };
 
@@ -115,19 +116,9 @@ struct place *symbols_place(struct symbols *symbols, const struct ctfread_trace 
 
 /* State events */
 
-static uint64_t number_field(const struct ctfread_item *item, const char *name) {
-  const struct ctfread_value *value = ctfread_field(item, name);
-  return value && value->kind == CTFREAD_UNSIGNED ? value->u : 0;
-}
-
-static const char *name_of(struct symbols *symbols, const struct ctfread_value *value) {
-  bool is_text = value && value->kind == CTFREAD_STRING;
-  return dict_text(&symbols->set.names, is_text ? value->text : "", is_text ? value->count : 0);
-}
-
 static struct binary *binary_of(struct symbols *symbols, struct identity identity) {
-  identity.path = dict_text(&symbols->set.names, identity.path, strlen(identity.path));
-  identity.build_id = dict_text(&symbols->set.names, identity.build_id, strlen(identity.build_id));
+  identity.path = dict_string(&symbols->set.names, identity.path);
+  identity.build_id = dict_string(&symbols->set.names, identity.build_id);
   /* Without a build id, two loads of one path may be two different files. */
   const uint64_t key[] = {(uintptr_t)identity.path, (uintptr_t)identity.build_id,
                           *identity.build_id ? 0 : identity.loaded_ns};
@@ -152,8 +143,8 @@ void space_add_module(struct symbols *symbols, struct space *space, uint64_t sta
 }
 
 static struct jit *new_jit(struct symbols *symbols, const struct ctfread_item *item) {
-  const struct ctfread_value *pid = ctfread_trace_env(item->trace, ENV_PID);
-  if (!pid || pid->kind == CTFREAD_STRING || pid->i <= 0)
+  int64_t pid = env_number(item->trace, ENV_PID, 0);
+  if (pid <= 0)
     return NULL;
   size_t index = ctfread_trace_process(item->trace);
   bool fresh;
@@ -161,8 +152,8 @@ static struct jit *new_jit(struct symbols *symbols, const struct ctfread_item *i
   if (!fresh)
     return jit;
   *jit = (struct jit){item->trace, &symbols->set.locator, &symbols->set.names,
-                      pid->i,      item->time_ns,         .end_ns = symbols->end_ns};
-  struct map_entry *latest = map_put(&symbols->jit_of_pid, pid->u);
+                      pid,         item->time_ns,         .end_ns = symbols->end_ns};
+  struct map_entry *latest = map_put(&symbols->jit_of_pid, pid);
   struct jit *earlier = latest->pointer;
   if (earlier) {
     earlier->was_replaced = true;
@@ -174,11 +165,12 @@ static struct jit *new_jit(struct symbols *symbols, const struct ctfread_item *i
 static void add_module(struct symbols *symbols, const struct ctfread_item *item) {
   struct space *space = space_of(symbols, item->trace);
   space->jit = space->jit ?: new_jit(symbols, item);
-  space_add_module(symbols, space, number_field(item, "start"), number_field(item, "end"),
-                   number_field(item, "bias"),
-                   (struct identity){name_of(symbols, ctfread_field(item, "path")),
-                                     name_of(symbols, ctfread_field(item, "build_id")),
-                                     .loaded_ns = item->time_ns});
+  space_add_module(
+      symbols, space, field_number(item, "start"), field_number(item, "end"),
+      field_number(item, "bias"),
+      (struct identity){dict_value(&symbols->set.names, ctfread_field(item, "path")),
+                        dict_value(&symbols->set.names, ctfread_field(item, "build_id")),
+                        .loaded_ns = item->time_ns});
 }
 
 /* words[0] is the program's name, and `depth` places follow it. */
@@ -194,13 +186,13 @@ static struct stack *intern_words(struct symbols *symbols, const void **words, s
 
 static struct stack *intern_stack(struct symbols *symbols, const struct ctfread_trace *trace,
                                   const void **words, size_t depth) {
-  words[0] = name_of(symbols, ctfread_trace_env(trace, ENV_PROGRAM));
+  words[0] = dict_value(&symbols->set.names, ctfread_trace_env(trace, ENV_PROGRAM));
   return intern_words(symbols, words, depth);
 }
 
 static void add_stack(struct symbols *symbols, const struct ctfread_item *item) {
   const struct ctfread_value *frames = ctfread_field(item, "frames");
-  uint64_t id = number_field(item, "id");
+  uint64_t id = field_number(item, "id");
   if (!id || !frames || frames->kind != CTFREAD_ARRAY || !frames->count)
     return;
   struct space *space = space_of(symbols, item->trace);
@@ -270,7 +262,7 @@ struct place *space_place(struct symbols *symbols, const struct space *space, ui
 const struct stack *space_stack(struct symbols *symbols, const struct space *space,
                                 const char *program, const uint64_t *addresses, size_t depth) {
   const void *words[DEPTH_MAX + 1];
-  words[0] = dict_text(&symbols->set.names, program, strlen(program));
+  words[0] = dict_string(&symbols->set.names, program);
   depth = depth < DEPTH_MAX ? depth : DEPTH_MAX;
   for (size_t i = 0; i < depth; i++)
     words[i + 1] = place_in(symbols, space, addresses[i], 1);
@@ -392,10 +384,10 @@ static void free_place(struct place *place) {
 void symbols_free(struct symbols *symbols) {
   for (size_t i = 0; i < symbols->space_count; i++)
     free_space(&symbols->spaces[i]);
-  for (size_t i = 0; i < symbols->places.count; i++)
-    free_place(symbols->places.records[i]);
-  for (size_t i = 0; i < symbols->binaries.count; i++)
-    binary_free(symbols->binaries.records[i]);
+  DICT_EACH(struct place, place, symbols->places)
+    free_place(place);
+  DICT_EACH(struct binary, binary, symbols->binaries)
+    binary_free(binary);
   DICT_EACH(struct jit, jit, symbols->jits)
     jit_free(jit);
   dict_free(&symbols->jits);

@@ -5,6 +5,8 @@
 #include <gelf.h>
 #include <stddef.h>
 
+#include "tools/util/order.h"
+
 /* The bytes from an address to the end of its segment, or NULL. 0 stands for the segment's start.
  */
 static const uint8_t *bytes_at(Elf *elf, unsigned type, uint64_t *address, uint64_t *size) {
@@ -31,22 +33,15 @@ static int64_t word_at(const uint8_t *at, bool big_endian) {
 /* After 12 bytes comes a sorted table of pairs, of which the first is a function's start. */
 uint64_t function_start(Elf *elf, uint64_t address) {
   enum { TABLE = 12, ENTRY = 8 };
-  uint64_t base = 0, size, start = 0;
+  uint64_t base = 0, size;
   const uint8_t *header = bytes_at(elf, PT_GNU_EH_FRAME, &base, &size);
   if (!header || size < TABLE || header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
     return 0;
   bool big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
-  for (size_t low = 0, high = (size - TABLE) / ENTRY; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    uint64_t found = base + word_at(header + TABLE + ENTRY * middle, big_endian);
-    if (found <= address) {
-      start = found;
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return start;
+  const uint8_t *table = header + TABLE;
+  size_t begun = PARTITION_POINT(i, (size - TABLE) / ENTRY,
+                                 base + word_at(table + ENTRY * i, big_endian) <= address);
+  return begun ? base + word_at(table + ENTRY * (begun - 1), big_endian) : 0;
 }
 
 /* How far a jump at `at` goes from there, or 0 if there is none. */

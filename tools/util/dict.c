@@ -1,6 +1,7 @@
 /* A dictionary is a map from a key's hash to its record. Each is one block: head, record, key. */
 #include "tools/util/dict.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,26 @@ void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t recor
 
 const char *dict_text(struct dict *dict, const char *text, size_t length) {
   return dict_get(dict, length ? text : "", length, 0, NULL);
+}
+
+const char *dict_string(struct dict *dict, const char *string) {
+  return dict_text(dict, string, strlen(string));
+}
+
+const char *dict_vformat(struct dict *dict, const char *format, va_list arguments) {
+  char *made;
+  int length = vasprintf(&made, format, arguments);
+  const char *text = dict_text(dict, must_have(length < 0 ? NULL : made), length);
+  free(made);
+  return text;
+}
+
+const char *dict_format(struct dict *dict, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const char *text = dict_vformat(dict, format, arguments);
+  va_end(arguments);
+  return text;
 }
 
 void dict_free(struct dict *dict) {

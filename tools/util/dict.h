@@ -2,6 +2,8 @@
  * were made. A record never moves, and knows its key. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "tools/util/map.h"
 
 /* All zeros is an empty dictionary. */
@@ -24,6 +26,11 @@ void *dict_find(const struct dict *dict, const void *key, size_t key_size); /* O
 
 /* The dictionary's one copy of a text, so that equal texts have equal addresses. */
 const char *dict_text(struct dict *dict, const char *text, size_t length);
+const char *dict_string(struct dict *dict, const char *string);
+const char *dict_format(struct dict *dict, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *dict_vformat(struct dict *dict, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 /* A NUL follows the key. */
 const void *dict_key(const void *record);

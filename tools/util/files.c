@@ -51,8 +51,7 @@ bool copy_file(const char *from, const char *to) {
 }
 
 char *path_join(const char *folder, const char *name) {
-  char *path;
-  return must_have(asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path);
+  return formatted("%s/%s", folder, name);
 }
 
 bool make_folders(const char *path) {

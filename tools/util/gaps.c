@@ -6,18 +6,14 @@
 #include "common/format/ids.h"
 #include "common/format/rewritten.h"
 #include "common/format/usage.h"
-
-static uint64_t count_in(const struct ctfread_trace *trace, const char *name) {
-  const struct ctfread_value *value = ctfread_trace_env(trace, name);
-  return value && value->kind != CTFREAD_STRING ? value->u : 0;
-}
+#include "tools/util/trace_values.h"
 
 void gaps_start(struct gaps *gaps, const struct ctfread *reader) {
   for (size_t i = 0; i < ctfread_trace_count(reader); i++) {
     const struct ctfread_trace *trace = ctfread_trace_at(reader, i);
     if (ctfread_trace_flags(trace) & CTFREAD_SEVERAL) {
-      gaps->late_rings += count_in(trace, ENV_WRAPPED);
-      gaps->absent_events += count_in(trace, ENV_ABSENT);
+      gaps->late_rings += env_number(trace, ENV_WRAPPED, 0);
+      gaps->absent_events += env_number(trace, ENV_ABSENT, 0);
     }
   }
 }

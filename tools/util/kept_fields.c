@@ -117,10 +117,8 @@ void fields_draft_json(struct field_writer *writer, struct run_fields fields) {
   json.out->at = json.out->buffer;
   json_object(&json, NULL);
   for (size_t at = 0; next_field(fields, &at, &field);) {
-    char *key;
-    if (asprintf(&key, "%s%s", field.prefix, field.name) < 0)
-      key = NULL;
-    put_value(json_item(&json, must_have(key)), writer->as_json, &field.value);
+    char *key = formatted("%s%s", field.prefix, field.name);
+    put_value(json_item(&json, key), writer->as_json, &field.value);
     free(key);
   }
   json_end_object(&json);

@@ -13,7 +13,9 @@ tools_ctftrace_SOURCES += \
   tools/util/message.c tools/util/message.h \
   tools/util/now.h \
   tools/util/number.c \
+  tools/util/order.h \
   tools/util/output.c tools/util/output.h \
   tools/util/progress.c tools/util/progress.h \
   tools/util/screen.c tools/util/screen.h \
-  tools/util/selection.c tools/util/selection.h
+  tools/util/selection.c tools/util/selection.h \
+  tools/util/trace_values.h

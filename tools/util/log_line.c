@@ -2,6 +2,7 @@
  * each with a value of the type that it names. */
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
+#include "tools/util/trace_values.h"
 
 #include <ctftrace/detail/format.h>
 #include <errno.h>
@@ -26,10 +27,6 @@ static const struct ctfread_value *argument_at(const struct ctfread_value *field
   bool is_there = fields && number && number <= fields->count &&
                   strcmp(ctfread_member_name(fields, number - 1) ?: "", "errno") != 0;
   return is_there ? &fields->members[number - 1] : NULL;
-}
-
-static bool is_integer(const struct ctfread_value *value) {
-  return value && (value->kind == CTFREAD_SIGNED || value->kind == CTFREAD_UNSIGNED);
 }
 
 static int star_or(const struct ctfread_value *fields, uint32_t number, int otherwise) {

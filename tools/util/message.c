@@ -48,6 +48,15 @@ void *must_have(void *memory) {
   exit(EXIT_FAILED);
 }
 
+char *formatted(const char *format, ...) {
+  char *text;
+  va_list list;
+  va_start(list, format);
+  int length = vasprintf(&text, format, list);
+  va_end(list);
+  return must_have(length < 0 ? NULL : text);
+}
+
 void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size) {
   if (index < *count)
     return array;

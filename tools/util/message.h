@@ -21,6 +21,9 @@ _Noreturn void die(int status, const char *format, ...) __attribute__((format(pr
 /* Returns `memory`, or dies if it is NULL: must_have(calloc(n, size)). */
 void *must_have(void *memory) __attribute__((returns_nonnull));
 
+/* As printf() would write it, for the caller to free. */
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
 /* Makes `index` valid in a growing array of `*count` items; new items are zeroed. */
 void *grow_to_hold(void *array, size_t *count, size_t index, size_t item_size);
 

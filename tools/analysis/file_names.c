@@ -1,0 +1,158 @@
+/* Finds the file that a call is about, from its path or its descriptor. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+#include "tools/analysis/descriptors.h"
+#include "tools/analysis/gap.h"
+#include "tools/analysis/handlers.h"
+
+const char FILE_KIND[] = "file", PIPE_KIND[] = "pipe", SOCKET_KIND[] = "socket",
+           OTHER_KIND[] = "other";
+
+struct file *file_named(struct analysis *analysis, const char *kind, const char *name,
+                        size_t length) {
+  struct file *file = dict_get(&analysis->files, name, length, sizeof *file, NULL);
+  if (!file->kind || kind == SOCKET_KIND)
+    file->kind = kind;
+  return file;
+}
+
+struct file *file_called(struct analysis *analysis, const char *kind, const char *name) {
+  return file_named(analysis, kind, name, strlen(name));
+}
+
+struct file *file_of_program(struct analysis *analysis, const struct event *event, const char *kind,
+                             const char *what) {
+  const char *name = analysis_text(analysis, "(%s of %s)", what, process_of(analysis, event)->name);
+  return file_called(analysis, kind, name);
+}
+
+/* A thread's calls follow one another, which is surer than a duration. */
+static int64_t call_start(const struct event *event) {
+  int64_t start_ns = start_of(event);
+  return start_ns > event->stream->file_call_ns ? start_ns : event->stream->file_call_ns;
+}
+
+/* A child of vfork has its parent's image, but descriptors of its own. */
+bool has_tracer_names(struct analysis *analysis, const struct event *event) {
+  return event->image->coverage->lifetime_count &&
+         process_of(analysis, event) == event->image->process;
+}
+
+struct file *known_file(struct analysis *analysis, const struct event *event, int64_t fd) {
+  struct file *file = descriptor_file(descriptors_of(analysis, event), fd, call_start(event));
+  return file || !has_tracer_names(analysis, event) ? file
+                                                    : coverage_file(event, fd, call_start(event));
+}
+
+#define NO_NAME "(descriptor "
+#define BAD_DESCRIPTOR "(bad descriptor)"
+
+bool is_true_name(const char *name) {
+  return *name != '(' || (strncmp(name, NO_NAME, strlen(NO_NAME)) != 0 &&
+                          strncmp(name, BAD_DESCRIPTOR, strlen(BAD_DESCRIPTOR)) != 0);
+}
+
+struct file *file_with_no_name(struct analysis *analysis, const char *program, int64_t fd) {
+  return file_called(analysis, OTHER_KIND,
+                     analysis_text(analysis, NO_NAME "%lld of %s)", (long long)fd, program));
+}
+
+struct file *stand_in_file(struct analysis *analysis, const struct event *event, int64_t fd) {
+  if (fd < 0 || number(event, F_error) == EBADF)
+    return file_called(analysis, OTHER_KIND, BAD_DESCRIPTOR);
+  struct file **kept = descriptor_stand_in(descriptors_of(analysis, event), fd);
+  struct file *file =
+      kept && *kept ? *kept : file_with_no_name(analysis, process_of(analysis, event)->name, fd);
+  if (kept)
+    *kept = file;
+  analysis->unknown_descriptors += event->counts && !file->calls;
+  return file;
+}
+
+struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd) {
+  return known_file(analysis, event, fd) ?: stand_in_file(analysis, event, fd);
+}
+
+static const char *directory_of(struct analysis *analysis, const struct event *event) {
+  const char *cwd = descriptors_of(analysis, event)->cwd;
+  const struct file *file = cwd || !has_tracer_names(analysis, event)
+                                ? NULL
+                                : coverage_file(event, AT_FDCWD, call_start(event));
+  return file ? dict_key(file) : cwd;
+}
+
+/* Nothing says what lies above a directory whose name is not known. */
+static bool can_go_up(const char *path, size_t length) {
+  return !length || *path == '/' ||
+         (memchr(path, '/', length) && (length < 3 || memcmp(path + length - 3, "/..", 3) != 0));
+}
+
+/* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */
+static size_t append_path(char *path, size_t length, const char *parts, size_t size) {
+  for (const char *end = parts + size, *next; parts < end; parts = next + 1) {
+    next = memchr(parts, '/', end - parts) ?: end;
+    size_t part = next - parts;
+    if (part == 2 && !memcmp(parts, "..", 2) && can_go_up(path, length)) {
+      while (length && path[--length] != '/') {
+      }
+    } else if (part > 1 || (part == 1 && *parts != '.')) {
+      path[length++] = '/';
+      memcpy(path + length, parts, part);
+      length += part;
+    }
+    if (next == end)
+      break;
+  }
+  return length;
+}
+
+struct file *file_under(struct analysis *analysis, const char *base, const char *text,
+                        size_t size) {
+  char path[2 * PATH_MAX + 2];
+  size_t length = strnlen(base, PATH_MAX);
+  if (*base == '/')
+    length = append_path(path, 0, base, length);
+  else
+    memcpy(path, base, length);
+  length = append_path(path, length, text, size < PATH_MAX ? size : PATH_MAX);
+  return length ? file_named(analysis, FILE_KIND, path, length)
+                : file_called(analysis, FILE_KIND, "/");
+}
+
+const char *kind_of_inherited(const char *name, size_t length) {
+  return length && *name == '/'                      ? FILE_KIND
+         : length > 5 && !memcmp(name, "pipe:", 5)   ? PIPE_KIND
+         : length > 7 && !memcmp(name, "socket:", 7) ? SOCKET_KIND
+                                                     : OTHER_KIND;
+}
+
+struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
+                          size_t length) {
+  if (kind == DESCRIPTOR_FILE && length && *name == '/')
+    return file_under(analysis, "/", name, length);
+  if (kind == DESCRIPTOR_SERVER || kind == DESCRIPTOR_CLIENT) {
+    struct file *peer = file_named(analysis, SOCKET_KIND, name, length);
+    peer->role = kind == DESCRIPTOR_SERVER ? ROLE_SERVER : ROLE_CLIENT;
+    return peer;
+  }
+  return file_named(analysis,
+                    kind == DESCRIPTOR_PIPE     ? PIPE_KIND
+                    : kind == DESCRIPTOR_SOCKET ? SOCKET_KIND
+                                                : kind_of_inherited(name, length),
+                    name, length);
+}
+
+struct file *file_at_path(struct analysis *analysis, const struct event *event, enum field field) {
+  const struct ctfread_value *path = text_of(event, field);
+  bool from_descriptor = value_of(event, F_dirfd) && (int)integer(event, F_dirfd) != AT_FDCWD;
+  if (!path)
+    return from_descriptor ? file_in_use(analysis, event, integer(event, F_dirfd))
+                           : file_called(analysis, OTHER_KIND, "(empty path)");
+  const char *base = *path->text == '/' ? "/"
+                     : from_descriptor
+                         ? dict_key(file_in_use(analysis, event, integer(event, F_dirfd)))
+                         : directory_of(analysis, event);
+  return file_under(analysis, base && *base ? base : ".", path->text, path->count);
+}
