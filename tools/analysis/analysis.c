@@ -71,6 +71,9 @@ static inline struct stream *stream_of(struct analysis *analysis, const struct c
 
 static __attribute__((noinline)) void show(struct analysis *analysis, const struct event *event) {
   const struct class_info *info = event->info;
+  ENTER_EVENT(analysis, BREAKDOWN_EVENTS, info->tally,
+              event, [AMOUNT_TIME] = event->counted_ns, [AMOUNT_COUNT] = event->counts,
+              [AMOUNT_ERRORS] = event->counts && info->is_call && number(event, F_error));
   if (info->category == CATEGORY_SCOPE || info->category == CATEGORY_FUNCTION ||
       info->handler == on_inherited || info->handler == on_sample ||
       info->handler == on_samples_lost)

@@ -62,6 +62,7 @@ static void add_call(struct analysis *analysis, struct table *table, const struc
   struct cell cells[BLOCKED_COLUMNS];
   blocked_cells(analysis, call, cells);
   table_add(table, cells);
+  table_tag(table, call);
 }
 
 void fill_blocked(struct analysis *analysis, struct table *table) {
@@ -118,6 +119,7 @@ void fill_deadlocks(struct analysis *analysis, struct table *table) {
     }
     ADD_ROW(table, number_cell(cycle->wait_ns), id_cell(cycle->process->pid),
             text_cell(cycle->text), table_cell(cycle->locks), table_cell(cycle->threads));
+    table_tag(table, cycle->process);
   }
   dict_free(&cycles);
 }

@@ -134,8 +134,10 @@ bool is_state_event(const char *name) {
 }
 
 static void on_log_line(struct analysis *analysis, struct event *event) {
-  if (event->counts)
-    log_sum_add(analysis, event->info->subject, event->item);
+  if (!event->counts)
+    return;
+  log_sum_add(analysis, event->info->subject, event->item);
+  ENTER_EVENT(analysis, BREAKDOWN_LOGS, event->info->subject, event, [AMOUNT_COUNT] = 1);
 }
 
 static void learn_log_line(struct analysis *analysis, const struct ctfread_item *item,

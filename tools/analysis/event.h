@@ -109,6 +109,22 @@ static inline int64_t within_window(const struct analysis *analysis, int64_t tim
                                     : time_ns;
 }
 
+/* Enters amounts in a breakdown, if there are any: ENTER(..., [AMOUNT_COUNT] = 1). */
+#define ENTER(analysis, id, subject, owner, from_ns, to_ns, ...)         \
+  (__builtin_expect(!(analysis)->breakdowns, 1)                          \
+       ? (void)0                                                         \
+       : breakdown_add(&(analysis)->breakdowns[id], subject, owner,      \
+                       &(struct entry){within_window(analysis, from_ns), \
+                                       within_window(analysis, to_ns),   \
+                                       {__VA_ARGS__},                    \
+                                       false}))
+
+/* The same for the thread and the time of an event. */
+#define ENTER_EVENT(analysis, id, subject, event, ...)                            \
+  ENTER(analysis, id, subject, thread_of(analysis, event),                        \
+        within_window(analysis, (event)->time_ns) - (int64_t)(event)->counted_ns, \
+        (event)->time_ns, __VA_ARGS__)
+
 /* `kept` is NULL, or has a text for each observer. */
 static inline void show_step(const struct analysis *analysis, struct step *step,
                              char *const *kept) {

@@ -34,6 +34,7 @@ void failure_add(struct analysis *analysis, const struct event *event, const cha
   else if (call != failure->last_call && !is_listed(failure->calls, call))
     failure->calls = analysis_text(analysis, "%s, %s", failure->calls, call);
   failure->last_call = call;
+  ENTER_EVENT(analysis, BREAKDOWN_FAILURES, failure, event, [AMOUNT_COUNT] = 1);
   if (!failure->stack)
     failure->stack = symbols_stack(analysis->symbols, event->item);
 }
@@ -56,5 +57,6 @@ void fill_failures(struct analysis *analysis, struct table *table) {
     ADD_ROW(table, number_cell(failure->count), text_cell(analysis_text(analysis, "%s", name)),
             id_cell(key.error), text_cell(message), text_cell(failure->calls), text_cell(key.path),
             stack_cell(failure->stack));
+    table_tag(table, failure);
   }
 }

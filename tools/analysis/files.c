@@ -35,25 +35,39 @@ static bool has_failed(struct analysis *analysis, const struct event *event) {
   return is_not_ready ? has_timed_out(analysis, event) : error != 0;
 }
 
-static void count_call(struct analysis *analysis, struct event *event, struct file *file) {
+/* `time_ns` is what it adds to the file's time. */
+static void count_call_for(struct analysis *analysis, struct event *event, struct file *file,
+                           uint64_t time_ns) {
   event->subject = dict_key(file);
   event->stream->file_call_ns = event->time_ns;
-  file->time_ns += event->counted_ns;
+  file->time_ns += time_ns;
+  bool fails = event->counts && has_failed(analysis, event);
+  if (event->counts || time_ns)
+    ENTER_EVENT(analysis, BREAKDOWN_FILES, file,
+                event, [AMOUNT_TIME] = time_ns, [AMOUNT_COUNT] = event->counts,
+                [AMOUNT_ERRORS] = fails, [AMOUNT_LONGEST] = event->counts ? duration_of(event) : 0);
   if (!event->counts)
     return;
   file->calls++;
   histogram_add(&file->durations, duration_of(event));
   file->lacks_percentiles |= event->time_ns < event->image->picked_until_ns;
-  if (has_failed(analysis, event)) {
+  if (fails) {
     file->errors++;
     file->last_error = (int)number(event, F_error);
     failure_add(analysis, event, event->info->name, dict_key(file), file->last_error);
   }
 }
 
+static void count_call(struct analysis *analysis, struct event *event, struct file *file) {
+  count_call_for(analysis, event, file, event->counted_ns);
+}
+
 static void count_open(struct analysis *analysis, const struct event *event, struct file *file) {
-  file->opens += event->counts;
-  if (event->counts && !file->opened_by)
+  if (!event->counts)
+    return;
+  file->opens++;
+  ENTER_EVENT(analysis, BREAKDOWN_FILES, file, event, [AMOUNT_OPENS] = 1);
+  if (!file->opened_by)
     file->opened_by = symbols_stack(analysis->symbols, event->item);
 }
 
@@ -106,6 +120,15 @@ static uint64_t bytes_moved(const struct event *event) {
   if (!event->counts || integer(event, F_ret) < 0)
     return 0;
   return number(event, value_of(event, F_bytes) ? F_bytes : F_ret);
+}
+
+static void count_bytes(struct analysis *analysis, const struct event *event, struct file *file,
+                        uint64_t read, uint64_t written) {
+  file->bytes_read += read;
+  file->bytes_written += written;
+  if (read || written)
+    ENTER_EVENT(analysis, BREAKDOWN_FILES, file,
+                event, [AMOUNT_BYTES] = read, [AMOUNT_WRITTEN] = written);
 }
 
 /* Descriptors come and go */
@@ -218,13 +241,14 @@ void on_close(struct analysis *analysis, struct event *event) {
     return;
   struct file *file =
       close_descriptor(analysis, event) ?: stand_in_file(analysis, event, integer(event, F_fd));
-  count_call(analysis, event, file);
-  if (file->kind == SOCKET_KIND)
-    peer_close(analysis, event, file, integer(event, F_fd));
   /* fclose empties the buffer, and that write has been counted. */
   const struct stream *stream = event->stream;
-  if (stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns)
-    file->time_ns -= stream->buffer_time_ns;
+  bool has_written =
+      stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns;
+  count_call_for(analysis, event, file,
+                 event->counted_ns - (has_written ? stream->buffer_time_ns : 0));
+  if (file->kind == SOCKET_KIND)
+    peer_close(analysis, event, file, integer(event, F_fd));
 }
 
 void on_close_range(struct analysis *analysis, struct event *event) {
@@ -245,7 +269,7 @@ static struct file *far_end(struct analysis *analysis, const struct event *event
 void on_read(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
   count_call(analysis, event, file);
-  file->bytes_read += bytes_moved(event);
+  count_bytes(analysis, event, file, bytes_moved(event), 0);
   if (file->kind == SOCKET_KIND)
     peer_read(analysis, event, file, integer(event, F_fd));
 }
@@ -253,7 +277,7 @@ void on_read(struct analysis *analysis, struct event *event) {
 void on_write(struct analysis *analysis, struct event *event) {
   struct file *file = far_end(analysis, event);
   count_call(analysis, event, file);
-  file->bytes_written += bytes_moved(event);
+  count_bytes(analysis, event, file, 0, bytes_moved(event));
   if (file->kind == SOCKET_KIND)
     peer_write(analysis, event, file, integer(event, F_fd));
 }
@@ -269,8 +293,8 @@ void on_transfer(struct analysis *analysis, struct event *event) {
   if (from != to)
     count_call(analysis, event, from);
   count_call(analysis, event, to);
-  from->bytes_read += bytes_moved(event);
-  to->bytes_written += bytes_moved(event);
+  count_bytes(analysis, event, from, bytes_moved(event), 0);
+  count_bytes(analysis, event, to, 0, bytes_moved(event));
   peer_read(analysis, event, from, integer(event, F_in_fd));
   peer_write(analysis, event, to, integer(event, F_out_fd));
 }

@@ -12,7 +12,15 @@ struct builder {
   struct analysis *analysis;
   struct map labels; /* By frame. */
   bool by_line;
+  struct map *leaves; /* May be NULL. */
 };
+
+static struct flame_node *as_leaf(struct builder *builder, const void *subject,
+                                  struct flame_node *node) {
+  if (builder->leaves)
+    map_put(builder->leaves, (uintptr_t)subject + 1)->pointer = node;
+  return node;
+}
 
 static struct flame_node *child_at(struct builder *builder, struct flame_node *parent,
                                    const char *name, const char *file, unsigned line) {
@@ -79,6 +87,7 @@ static void add_heap(struct builder *builder) {
       continue;
     struct flame_node *node = use->stack ? add_stack(builder, use->stack)
                                          : child_of(builder, NULL, shared(builder, "(no stack)"));
+    as_leaf(builder, use->stack, node);
     node->self[WEIGHT_ALLOCATIONS] += use->allocations;
     node->self[WEIGHT_BYTES] += use->bytes;
     node->self[WEIGHT_PEAK] += builder->analysis->covered.lacks_peak ? 0 : use->peak_bytes;
@@ -97,7 +106,8 @@ static void add_waits(struct builder *builder) {
       node = child_of(builder, node, shared(builder, waiter->thread->name));
     node =
         child_of(builder, node, analysis_text(builder->analysis, "%s %s", lock->kind, lock->name));
-    node->self[lock->idle ? WEIGHT_IDLE : WEIGHT_WAIT] += waiter->sum.wait_ns;
+    as_leaf(builder, waiter, node)->self[lock->idle ? WEIGHT_IDLE : WEIGHT_WAIT] +=
+        waiter->sum.wait_ns;
   }
 }
 
@@ -140,6 +150,7 @@ static void add_time_use(struct builder *builder, const struct time_use *use) {
     node = child_of(builder, node,
                     analysis_text(builder->analysis, "(waiting in %s%s%s)", use->call,
                                   use->lock ? " on " : "", use->lock ?: ""));
+  as_leaf(builder, use, node);
   node->self[WEIGHT_CPU] += use->call ? 0 : use->time_ns;
   node->self[WEIGHT_WALL] += use->call ? use->waiting_ns : use->time_ns;
 }
@@ -150,15 +161,16 @@ static void add_thread_times(struct builder *builder) {
     add_time_use(builder, use);
   DICT_EACH(const struct thread, thread, analysis->threads)
     if (thread->time && thread->time->rest_ns && thread->image->selected)
-      child_of(builder, add_program(builder, thread->image),
-               shared(builder, thread->time->rest_name))
+      as_leaf(builder, thread,
+              child_of(builder, add_program(builder, thread->image),
+                       shared(builder, thread->time->rest_name)))
           ->self[WEIGHT_WALL] += thread->time->rest_ns;
   child_of(builder, NULL, shared(builder, NOT_KNOWN))->self[WEIGHT_CPU] +=
       analysis->sampled.lost_ns + analysis->unsampled_ns;
 }
 
-static void build(struct dict *nodes, struct analysis *analysis, unsigned weights, bool by_line) {
-  struct builder builder = {nodes, analysis, {0}, by_line};
+static void build(struct builder builder, unsigned weights) {
+  const struct analysis *analysis = builder.analysis;
   if (weights & ((1 << WEIGHT_WAIT) - 1))
     add_heap(&builder);
   if (weights & (1 << WEIGHT_WAIT | 1 << WEIGHT_IDLE))
@@ -166,16 +178,20 @@ static void build(struct dict *nodes, struct analysis *analysis, unsigned weight
   if (weights & 1 << WEIGHT_TIME)
     DICT_EACH(const struct scope_path, path, analysis->scope_paths)
       if (scope_has_self(path->scope))
-        add_path(&builder, path)->self[WEIGHT_TIME] += path->self_ns;
+        as_leaf(&builder, path, add_path(&builder, path))->self[WEIGHT_TIME] += path->self_ns;
   if (analysis->has_sampling && weights & (1 << WEIGHT_CPU | 1 << WEIGHT_WALL))
     add_thread_times(&builder);
   map_free(&builder.labels);
 }
 
 void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights) {
-  build(nodes, analysis, weights, false);
+  build((struct builder){nodes, .analysis = analysis}, weights);
+}
+
+void flame_build_with_leaves(struct dict *nodes, struct analysis *analysis, struct map *leaves) {
+  build((struct builder){nodes, analysis, .leaves = leaves}, ~0u);
 }
 
 void flame_build_by_line(struct dict *nodes, struct analysis *analysis, unsigned weights) {
-  build(nodes, analysis, weights, true);
+  build((struct builder){nodes, analysis, .by_line = true}, weights);
 }

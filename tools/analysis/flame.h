@@ -29,5 +29,11 @@ struct flame_node {
 
 /* Fills a dict of nodes, parents first. `weights` has a bit for each that is wanted. */
 void flame_build(struct dict *nodes, struct analysis *analysis, unsigned weights);
-/* The same, with a node for each line of a function. */
+/* The same for all weights. `leaves` gets the node of each subject of a breakdown, and of each
+ * thread the node for the rest of its time; flame_leaf() finds one, or gives NULL. */
+void flame_build_with_leaves(struct dict *nodes, struct analysis *analysis, struct map *leaves);
+static inline struct flame_node *flame_leaf(const struct map *leaves, const void *subject) {
+  return map_pointer(leaves, (uintptr_t)subject + 1);
+}
+/* The same as the first, with a node for each line of a function. */
 void flame_build_by_line(struct dict *nodes, struct analysis *analysis, unsigned weights);

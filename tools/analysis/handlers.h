@@ -169,6 +169,9 @@ void functions_free(struct image *image);
 event_handler on_allocate, on_reallocate, on_free, on_sample_block, on_free_sample;
 /* Counts a block, or with a `distance` all that a sample stands for, as never freed. */
 void add_leak(struct heap_use *use, uint64_t size, uint32_t distance);
+/* The same for a block of an image's heap. */
+void add_heap_leak(struct analysis *analysis, const struct image *image, struct heap_use *use,
+                   uint64_t size, uint32_t distance);
 void memory_window_opens(struct analysis *analysis);
 /* Lets go of an image's blocks. They are leaks, unless an exec or a gap took them. */
 void memory_let_go(struct analysis *analysis, struct image *image, bool leaks);
@@ -204,7 +207,7 @@ const char *lock_name(struct analysis *analysis, struct place *place, uint64_t a
 struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
                      const char *kind, const char *function, bool idle);
 void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
-                   const struct stack *stack, uint64_t duration);
+                   const struct stack *stack, int64_t end_ns, uint64_t duration);
 /* A lock that comes to lie at the same address is another. */
 void locks_end_with_block(struct image *image, uint64_t block);
 

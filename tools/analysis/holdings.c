@@ -44,8 +44,11 @@ void on_holding(struct analysis *analysis, struct event *event) {
   const struct stack *stack =
       symbols_stack_of(analysis->symbols, item->trace, field_number(item, "stack"), 0);
   size_t index = use_index(memory, stack);
-  add_leak(&memory->uses[index], number(event, F_size),
-           kind == HOLDING_SAMPLE ? coverage->heap_distance : 0);
+  if (kind == HOLDING_SAMPLE)
+    add_heap_leak(analysis, event->image, &memory->uses[index], number(event, F_size),
+                  coverage->heap_distance);
+  else
+    add_leak(&memory->uses[index], number(event, F_size), 0);
   memory->has_stacks |= stack != NULL;
   event->image->holds_samples |= kind == HOLDING_SAMPLE;
 }

@@ -2,6 +2,7 @@ analysis_sources = \
   tools/analysis/allocators.c \
   tools/analysis/analysis.c tools/analysis/analysis.h \
   tools/analysis/blocked.c tools/analysis/blocked.h \
+  tools/analysis/breakdown.c tools/analysis/breakdown.h \
   tools/analysis/classes.c \
   tools/analysis/counters.c \
   tools/analysis/coverage.c \

@@ -78,9 +78,12 @@ static void add_wait(struct wait_sum *sum, uint64_t duration) {
 }
 
 void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
-                   const struct stack *stack, uint64_t duration) {
+                   const struct stack *stack, int64_t end_ns, uint64_t duration) {
+  struct waiter *waiter = waiter_of(analysis, lock, thread, stack);
   add_wait(&lock->sum, duration);
-  add_wait(&waiter_of(analysis, lock, thread, stack)->sum, duration);
+  add_wait(&waiter->sum, duration);
+  ENTER(analysis, BREAKDOWN_WAITS, waiter, thread, end_ns - (int64_t)duration,
+        end_ns, [AMOUNT_TIME] = duration, [AMOUNT_COUNT] = 1, [AMOUNT_LONGEST] = duration);
 }
 
 static void count_wait(struct analysis *analysis, struct event *event, bool idle) {
@@ -90,7 +93,8 @@ static void count_wait(struct analysis *analysis, struct event *event, bool idle
   struct lock *lock = lock_of(analysis, event->image, number(event, F_lock), event->info->detail,
                               event->info->name, idle);
   lock_add_wait(analysis, lock, thread_of(analysis, event),
-                symbols_stack(analysis->symbols, event->item), event->counted_ns);
+                symbols_stack(analysis->symbols, event->item),
+                within_window(analysis, event->time_ns), event->counted_ns);
   event->subject = lock->address ? lock->name : NULL;
   if (analysis->scopes.count && !idle && analysis->details)
     parts_add_wait(analysis, event, lock);

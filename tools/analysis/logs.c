@@ -57,10 +57,12 @@ void fill_logs(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct log_sum, sum, analysis->logs) {
     const struct log_source *source = &sum->source;
     const char *level = level_name(source->level);
-    if (sum->count)
-      ADD_ROW(table, number_cell(sum->count), number_cell(level ? LEVEL_DEBUG - source->level : 0),
-              text_cell(level), text_cell(source->name), text_cell(source->file),
-              id_cell(source->line), text_cell(source->format), text_cell(sum->first));
+    if (!sum->count)
+      continue;
+    ADD_ROW(table, number_cell(sum->count), number_cell(level ? LEVEL_DEBUG - source->level : 0),
+            text_cell(level), text_cell(source->name), text_cell(source->file),
+            id_cell(source->line), text_cell(source->format), text_cell(sum->first));
+    table_tag(table, sum);
   }
   table_sort(table, column_named(table->columns, "count"));
 }

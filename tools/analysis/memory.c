@@ -37,6 +37,14 @@ void add_leak(struct heap_use *use, uint64_t size, uint32_t distance) {
   use->leaked_samples += distance != 0;
 }
 
+void add_heap_leak(struct analysis *analysis, const struct image *image, struct heap_use *use,
+                   uint64_t size, uint32_t distance) {
+  uint64_t blocks = use->leaked, bytes = use->leaked_bytes;
+  add_leak(use, size, distance);
+  ENTER(analysis, BREAKDOWN_LEAKS, use->stack, image->process, analysis->begin_ns, analysis->end_ns,
+        [AMOUNT_COUNT] = use->leaked - blocks, [AMOUNT_BYTES] = use->leaked_bytes - bytes);
+}
+
 static void note_peaks(struct memory *memory, const struct image *image, int64_t now_ns) {
   note_peak(memory, now_ns);
   if (image->live_bytes > image->process->peak_bytes)
@@ -76,6 +84,8 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
   const struct allocation allocation = {
       thread_of(analysis, event),        event->item, asked_size(event), blocks, bytes,
       use->is_origin ? NULL : use->stack};
+  ENTER_EVENT(analysis, BREAKDOWN_HEAP, use->stack,
+              event, [AMOUNT_COUNT] = blocks, [AMOUNT_BYTES] = bytes);
   for (size_t i = 0; i < analysis->observer_count; i++)
     if (analysis->observers[i]->allocation)
       analysis->observers[i]->allocation(analysis->observers[i], &allocation);
@@ -213,7 +223,7 @@ void memory_let_go(struct analysis *analysis, struct image *image, bool leaks) {
       continue;
     struct heap_use *use = release(&analysis->memory, image, entry->value);
     if (leaks && entry->value & BLOCK_COUNTS)
-      add_leak(use, block_size(entry->value), image->heap_distance);
+      add_heap_leak(analysis, image, use, block_size(entry->value), image->heap_distance);
   }
   map_free(&image->blocks);
   map_free(&image->displaced);

@@ -72,3 +72,15 @@ const struct frame *stack_site(const struct analysis *analysis, const struct sta
   *place = 0;
   return place_frame(stack->places[0]);
 }
+
+/* One line of source is one site, however often it was inlined. */
+struct site_key site_key(struct analysis *analysis, const struct stack *stack) {
+  if (!stack)
+    return (struct site_key){0};
+  size_t place;
+  const struct frame *frame = stack_site(analysis, stack, &place);
+  const char *file = frame->file;
+  return (struct site_key){(uintptr_t)stack->program, (uintptr_t)frame->function,
+                           (uintptr_t)(file ? dict_string(&analysis->texts, file) : frame->module),
+                           file ? frame->line : frame->offset};
+}

@@ -110,10 +110,12 @@ static void count(struct analysis *analysis, struct open_call *call, int64_t unt
   uint64_t duration = until_ns - from_ns;
   thread_add_open_call(analysis, call, until_ns);
   if (call->lock)
-    lock_add_wait(analysis, call->lock, call->thread, call->stack, duration);
+    lock_add_wait(analysis, call->lock, call->thread, call->stack, until_ns, duration);
   for (int i = 0; i < 2 && call->files[i]; i++) {
     call->files[i]->calls++;
     call->files[i]->time_ns += duration;
+    ENTER(analysis, BREAKDOWN_FILES, call->files[i], call->thread, from_ns,
+          until_ns, [AMOUNT_TIME] = duration, [AMOUNT_COUNT] = 1);
   }
   struct step step = {.thread = call->thread,
                       .category = call->category,

@@ -33,9 +33,10 @@ void on_sample(struct analysis *analysis, struct event *event) {
                               symbols_stack(analysis->symbols, event->item)};
   mark_sample(time_of_thread(thread, event->time_ns), event->time_ns);
   thread_add_sample(thread, event->time_ns, sample.cpu_ns);
-  time_use_of(analysis,
-              &(struct time_use){thread, open_path(analysis, event), .stack = sample.stack})
-      ->time_ns += sample.cpu_ns;
+  struct time_use *use = time_use_of(
+      analysis, &(struct time_use){thread, open_path(analysis, event), .stack = sample.stack});
+  use->time_ns += sample.cpu_ns;
+  ENTER_EVENT(analysis, BREAKDOWN_TIME, use, event, [AMOUNT_TIME] = sample.cpu_ns);
   if (analysis->details)
     parts_add_sample(analysis, &sample);
   event->image->sampled.cpu_ns += sample.cpu_ns;

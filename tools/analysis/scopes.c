@@ -283,6 +283,11 @@ static void note_tangle(struct thread *thread, struct run *run, const struct out
     first->tangled_ns = later_of(first->tangled_ns, outcome->start_ns);
 }
 
+/* Of a run that counts. */
+#define ENTER_RUN(analysis, id, subject, outcome, ...)                                    \
+  ENTER(analysis, id, subject, (outcome)->thread, (outcome)->start_ns, (outcome)->end_ns, \
+        __VA_ARGS__)
+
 /* Counts what every run has. Returns whether it counts. */
 static inline bool count_run(struct analysis *analysis, const struct event *last,
                              const struct outcome *outcome, uint64_t counted) {
@@ -291,6 +296,9 @@ static inline bool count_run(struct analysis *analysis, const struct event *last
     return false;
   histogram_add(&outcome->scope->durations, outcome->duration);
   outcome->scope->total_ns += counted;
+  ENTER_RUN(
+      analysis, BREAKDOWN_SCOPES, outcome->scope,
+      outcome, [AMOUNT_TIME] = counted, [AMOUNT_COUNT] = 1, [AMOUNT_LONGEST] = outcome->duration);
   if (analysis->observer_count)
     show(analysis, outcome, last);
   return true;
@@ -309,10 +317,14 @@ static inline void count_nested(struct analysis *analysis, const struct outcome 
   scope->self_ns += self;
   if (analysis->has_sampling)
     samples_count_run(thread, scope, entered, outcome->start_ns, outcome->end_ns);
-  if (path && path->scope == scope && is_whole)
+  if (path && path->scope == scope && is_whole) {
     path->self_ns += self;
-  if (is_recursive(outcome))
-    scope->recursive_ns += counted;
+    ENTER_RUN(analysis, BREAKDOWN_PATHS, path, outcome, [AMOUNT_SELF] = self);
+  }
+  uint64_t recursive = is_recursive(outcome) ? counted : 0;
+  scope->recursive_ns += recursive;
+  ENTER_RUN(analysis, BREAKDOWN_SCOPES, scope,
+            outcome, [AMOUNT_SELF] = self, [AMOUNT_RECURSIVE] = recursive);
 }
 
 /* For a run that counts, once the sums of its scope have it. */

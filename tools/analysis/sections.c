@@ -71,6 +71,7 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
             id_cell(process->end == END_KILLED ? process->end_code : -1), text_cell(process->name),
             text_cell(process_command(process)), stack_cell(process->crashed_in),
             table_cell(crash_scopes(analysis, process)));
+    table_tag(table, process);
   }
 }
 
@@ -108,6 +109,7 @@ static void fill_files(struct analysis *analysis, struct table *table) {
             number_unless(lacks, histogram_percentile(durations, 99)),
             number_unless(lacks, durations->max), latency_cell(file), text_cell(error),
             text_cell(file->kind), text_cell(dict_key(file)), stack_cell(file->opened_by));
+    table_tag(table, file);
   }
 }
 
@@ -149,21 +151,12 @@ struct site {
   const struct frame *frame;
 };
 
-/* One line of source is one site, however often it was inlined. */
 static struct site *site_of(struct analysis *analysis, struct dict *sites,
                             const struct stack *stack) {
   size_t place;
-  const struct frame *frame = stack ? stack_site(analysis, stack, &place) : NULL;
-  uint64_t key[4] = {0};
-  if (frame) {
-    const char *file = frame->file;
-    key[0] = (uintptr_t)stack->program;
-    key[1] = (uintptr_t)frame->function;
-    key[2] = (uintptr_t)(file ? dict_string(&analysis->texts, file) : frame->module);
-    key[3] = file ? frame->line : frame->offset;
-  }
-  struct site *site = dict_get(sites, key, sizeof key, sizeof *site, NULL);
-  site->frame = frame;
+  struct site_key key = site_key(analysis, stack);
+  struct site *site = dict_get(sites, &key, sizeof key, sizeof *site, NULL);
+  site->frame = stack ? stack_site(analysis, stack, &place) : NULL;
   return site;
 }
 
@@ -241,6 +234,7 @@ static void fill_descriptors(struct analysis *analysis, struct table *table) {
             text_cell(sum->process->name), text_cell(dict_key(sum->file)),
             text_cell(frame ? frame_label(analysis, frame) : NULL), text_cell(file),
             id_cell(file ? frame->line : -1LL), stack_cell(sum->opened_by));
+    table_tag(table, sum->process);
   }
 }
 
@@ -279,6 +273,7 @@ static struct table *waiters_of(struct analysis *analysis, const struct lock *lo
             number_cell(waiter->sum.wait_ns),
             text_cell(stack ? frame_label(analysis, stack_site(analysis, stack, &place)) : NULL),
             stack_cell(stack));
+    table_tag(table, waiter);
   }
   table_sort(table, WAITER_TIME);
   return table;
@@ -294,6 +289,7 @@ static void fill_waits(struct analysis *analysis, struct table *table, bool idle
             number_cell(lock->sum.max_ns), id_cell(lock->process->pid), text_cell(lock->kind),
             text_cell(lock->name), text_cell(address), table_cell(waiters_of(analysis, lock)),
             stack_cell(lock->allocated_by));
+    table_tag(table, lock);
   }
 }
 
@@ -327,14 +323,16 @@ static void fill_scopes(struct analysis *analysis, struct table *table) {
   DICT_EACH(struct scope, scope,
             details && details->options.by ? details->groups : analysis->scopes) {
     struct histogram *durations = &scope->durations;
-    if (durations->count || scope->unfinished)
-      ADD_ROW(table, number_cell(scope->total_ns),
-              number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
-              scope_cpu_cell(analysis, scope), number_cell(durations->count),
-              number_cell(histogram_percentile(durations, 50)),
-              number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
-              number_cell(scope->unfinished), text_cell(category_names[scope_category(scope)]),
-              text_cell(scope->name), text_cell(scope->group));
+    if (!durations->count && !scope->unfinished)
+      continue;
+    ADD_ROW(table, number_cell(scope->total_ns),
+            number_unless(scope->lacks_self || !scope_has_self(scope), scope->self_ns),
+            scope_cpu_cell(analysis, scope), number_cell(durations->count),
+            number_cell(histogram_percentile(durations, 50)),
+            number_cell(histogram_percentile(durations, 99)), number_cell(durations->max),
+            number_cell(scope->unfinished), text_cell(category_names[scope_category(scope)]),
+            text_cell(scope->name), text_cell(scope->group));
+    table_tag(table, scope);
   }
 }
 
@@ -348,9 +346,11 @@ static const struct column event_columns[] = {
 
 static void fill_events(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct tally, tally, analysis->tallies) {
-    if (tally->count)
-      ADD_ROW(table, number_cell(tally->count), number_cell(tally->time_ns),
-              number_cell(tally->errors), text_cell(dict_key(tally)));
+    if (!tally->count)
+      continue;
+    ADD_ROW(table, number_cell(tally->count), number_cell(tally->time_ns),
+            number_cell(tally->errors), text_cell(dict_key(tally)));
+    table_tag(table, tally);
   }
 }
 

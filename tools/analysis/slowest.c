@@ -306,6 +306,7 @@ void fill_slowest(struct analysis *analysis, struct table *table) {
               fields_json(analysis, slow->fields),
               text_cell(title_of(analysis, with_fields(slow->around))),
               parts_cell(analysis, &index, slow));
+      table_tag(table, slow->thread);
     }
   free(index.runs);
 }

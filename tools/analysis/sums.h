@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/format/usage.h"
+#include "tools/analysis/breakdown.h"
 #include "tools/analysis/histogram.h"
 #include "tools/input/pairs.h"
 #include "tools/symbols/symbols.h"
@@ -315,8 +316,9 @@ struct analysis {
   struct symbols *symbols;
   struct observer **observers;
   size_t observer_count, observer_capacity;
-  bool wants_scope_paths; /* May be set before the first item. */
-  bool damaged;           /* Set by a CTFREAD_DAMAGE item, or by a caller that holds those back. */
+  struct breakdown *breakdowns; /* NULL; or an observer's, one for each breakdown_id. */
+  bool wants_scope_paths;       /* This and `breakdowns` may be set before the first item. */
+  bool damaged; /* Set by a CTFREAD_DAMAGE item, or by a caller that holds those back. */
 
   int64_t origin_ns;        /* The trace's first event. */
   int64_t begin_ns, end_ns; /* The part of it that counts. */
@@ -388,6 +390,12 @@ static inline bool short_lives_are_unknown(const struct analysis *analysis) {
  * not name. `*place` gets its position in the stack. */
 const struct frame *stack_site(const struct analysis *analysis, const struct stack *stack,
                                size_t *place);
+
+/* Equal for the stacks that make one row of the memory's sections. `stack` may be NULL. */
+struct site_key {
+  uint64_t program, function, file, line;
+};
+struct site_key site_key(struct analysis *analysis, const struct stack *stack);
 
 /* A frame's function, or else its module and offset. */
 const char *frame_label(struct analysis *analysis, const struct frame *frame);

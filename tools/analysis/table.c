@@ -38,8 +38,12 @@ void table_free(struct table *table) {
 void table_add(struct table *table, const struct cell *cells) {
   size_t size = table->width * sizeof *cells;
   table->rows = grow_to_hold(table->rows, &table->capacity, table->count, sizeof(void *));
-  table->rows[table->count++] = memcpy(must_have(malloc(size)), cells, size);
+  table->rows[table->count++] = memcpy(must_have(calloc(1, size + sizeof *cells)), cells, size);
   table->total++;
+}
+
+void table_tag(struct table *table, const void *tag) {
+  table->rows[table->count - 1][table->width].tag = tag;
 }
 
 int column_named(const struct column *columns, const char *name) {

@@ -39,6 +39,7 @@ struct cell {
     uint64_t number;
     const char *text;
     const struct stack *stack;
+    const void *tag;
     struct table *table; /* The cell owns it. */
   };
   long double real;
@@ -86,6 +87,12 @@ void table_free(struct table *table);
 /* Copies one cell for each column. */
 void table_add(struct table *table, const struct cell *cells);
 #define ADD_ROW(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
+
+/* Notes which record of the analysis the last row was made of, and gives that back; or NULL. */
+void table_tag(struct table *table, const void *tag);
+static inline const void *row_tag(const struct table *table, size_t row) {
+  return table->rows[row][table->width].tag;
+}
 
 /* The column with this key or title, in any case; or -1. */
 int column_named(const struct column *columns, const char *name);

@@ -132,11 +132,13 @@ static bool wants_wall_time(const struct analysis *analysis) {
   return analysis->has_sampling && analysis->wants_scope_paths;
 }
 
-static void add_to_use(struct analysis *analysis, const struct time_use *key,
-                       struct time_sums added) {
+static void add_to_use(struct analysis *analysis, const struct time_use *key, int64_t from_ns,
+                       int64_t to_ns, struct time_sums added) {
   struct time_use *use = time_use_of(analysis, key);
   use->time_ns += added.in_calls_ns;
   use->sampled_in_call_ns += added.sampled_in_calls_ns;
+  ENTER(analysis, BREAKDOWN_TIME, use, use->thread, from_ns,
+        to_ns, [AMOUNT_TIME] = added.in_calls_ns);
 }
 
 static __attribute__((noinline)) void add_any_call(struct analysis *analysis,
@@ -157,7 +159,7 @@ static __attribute__((noinline)) void add_any_call(struct analysis *analysis,
                                   .lock = category == CATEGORY_LOCK || category == CATEGORY_IDLE
                                               ? event->subject
                                               : NULL},
-               added);
+               end_ns - (int64_t)event->counted_ns, end_ns, added);
 }
 
 /* Most calls only follow the one before. */
@@ -184,7 +186,7 @@ void thread_add_open_call(struct analysis *analysis, const struct open_call *cal
         analysis,
         &(struct time_use){call->thread, call->path, call->stack, call->name,
                            .lock = call->lock && call->lock->address ? call->lock->name : NULL},
-        added);
+        call->start_ns, until_ns, added);
 }
 
 static void forget_recent(struct thread_time *time) {
@@ -328,6 +330,7 @@ void add_thread_row(struct analysis *analysis, struct table *table, const struct
           number_unless(!has_calls, waiting_ns), number_unless(!has_running, other_ns),
           number_cell(life_ns - running_ns - waiting_ns - other_ns), id_cell(thread->process->pid),
           id_cell(thread->tid), text_cell(thread->name));
+  table_tag(table, thread);
 }
 
 void fill_threads(struct analysis *analysis, struct table *table) {
