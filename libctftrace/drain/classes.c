@@ -79,11 +79,11 @@ static int store(struct drain *drain, const struct class_record *record, const c
 
 int classes_import(struct drain *drain, struct member *member) {
   struct buffer *buffer = member->buffer;
-  uint64_t end = catalog_end(buffer), offset = buffer->header->catalog_read;
+  uint64_t *read = member->marks ? &member->marks->catalog_read : &buffer->header->catalog_read;
+  uint64_t end = catalog_end(buffer), offset = *read;
   if (!update_index(drain))
     return -ENOMEM;
-  for (struct record record; catalog_next(buffer, end, &offset, &record);
-       buffer->header->catalog_read = offset) {
+  for (struct record record; catalog_next(buffer, end, &offset, &record); *read = offset) {
     struct class_record class;
     const char *description = record_class(buffer, end, &record, &class);
     if (!description || class.id >= ID_LIMIT)

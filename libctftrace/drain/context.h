@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/format/ids.h"
 #include "libctftrace/drain/journal.h"
 #include "libctftrace/drain/sink.h"
 #include "libctftrace/ring/waits.h"
@@ -28,7 +29,6 @@ struct readings {
   struct resources process[READINGS_KEPT];
 };
 
-/* One process image of the recording. */
 /* A copy of a member's holdings. The `state` of each is its kind. */
 struct listing {
   size_t size; /* Of its pages. */
@@ -37,6 +37,14 @@ struct listing {
   struct holding holdings[];
 };
 
+/* What a driver that works aside has in place of the drain's marks in a buffer. */
+struct own_marks {
+  uint64_t catalog_read;
+  /* The RING_OF_ numbers, and then the rings. */
+  struct saved_cursor cursors[UINT16_MAX + 1 - RING_OF_DESCRIPTORS + RING_LIMIT];
+};
+
+/* One process image of the recording. */
 struct member {
   uint32_t serial, pid;
   int segment;           /* Or -1, for a file. */
@@ -58,6 +66,7 @@ struct member {
   struct look *look;
   struct listing *listing;
   struct readings *readings;
+  struct own_marks *marks;
   uint64_t usage_due_ns;
   struct member *next; /* Among those that wait for a batch, or are free. */
 };
@@ -82,6 +91,7 @@ struct drain {
   bool is_guest;      /* It runs in a traced program, and keeps few files and mappings. */
   bool is_late;       /* The events are long past, so the clock of today says nothing about them. */
   bool can_hand_over; /* So an error that another process might not meet is not announced. */
+  bool is_aside;      /* It has a copy of the journal, and only calls snapshot_write_aside(). */
   /* The wait status of a process that could not say how it ended, or -1. */
   int (*status_of)(struct drain *drain, uint32_t pid);
   void (*on_end)(struct drain *drain, struct buffer *buffer);

@@ -41,7 +41,9 @@ static int lock_work(const struct drain *drain, int type) {
 }
 
 static int map_journal(struct drain *drain) {
-  int fd = drain->journal_fd, kind = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+  int fd = drain->journal_fd, kind = fd < 0            ? MAP_PRIVATE | MAP_ANONYMOUS
+                                     : drain->is_aside ? MAP_PRIVATE
+                                                       : MAP_SHARED;
   int64_t size = fd < 0 ? 1 << 29 : sys_file_size(fd);
   if (size < 2 * JOURNAL_MAPPED)
     return -EBADMSG;

@@ -63,7 +63,9 @@ void feed_open(struct feed *feed) {
   struct buffer_header *header = feed->member ? feed->member->buffer->header : NULL;
   const struct ring_copy *copy = feed->copy;
   struct cursor *cursor = &feed->cursor;
-  feed->saved = !header                             ? &journal->lost_cursor
+  feed->saved = !header ? &journal->lost_cursor
+                : feed->member->marks
+                    ? &feed->member->marks->cursors[(uint16_t)(feed->ring - RING_OF_DESCRIPTORS)]
                 : is_ring(feed)                     ? &ring_of(feed)->cursor
                 : feed->ring == RING_OF_NOTES       ? &header->notes
                 : feed->ring == RING_OF_DESCRIPTORS ? &header->descriptors

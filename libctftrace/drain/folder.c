@@ -84,7 +84,10 @@ static int make_folder(struct drain *drain) {
 void folder_hidden_name(const struct drain *drain, char name[48]) {
   struct text text = text_in(name, 48);
   text_add(&text, NEW_SNAPSHOT_PREFIX);
-  add_id(&text, drain->journal->config.id);
+  if (drain->is_aside)
+    text_format(&text, "%llu", (unsigned long long)drain->identity);
+  else
+    add_id(&text, drain->journal->config.id);
 }
 
 int folder_open(struct drain *drain) {

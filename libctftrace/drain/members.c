@@ -167,6 +167,7 @@ void members_free(struct drain *drain) {
   for (size_t i = 0; i < member_count(drain); i++) {
     member_forget_look(member_at(drain, i));
     forget_readings(member_at(drain, i));
+    pages_free(member_at(drain, i)->marks, sizeof(struct own_marks));
     unmap(drain, member_at(drain, i));
   }
   for (size_t at = 0; at < drain->blocks.length; at += sizeof(void *))

@@ -87,6 +87,9 @@ static int copy_member(struct drain *drain, struct member *member, struct member
   if (error)
     return member->is_gone || error == -EAGAIN ? 0 : error;
   struct buffer *buffer = member->buffer;
+  if (drain->is_aside && !(member->marks = pages_alloc(sizeof *member->marks)))
+    return -ENOMEM;
+  member->has_ended |= drain->is_aside && LOAD_ACQUIRE(buffer->header->has_ended);
   copy->ticket = LOAD_ACQUIRE(buffer->header->snapshot_requested);
   copy->matters = member_matters(member);
   copy->count = buffer_ring_count(buffer);
@@ -274,4 +277,13 @@ int snapshot_write(struct drain *drain) {
   }
   pages_free(copies, size);
   return error;
+}
+
+int snapshot_write_aside(struct drain *drain, const char *cause, uint32_t process) {
+  struct journal *journal = drain->journal;
+  trace_restart(drain);
+  journal->unpruned = drain->settings.max_size;
+  journal->cause[0] = 0;
+  snapshot_request(drain, cause, process);
+  return snapshot_write(drain);
 }

@@ -1,4 +1,5 @@
 """ps, enable, disable and snapshot, on a running process."""
+import fcntl
 import json
 import os
 import signal
@@ -139,6 +140,23 @@ class Targets(TracerCase):
         puppet.process.send_signal(signal.SIGCONT)
         puppet.end()
         self.assertEqual(len(snapshots(self.trace)), 2)
+
+    def test_snapshot_works_while_the_drain_is_stopped_in_its_work(self):
+        lock_work = 2
+        for name, under in (("linked", ()), ("record", RECORD)):
+            self.trace = self.dir / name
+            puppet = self.serve("write 3", under=under, mode="flight")
+            folders = [ctftrace("snapshot", puppet.pid).stdout.rstrip("\n")] if under else []
+            with open(buffers(puppet.pid)[0].parent / "journal", "r+b") as journal:
+                fcntl.lockf(journal, fcntl.LOCK_EX, 1, lock_work)
+                puppet("write 2")
+                folders.append(ctftrace("snapshot", puppet.pid).stdout.rstrip("\n"))
+                self.assertEqual(numbers(read(folders[-1])), {0: [0, 1, 2, 3, 4]})
+            puppet("write 1")
+            puppet.end()
+            self.assertEqual([str(path) for path in snapshots(self.trace)[:-1]], folders)
+            self.assertEqual(numbers(read(snapshots(self.trace)[-1])), {0: [0, 1, 2, 3, 4, 5]})
+            self.assertEqual(ctftrace("print", "-e", "test:number", self.trace).stdout.count("test:number"), 6)
 
     def test_snapshot_says_that_it_needs_flight_mode(self):
         puppet = self.serve()

@@ -7,6 +7,7 @@
 #include "common/base/log.h"
 #include "common/base/sys.h"
 #include "libctftrace/drain/drain.h"
+#include "libctftrace/drain/snapshot.h"
 #include "libctftrace/session/requests.h"
 #include "tools/control/control.h"
 #include "tools/control/tracees.h"
@@ -22,16 +23,28 @@ static bool may_write_it_here(const struct recording *recording) {
          stat(recording->path, &status) == 0 && status.st_uid == geteuid();
 }
 
-/* For a drain that is stopped or dead: reading the rings needs no help from their process. */
-static void write_it_here(struct recording *recording) {
+/* For a drain that is stopped or dead: reading the rings needs no help from their process. Returns
+ * false if another driver is in the middle of its work. */
+static bool drain_here(struct recording *recording) {
   static struct drain drain;
   drain = (struct drain){.recording = recording};
   if (drain_open(&drain))
-    return;
-  if (!drain_lock(&drain, 0)) {
+    return true;
+  int error = drain_lock(&drain, 0);
+  if (!error) {
     drain_step(&drain, false);
     drain_unlock(&drain);
   }
+  drain_close(&drain);
+  return error != -EAGAIN;
+}
+
+static void write_aside(struct recording *recording, uint32_t process) {
+  static struct drain drain;
+  drain = (struct drain){.recording = recording, .is_aside = true};
+  if (drain_open(&drain))
+    return;
+  snapshot_write_aside(&drain, CAUSE, process);
   drain_close(&drain);
 }
 
@@ -47,9 +60,10 @@ static int take_snapshot(struct recording *recording, struct buffer_header *head
       mark_wanted(recording->page, header->serial);
       wakeup_post(&recording->page->wakeup);
     }
-    if (recording->page && (!is_drained || (is_ignored && waited > SECOND)) &&
-        may_write_it_here(recording))
-      write_it_here(recording);
+    bool is_overdue = is_ignored && waited > SECOND;
+    if (recording->page && (!is_drained || is_overdue) && may_write_it_here(recording) &&
+        !drain_here(recording) && is_overdue)
+      write_aside(recording, header->serial);
     if (served(&header->snapshot_done, ticket))
       break;
     if (LOAD(header->finished) || ((is_ignored || !is_drained) && waited > 30 * SECOND))
