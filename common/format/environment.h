@@ -17,6 +17,7 @@ enum { ORIGIN_END = '@', ORIGIN_SIZE = 40 };
 #define ENV_RECORDING_ID "recording_id" /* Random; all snapshots of a recording share it. */
 #define ENV_HOST "hostname"
 #define ENV_MACHINE "machine" /* The family of processors, which decides what a flag means. */
+#define ENV_PAGE_SIZE "page_size"
 #define ENV_PROGRAM "procname"
 #define ENV_PID "vpid"
 #define ENV_PARENT_PID "vppid"

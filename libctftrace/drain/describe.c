@@ -26,6 +26,7 @@ static void add_environment(struct drain *drain, struct text *out, struct text *
   const struct process_info *process = &trace->single;
   metadata_id_entry(out, ENV_RECORDING_ID, drain->journal->config.id);
   metadata_text_entry(out, ENV_MACHINE, own_machine_name());
+  metadata_number_entry(out, ENV_PAGE_SIZE, page_size());
   if (!drain->sink || !drain->sink->hides_identity)
     add_shared_entry(out, copy, ENV_HOST, process->hostname, sizeof process->hostname);
   if (!trace->is_tree) {

@@ -56,6 +56,9 @@ ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
 
 #define ORIGIN(event, caller) ctftrace_hook_origin(site_of_event_##event, caller)
 
+/* Makes mmap, mmap2, mremap or munmap for syscall(), with the events of libc's functions. */
+long traced_raw_mapping(long number, const long arguments[6], const void *caller);
+
 /* A sampled heap */
 
 ALWAYS_INLINE bool heap_is_sampled(void) {

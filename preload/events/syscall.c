@@ -6,6 +6,7 @@
 #include <stdarg.h>
 
 #include "preload/events/io.h"
+#include "preload/events/memory.h"
 #include "preload/events/processes.h"
 #include "preload/events/raw_calls.h"
 
@@ -81,6 +82,15 @@ EXPORTED(long, syscall, (long number, ...)) {
 #endif
   case SYS_futex:
     return raw_futex(number, a, CALLER);
+#ifdef SYS_mmap
+  case SYS_mmap:
+#endif
+#ifdef SYS_mmap2
+  case SYS_mmap2:
+#endif
+  case SYS_mremap:
+  case SYS_munmap:
+    return traced_raw_mapping(number, a, CALLER);
 #ifdef SYS_fork
   case SYS_fork:
 #endif

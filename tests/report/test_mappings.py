@@ -1,8 +1,9 @@
 """Anonymous mappings by call site, from events and from the tracer's own table."""
+import os
 import sys
 
 from cases import MadeTrace, build, by, new_folder, pick, record, report
-from harness import Case, ctftrace, events
+from harness import Case, ctftrace, events, run
 
 UNIT = 65536
 MAPPED = {"freed": 5, "holed": 10, "covered": 10, "covering": 3, "grown": 40, "shrunk": 8, "in_child": 4}
@@ -28,6 +29,35 @@ class Mappings(Case):
                 result = self.report("exit", *flags)
                 self.assertEqual((units(result, "bytes"), units(result, "leaked_bytes")), (MAPPED, LEFT))
                 self.assertEqual(sum(units(result, "peak_bytes").values()), sum(LEFT.values()) + 1)
+
+    def test_calls_through_syscall_are_followed(self):
+        program = build("mappings.c", self.dir, "-pthread", "-DRAW")
+        for flags in (), FLIGHT:
+            self.assertEqual(units(report(record(self.dir, program, "exit", flags=flags)), "leaked_bytes"), LEFT)
+
+    def test_a_library_that_builds_the_functions_on_syscall_gives_each_event_once(self):
+        source, library = self.dir / "own.c", self.dir / "libown.so"
+        source.write_text("""long syscall(long, ...);
+            #include <sys/syscall.h>
+            long munmap(long at, long size) { return syscall(SYS_munmap, at, size); }
+            long mremap(long at, long old, long size, int flags, long to) {
+              return syscall(SYS_mremap, at, old, size, flags, to);
+            }""")
+        run(os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", "-o", library, source)
+        program = build("mappings.c", self.dir, "-pthread", link=["-Wl,--no-as-needed", library])
+        plain, layered = (record(self.dir, each, "exit") for each in (self.program, program))
+        self.assertEqual(units(report(layered), "leaked_bytes"), LEFT)
+        self.assertEqual(*(len(events(trace, "-e", "libc_mem:m*map")) for trace in (plain, layered)))
+
+    def test_sizes_are_rounded_to_the_pages_of_the_machine_that_recorded(self):
+        trace = record(self.dir, self.program, "exit")
+        [metadata] = trace.glob("*/metadata")
+        self.assertIn(b"page_size = %d;" % os.sysconf("SC_PAGESIZE"), metadata.read_bytes())
+        made = MadeTrace(self.dir / "made", page_size=UNIT)
+        made.add(10, "libc_mem:mmap", size=2 * UNIT + 1, flags=0x22, ptr=UNIT)
+        made.add(20, "libc_mem:munmap", ptr=UNIT, size=1)
+        made.add(30, "libc_mem:munmap", ptr=2 * UNIT + 4096, size=4096)  # The kernel refuses it.
+        self.assertEqual(pick(report(made.write())["mappings"][0], "bytes leaked_bytes"), (3 * UNIT, 2 * UNIT))
 
     def test_they_outlast_the_ring_and_a_kill(self):
         for scene in "exit", "kill":

@@ -7,8 +7,6 @@
 #include "tools/analysis/handlers.h"
 #include "tools/analysis/live_sums.h"
 
-enum { PAGE = 4096 };
-
 /* What is left of one call's mapping, or a part of that. */
 struct mapping {
   struct address_range range;
@@ -17,8 +15,8 @@ struct mapping {
   const struct stream *taker; /* If it is displaced: the one that got its addresses. */
 };
 
-static struct address_range pages_of(uint64_t start, uint64_t size) {
-  uint64_t end = (start + size + PAGE - 1) / PAGE * PAGE;
+static struct address_range pages_of(const struct event *event, uint64_t start, uint64_t size) {
+  uint64_t page = event->image->page_size, end = (start + size + page - 1) / page * page;
   return (struct address_range){.start = start, .end = end < start ? start : end};
 }
 
@@ -81,7 +79,7 @@ static void map(struct memory *mapped, const struct event *event, struct mapping
 
 void on_map(struct analysis *analysis, struct event *event) {
   struct memory *mapped = &analysis->mapped;
-  struct address_range range = pages_of(number(event, F_ptr), number(event, F_size));
+  struct address_range range = pages_of(event, number(event, F_ptr), number(event, F_size));
   uint64_t flags = number(event, F_flags);
   if (!range.start || !event->image->selected)
     return;
@@ -106,8 +104,8 @@ void on_map(struct analysis *analysis, struct event *event) {
 void on_remap(struct analysis *analysis, struct event *event) {
   struct memory *mapped = &analysis->mapped;
   struct image *image = event->image;
-  struct address_range old = pages_of(number(event, F_in_ptr), number(event, F_in_size));
-  struct address_range range = pages_of(number(event, F_ptr), number(event, F_size));
+  struct address_range old = pages_of(event, number(event, F_in_ptr), number(event, F_in_size));
+  struct address_range range = pages_of(event, number(event, F_ptr), number(event, F_size));
   uint64_t flags = number(event, F_flags);
   if (!range.start)
     return;
@@ -136,8 +134,8 @@ void on_remap(struct analysis *analysis, struct event *event) {
 
 void on_unmap(struct analysis *analysis, struct event *event) {
   uint64_t start = number(event, F_ptr);
-  if (start % PAGE == 0)
-    unmap(&analysis->mapped, event->image, pages_of(start, number(event, F_size)), NULL);
+  if (start % event->image->page_size == 0)
+    unmap(&analysis->mapped, event->image, pages_of(event, start, number(event, F_size)), NULL);
 }
 
 void mappings_let_go(struct analysis *analysis, struct image *image, bool leaks) {

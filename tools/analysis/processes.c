@@ -172,6 +172,8 @@ struct image *image_of(struct analysis *analysis, const struct ctfread_item *ite
   struct image **place = numbered(analysis, image, ENV_PROCESS_NUMBER);
   if (place)
     *place = image;
+  /* Traces of format version 1 do not say. */
+  image->page_size = (uint32_t)env_number(item->trace, ENV_PAGE_SIZE, 0) ?: 4096;
   image->forked = env_number(item->trace, ENV_FORKED, 0);
   int64_t pid = env_number(item->trace, ENV_PID, ctfread_pid(item));
   attach(analysis, image, process_of_image(analysis, image, pid, time_ns));

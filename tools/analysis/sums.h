@@ -76,6 +76,7 @@ struct image {
   struct map displaced;   /* Addresses that were given out while they seemed live. */
   uint32_t heap_distance; /* Where the heap is sampled; then `blocks` goes by the samples' ids. */
   struct address_range *mappings, *displaced_mappings; /* The live anonymous ones. */
+  uint32_t page_size;
   bool has_other_allocator, holds_samples;
   uint64_t live_bytes;
   bool forked, selected, listed_descriptors;

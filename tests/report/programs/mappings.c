@@ -10,6 +10,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef RAW
+#include <sys/syscall.h>
+#ifdef __s390__
+#define mmap(at, ...) (char *)syscall(SYS_mmap, (long[]){(long)(at), __VA_ARGS__})
+#elif defined(SYS_mmap2)
+#define mmap(...) (char *)syscall(SYS_mmap2, __VA_ARGS__)
+#else
+#define mmap(at, size, prot, flags, fd, offset) \
+  (char *)syscall(SYS_mmap, at, size, prot, flags, fd, 0L)
+#endif
+#define mremap(at, old, size, ...) \
+  (char *)syscall(SYS_mremap, at, (size_t)(old), (size_t)(size), __VA_ARGS__)
+#define munmap(at, size) syscall(SYS_munmap, at, (size_t)(size))
+#endif
+
 enum { UNIT = 65536, UNITS = 64 };
 
 static char *volatile sink;
