@@ -40,6 +40,25 @@ static uint64_t last_sign_of_life(struct member *member, const struct look *look
   return larger(last, member->buffer->header->process.start_time);
 }
 
+/* The trace has no other sign of a run whose begin is held, so it stands among the calls. Copies
+ * those of one thread unless `waits` is NULL, and returns their number. */
+static uint32_t read_held_runs(const struct activity *activity, struct wait *waits) {
+  uint32_t count = 0;
+  for (int i = 0; i < WATCHED_SCOPES; i++) {
+    struct watched_scope run;
+    if (!scope_read(&activity->scopes[i], &run) || !(run.class & SCOPE_IS_HELD))
+      continue;
+    if (waits) {
+      waits[count] = (struct wait){{.began = run.began, .class = run.class & ~SCOPE_IS_HELD},
+                                   .tid = LOAD_ACQUIRE(activity->tid)};
+      for (size_t at = 0; at < sizeof activity->name; at++)
+        waits[count].name[at] = LOAD(activity->name[at]);
+    }
+    count++;
+  }
+  return count;
+}
+
 bool calls_observe(struct drain *drain, struct member *member) {
   struct buffer_header *header = member->buffer->header;
   if (member->look && member->look->number == LAST_LOOK)
@@ -47,10 +66,12 @@ bool calls_observe(struct drain *drain, struct member *member) {
   member_forget_look(member);
   uint32_t threads = activity_count(header), busy = 0;
   for (uint32_t i = 0; i < threads; i++)
-    busy += LOAD(buffer_activities(header)[i].depth) != 0;
+    busy += LOAD(buffer_activities(header)[i].depth) ||
+            read_held_runs(&buffer_activities(header)[i], NULL);
   if (!has_news(member, busy))
     return true;
-  size_t size = sizeof(struct look) + (size_t)threads * CALL_DEPTH * sizeof(struct wait);
+  size_t size =
+      sizeof(struct look) + (size_t)threads * (CALL_DEPTH + WATCHED_SCOPES) * sizeof(struct wait);
   struct look *look = member->look = pages_alloc(size);
   if (!look)
     return false;
@@ -59,6 +80,8 @@ bool calls_observe(struct drain *drain, struct member *member) {
   *look = (struct look){
       size, member->has_ended ? LAST_LOOK : ++header->looks, drain_frequency(drain), now,
       now,  waits_read(header, threads, look->waits)};
+  for (uint32_t i = 0; i < threads; i++)
+    look->count += read_held_runs(&buffer_activities(header)[i], look->waits + look->count);
   if (member->has_ended || drain->is_late || LOAD(header->ending)) {
     look->calls_time = last_sign_of_life(member, look);
     look->status_time = larger(look->calls_time, member->has_ended ? header->end_time : now);

@@ -102,14 +102,13 @@ static void judge_call(struct search *search, const struct wait *wait) {
 static void judge_scope(struct search *search, struct activity *activity,
                         const struct watched_scope *scope) {
   char name[DESCRIPTION_MAX_NAME];
-  uint64_t began = LOAD_ACQUIRE(scope->began);
-  uint32_t class = LOAD_ACQUIRE(scope->class), after_ms = LOAD_ACQUIRE(scope->after_ms);
-  if (began <= activity->scope_triggered || began != LOAD(scope->began) ||
-      !class_name_of(search->drain, class, name))
+  struct watched_scope run;
+  if (!scope_read(scope, &run) || !run.after_ms || run.began <= activity->scope_triggered ||
+      !class_name_of(search->drain, run.class & ~SCOPE_IS_HELD, name))
     return;
   size_t length = scope_name_length(name, 0);
   if (length && format_into(name + length, sizeof name - length, "_end"))
-    trigger(search, name, after_ms * MILLISECOND, began, &activity->scope_triggered);
+    trigger(search, name, run.after_ms * MILLISECOND, run.began, &activity->scope_triggered);
 }
 
 static void look_for_triggers(struct search *search, uint32_t threads) {

@@ -321,6 +321,7 @@ bool conditions_learn(struct conditions **conditions, const struct event_values 
   learn(&own->triggers, event, &learnt->triggers);
   const struct binding *binding = learn(&own->events, event, &learnt->events);
   learnt->stamp = own->stamp;
+  learnt->generation = own->generation;
   learnt->kind = binding->kind;
   learnt->side = binding->side;
   return true;

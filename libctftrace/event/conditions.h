@@ -64,7 +64,8 @@ struct run_rules {
 
 struct run_conditions {
   struct run_rules events, triggers;
-  uint64_t stamp; /* A hash of the two lists. */
+  uint64_t stamp;      /* A hash of the two lists. */
+  uint32_t generation; /* Of the rules for events. */
   unsigned kind;
   enum scope_side side;
 };

@@ -34,7 +34,7 @@ static uint64_t *key_at(size_t index) {
 /* Pairs with the release in held_put() and held_drop(). */
 static struct held_run *own(size_t index, uint64_t seen) {
   return seen != BUSY && __atomic_compare_exchange_n(key_at(index), &seen, BUSY, false,
-                                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)
+                                                     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
              ? &table->runs[index]
              : NULL;
 }
@@ -88,6 +88,20 @@ struct held_run *held_take_async(uint32_t *position, uint64_t *key) {
       return run;
   }
   return NULL;
+}
+
+/* A record that is busy may be about to hold any scope. */
+bool held_has_scope(uint32_t scope, uint32_t epoch) {
+  FULL_FENCE();
+  for (size_t set = 0; LOAD_ACQUIRE(table) && set < SETS; set++)
+    for (size_t way = 0; way <= LOAD(table->used[set]) && way < WAYS; way++) {
+      uint64_t key = LOAD_ACQUIRE(table->keys[way][set]);
+      const struct held_run *run = &table->runs[way * SETS + set];
+      const struct event_class *class = key > BUSY && LOAD(run->is_kept) ? LOAD(run->class) : NULL;
+      if (key == BUSY || (class && LOAD(run->epoch) == epoch && LOAD(class->scope) == scope))
+        return true;
+    }
+  return false;
 }
 
 void held_put(struct held_run *run, uint64_t key) {

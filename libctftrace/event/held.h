@@ -41,5 +41,8 @@ struct held_run *held_take(uint64_t key);
 /* The next async run whose begin is kept, from `*position` on, which starts as 0; and its key. */
 struct held_run *held_take_async(uint32_t *position, uint64_t *key);
 
+/* Whether a begin of that scope and epoch may be kept here. */
+bool held_has_scope(uint32_t scope, uint32_t epoch);
+
 void held_put(struct held_run *run, uint64_t key);
 void held_drop(struct held_run *run);

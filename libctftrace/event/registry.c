@@ -173,13 +173,15 @@ static uint32_t fixed_plan(const struct event_class *class, const char *name) {
 static uint32_t run_plan(struct event_class *class, const char *name) {
   unsigned kind = description_kind(class->description);
   size_t length = scope_name_length(name, kind);
-  struct run_choice trigger = rules_choose_run(lists.triggers, name, kind);
-  if (!rules_choose_run(lists.events, name, kind).whole && !trigger.whole &&
-      !rules_ask_for_duration(lists.triggers, trigger.end.conditional))
-    return 0;
   uint32_t hash = 0;
   for (size_t i = 0; i < length; i++)
     hash = (hash + (unsigned char)name[i]) * 0x9e3779b1;
+  struct run_choice trigger = rules_choose_run(lists.triggers, name, kind);
+  /* A begin that earlier rules have held is written only if its end is judged. */
+  if (!rules_choose_run(lists.events, name, kind).whole && !trigger.whole &&
+      !rules_ask_for_duration(lists.triggers, trigger.end.conditional) &&
+      !(length && held_has_scope(hash, process.epoch)))
+    return 0;
   STORE(class->scope, hash);
   return PLAN_RUN;
 }

@@ -9,6 +9,7 @@
 #include "libctftrace/ctf/description.h"
 #include "libctftrace/event/space.h"
 #include "libctftrace/event/watch.h"
+#include "libctftrace/session/requests.h"
 #include "libctftrace/stacks/stacks.h"
 #include "libctftrace/state/durations.h"
 
@@ -81,7 +82,7 @@ void runs_let_go(struct late_writer late) {
 
 static void keep(const struct judging *self, struct held_run *run, const void *caller) {
   const struct event_values *event = self->event;
-  run->class = self->class;
+  STORE(run->class, self->class);
   run->caller = caller;
   run->run = event->run;
   run->tid = self->thread->tid;
@@ -114,7 +115,10 @@ static enum verdict judge_begin(const struct judging *self, const void *caller) 
   bool crosses = is_async(self->own.kind) && crossing() & crossing_bit(self->class);
   enum truth wanted = larger(picked, fires);
   struct held_run *run = new_record(self);
-  bool is_kept = wanted == PERHAPS && run && !crosses && self->event->size <= HELD_PAYLOAD_MAX;
+  /* Pairs with the fence in held_has_scope(): that sees this record, or this sees the new rules. */
+  bool is_kept =
+      wanted == PERHAPS && run && !crosses && self->event->size <= HELD_PAYLOAD_MAX &&
+      __atomic_load_n(&process.header->rules_generation, __ATOMIC_SEQ_CST) == self->own.generation;
   bool is_written = wanted != NO && !is_kept;
   if (run) {
     STORE(run->ticks, self->ticks);
@@ -123,15 +127,18 @@ static enum verdict judge_begin(const struct judging *self, const void *caller) 
     run->is_written = is_written;
     run->has_triggered = fires == YES;
     run->rules = self->own.stamp;
-    run->epoch = LOAD(process.epoch);
+    STORE(run->epoch, LOAD(process.epoch));
     run->events = events->facts;
     run->triggers = triggers->facts;
     if (is_kept)
       keep(self, run, caller);
-    uint64_t after_ns = rules_accept_after(triggers->rules, triggers->choice->end, &run->triggers);
-    run->watch = after_ns == RULES_NEVER || crosses || fires == YES
+    uint64_t after_ns =
+        crosses || fires == YES
+            ? RULES_NEVER
+            : rules_accept_after(triggers->rules, triggers->choice->end, &run->triggers);
+    run->watch = after_ns == RULES_NEVER && !is_kept
                      ? NULL
-                     : watch_begin(self->thread, self->class, self->ticks, after_ns);
+                     : watch_begin(self->thread, self->class, self->ticks, after_ns, is_kept);
     held_put(run, self->key);
   }
   return fires == YES ? VERDICT_TRIGGER : is_written ? VERDICT_WRITE : VERDICT_REJECT;
@@ -177,9 +184,13 @@ static enum verdict judge_end(struct judging *self) {
         may_be_picked && (is_known ? run->is_written && !holds(events, events->choice->begin)
                                    : run->is_written || run->is_kept);
     stop_watching(run);
-    if (is_begin_picked || !is_known)
+    bool was_kept = run->is_kept;
+    if (is_begin_picked || (!is_known && may_be_picked))
       write_kept(self->late, run);
     held_drop(run);
+    /* It may have been the last reason for this scope to come here; see run_plan(). */
+    if (was_kept && !is_known && !events->choice->whole && !triggers->choice->whole)
+      slots_make_stale(process.header);
   } else if (is_async(self->own.kind)) {
     is_written |= may_be_picked;
     if (!(crossing() & crossing_bit(self->class)) && LOAD(process.recording.page->serials) > 1)

@@ -28,12 +28,15 @@ struct open_call {
   uint32_t class, unused; /* Its id times CHANNEL_COUNT, plus its channel. */
 };
 
-/* An open run that a trigger asks about. The thread that ends it clears `began`. */
+/* An open run that a trigger asks about, or whose begin is held. The thread that ends it clears
+ * `began`. */
 struct watched_scope {
   uint64_t began;
-  uint32_t class;    /* Of its first event. */
-  uint32_t after_ms; /* From this age on it meets the trigger. */
+  uint32_t class;    /* Of its first event; plus SCOPE_IS_HELD. */
+  uint32_t after_ms; /* From this age on it meets a trigger; 0 if it never does. */
 };
+#define SCOPE_IS_HELD 0x80000000U
+#define SCOPE_IS_FILLING UINT64_MAX /* In `began`. */
 
 struct activity {
   uint32_t depth; /* A stream's read, or a signal handler's call, lies inside another call. */
@@ -72,6 +75,15 @@ static inline _Bool call_read(const struct open_call *call, struct open_call *co
 #undef READ
   __atomic_thread_fence(__ATOMIC_ACQUIRE); /* Pairs with the fence in call_fill(). */
   return began && began == __atomic_load_n(&call->began, __ATOMIC_RELAXED);
+}
+
+/* The same for a run. */
+static inline _Bool scope_read(const struct watched_scope *scope, struct watched_scope *copy) {
+  copy->began = __atomic_load_n(&scope->began, __ATOMIC_ACQUIRE);
+  copy->class = __atomic_load_n(&scope->class, __ATOMIC_ACQUIRE);
+  copy->after_ms = __atomic_load_n(&scope->after_ms, __ATOMIC_ACQUIRE);
+  return copy->began && copy->began != SCOPE_IS_FILLING &&
+         copy->began == __atomic_load_n(&scope->began, __ATOMIC_RELAXED);
 }
 
 /* Copies a thread's innermost call. */

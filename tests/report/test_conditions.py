@@ -129,6 +129,41 @@ class WholeRuns(Scripted):
                  step("end", 1, 1)]
         self.assertEqual(numbers(self.record(steps, "app:get[status == 1]")), [1])
 
+    def test_a_run_that_is_held_while_the_condition_goes_follows_the_new_rules(self):
+        for rules, picked in ("app:*", [1, 2, 3, 4]), ("-app:*", []):
+            with self.subTest(rules):
+                steps = [step("get", 1), step("call", 2, 7), step("rules", text=rules), step("get", 3), step("end", 3),
+                         step("end", 1, thread=1), step("reply", 7), step("get", 4), step("end", 4)]
+                trace = self.record(steps, "app:*[status == 1]")
+                self.assertEqual(numbers(trace), picked)
+                self.assertEqual(len(events(trace, "-e", "app:*", status=None)), 2 * len(picked))
+                self.assertEqual(report(trace)["blocked"], [])
+
+    def test_a_run_that_is_still_held_shows_in_a_snapshot_and_after_a_kill(self):
+        steps = [step("get", 1), step("end", 1), step("put", 2), step("call", 3, 7, thread=1), step("sleep", value=50),
+                 step("instant", 4)]
+        for mode in "flight", "stream":
+            with self.subTest(mode):
+                trace = self.dir / mode
+                process = self.start(program(), env={
+                    "CTFTRACE_OUTPUT": trace, "CTFTRACE_MODE": mode,
+                    "CTFTRACE_EVENTS": "app:*[duration > 1000s], app:txn_begin"})
+                process.stdin.write("".join(steps))
+                process.stdin.flush()
+
+                def has_last_step(trace=trace, process=process, mode=mode):
+                    if mode == "flight":
+                        ctftrace("snapshot", process.pid, status=None)
+                    return events(trace, "-e", "app:txn_begin", status=None)
+                wait_for(has_last_step, "the last step")
+                if mode == "stream":
+                    process.kill()
+                    process.wait()
+                rows = report(trace)["blocked"]
+                self.assertEqual(sorted(pick(row, "call thread") for row in rows), [("app:call", "t1"), ("app:put", "t0")])
+                self.assertGreater(min(row["wait_ns"] for row in rows), 50e6)
+                process.communicate()
+
     def test_threads_and_signal_handlers_hold_runs_at_once(self):
         storm = compile_program(PROGRAMS / "held_storm.c", self.dir / "held_storm")
         done = run(storm, env={"CTFTRACE_OUTPUT": self.trace, "CTFTRACE_WAIT": "forever",
@@ -153,10 +188,10 @@ class WholeRuns(Scripted):
 
 
 class Triggers(Scripted):
-    def start_flight(self, triggers, steps):
+    def start_flight(self, triggers, steps, rules="app:put"):
         process = self.start(program(), env={
             "CTFTRACE_OUTPUT": self.trace, "CTFTRACE_MODE": "flight", "CTFTRACE_SNAPSHOT_ON": triggers,
-            "CTFTRACE_EVENTS": "app:put"})
+            "CTFTRACE_EVENTS": rules})
         process.stdin.write("".join(steps))
         process.stdin.flush()
         wait_for(lambda: list(self.trace.glob("*-snapshot-*/metadata")), "a snapshot")
@@ -177,3 +212,8 @@ class Triggers(Scripted):
             step("put", 4, text="/a")])
         self.assertEqual(result["trace"]["snapshot_cause"], "event app:put_end, still open")
         self.assertEqual(by("name", result["scopes"])["app:put"]["unfinished"], 1)
+
+    def test_held_runs_make_way_for_one_that_a_trigger_asks_about(self):
+        steps = [*(step("get", n) for n in range(8)), step("put", 8)]
+        result = self.start_flight("app:put[duration > 1ms]", steps, "app:put, app:get[status == 1]")
+        self.assertEqual(result["trace"]["snapshot_cause"], "event app:put_end, still open")

@@ -1,6 +1,8 @@
 /* Calls that had not returned when a snapshot was taken or the process ended. Each is counted at
- * the end of the pass, as far as it was seen, unless its own event has come by then. */
+ * the end of the pass, as far as it was seen, unless its own event has come by then. An open run
+ * whose begin the tracer holds is listed with them, and counts for nothing. */
 #include "common/format/libc.h"
+#include "common/rules/rules.h"
 #include "tools/analysis/handlers.h"
 
 struct call_object open_call_describe(struct analysis *analysis, struct open_call *call,
@@ -72,9 +74,17 @@ void on_in_call(struct analysis *analysis, struct event *event) {
   struct open_call *call = dict_get(&analysis->open_calls, key, sizeof key, sizeof *call, &fresh);
   if (fresh) {
     *call = (struct open_call){.thread = thread, .start_ns = start_of(event)};
-    describe(analysis, event, lasting_text(analysis, ctfread_field(event->item, "call")), call);
+    const char *name = lasting_text(analysis, ctfread_field(event->item, "call"));
+    size_t scope_length = scope_name_length(name, 0);
+    call->is_scope = scope_length;
+    if (call->is_scope)
+      call->name = analysis_text(analysis, "%.*s", (int)scope_length, name);
+    else
+      describe(analysis, event, name, call);
   }
   call->seen_ns = event->time_ns;
+  if (call->is_scope)
+    return;
   call->path = open_path(analysis, event);
   call->holder_tid = field_number(event->item, "holder");
   call->holder = thread_with_tid(event->image, call->holder_tid);
@@ -140,7 +150,8 @@ void open_calls_finish(struct analysis *analysis) {
         is_latest && image->status_ns > call->seen_ns ? image->status_ns : call->seen_ns;
     if (image->process->is_reaped && until_ns > image->process->end_ns)
       until_ns = image->process->end_ns;
-    count(analysis, call, until_ns);
+    if (!call->is_scope)
+      count(analysis, call, until_ns);
     call->wait_ns = until_ns > call->start_ns ? until_ns - call->start_ns : 0;
     call->is_blocked = is_latest && !call->is_hidden && image == image->process->image &&
                        until_ns >= analysis->options.begin_ns &&

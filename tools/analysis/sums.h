@@ -279,6 +279,7 @@ struct open_call {
   const struct thread *holder; /* Of the lock; or the thread that it joins. */
   uint32_t holder_tid, deadlock;
   bool holder_is_certain, joins, has_returned;
+  bool is_scope;  /* A run whose begin is held. */
   bool is_hidden; /* The call around it says the same. */
   /* Once the pass is over. */
   bool is_blocked;
