@@ -87,13 +87,14 @@ static void tell_of_obstacle(void) {
              cpu_obstacle_text(sampler.obstacle));
 }
 
-/* A forked child has all but the timers already. */
+/* A forked child has all but the timers already. One that ran no fork handlers may have reset the
+ * signal's action before it came here. */
 static void arm(bool is_forked) {
   if (!is_forked && !sampler.obstacle)
     sampler.obstacle = obstacle_find();
   if (sampler.obstacle)
     return;
-  if (!is_forked && (!work_stacks_prepare() || !action_install(on_signal))) {
+  if ((!is_forked && !work_stacks_prepare()) || !action_install(on_signal)) {
     sampler.obstacle = OBSTACLE_RESOURCES;
     return;
   }

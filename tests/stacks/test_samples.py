@@ -127,6 +127,9 @@ class Samples(stacktrace.Case):
         for self.trace in (self.dir / "one", self.dir / "two"):
             self.assertGreater(time_in(self.traces(), "heavy", "shares", "until_over"), 100 * MS)
 
+    def test_a_raw_child_that_has_reset_the_signal_unseen_is_sampled_and_lives(self):
+        self.assert_near(time_in(self.sampled("unseen-reset", False), "heavy", "shares", "main"), 150, .2)
+
     def test_without_a_timer_the_reason_is_told(self):
         self.record(burner(False), "handler", env=CPU,
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_SIGPENDING, (2, 2)))

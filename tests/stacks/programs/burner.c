@@ -1,10 +1,12 @@
 /* Uses known amounts of CPU time in known places. It writes no event of its own. */
 #include "tests/preload/hosts/host.h"
 
+#include <dlfcn.h>
 #include <poll.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <ucontext.h>
 
@@ -95,6 +97,16 @@ int main(int argc, char **argv) {
         _exit(shares((void *)500) != NULL);
       reap(pid);
     }
+  } else if (!strcmp(job, "unseen-reset")) {
+    /* Called in this way, it is as hidden as the instruction itself. */
+    long (*raw)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
+    pid_t pid = raw(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (!pid) {
+      CHECK(!raw(SYS_rt_sigaction, 32, (long[8]){0}, NULL, 8));
+      churn();
+      _exit(shares((void *)50000) != NULL);
+    }
+    reap(pid);
   } else if (!strcmp(job, "exec")) {
     shares((void *)50000);
     execl(argv[0], argv[0], "handler", (char *)NULL);
