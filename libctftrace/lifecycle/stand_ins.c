@@ -99,7 +99,10 @@ static int own_clone(void *routine, void *stack, int flags, void *argument, void
                tls, child_tid);
 }
 
-static bool makes_copy(long number, const long *a) {
+/* In the child of a call that has succeeded. */
+static bool made_copy(long number, const long *a) {
+  if (number == SYS_clone3)
+    return !(*(const uint64_t *)a[0] & (CLONE_VM | CLONE_SETTLS));
 #ifdef SYS_fork
   if (number == SYS_fork)
     return true;
@@ -120,7 +123,7 @@ static long own_syscall(long number, ...) {
   if (number == SYS_rt_sigaction || number == SYS_rt_sigprocmask)
     return ctftrace_hook_signal_call(number, a);
   long result = syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-  return makes_copy(number, a) ? after_bare_fork(result) : result;
+  return !result && made_copy(number, a) ? after_bare_fork(result) : result;
 }
 
 static void install_in(const struct listed *entry) {

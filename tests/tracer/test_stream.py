@@ -157,6 +157,10 @@ class Forks(TracerCase):
         self.check_child("rawfork")
 
     @native_only
+    def test_a_child_of_clone3_is_there_too(self):
+        self.check_child("clone3")
+
+    @native_only
     def test_the_parent_finishes_a_child_that_execs(self):
         child = self.puppet("fork 4 exec").answers[0]
         self.assertEqual(numbers(read(self.trace)), {1000: list(range(4))})

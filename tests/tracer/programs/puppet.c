@@ -131,7 +131,7 @@ static long long do_stats(void) {
                                                   : stats.recording);
 }
 
-/* fork|rawfork EVENTS: the child numbers its events as thread 1000, and exits. */
+/* fork|rawfork|clone3 EVENTS: the child numbers its events as thread 1000, and exits. */
 static long long fork_with(pid_t pid) {
   int status;
   each_thread = number();
@@ -155,6 +155,14 @@ static long long do_rawfork(void) {
 #else
   return fork_with((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
 #endif
+}
+
+/* Where the kernel lacks the call, it is rawfork. */
+static long long do_clone3(void) {
+  enum { CLONE3 = 435, EXIT_SIGNAL_INDEX = 4 };
+  uint64_t arguments[8] = {[EXIT_SIGNAL_INDEX] = SIGCHLD};
+  pid_t pid = (pid_t)syscall(CLONE3, arguments, sizeof arguments);
+  return pid < 0 && errno == ENOSYS ? do_rawfork() : fork_with(pid);
 }
 
 /* The child goes on in its parent's place, and the parent waits for it, or with "exit" exits. */
@@ -294,13 +302,13 @@ static const struct {
   const char *name;
   long long (*run)(void);
 } commands[] = {
-    COMMAND(write),   COMMAND(threads),    COMMAND(text),     COMMAND(large),  COMMAND(rare),
-    COMMAND(costly),  COMMAND(scope),      COMMAND(clock),    COMMAND(stats),  COMMAND(fork),
-    COMMAND(rawfork), COMMAND(count),      COMMAND(handle),   COMMAND(crash),  COMMAND(limit),
-    COMMAND(leave),   COMMAND(serve),      COMMAND(start),    COMMAND(flight), COMMAND(stop),
-    COMMAND(flush),   COMMAND(enable),     COMMAND(snapshot), COMMAND(name),   COMMAND(umask),
-    COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit),   COMMAND(idle),
-    COMMAND(child),
+    COMMAND(write),   COMMAND(threads), COMMAND(text),       COMMAND(large),    COMMAND(rare),
+    COMMAND(costly),  COMMAND(scope),   COMMAND(clock),      COMMAND(stats),    COMMAND(fork),
+    COMMAND(rawfork), COMMAND(clone3),  COMMAND(count),      COMMAND(handle),   COMMAND(crash),
+    COMMAND(limit),   COMMAND(leave),   COMMAND(serve),      COMMAND(start),    COMMAND(flight),
+    COMMAND(stop),    COMMAND(flush),   COMMAND(enable),     COMMAND(snapshot), COMMAND(name),
+    COMMAND(umask),   COMMAND(unshare), COMMAND(destructor), COMMAND(pid),      COMMAND(exit),
+    COMMAND(idle),    COMMAND(child),
 };
 
 static void obey(const char *line) {
