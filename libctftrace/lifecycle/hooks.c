@@ -161,6 +161,12 @@ void ctftrace_hook_settle(void) {
     drain_request_flush(UINT64_MAX);
 }
 
+void ctftrace_hook_confine_thread(void) {
+  ctftrace_hook_settle();
+  if (is_recording() && !process.external && own_drain_has_standby())
+    consumer_pause();
+}
+
 bool ctftrace_hook_is_runtime(const void *address) {
   extern const char first[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
   extern const char end[] __asm__("_etext") __attribute__((visibility("hidden")));
@@ -224,7 +230,7 @@ void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads) {
   sampler_confine(code, length);
   if (is_recording()) {
     stock_up();
-    ctftrace_hook_settle();
+    ctftrace_hook_confine_thread();
     /* The consumer could not even sleep, or end, under a filter that forbids those calls. */
     if (all_threads)
       consumer_pause();

@@ -62,6 +62,8 @@ CTFTRACE_API void ctftrace_hook_step_aside(void);
 CTFTRACE_API void ctftrace_hook_step_back(void);
 /* Before the process gives up its access to files: chroot, pivot_root, set*id, Landlock. */
 CTFTRACE_API void ctftrace_hook_settle(void);
+/* The same where the calling thread alone gives up rights, which the consumer would keep. */
+CTFTRACE_API void ctftrace_hook_confine_thread(void);
 /* Before a seccomp filter is installed; NULL is strict mode. From then on the runtime makes only
  * the system calls that the filter allows. `filter` is the host's pointer, and may be bad. */
 CTFTRACE_API void ctftrace_hook_seccomp(const struct sock_fprog *filter, bool all_threads);

@@ -66,11 +66,13 @@ bool before_confinement(long number, long a, long b, long c) {
 #endif
   case SYS_capset:
     note_own_rights();
-    ctftrace_hook_settle();
+    ctftrace_hook_confine_thread();
+    return false;
+  case SYS_landlock_restrict_self:
+    ctftrace_hook_confine_thread();
     return false;
   case SYS_chroot:
   case SYS_pivot_root:
-  case SYS_landlock_restrict_self:
     ctftrace_hook_settle();
     return false;
   default:

@@ -132,6 +132,13 @@ class Hosts(Case):
         ours = re.search(r"ctftrace-[0-9a-f]{16}-", traced("preload", self.trace, "env").stdout)[0]
         self.assertEqual([entry for entry in shared if entry.startswith(ours)], [])
 
+    def test_no_thread_of_ours_keeps_rights_that_the_host_gives_up(self):
+        self.untraced("sandbox_covers_all_threads")
+        for way in "capset", "landlock":
+            got = outcome(self.dir, traced, "preload", self.trace, self.built / "sandbox_covers_all_threads", way)
+            self.assertEqual((got["status"], got["stderr"]), (0, []), way)
+        self.assertEqual(len(events(self.trace, "-e", "libc_mem:malloc[size == 77001]")), 40)
+
     def check_profiled(self, name, mode, env):
         """A sampled heap has too few of the markers to count them."""
         self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"} | env)
@@ -165,4 +172,5 @@ for host in BEGUN_LATE:
     add_test(host, "preload", "_begun_late", LD_PRELOAD="", LATE_PRELOAD=PRELOAD)
 for host in IN_FLIGHT:
     add_test(host, "preload", "_in_flight", CTFTRACE_MODE="flight")
+add_profiled("allocator_locks_at_fork", "preload", "_of_the_runtime_alone", LD_PRELOAD=RUNTIME)
 add_test("time_namespace", "record", "_on_the_monotonic_clock", CTFTRACE_CLOCK="monotonic")
