@@ -64,6 +64,17 @@ class Deleted(TracerCase):
                 self.assert_counts_up(found[0], 600_005)
                 self.assert_counts_up(found[1000], 7)
 
+    def test_record_tells_of_a_process_whose_buffer_went_before_it_was_seen(self):
+        puppet = self.serve("write 5", "flush", under=(CTFTRACE, "record", "--no-preload", "--"))
+        puppet.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, puppet.process.pid, os.WSTOPPED)
+        puppet("fork 3")
+        self.delete(puppet)
+        puppet.process.send_signal(signal.SIGCONT)
+        summary = puppet.end()
+        self.assertIn("the events of some processes are lost", summary)
+        self.assertNotIn("none lost", summary)
+
     def test_ended_children_are_still_in_the_next_snapshot(self):
         for name, under in self.each():
             with self.subTest(name):

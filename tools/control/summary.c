@@ -62,6 +62,9 @@ static void report_losses(const struct tree *tree, const char *directory, bool q
              tree->config.settings.flight ? "the last snapshot"
                                           : as_count(totals->unwritten, "event", "s").text,
              as_count(totals->unfinished, "process", "es").text, directory);
+  if (tree->drain.has_lost_member)
+    complain("the events of some processes are lost, since their buffers in " SHARED_MEMORY_DIR
+             " were deleted; if a logout did that, set RemoveIPC=no in logind.conf");
   if (tree->recording.page->untraced)
     complain("%s not traced, such as %s",
              as_count(tree->recording.page->untraced, "process", "es").text, why);
@@ -145,7 +148,7 @@ void print_summary(struct tree *tree, const struct program *program,
   bool never_started = report_unstarted(tree, program, options->preloaded);
   if (!options->quiet)
     report_killed(tree, program);
-  if (!totals->processes && !options->is_outdated && !never_started)
+  if (!totals->processes && !options->is_outdated && !never_started && !tree->drain.has_lost_member)
     explain_silence(tree, program, options->preloaded);
   else if (totals->processes && !options->quiet && !tree->is_temporary)
     complain("%s of %s, %s %s %s",
@@ -154,9 +157,10 @@ void print_summary(struct tree *tree, const struct program *program,
                  : as_count(totals->events - totals->unwritten, "event", "s").text,
              as_count(tree_count_processes(tree), "process", "es").text,
              as_size(totals->bytes).text,
-             options->send                             ? "for"
-             : totals->discarded || totals->unfinished ? "in"
-                                                       : "with none lost, in",
+             options->send ? "for"
+             : totals->discarded || totals->unfinished || tree->drain.has_lost_member
+                 ? "in"
+                 : "with none lost, in",
              directory.bytes);
   if (totals->processes && program->why_not_preloaded && options->preloaded && !options->quiet)
     complain("%s %s, so its own calls of libc are not in the trace", program->path,
