@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from cases import MadeTrace, build, new_folder, pick, record, spender
-from harness import CTFTRACE, SANITIZE, Case, ctftrace
+from harness import CTFTRACE, SANITIZE, Case, compile_program, ctftrace
 
 MS = 10**6
 
@@ -165,6 +165,17 @@ class Recorded(Case):
         gate = ("--fail-over", "0%", "-f", "memory.bytes")
         self.assertEqual(diff(*gate, first, again)["changes"], [])
         self.assertEqual({name for _, name in changes(diff(*gate, first, grown, status=1))} - {"(all)"}, {"keep"})
+
+    def test_growth_that_few_samples_cannot_prove_is_not_passed_over_in_silence(self):
+        # Blocks so far above the distance are all sampled. A change counts from about 20 MiB.
+        (self.dir / "keep.c").write_text("""#include <stdlib.h>
+            void *volatile kept;
+            int main(int argc, char **argv) { for (int n = atoi(argv[1]); n--;) kept = malloc(2 << 20); }""")
+        program = compile_program(self.dir / "keep.c", self.dir / "keep", "-fno-sanitize=all", link=[])
+        old, same, more = (record(self.dir, program, n, flags=("--heap", "sampled:64K")) for n in (100, 101, 107))
+        self.assertNotIn("not sure", ctftrace("diff", "-f", "leaks", old, same).stdout)
+        self.assertIn("not sure: leaks.leaked_bytes went from 200 MiB to 214 MiB",
+                      ctftrace("diff", "-f", "leaks", old, more).stdout)
 
     def test_two_snapshots_show_what_grew(self):
         recorder = self.start(CTFTRACE, "record", "-o", self.trace, "--flight", "--buffer", "64K", "--heap", "sampled:4K",

@@ -172,6 +172,9 @@ static void compare_figure(struct diff *diff, enum figure_id id, const char *no_
       largest = fmax(largest, fmax(sums[side], (double)row->values[side][id]));
     }
     uint64_t size = new > old ? new - old : old - new, noise = noise_of(diff, row, id, type);
+    if (row->role == ROW_SUM && size < noise && size >= noise / 2 &&
+        size >= diff->options.least[type])
+      diff->unsure[id] = (struct change){.row = row, .figure = id, .noise = noise};
     if (!size || size < noise)
       continue;
     struct change change = {row, id, noise, (double)size, fails_gate(diff, row, id)};

@@ -36,6 +36,8 @@ struct diff {
   struct rows rows;
   struct change *changes; /* The largest share first. */
   size_t change_count, change_capacity, over_count;
+  /* For each figure, a change of its sum that sampling may explain, but probably does not. */
+  struct change unsure[FIGURES];
   struct dict refusals;
   uint32_t compared; /* A bit for each figure that was, in any row. */
   enum { GATE_PASSED, GATE_GREW, GATE_UNKNOWN } gate;

@@ -20,12 +20,16 @@ static uint64_t duration_of(const struct side *side) {
   return side->analysis->end_ns - side->analysis->begin_ns;
 }
 
+static void out_figure(struct output *out, enum figure_id id, uint64_t value) {
+  struct cell cell = number_cell(value);
+  out_cell(out, NULL, figure_column(id), &cell);
+}
+
 static void put_amount(struct output *out, const char *sign, enum figure_id id, uint64_t value) {
   struct output text;
-  struct cell cell = number_cell(value);
   out_open_memory(&text);
   out_text(&text, sign);
-  out_cell(&text, NULL, figure_column(id), &cell);
+  out_figure(&text, id, value);
   out_char(&text, 0);
   out_format(out, " %11s", text.buffer);
   out_close(&text);
@@ -105,6 +109,16 @@ static void put_refusal(struct output *out, const struct diff *diff,
   out_text(out, ")\n");
 }
 
+static void put_unsure(struct output *out, const struct change *change) {
+  out_format(out, "not sure: %s went from ", figures[change->figure].name);
+  out_figure(out, change->figure, value_of(change, OLD));
+  out_text(out, " to ");
+  out_figure(out, change->figure, value_of(change, NEW));
+  out_text(out, ", but with so few samples a change counts from ");
+  out_figure(out, change->figure, change->noise);
+  out_char(out, '\n');
+}
+
 void diff_write_text(struct output *out, const struct diff *diff, size_t rows) {
   for (int side = 0; side < SIDES; side++) {
     out_format(out, "%s: ", side_names[side]);
@@ -123,7 +137,13 @@ void diff_write_text(struct output *out, const struct diff *diff, size_t rows) {
   if (!diff->change_count)
     out_text(out, diff->compared ? "\nNo change is large enough to count.\n"
                                  : "\nNothing could be compared.\n");
-  out_text(out, diff->refusals.count ? "\n" : "");
+  bool has_remarks = diff->refusals.count;
+  for (int id = 0; id < FIGURES; id++)
+    has_remarks |= diff->unsure[id].row != NULL;
+  out_text(out, has_remarks ? "\n" : "");
+  for (int id = 0; id < FIGURES; id++)
+    if (diff->unsure[id].row)
+      put_unsure(out, &diff->unsure[id]);
   DICT_EACH(const struct refusal, refusal, diff->refusals)
     put_refusal(out, diff, refusal);
 }
