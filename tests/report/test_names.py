@@ -27,6 +27,9 @@ class Names(Case):
             int main(void) {{ leak(); return 0; }}""", "-g0")
         return report(trace, timeout=30)["leaks"][0]["function"]
 
+    def test_the_body_of_a_coroutine_has_the_name_of_the_coroutine(self):
+        self.assertEqual(self.leaker_called("_Z6handlePZ6handleiE16_Z6handlei.Frame.actor"), "handle(int)")
+
     def test_rust_is_demangled_and_its_library_is_no_site(self):
         (self.dir / "app.rs").write_text(RUST)
         for flags in (), ("-g",), ("-Csymbol-mangling-version=v0",), ("-g", "-Csymbol-mangling-version=v0"):

@@ -6,6 +6,7 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,19 @@ static void cut_suffix(char *symbol, const char *starts) {
     symbol[1 + strcspn(symbol + 1, starts)] = 0;
 }
 
+/* gcc names a coroutine's body after its frame: the coroutine's own symbol, with ".Frame" after it
+ * and the length of both before it. Returns that symbol, or else all of `symbol`. */
+static char *coroutine_of(char *symbol) {
+  const char *end = strstr(symbol, ".Frame.");
+  for (char *start = symbol + 1; end && (start = strstr(start, "_Z")) && start < end; start++) {
+    char length[24];
+    int digits = sprintf(length, "%td", end - start + (ptrdiff_t)strlen(".Frame"));
+    if (start - symbol > digits && !memcmp(start - digits, length, digits))
+      return start;
+  }
+  return symbol;
+}
+
 /* Rust's older symbols are also valid C++ ones, and have dots of their own, so Rust goes first. */
 static void try_both(char *symbol, struct name *name) {
   name->is_rust = true;
@@ -52,6 +66,7 @@ static void try_both(char *symbol, struct name *name) {
     return;
   name->is_rust = false;
   name->length = 0;
+  symbol = coroutine_of(symbol);
   cut_suffix(symbol, ".");
   name->is_whole = cplus_demangle_v3_callback(
       symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, name);
