@@ -230,6 +230,7 @@ enum ctfread_trace_flag {
   CTFREAD_SEVERAL = 1 << 2,   /* It holds several processes, which follow as traces of their own. */
   CTFREAD_PART = 1 << 3,      /* It is one of those. */
   CTFREAD_NO_END = 1 << 4,    /* It is abandoned, or `recover` could not bring its end back. */
+  CTFREAD_LIVE = 1 << 5,      /* It is still being recorded. */
 };
 unsigned ctfread_trace_flags(const struct ctfread_trace *trace);
 

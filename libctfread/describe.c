@@ -19,6 +19,7 @@ unsigned ctfread_trace_flags(const struct ctfread_trace *trace) {
   bool has_several = !trace->whole && (trace->is_merged || (model && model->is_tree));
   return (model && model->ours ? CTFREAD_OWN_TRACE : 0) |
          (whole->unfinished && !whole->live ? CTFREAD_ABANDONED | CTFREAD_NO_END : 0) |
+         (whole->unfinished && whole->live ? CTFREAD_LIVE : 0) |
          (whole->cut_off ? CTFREAD_NO_END : 0) | (has_several ? CTFREAD_SEVERAL : 0) |
          (trace->whole ? CTFREAD_PART : 0);
 }

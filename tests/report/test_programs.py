@@ -3,8 +3,8 @@ import re
 import shutil
 import unittest
 
-from cases import build, by, new_folder, notes, pick, record, report
-from harness import LINK, SANITIZE, SOURCE, Case, ctftrace, events, run
+from cases import MadeTrace, build, by, new_folder, notes, pick, record, report
+from harness import CTFTRACE, LINK, SANITIZE, SOURCE, Case, ctftrace, events, run, wait_for
 
 
 class Heap(unittest.TestCase):
@@ -173,3 +173,53 @@ class Peers(Case):
                 for verb in ("read", "write"))
             self.assertGreater(theirs[1], 0)
             self.assertEqual(pick(ours[path], "bytes_read bytes_written"), theirs)
+
+
+class Rows(Case):
+    """What belongs in one row, and what a row may claim."""
+
+    def test_sleeps_have_a_row_for_each_line_or_without_stacks_for_each_thread_name(self):
+        program = build("idler.c", self.dir, "-O0")
+        for flags, key, wanted in ((("--stacks",), "function", {"back_off": 1, "throttle": 2, "sweep": 4}),
+                                   ((), "thread", {"idler": 3, "janitor": 4})):
+            rows = [row for row in report(record(self.dir, program, flags=flags))["idle"] if row["name"] == "usleep"]
+            self.assertEqual({row["waiters"][0][key]: row["waits"] for row in rows}, wanted)
+            for row in rows:
+                self.assertEqual(row["wait_ns"], sum(waiter["wait_ns"] for waiter in row["waiters"]))
+
+    def test_a_line_that_opens_with_and_without_stacks_has_one_row_of_descriptors(self):
+        trace = record(self.dir, build("idler.c", self.dir, "-O0"), flags=("--stacks=libc_io:openat",))
+        self.assertEqual([pick(row, "path count function") for row in report(trace)["descriptors"]],
+                         [("/dev/null", 3, "main")])
+
+    def test_a_process_that_still_runs_is_called_so(self):
+        program = build("idler.c", self.dir, "-O0")
+        for flags in ((), ("--flight",)):
+            trace = self.dir / f"trace{len(flags)}"
+            recorder = self.start(CTFTRACE, "record", "-o", trace, *flags, "--", program, "wait")
+            recorder.stdout.readline()
+            if flags:
+                ctftrace("snapshot", recorder.pid)
+            wait_for(lambda: "libc_io:write" in ctftrace("print", trace, status=None).stdout, "its events")
+            result = report(trace)
+            self.assertEqual([row["status"] for row in result["processes"]], ["running"])
+            self.assertEqual("`ctftrace top`" in notes(result), not flags)
+            recorder.communicate()
+            self.assertEqual([row["status"] for row in report(trace)["processes"]], ["exit 0"])
+
+    def test_what_was_not_recorded_is_not_called_none(self):
+        made = MadeTrace(self.dir)
+        made.add(1, "app:tick")
+        trace = made.write()
+        self.assertEqual(pick(report(trace)["processes"][0], "allocations peak_bytes"), (None, None))
+        self.assertEqual(re.findall(r"\n([\w ]+): not recorded", ctftrace("report", "-s", "leaks,locks,scopes", trace).stdout),
+                         ["Never freed", "Lock contention"])
+
+    def test_a_path_that_goes_up_from_a_link_is_not_taken_for_another_file(self):
+        folder = self.dir.resolve()
+        (folder / "real/sub").mkdir(parents=True)
+        (folder / "link").symlink_to("real/sub")
+        trace = record(folder, "sh", "-c", "printf a >f; printf bb >link/../f; printf cccc >real/sub/../../f; "
+                                           "cd -P link; printf dddddddd >../../f")
+        self.assertEqual({row["path"]: row["bytes_written"] for row in report(trace)["files"] if row["bytes_written"]},
+                         {f"{folder}/f": 5, f"{folder}/link/../f": 2, f"{folder}/link/../../f": 8})

@@ -49,13 +49,16 @@ class Symbols(Case):
         self.assertIn(f"inlined_leak ({PROGRAMS}/heap.c:{line_of('the leaking line')})", printed)
 
     def test_without_debug_data_the_symbol_table_gives_the_function(self):
-        site = leak_site(report(self.recorded("-g0")))
+        result = report(self.recorded("-g0"))
+        site = leak_site(result)
+        self.assertNotIn("stripped", notes(result))
         self.assertEqual(pick(site, "function file"), ("leak", None))
 
     def test_a_stripped_binary_gives_an_offset_that_addr2line_takes(self):
         trace = self.recorded()
         shutil.copy(self.program, self.dir / "whole")
         run("strip", self.program)
+        self.assertIn(f"{self.program.name} is stripped", notes(report(trace)))
         offset = int(re.fullmatch(r"heap\+(0x\w+)", leak_site(report(trace))["function"])[1], 16)
         self.assertIn("inlined_leak", run("addr2line", "-fe", self.dir / "whole", hex(offset - 1)).stdout)
 

@@ -293,6 +293,7 @@ bool analysis_finish(struct analysis *analysis) {
   left_open_take_all(analysis);
   peers_finish(analysis);
   open_calls_finish(analysis);
+  locks_finish(analysis);
   usage_finish(analysis);
   thread_times_finish(analysis);
   memory_finish(analysis);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "tools/analysis/descriptors.h"
 #include "tools/analysis/gap.h"
@@ -83,13 +84,19 @@ static const char *directory_of(struct analysis *analysis, const struct event *e
   return file ? dict_key(file) : cwd;
 }
 
-/* Nothing says what lies above a directory whose name is not known. */
-static bool can_go_up(const char *path, size_t length) {
-  return !length || *path == '/' ||
-         (memchr(path, '/', length) && (length < 3 || memcmp(path + length - 3, "/..", 3) != 0));
+/* Nothing says what lies above a directory whose name is not known. Above a symbolic link lies the
+ * parent of its target, so there ".." stays in the path. `path` has room for a NUL. */
+static bool can_go_up(char *path, size_t length) {
+  if (!length)
+    return true;
+  if (!memchr(path, '/', length) || (length >= 3 && !memcmp(path + length - 3, "/..", 3)))
+    return false;
+  struct stat status;
+  path[length] = 0;
+  return *path != '/' || lstat(path, &status) != 0 || !S_ISLNK(status.st_mode);
 }
 
-/* Appends the parts of a path, and resolves "." and ".." as a shell's `cd` does. */
+/* Appends the parts of a path, and resolves "." and "..". */
 static size_t append_path(char *path, size_t length, const char *parts, size_t size) {
   for (const char *end = parts + size, *next; parts < end; parts = next + 1) {
     next = memchr(parts, '/', end - parts) ?: end;

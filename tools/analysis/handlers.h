@@ -209,6 +209,8 @@ struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t ad
 void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
                    const struct stack *stack, int64_t end_ns, uint64_t duration);
 /* A lock that comes to lie at the same address is another. */
+/* Gives sleeps, polls and joins a row for each call site. */
+void locks_finish(struct analysis *analysis);
 void locks_end_with_block(struct image *image, uint64_t block);
 
 /* open_calls.c */

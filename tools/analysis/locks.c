@@ -32,6 +32,11 @@ void locks_end_with_block(struct image *image, uint64_t block) {
     map_remove(&image->lock_blocks, entry);
 }
 
+static struct lock *new_lock(struct analysis *analysis) {
+  size_t index = analysis->locks.count;
+  return dict_get(&analysis->locks, &index, sizeof index, sizeof(struct lock), NULL);
+}
+
 /* A place, unlike an address, is another once another library has been loaded there. */
 struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t address,
                      const char *kind, const char *function, bool idle) {
@@ -41,9 +46,7 @@ struct lock *lock_of(struct analysis *analysis, struct image *image, uint64_t ad
   struct lock **current = dict_get(&analysis->lock_places, key, sizeof key, sizeof(void *), NULL);
   if (*current)
     return *current;
-  size_t index = analysis->locks.count;
-  struct lock *lock = *current =
-      dict_get(&analysis->locks, &index, sizeof index, sizeof *lock, NULL);
+  struct lock *lock = *current = new_lock(analysis);
   *lock = (struct lock){.name = place ? lock_name(analysis, place, address) : function,
                         .kind = kind,
                         .process = image->process,
@@ -70,11 +73,15 @@ static struct waiter *waiter_of(struct analysis *analysis, struct lock *lock,
   return waiter;
 }
 
+static void add_waits(struct wait_sum *sum, struct wait_sum more) {
+  sum->waits += more.waits;
+  sum->wait_ns += more.wait_ns;
+  if (more.max_ns > sum->max_ns)
+    sum->max_ns = more.max_ns;
+}
+
 static void add_wait(struct wait_sum *sum, uint64_t duration) {
-  sum->waits++;
-  sum->wait_ns += duration;
-  if (duration > sum->max_ns)
-    sum->max_ns = duration;
+  add_waits(sum, (struct wait_sum){1, duration, duration});
 }
 
 void lock_add_wait(struct analysis *analysis, struct lock *lock, const struct thread *thread,
@@ -106,4 +113,44 @@ void on_lock_wait(struct analysis *analysis, struct event *event) {
 
 void on_idle_wait(struct analysis *analysis, struct event *event) {
   count_wait(analysis, event, true);
+}
+
+/* Its call site, or with no stack its thread's name. */
+static const char *origin_of(struct analysis *analysis, const struct waiter *waiter) {
+  size_t place;
+  const struct frame *site = waiter->stack ? stack_site(analysis, waiter->stack, &place) : NULL;
+  return site ? analysis_text(analysis, "%s:%u", frame_label(analysis, site), site->line)
+              : analysis_text(analysis, "%s", waiter->thread ? waiter->thread->name : "");
+}
+
+/* A sleep, poll or join has no object that would tell one use from another. */
+static void split_by_origin(struct analysis *analysis, struct lock *whole) {
+  struct dict parts = {0};
+  struct waiter *waiter = whole->waiters;
+  whole->waiters = NULL;
+  whole->waiter_count = 0;
+  whole->sum = (struct wait_sum){0};
+  const struct lock empty = *whole;
+  for (struct waiter *next; waiter; waiter = next) {
+    next = waiter->next;
+    const char *origin = origin_of(analysis, waiter);
+    struct lock **kept = dict_get(&parts, &origin, sizeof origin, sizeof(void *), NULL);
+    if (!*kept)
+      *(*kept = parts.count == 1 ? whole : new_lock(analysis)) = empty;
+    struct lock *part = *kept;
+    waiter->lock = part;
+    waiter->next = part->waiters;
+    part->waiters = waiter;
+    part->waiter_count++;
+    add_waits(&part->sum, waiter->sum);
+  }
+  dict_free(&parts);
+}
+
+void locks_finish(struct analysis *analysis) {
+  for (size_t i = 0, count = analysis->locks.count; i < count; i++) {
+    struct lock *lock = analysis->locks.records[i];
+    if (lock->idle && !lock->address)
+      split_by_origin(analysis, lock);
+  }
 }

@@ -38,6 +38,9 @@ static void note_losses(struct report *report) {
   size_t unfinished = traces_with(analysis->reader, CTFREAD_NO_END);
   if (unfinished)
     DOUBT("The end of %s never came: counts are too low.", as_count(unfinished, "trace", "s").text);
+  if (traces_with(analysis->reader, CTFREAD_LIVE))
+    REMARK("The recording is still going on, and its trace lacks the calls in progress. `ctftrace "
+           "top` shows them, and deadlocks.");
   uint64_t waited_ns = ctfread_waited_ns(analysis->reader);
   if (waited_ns)
     REMARK("Threads waited %.6f s in all for the tracer's drain, and times include that. Record "
@@ -66,7 +69,11 @@ static void note_memory(struct report *report) {
     DOUBT("The trace lacks the free of at least %s.",
           as_count(memory->missed_frees, "block", "s").text);
   const struct covered *covered = &report->analysis->covered;
-  if (memory->distance)
+  if (memory->distance && !report->heap.samples)
+    DOUBT("The heap's figures are estimates, and 0 only says that no block was sampled, at one in "
+          "%u bytes.",
+          memory->distance);
+  else if (memory->distance)
     DOUBT("The heap's figures are estimates from %s, one in %u bytes. A site with 400 samples is "
           "within 10%%, 19 times in 20.",
           as_count(report->heap.samples, "sample", "s").text, memory->distance);
@@ -205,7 +212,7 @@ static void note_unseen(struct report *report) {
            analysis->options.begin_ns > INT64_MIN || analysis->options.end_ns < INT64_MAX
                ? " in that time"
                : "");
-  else if (!analysis->libc_events)
+  else if (!records_libc_calls(analysis))
     REMARK("Not seen: files, memory and locks. `ctftrace record` adds the calls of libc.");
 }
 
@@ -221,6 +228,10 @@ static void note_binaries(struct report *report) {
                path, why);
   if (count > BINARIES_NAMED)
     NO_NAMES("The same goes for %s.", as_count(count - BINARIES_NAMED, "more module", "s").text);
+  if ((path = symbols_stripped(report->analysis->symbols)))
+    REMARK("%.300s is stripped, so some frames are offsets. Install its debug package, or give "
+           "--symbols a folder with a copy that is not.",
+           path);
 }
 
 static void note_runs(struct report *report) {

@@ -384,6 +384,7 @@ void on_status(struct analysis *analysis, struct event *event) {
   analysis->threads_unseen = unseen > analysis->threads_unseen ? unseen : analysis->threads_unseen;
   if (image != process->image || process->end)
     return;
+  process->was_running = status == STATUS_RUNNING;
   if (event->time_ns > analysis->options.end_ns) {
     process->end_ns = analysis->options.end_ns;
     return;

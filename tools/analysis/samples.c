@@ -3,6 +3,7 @@
 
 #include "tools/analysis/handlers.h"
 #include "tools/analysis/runs.h"
+#include "tools/symbols/standard.h"
 #include "tools/util/message.h"
 
 enum { SAMPLES_KEPT = 1 << 13 };
@@ -104,6 +105,8 @@ struct function_sum {
 static struct function_sum *sum_of(struct analysis *analysis, struct dict *sums,
                                    const char *program, const struct frame *frame) {
   const char *label = frame_label(analysis, frame);
+  if (frame->module && runtime_of_module(frame->module) == RUNTIME_TRACER)
+    label = analysis_text(analysis, "%s (in ctftrace)", label);
   const void *key[] = {program, frame->module, dict_string(&analysis->texts, label)};
   bool fresh;
   struct function_sum *sum = dict_get(sums, key, sizeof key, sizeof *sum, &fresh);

@@ -1,13 +1,24 @@
 /* The sections of a report: each one's columns, and how its rows come from the analysis. */
 #include <inttypes.h>
 
+#include "common/base/text.h"
 #include "common/base/values.h"
+#include "common/format/environment.h"
 #include "tools/analysis/blocked.h"
 #include "tools/analysis/details.h"
 #include "tools/analysis/handlers.h"
 #include "tools/analysis/logs.h"
 #include "tools/analysis/sections.h"
 #include "tools/analysis/slowest.h"
+
+bool records_libc_calls(const struct analysis *analysis) {
+  for (size_t i = 0; i < ctfread_class_count(analysis->reader); i++) {
+    const char *name = ctfread_class_name(ctfread_class_at(analysis->reader, i));
+    if (starts_with(name, "libc_") && !starts_with(name, "libc_func:"))
+      return true;
+  }
+  return false;
+}
 
 /* Processes */
 
@@ -35,7 +46,17 @@ static const struct column process_columns[] = {
     {0},
 };
 
+static bool is_running(const struct process *process) {
+  if (process->end || process->is_gone || process->in_exec || !process->image)
+    return false;
+  const struct ctfread_trace *trace = process->image->trace;
+  return (process->was_running || ctfread_trace_flags(trace) & CTFREAD_LIVE) &&
+         !ctfread_trace_env(trace, ENV_END_CAUSE);
+}
+
 static const char *status_of(struct analysis *analysis, const struct process *process) {
+  if (is_running(process))
+    return "running";
   if (process->end != END_KILLED)
     return process->end ? analysis_text(analysis, "exit %d", process->end_code) : "unknown";
   char name[16];
@@ -43,11 +64,8 @@ static const char *status_of(struct analysis *analysis, const struct process *pr
   return analysis_text(analysis, "%s", name);
 }
 
-static struct cell heap_cell(const struct process *process, uint64_t figure) {
-  return process->heap_is_unseen ? (struct cell){0} : number_cell(figure);
-}
-
 static void fill_processes(struct analysis *analysis, struct table *table) {
+  bool has_calls = records_libc_calls(analysis);
   DICT_EACH(const struct process, process, analysis->processes) {
     if (!process_counts(analysis, process))
       continue;
@@ -55,7 +73,7 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
         process->start_ns > analysis->origin_ns ? process->start_ns : analysis->origin_ns;
     const struct process_usage *usage = &process->usage;
     const struct resources *used = &usage->sum;
-    bool is_unread = !usage->is_known;
+    bool is_unread = !usage->is_known, lacks_heap = process->heap_is_unseen || !has_calls;
     ADD_ROW(table, number_cell(process->end_ns > start ? process->end_ns - start : 0),
             number_cell(start - analysis->origin_ns), number_unless(is_unread, used->user_ns),
             number_unless(is_unread, used->system_ns), number_unless(is_unread, used->minor_faults),
@@ -63,8 +81,8 @@ static void fill_processes(struct analysis *analysis, struct table *table) {
             number_unless(is_unread || !used->peak_resident_bytes, used->peak_resident_bytes),
             number_unless(is_unread, time_between(analysis->origin_ns, usage->from_ns)),
             number_unless(is_unread, time_between(analysis->origin_ns, usage->until_ns)),
-            heap_cell(process, process->allocations),
-            process->lacks_peak ? (struct cell){0} : heap_cell(process, process->peak_bytes),
+            number_unless(lacks_heap, process->allocations),
+            number_unless(lacks_heap || process->lacks_peak, process->peak_bytes),
             id_cell(process->pid), id_cell(process->parent_pid),
             text_cell(status_of(analysis, process)),
             id_cell(process->end == END_EXITED ? process->end_code : -1),
@@ -224,8 +242,29 @@ static const struct column descriptor_columns[] = {
     {0},
 };
 
+/* One line may have opened a file with a stack, and again without. */
+static void sum_left_open_by_site(struct analysis *analysis, struct dict *sums) {
+  struct dict sites = {0};
+  DICT_EACH(const struct left_open, part, analysis->left_open) {
+    const void *key[] = {part->process, part->file, site_of(analysis, &sites, part->opened_by)};
+    struct left_open *sum = dict_get(sums, key, sizeof key, sizeof *sum, NULL);
+    if (!sum->count) {
+      *sum = *part;
+      continue;
+    }
+    sum->count += part->count;
+    if (part->lowest_fd < sum->lowest_fd)
+      sum->lowest_fd = part->lowest_fd;
+    if (part->opened_by && part->opened_by->depth > sum->opened_by->depth)
+      sum->opened_by = part->opened_by;
+  }
+  dict_free(&sites);
+}
+
 static void fill_descriptors(struct analysis *analysis, struct table *table) {
-  DICT_EACH(const struct left_open, sum, analysis->left_open) {
+  struct dict sums = {0};
+  sum_left_open_by_site(analysis, &sums);
+  DICT_EACH(const struct left_open, sum, sums) {
     size_t place;
     const struct frame *frame =
         sum->opened_by ? stack_site(analysis, sum->opened_by, &place) : NULL;
@@ -236,6 +275,7 @@ static void fill_descriptors(struct analysis *analysis, struct table *table) {
             id_cell(file ? frame->line : -1LL), stack_cell(sum->opened_by));
     table_tag(table, sum->process);
   }
+  dict_free(&sums);
 }
 
 /* Waits */

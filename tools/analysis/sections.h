@@ -73,3 +73,6 @@ void report_free(struct report *report);
 
 /* Call it after the tables are written: only then is it known which binaries were needed. */
 void report_gather_notes(struct report *report);
+
+/* Without them, files, the heap and waits are not known, and not just absent. */
+bool records_libc_calls(const struct analysis *analysis);

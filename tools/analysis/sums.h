@@ -53,7 +53,8 @@ struct process {
   uint32_t pid_lives; /* How many earlier processes had that pid, in any namespace. */
   struct process *unmatched, *next_unmatched; /* Children that may have another pid for it. */
   bool is_reaped;
-  bool is_gone; /* It has died, but the drain could not tell how. */
+  bool was_running; /* At its last STATUS_EVENT. */
+  bool is_gone;     /* It has died, but the drain could not tell how. */
   uint64_t allocations, peak_bytes;
   uint32_t other_allocators; /* Its images whose malloc is out of the tracer's reach. */
   bool heap_is_unseen;

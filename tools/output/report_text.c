@@ -196,6 +196,9 @@ static void put_heading(struct writer *writer, enum section_id id, size_t rows) 
     out_text(out, table->total ? ": only a part is known" : ": not known");
   } else if (id == SECTION_CPU && !writer->report->analysis->has_sampling) {
     out_text(out, ": not sampled; record with --cpu");
+  } else if (!table->total && id >= SECTION_FILES && id <= SECTION_IDLE &&
+             !records_libc_calls(writer->report->analysis)) {
+    out_text(out, ": not recorded");
   } else if (!table->total) {
     out_text(out, ": none");
   } else if (id == SECTION_CPU) {

@@ -159,11 +159,16 @@ static bool has_section(Elf *elf, const char *name) {
 }
 
 /* Whether it has debug information, or libdw has found a separate file of that. */
-static bool has_debug_data(struct binary *binary) {
+static bool has_debug_data(const struct binary *binary) {
   const char *separate = NULL;
   dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
   return separate ||
          has_section(dwfl_module_getelf(binary->module, &(GElf_Addr){0}), ".debug_info");
+}
+
+bool binary_is_stripped(const struct binary *binary) {
+  return binary->module && !binary->runtime && !has_debug_data(binary) &&
+         !has_section(dwfl_module_getelf(binary->module, &(GElf_Addr){0}), ".symtab");
 }
 
 /* dwz moves what binaries share into a file of its own. Without that, names would be wrong. */
@@ -318,6 +323,7 @@ void binary_describe(struct binary *binary, uint64_t address, struct frame *fram
   if (unit)
     set_line(binary, frame, &unit->die, address);
   name_frame(binary, frame, name);
+  binary->lacked_name |= !name;
 }
 
 void binary_init(struct binary *binary, struct binary_set *set, const struct identity *identity) {

@@ -26,6 +26,7 @@ struct binary {
   enum runtime runtime;
   const char *flaw; /* Why it, or its debug information, was not usable when needed. */
   bool opened, has_symbols, has_units;
+  bool lacked_name; /* Some frame in it has no function. */
   Dwfl *session;
   Dwfl_Module *module;
   Dwarf_Addr dwarf_bias;
@@ -39,6 +40,9 @@ void binary_free(struct binary *binary);
 
 /* Fills in `frame` for the instruction at `address`, and allocates those that it is inlined in. */
 void binary_describe(struct binary *binary, uint64_t address, struct frame *frame);
+
+/* Whether it is there, and of the program's own, but has no symbol table or debug file. */
+bool binary_is_stripped(const struct binary *binary);
 
 /* As place_is_entered_by(). */
 bool binary_is_entered_by(struct binary *binary, uint64_t address, bool (*accepts)(const char *));

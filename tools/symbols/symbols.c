@@ -317,6 +317,13 @@ const char *place_variable(struct place *place, uint64_t *offset) {
   return key->binary ? binary_variable(key->binary, key->offset, offset) : NULL;
 }
 
+const char *symbols_stripped(const struct symbols *symbols) {
+  DICT_EACH(const struct binary, binary, symbols->binaries)
+    if (binary->lacked_name && binary_is_stripped(binary))
+      return binary->identity.path;
+  return NULL;
+}
+
 const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why,
                              bool *has_names) {
   DICT_EACH(const struct binary, binary, symbols->binaries) {

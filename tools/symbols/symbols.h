@@ -105,6 +105,9 @@ const char *place_variable(struct place *place, uint64_t *offset);
  * With `*has_names`, only its debug information is at fault. */
 const char *symbols_unusable(const struct symbols *symbols, size_t nth, const char **why,
                              bool *has_names);
+/* The first of the program's own binaries in which a frame has no name for lack of symbols; or
+ * NULL. */
+const char *symbols_stripped(const struct symbols *symbols);
 
 /* "parse (src/json.c:12)", "parse (libjson.so+0x1a2b)" or "libjson.so+0x1a2b", safe for a terminal.
  */
