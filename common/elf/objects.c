@@ -107,6 +107,9 @@ static void add_segment(struct object *object, const ElfW(Phdr) * segment) {
     if (!object->end) {
       object->start = start & ~(uintptr_t)(page_size() - 1);
       object->first_mapping_end = round_up(start + segment->p_filesz, page_size());
+    } else if (segment->p_flags & PF_W && !object->gap &&
+               round_up(object->end, page_size()) + page_size() <= start) {
+      object->gap = object->end;
     }
     object->end = end;
     break;

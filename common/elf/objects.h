@@ -35,6 +35,7 @@ bool objects_visit(void (*visit)(const struct listed *entry));
 struct object {
   uintptr_t start, end, bias;
   uintptr_t first_mapping_end;
+  uintptr_t gap; /* The end of its code, if unused pages lie between that and its data. */
   uintptr_t dynamic, eh_frame_hdr; /* 0 where there is none. */
   struct relro relro;
   uintptr_t build_id_at;

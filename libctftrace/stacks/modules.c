@@ -133,6 +133,9 @@ static struct module *learn(const struct listed *entry) {
   struct object object;
   if (!read_name(name, sizeof name, entry->copy.l_name) || !object_read(&object, &entry->copy))
     return NULL;
+  /* The kernel has mapped the loader, and leaves its gap free for other objects. */
+  if (object.gap && object.bias && object.bias == _r_debug.r_ldbase)
+    object.end = object.gap;
   int saved_errno = errno; /* getauxval sets it. */
   struct module *module = record_for(&object, name, object_path(&object, name));
   errno = saved_errno;
@@ -141,11 +144,39 @@ static struct module *learn(const struct listed *entry) {
   return module;
 }
 
+#if HAVE_FIND_OBJECT
+static bool is_still_there(const struct module *module) {
+  (void)module; /* matches() asks that at each use. */
+  return true;
+}
+#else
+static bool has_bytes(uintptr_t address, const void *wanted, size_t size) {
+  char found[BUILD_ID_MAX];
+  for (size_t done = 0, step; (step = smaller(size - done, sizeof found)); done += step)
+    if (peek(found, address + done, step) != step ||
+        memcmp(found, (const char *)wanted + done, step) != 0)
+      return false;
+  return true;
+}
+
+/* Without the preload library's dlclose, only its contents tell an object from the next one there.
+ */
+static bool is_still_there(const struct module *module) {
+  const struct object *object = &module->object;
+  if (LOAD(module->permanent) || is_preloaded())
+    return true;
+  return object->build_id_size
+             ? has_bytes(object->build_id_at, object->build_id, object->build_id_size)
+             : has_bytes((uintptr_t)LOAD(module->entry.l_name), module->name,
+                         strlen(module->name) + 1);
+}
+#endif
+
 static void meet(const struct listed *entry) {
   struct module *module = last_record_of(entry->at);
   const struct link_map *now = &entry->copy, *before = module ? &module->entry : NULL;
   if (!module || !module->loaded || before->l_addr != now->l_addr || before->l_ld != now->l_ld ||
-      before->l_name != now->l_name)
+      before->l_name != now->l_name || !is_still_there(module))
     module = learn(entry);
   if (module) {
     module->seen_in = walk_number;
@@ -212,9 +243,8 @@ static struct module *look_again(uintptr_t address) {
   return learn(&(struct listed){.at = found.dlfo_link_map, .copy = *found.dlfo_link_map});
 }
 #else
-/* Here only a walk of the list shows an unload. */
 static bool is_current(const struct module *module, uintptr_t address) {
-  return module_holds(module, address);
+  return module_holds(module, address) && is_still_there(module);
 }
 
 static uintptr_t *outside_slot(uintptr_t address) {
@@ -223,7 +253,7 @@ static uintptr_t *outside_slot(uintptr_t address) {
 
 static bool look_up(uintptr_t address, struct module **module) {
   for (*module = LOAD_ACQUIRE(modules); *module; *module = LOAD_ACQUIRE((*module)->next))
-    if (module_holds(*module, address) && LOAD_ACQUIRE((*module)->loaded))
+    if (LOAD_ACQUIRE((*module)->loaded) && is_current(*module, address))
       return true;
   return LOAD_ACQUIRE(*outside_slot(address)) == peek_block_of(address);
 }

@@ -18,7 +18,7 @@ def build(source, name, *flags, compiler=None):
     """Each program is built once for all tests of a file."""
     output = Path(_built.name).resolve() / name
     output.parent.mkdir(exist_ok=True)
-    return harness.compile_program(PROGRAMS / source, output, "-Wl,-z,now", *flags, link=["-ldl"],
+    return harness.compile_program(PROGRAMS / source, output, "-Wl,-z,now,--build-id", *flags, link=["-ldl"],
                                    compiler=compiler and [compiler])
 
 
@@ -53,7 +53,7 @@ class Frame:
         """Only the tests' own code is named."""
         if not self.module:
             return "generated"
-        if re.match(r"/(usr/)?lib|\[", self.module["path"]):
+        if re.match(r"/(usr/|.*/sysroot/)?lib|\[", self.module["path"]):
             return "system"
         return function_at(self.module["path"], self.address - 1 - self.module["bias"])
 
