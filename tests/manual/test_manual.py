@@ -54,7 +54,7 @@ class Commands(TracerCase):
         return done.stdout
 
     def test_the_readme(self):
-        self.assertIn('http:request id=7 path="/api/users"', self.follow("README.md"))
+        self.assertIn('http:request_begin id=7 path="/api/users"', self.follow("README.md"))
 
     def test_the_tutorial(self):
         self.follow("docs/tutorial.md")
