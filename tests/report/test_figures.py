@@ -77,6 +77,23 @@ class Descriptors(Made):
         self.assertEqual(by("path", result["files"])["/cwd/kept"]["bytes_written"], 203)
         self.assertEqual(len(result["processes"]), 3)
 
+    def test_a_parent_that_is_held_up_after_fork_still_has_one_child(self):
+        self.open(10, "kept", 3)
+        self.made.call(90, "libc_proc:fork", 101, duration=12)
+        child = MadeTrace(self.trace, 101, vppid=100, forked=1)
+        child.call(25, "libc_io:write", 7, fd=3)
+        child.write()
+        self.assertEqual(len(report(self.made.write())["processes"]), 2)
+
+    def test_a_pid_that_comes_again_is_another_child(self):
+        self.open(10, "kept", 3)
+        self.made.call(40, "libc_io:close", fd=3)
+        self.made.call(90, "libc_proc:fork", 101, duration=12)
+        child = MadeTrace(self.trace, 101, vppid=100, forked=1)
+        child.call(25, "libc_io:write", 7, fd=3)
+        child.write()
+        self.assertEqual(len(report(self.made.write())["processes"]), 3)
+
     def test_a_descriptor_whose_opening_is_unseen_never_takes_an_old_name(self):
         self.open(10, "closed", 3)
         self.made.call(20, "libc_io:close", fd=3)

@@ -221,6 +221,7 @@ take_event(struct analysis *analysis, const struct ctfread_item *item, bool is_p
   event.image->process->end_ns = now;
   if (info->handler)
     info->handler(analysis, &event);
+  stream->earlier_ns = now;
   if (stream->is_at_packet_start)
     thread_enter_packet(analysis, &event);
   if (event.counts)

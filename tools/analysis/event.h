@@ -47,6 +47,7 @@ struct stream {
   uint64_t last_allocated;
   int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
   uint64_t buffer_time_ns;
+  int64_t earlier_ns;   /* The time of its event before the one at hand. */
   int64_t file_call_ns; /* When its latest call on a file returned. */
 
   struct thread *last_thread; /* Of the last packet that had an event. */

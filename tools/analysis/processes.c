@@ -255,12 +255,21 @@ void on_new_thread(struct analysis *analysis, struct event *event) {
 
 /* Births */
 
+/* A duration is measured before its event is written, so a thread that is held up in between makes
+ * the call seem to start late, even after the child did. The thread's event before it is surer. */
+static bool may_be_born_in(const struct process *child, const struct process *parent,
+                           const struct event *event) {
+  return child->start_ns >= start_of(event) ||
+         (child->parent_pid == parent->pid && !child->is_reaped &&
+          child->start_ns >= later_of(event->stream->earlier_ns, parent->start_ns));
+}
+
 static struct process *announce(struct analysis *analysis, struct event *event, int64_t pid) {
   struct process *parent = process_of(analysis, event);
   struct process *child = living(analysis, parent->space, pid);
   if (pid <= 0 || number(event, F_error))
     return NULL;
-  if (!child || child->announced || child->start_ns < start_of(event))
+  if (!child || child->announced || !may_be_born_in(child, parent, event))
     child = take_unmatched(parent, true, start_of(event));
   if (child) {
     map_put(&analysis->living, pid_key(parent->space, pid))->pointer = child;
@@ -271,7 +280,7 @@ static struct process *announce(struct analysis *analysis, struct event *event, 
     child->selected = is_selected(analysis, child);
   }
   child->announced = true;
-  child->start_ns = start_of(event);
+  child->start_ns = earlier_of(child->start_ns, start_of(event));
   return child;
 }
 
