@@ -6,6 +6,7 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
+#include "common/elf/dynamic.h"
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/event/registry.h"
 #include "libctftrace/session/requests.h"
@@ -17,16 +18,16 @@ struct rule_names {
   struct rules_check check;
 };
 
-/* Only a module that calls the library can hold events, and most large ones do not. */
+/* Only a module that calls the library can hold events, and most large ones do not. The search
+ * keeps to the names of symbols, since other data may have a sanitizer's red zones in it. */
 static bool may_hold_events(const struct dl_phdr_info *module) {
   static const char mark[] = CTFTRACE_ENTRY_NAME_;
-  for (int i = 0; *module->dlpi_name && i < module->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-    if (segment->p_type == PT_LOAD && segment->p_flags & PF_R)
-      return memmem((const char *)module->dlpi_addr + segment->p_vaddr, segment->p_filesz, mark,
-                    sizeof mark);
-  }
-  return true;
+  struct link_map object = {.l_addr = module->dlpi_addr};
+  for (int i = 0; *module->dlpi_name && i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+      object.l_ld = (ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+  const char *names = dynamic_table(&object, DT_STRTAB);
+  return !names || memmem(names, dynamic_value(&object, DT_STRSZ), mark, sizeof mark);
 }
 
 static int scan_module(struct dl_phdr_info *module, size_t size, void *check) {

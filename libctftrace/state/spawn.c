@@ -70,8 +70,8 @@ struct launch {
 };
 
 /* All signals stay blocked for good, and its session is its own: nothing that is aimed at the host
- * or its group stops it. */
-static int become_standby(void *context) {
+ * or its group stops it. The frame never returns, so red zones in it would outlast the stack. */
+__attribute__((no_sanitize("address"))) static int become_standby(void *context) {
   struct launch *launch = context;
   if (launch->pipe)
     sys_call(SYS_dup3, launch->pipe, 0, 0);

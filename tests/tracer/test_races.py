@@ -74,6 +74,16 @@ class Races(TracerCase):
 
     @native_only
     @unsanitized
+    def test_checking_rules_reads_no_red_zone_of_a_sanitized_library(self):
+        (self.dir / "library.c").write_text('const char *text(void) { return "between red zones"; }')
+        library = compile_program(self.dir / "library.c", self.dir / "library.so", "-shared", "-fPIC",
+                                  "-fsanitize=address", "-Wl,-z,noseparate-code", link=[])
+        program = compile_program(SOURCE / "examples/hello.c", self.dir / "hello", "-fsanitize=address",
+                                  link=[*LINK, "-Wl,--no-as-needed", library])
+        self.assertEqual(run(program, env=self.settings(events="db:query")).stderr, "")
+
+    @native_only
+    @unsanitized
     def test_a_sanitizer_has_set_our_thread_up_before_the_program_goes_on(self):
         program = self.dir / "program"
         run(*CC, "-D_GNU_SOURCE", "-fsanitize=address", f"-I{SOURCE}/include",
