@@ -56,6 +56,7 @@ struct member {
   uint32_t classes_described; /* Its `class_records`, as far as the metadata covers them. */
   uint32_t flush_ticket;
   uint64_t memory;
+  uint64_t space_kept;     /* The address space of its mapping, when it last rested. */
   uint8_t *ring_is_queued; /* For the workers; a byte for each ring. */
   bool is_wanted, is_dying, has_ended, is_gone;
   bool is_behind;              /* The visit under way has left something unwritten. */
@@ -119,7 +120,7 @@ struct drain {
   struct text blocks;  /* Pointers to the pages that hold them. */
   struct member *free_members, *waiting;
   uint32_t live_count, mapped_count, published_seen;
-  uint64_t ring_total, next_listing_ns;
+  uint64_t space_kept, ring_total, next_listing_ns;
   uint64_t copy_began; /* When the latest snapshot began to copy the rings. */
 
   struct area class_log;

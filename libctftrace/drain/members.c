@@ -113,6 +113,11 @@ static bool is_own(const struct drain *drain, const struct member *member) {
   return drain->own && drain->own->header->serial == member->serial;
 }
 
+static void note_space(struct drain *drain, struct member *member, uint64_t space) {
+  drain->space_kept += space - member->space_kept;
+  member->space_kept = space;
+}
+
 static void unmap(struct drain *drain, struct member *member) {
   if (member->is_pooled)
     drain->pool->remove(drain->pool, member);
@@ -122,6 +127,7 @@ static void unmap(struct drain *drain, struct member *member) {
   if (member->buffer == &member->mapping) {
     buffer_close(member->buffer);
     drain->mapped_count--;
+    note_space(drain, member, 0);
   }
   member->buffer = NULL;
 }
@@ -281,14 +287,22 @@ int member_map(struct drain *drain, struct member *member, bool *lives) {
   return 0;
 }
 
+/* Where address space is scarce, a traced program lends it for one buffer, and others a quarter. */
+static bool keeps_too_many(const struct drain *drain) {
+  uint64_t space = smaller(sys_limit(RLIMIT_AS), sizeof(void *) < 8 ? 3ULL << 30 : UINT64_MAX);
+  if (drain->is_guest)
+    return drain->mapped_count > (space == UINT64_MAX ? GUEST_MAPPED : 1);
+  return drain->mapped_count > (drain->space_kept > space / 4 ? 1 : MOST_MAPPED);
+}
+
 void member_rest(struct drain *drain, struct member *member) {
-  uint32_t most = sys_limit(RLIMIT_AS) != UINT64_MAX || sizeof(void *) < 8 ? 1
-                  : drain->is_guest                                        ? GUEST_MAPPED
-                                                                           : MOST_MAPPED;
+  const struct buffer *buffer = &member->mapping;
+  if (member->buffer == buffer)
+    note_space(drain, member, HEAD_SIZE + buffer->catalog_read.size + buffer->ring_space);
   /* An attachment would pass for its owner with the next drain. */
   if (!LOAD_ACQUIRE(member->pins) &&
-      (member->segment >= 0 || (!drain->is_unlinked && ((member->has_ended && drain->is_guest) ||
-                                                        drain->mapped_count > most))))
+      (member->segment >= 0 ||
+       (!drain->is_unlinked && ((member->has_ended && drain->is_guest) || keeps_too_many(drain)))))
     unmap(drain, member);
 }
 

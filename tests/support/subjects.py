@@ -1,6 +1,7 @@
 """Runs the programs of tests/tracer/programs, and reads their numbered events back.
 
-SUBJECT_DIR names another build tree for them, and EMULATOR a command that runs its programs.
+SUBJECT_DIR names another build tree for them, SUBJECT_CC its compiler, and EMULATOR a command that
+runs its programs.
 """
 import contextlib
 import glob
@@ -18,6 +19,7 @@ from harness import BUILD, SANITIZE, Case, ctftrace, run, wait_for
 
 EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
 PROGRAMS = Path(os.environ.get("SUBJECT_DIR", BUILD)) / "tests/tracer/programs"
+SUBJECT_CC = shlex.split(os.environ.get("SUBJECT_CC", ""))
 PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
 STORM = [*EMULATOR, PROGRAMS / "storm"]
 NUMBER = re.compile(r"test:number.* thread ?= ?(\d+),? n ?= ?(\d+)")
@@ -133,7 +135,7 @@ class Puppet:
     def __call__(self, command):
         self.tell(command)
         answer = self.process.stdout.readline()
-        assert answer, f"{command}: no answer: {self.process.stderr.read()}"
+        assert answer, f"{command}: no answer, status {self.process.wait()}: {self.process.stderr.read()}"
         return int(answer) if answer.strip().lstrip("-").isdigit() else answer.strip()
 
     def tell(self, command):

@@ -1,7 +1,7 @@
 """More processes and threads than a trace has streams. tests/long/test_scale.py has many more."""
 from crowds import CROWD, DRAINS, CrowdCase
 from harness import SOURCE, compile_program, events, run, wait_for
-from subjects import disk_use, dynamic_only, native_only, read, unsanitized, wait_for_standbys
+from subjects import SUBJECT_CC, disk_use, dynamic_only, native_only, read, unsanitized, wait_for_standbys
 
 PROGRAM_SOURCES = SOURCE / "tests/tracer/programs"
 STREAMS_OF_A_CLASS = 192  # With more writers at once than this, the drain merges their packets.
@@ -31,7 +31,8 @@ class Crowds(CrowdCase):
                 self.assertGreater(self.assert_whole(300, 20), STREAMS_OF_A_CLASS)
 
     def coarse_clock(self):
-        shim = compile_program(PROGRAM_SOURCES / "coarse_clock.c", self.dir / "clock.so", "-shared", "-fPIC", link=[])
+        shim = compile_program(PROGRAM_SOURCES / "coarse_clock.c", self.dir / "clock.so", "-shared", "-fPIC", link=[],
+                               compiler=SUBJECT_CC)
         return {"before": f"export LD_PRELOAD={shim}", "clock": "monotonic"}
 
     def test_events_of_one_instant_stay_readable_where_merged_files_rotate(self):
