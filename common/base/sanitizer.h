@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 void __sanitizer_print_stack_trace(void) __attribute__((weak));
+void __asan_unpoison_memory_region(const volatile void *bytes, size_t size) __attribute__((weak));
 void __tsan_acquire(void *address) __attribute__((weak));
 void __tsan_release(void *address) __attribute__((weak));
 void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
@@ -18,6 +20,12 @@ enum { BUILT_WITH_SANITIZER = true };
 #else
 enum { BUILT_WITH_SANITIZER = false };
 #endif
+
+/* The red zones of frames that never returned would outlast their stack. */
+static inline void sanitizer_forget_frames(void *stack, size_t size) {
+  if (BUILT_WITH_SANITIZER && __asan_unpoison_memory_region && stack)
+    __asan_unpoison_memory_region(stack, size);
+}
 
 /* ThreadSanitizer sees the inline code and our calls of memcpy, but not the atomics that order
  * them. So it is told of our locks, and looks away while they are held. */

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 
 #include "common/base/sandbox.h"
+#include "common/base/sanitizer.h"
 #include "common/base/startup.h"
 #include "common/base/sys.h"
 #include "common/base/text.h"
@@ -70,8 +71,8 @@ struct launch {
 };
 
 /* All signals stay blocked for good, and its session is its own: nothing that is aimed at the host
- * or its group stops it. The frame never returns, so red zones in it would outlast the stack. */
-__attribute__((no_sanitize("address"))) static int become_standby(void *context) {
+ * or its group stops it. */
+static int become_standby(void *context) {
   struct launch *launch = context;
   if (launch->pipe)
     sys_call(SYS_dup3, launch->pipe, 0, 0);
@@ -122,6 +123,7 @@ int standby_spawn(const char *path) {
       sys_close(&ends[1]);
     sys_close(&ends[0]);
   }
+  sanitizer_forget_frames(launch, sizeof *launch);
   pages_free(launch, sizeof *launch);
   return ends[1];
 }
