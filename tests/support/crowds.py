@@ -1,11 +1,12 @@
 """Runs tests/tracer/programs/crowd, and holds each of its events against what the writer put in."""
 import re
 
-from harness import CTFTRACE, PRELOAD, ctftrace, events, run
-from subjects import PROGRAMS, TracerCase, losses, wait_for_standbys
+from harness import CTFTRACE, ctftrace, events, run
+from subjects import PROGRAMS, SUBJECT_PRELOAD, TracerCase, losses, wait_for_standbys
 
 CROWD = PROGRAMS / "crowd"
-DRAINS = {"linked": (), "preloaded": ("env", f"LD_PRELOAD={PRELOAD}"), "record": (CTFTRACE, "record", "-q", "--")}
+DRAINS = {"linked": (), "preloaded": ("env", f"LD_PRELOAD={SUBJECT_PRELOAD}"),
+          "record": (CTFTRACE, "record", "-q", "--")}
 LINE = re.compile(r"^\[(\d+)\.(\d+)\] .* crowd:(\w+): (.*)\{ writer = (\d+), n = (\d+), own_pid = (\d+), own_tid = (\d+), "
                   r"wall_ns = (\d+)(.*) \}$", re.M)
 CLOCK_ERROR_NS = 2_000_000  # Far less than a wrap of the time in a short header.

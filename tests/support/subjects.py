@@ -15,10 +15,12 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BUILD, SANITIZE, Case, ctftrace, run, wait_for
+from harness import BUILD, PRELOAD, SANITIZE, Case, ctftrace, run, wait_for
 
 EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
-PROGRAMS = Path(os.environ.get("SUBJECT_DIR", BUILD)) / "tests/tracer/programs"
+SUBJECT_DIR = Path(os.environ.get("SUBJECT_DIR", BUILD))
+PROGRAMS = SUBJECT_DIR / "tests/tracer/programs"
+SUBJECT_PRELOAD = SUBJECT_DIR / PRELOAD.relative_to(BUILD)
 SUBJECT_CC = shlex.split(os.environ.get("SUBJECT_CC", ""))
 PUPPET = [*EMULATOR, PROGRAMS / "puppet"]
 STORM = [*EMULATOR, PROGRAMS / "storm"]
