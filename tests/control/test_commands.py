@@ -158,6 +158,12 @@ class Targets(TracerCase):
             self.assertEqual(numbers(read(snapshots(self.trace)[-1])), {0: [0, 1, 2, 3, 4, 5]})
             self.assertEqual(ctftrace("print", "-e", "test:number", self.trace).stdout.count("test:number"), 6)
 
+    def test_reading_a_flight_recorder_before_its_first_snapshot_tells_how_to_get_one(self):
+        puppet = self.serve("write 2", mode="flight")
+        self.assertIn(f"run: ctftrace snapshot {puppet.pid}\n", ctftrace("report", self.trace, status=1).stderr)
+        self.assertNotIn("snapshot", ctftrace("report", self.dir / "absent", status=1).stderr)
+        puppet.end()
+
     def test_snapshot_says_that_it_needs_flight_mode(self):
         puppet = self.serve()
         self.assertIn("stream mode", ctftrace("snapshot", puppet.pid, status=1).stderr)

@@ -108,3 +108,19 @@ bool warn_of_orphans(const char *path) {
             as_count(count, "process", "es").text, is_inside ? directory : path);
   return count;
 }
+
+static bool find_flight_recorder(struct found_buffer *found, void *pid) {
+  if (found->lives && found->buffer.header->flight)
+    *(int *)pid = (int)found->buffer.header->process.pid;
+  return false;
+}
+
+void suggest_snapshot(const char *path) {
+  char directory[PATH_MAX];
+  int pid = 0;
+  find_directory(path, directory);
+  if (*directory)
+    buffers_visit(directory_id(directory), directory, find_flight_recorder, &pid);
+  if (pid)
+    complain("a flight recorder holds its events until a snapshot; run: ctftrace snapshot %d", pid);
+}

@@ -9,3 +9,5 @@
 void orphans_settle(const char *path);
 /* Says so if some are left all the same, and returns whether it did. */
 bool warn_of_orphans(const char *path);
+/* For a directory with no trace: says so if a flight recorder is running for it. */
+void suggest_snapshot(const char *path);

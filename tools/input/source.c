@@ -71,6 +71,7 @@ void source_open(struct source *source, const char *path, const struct source_fl
     warn_of_abandoned(source->reader, path);
   if (!has_usable_trace(source->reader) && !(flags & CTFREAD_FOLLOW)) {
     source_next(source);
+    suggest_snapshot(path);
     source_close(source);
     exit(EXIT_FAILED);
   }
