@@ -15,6 +15,7 @@ dist_man_MANS += tools/man/ctftrace.1 tools/man/ctftrace.7 tools/man/ctftrace-ch
 
 include tools/commands/local.mk
 include tools/query/local.mk
+include tools/watch/local.mk
 include tools/pass/local.mk
 include tools/diff/local.mk
 include tools/output/local.mk

@@ -42,10 +42,3 @@ const struct libc_event *libc_event_named(const char *full_name) {
   }
   return NULL;
 }
-
-const struct libc_field *libc_field_named(const struct libc_event *event, const char *name) {
-  for (const struct libc_field *field = event->fields; field->name; field++)
-    if (!strcmp(field->name, name))
-      return field;
-  return NULL;
-}

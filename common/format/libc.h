@@ -152,6 +152,3 @@ struct libc_event {
 /* The row for a name such as "libc_io:open", or NULL if it is not of the preload library's
  * providers. An event that a later release added gets a row with no name and no fields. */
 const struct libc_event *libc_event_named(const char *full_name);
-
-/* NULL if the event has no such field. */
-const struct libc_field *libc_field_named(const struct libc_event *event, const char *name);

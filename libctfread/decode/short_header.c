@@ -1,6 +1,5 @@
 /* Recognizes the event headers that nearly all tracers use: an id and a timestamp at fixed places,
  * perhaps as the first option of a variant. These need no plan to be run. */
-#include "libctfread/decode/number.h"
 #include "libctfread/decode/plan.h"
 #include "libctfread/model/builder.h"
 

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libctfread/decode/number.h"
 #include "libctfread/decode/runs.h"
 #include "libctfread/json/parser.h"
 #include "libctfread/tsdl/parser.h"

@@ -1,7 +1,6 @@
 /* Lays the pieces of line that turn cycles into nanoseconds. */
 #include "libctfread/stream/time_scale.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 

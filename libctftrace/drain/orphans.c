@@ -7,11 +7,9 @@
 #include <sys/stat.h>
 
 #include "common/base/sys.h"
-#include "libctftrace/drain/describe.h"
 #include "libctftrace/drain/drain.h"
 #include "libctftrace/drain/members.h"
 #include "libctftrace/drain/snapshot.h"
-#include "libctftrace/drain/visit.h"
 #include "libctftrace/session/requests.h"
 
 /* Not on the stack, which may be a small one of the host's. */

@@ -1,5 +1,5 @@
 /* Turns what the wrappers saw into names; see descriptor_hooks.h. They are the names that the
- * analysis gives in tools/analysis/files.c, except that `.` and `..` stay in a path. */
+ * analysis gives in tools/analysis/file_names.c, except that `.` and `..` stay in a path. */
 #include "libctftrace/lifecycle/descriptor_hooks.h"
 
 #include <fcntl.h>

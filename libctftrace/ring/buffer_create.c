@@ -1,7 +1,6 @@
 /* Makes a process's buffer, as large as its limits allow. */
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>

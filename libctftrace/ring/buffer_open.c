@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/shm.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "common/base/sys.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/elf/objects.h"
-#include "libctftrace/ctf/metadata.h"
 #include "libctftrace/ring/catalog.h"
 #include "libctftrace/state/process.h"
 

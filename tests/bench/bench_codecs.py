@@ -1,11 +1,10 @@
 """The ratio and the rate of each codec, on the trace of the sqlite3 workload."""
-import json
 import resource
 import shutil
 from functools import partial
 from pathlib import Path
 
-from harness import CTFTRACE, ctftrace
+from harness import CTFTRACE, ctftrace, info
 from measure import figure, minima, seconds
 
 JOB = ["sqlite3", ":memory:", f".read {Path(__file__).resolve().parent / 'workloads/index.sql'}"]
@@ -57,7 +56,7 @@ def main(scratch: Path) -> None:
     plain, packed = scratch / "plain", scratch / "packed"
     best = minima({"plain": partial(record, plain),
                    "zstd": partial(record, packed, "--compress", "zstd")}, 3)
-    summary = json.loads(ctftrace("info", "--json", packed).stdout)
+    summary = info(packed)
     figure("the plain trace", size_of(plain) / 1e6, "MB")
     figure("record --compress zstd: smaller by", size_of(plain) / size_of(packed), "x", at_least=4)
     figure("record --compress zstd: events and packets lost",

@@ -1,5 +1,4 @@
 """What one event costs, beside the bare cycle counter, LTTng-UST, DPDK, barectf, Tracy and Quill."""
-import json
 import shlex
 import shutil
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Callable
 
 import lttng_daemon
-from harness import BUILD, CC, SOURCE, compile_program, ctftrace, run
+from harness import BUILD, CC, SOURCE, compile_program, info, run
 from measure import figure, minima, seconds, skipped
 
 HERE = Path(__file__).resolve().parent / "events"
@@ -132,7 +131,7 @@ def cost_of_scopes_and_log_lines(bench: Bench) -> None:
 def size_of_an_event(bench: Bench) -> None:
     trace = bench.scratch / "sized"
     bench.plain("ours", "w", CTFTRACE_OUTPUT=trace)
-    count = json.loads(ctftrace("info", "--json", trace).stdout)["events"]
+    count = info(trace)["events"]
     size = sum(path.stat().st_size for path in trace.glob("*/stream_*"))
     figure("W: in the trace, packet headers included", round(size / count, 1), "bytes", at_most=16)
 

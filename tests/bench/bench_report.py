@@ -1,11 +1,10 @@
 """`report` against babeltrace2's bare decoding, its memory at 1x and 10x, and heaptrack's figures."""
-import json
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from harness import CTFTRACE, SOURCE, ctftrace, run
+from harness import CTFTRACE, SOURCE, ctftrace, json_of, run
 from measure import figure, minima, seconds, skipped
 
 WORK = (SOURCE / "tests/bench/workloads/index.sql").read_text()
@@ -69,7 +68,7 @@ def main(scratch: Path) -> None:
         skipped("sqlite3", "sqlite3")
         return
     trace = record(scratch / "1x", WORK)
-    result = json.loads(ctftrace("report", "--json", trace).stdout)
+    result = json_of("report", trace)
     measure_speed(trace, result["trace"]["events"])
     measure_memory(scratch, trace)
     compare_with_heaptrack(scratch, result["memory"])

@@ -1,18 +1,17 @@
 """ps, enable, disable and snapshot, on a running process."""
 import fcntl
-import json
 import os
 import signal
 import unittest
 
-from harness import CTFTRACE, ctftrace, events, run
+from harness import CTFTRACE, ctftrace, events, json_of, run
 from subjects import OLDER_BUFFERS, PUPPET, SHARED_MEMORY, TracerCase, buffers, kill_standby, numbers, read, snapshots
 
 RECORD = (CTFTRACE, "record", "--no-preload", "--")
 
 
 def listed(pid):
-    return [row for row in json.loads(ctftrace("ps", "--json").stdout) if row["pid"] == pid
+    return [row for row in json_of("ps") if row["pid"] == pid
             and SHARED_MEMORY / row["buffer"] not in OLDER_BUFFERS]
 
 

@@ -6,8 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import CC, CTFTRACE, ctftrace, events, run, wait_for
-from subjects import PUPPET, TracerCase, buffers, folders, info, kill_standby, numbers, read, recordings, unsanitized
+from harness import CC, CTFTRACE, ctftrace, events, info, run, wait_for
+from subjects import PUPPET, TracerCase, buffers, folders, kill_standby, numbers, read, recordings, unsanitized
 
 
 class Record(TracerCase):

@@ -10,9 +10,9 @@ import struct
 import subprocess
 import time
 
-from harness import CTFTRACE, SANITIZE, ctftrace, environment, events, run
+from harness import CTFTRACE, SANITIZE, ctftrace, environment, events, info, run
 from skips import cores_go_elsewhere
-from subjects import PUPPET, STORM, TracerCase, buffers, info, kill_standby, numbers, read, recordings, snapshots, unsanitized
+from subjects import PUPPET, STORM, TracerCase, buffers, kill_standby, numbers, read, recordings, snapshots, unsanitized
 
 
 LIBC = ctypes.CDLL(None)

@@ -4,8 +4,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import CTFTRACE, ctftrace, run, wait_for
-from subjects import STORM, TracerCase, disk_use, info, lateness, recordings
+from harness import CTFTRACE, ctftrace, info, run, wait_for
+from subjects import STORM, TracerCase, disk_use, lateness, recordings
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 CAP = 8 << 20

@@ -1,6 +1,6 @@
 """Babeltrace 2.1, which ./platforms has in Debian 13, reads the same from our CTF 2 as from CTF 1.8."""
-from harness import BUILD, Case, ctftrace, events, run
-from subjects import PUPPET, info, losses
+from harness import BUILD, Case, ctftrace, events, info, run
+from subjects import PUPPET, losses
 
 
 class Ctf2(Case):

@@ -7,8 +7,8 @@ import unittest
 from datetime import datetime
 from pathlib import Path
 
-from harness import BUILD, SOURCE, compile_program, ctftrace, events, run
-from subjects import EMULATOR, PUPPET, TracerCase, folders, info, lateness, read
+from harness import BUILD, SOURCE, compile_program, ctftrace, events, info, run
+from subjects import EMULATOR, PUPPET, TracerCase, folders, lateness, read
 
 TARGET = os.environ["TARGET"]
 SUBJECTS = Path(os.environ["SUBJECT_DIR"])

@@ -2,23 +2,17 @@
 import os
 import re
 import shlex
-import socket
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, SOURCE, ctftrace, events, run
+from harness import BUILD, SOURCE, ctftrace, events, free_port, run
 from subjects import TracerCase, snapshots, unsanitized
 
 sys.path.insert(0, str(SOURCE / "tests/project"))
 from test_install import install  # noqa: E402
 
 PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/*.md"))]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @unsanitized

@@ -4,8 +4,7 @@ import shutil
 import struct
 import unittest
 
-from harness import CC, CTFTRACE, PRELOAD, Case, events, run
-from subjects import info
+from harness import CC, CTFTRACE, PRELOAD, Case, events, info, run
 from skips import has_no_new_privileges
 from tracing import fields_of, traced
 

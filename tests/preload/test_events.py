@@ -1,7 +1,6 @@
 """The events hold what the calls did, and docs/preload.md lists exactly those that there are."""
 import ctypes
 import errno
-import json
 import os
 import platform
 import re
@@ -15,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 
 import syscalls
-from harness import PRELOAD, SANITIZE, SOURCE, compile_program, ctftrace, events, run
+from harness import PRELOAD, SANITIZE, SOURCE, compile_program, ctftrace, events, json_of, run
 from tracing import HERE, build, fields_of, traced
 
 HOLD_NS = 20_000_000
@@ -152,7 +151,7 @@ class Events(unittest.TestCase):
     def bytes_by_file(self, program, rules="*"):
         work = Path(tempfile.mkdtemp(dir=self.dir))
         traced("record", work / "trace", program, cwd=work, env={"CTFTRACE_EVENTS": rules})
-        files = json.loads(ctftrace("report", "--json", work / "trace").stdout)["files"]
+        files = json_of("report", work / "trace")["files"]
         return {file["path"].removeprefix(f"{work}/"): (file["bytes_read"], file["bytes_written"]) for file in files}
 
     def test_bytes_count_for_the_file_behind_a_descriptor_that_no_open_made(self):

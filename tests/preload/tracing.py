@@ -1,7 +1,5 @@
 """What the preload tests share: the two ways to trace a command."""
-import json
-
-from harness import CTFTRACE, PRELOAD, SOURCE, compile_program, ctftrace, run
+from harness import CTFTRACE, PRELOAD, SOURCE, compile_program, info, run
 
 HERE = SOURCE / "tests/preload"
 
@@ -21,8 +19,8 @@ def build(name, folder, *flags):
 
 
 def losses(trace):
-    info = json.loads(ctftrace("info", "--json", trace).stdout)
-    return info["discarded"] + info["lost_packets"]
+    summary = info(trace)
+    return summary["discarded"] + summary["lost_packets"]
 
 
 def fields_of(events, name):

@@ -10,7 +10,7 @@ from harness import SOURCE, Case
 LAYERS = [
     ["examples/"],
     ["tools/commands/"],
-    ["tools/query/", "tools/diff/"],
+    ["tools/query/", "tools/diff/", "tools/watch/"],
     ["tools/pass/", "tools/output/"],
     ["tools/analysis/"],
     ["tools/input/"],

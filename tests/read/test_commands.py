@@ -9,7 +9,7 @@ import select
 import struct
 
 from craft import bare, event, one_event, packets, timed, write
-from harness import BUILD, CTFTRACE, Case, ctftrace, events, run, wait_for
+from harness import BUILD, CTFTRACE, Case, ctftrace, events, info, run, wait_for
 
 CLASSES = """
 event { name = "http:request"; id = 0; fields := struct { u32 id; string path; }; };
@@ -37,7 +37,7 @@ class Commands(Case):
                                                  "name": "http:request", "fields": {"id": 2, "path": "/img"}})
 
     def test_info_sums_up(self):
-        summary = json.loads(ctftrace("info", "--json", self.trace).stdout)
+        summary = info(self.trace)
         self.assertEqual(summary["event_counts"], {"http:request": 2, "net:segment": 1})
         self.assertEqual((summary["duration_ns"], summary["processes"][0]["pid"]), (2, 5))
         self.assertRegex(ctftrace("info", self.trace).stdout, r"(?s)Events +3 .*Losses +none.*pid 5: srv.* 2  http:request")

@@ -1,11 +1,10 @@
 """Babeltrace's public traces get the right verdict, count and values."""
 import csv
 import gzip
-import json
 import unittest
 
 import peer
-from harness import CORPUS, Case, ctftrace, events
+from harness import CORPUS, Case, ctftrace, events, json_of
 
 
 def rows(folder):
@@ -29,7 +28,7 @@ class Corpus(Case):
         for row in rows("/pass/"):
             with self.subTest(row["dir"]):
                 checked = ctftrace("check", CORPUS / row["dir"]).stdout
-                count = json.loads(ctftrace("info", "--json", CORPUS / row["dir"]).stdout)["events"]
+                count = json_of("info", CORPUS / row["dir"])["events"]
                 self.assertIn(f"ok, {count} event", checked)
                 self.assertIn(row["events"], ("-", str(count)))
 
@@ -59,5 +58,5 @@ class Corpus(Case):
         for name, lost, discarded in (("seq-7-lost-between-2-with-index", 7, 0),
                                       ("seq-no-lost-not-starting-at-0", 0, 0),
                                       ("session-rotation", 0, 0), ("ev-disc-no-ts-begin-end", 0, 17)):
-            info = json.loads(ctftrace("info", "--json", CORPUS / f"pass/bt-{name}").stdout)
+            info = json_of("info", CORPUS / f"pass/bt-{name}")
             self.assertEqual((info["lost_packets"], info["discarded"]), (lost, discarded), name)

@@ -8,7 +8,7 @@ import resource
 import shutil
 
 from craft import EPOCH, event, packets, timed, write
-from harness import CTFTRACE, Case, ctftrace, events, run, wait_for
+from harness import CTFTRACE, Case, ctftrace, events, info, json_of, run, wait_for
 from pooled import NOTES, STATE, Stream, killed, lives, metadata, pid_of, store
 
 FORMATS = ("ctf-1.6", "ctf-1.8", "ctf-2")
@@ -18,12 +18,8 @@ def authors(trace, *flags, **options):
     return [(each["pid"], each["fields"]["n"]) for each in events(trace, *flags, **options)]
 
 
-def info(trace, *flags, **options):
-    return json.loads(ctftrace("info", "--json", *flags, trace, **options).stdout)
-
-
 def report(trace, *flags):
-    return json.loads(ctftrace("report", "--json", *flags, trace).stdout)
+    return json_of("report", *flags, trace)
 
 
 def notes(trace):

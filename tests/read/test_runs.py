@@ -1,16 +1,15 @@
 """What is read once or not at all: earlier runs in a folder, kept packets, and copies of stream files."""
-import json
 import shutil
 import uuid
 from pathlib import Path
 
 from craft import one_event, packets, timed, write
-from harness import Case, ctftrace, events, run
+from harness import Case, ctftrace, events, json_of, run
 from pooled import Stream, metadata, store
 
 
 def report(trace, *flags):
-    return json.loads(ctftrace("report", "--json", *flags, trace).stdout)
+    return json_of("report", *flags, trace)
 
 
 class Runs(Case):

@@ -6,7 +6,7 @@ import resource
 import struct
 
 from craft import EPOCH, HEAD_SIZE, UUID_TEXT, event, packet, packets, timed, write
-from harness import CTFTRACE, Case, ctftrace, events, wait_for
+from harness import CTFTRACE, Case, ctftrace, events, info, wait_for
 
 OURS = {"tracer_name": "ctftrace", "procname": "app", "vpid": 5, "process_id": "x"}
 THREE = packets([1, 2], [3, 4], [5, 6])
@@ -15,10 +15,6 @@ SIZE = len(THREE) // 3
 
 def numbers(trace, *flags, **options):
     return [each["fields"]["n"] for each in events(trace, *flags, **options)]
-
-
-def info(trace, *flags):
-    return json.loads(ctftrace("info", "--json", *flags, trace).stdout)
 
 
 def patched(data, at, new):

@@ -1,8 +1,6 @@
 """Times that a producer got wrong: the bounds of packets, and clocks that overflow."""
-import json
-
 from craft import EPOCH, packet, packets, timed, write
-from harness import Case, ctftrace, events
+from harness import Case, ctftrace, events, json_of
 
 LIMIT_S = 2**63 // 10**9
 
@@ -24,7 +22,7 @@ class Bounds(Case):
                     for first in range(100, 20100, 100)))
                 flags, wanted = ("--begin", "+9050ns", "--end", "+9250ns"), list(range(9150, 9351))
                 self.assertEqual(numbers(trace, *flags), wanted)
-                self.assertEqual(json.loads(ctftrace("info", "--json", *flags, trace).stdout)["events"], len(wanted))
+                self.assertEqual(json_of("info", *flags, trace)["events"], len(wanted))
                 ctftrace("convert", *flags, trace, self.dir / f"{name}.cut")
                 self.assertEqual(numbers(self.dir / f"{name}.cut"), wanted)
 

@@ -5,7 +5,7 @@ import struct
 import tempfile
 from pathlib import Path
 
-from harness import LINK, compile_program, ctftrace
+from harness import LINK, compile_program, ctftrace, json_of
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SCRATCH = tempfile.TemporaryDirectory(prefix="ctftrace-report-")
@@ -33,7 +33,7 @@ def new_folder() -> Path:
 
 
 def report(trace: Path, *flags: object, **options: object) -> dict:
-    return json.loads(ctftrace("report", "--json", *flags, trace, **options).stdout)
+    return json_of("report", *flags, trace, **options)
 
 
 def by(key: str, rows: list[dict]) -> dict[object, dict]:

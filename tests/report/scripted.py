@@ -1,12 +1,11 @@
 """Drives programs/runs.cc, and makes seeded scripts for it."""
 import functools
-import json
 import random
 import tempfile
 from pathlib import Path
 
 from cases import PROGRAMS, new_folder
-from harness import Case, compile_program, ctftrace, run
+from harness import Case, chrome_events, compile_program, run
 
 TEXTS = ("/a", "/a", "/b", "/api/x", "-")
 
@@ -30,13 +29,9 @@ class Scripted(Case):
         return trace
 
 
-def exported(trace, *flags):
-    return json.loads(ctftrace("export", "--to", "chrome", *flags, trace).stdout)["traceEvents"]
-
-
 def slices(trace, *flags):
     """The complete and the async slices of an export, with `start` and `end` in nanoseconds."""
-    found = exported(trace, *flags)
+    found = chrome_events(trace, *flags)
     ends = {event["id"]: event["ts"] for event in found if event["ph"] == "e"}
     return [event | {"start": round(1000 * event["ts"]), "args": event.get("args", {}),
                      "end": round(1000 * (ends[event["id"]] if event["ph"] == "b"

@@ -8,7 +8,7 @@ import random
 from collections import Counter
 
 from cases import PROGRAMS, by, pick, report
-from harness import compile_program, ctftrace, events, run, wait_for
+from harness import compile_program, ctftrace, events, json_of, run, wait_for
 from scripted import Scripted, program, random_script, slices, step
 
 SEED = int(os.environ.get("RUNS_SEED", 1))
@@ -180,7 +180,7 @@ class WholeRuns(Scripted):
         trace = self.record(steps)
         picked = count * 3 // 4 + 1
         self.assertEqual(pick(report(trace, "-e", rules)["scopes"][0], "count unfinished"), (picked, 0))
-        self.assertEqual(json.loads(ctftrace("info", "--json", "-e", rules, trace).stdout)["events"], 2 * picked)
+        self.assertEqual(json_of("info", "-e", rules, trace)["events"], 2 * picked)
 
     def test_following_picks_runs(self):
         printed = events(self.record(self.STEPS), "--follow", "-e", "app:get[status == 500]")

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from cases import by, new_folder, notes, pick, record, report, spender
-from harness import CTFTRACE, Case, ctftrace, run
+from harness import CTFTRACE, Case, ctftrace, folded, run
 from skips import perf_cannot_sample
 
 MS = 10**6
@@ -23,11 +23,6 @@ def sampled(*words):
 def shares(result, key):
     whole = sum(row["self_ns"] for row in result["cpu"])
     return {row["function"]: 100 * row[key] / whole for row in result["cpu"]}
-
-
-def folded(trace, weight, *flags):
-    lines = ctftrace("export", "--to", "folded", "--weight", weight, *flags, trace).stdout.splitlines()
-    return {stack: int(value) for stack, value in (line.rsplit(" ", 1) for line in lines)}
 
 
 def weight_of(stacks, pattern):
@@ -46,7 +41,7 @@ class Functions(Case):
             self.assertAlmostEqual(shares(result, "total_ns")["recurse"], 20, delta=3)
             self.assertAlmostEqual(shares(result, "total_ns")["main"], 100, delta=3)
             self.assertAlmostEqual(result["trace"]["sampled_ns"], 1000 * MS, delta=60 * MS)
-            self.assertEqual(sum(folded(trace, "cpu").values()), sum(row["self_ns"] for row in result["cpu"]))
+            self.assertEqual(sum(folded(trace, "-w", "cpu").values()), sum(row["self_ns"] for row in result["cpu"]))
 
     @unittest.skipIf(perf_cannot_sample(), "perf cannot sample here")
     def test_shares_are_within_three_points_of_perf(self):
@@ -77,7 +72,7 @@ class Scopes(Case):
         scopes = by("name", report(sampled("scopes"))["scopes"])
         for name, cpu_ms in (("app:request", 500), ("app:compute", 300), ("app:rest", 0)):
             self.assertAlmostEqual(scopes[name]["cpu_ns"], cpu_ms * MS, delta=30 * MS)
-        stacks = folded(sampled("scopes"), "cpu")
+        stacks = folded(sampled("scopes"), "-w", "cpu")
         self.assertEqual(weight_of(stacks, "^spender;scope app:request;scope app:compute;.*third"), weight_of(stacks, "third"))
         self.assertAlmostEqual(weight_of(stacks, "^spender;scope app:request;main;.*fifth"), 200 * MS, delta=30 * MS)
 
@@ -90,16 +85,16 @@ class WallTime(Case):
     def test_samples_and_waits_add_up_to_the_lives_of_the_threads(self):
         for words in (("scopes",), ("zeros", "nap"), ("thread",)):
             trace = sampled(*words)
-            self.assertAlmostEqual(sum(folded(trace, "wall").values()), sum(row["time_ns"] for row in report(trace)["threads"]), delta=10 * MS)
+            self.assertAlmostEqual(sum(folded(trace, "-w", "wall").values()), sum(row["time_ns"] for row in report(trace)["threads"]), delta=10 * MS)
 
     def test_a_wait_stands_under_its_scope_and_its_stack(self):
-        stacks = folded(sampled("scopes"), "wall")
+        stacks = folded(sampled("scopes"), "-w", "wall")
         self.assertGreater(weight_of(stacks, r"scope app:rest;.*nap;.*\(waiting in usleep\)$"), 270 * MS)
-        self.assertEqual(weight_of(stacks, "third"), weight_of(folded(sampled("scopes"), "cpu"), "third"))
+        self.assertEqual(weight_of(stacks, "third"), weight_of(folded(sampled("scopes"), "-w", "cpu"), "third"))
 
     def test_cpu_time_within_a_call_is_not_waiting_too(self):
         trace = sampled("zeros", "nap")
-        result, stacks = report(trace), folded(trace, "wall")
+        result, stacks = report(trace), folded(trace, "-w", "wall")
         in_read = by("name", result["events"])["libc_io:read"]["time_ns"]
         self.assertGreater(in_read, 250 * MS)
         self.assertLess(weight_of(stacks, "waiting in read"), in_read - 240 * MS)
@@ -119,7 +114,7 @@ class NotKnown(Case):
         self.assertGreater(by("function", result["cpu"])["(not known)"]["self_ns"], 450 * MS)
         self.assertEqual({row["cpu_ns"] for row in result["scopes"]}, {None})
         self.assertIn("Sampling was off", notes(result))
-        self.assertGreater(weight_of(folded(trace, "wall"), r"\(not known\)"), 450 * MS)
+        self.assertGreater(weight_of(folded(trace, "-w", "wall"), r"\(not known\)"), 450 * MS)
 
     def test_a_ring_that_wrapped_leaves_the_start_of_its_thread_not_known(self):
         script = "import os, time\nwhile time.thread_time() < 0.4: os.stat('/')"
@@ -132,10 +127,6 @@ class NotKnown(Case):
 
 
 class GeneratedCode(Case):
-    def setUp(self):
-        super().setUp()
-        self.trace = self.dir / "trace"
-
     def generate(self, lines):
         pid, start, size = ctftrace("record", "-o", self.trace, "--cpu", "--", spender(), "generate").stdout.split()
         path = Path(f"/tmp/perf-{pid}.map")
@@ -156,7 +147,7 @@ class GeneratedCode(Case):
         self.generate("junk\n\n1 0 empty\n0x{start} 0x{size} " + name + "\n{start} {size} cut off")
         self.assertEqual(self.hottest(), name)
         self.assertNotIn("\x1b", ctftrace("report", self.trace).stdout)
-        self.assertGreater(weight_of(folded(self.trace, "cpu"), r";JS:\*a b:</script>"), 150 * MS)
+        self.assertGreater(weight_of(folded(self.trace, "-w", "cpu"), r";JS:\*a b:</script>"), 150 * MS)
         ctftrace("report", "--html", self.dir / "page.html", self.trace)
         self.assertNotIn("b;</script>", (self.dir / "page.html").read_text())
 

@@ -1,5 +1,4 @@
 """`diff`: what it matches, ignores and refuses, and its gate."""
-import json
 import os
 import shutil
 import subprocess
@@ -9,13 +8,13 @@ import unittest
 from pathlib import Path
 
 from cases import MadeTrace, build, new_folder, pick, record, spender
-from harness import CTFTRACE, SANITIZE, Case, compile_program, ctftrace
+from harness import CTFTRACE, SANITIZE, Case, compile_program, ctftrace, json_of
 
 MS = 10**6
 
 
 def diff(*arguments, status=0):
-    return json.loads(ctftrace("diff", "--json", *arguments, status=status).stdout)
+    return json_of("diff", *arguments, status=status)
 
 
 def changes(result):

@@ -3,16 +3,7 @@ import json
 import unittest
 
 from cases import MadeTrace, build, by, pick, record
-from harness import LINK, SANITIZE, Case, ctftrace
-
-
-def chrome(trace, *flags):
-    return json.loads(ctftrace("export", "--to", "chrome", *flags, trace).stdout)["traceEvents"]
-
-
-def folded(trace, *flags):
-    lines = ctftrace("export", "--to", "folded", *flags, trace).stdout.splitlines()
-    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+from harness import LINK, SANITIZE, Case, chrome_events, ctftrace, folded
 
 
 def by_last_frame(stacks):
@@ -25,7 +16,7 @@ def by_last_frame(stacks):
 class Chrome(Case):
     @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_a_program_s_scopes_counters_instants_and_names_are_there(self):
-        events = chrome(record(self.dir, build("scopes.c", self.dir, link=LINK)))
+        events = chrome_events(record(self.dir, build("scopes.c", self.dir, link=LINK)))
         queries = [event for event in events if event["name"] == "db:query"]
         self.assertEqual([pick(query, "ph args") for query in queries],
                          [("X", {"sql": 'select "<b>"'})] * 10)
@@ -40,13 +31,13 @@ class Chrome(Case):
         made.add(1000, "job:run_begin")
         made.call(2000, "libc_io:open", 3, path="data")
         made.call(9001, "libc_io:read", 5, fd=3, duration=2500)
-        named = by("name", chrome(made.write()))
+        named = by("name", chrome_events(made.write()))
         self.assertEqual(pick(named["read"], "ph ts dur pid tid"), ("X", 5.501, 2.5, 100, 100))
         self.assertEqual(pick(named["read"]["args"], "on ret"), ("/cwd/data", 5))
         self.assertEqual(pick(named["job:run"], "ts dur args"), (0, 8.001, {"unfinished": True}))
 
     def test_the_heap_is_a_counter_that_keeps_its_peak(self):
-        events = chrome(record(self.dir, build("heap.c", self.dir), 50_000))
+        events = chrome_events(record(self.dir, build("heap.c", self.dir), 50_000))
         self.assertEqual(max(event["args"]["value"] for event in events if event["ph"] == "C"), 10**6)
         self.assertLess(len(events), 10_000)
 

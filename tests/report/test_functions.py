@@ -1,13 +1,12 @@
 """-finstrument-functions: who records, how calls pair, their names, and the rules that pick them."""
 import collections
 import itertools
-import json
 import re
 import shutil
 import unittest
 
 from cases import PROGRAMS, by, new_folder, pick, record, report
-from harness import BUILD, CTFTRACE, CXX, LINK, SANITIZE, Case, compile_program, ctftrace, events, run
+from harness import BUILD, CTFTRACE, CXX, LINK, SANITIZE, Case, chrome_events, compile_program, ctftrace, events, run
 
 CALLS = ["main", "json::Parser::Parser", "main::{lambda}::operator()", "json::Parser::parse",
          "json::Parser::operator<", "hidden", "nap", "nap", "json::Parser::~Parser"]
@@ -148,7 +147,7 @@ class Named(Case):
 
     def test_a_call_that_is_written_late_has_its_true_start(self):
         trace = record(self.dir, self.program, flags=("-e", "libc_func:*[duration > 190ms]"))
-        slices = by("name", json.loads(ctftrace("export", "--to", "chrome", trace).stdout)["traceEvents"])
+        slices = by("name", chrome_events(trace))
         outer, inner = slices["main"], slices["nap(int)"]
         self.assertGreaterEqual(inner["dur"], 199_000)
         self.assertLess(outer["ts"], inner["ts"])

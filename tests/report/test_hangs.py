@@ -1,10 +1,9 @@
 """Calls in progress, deadlocks, and the lifetimes of processes, threads and locks."""
-import json
 import os
 import signal
 
 from cases import MadeTrace, build, by, new_folder, pick, record, report
-from harness import CTFTRACE, LINK, Case, compile_program, ctftrace, events, run, wait_for
+from harness import CTFTRACE, LINK, Case, chrome_events, compile_program, ctftrace, events, run, wait_for
 
 
 class Hanging(Case):
@@ -146,7 +145,7 @@ class OpenCalls(Hanging):
 
     def test_the_export_shows_an_open_call_as_unfinished(self):
         self.at_exit("self")
-        exported = json.loads(ctftrace("export", "--to", "chrome", self.trace).stdout)["traceEvents"]
+        exported = chrome_events(self.trace)
         self.assertEqual([step["args"] for step in exported if step["name"] == "pthread_mutex_lock"],
                          [{"on": "A", "unfinished": True}])
 
@@ -243,7 +242,7 @@ class Lifetimes(Hanging):
                          [1, 2])
         self.assertEqual(sorted(row["exit_code"] for row in result["processes"] if row["pid"] == 1), [3, 4])
         self.assertEqual(len(result["processes"]), 7)
-        exported = json.loads(ctftrace("export", "--to", "chrome", trace).stdout)["traceEvents"]
+        exported = chrome_events(trace)
         self.assertEqual(len({step["pid"] for step in exported if step["name"] == "process_name"}), 7)
 
     def test_a_reused_tid_is_another_thread(self):
@@ -254,5 +253,5 @@ class Lifetimes(Hanging):
             made.add(at + 20, "libc_thread:end", tid=7, thread=1)
         trace = made.write()
         self.assertEqual([row["waits"] for row in report(trace)["locks"][0]["waiters"]], [1, 1])
-        exported = json.loads(ctftrace("export", "--to", "chrome", trace).stdout)["traceEvents"]
+        exported = chrome_events(trace)
         self.assertEqual(len({step["tid"] for step in exported if step["ph"] == "X"}), 2)

@@ -6,15 +6,10 @@ import os
 from collections import Counter, defaultdict
 
 from cases import MadeTrace, by, notes, pick, report
-from harness import ctftrace, events
-from scripted import Scripted, exported, random_script, slices, step
+from harness import chrome_events, ctftrace, events, folded
+from scripted import Scripted, random_script, slices, step
 
 SEED = int(os.environ.get("RUNS_SEED", 1))
-
-
-def folded(trace):
-    lines = ctftrace("export", "--to", "folded", "-w", "time", trace).stdout.splitlines()
-    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
 
 
 def true_runs(steps, printed):
@@ -76,7 +71,7 @@ class Pairing(Scripted):
         for name, row in scopes.items():
             # A `duration` and the difference of two timestamps are rounded apart.
             self.assertAlmostEqual(row["self_ns"], expected[name], delta=row["total_ns"] / 200)
-        self.assertEqual(sum(folded(trace).values()), sum(row["self_ns"] for row in scopes.values()))
+        self.assertEqual(sum(folded(trace, "-w", "time").values()), sum(row["self_ns"] for row in scopes.values()))
 
     def test_runs_with_no_begin_or_a_late_one_never_cross_on_a_thread(self):
         for rules in ("*, -app:get_begin", "app:put, app:get[duration < 1000s]"):
@@ -92,7 +87,7 @@ class Pairing(Scripted):
         result = report(trace)
         scopes = by("name", result["scopes"])
         self.assertEqual(pick(scopes["app:get"], "count self_ns"), (2, None))
-        self.assertEqual(folded(trace), {"app:put": scopes["app:put"]["total_ns"]})
+        self.assertEqual(folded(trace, "-w", "time"), {"app:put": scopes["app:put"]["total_ns"]})
         self.assertIn("runs overlap", notes(result))
         self.assertTrue(result["exact"])
 
@@ -114,7 +109,7 @@ class Pairing(Scripted):
 
     def test_an_instant_named_like_a_begin_is_an_instant(self):
         trace = self.record([step("instant", 1)])
-        self.assertEqual([pick(event, "ph name") for event in exported(trace) if event["ph"] != "M"],
+        self.assertEqual([pick(event, "ph name") for event in chrome_events(trace) if event["ph"] != "M"],
                          [("i", "app:txn_begin")])
         self.assertEqual(events(trace, "-e", "app:txn"), [])
 
@@ -146,7 +141,7 @@ class Flows(Scripted):
         """Each flow event's id and phase, and the innermost slice around it."""
         trace = self.record(steps)
         around = sorted((each for each in slices(trace) if each["ph"] == "X"), key=lambda each: -each["start"])
-        points = sorted((event for event in exported(trace) if event["ph"] in "stf"), key=lambda event: event["ts"])
+        points = sorted((event for event in chrome_events(trace) if event["ph"] in "stf"), key=lambda event: event["ts"])
         return [(point["id"], point["ph"],
                  next(each["name"] for each in around if each["tid"] == point["tid"]
                       and each["start"] < round(1000 * point["ts"]) < each["end"])) for point in points]

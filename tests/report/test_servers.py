@@ -6,14 +6,9 @@ import threading
 import time
 
 from cases import by, pick, report
-from harness import CTFTRACE, Case, ctftrace, events, wait_for
+from harness import CTFTRACE, Case, ctftrace, events, free_port, wait_for
 
 SNAPSHOTS = 3
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Client:

@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 
 from cases import PROGRAMS, build, by, new_folder, pick, report
-from harness import CTFTRACE, LINK, Case, ctftrace, run, wait_for
+from harness import CTFTRACE, LINK, Case, ctftrace, json_of, run, wait_for
 
 
 def top(*operands):
-    return json.loads(ctftrace("top", "--json", *operands).stdout)
+    return json_of("top", *operands)
 
 
 def top_when(condition, *operands):

@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 from cases import by, notes, pick, record, report, spender
-from harness import CTFTRACE, Case, ctftrace, events, run, wait_for
+from harness import CTFTRACE, Case, chrome_events, ctftrace, events, run, wait_for
 from skips import refused
 
 MS, MIB = 10**6, 1 << 20
@@ -80,7 +80,7 @@ class Usage(Case):
         self.assertEqual(process["status"], "SIGKILL")
         self.assertGreater(process["peak_resident_bytes"], 64 * MIB)
         self.assertLess(process["usage_until_ns"], process["start_ns"] + process["time_ns"])
-        exported = json.loads(ctftrace("export", "--to", "chrome", trace).stdout)["traceEvents"]
+        exported = chrome_events(trace)
         self.assertGreater(max(event["args"]["value"] for event in exported if event["name"] == "resident bytes"), 64 * MIB)
         ctftrace("report", "--html", self.dir / "page.html", trace)
         self.assertIn("RSS of spender", (self.dir / "page.html").read_text())
@@ -107,5 +107,5 @@ class Usage(Case):
     def test_a_tid_that_comes_again_in_a_linked_program_is_another_thread(self):
         tids = run(*OWN_PIDS, spender(), "reuse", env={"CTFTRACE_OUTPUT": self.dir / "trace"}).stdout.split()
         self.assertEqual(tids, ["500"] * 3)
-        exported = json.loads(ctftrace("export", "--to", "chrome", self.dir / "trace").stdout)["traceEvents"]
+        exported = chrome_events(self.dir / "trace")
         self.assertEqual(len({event["tid"] for event in exported if event["name"] == "app:visit"}), 3)

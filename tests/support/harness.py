@@ -2,6 +2,7 @@
 import json
 import os
 import shlex
+import socket
 import subprocess
 import tempfile
 import time
@@ -51,6 +52,30 @@ def events(trace, *flags, **options):
     """The events of a trace as `ctftrace print` gives them, one dictionary each."""
     printed = ctftrace("print", "--format", "jsonl", *flags, trace, **options).stdout
     return [json.loads(line) for line in printed.split("\n") if line]
+
+
+def json_of(command, *arguments, **options):
+    """What a command writes with --json."""
+    return json.loads(ctftrace(command, "--json", *arguments, **options).stdout)
+
+
+def info(trace, *flags, **options):
+    return json_of("info", *flags, trace, **options)
+
+
+def chrome_events(trace, *flags):
+    return json.loads(ctftrace("export", "--to", "chrome", *flags, trace).stdout)["traceEvents"]
+
+
+def folded(trace, *flags):
+    """The weight of each stack of `export --to folded`."""
+    lines = ctftrace("export", "--to", "folded", *flags, trace).stdout.splitlines()
+    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def compile_program(source, output, *flags, link=LINK, compiler=None):

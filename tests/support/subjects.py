@@ -5,7 +5,6 @@ runs its programs.
 """
 import contextlib
 import glob
-import json
 import os
 import re
 import shlex
@@ -60,10 +59,6 @@ def numbers(text):
     for thread, n in NUMBER.findall(text):
         threads.setdefault(thread, []).append(int(n))
     return {int(thread): found for thread, found in threads.items()}
-
-
-def info(trace, status=0):
-    return json.loads(ctftrace("info", "--json", trace, status=status).stdout)
 
 
 def folders(trace, pattern="*"):

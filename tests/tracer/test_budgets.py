@@ -8,9 +8,8 @@ import unittest
 from pathlib import Path
 
 from crowds import DRAINS
-from harness import CTFTRACE, LIBRARY_DIR, PRELOAD, events, run, wait_for
-from subjects import (PROGRAMS, TracerCase, disk_use, folders, info, dynamic_only, native_only, numbers, read, recordings, snapshots,
-                      unsanitized, wait_for_standbys)
+from harness import CTFTRACE, LIBRARY_DIR, PRELOAD, events, info, run, wait_for
+from subjects import PROGRAMS, TracerCase, disk_use, folders, dynamic_only, native_only, numbers, read, recordings, snapshots, unsanitized, wait_for_standbys
 
 PUPPET = PROGRAMS / "puppet"
 TREE_DRAINS = {name: DRAINS[name] for name in ("preloaded", "record")}

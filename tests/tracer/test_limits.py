@@ -2,9 +2,8 @@
 import resource
 import shlex
 
-from harness import CTFTRACE, run
-from subjects import (PUPPET, TracerCase, disk_use, info, kill_standby, dynamic_only, native_only, numbers, read, unsanitized,
-                      wait_for_standbys)
+from harness import CTFTRACE, info, run
+from subjects import PUPPET, TracerCase, disk_use, kill_standby, dynamic_only, native_only, numbers, read, unsanitized, wait_for_standbys
 
 RUN_PUPPET = shlex.join(map(str, PUPPET))
 DRIVERS = {"linked": "CTFTRACE_OUTPUT={0}", "record": f"{CTFTRACE} record --no-preload -q -o {{0}}"}

@@ -5,9 +5,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import CTFTRACE, wait_for
-from subjects import (TracerCase, buffers, info, kill_standby, dynamic_only, native_only, numbers, read, snapshots, standby_of,
-                      unsanitized, wait_for_standbys)
+from harness import CTFTRACE, info, wait_for
+from subjects import TracerCase, buffers, kill_standby, dynamic_only, native_only, numbers, read, snapshots, standby_of, unsanitized, wait_for_standbys
 
 
 @native_only

@@ -2,8 +2,8 @@
 import platform
 import unittest
 
-from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, run
-from subjects import STORM, TracerCase, folders, info, native_only, numbers, read, snapshots, unsanitized
+from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, info, run
+from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
 
 steps = unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
 

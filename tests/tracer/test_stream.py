@@ -2,9 +2,8 @@
 import re
 import signal
 
-from harness import events, run, wait_for
-from subjects import (EMULATOR, STORM, TracerCase, buffers, folders, info, kill_standby, lateness, dynamic_only, native_only,
-                      numbers, read, unsanitized)
+from harness import events, info, run, wait_for
+from subjects import EMULATOR, STORM, TracerCase, buffers, folders, kill_standby, lateness, dynamic_only, native_only, numbers, read, unsanitized
 
 
 class Streams(TracerCase):

@@ -6,9 +6,9 @@ import socket
 import threading
 
 import frames
-from harness import CTFTRACE, ctftrace, wait_for
+from harness import CTFTRACE, ctftrace, info, wait_for
 from subjects import TracerCase
-from traces import EMIT, babeltrace, info, record
+from traces import EMIT, babeltrace, record
 
 HOST = "127.0.0.1"
 

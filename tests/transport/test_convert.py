@@ -6,8 +6,8 @@ import signal
 import struct
 import unittest
 
-from harness import CORPUS, CTFTRACE, SANITIZE, Case, ctftrace, events, run, wait_for
-from traces import EMIT, babeltrace, info, needs_babeltrace, numbers, printed, record, stream_files
+from harness import CORPUS, CTFTRACE, SANITIZE, Case, ctftrace, events, info, json_of, run, wait_for
+from traces import EMIT, babeltrace, needs_babeltrace, numbers, printed, record, stream_files
 
 FORMATS = "ctf-1.8", "ctf-2", "ctf-1.6"
 UUID = bytes(range(16))
@@ -301,7 +301,7 @@ class Merging(Converting):
 
     def test_report_says_the_same_of_a_merged_trace(self):
         self.record_tree("--stacks")
-        before, after = (json.loads(ctftrace("report", "--json", trace).stdout)
+        before, after = (json_of("report", trace)
                          for trace in (self.trace, self.convert(self.trace, "--merge")))
         self.assertTrue(before["memory"]["sites"])
         for key in "files", "memory", "locks", "scopes":

@@ -1,8 +1,7 @@
 """What `record --send` cannot deliver is kept in a local trace, or counted."""
-import json
 import signal
 
-from harness import CTFTRACE, ctftrace, run
+from harness import CTFTRACE, ctftrace, json_of, run
 from network import Network
 from subjects import disk_use
 from traces import EMIT, needs_babeltrace, numbers, printed, record, stream_files
@@ -64,7 +63,7 @@ class Keeping(Network):
         self.assertEqual((sent + kept, sent > 0, kept > 0, lost), (3000000, True, True, 0))
         self.assertEqual([self.counts(trace) for trace in (self.trace, self.home, self.dir)],
                          [(sent, 0), (kept, 0), (3000000, 0)])
-        together = json.loads(ctftrace("report", "--json", self.dir).stdout)
+        together = json_of("report", self.dir)
         self.assertEqual((together["trace"]["lost_packets"], together["exact"]), (0, True), together["notes"])
 
     @needs_babeltrace
@@ -84,7 +83,7 @@ class Keeping(Network):
         self.assertEqual((self.counts(self.trace), self.counts(self.home)), ((sent, 0), (kept, 0)))
         self.assertEqual(numbers(printed(self.dir)), list(range(10000)))
         for part in self.trace, self.home:
-            self.assertFalse(json.loads(ctftrace("report", "--json", part).stdout)["exact"])
+            self.assertFalse(json_of("report", part)["exact"])
 
     @needs_babeltrace
     def test_what_fits_at_neither_end_is_counted_once(self):

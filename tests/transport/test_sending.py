@@ -1,14 +1,13 @@
 """`record --send` to a receiver, over good and bad links."""
-import json
 import random
 import shutil
 import signal
 
 import frames
 from frames import END, PACKET
-from harness import ctftrace, events
+from harness import ctftrace, events, info, json_of
 from network import HOST, Network
-from traces import EMIT, babeltrace, info, key_file, needs_babeltrace, needs_codecs, numbers, packets, printed, record
+from traces import EMIT, babeltrace, key_file, needs_babeltrace, needs_codecs, numbers, packets, printed, record
 
 
 class Sending(Network):
@@ -149,7 +148,7 @@ class Sending(Network):
             self.finish(unfinished=1)
             ctftrace("recover", self.trace, status=None)
             self.assertEqual(len(list(self.trace.glob("*/.unfinished"))), 1)
-            self.assertFalse(json.loads(ctftrace("report", "--json", self.trace, status=None).stdout)["exact"])
+            self.assertFalse(json_of("report", self.trace, status=None)["exact"])
             self.assertEqual(numbers(ctftrace("print", "--format", "jsonl", self.dir / scheme, status=None).stdout),
                              list(range(150)))
 

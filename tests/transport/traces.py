@@ -1,5 +1,4 @@
 """What the transport tests share: recording, and looking at packets without libctfread."""
-import json
 import re
 import shutil
 import unittest
@@ -33,10 +32,6 @@ def printed(trace: Path, *flags: object) -> str:
 
 def numbers(jsonl: str) -> list[int]:
     return [int(n) for n in re.findall(r'"n": ?(\d+)', jsonl)]
-
-
-def info(trace: Path, *flags: object) -> dict:
-    return json.loads(ctftrace("info", "--json", *flags, trace).stdout)
 
 
 def babeltrace(trace: Path, *flags: str):

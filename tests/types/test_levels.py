@@ -1,9 +1,8 @@
 """Kinds and levels: declaring them, and picking events by level."""
-import json
 import os
 from pathlib import Path
 
-from harness import Case, compile_program, ctftrace, events, run
+from harness import Case, compile_program, ctftrace, events, json_of, run
 
 LEVELS = {"failed": "error", "slow": "warning", "listed": "info", "plain": None, "span_begin": "info", "span_end": "info",
           "job_begin": "debug", "job_end": "debug", "declared": "debug"}
@@ -41,7 +40,7 @@ class Levels(Case):
             ctftrace("record", "--no-preload", "--level", level, "-o", self.dir / level, "--", self.program)
             self.assertEqual(self.names(trace=self.dir / level), up_to(level))
             self.assertEqual(self.names("--level", level), up_to(level))
-            report = json.loads(ctftrace("report", "--json", self.dir / level).stdout)
+            report = json_of("report", self.dir / level)
             self.assertEqual(report["exact"], level == "debug")
         self.assertEqual(self.names("--level", "error", "-e", "app:s*, app:f*"), ["failed"])
 

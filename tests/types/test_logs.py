@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 import random_logs
-from harness import CC, CXX, SOURCE, Case, compile_program, ctftrace, events, run
+from harness import CC, CXX, SOURCE, Case, chrome_events, compile_program, ctftrace, events, json_of, run
 from stock import READERS, record
 
 LOGS = Path(__file__).parent / "programs/logs.c"
@@ -108,7 +108,7 @@ int main() {
 
     def test_the_report_the_page_and_the_export_have_the_messages(self):
         self.record_example()
-        rows = json.loads(ctftrace("report", "--json", self.trace).stdout)["logs"]
+        rows = json_of("report", self.trace)["logs"]
         self.assertEqual([(row["level"], row["count"]) for row in rows],
                          [("error", 1), ("warning", 1)] + 7 * [("info", 2)] + 4 * [("info", 1)] + [("debug", 1)])
         self.assertEqual({key: rows[1][key] for key in ("message", "file", "line")},
@@ -116,7 +116,7 @@ int main() {
         self.assertIn(RETRY["message"], ctftrace("report", self.trace).stdout)
         ctftrace("report", "--html", self.dir / "page.html", "--section", "events", self.trace)
         self.assertIn(RETRY["message"], (self.dir / "page.html").read_text())
-        exported = json.loads(ctftrace("export", "--to", "chrome", self.trace).stdout)["traceEvents"]
+        exported = chrome_events(self.trace)
         self.assertEqual([each["args"]["message"] for each in exported if each["ph"] == "i"], MESSAGES)
         self.assertIn(RETRY | {"level": "warning"}, [each.get("args") for each in exported])
 

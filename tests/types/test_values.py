@@ -1,10 +1,9 @@
 """What the stock readers show for each kind, and for names, sizes and moments that are awkward."""
-import json
 import re
 import sys
 from pathlib import Path
 
-from harness import BUILD, LIBRARY_DIR, SANITIZE, SOURCE, Case, compile_program, ctftrace, events, run
+from harness import BUILD, LIBRARY_DIR, SANITIZE, SOURCE, Case, compile_program, events, info, run
 from stock import READERS, payloads, read, record
 
 CASES = BUILD / "tests/types/cases"
@@ -126,7 +125,7 @@ class Values(Case):
         self.case("large")
         texts = [next(iter(event["fields"].values())) for event in events(self.trace)]
         self.assertEqual([len(text) for text in texts], [1 << 20, 5000, 3])
-        self.assertEqual(json.loads(ctftrace("info", "--json", self.trace).stdout)["discarded"], 4)
+        self.assertEqual(info(self.trace)["discarded"], 4)
         run("babeltrace2", "-o", "dummy", self.trace)  # Printing such a string takes it very long.
 
     def test_a_c_struct_is_recorded_as_it_lies_in_memory_without_its_tail(self):

@@ -7,7 +7,6 @@
 #include "common/format/ids.h"
 #include "common/format/libc.h"
 #include "common/format/libc_events.h"
-#include "common/format/rewritten.h"
 #include "common/rules/rules.h"
 #include "tools/analysis/analysis.h"
 #include "tools/analysis/gap.h"

@@ -45,15 +45,6 @@ static double parse_limit(const char *typed) {
   return number.whole ? (double)number.integer : number.real;
 }
 
-static bool parse_count(struct span text, uint64_t *count) {
-  struct number number;
-  const char *at = text.at;
-  if (!read_number(&at, &number) || !number.whole || at != text.at + text.length)
-    return false;
-  *count = number.integer;
-  return true;
-}
-
 static void parse_least(const char *typed, struct diff_options *options) {
   for (struct span list = span_of(typed ?: ""), item; span_next_item(&list, &item);) {
     uint64_t value;
@@ -132,8 +123,8 @@ static void write_result(const struct request *request, const struct diff *diff,
   request->json ? diff_write_json(&text, diff) : diff_write_text(&text, diff, rows);
   /* A closed pipe would make `out` end the command with 0, which a failed gate must never do. */
   if (status == EXIT_GOOD)
-    out_bytes(&out, text.buffer, text.at - text.buffer);
-  else if (!fwrite(text.buffer, text.at - text.buffer, 1, stdout) || fflush(stdout))
+    out_bytes(&out, text.buffer, out_length(&text));
+  else if (!fwrite(text.buffer, out_length(&text), 1, stdout) || fflush(stdout))
     complain("%s: %m", out.name);
   out_close(&text);
   out_close(&out);

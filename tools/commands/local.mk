@@ -17,5 +17,4 @@ tools_ctftrace_SOURCES += \
   tools/commands/report.c \
   tools/commands/rows_flag.c tools/commands/rows_flag.h \
   tools/commands/snapshot.c \
-  tools/commands/top.c \
-  tools/commands/watch.c tools/commands/watch.h
+  tools/commands/top.c

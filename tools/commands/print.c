@@ -120,8 +120,7 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
   source_open(&source, path, typed,
               CTFREAD_WITH_STATE | DESCRIPTOR_READER_FLAGS | (follows ? CTFREAD_FOLLOW : 0));
   out_open(&printer->out, NULL);
-  out_open_memory(&printer->scratch);
-  out_open_memory(&printer->message);
+  printer_open(printer);
   source.hide_progress =
       follows || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0; /* A terminal or pager. */
   source.before_message = flush_output;
@@ -140,11 +139,7 @@ static int print_trace(const char *path, const struct source_flags *typed, struc
     follow(&source, printer, names, path);
   warn_at_the_end(&source, printer);
   descriptor_names_free(names);
-  free_layouts(printer);
-  symbols_free(printer->symbols);
-  out_close(&printer->scratch);
-  out_close(&printer->message);
-  out_close(&printer->out);
+  printer_close(printer);
   return source_close(&source);
 }
 

@@ -6,9 +6,9 @@
 
 #include "common/base/values.h"
 #include "tools/commands/command.h"
-#include "tools/commands/watch.h"
 #include "tools/util/flags.h"
 #include "tools/util/message.h"
+#include "tools/watch/watch.h"
 
 enum { MOST_SETTINGS = 32 };
 

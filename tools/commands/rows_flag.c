@@ -2,6 +2,7 @@
 #include "tools/commands/rows_flag.h"
 
 #include "common/base/values.h"
+#include "tools/util/flags.h"
 #include "tools/util/message.h"
 
 size_t parse_rows(const char *typed) {
@@ -10,9 +11,8 @@ size_t parse_rows(const char *typed) {
     return 0;
   if (span_is(text, "all|0"))
     return SIZE_MAX;
-  struct number number;
-  const char *at = text.at;
-  if (!read_number(&at, &number) || !number.whole || at != text.at + text.length)
+  uint64_t rows;
+  if (!parse_count(text, &rows))
     die(EXIT_USAGE, "--top %s: not a number of rows; try 20 or all", typed);
-  return number.integer;
+  return rows;
 }

@@ -14,6 +14,7 @@
 #include "common/format/environment.h"
 #include "libctftrace/session/bad_ends.h"
 #include "libctftrace/session/requests.h"
+#include "tools/control/program.h"
 #include "tools/util/message.h"
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
@@ -41,11 +42,10 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
 
 static void add_preload(const char *preload) {
   const char *others = getenv("LD_PRELOAD");
-  char *list;
   if (!others || !*others)
     setenv("LD_PRELOAD", preload, 1);
-  else if (!strstr(others, "libctfpreload.so") && asprintf(&list, "%s:%s", preload, others) > 0)
-    setenv("LD_PRELOAD", list, 1);
+  else if (!strstr(others, PRELOAD_NAME))
+    setenv("LD_PRELOAD", formatted("%s:%s", preload, others), 1);
 }
 
 static _Noreturn void exec_command(const char *path, char **argv, int report_fd) {

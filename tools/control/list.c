@@ -61,7 +61,7 @@ static void print_line(struct output *out, const char *line, size_t name_width) 
   out_colour(out, COLOUR_OFF);
   if (*fields) {
     out_format(out, "%*s  ", length < name_width ? (int)(name_width - length) : 0, "");
-    out_safe(out, fields, strlen(fields));
+    out_safe_text(out, fields);
   }
   out_char(out, '\n');
 }

@@ -11,6 +11,7 @@
 #include "libctftrace/session/requests.h"
 #include "tools/control/tracees.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 enum { DEPTH_MAX = 128 };
 
@@ -25,12 +26,6 @@ struct look {
   struct clock_pair now;
   uint64_t frequency, catalog_end;
 };
-
-static uint64_t boot_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 /* A check of the clock stores its result, so it is made on a copy. */
 static void read_clock(struct look *look, const struct found_buffer *found) {
@@ -193,7 +188,7 @@ static void read_thread(pid_t tid, void *context) {
   struct live_thread thread = {.tid = tid, .inner_tid = tid, .cpu_share = -1};
   if (!proc_read_thread(look->process->kept.pid, tid, &thread.seen))
     return;
-  thread.seen_ns = boot_ns();
+  thread.seen_ns = now_on(CLOCK_BOOTTIME);
   const uint64_t key[] = {tid, thread.seen.started_ns}, last_ns = look->before.looked_ns;
   const struct live_thread *known = dict_find(&look->before.threads, key, sizeof key);
   struct live_thread before = known ? *known : (struct live_thread){.seen_ns = last_ns};
@@ -302,7 +297,7 @@ void live_start(struct live *live, struct symbols *symbols, const char *operand)
 int live_look(struct live *live) {
   struct look look = {live, .before = *live};
   live->processes = live->threads = (struct dict){0};
-  live->looked_ns = boot_ns();
+  live->looked_ns = now_on(CLOCK_BOOTTIME);
   int error = 0;
   if (live->pid)
     error = tracees_visit(live->pid, read_process, &look);

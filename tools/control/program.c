@@ -15,8 +15,6 @@
 #include "common/format/files.h"
 #include "tools/util/message.h"
 
-#define PRELOAD_NAME "libctfpreload.so"
-
 static int can_run(const char *path) {
   struct stat status;
   if (stat(path, &status) != 0)

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#define PRELOAD_NAME "libctfpreload.so"
+
 struct program {
   char path[PATH_MAX];
   bool is_readable_elf;

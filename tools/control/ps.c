@@ -70,7 +70,7 @@ static void print_table(struct output *out, const struct table *table) {
                (unsigned long long)row->totals.written, (unsigned long long)row->totals.discarded,
                100.0 * (double)row->totals.held / (double)larger(row->totals.capacity, 1),
                as_size(row->memory).text);
-    out_safe(out, row->output, strlen(row->output));
+    out_safe_text(out, row->output);
     out_char(out, '\n');
     orphans += !strcmp(row->state, "orphan");
   }

@@ -142,6 +142,33 @@ static struct sink *open_standby_sink(void *plan) {
   return sink_open(plan, false);
 }
 
+/* Makes the recording and its standby. Returns its sink, or NULL. */
+static struct sink *open_recording(struct tree *tree, struct record_options *options,
+                                   const char *command) {
+  struct watcher *watcher = options->watcher;
+  tree->is_watched = watcher;
+  tree->is_temporary = watcher && !options->settings.output[0];
+  struct sink_plan *plan = sink_prepare(
+      &(struct sink_options){options->packing, options->send, basename(command), options->quiet},
+      &options->settings);
+  struct sink *sink = sink_open(plan, true);
+  if (tree->is_temporary)
+    make_temporary_output(&options->settings);
+  if (watcher) {
+    memcpy(options->settings.events, watcher->events, sizeof watcher->events);
+    watcher->must_stop = stop_is_requested;
+  }
+  const char *given = getenv(OUTPUT_VARIABLE);
+  tree->config = (struct config){
+      .external = true, .sends = !!options->send, .directory_id = prepare_output(options, command)};
+  tree->config.settings = options->settings;
+  format_into(tree->config.given_output, sizeof tree->config.given_output, "%s",
+              given ? given : "");
+  tree_start_standby(tree, sink ? open_standby_sink : NULL, plan);
+  tree_open(tree, sink);
+  return sink;
+}
+
 int record_command(struct record_options *options, char **command) {
   static struct tree tree;
   struct program program;
@@ -152,27 +179,8 @@ int record_command(struct record_options *options, char **command) {
   bool brings_runtime =
       linkage.takes_runtime && !linkage.needs_runtime && !program.why_not_preloaded;
   check_rules(&tree, options, &program, preload);
+  struct sink *sink = open_recording(&tree, options, command[0]);
   struct watcher *watcher = options->watcher;
-  tree.is_watched = watcher;
-  tree.is_temporary = watcher && !options->settings.output[0];
-  struct sink_plan *plan = sink_prepare(
-      &(struct sink_options){options->packing, options->send, basename(command[0]), options->quiet},
-      &options->settings);
-  struct sink *sink = sink_open(plan, true);
-  if (tree.is_temporary)
-    make_temporary_output(&options->settings);
-  if (watcher) {
-    memcpy(options->settings.events, watcher->events, sizeof watcher->events);
-    watcher->must_stop = stop_is_requested;
-  }
-  const char *given = getenv(OUTPUT_VARIABLE);
-  tree.config = (struct config){.external = true,
-                                .sends = !!options->send,
-                                .directory_id = prepare_output(options, command[0])};
-  tree.config.settings = options->settings;
-  format_into(tree.config.given_output, sizeof tree.config.given_output, "%s", given ? given : "");
-  tree_start_standby(&tree, sink ? open_standby_sink : NULL, plan);
-  tree_open(&tree, sink);
 
   struct child child;
   struct text variable = {0};

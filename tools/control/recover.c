@@ -11,7 +11,6 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
-#include "common/format/files.h"
 #include "libctftrace/drain/orphans.h"
 #include "libctftrace/session/output.h"
 #include "libctftrace/session/requests.h"

@@ -17,6 +17,7 @@
 #include "common/format/files.h"
 #include "libctftrace/ctf/description.h"
 #include "tools/control/library_search.h"
+#include "tools/control/proc.h"
 #include "tools/util/message.h"
 
 struct object {
@@ -301,11 +302,10 @@ static bool scan_mapping(pid_t pid, char *line, const struct visitor *visitor) {
 }
 
 static bool visit_process(pid_t pid, const struct visitor *visitor) {
-  char path[64], *line = NULL;
+  char *line = NULL;
   size_t capacity = 0;
   bool complete = true;
-  snprintf(path, sizeof path, "/proc/%d/maps", pid);
-  FILE *maps = fopen(path, "re");
+  FILE *maps = proc_open(pid, "maps");
   if (!maps && errno == ENOENT)
     die(EXIT_FAILED, "%d: no such process; for a file of this name, write ./%d", pid, pid);
   if (!maps)

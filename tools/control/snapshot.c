@@ -93,9 +93,9 @@ int snapshot_process(const char *pid) {
   copy_shared_text(output, header->output, sizeof output);
   copy_shared_text(folder, header->snapshot, sizeof folder);
   out_open(&out, NULL);
-  out_safe(&out, output, strlen(output));
+  out_safe_text(&out, output);
   out_text(&out, *output ? "/" : "");
-  out_safe(&out, folder, strlen(folder));
+  out_safe_text(&out, folder);
   out_char(&out, '\n');
   out_close(&out);
   tracees_close(&tracees);

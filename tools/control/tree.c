@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -12,7 +11,6 @@
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
-#include "common/format/environment.h"
 #include "libctftrace/ctf/known.h"
 #include "libctftrace/drain/standby.h"
 #include "libctftrace/ring/reader.h"

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/base/sys.h"
+#include "common/base/text.h"
 #include "common/elf/dynamic.h"
 #include "libctftrace/ring/file_lock.h"
 #include "tools/util/amounts.h"
@@ -28,7 +29,7 @@ static bool is_of_directory(const char *name, uint64_t directory_id) {
   if (directory_id)
     snprintf(prefix, sizeof prefix, SHARED_FILE_PREFIX "%016llx-",
              (unsigned long long)directory_id);
-  return !strncmp(name, prefix, strlen(prefix)) && strlen(name) < 64;
+  return starts_with(name, prefix) && strlen(name) < 64;
 }
 
 /* Where that fails, the page is one that nobody holds. */
@@ -143,8 +144,8 @@ static bool remove_page(int dir, const char *name, void *context) {
   const struct sweep *sweep = context;
   struct stat status;
   bool is_page = (is_of_directory(name, sweep->directory_id) && strstr(name, "-page-")) ||
-                 !strncmp(name, ".ctftrace-page-", strlen(".ctftrace-page-")) ||
-                 (!strncmp(name, ".recording-", strlen(".recording-")) && !sweep->is_in_use);
+                 starts_with(name, ".ctftrace-page-") ||
+                 (starts_with(name, ".recording-") && !sweep->is_in_use);
   if (!is_page || fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
       (!sweep->directory_id && status.st_uid != geteuid()))
     return true;

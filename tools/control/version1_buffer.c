@@ -2,7 +2,6 @@
 #include "tools/control/version1_buffer.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>

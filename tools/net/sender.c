@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "common/base/text.h"
 #include "common/format/files.h"
 #include "common/format/usage.h"
 #include "libctftrace/ring/layout.h"
@@ -333,7 +334,7 @@ void sender_take(struct sender *self, const struct sink_trace *trace, const char
   pthread_mutex_lock(&self->lock);
   if (!file)
     find_trace(self, trace)->stage = STAGE_COMPLETE;
-  else if (strncmp(file, CLOCK_FILE_PREFIX, strlen(CLOCK_FILE_PREFIX)) == 0)
+  else if (starts_with(file, CLOCK_FILE_PREFIX))
     take_clock(self, file, bytes, size);
   else if (strcmp(file, METADATA_FILE) == 0)
     take_metadata(find_trace(self, trace), trace->folder, bytes, size);

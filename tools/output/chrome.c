@@ -129,11 +129,10 @@ static void put_fields(struct json *json, const struct ctfread_value *fields, si
 
 static char *keep_fields(struct observer *observer, const struct ctfread_value *fields) {
   struct output *scratch = &((struct chrome *)observer)->scratch;
-  scratch->at = scratch->buffer;
+  out_clear(scratch);
   put_fields(&(struct json){.out = scratch}, fields, 0, NULL);
-  return scratch->at == scratch->buffer
-             ? NULL
-             : must_have(strndup(scratch->buffer, scratch->at - scratch->buffer));
+  return scratch->at == scratch->buffer ? NULL
+                                        : must_have(strndup(scratch->buffer, out_length(scratch)));
 }
 
 static void put_log_line(struct chrome *chrome, const struct ctfread_item *event) {

@@ -158,8 +158,7 @@ static void add_label(struct json *json, struct output *path, const struct ctfre
     out_text(path, label);
   }
   if (count)
-    out_json(json_item(json, path->buffer + 1), path->buffer + start,
-             path->at - path->buffer - start);
+    out_json(json_item(json, path->buffer + 1), path->buffer + start, out_length(path) - start);
 }
 
 /* "peer.state": "listen", for every enumeration within `value`. `path` is the way to it. */
@@ -169,7 +168,7 @@ static void add_labels(struct json *json, struct output *path, const struct ctfr
     add_label(json, path, value);
     return;
   }
-  size_t length = path->at - path->buffer;
+  size_t length = out_length(path);
   for (uint32_t i = 0; i < (is_variant ? 1 : value->count); i++) {
     struct ctfread_value part = is_array ? ctfread_element(value, i) : value->members[i];
     out_char(path, '.');
@@ -219,7 +218,7 @@ static void print_json(struct printer *printer, const struct ctfread_item *event
   if (layout->has_names) {
     out_json_labels(printer, event, layout);
   } else if (layout->has_labels) {
-    printer->scratch.at = printer->scratch.buffer;
+    out_clear(&printer->scratch);
     out_text(out, ",\"labels\":{");
     add_labels(&(struct json){.out = out}, &printer->scratch, event->scope[CTFREAD_PAYLOAD]);
     out_char(out, '}');
@@ -239,8 +238,8 @@ static void end_cell(struct printer *printer) {
   struct output *cell = &printer->scratch;
   out_char(&printer->out, ',');
   if (cell->at > cell->buffer)
-    out_csv(&printer->out, cell->buffer, cell->at - cell->buffer);
-  cell->at = cell->buffer;
+    out_csv(&printer->out, cell->buffer, out_length(cell));
+  out_clear(cell);
 }
 
 static void print_csv(struct printer *printer, const struct ctfread_item *event,
@@ -253,7 +252,7 @@ static void print_csv(struct printer *printer, const struct ctfread_item *event,
     out_signed(out, offset_of(printer, event));
   out_snippet(out, &layout->name);
   out_snippet(out, author_of(printer, event));
-  cell->at = cell->buffer;
+  out_clear(cell);
   out_json_payload(printer, cell, event, layout);
   end_cell(printer);
   out_json_context(cell, event, layout);
@@ -262,6 +261,19 @@ static void print_csv(struct printer *printer, const struct ctfread_item *event,
     out_json_stack(cell, stack);
   end_cell(printer);
   out_char(out, '\n');
+}
+
+void printer_open(struct printer *printer) {
+  out_open_memory(&printer->scratch);
+  out_open_memory(&printer->message);
+}
+
+void printer_close(struct printer *printer) {
+  free_layouts(printer);
+  symbols_free(printer->symbols);
+  out_close(&printer->scratch);
+  out_close(&printer->message);
+  out_close(&printer->out);
 }
 
 void print_heading(struct printer *printer) {
@@ -289,7 +301,7 @@ void print_event(struct printer *printer, const struct ctfread_item *event) {
 void print_loss(struct printer *printer, const struct ctfread_item *loss) {
   bool in_line = printer->format == FORMAT_TEXT;
   struct output *out = in_line ? &printer->out : &printer->scratch;
-  printer->scratch.at = printer->scratch.buffer;
+  out_clear(&printer->scratch);
   if (loss->has_time)
     out_text_time(out, loss->time_ns);
   out_colour(out, COLOUR_ALERT);
@@ -308,5 +320,5 @@ void print_loss(struct printer *printer, const struct ctfread_item *loss) {
     return;
   }
   out_flush(&printer->out);
-  warning("%.*s", (int)(out->at - out->buffer), out->buffer);
+  warning("%.*s", (int)out_length(out), out->buffer);
 }

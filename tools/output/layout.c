@@ -16,13 +16,13 @@
 #include "tools/util/trace_values.h"
 
 static struct output *begin_snippet(struct printer *printer) {
-  printer->scratch.at = printer->scratch.buffer;
+  out_clear(&printer->scratch);
   printer->scratch.colour = printer->out.colour && printer->format == FORMAT_TEXT;
   return &printer->scratch;
 }
 
 static struct snippet end_snippet(const struct output *scratch) {
-  size_t length = scratch->at - scratch->buffer;
+  size_t length = out_length(scratch);
   char *text = must_have(calloc(length + SNIPPET_BLOCK, 1));
   return (struct snippet){memcpy(text, scratch->buffer, length), length};
 }

@@ -1,7 +1,6 @@
 /* pprof's profile.proto, in gzip: a sample for each stack, with names and lines filled in. */
 #include "tools/output/export.h"
 #include "tools/pack/compress.h"
-#include "tools/util/message.h"
 
 /* The numbers of the fields, by message. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
@@ -54,8 +53,8 @@ static void put_bytes(struct output *out, unsigned field, const char *bytes, siz
 
 /* Leaves `message` empty, for the next one. */
 static void put_message(struct output *out, unsigned field, struct output *message) {
-  put_bytes(out, field, message->buffer, message->at - message->buffer);
-  message->at = message->buffer;
+  put_bytes(out, field, message->buffer, out_length(message));
+  out_clear(message);
 }
 
 /* Strings must be UTF-8, and pprof prints them as they are. */
@@ -166,7 +165,7 @@ void export_pprof(struct output *out, struct analysis *analysis, enum weight wei
   put_head(&writer, analysis, weight);
   DICT_EACH(const struct flame_node, node, nodes)
     put_sample(&writer, node);
-  put_compressed(out, writer.profile.buffer, writer.profile.at - writer.profile.buffer);
+  put_compressed(out, writer.profile.buffer, out_length(&writer.profile));
   export_warn_of_weight(&nodes, analysis, weight);
   for (struct output **message = messages; *message; message++)
     out_close(*message);

@@ -92,6 +92,11 @@ void out_json_names(struct printer *printer, const struct ctfread_item *event,
                     const struct layout *layout);
 
 /* formats.c */
+/* Opens the printer's own buffers, and closes all that it has. The caller opens `out`, and gives it
+ * `symbols`. */
+void printer_open(struct printer *printer);
+void printer_close(struct printer *printer);
+
 void print_heading(struct printer *printer);
 /* Takes CTFREAD_STATE items too, and only learns from them. */
 void print_event(struct printer *printer, const struct ctfread_item *event);

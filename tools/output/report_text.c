@@ -20,13 +20,6 @@ struct writer {
   bool is_tight;         /* As write_table() has it. */
 };
 
-static size_t width_of(const char *text, size_t length) {
-  size_t width = 0;
-  for (size_t i = 0; i < length; i++)
-    width += (text[i] & 0xc0) != 0x80;
-  return width;
-}
-
 /* How many bytes the first `width` characters take. */
 static size_t bytes_of(const char *text, size_t length, size_t width) {
   size_t i = 0;
@@ -38,7 +31,7 @@ static size_t bytes_of(const char *text, size_t length, size_t width) {
 /* Writes the scratch text. If it is too wide, a path loses its middle and any other its end. */
 static void put_scratch(struct writer *writer, size_t room) {
   const char *text = writer->scratch.buffer;
-  size_t length = writer->scratch.at - text, width = width_of(text, length);
+  size_t length = writer->scratch.at - text, width = text_width(text, length);
   if (width <= room) {
     out_bytes(writer->out, text, length);
     return;
@@ -67,7 +60,7 @@ static bool is_squeezed_call(const struct writer *writer, const struct column *c
 static size_t draft(struct writer *writer, const struct table *table, const struct cell *row,
                     size_t column) {
   struct output *scratch = &writer->scratch;
-  scratch->at = scratch->buffer;
+  out_clear(scratch);
   if (row && writer->is_tight && !row[column].present)
     out_char(scratch, '-');
   else if (row && is_squeezed_call(writer, &table->columns[column], &row[column]))
@@ -76,7 +69,7 @@ static size_t draft(struct writer *writer, const struct table *table, const stru
     out_cell(scratch, writer->report->analysis, &table->columns[column], &row[column]);
   else
     out_text(scratch, table->columns[column].title);
-  return width_of(scratch->buffer, scratch->at - scratch->buffer);
+  return text_width(scratch->buffer, out_length(scratch));
 }
 
 static bool has_value(const struct table *table, size_t rows, size_t column) {
@@ -223,9 +216,9 @@ static void put_parts(struct writer *writer, const struct table *parts) {
   struct output *scratch = &writer->scratch;
   for (size_t i = 0; parts && i < parts->count && i < PARTS_SHOWN; i++) {
     const struct cell *part = parts->rows[i];
-    scratch->at = scratch->buffer;
+    out_clear(scratch);
     out_duration(scratch, part[PART_TIME].number);
-    int width = (int)(scratch->at - scratch->buffer);
+    int width = (int)out_length(scratch);
     out_char(scratch, ' ');
     out_part(scratch, part, false);
     if (part[PART_COUNT].number > 1 && part[PART_MAX].present) {
@@ -312,7 +305,7 @@ static size_t rows_that_fit(const struct writer *writer) {
 static void out_moment(struct writer *writer, int64_t time_ns, char day[static 11]) {
   enum { DAY = 10, TO_MILLISECONDS = 23 };
   struct output *scratch = &writer->scratch;
-  scratch->at = scratch->buffer;
+  out_clear(scratch);
   out_local_time(scratch, time_ns);
   size_t from = memcmp(day, scratch->buffer, DAY) ? 0 : DAY + 1;
   memcpy(day, scratch->buffer, DAY);

@@ -2,7 +2,6 @@
 #include "tools/query/catalog.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/format/libc.h"

@@ -115,15 +115,15 @@ static char *keep(struct observer *observer, const struct ctfread_value *fields)
   struct output *out = &self->scratch;
   if (!wants(self, SPANS) || !fields || !fields->count)
     return NULL;
-  out->at = out->buffer;
+  out_clear(out);
   out_fields(out, fields, 0, NULL, NULL);
-  return must_have(strndup(out->buffer, out->at - out->buffer));
+  return must_have(strndup(out->buffer, out_length(out)));
 }
 
 static void add_span(struct derived *self, const struct step *step) {
   const struct scope *scope = step->scope;
   struct output *out = &self->scratch;
-  out->at = out->buffer;
+  out_clear(out);
   out_char(out, '{');
   out_text(out, step->kept ?: "");
   out_fields(out, step->fields, step->first_field, step->kept_class, "_2");

@@ -40,19 +40,12 @@ static void out_plain(struct output *out, struct datum datum,
     out_json_datum(out, datum);
 }
 
-static size_t width_of(const char *text) {
-  size_t width = 0;
-  for (; *text; text++)
-    width += (*text & 0xc0) != 0x80;
-  return width;
-}
-
 static void hold(struct results *results, int place, struct datum datum) {
   struct result_column *column = &results->columns[place];
-  size_t start = results->held.at - results->held.buffer;
+  size_t start = out_length(&results->held);
   out_plain(&results->held, datum, out_safe);
   out_char(&results->held, 0);
-  size_t width = width_of(results->held.buffer + start);
+  size_t width = text_width(results->held.buffer + start, out_length(&results->held) - start - 1);
   if (results->rows > ROWS_MEASURED)
     return;
   if (width > column->width)
@@ -66,14 +59,15 @@ static void write_held(struct results *results) {
     size_t blanks = 0;
     for (int i = 0; i < results->count; i++, cell = strchr(cell, 0) + 1) {
       const struct result_column *column = &results->columns[i];
-      size_t width = width_of(cell), padding = column->width > width ? column->width - width : 0;
+      size_t width = text_width(cell, strlen(cell)),
+             padding = column->width > width ? column->width - width : 0;
       for (blanks += column->has_text ? 0 : padding; blanks && *cell; blanks--)
         out_char(out, ' ');
       out_text(out, cell);
       blanks += 2 + (column->has_text ? padding : 0);
     }
   }
-  results->held.at = results->held.buffer;
+  out_clear(&results->held);
 }
 
 static void write_row(struct results *results, enum result_format format, bool is_heading) {
@@ -94,7 +88,7 @@ static void write_row(struct results *results, enum result_format format, bool i
   }
   if (format == RESULT_JSONL)
     json_end_line(&json);
-  if (results->rows++ >= ROWS_MEASURED || results->held.at - results->held.buffer > BYTES_MEASURED)
+  if (results->rows++ >= ROWS_MEASURED || out_length(&results->held) > BYTES_MEASURED)
     write_held(results);
 }
 

@@ -6,7 +6,6 @@
 #include "common/format/classes.h"
 #include "tools/analysis/handlers.h"
 #include "tools/analysis/sections.h"
-#include "tools/output/value.h"
 #include "tools/query/derived.h"
 #include "tools/util/log_line.h"
 #include "tools/util/message.h"
@@ -295,7 +294,7 @@ struct datum scan_value(struct scan *scan, size_t column) {
   const struct ctfread_item *event = scan->event;
   const struct ctfread_trace *trace = scan->row ? scan->row->trace : event->trace;
   struct output *scratch = &scan->scratch;
-  scratch->at = scratch->buffer;
+  out_clear(scratch);
   switch (scan->relation->attributes[column].supply) {
   case FROM_ROW:
     return scan->row ? scan->row->values[column] : NO_DATUM;

@@ -21,8 +21,8 @@ static int check(sqlite3 *db, int status) {
 /* Empties `text`. */
 static sqlite3_stmt *prepare(sqlite3 *db, struct output *text) {
   sqlite3_stmt *statement;
-  check(db, sqlite3_prepare_v2(db, text->buffer, (int)(text->at - text->buffer), &statement, NULL));
-  text->at = text->buffer;
+  check(db, sqlite3_prepare_v2(db, text->buffer, (int)out_length(text), &statement, NULL));
+  out_clear(text);
   return statement;
 }
 
@@ -41,7 +41,7 @@ static int bind_datum(sqlite3_stmt *insert, int place, struct datum datum, struc
   if (datum.type == DATUM_JSON) {
     out_json_for_sql(scratch, datum.text, datum.length);
     datum = written_datum(DATUM_TEXT, scratch);
-    scratch->at = scratch->buffer;
+    out_clear(scratch);
   }
   return datum.type == DATUM_NULL   ? sqlite3_bind_null(insert, place)
          : datum.type == DATUM_REAL ? sqlite3_bind_double(insert, place, datum.real)

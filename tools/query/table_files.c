@@ -83,7 +83,7 @@ static void add_row(struct writer *writer, struct scan *scan, const struct relat
   struct table_file *file = file_for(writer, relation);
   struct output *out = &file->held;
   struct json json = {.out = out};
-  size_t before = out->at - out->buffer;
+  size_t before = out_length(out);
   json_object(&json, NULL);
   for (size_t i = 0; i < relation->width; i++) {
     struct datum datum = scan_value(scan, i);
@@ -98,8 +98,8 @@ static void add_row(struct writer *writer, struct scan *scan, const struct relat
   }
   json_end_line(&json);
   file->rows++;
-  writer->held_size += out->at - out->buffer - before;
-  if (out->at - out->buffer >= MEMBER_SIZE)
+  writer->held_size += out_length(out) - before;
+  if (out_length(out) >= MEMBER_SIZE)
     flush(writer, file);
   for (size_t i = 0; writer->held_size > HELD_MOST && i < writer->dataset.catalog.relations.count;
        i++)

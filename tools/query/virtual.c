@@ -193,7 +193,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
   }
   struct datum datum = scan_value(cursor->scan, column);
   if (datum.type == DATUM_JSON) {
-    cursor->scratch.at = cursor->scratch.buffer;
+    out_clear(&cursor->scratch);
     out_json_for_sql(&cursor->scratch, datum.text, datum.length);
     datum = written_datum(DATUM_TEXT, &cursor->scratch);
   }

@@ -45,10 +45,10 @@ void finish_trace(struct schema *schema, const char *folder, bool is_unfinished)
     schema_as_json(schema, &text);
   else
     schema_as_tsdl(schema, &text);
-  if (text.at - text.buffer > MODEL_MAX_TEXT)
+  if (out_length(&text) > MODEL_MAX_TEXT)
     die(EXIT_FAILED, "the metadata would pass the limit of %d MiB; convert fewer traces at once",
         MODEL_MAX_TEXT >> 20);
-  write_file(folder, METADATA_FILE, text.buffer, text.at - text.buffer);
+  write_file(folder, METADATA_FILE, text.buffer, out_length(&text));
   out_close(&text);
   if (is_unfinished)
     write_file(folder, CUT_OFF_FILE, "", 0);

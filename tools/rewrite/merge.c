@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/text.h"
 #include "common/format/environment.h"
 #include "common/format/files.h"
 #include "common/format/rewritten.h"
@@ -72,8 +73,7 @@ static uint32_t process_of(struct merger *self, const struct ctfread_item *item)
 static bool is_common(const struct merger *self, const char *name,
                       const struct ctfread_value *first) {
   /* Those would make it one process or snapshot among others. */
-  if (strncmp(name, ENV_MERGED_PREFIX, strlen(ENV_MERGED_PREFIX)) == 0 ||
-      strncmp(name, ENV_SNAPSHOT, strlen(ENV_SNAPSHOT)) == 0)
+  if (starts_with(name, ENV_MERGED_PREFIX) || starts_with(name, ENV_SNAPSHOT))
     return false;
   for (size_t i = 0; i < self->numbered; i++) {
     if (self->processes[i] == WHOLE_TRACE)

@@ -333,8 +333,7 @@ static void packetize(const struct schema *schema, struct output *text, struct o
     if (at[0] == '\n' && at[-1] == '\n')
       *at = 0;
   out_char(text, 0);
-  size_t content_size = HEAD_SIZE + (text->at - text->buffer),
-         packet_size = padded_to_page(content_size);
+  size_t content_size = HEAD_SIZE + (out_length(text)), packet_size = padded_to_page(content_size);
   struct bits packet = {0};
   bits_put(&packet, CTF_MAGIC, 32, false);
   bits_put_bytes(&packet, schema->uuid, sizeof schema->uuid);
@@ -361,11 +360,11 @@ void schema_as_tsdl(const struct schema *schema, struct output *out) {
   for (const struct clock_class *clock = schema->clocks; clock; clock = clock->next)
     print_clock(&p, clock, &p.types);
   print_body(&p);
-  out_bytes(&p.types, p.body.buffer, p.body.at - p.body.buffer);
+  out_bytes(&p.types, p.body.buffer, out_length(&p.body));
   if (proposal)
     packetize(schema, &p.types, out);
   else
-    out_bytes(out, p.types.buffer, p.types.at - p.types.buffer);
+    out_bytes(out, p.types.buffer, out_length(&p.types));
   out_close(&p.types);
   out_close(&p.body);
   dict_free(&p.declared);

@@ -3,7 +3,6 @@
 #include "tools/symbols/binary.h"
 
 #include <dwarf.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

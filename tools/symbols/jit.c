@@ -17,6 +17,7 @@
 #include "common/base/usage.h"
 #include "common/format/environment.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 #include "tools/util/order.h"
 #include "tools/util/trace_values.h"
 
@@ -30,26 +31,19 @@ struct jit_code {
   const char *name;
 };
 
-static int64_t ns_of(struct timespec time) {
-  return time.tv_sec * (int64_t)SECOND + time.tv_nsec;
-}
-
 /* Whether the process that has the pid now is old enough to be the traced one. */
 static bool still_runs(const struct jit *jit, uid_t *user, int64_t *born_ns) {
   enum { START_TIME = 19 }; /* Words after the name. */
   char path[48], text[1024];
   struct stat status;
-  struct timespec now, since_boot;
   snprintf(path, sizeof path, "/proc/%" PRId64 "/stat", jit->pid);
   long size = sys_read_file(AT_FDCWD, path, text, sizeof text - 1);
   text[size > 0 ? size : 0] = 0;
   const char *name_end = strrchr(text, ')');
   if (!name_end || stat(path, &status))
     return false;
-  clock_gettime(CLOCK_REALTIME, &now);
-  clock_gettime(CLOCK_BOOTTIME, &since_boot);
   int64_t began_ns =
-      ns_of(now) - ns_of(since_boot) +
+      now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME) +
       (int64_t)(number_after_words(name_end + 1, START_TIME) * (SECOND / sysconf(_SC_CLK_TCK)));
   if (began_ns - TICK_NS > jit->start_ns)
     return false;
@@ -61,7 +55,7 @@ static bool still_runs(const struct jit *jit, uid_t *user, int64_t *born_ns) {
 static const char *flaw_of(const struct jit *jit, const struct stat *file) {
   struct stat trace = {0};
   uid_t user = geteuid();
-  int64_t written_ns = ns_of(file->st_mtim), born_ns = jit->start_ns;
+  int64_t written_ns = timespec_ns(file->st_mtim), born_ns = jit->start_ns;
   bool runs = !jit->was_replaced && still_runs(jit, &user, &born_ns);
   stat(ctfread_trace_path(jit->trace), &trace);
   if (file->st_uid && file->st_uid != geteuid() && file->st_uid != user &&

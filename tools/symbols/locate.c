@@ -15,6 +15,7 @@
 
 #include "common/base/values.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 enum { BUILD_ID_MAX = 64 };
 
@@ -95,8 +96,7 @@ static bool is_same(const struct search *search, int fd, const struct stat *stat
   bool same = size == (ssize_t)search->id_size && (!id || !memcmp(id, search->id, size));
   elf_end(elf);
   /* With no build id, the only proof is that nothing has touched the file since. */
-  int64_t touched_ns = status->st_ctim.tv_sec * 1000000000LL + status->st_ctim.tv_nsec;
-  return same && (size || touched_ns <= search->wanted->loaded_ns);
+  return same && (size || timespec_ns(status->st_ctim) <= search->wanted->loaded_ns);
 }
 
 __attribute__((format(printf, 2, 3))) static void try_file(struct search *search,

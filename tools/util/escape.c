@@ -49,6 +49,13 @@ static inline void out_escaped(struct output *out, const char *text, size_t leng
   }
 }
 
+size_t text_width(const char *text, size_t length) {
+  size_t width = 0;
+  for (size_t i = 0; i < length; i++)
+    width += (text[i] & 0xc0) != 0x80;
+  return width;
+}
+
 void out_safe(struct output *out, const char *text, size_t length) {
   out_escaped(out, text, length, STYLE_SAFE);
 }

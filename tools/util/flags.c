@@ -181,6 +181,15 @@ int parse_choice(const char *flag, const char *value, const char *const *choices
   die(EXIT_USAGE, "%s %s: no such choice; use %s", flag, value, list);
 }
 
+bool parse_count(struct span text, uint64_t *count) {
+  struct number number;
+  const char *at = text.at;
+  if (!read_number(&at, &number) || !number.whole || at != text.at + text.length)
+    return false;
+  *count = number.integer;
+  return true;
+}
+
 const char *parse_level(const char *typed) {
   static const char *const names[] = {"error", "warning", "info", "debug", NULL};
   return typed ? names[parse_choice("--level", typed, names)] : NULL;

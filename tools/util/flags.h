@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/base/values.h"
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a row reads as its help does. */
 struct flag {
   const char *name;     /* "format", for --format; NULL ends a table. */
@@ -37,6 +39,9 @@ int parse_flags(const struct usage *usage, int argc, char **argv);
 /* The index of `value` in `choices`, which ends in NULL; or exits with EXIT_USAGE and lists them.
  * `flag` is for that message: "--format". */
 int parse_choice(const char *flag, const char *value, const char *const *choices);
+
+/* A whole number, such as 12, 1_000 or 1e6. */
+bool parse_count(struct span text, uint64_t *count);
 
 #define LEVEL_FLAG(typed) \
   { "level", 0, "LEVEL", "the least severe level: error, warning, info or debug", &(typed), false }

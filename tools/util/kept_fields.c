@@ -1,7 +1,6 @@
 /* A value with members or elements is kept as its JSON, under the kind CTFREAD_STRUCT. */
 #include "tools/util/kept_fields.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,10 +36,10 @@ void fields_keep(struct field_writer *writer, struct kept_fields *kept,
     struct ctfread_value value = payload->members[i];
     if (value.kind >= CTFREAD_STRUCT) {
       struct output *scratch = &writer->draft;
-      scratch->at = scratch->buffer;
+      out_clear(scratch);
       writer->as_json(scratch, &payload->members[i]);
       value = (struct ctfread_value){
-          .text = scratch->buffer, .count = scratch->at - scratch->buffer, .kind = CTFREAD_STRUCT};
+          .text = scratch->buffer, .count = out_length(scratch), .kind = CTFREAD_STRUCT};
     }
     if (has_bytes(&value)) {
       reserve(kept, size + value.count);
@@ -103,7 +102,7 @@ static void put_value(struct output *out, value_writer *write, const struct ctfr
 void fields_draft_label(struct field_writer *writer, struct run_fields fields) {
   struct output *scratch = &writer->draft;
   struct named_value field;
-  scratch->at = scratch->buffer;
+  out_clear(scratch);
   for (size_t at = 0; next_field(fields, &at, &field);) {
     out_format(scratch, "%s%s%s=", scratch->at > scratch->buffer ? " " : "", field.prefix,
                field.name);
@@ -114,7 +113,7 @@ void fields_draft_label(struct field_writer *writer, struct run_fields fields) {
 void fields_draft_json(struct field_writer *writer, struct run_fields fields) {
   struct json json = {.out = &writer->draft};
   struct named_value field;
-  json.out->at = json.out->buffer;
+  out_clear(json.out);
   json_object(&json, NULL);
   for (size_t at = 0; next_field(fields, &at, &field);) {
     char *key = formatted("%s%s", field.prefix, field.name);
@@ -126,7 +125,7 @@ void fields_draft_json(struct field_writer *writer, struct run_fields fields) {
 
 bool fields_draft_one(struct field_writer *writer, struct run_fields fields, const char *name) {
   struct named_value field;
-  writer->draft.at = writer->draft.buffer;
+  out_clear(&writer->draft);
   for (size_t at = 0; next_field(fields, &at, &field);) {
     size_t length = strlen(field.prefix);
     if (strncmp(name, field.prefix, length) != 0 || strcmp(name + length, field.name) != 0)

@@ -183,8 +183,8 @@ static bool out_conversion(struct output *out, const struct ctftrace_conversion 
 
 struct ctfread_value log_message(struct output *memory, const struct ctfread_item *event) {
   const char *at = ctfread_class_format(event->event_class);
-  memory->at = memory->buffer;
-  for (uint32_t taken = 0; *at && memory->at - memory->buffer < LONGEST;) {
+  out_clear(memory);
+  for (uint32_t taken = 0; *at && out_length(memory) < LONGEST;) {
     const char *percent = strchrnul(at, '%');
     out_bytes(memory, at, percent - at);
     if (!*percent)
@@ -195,7 +195,7 @@ struct ctfread_value log_message(struct output *memory, const struct ctfread_ite
     at = conversion.end;
     taken = conversion.taken;
   }
-  size_t length = memory->at - memory->buffer;
+  size_t length = out_length(memory);
   out_char(memory, 0);
   return (struct ctfread_value){.text = memory->buffer,
                                 .count = length < UINT32_MAX ? length : UINT32_MAX,

@@ -22,6 +22,15 @@ void out_open_memory(struct output *out);
 void out_flush(struct output *out);
 void out_close(struct output *out);
 
+/* Of what is in the buffer, which for an output to memory is the whole text. */
+static inline size_t out_length(const struct output *out) {
+  return out->at - out->buffer;
+}
+
+static inline void out_clear(struct output *out) {
+  out->at = out->buffer;
+}
+
 void out_make_room(struct output *out);
 void out_long_bytes(struct output *out, const void *bytes, size_t size);
 
@@ -75,6 +84,9 @@ void out_time(struct output *out, int64_t ns);
 void out_local_time(struct output *out, int64_t ns);
 
 /* Users' text (escape.c) */
+
+/* The characters in a text of UTF-8. */
+size_t text_width(const char *text, size_t length);
 
 /* For a terminal: control characters, and bytes that are not UTF-8, become \n, \x1b and so on. */
 void out_safe(struct output *out, const char *text, size_t length);

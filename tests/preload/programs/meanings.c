@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
     fputs(event ? event->name : "none", stdout);
     for (const struct libc_field *field = event ? event->fields : NULL; field && field->name;
          field++)
-      printf(" %s%s", field->name, word_for(libc_field_named(event, field->name)->meaning));
+      printf(" %s%s", field->name, word_for(field->meaning));
     putchar('\n');
   }
   return 0;

@@ -1,13 +1,12 @@
 /* A thread follows the trace's files, so a terminal that is slow or gone never holds up the drain.
  * It prints up to the time before which the drain has written all rings, and so in order. */
-#include "tools/commands/watch.h"
+#include "tools/watch/watch.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,8 +18,8 @@
 #include "tools/input/filter.h"
 #include "tools/output/printer.h"
 #include "tools/pack/key.h"
-#include "tools/util/files.h"
 #include "tools/util/message.h"
+#include "tools/util/now.h"
 
 #define WITHOUT_HEAP "*, -libc_mem:*, libc_mem:m*map"
 /* These say which file a descriptor is. */
@@ -71,7 +70,7 @@ static void flush_lines(struct watch *watch) {
     else
       watch->is_unread = errno != EINTR;
   }
-  out->at = out->buffer;
+  out_clear(out);
 }
 
 static bool is_wanted(struct watch *watch, const struct ctfread_item *event) {
@@ -105,19 +104,13 @@ static void show_until(struct watch *watch, uint64_t cycles) {
   for (const struct ctfread_item *item;
        !watch->is_unread && (item = ctfread_next_until(watch->reader, cycles));) {
     show_item(watch, item);
-    if (out->at - out->buffer > TEXT_AT_A_TIME)
+    if (out_length(out) > TEXT_AT_A_TIME)
       flush_lines(watch);
   }
   flush_lines(watch);
 }
 
 /* Calls that have not returned */
-
-static int64_t wall_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static void show_blocked_call(struct output *out, const struct open_call *call, const char *name,
                               int64_t time_ns, int64_t wait_ns) {
@@ -148,7 +141,7 @@ static void show_blocked(struct watch *watch, int64_t time_ns) {
   struct map told = {0};
   struct top top;
   live_look(&watch->live);
-  watch->looked_ns = wall_ns();
+  watch->looked_ns = now_on(CLOCK_REALTIME);
   top_build(&top, &watch->live);
   DICT_EACH(const struct open_call, call, top.analysis.open_calls) {
     const struct live_call *seen = top_seen_call(call);
@@ -175,11 +168,7 @@ static void close_trace(struct watch *watch) {
     return;
   show_until(watch, UINT64_MAX);
   descriptor_names_free(watch->names);
-  free_layouts(&watch->printer);
-  symbols_free(watch->printer.symbols);
-  out_close(&watch->printer.out);
-  out_close(&watch->printer.scratch);
-  out_close(&watch->printer.message);
+  printer_close(&watch->printer);
   ctfread_close(watch->reader);
   watch->reader = NULL;
 }
@@ -194,8 +183,7 @@ static void open_trace(struct watch *watch, const char *folder) {
   watch->printer = (struct printer){.symbols = symbols_new(&no_symbol_flags, true),
                                     .machines = &watch->machines};
   out_open_memory(&watch->printer.out);
-  out_open_memory(&watch->printer.scratch);
-  out_open_memory(&watch->printer.message);
+  printer_open(&watch->printer);
   watch->printer.out.colour = wants_colour(STDERR_FILENO);
   if (watch->filter)
     filter_forget_classes(watch->filter);
@@ -220,7 +208,7 @@ static void *follow_trace(void *context) {
     if (!watch->reader || written.is_all)
       continue;
     show_until(watch, written.until.ticks);
-    if (llabs(wall_ns() - watch->looked_ns) >= LOOK_EVERY_NS)
+    if (llabs(now_on(CLOCK_REALTIME) - watch->looked_ns) >= LOOK_EVERY_NS)
       show_blocked(watch, (int64_t)written.until.wall_ns);
   }
   close_trace(watch);
