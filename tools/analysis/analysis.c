@@ -328,7 +328,7 @@ void analysis_free(struct analysis *analysis) {
       &analysis->locks,    &analysis->waiters,   &analysis->scopes,     &analysis->scope_paths,
       &analysis->counters, &analysis->tallies,   &analysis->streams,    &analysis->logs,
       &analysis->failures, &analysis->left_open, &analysis->open_calls, &analysis->lock_places};
-  for (size_t i = 0; i < sizeof dicts / sizeof *dicts; i++)
+  for (size_t i = 0; i < sizeof dicts / sizeof(void *); i++)
     dict_free(dicts[i]);
   gaps_free(&analysis->gaps);
   free(analysis->memory.uses);
