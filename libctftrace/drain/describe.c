@@ -10,7 +10,6 @@
 #include "libctftrace/drain/classes.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/folder.h"
-#include "libctftrace/drain/members.h"
 #include "libctftrace/session/requests.h"
 
 /* `copy` is for the value, which may lack its NUL. */

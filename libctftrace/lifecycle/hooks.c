@@ -20,7 +20,6 @@
 #include "libctftrace/session/requests.h"
 #include "libctftrace/state/attach.h"
 #include "libctftrace/state/draining.h"
-#include "libctftrace/state/host.h"
 #include "libctftrace/state/membership.h"
 
 void ctftrace_hook_thread_expected(void) {

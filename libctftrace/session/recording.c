@@ -11,7 +11,6 @@
 
 #include "common/base/sys.h"
 #include "common/format/classes.h"
-#include "common/format/environment.h"
 #include "libctftrace/ring/file_lock.h"
 
 enum { MIB = 1024 * 1024, LEAST_FILE_SIZE = MIB, FIRST_PAGES = 8192 };

@@ -3,11 +3,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "common/base/values.h"
 #include "tools/analysis/sums.h"
-#include "tools/util/message.h"
 #include "tools/util/trace_values.h"
 
 const char *analysis_text(struct analysis *analysis, const char *format, ...) {

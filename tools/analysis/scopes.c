@@ -8,7 +8,6 @@
 #include "tools/analysis/handlers.h"
 #include "tools/analysis/nesting.h"
 #include "tools/analysis/runs.h"
-#include "tools/util/message.h"
 
 enum { PATH_DEPTH_MAX = 256 };
 
