@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/base/values.h"
 #include "tools/analysis/analysis.h"
 #include "tools/analysis/sections.h"
 
@@ -26,18 +25,16 @@ static void finish(struct observer *observer) {
   printf("%s finished\n", ((struct watcher *)observer)->name);
 }
 
-/* Each row as its keys, and the figure that ranks it. */
+/* Each row as its last text, which names it, and the figure that ranks it. */
 static void print_section(const char *label, const struct section *section,
                           const struct table *table) {
-  for (size_t row = 0; row < table->count; row++) {
-    printf("%s %s", label, section->name);
-    for (size_t i = 0; i < table->width; i++)
-      if (span_is(span_of(table->columns[i].key), section->keys) &&
-          table->columns[i].type == CELL_TEXT)
-        printf(" %s", table->rows[row][i].text ?: "-");
-    printf(" %" PRIu64 "\n",
+  size_t name = 0;
+  for (size_t i = 0; i < table->width; i++)
+    if (table->columns[i].type == CELL_TEXT && table->columns[i].shown == IN_TEXT)
+      name = i;
+  for (size_t row = 0; row < table->count; row++)
+    printf("%s %s %s %" PRIu64 "\n", label, section->name, table->rows[row][name].text,
            table->rows[row][column_named(table->columns, section->rank_by)].number);
-  }
 }
 
 static void conclude(const char *label, struct analysis *analysis) {

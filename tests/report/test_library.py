@@ -24,12 +24,11 @@ class Library(Case):
         self.assertEqual(self.lines("first "), ["open -", "app:job x", "open -", "app:job x", "finished"])
         self.assertEqual(self.lines("second "), ["open -", "app:job /a", "open -", "app:job /b"])
 
-    def test_two_analyses_on_one_pass_give_tables_whose_keys_match(self):
+    def test_two_analyses_on_one_pass_each_give_their_own_tables(self):
         self.assertEqual(self.lines("all files "), ["/b 19", "/a 9"])
-        self.assertEqual(self.lines("all scopes "), ["scope app:job 60"])
+        self.assertEqual(self.lines("all scopes "), ["app:job 60"])
         self.assertEqual(self.lines("some "), [
-            "processes run /b 30", "threads made 0", "files /b 19", "descriptors made /b - - 1",
-            "scopes scope app:job 30",
+            "processes run /b 30", "threads made 0", "files /b 19", "descriptors /b 1", "scopes app:job 30",
             "events app:job_begin 1", "events libc_io:open 1", "events app:job_end 1"])
 
     def test_a_process_that_is_not_there_is_an_answer_and_no_exit(self):

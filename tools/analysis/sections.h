@@ -33,7 +33,6 @@ struct section {
   const char *aliases; /* "lock|waits" */
   const char *title;
   const struct column *columns;
-  const char *keys; /* The columns that say what a row is about, in any run: "kind|name". */
   const char *rank_by;
   void (*fill)(struct analysis *analysis, struct table *table);
 };
