@@ -18,6 +18,7 @@ include tools/query/local.mk
 include tools/watch/local.mk
 include tools/pass/local.mk
 include tools/diff/local.mk
+include tools/page/local.mk
 include tools/output/local.mk
 include tools/analysis/local.mk
 include tools/input/local.mk

@@ -11,6 +11,7 @@ LAYERS = [
     ["examples/"],
     ["tools/commands/"],
     ["tools/query/", "tools/diff/", "tools/watch/"],
+    ["tools/page/"],
     ["tools/pass/", "tools/output/"],
     ["tools/analysis/"],
     ["tools/input/"],

@@ -2,6 +2,7 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_top.py tests/report/test_slowest.py tests/report/test_query.py \
   tests/report/test_diff.py tests/report/test_profiles.py \
   tests/report/test_symbols.py tests/report/test_export.py tests/report/test_page.py \
+  tests/report/test_page_limits.py \
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_sampled_heap.py tests/report/test_mappings.py \
   tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py tests/report/test_peers.py \
@@ -9,7 +10,8 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_functions.py tests/report/test_cpu.py tests/report/test_usage.py
 TESTS += $(report_tests)
 EXTRA_DIST += $(report_tests) tests/report/agreement.py tests/report/cases.py tests/report/generated.py \
-  tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/programs \
+  tests/report/scripted.py tests/report/perfetto.js tests/report/browser.py tests/report/pages.py \
+  tests/report/programs \
   tests/report/package.json tests/report/package-lock.json
 
 check_PROGRAMS += tests/report/observers

@@ -43,6 +43,12 @@ static const char *shared(struct builder *builder, const char *name) {
   return dict_string(&builder->analysis->texts, name);
 }
 
+static struct flame_node *program_node(struct builder *builder, const char *name) {
+  struct flame_node *node = child_of(builder, NULL, shared(builder, name));
+  node->is_program = true;
+  return node;
+}
+
 static struct flame_node *add_frame(struct builder *builder, struct flame_node *parent,
                                     const struct frame *frame) {
   if (frame->outer)
@@ -76,7 +82,7 @@ static struct flame_node *add_frames(struct builder *builder, struct flame_node 
 }
 
 static struct flame_node *add_stack(struct builder *builder, const struct stack *stack) {
-  return add_frames(builder, child_of(builder, NULL, shared(builder, stack->program)), stack);
+  return add_frames(builder, program_node(builder, stack->program), stack);
 }
 
 static void add_heap(struct builder *builder) {
@@ -99,9 +105,8 @@ static void add_heap(struct builder *builder) {
 static void add_waits(struct builder *builder) {
   DICT_EACH(const struct waiter, waiter, builder->analysis->waiters) {
     const struct lock *lock = waiter->lock;
-    struct flame_node *node = waiter->stack
-                                  ? add_stack(builder, waiter->stack)
-                                  : child_of(builder, NULL, shared(builder, lock->process->name));
+    struct flame_node *node = waiter->stack ? add_stack(builder, waiter->stack)
+                                            : program_node(builder, lock->process->name);
     if (!waiter->stack && waiter->thread)
       node = child_of(builder, node, shared(builder, waiter->thread->name));
     node =
@@ -123,7 +128,7 @@ static struct flame_node *add_path(struct builder *builder, const struct scope_p
 
 static struct flame_node *add_program(struct builder *builder, const struct image *image) {
   const char *name = lasting_text(builder->analysis, ctfread_trace_env(image->trace, ENV_PROGRAM));
-  return child_of(builder, NULL, *name ? name : shared(builder, image->process->name));
+  return program_node(builder, *name ? name : image->process->name);
 }
 
 /* An instrumented function is a frame of the stack already. */

@@ -23,7 +23,7 @@ struct flame_node {
   const char *name;
   const char *file; /* This and `line` only from flame_build_by_line(); may be NULL. */
   unsigned line;
-  bool is_function;
+  bool is_function, is_program;
   uint64_t self[WEIGHTS];
 };
 

@@ -46,7 +46,6 @@ analysis_sources = \
   tools/analysis/survey.c \
   tools/analysis/table.c tools/analysis/table.h \
   tools/analysis/thread_time.c \
-  tools/analysis/timeline.c tools/analysis/timeline.h \
   tools/analysis/times.h \
   tools/analysis/usage.c
 tools_ctftrace_SOURCES += $(analysis_sources) tools/analysis/top.c tools/analysis/top.h

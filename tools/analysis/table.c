@@ -7,6 +7,9 @@
 #include "tools/util/message.h"
 #include "tools/util/order.h"
 
+const char *const cell_type_names[] = {"count", "bytes", "time",  "real",
+                                       "id",    "text",  "stack", "table"};
+
 struct table *table_new(const struct column *columns) {
   struct table *table = must_have(calloc(1, sizeof *table));
   table->columns = columns;

@@ -15,6 +15,8 @@ enum cell_type {
   CELL_TABLE,
 };
 
+extern const char *const cell_type_names[CELL_TABLE + 1];
+
 enum shown {
   IN_JSON_ONLY,
   IN_PAGE,

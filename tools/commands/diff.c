@@ -13,7 +13,7 @@
 struct request {
   struct pass_flags pass;
   const char *begins[SIDES], *ends[SIDES];
-  const char *limit, *figures, *names, *least, *top, *json;
+  const char *limit, *figures, *names, *least, *top, *json, *html;
 };
 
 /* A bit for each figure that a section's or a figure's name stands for. */
@@ -114,13 +114,22 @@ static void tell_verdict(const struct diff *diff, struct span unmet) {
     warning("the gate passes on what was compared; the output lists what was not");
 }
 
+static bool is_page_to_stdout(const struct request *request) {
+  return request->html && !strcmp(request->html, "-");
+}
+
 static void write_result(const struct request *request, const struct diff *diff, size_t rows,
                          int status) {
   struct output out, text;
   out_open(&out, NULL);
   out_open_memory(&text);
   text.colour = out.colour;
-  request->json ? diff_write_json(&text, diff) : diff_write_text(&text, diff, rows);
+  if (is_page_to_stdout(request))
+    diff_write_page(&text, diff);
+  else if (request->json)
+    diff_write_json(&text, diff);
+  else
+    diff_write_text(&text, diff, rows);
   /* A closed pipe would make `out` end the command with 0, which a failed gate must never do. */
   if (status == EXIT_GOOD)
     out_bytes(&out, text.buffer, out_length(&text));
@@ -133,6 +142,8 @@ static void write_result(const struct request *request, const struct diff *diff,
 static int compare(const struct request *request, char **paths) {
   struct diff diff = {.options = parse_options(request)};
   size_t rows = parse_rows(request->top) ?: 10;
+  if (request->json && is_page_to_stdout(request))
+    die(EXIT_USAGE, "--json and --html - both write to standard output; give --html a file");
   struct pass passes[SIDES];
   for (int side = 0; side < SIDES; side++) {
     struct pass_flags typed = request->pass;
@@ -140,6 +151,7 @@ static int compare(const struct request *request, char **paths) {
     typed.source.end = request->ends[side] ?: typed.source.end;
     pass_open(&passes[side], paths[side], &typed);
     side_start(&diff.sides[side], paths[side], &passes[side].analysis);
+    passes[side].analysis.wants_scope_paths = request->html;
     pass_run(&passes[side]);
     side_finish(&diff.sides[side]);
     if (ctfread_earlier_runs(passes[side].source.reader))
@@ -151,6 +163,12 @@ static int compare(const struct request *request, char **paths) {
     diff.gate = GATE_UNKNOWN;
 
   int status = diff.options.is_gate && diff.gate != GATE_PASSED ? EXIT_FAILED : EXIT_GOOD;
+  if (request->html && !is_page_to_stdout(request)) {
+    struct output page;
+    out_open(&page, request->html);
+    diff_write_page(&page, &diff);
+    out_close(&page);
+  }
   write_result(request, &diff, rows, status);
   if (diff.options.is_gate)
     tell_verdict(&diff, unmet);
@@ -175,6 +193,7 @@ static int run(int argc, char **argv) {
        true},
       {"top", 'n', "ROWS", "show so many changes of each section, or all", &request.top, false},
       {"json", 0, NULL, "write JSON, with every change", &request.json, false},
+      {"html", 0, "FILE", "write a page with a flame graph of the changes", &request.html, false},
       {"begin", 0, "TIME", "only from this time on both sides, such as +2s", &both->source.begin,
        false},
       {"end", 0, "TIME", "only up to this time on both sides", &both->source.end, false},
@@ -195,6 +214,7 @@ static int run(int argc, char **argv) {
                      "scopes, cpu, memory, leaks, files and locks.\n",
       .examples = "ctftrace diff before after\n"
                   "ctftrace diff --fail-over 10% --figures memory,leaks before after\n"
+                  "ctftrace diff --html changes.html before after\n"
                   "ctftrace diff --old-end +10s --new-begin -10s trace trace\n",
       .flags = flags,
       .groups = SOURCE_GROUPS,

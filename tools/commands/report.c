@@ -8,6 +8,7 @@
 #include "tools/commands/rows_flag.h"
 #include "tools/output/report.h"
 #include "tools/output/value.h"
+#include "tools/page/report.h"
 #include "tools/pass/pass.h"
 #include "tools/util/message.h"
 

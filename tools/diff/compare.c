@@ -10,8 +10,6 @@
 #include "tools/util/message.h"
 #include "tools/util/order.h"
 
-/* A report has hundreds of rows, and chance alone must not change one of them. */
-enum { STANDARD_ERRORS = 4, LEAST_SAMPLES = 3 };
 /* A percentile from a histogram is within 0.2% on each side. */
 static const double HISTOGRAM_ERROR = 0.004;
 

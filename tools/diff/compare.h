@@ -3,6 +3,9 @@
 
 #include "tools/diff/rows.h"
 
+/* A report has hundreds of rows, and chance alone must not change one of them. */
+enum { STANDARD_ERRORS = 4, LEAST_SAMPLES = 3 };
+
 struct diff_options {
   uint32_t chosen;               /* A bit for each figure. */
   const char *names;             /* A list of patterns that rows must match, or NULL. */

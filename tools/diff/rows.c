@@ -10,7 +10,6 @@ enum { FIRST_EPHEMERAL_PORT = 32768 };
 
 struct joiner {
   struct rows *rows;
-  bool by_program; /* Where each side has one program, the two may have any names. */
   bool has_all_stacks;
   int side;
   struct analysis *analysis;
@@ -41,8 +40,7 @@ static const struct cell *cell_of(const struct table *table, const struct cell *
   return cells;
 }
 
-/* Code with no name goes by its module: "libjson.so+0x1a2b" is elsewhere in the next build. */
-static const char *function_name(struct analysis *analysis, const char *label) {
+const char *lasting_function_name(struct analysis *analysis, const char *label) {
   const char *offset = strstr(label, "+0x");
   if (offset)
     return analysis_text(analysis, "(unnamed in %.*s)", (int)(offset - label), label);
@@ -78,7 +76,7 @@ static const char *lasting_lock_name(const struct joiner *joiner, const char *na
     return "(unnamed)";
   size_t place;
   const char *site = frame_label(analysis, stack_site(analysis, allocated_by, &place));
-  return analysis_text(analysis, "(allocated in %s)", function_name(analysis, site));
+  return analysis_text(analysis, "(allocated in %s)", lasting_function_name(analysis, site));
 }
 
 /* The name is NULL for a row that only adds to the section's sum. */
@@ -95,10 +93,10 @@ static struct row name_row(const struct joiner *joiner, enum section_id section,
     row.kind = CELL("kind")->text;
     row.needs_symbols = !strcmp(row.kind, category_names[CATEGORY_FUNCTION]);
     row.name = CELL("name")->text;
-    row.name = row.needs_symbols ? function_name(joiner->analysis, row.name) : row.name;
+    row.name = row.needs_symbols ? lasting_function_name(joiner->analysis, row.name) : row.name;
   } else if (CELL("program")->present) {
-    row.program = joiner->by_program ? CELL("program")->text : NULL;
-    row.name = function_name(joiner->analysis, CELL("function")->text);
+    row.program = joiner->rows->by_program ? CELL("program")->text : NULL;
+    row.name = lasting_function_name(joiner->analysis, CELL("function")->text);
   }
   return row;
 }
@@ -173,7 +171,7 @@ void rows_join(struct rows *rows, struct side sides[SIDES]) {
   struct joiner joiner = {rows, .has_all_stacks = true};
   for (int side = 0; side < SIDES; side++) {
     const struct analysis *analysis = sides[side].analysis;
-    joiner.by_program |= has_several_programs(analysis);
+    rows->by_program |= has_several_programs(analysis);
     joiner.has_all_stacks &= analysis->memory.has_stacks && !analysis->memory.distance;
   }
   for (joiner.side = 0; joiner.side < SIDES; joiner.side++) {

@@ -15,8 +15,12 @@ struct row {
 
 struct rows {
   struct dict all, texts;
+  bool by_program;          /* Where each side has one program, the two may have any names. */
   bool has_unmatched_files; /* On both sides, so that they may be the same under other names. */
 };
 
 void rows_join(struct rows *rows, struct side sides[SIDES]);
 void rows_free(struct rows *rows);
+
+/* Code with no name goes by its module: "libjson.so+0x1a2b" is elsewhere in the next build. */
+const char *lasting_function_name(struct analysis *analysis, const char *label);

@@ -4,7 +4,7 @@
 #include "tools/output/report.h"
 #include "tools/output/words.h"
 
-static const char *const side_names[] = {"old", "new", "both"};
+const char *const side_names[] = {"old", "new", "both"};
 
 static uint64_t value_of(const struct change *change, int side) {
   return change->row->values[side][change->figure];
@@ -177,18 +177,33 @@ static void json_refusal(struct json *json, const struct refusal *refusal, bool 
   json_end_object(json);
 }
 
-void diff_write_json(struct output *out, const struct diff *diff) {
+void diff_json_sides(struct json *json, const struct diff *diff) {
+  for (int side = 0; side < SIDES; side++) {
+    json_object(json, side_names[side]);
+    json_text(json, "path", diff->sides[side].path);
+    json_unsigned(json, "duration_ns", duration_of(&diff->sides[side]));
+    json_coverage(json, diff->sides[side].analysis);
+    json_end_object(json);
+    json->gap = "\n";
+  }
+}
+
+void diff_json_verdict(struct json *json, const struct diff *diff) {
   static const char *const results[] = {"passed", "grew", "unknown"};
+  json_array(json, "not_compared");
+  DICT_EACH(const struct refusal, refusal, diff->refusals) {
+    json->gap = "\n  ";
+    json_refusal(json, refusal, diff->options.is_gate);
+  }
+  json_end_array(json);
+  json->gap = "\n";
+  json_text(json, "gate", diff->options.is_gate ? results[diff->gate] : NULL);
+}
+
+void diff_write_json(struct output *out, const struct diff *diff) {
   struct json json = {.out = out};
   json_object(&json, NULL);
-  for (int side = 0; side < SIDES; side++) {
-    json_object(&json, side_names[side]);
-    json_text(&json, "path", diff->sides[side].path);
-    json_unsigned(&json, "duration_ns", duration_of(&diff->sides[side]));
-    json_coverage(&json, diff->sides[side].analysis);
-    json_end_object(&json);
-    json.gap = "\n";
-  }
+  diff_json_sides(&json, diff);
   json_array(&json, "changes");
   for (size_t i = 0; i < diff->change_count; i++) {
     json.gap = "\n  ";
@@ -196,13 +211,6 @@ void diff_write_json(struct output *out, const struct diff *diff) {
   }
   json_end_array(&json);
   json.gap = "\n";
-  json_array(&json, "not_compared");
-  DICT_EACH(const struct refusal, refusal, diff->refusals) {
-    json.gap = "\n  ";
-    json_refusal(&json, refusal, diff->options.is_gate);
-  }
-  json_end_array(&json);
-  json.gap = "\n";
-  json_text(&json, "gate", diff->options.is_gate ? results[diff->gate] : NULL);
+  diff_json_verdict(&json, diff);
   json_end_line(&json);
 }

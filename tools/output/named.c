@@ -1,5 +1,4 @@
 /* The fields of libc's events that have names: constants, and descriptors with their files. */
-#include "common/format/constants.h"
 #include "tools/output/printer.h"
 #include "tools/output/value.h"
 #include "tools/util/json.h"
@@ -15,23 +14,22 @@ static bool has_no_status(const struct ctfread_item *event, const struct ctfread
   return ret && ret != status && ret->i <= 0;
 }
 
-static size_t name_in(struct printer *printer, const struct ctfread_item *event,
-                      const struct shown_field *field, char name[VALUE_NAME_SIZE]) {
-  const struct ctfread_value *value = &event->scope[CTFREAD_PAYLOAD]->members[field->member];
-  unsigned meaning = field->meaning;
+size_t name_of_field(char name[VALUE_NAME_SIZE], struct machines *machines,
+                     const struct ctfread_item *event, size_t member, unsigned meaning) {
+  const struct ctfread_value *value = &event->scope[CTFREAD_PAYLOAD]->members[member];
   if (!meaning || !is_integer(value) ||
       (meaning == LIBC_MEANS_WAIT_STATUS && has_no_status(event, value)))
     return 0;
   if (meaning_is_open(meaning))
-    meaning = field->member ? meaning_after(meaning, (int32_t)value[-1].i) : LIBC_MEANS_NUMBER;
-  return name_of_value(name, meaning, machine_of(printer->machines, event->trace), value->i);
+    meaning = member ? meaning_after(meaning, (int32_t)value[-1].i) : LIBC_MEANS_NUMBER;
+  return name_of_value(name, meaning, machine_of(machines, event->trace), value->i);
 }
 
 void out_named_value(struct printer *printer, const struct ctfread_item *event,
                      const struct shown_field *field) {
   struct output *out = &printer->out;
   char name[VALUE_NAME_SIZE];
-  size_t length = name_in(printer, event, field, name);
+  size_t length = name_of_field(name, printer->machines, event, field->member, field->meaning);
   const char *file = file_in(printer, field);
   if (length)
     out_bytes(out, name, length);
@@ -52,7 +50,7 @@ void out_json_names(struct printer *printer, const struct ctfread_item *event,
   for (const struct shown_field *field = layout->fields;
        field < layout->fields + layout->payload_count; field++) {
     char name[VALUE_NAME_SIZE];
-    size_t length = name_in(printer, event, field, name);
+    size_t length = name_of_field(name, printer->machines, event, field->member, field->meaning);
     const char *file = file_in(printer, field);
     if (!length && !file)
       continue;

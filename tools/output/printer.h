@@ -1,6 +1,7 @@
 /* Writes events in one of the formats of `print`. */
 #pragma once
 
+#include "common/format/constants.h"
 #include "tools/analysis/descriptor_names.h"
 #include "tools/input/machines.h"
 #include "tools/util/output.h"
@@ -84,6 +85,9 @@ author_of(struct printer *printer, const struct ctfread_item *event) {
 }
 
 /* named.c */
+/* As name_of_value(), for a member of an event's payload. `meaning` is 0 if it has no names. */
+size_t name_of_field(char name[VALUE_NAME_SIZE], struct machines *machines,
+                     const struct ctfread_item *event, size_t member, unsigned meaning);
 /* ENOENT, O_RDONLY|O_CLOEXEC, 3</etc/hosts> */
 void out_named_value(struct printer *printer, const struct ctfread_item *event,
                      const struct shown_field *field);

@@ -1,14 +1,12 @@
-/* The three ways to write a report. */
+/* A report as text and as JSON. */
 #pragma once
 
 #include "tools/analysis/sections.h"
-#include "tools/analysis/timeline.h"
 #include "tools/util/json.h"
 
 /* `rows` of 0 picks as many as fill a screen. */
 void write_text(struct output *out, struct report *report, size_t rows);
 void write_json(struct output *out, struct report *report);
-void write_page(struct output *out, struct report *report, const struct timeline *timeline);
 
 /* The first rows of one table under their titles, squeezed into that many columns. It leaves out
  * what says nothing: columns that are empty in all of those rows, and the words for no stack. */
