@@ -9,7 +9,7 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, PRELOAD, Case, ctftrace, events, run, wait_for
+from harness import BUILD, PRELOAD, SANITIZE, Case, ctftrace, events, run, wait_for
 from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
@@ -141,6 +141,8 @@ class Hosts(Case):
 
     def check_profiled(self, name, mode, env):
         """A sampled heap has too few of the markers to count them."""
+        if SANITIZE and env.get("LD_PRELOAD") == RUNTIME:
+            self.skipTest("a program that links a sanitized library cannot be preloaded")
         self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"} | env)
         printed = run("babeltrace2", self.trace, text=False).stdout
         if name.startswith("busy_"):

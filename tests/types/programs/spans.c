@@ -41,6 +41,13 @@ static void nest(int depth) {
   TRACE_END(deep, call);
 }
 
+static void too_deep(int depth) {
+  for (int i = 0; i < depth; i++)
+    TRACE_BEGIN(deep, call);
+  for (int i = 0; i < depth; i++)
+    TRACE_END(deep, call);
+}
+
 /* The end that is written is that of the run whose begin was not. */
 static void toggle(void) {
   for (int i = 0; i < 2; i++) {
@@ -77,7 +84,7 @@ int main(int argc, char **argv) {
   if (!strcmp(way, "deep"))
     nest(1000);
   if (!strcmp(way, "too_deep"))
-    nest(17000);
+    too_deep(17001);
   if (!strcmp(way, "toggle"))
     toggle();
   if (!strcmp(way, "off"))
