@@ -17,7 +17,7 @@ def page_of(*arguments: object, command: str = "report", **options: object) -> P
 
 @functools.cache
 def orders() -> Path:
-    return build("orders.c", new_folder(), link=LINK)
+    return build("orders.c", new_folder(), "-fno-optimize-sibling-calls", link=LINK)
 
 
 @functools.cache

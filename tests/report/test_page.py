@@ -159,6 +159,8 @@ class MainSteps:
         tab_to("tbody tr")
         browser.press("Enter", "d")
         self.assertRegex(self.words(":focus"), "FILES AND SOCKETS .* /small")
+        browser.press("d")
+        self.assertTrue(browser.ask("document.activeElement.matches('tr[aria-selected=true]')"))
         browser.press("Escape", "Escape")
         self.assertTrue(browser.ask("selection().isAll && !currentItem()"))
 
@@ -321,7 +323,7 @@ class Recorded(PageCase):
             self.open(page)
             seen = self.browser.ask("""[{}, {thread: 1, range: `1-${data.duration >> 1}`}].flatMap((chosen) => [
                 ...TABS.map(({name}) => ({tab: name})),
-                ...[...ITEM_LISTS.values()].flatMap((items) => items.slice(0, 3).map(visiting))].map((changes) => {
+                ...[...ITEM_LISTS.values()].flatMap((items) => items.slice(0, 3).map((item) => visiting(item)))].map((changes) => {
                     state.adjust({...NO_SELECTION, ...chosen, ...changes});
                     return document.body.innerText;
                 }))""")

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART static __attribute__((noinline, optimize("no-optimize-sibling-calls")))
+#define APART static __attribute__((noinline))
 
 static void *volatile kept;
 static int has_more;

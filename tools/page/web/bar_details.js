@@ -1,7 +1,7 @@
 // The details of a call, a run or an event.
-/* global data, element, format, processes, lengthOf, isRun, fieldsOf, labelOf, barsAt, barOfPoint,
-   FLOWS_SHOWN, flowsOf, selecting, rowsOf, BAR_TESTS, visit, ranging, block, remark, facts,
-   actions, linkTo, ranking, barRanking, stackList, innerRanking */
+/* global data, element, joined, format, processes, lengthOf, longestFirst, isRun, fieldsOf,
+   labelOf, barsAt, barOfPoint, FLOWS_SHOWN, flowsOf, selecting, rowsOf, BAR_TESTS, visit, ranging,
+   block, remark, facts, actions, linkTo, ranking, barRanking, stackList, innerRanking */
 /* exported barDetails */
 'use strict';
 
@@ -28,60 +28,50 @@ function holderBlock(bar) {
   );
 }
 
+function pointEntry(point) {
+  const bar = barOfPoint(point);
+  const side = bar && point.isAsync && (point.time === bar.start ? 'begin of' : 'end of');
+  return {
+    figure: format.moment(point.time, 1000),
+    label: bar ? joined(' ', side, labelOf(bar)) : '(left out)',
+    second: point.track && point.track.label,
+    act: bar && (() => visit(bar)),
+  };
+}
+
 function flowBlocks(bar) {
   const all = flowsOf(bar);
+  const toBlock = (points) => block(`Flow ${points[0].id}`, ranking(points, pointEntry, 30));
+  const more = all.length > FLOWS_SHOWN && `These are only its first ${FLOWS_SHOWN} flows.`;
+  return [...all.slice(0, FLOWS_SHOWN).map(toBlock), remark(more)];
+}
+
+// The bars within it and around it. An async run does not nest, so it has neither.
+function nestingBlocks(bar) {
+  if (bar.category === 'async') return [];
+  const { track, start, end } = bar;
+  const isAround = (other) => other !== bar && lengthOf(other) >= lengthOf(bar);
+  const isInside = (other) =>
+    other.start >= start && other.end <= end && lengthOf(other) < lengthOf(bar);
+  const inside = track.bars.filter((other) => isInside(other) && other.category !== 'async');
+  const around = barsAt(track, (start + end) / 2).filter(isAround);
   return [
-    ...all.slice(0, FLOWS_SHOWN).map((points) =>
-      block(
-        `Flow ${points[0].id}`,
-        ranking(
-          points.slice(0, 30).map((point) => {
-            const at = barOfPoint(point);
-            const side =
-              !at || !point.isAsync ? '' : point.time === at.start ? 'begin of ' : 'end of ';
-            return [
-              format.moment(point.time, 1000),
-              at ? side + labelOf(at) : '(left out)',
-              point.track && point.track.label,
-              at && (() => visit(at)),
-            ];
-          }),
-          30,
-          points.length,
-        ),
-      ),
-    ),
-    all.length > FLOWS_SHOWN && remark(`These are only its first ${FLOWS_SHOWN} flows.`),
+    block('It holds', barRanking(inside.sort(longestFirst), track)),
+    block('Within', barRanking(around.reverse(), track)),
   ];
+}
+
+function kindOf(bar) {
+  if (bar.isLog) return `Log line: ${bar.mark}`;
+  return bar.lasts && !isRun(bar) ? `Call: ${bar.category}` : bar.category;
 }
 
 function barDetails(bar) {
   const { track } = bar;
   const slow = isRun(bar) && rowsOf('slowest').find((row) => BAR_TESTS.slowest(row, bar));
-  const around =
-    bar.category === 'async'
-      ? []
-      : barsAt(track, (bar.start + bar.end) / 2).filter(
-        (other) => other !== bar && lengthOf(other) >= lengthOf(bar),
-      );
-  const inside =
-    !isRun(bar) || bar.category === 'async'
-      ? []
-      : track.bars.filter(
-        (other) =>
-          other !== bar &&
-            other.category !== 'async' &&
-            other.start >= bar.start &&
-            other.end <= bar.end &&
-            !around.includes(other),
-      );
   const isCut = data.isCut && bar.lasts && (bar.start <= 0 || bar.end >= data.duration);
   return [
-    bar.isLog
-      ? `Log line: ${bar.mark}`
-      : bar.lasts && !isRun(bar)
-        ? `Call: ${bar.category}`
-        : bar.category,
+    kindOf(bar),
     bar.name,
     bar.subject && element('p', 'subject', bar.subject),
     bar.lasts &&
@@ -103,14 +93,7 @@ function barDetails(bar) {
     holderBlock(bar),
     slow && slow.cells.parts && block('Where its time went', innerRanking(slow.cells.parts.table)),
     ...flowBlocks(bar),
-    block(
-      'It holds',
-      barRanking(
-        inside.sort((a, b) => lengthOf(b) - lengthOf(a)),
-        track,
-      ),
-    ),
-    block('Within', barRanking(around.reverse(), track)),
+    ...nestingBlocks(bar),
     bar.stack !== null && block('Stack', stackList(bar.stack)),
   ];
 }

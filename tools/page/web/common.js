@@ -1,7 +1,7 @@
 // What every part of the page uses: the data, units and elements.
 // Text from the trace reaches the page only as text nodes, titles and fillText, so it stays text.
 /* exported byId, data, text, element, button, titled, refill, onKeys, remembered, inGroups,
-   entryOf, clamp, format */
+   entryOf, joined, clamp, format */
 'use strict';
 
 const byId = (id) => document.getElementById(id);
@@ -51,7 +51,8 @@ function refill(parent, ...children) {
   if (focused >= 0) (stops()[focused] || stops().pop() || parent).focus({ preventScroll: true });
 }
 
-// `actions` has a function for each key, such as 'Enter' or 'Shift+ArrowLeft'.
+// `actions` has a function for each key, such as 'Enter' or 'Shift+ArrowLeft'. One that gives
+// false leaves the key to the browser.
 function onKeys(target, actions) {
   target.addEventListener('keydown', (event) => {
     const act = actions[(event.shiftKey && event.key.length > 1 ? 'Shift+' : '') + event.key];
@@ -80,6 +81,9 @@ function entryOf(map, key, make) {
   if (!map.has(key)) map.set(key, make());
   return map.get(key);
 }
+
+// Leaves out the words that are false, null or ''.
+const joined = (separator, ...words) => words.filter(Boolean).join(separator);
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 

@@ -23,47 +23,39 @@ function graphDetails(graph) {
   ];
 }
 
+const MOUSE = [
+  ['Drag', 'Select a range'],
+  ['Name', 'Select a thread or process'],
+  ['Double-click', 'Fit a bar'],
+  ['Ctrl+wheel', 'Zoom'],
+  ['Shift+wheel', 'Move'],
+];
+const KEYS = [
+  ['Tab', 'Next part of the page'],
+  ['\u2190 \u2191 \u2192 \u2193', 'Move among names, bars, frames and rows'],
+  ['Enter', 'Select, zoom, or find the next'],
+  ['d', 'Go to the details, and back'],
+  ['Esc', 'Close them; then clear the selection'],
+];
+const TIMELINE_KEYS = [
+  ['/', 'Find in the timeline'],
+  ['\u2190 \u2192 on a name', 'Fold and unfold'],
+  ['+ \u2212 0', 'Zoom in, out, and to all'],
+  ['Shift+\u2190 \u2192', 'Move in time'],
+  ['r', 'Select the time in view'],
+];
+
 function helpDetails() {
-  const keys = (...pairs) => facts(pairs.map(([key, does]) => [element('kbd', '', key), does]));
+  const keys = data.diff ? KEYS : [...KEYS, ...TIMELINE_KEYS];
+  const command = element('p', 'subject', `ctftrace report ${selection().flags()} DIR`);
+  const wider = selection().track && remark('That covers the whole process.');
   return [
     'Details',
     '',
     remark('Click a bar, a name, a frame or a row to read it here.'),
-    !selection().isAll &&
-      block(
-        'For every column of this selection',
-        element('p', 'subject', `ctftrace report ${selection().flags()} DIR`),
-        selection().track && remark('That covers the whole process.'),
-      ),
-    !data.diff &&
-      block(
-        'Mouse',
-        facts([
-          ['Drag', 'Select a range'],
-          ['Name', 'Select a thread or process'],
-          ['Double-click', 'Fit a bar'],
-          ['Ctrl+wheel', 'Zoom'],
-          ['Shift+wheel', 'Move'],
-        ]),
-      ),
-    block(
-      'Keys',
-      keys(
-        ['Tab', 'Next part of the page'],
-        ['\u2190 \u2191 \u2192 \u2193', 'Move among names, bars, frames and rows; fold and unfold'],
-        ['Enter', 'Select, zoom, or find the next'],
-        ['d', 'Go to the details'],
-        ['Esc', 'Close them; then clear the selection'],
-        ...(data.diff
-          ? []
-          : [
-            ['/', 'Find in the timeline'],
-            ['+ \u2212 0', 'Zoom in, out, and to all'],
-            ['Shift+\u2190 \u2192', 'Move in time'],
-            ['r', 'Select the time in view'],
-          ]),
-      ),
-    ),
+    !selection().isAll && block('For every column of this selection', command, wider),
+    !data.diff && block('Mouse', facts(MOUSE)),
+    block('Keys', facts(keys.map(([key, does]) => [element('kbd', '', key), does]))),
   ];
 }
 
@@ -84,12 +76,8 @@ function startDetails() {
     const close = item && button('close', () => state.go({ item: null }), '\u00d7');
     if (close) close.setAttribute('aria-label', 'Close the details');
     panel.classList.toggle('help', !item);
-    refill(
-      panel,
-      element('div', 'bar', element('h3', '', kind), close),
-      title && element('h2', '', title),
-      ...rest,
-    );
+    const top = element('div', 'bar', element('h3', '', kind), close);
+    refill(panel, top, title && element('h2', '', title), ...rest);
   });
   state.watch(['item'], () => panel.scrollTo(0, 0));
 }

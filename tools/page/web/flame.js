@@ -2,7 +2,7 @@
 /* global byId, data, button, refill, onKeys, remembered, format, colour, keptDrawn, prepareCanvas,
    drawLabel, drawOutline, scrollToShow, placeIn, attachTip, state, sought, SELECTION_KEYS,
    selection, INEXACT, SMALLER, WEIGHTS, allFrames, callersOf, flame, changeOf, weightMatching,
-   addressOf, currentItem */
+   rowsOf, addressOf, currentItem */
 /* exported totalOf, calleesOf, figureOfFrame, zoomingTo, startFlame */
 'use strict';
 
@@ -144,7 +144,10 @@ function notesOfFlame() {
       data.estimated &&
       ['bytes', 'allocations', 'peak', 'leaked'].includes(weight.key) &&
       'The heap was sampled, so these are estimates.',
-    !widths.total[0].isExact(weight.type) && INEXACT,
+    weight.key === 'time' &&
+      rowsOf('scopes').some(({ cells }) => cells.self_ns === null) &&
+      'Runs whose self time is not known are left out.',
+    frameBoxes().some(({ frame }) => !totalOf(frame).isExact(weight.type)) && INEXACT,
     smaller > 0 &&
       `${format.share(smaller / widths.total[0].high)} ends in ${SMALLER}, ` +
         'which the page leaves out.',
@@ -214,33 +217,23 @@ function choice(title, isChosen, changes) {
   return made;
 }
 
+const WIDTHS = data.diff ? { '': 'Width: both', old: 'old', new: 'new' } : {};
+
+function writeFlameWords() {
+  const weightChoice = (weight) =>
+    choice(weight.title, weight === flame().weight, { weight: weight.key, zoom: null });
+  const widthChoice = ([widths, title]) =>
+    choice(title, state.get('widths') === widths, { widths });
+  refill(byId('weights'), ...WEIGHTS.map(weightChoice));
+  refill(byId('widths'), ...Object.entries(WIDTHS).map(widthChoice));
+  byId('matched').textContent = sought('match') && describeMatches();
+  byId('flame-note').textContent = notesOfFlame().join(' ');
+}
+
 function startFlame() {
-  const updateTip = attachTip(
-    byId('flames'),
-    (place) => frameAt(place) && describeFrame(frameAt(place)),
-  );
-  const signature = () => state.signature('item', 'match', ...FLAME_KEYS);
-  const writeWords = remembered(signature, () => {
-    refill(
-      byId('weights'),
-      ...WEIGHTS.map((weight) =>
-        choice(weight.title, weight === flame().weight, { weight: weight.key, zoom: null }),
-      ),
-    );
-    refill(
-      byId('widths'),
-      ...(data.diff
-        ? [
-          ['', 'Width: both'],
-          ['old', 'old'],
-          ['new', 'new'],
-        ]
-        : []
-      ).map(([widths, title]) => choice(title, state.get('widths') === widths, { widths })),
-    );
-    byId('matched').textContent = sought('match') && describeMatches();
-    byId('flame-note').textContent = notesOfFlame().join(' ');
-  });
+  const describe = (place) => frameAt(place) && describeFrame(frameAt(place));
+  const updateTip = attachTip(byId('flames'), describe);
+  const writeWords = remembered(() => state.signature('match', ...FLAME_KEYS), writeFlameWords);
   const draw = keptDrawn(byId('flame-scroller'), () => {
     if (byId('flame').hidden) return;
     writeWords();

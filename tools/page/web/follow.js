@@ -1,7 +1,7 @@
 // Each table as the selection leaves it: { columns, rows, notes }. Such a row has the figures of
 // the selection in its cells, and the row of the whole as its `source`.
 /* global data, remembered, entryOf, format, ownerOf, selectionSignature, selection, Figure,
-   WEIGHTS, allFrames, callersOf, weigh, isMeasure, sections, timesOfRun */
+   WEIGHTS, allFrames, callersOf, weigh, isMeasure, sections, frameName, timesOfRun */
 /* exported followedIn */
 'use strict';
 
@@ -88,21 +88,16 @@ function sumFunctions() {
 
 function byFrames(section) {
   const { sums, unseen } = sumFunctions();
-  const keyOf = ({ cells }) =>
-    `${cells.program || ''}\n${cells.function.replace(/ \(in ctftrace\)$/, '')}`;
-  const namesakes = new Map();
-  for (const row of section.rows) namesakes.set(keyOf(row), namesakes.has(keyOf(row)));
-  const rows = section.rows
-    .filter((row) => sums.has(keyOf(row)))
-    .map((row) => {
-      const [own, total] = sums
-        .get(keyOf(row))
-        .map(
-          ({ low, value, high }) =>
-            new Figure(namesakes.get(keyOf(row)) ? 0 : low, value, high + unseen),
-        );
-      return { ...row, source: row, cells: { ...row.cells, self_ns: own, total_ns: total } };
-    });
+  const keyOf = (row) => `${row.cells.program || ''}\n${frameName(row)}`;
+  const hasNamesake = new Map(); // In another module. The flame graph has one sum for them.
+  for (const row of section.rows) hasNamesake.set(keyOf(row), hasNamesake.has(keyOf(row)));
+  const toRow = (row) => {
+    const widen = ({ low, value, high }) =>
+      new Figure(hasNamesake.get(keyOf(row)) ? 0 : low, value, high + unseen);
+    const [own, total] = sums.get(keyOf(row)).map(widen);
+    return { ...row, source: row, cells: { ...row.cells, self_ns: own, total_ns: total } };
+  };
+  const rows = section.rows.filter((row) => sums.has(keyOf(row))).map(toRow);
   return withColumns(section, ['self_ns', 'total_ns'], rows, [
     'Functions that only start a thread are left out.',
     unseen > 0 && `So is ${format.time(unseen)} in the flame graph's smaller frames.`,

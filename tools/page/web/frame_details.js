@@ -5,10 +5,8 @@
 'use strict';
 
 function frameFacts(frame) {
-  const {
-    weight: { type },
-    widths,
-  } = flame();
+  const { weight, widths } = flame();
+  const { type } = weight;
   if (!data.diff) {
     return facts([
       ['Total', totalOf(frame).bounds(type)],
@@ -25,30 +23,28 @@ function frameFacts(frame) {
   ]);
 }
 
-function frameDetails(frame) {
-  const { weight } = flame();
-  const entry = (each) => [
-    figureOfFrame(each),
-    each.label,
-    null,
-    () => state.go({ tab: 'flame', ...zoomingTo(each) }),
-  ];
+function frameEntry(frame) {
+  const act = () => state.go({ tab: 'flame', ...zoomingTo(frame) });
+  return { figure: figureOfFrame(frame), label: frame.label, act };
+}
+
+function frameOwners(frame, weight) {
   const isBelow = (index) =>
     index === frame.index || (index > frame.index && isBelow(allFrames[index].parent.index));
+  const owners = breakdownOf(weight).byOwner(followedBy(weight), isBelow);
+  return block(weight.follows ? 'By process' : 'By thread', ownerRanking(owners, weight.type));
+}
+
+function frameDetails(frame) {
+  const { weight } = flame();
+  const highlighting = { tab: 'flame', zoom: null, match: frame.name };
   return [
     `Frame: ${weight.title}`,
     frame.name,
-    frame.parent &&
-      !frame.standsIn &&
-      actions(['Highlight everywhere', { tab: 'flame', zoom: null, match: frame.name }]),
+    frame.parent && !frame.standsIn && actions(['Highlight everywhere', highlighting]),
     frameFacts(frame),
-    block('It calls', ranking(calleesOf(frame).map(entry))),
-    !data.diff &&
-      weight.follows !== 'nothing' &&
-      block(
-        weight.follows ? 'By process' : 'By thread',
-        ownerRanking(breakdownOf(weight).byOwner(followedBy(weight), isBelow), weight.type),
-      ),
-    block('Called by', ranking(callersOf(frame).slice(0, -1).map(entry), 40)),
+    block('It calls', ranking(calleesOf(frame), frameEntry)),
+    !data.diff && frameOwners(frame, weight),
+    block('Called by', ranking(callersOf(frame).slice(0, -1), frameEntry, 40)),
   ];
 }

@@ -1,6 +1,6 @@
 // The top of the page: what it covers, its totals, and what must be read first.
-/* global byId, data, text, element, titled, refill, format, cutMiddle, state, NO_SELECTION, rowsOf,
-   barOfCall, visiting, link */
+/* global byId, data, text, element, titled, refill, joined, format, cutMiddle, state, NO_SELECTION,
+   EVERYTHING, rowsOf, barOfCall, visiting, link */
 /* exported writeReportHeader, writeDiffHeader */
 'use strict';
 
@@ -16,151 +16,107 @@ function causeOf({ snapshots, snapshot_cause: cause }) {
 }
 
 function writeHeading(title, words, totals) {
+  const toTotal = ([name, value]) =>
+    element('div', '', element('dt', '', name), element('dd', '', value));
   document.title = `${title} - ctftrace`;
   titled(byId('title'), title).textContent = cutMiddle(title, 160);
-  refill(
-    byId('recorded'),
-    ...words.filter(Boolean).flatMap((each, i) => [i > 0 && ' \u00b7 ', each]),
-  );
-  byId('totals').append(
-    ...totals
-      .filter(Boolean)
-      .map(([name, value]) =>
-        element('div', '', element('dt', '', name), element('dd', '', value)),
-      ),
-  );
+  refill(byId('recorded'), ...words.filter(Boolean).flatMap((each, i) => [i && ' \u00b7 ', each]));
+  refill(byId('totals'), ...totals.filter(Boolean).map(toTotal));
 }
 
-function addAlert(className, title, words, changes) {
-  byId('alerts').append(
-    element(
-      'p',
-      className,
-      element('b', '', `${title} `),
-      words,
-      ' ',
-      changes && link('Show', () => state.go(changes())),
-    ),
-  );
+// `show` leads to more, if there is any.
+function addAlert(className, title, words, show) {
+  const heading = element('b', '', `${title} `);
+  byId('alerts').append(element('p', className, heading, words, ' ', show && link('Show', show)));
 }
 
-// Each leads to its row.
-function alertOfRows(name, rows, title, describe) {
+const showTab = (tab) => () => state.go({ tab });
+
+// A report
+
+function alertOfRows(tab, rows, title, describe) {
   for (const row of rows.slice(0, ALERTS_MOST)) {
-    addAlert('trouble', title, describe(row.cells), () => ({
-      ...NO_SELECTION,
-      tab: name,
-      ...visiting(row),
-    }));
+    const show = () => state.go({ ...NO_SELECTION, tab, ...visiting(row, EVERYTHING) });
+    addAlert('trouble', title, describe(row.cells), show);
   }
-  if (rows.length > ALERTS_MOST) {
-    addAlert('trouble', title, `and ${format.count(rows.length - ALERTS_MOST)} more.`, () => ({
-      tab: name,
-    }));
-  }
+  const more = rows.length - ALERTS_MOST;
+  if (more > 0) addAlert('trouble', title, `and ${format.count(more)} more.`, showTab(tab));
+}
+
+function describeCall({ thread, tid, call, object, wait_ns: time, held_by: holder }) {
+  const what = joined(' on ', call, object);
+  const held = holder ? `, held by ${holder}` : '';
+  return `${thread} ${tid} has been in ${what} for ${format.time(time)}${held}.`;
+}
+
+function writeReportAlerts() {
+  const isStuck = (row) =>
+    row.cells.wait_ns >= STUCK_NS && (barOfCall(row) || {}).category !== 'idle';
+  const deadlocks = rowsOf('deadlocks');
+  const stuck = deadlocks.length ? [] : rowsOf('blocked').filter(isStuck);
+  const crashed = rowsOf('processes').filter(({ cells }) => cells.crashed_in);
+  alertOfRows('deadlocks', deadlocks, 'Deadlock:', ({ cycle }) => `${cycle}.`);
+  alertOfRows('blocked', stuck, 'Blocked:', describeCall);
+  alertOfRows('processes', crashed, 'Crash:', ({ pid, status }) => `process ${pid}, ${status}.`);
+  const [doubt, ...others] = data.notes.filter(({ inexact }) => inexact);
+  const more = others.length > 0 && `And ${format.some(others.length, 'more such note')}.`;
+  if (doubt) addAlert('', 'Inexact:', joined(' ', doubt.text, more), more && showTab('notes'));
+}
+
+function reportTotals() {
+  const bytes = (value) => (value === null ? 'unknown' : format.bytes(value));
+  const how = data.estimated ? ', estimated' : '';
+  const whole = data.wholeFor ? `the last ${format.time(data.wholeFor)}` : 'not to its end';
+  const heap = [
+    [`Allocations${how}`, format.count(data.allocations)],
+    [`Peak heap${how}`, bytes(data.peak)],
+    [`Never freed${how}`, bytes(data.leaked)],
+  ];
+  return [
+    ['Covers', format.time(data.duration)],
+    data.wholeFor !== data.duration && ['With no event missing', whole],
+    ['Processes', format.count(data.processesSeen)],
+    ['Events', format.count(data.events)],
+    ...(data.allocations ? heap : []),
+  ];
 }
 
 function writeReportHeader() {
-  const bytes = (value) => (value === null ? 'unknown' : format.bytes(value));
-  const how = data.estimated ? ', estimated' : '';
-  const [from, to] = [0, data.duration].map((time) =>
-    format.moment(time, data.duration / 1000 || 1),
-  );
-  writeHeading(
-    text(data.title),
-    [
-      causeOf(data) && element('b', '', causeOf(data)),
-      dayAndTime(data.begin),
-      data.isCut && element('b', '', `Only from ${from} to ${to} of the trace`),
-    ],
-    [
-      ['Covers', format.time(data.duration)],
-      data.wholeFor !== data.duration && [
-        'With no event missing',
-        data.wholeFor ? `the last ${format.time(data.wholeFor)}` : 'not to its end',
-      ],
-      ['Processes', format.count(data.processesSeen)],
-      ['Events', format.count(data.events)],
-      ...(data.allocations
-        ? [
-          [`Allocations${how}`, format.count(data.allocations)],
-          [`Peak heap${how}`, bytes(data.peak)],
-          [`Never freed${how}`, bytes(data.leaked)],
-        ]
-        : []),
-    ],
-  );
-  alertOfRows('deadlocks', rowsOf('deadlocks'), 'Deadlock:', (cells) => `${cells.cycle}.`);
-  if (data.hangs && !rowsOf('deadlocks').length) {
-    const stuck = rowsOf('blocked').filter(
-      (row) => row.cells.wait_ns >= STUCK_NS && (barOfCall(row) || {}).category !== 'idle',
-    );
-    alertOfRows(
-      'blocked',
-      stuck,
-      'Blocked:',
-      (cells) =>
-        `${cells.thread} ${cells.tid} has been in ${cells.call}` +
-        `${cells.object ? ` on ${cells.object}` : ''} for ${format.time(cells.wait_ns)}` +
-        `${cells.held_by ? `, held by ${cells.held_by}` : ''}.`,
-    );
+  const bold = (words) => words && element('b', '', words);
+  const at = (time) => format.moment(time, data.duration / 1000 || 1);
+  const part = data.isCut && `Only from ${at(0)} to ${at(data.duration)} of the trace`;
+  const words = [bold(causeOf(data)), dayAndTime(data.begin), bold(part)];
+  writeHeading(text(data.title), words, reportTotals());
+  writeReportAlerts();
+}
+
+// A comparison
+
+function writeDiffAlerts({ over, limit, gate, changes, unsure, not_compared: refused }) {
+  const fail = (why) => addAlert('trouble', 'The gate fails:', why);
+  if (over) fail(`${format.some(over, 'figure')} grew by more than ${format.real(limit)}%.`);
+  if (gate === 'unknown') fail('a figure could not be compared.');
+  if (!changes) addAlert('', 'No change', 'is large enough to count, of what was compared.');
+  for (const [before, after, noise, , type, figure] of unsure) {
+    const [from, to, least] = [before, after, noise].map(format[type]);
+    const went = `the sum of ${text(figure)} went from ${from} to ${to}`;
+    addAlert('', 'Not sure:', `${went}, but with so few samples a change counts from ${least}.`);
   }
-  alertOfRows(
-    'processes',
-    rowsOf('processes').filter(({ cells }) => cells.crashed_in),
-    'Crash:',
-    (cells) => `process ${cells.pid} ended by ${cells.status}.`,
-  );
-  const [doubt, ...more] = data.notes.filter(({ inexact }) => inexact);
-  if (doubt && !more.length) addAlert('', 'Inexact:', doubt.text);
-  if (more.length)
-    addAlert(
-      '',
-      'Inexact:',
-      `${doubt.text} And ${format.some(more.length, 'more such note')}.`,
-      () => ({ tab: 'notes' }),
-    );
+  const count = new Set(refused.map(({ figure }) => figure)).size;
+  const which = `${format.some(count, 'figure')}, in some rows or in all.`;
+  if (count) addAlert('', 'Not compared:', which, showTab('notes'));
 }
 
 function writeDiffHeader() {
   const { diff } = data;
   const side = (name) =>
-    [`${name}: ${dayAndTime(diff[name].begin)}`, causeOf(diff[name])].filter(Boolean).join(', ');
-  writeHeading(
-    `${diff.old.path} \u2192 ${diff.new.path}`,
-    [side('old'), side('new')],
-    [
-      ['Old', format.time(diff.old.duration_ns)],
-      ['New', format.time(diff.new.duration_ns)],
-      ['Changes', format.count(diff.changes)],
-      diff.gate && ['Gate', diff.gate === 'passed' ? 'passed' : 'failed'],
-    ],
-  );
-  if (diff.over)
-    addAlert(
-      'trouble',
-      'The gate fails:',
-      `${format.some(diff.over, 'figure')} grew by more than ${format.real(diff.limit)}%.`,
-    );
-  if (diff.gate === 'unknown')
-    addAlert('trouble', 'The gate fails:', 'a figure could not be compared.');
-  if (!diff.changes) addAlert('', 'No change', 'is large enough to count, of what was compared.');
-  for (const [before, after, noise, , type, figure] of diff.unsure) {
-    addAlert(
-      '',
-      'Not sure:',
-      `the sum of ${text(figure)} went from ${format[type](before)} to ` +
-        `${format[type](after)}, but with so few samples a change counts from ` +
-        `${format[type](noise)}.`,
-    );
-  }
-  if (diff.not_compared.length) {
-    const count = new Set(diff.not_compared.map(({ figure }) => figure)).size;
-    addAlert(
-      '',
-      'Not compared:',
-      `${format.some(count, 'figure')}, in some rows or in all.`,
-      () => ({ tab: 'notes' }),
-    );
-  }
+    joined(', ', `${name}: ${dayAndTime(diff[name].begin)}`, causeOf(diff[name]));
+  const totals = [
+    ['Old', format.time(diff.old.duration_ns)],
+    ['New', format.time(diff.new.duration_ns)],
+    ['Changes', format.count(diff.changes)],
+    diff.gate && ['Gate', diff.gate === 'passed' ? 'passed' : 'failed'],
+  ];
+  writeHeading(`${diff.old.path} \u2192 ${diff.new.path}`, ['old', 'new'].map(side), totals);
+  writeDiffAlerts(diff);
 }

@@ -1,6 +1,6 @@
 // The item is the one thing whose details are shown: a bar, thread, process, graph, frame or row.
 // This finds it from the address, and says where on the timeline it leads.
-/* global data, remembered, state, asTimes, ANYONE, processes, tracks, ownerOf, bars, lengthOf,
+/* global data, remembered, state, asTimes, ANYONE, processes, tracks, ownerOf, bars, longestFirst,
    isRun, fieldsOf, SELECTION_KEYS, selection, selecting, allFrames, sections, timesOfRun, view,
    graphs, unfolding */
 /* exported addressOf, currentItem, barOfCall, BAR_TESTS, barTestOf, itemBars, currentMark,
@@ -77,13 +77,9 @@ const barTestOf = (item) =>
   item && item.kind === 'row' && !data.diff && BAR_TESTS[item.section.name];
 
 // Those of a row that are in the selection: the longest first, or else the earliest.
-function barsOfRow(row) {
+function barsOfRow(row, chosen = selection()) {
   const test = barTestOf(row);
-  return !test
-    ? []
-    : bars
-      .filter((bar) => test(row, bar) && selection().hasBar(bar))
-      .sort((a, b) => lengthOf(b) - lengthOf(a) || a.start - b.start);
+  return !test ? [] : bars.filter((bar) => test(row, bar) && chosen.hasBar(bar)).sort(longestFirst);
 }
 
 const itemBars = remembered(
@@ -113,8 +109,8 @@ function aroundPeak({ values }) {
 }
 
 // The changes of state that make something the item, and bring it into view.
-function visiting(item) {
-  const mark = markOf(item, barsOfRow(item));
+function visiting(item, chosen = selection()) {
+  const mark = markOf(item, barsOfRow(item, chosen));
   const name = item.section && item.section.name;
   const times =
     name === 'slowest' ? timesOfRun(item) : mark && mark.kind === 'graph' ? aroundPeak(mark) : mark;

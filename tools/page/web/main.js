@@ -4,6 +4,14 @@
    writeReportHeader, writeDiffHeader */
 'use strict';
 
+let cameFrom = null;
+
+function toggleDetails() {
+  const isThere = byId('details').contains(document.activeElement);
+  if (!isThere) cameFrom = document.activeElement;
+  (isThere && cameFrom ? cameFrom : byId('details')).focus();
+}
+
 function listenToPage() {
   const unlessTyping =
     (act) =>
@@ -11,7 +19,7 @@ function listenToPage() {
         target.tagName !== 'INPUT' && act();
   onKeys(document, {
     '/': unlessTyping(() => byId('find').focus()),
-    'd': unlessTyping(() => byId('details').focus()),
+    'd': unlessTyping(toggleDetails),
     'Escape': unlessTyping(() => state.go(currentItem() ? { item: null } : NO_SELECTION)),
   });
 }

@@ -1,6 +1,6 @@
 // The report's notes, and all that the page leaves out to stay small.
 /* global byId, data, text, element, refill, entryOf, format, processes, tracks, bars, SMALLER,
-   sections, DEPTH_MAX, graphs, block, remark */
+   sections, framesLeftOut, DEPTH_MAX, graphs, block, remark */
 /* exported omissionsOfTimeline, writeNotes */
 'use strict';
 
@@ -38,7 +38,7 @@ function omissions() {
     const part = someOf(graphs.filter((graph) => graph.type === type).length, seen, what);
     return part && `There are graphs of ${part}.`;
   };
-  const cutStacks = data.stacks.filter((stack) => stack[stack.length - 1]).length;
+  const cutStacks = [...data.stacks.keys()].filter(framesLeftOut).length;
   return [
     ...omissionsOfTimeline(),
     graphsOf('real', data.countersSeen, 'counters'),

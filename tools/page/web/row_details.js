@@ -1,36 +1,28 @@
 // The details of a row, and of the threads and processes that have one.
-/* global element, format, ownerOf, processOf, lengthOf, selection, isSelected, toggling, Figure,
-   weightOfSection, sectionNamed, rowsOf, cellText, followedIn, barTestOf, itemBars, currentMark,
-   visit, ranging, block, remark, facts, actions, linkTo, ranking, barRanking, ownerRanking,
-   stackList, innerRanking, barDetails */
+/* global element, joined, format, ownerOf, processOf, lengthOf, longestFirst, selection,
+   isSelected, toggling, Figure, weightOfSection, sectionNamed, rowsOf, frameName, cellText,
+   followedIn, barTestOf, itemBars, currentMark, visit, ranging, block, remark, facts, actions,
+   linkTo, ranking, barRanking, ownerRanking, stackList, innerRanking, barDetails */
 /* exported whoDetails, rowDetails */
 'use strict';
 
 // `skipped` are the keys that are said elsewhere.
-function rowBlocks(row, columns, skipped = []) {
-  const filled = columns.filter(({ key }) => row.cells[key] !== null && !skipped.includes(key));
-  const isList = ({ type }) => type === 'stack' || type === 'table';
-  const value = (column) =>
-    row.cells[column.key] instanceof Figure
-      ? row.cells[column.key].bounds(column.type)
-      : cellText(row, column);
+function rowBlocks(row, columns, skipped) {
+  const pairs = [];
+  const lists = [];
   const titles = {
     parts: 'Where its time went',
     stack: row.callers.length ? 'Heaviest stack' : 'Stack',
   };
-  return [
-    facts(
-      filled.filter((column) => !isList(column)).map((column) => [column.title, value(column)]),
-    ),
-    ...filled
-      .filter(isList)
-      .map(({ key, title, type }) =>
-        block(
-          titles[key] || title,
-          type === 'stack' ? stackList(row.cells[key].stack) : innerRanking(row.cells[key].table),
-        ),
-      ),
-  ];
+  for (const column of columns) {
+    const { key, title, type } = column;
+    const cell = row.cells[key];
+    if (cell === null || skipped.includes(key)) continue;
+    if (type === 'stack') lists.push(block(titles[key] || title, stackList(cell.stack)));
+    else if (type === 'table') lists.push(block(titles[key] || title, innerRanking(cell.table)));
+    else pairs.push([title, cell instanceof Figure ? cell.bounds(type) : cellText(row, column)]);
+  }
+  return [facts(pairs), ...lists];
 }
 
 function whoDetails(who) {
@@ -41,7 +33,7 @@ function whoDetails(who) {
   const own = (who.tracks || [who])
     .flatMap((track) => track.bars)
     .filter((bar) => bar.lasts && selection().touches(bar))
-    .sort((a, b) => lengthOf(b) - lengthOf(a));
+    .sort(longestFirst);
   return [
     who.kind,
     who.label,
@@ -64,79 +56,58 @@ function whoDetails(who) {
   ];
 }
 
-const TITLE_KEYS = [
-  'cycle',
-  'call',
-  'command',
-  'path',
-  'peer',
-  'host',
-  'function',
-  'message',
-  'name',
-  'thread',
-];
+// The first of these that a row has is its title.
+const TITLE_KEYS = 'cycle call command path peer host function message name thread'.split(' ');
 
 // A scope's runs may all be too short for the timeline. The table of the slowest has some.
+function slowestRanking({ cells: { name, group } }) {
+  const rows = sectionNamed('slowest') && !group ? sectionNamed('slowest').current().rows : [];
+  const runs = rows.filter(({ cells }) => cells.name === name);
+  return ranking(runs, ({ cells, source }) => ({
+    figure: format.time(cells.duration_ns),
+    label: joined(' ', name, cells.label),
+    second: cells.thread,
+    act: () => visit(source),
+  }));
+}
+
 function barsBlock(row) {
   const isScope = row.section.name === 'scopes';
   const some = itemBars();
-  const slowest =
-    isScope && !some.length && !row.cells.group && sectionNamed('slowest')
-      ? sectionNamed('slowest')
-        .current()
-        .rows.filter(({ cells }) => cells.name === row.cells.name)
-      : [];
-  return block(
-    isScope ? 'Slowest runs' : some.length && !some[0].lasts ? 'On the timeline' : 'Longest calls',
-    barRanking(some),
-    ranking(
-      slowest.map(({ cells, source }) => [
-        format.time(cells.duration_ns),
-        [cells.name, cells.label].filter(Boolean).join(' '),
-        cells.thread,
-        () => visit(source),
-      ]),
-    ),
-    !some.length &&
-      !slowest.length &&
-      barTestOf(row) &&
-      remark('The timeline has none of them here.'),
-  );
+  const title = some.length && some[0].lasts ? 'Longest calls' : 'On the timeline';
+  const list = barRanking(some) || (isScope && slowestRanking(row));
+  return block(isScope ? 'Slowest runs' : title, list || remark('None of them is there.'));
+}
+
+function ownersBlock({ section, index }) {
+  const { title, type } = section.columns.find(({ key }) => key === section.breakdown.keys[0]);
+  const owners = section.breakdown.byOwner(followedIn(section), (subject) => subject === index);
+  const whose = section.name === 'leaks' ? 'process' : 'thread';
+  return block(`${title}, by ${whose}`, ownerRanking(owners, type));
 }
 
 function rowDetails(source) {
-  const { section } = source;
+  const { section, cells } = source;
   const mark = currentMark();
   if (mark && ['processes', 'threads'].includes(section.name)) return whoDetails(mark);
-  if (mark && mark.kind === 'bar' && ['slowest', 'messages'].includes(section.name))
-    return barDetails(mark);
-  const { rows, columns } = section.current();
+  if (itemBars().length && ['slowest', 'messages'].includes(section.name)) return barDetails(mark);
+  const { rows, columns, notes } = section.current();
   const row = rows.find((each) => each.source === source);
-  const titleKey = TITLE_KEYS.find((key) => source.cells[key]);
-  const weight = weightOfSection(section);
-  const name = source.cells.function || source.cells.name;
-  const { breakdown } = section;
-  const first = breakdown && section.columns.find(({ key }) => key === breakdown.keys[0]);
+  const titleKey = TITLE_KEYS.find((key) => cells[key]);
+  const weight = cells.name !== '(all)' && weightOfSection(section);
+  const inFlame = weight && {
+    tab: 'flame',
+    weight: weight.key,
+    zoom: null,
+    match: frameName(source),
+  };
   return [
     section.title,
-    source.cells[titleKey] || '',
-    weight &&
-      name !== '(all)' &&
-      actions([
-        'Show in the flame graph',
-        { tab: 'flame', weight: weight.key, zoom: null, match: name },
-      ]),
+    cells[titleKey] || '',
+    inFlame && actions(['Show in the flame graph', inFlame]),
     ...(row ? rowBlocks(row, columns, [titleKey]) : [remark('None of it is in the selection.')]),
-    section.name !== 'deadlocks' && barsBlock(source),
-    breakdown &&
-      !source.cells.waiters &&
-      block(
-        `${first.title}, by ${section.name === 'leaks' ? 'process' : 'thread'}`,
-        ownerRanking(
-          breakdown.byOwner(followedIn(section), (subject) => subject === source.index),
-          first.type,
-        ),
-      ),
+    row && !selection().isAll && remark(joined(' ', ...notes)),
+    barTestOf(source) && section.name !== 'deadlocks' && barsBlock(source),
+    section.breakdown && !cells.waiters && ownersBlock(source),
   ];
 }

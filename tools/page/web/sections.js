@@ -1,8 +1,8 @@
 // The tables as data. A row's cells go by their columns' keys: a number, a string or null; a stack
 // as { line, stack }; and a table within the row as { line, table }.
 /* global data, text, inGroups, format, bars, Figure, Breakdown */
-/* exported isMeasure, sections, sectionNamed, rowsOf, innerTablesOf, timesOfRun, framesOfStack,
-   cellText, textOfRow */
+/* exported isMeasure, sections, sectionNamed, rowsOf, innerTablesOf, frameName, timesOfRun,
+   framesLeftOut, framesOfStack, cellText, textOfRow */
 'use strict';
 
 const isMeasure = (type) =>
@@ -140,12 +140,16 @@ const innerTablesOf = (row) =>
     .map((cell) => cell && cell.table)
     .filter(Boolean);
 
+// What a row is called in the flame graph.
+const frameName = ({ cells }) => (cells.function || cells.name).replace(/ \(in ctftrace\)$/, '');
+
 // When a row of `slowest` ran.
 function timesOfRun({ cells }) {
   const start = cells.start_ns === null ? 0 : cells.start_ns - data.offset;
   return { start, end: start + cells.duration_ns };
 }
 
+const framesLeftOut = (stack) => data.stacks[stack].slice(-1)[0];
 const framesOfStack = (stack) => data.stacks[stack].slice(0, -1).map(text);
 
 function cellText(row, { key, type }) {

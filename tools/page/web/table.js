@@ -1,13 +1,15 @@
 // The table of the open tab: a heading sorts, a box filters, and a row leads to its details.
-/* global byId, data, element, button, titled, refill, onKeys, format, shortener, withoutFolder,
-   keptDrawn, prepareCanvas, state, sought, processes, SELECTION_KEYS, selection, Figure, INEXACT,
-   isMeasure, sections, sectionNamed, innerTablesOf, cellText, textOfRow, addressOf, currentItem,
-   visit, openTab */
+/* global byId, data, element, button, titled, refill, onKeys, joined, format, shortener,
+   withoutFolder, keptDrawn, prepareCanvas, state, sought, processes, SELECTION_KEYS, selection,
+   Figure, INEXACT, isMeasure, sections, sectionNamed, innerTablesOf, framesLeftOut, cellText,
+   textOfRow, addressOf, currentItem, visit, openTab */
 /* exported startTable */
 'use strict';
 
 const FIRST_ROWS = 100;
 const WIDE_LEAST = 28; // A column with more letters shares the width that the others leave.
+
+const SHORTENED = ['path', 'command', 'file', 'object', 'name', 'function'];
 
 const openSection = () => sectionNamed(openTab());
 const keyOfTab = (what) => `${what}.${openTab()}`;
@@ -45,18 +47,11 @@ function sorted(rows, { column, isDescending }) {
 }
 
 function heading(column, sort) {
-  const isDescending = sort.column === column ? !sort.isDescending : isMeasure(column.type);
-  const made = element(
-    'th',
-    column.classes,
-    button(
-      '',
-      () => state.go({ [keyOfTab('sort')]: (isDescending ? '-' : '') + column.key }),
-      column.title,
-    ),
-  );
-  if (sort.column === column)
-    made.setAttribute('aria-sort', sort.isDescending ? 'descending' : 'ascending');
+  const isSorted = sort.column === column;
+  const sign = (isSorted ? !sort.isDescending : isMeasure(column.type)) ? '-' : '';
+  const sortBy = () => state.go({ [keyOfTab('sort')]: sign + column.key });
+  const made = element('th', column.classes, button('', sortBy, column.title));
+  if (isSorted) made.setAttribute('aria-sort', sort.isDescending ? 'descending' : 'ascending');
   return made;
 }
 
@@ -83,24 +78,17 @@ function drawCell(row, column, largest) {
 
 // Paths and commands keep the parts that differ. The style sheet cuts the end off anything else.
 function shortenCells(table, columns, rows) {
-  const { letterWidth } = prepareCanvas(element('canvas'), 1, 1);
-  const widths = [...table.tHead.rows[0].cells].map(({ clientWidth }) => clientWidth);
+  // A table's font is a pixel larger than a canvas's, and its cells have padding.
+  const letterWidth = (prepareCanvas(element('canvas'), 1, 1).letterWidth * 12) / 11;
+  const widths = [...table.tHead.rows[0].cells].map(({ clientWidth }) => clientWidth - 17);
   columns.forEach((column, at) => {
-    if (
-      !column.isWide ||
-      !['path', 'command', 'file', 'object', 'name', 'function'].includes(column.key)
-    )
-      return;
-    const letters = Math.floor((widths[at] - 17) / ((letterWidth * 12) / 11));
-    const isCommand = column.key === 'command';
-    const plain = isCommand ? withoutFolder : String;
-    const shorten = shortener(
-      rows.map((row) => plain(cellText(row, column))),
-      isCommand ? ' ' : '/',
-    );
-    for (const { cells } of table.tBodies[0].rows) {
-      if (cells[at].title.length > letters)
-        cells[at].textContent = shorten(plain(cells[at].title), letters);
+    if (!column.isWide || !SHORTENED.includes(column.key)) return;
+    const letters = Math.floor(widths[at] / letterWidth);
+    const [plain, separator] = column.key === 'command' ? [withoutFolder, ' '] : [String, '/'];
+    const texts = rows.map((row) => plain(cellText(row, column)));
+    const shorten = shortener(texts, separator);
+    for (const cell of [...table.tBodies[0].rows].map(({ cells }) => cells[at])) {
+      if (cell.title.length > letters) cell.textContent = shorten(plain(cell.title), letters);
     }
   });
 }
@@ -111,9 +99,7 @@ function notesOfTable(section, shown, found) {
   const isFiltered = Boolean(sought(keyOfTab('filter')));
   const isCut = (row) =>
     innerTablesOf(row).some((table) => table.rows.length < table.total) ||
-    Object.values(row.cells).some(
-      (cell) => cell && cell.stack >= 0 && data.stacks[cell.stack].slice(-1)[0],
-    );
+    Object.values(row.cells).some((cell) => cell && cell.stack >= 0 && framesLeftOut(cell.stack));
   const unsearched = [
     missing > 0 && 'the rows that are left out',
     section.lacksCallers && 'some callers',
@@ -137,65 +123,50 @@ function notesOfTable(section, shown, found) {
 
 const drawnRows = new Map(); // From each element to its row.
 
+// Without those that say nothing, and with their style.
+function visibleColumns({ name, rows }, columns) {
+  const isOfOneProcess = processes.length === 1 && name !== 'processes';
+  const saysSomething = ({ key, isFolded }) =>
+    !isFolded &&
+    rows.some(({ cells }) => cells[key] !== null) &&
+    !(isOfOneProcess && ['pid', 'program'].includes(key));
+  return columns.filter(saysSomething).map((column) => {
+    const isLong = (row) => cellText(row, column).length > WIDE_LEAST;
+    const isWide = !isMeasure(column.type) && rows.some(isLong);
+    return { ...column, isWide, classes: joined(' ', column.type, isWide && 'wide') };
+  });
+}
+
+// A last, empty column takes the width that no other needs.
+function makeTable(columns, rows, sort) {
+  const ranked = !data.diff && sort.column;
+  const largest = ranked && rows.reduce((most, row) => Math.max(most, row.cells[ranked.key]), 0);
+  drawnRows.clear();
+  for (const row of rows) {
+    const cells = columns.map((column) => drawCell(row, column, column === ranked ? largest : 0));
+    drawnRows.set(element('tr', '', ...cells, element('td', 'rest')), row.source);
+  }
+  markRows();
+  const headings = columns.map((column) => heading(column, sort));
+  const head = element('thead', '', element('tr', '', ...headings, element('th', 'rest')));
+  const body = element('tbody', '', ...drawnRows.keys());
+  return element('table', columns.some(({ isWide }) => isWide) ? '' : 'narrow', head, body);
+}
+
 function drawTable() {
   const section = openSection();
   const shown = section.current();
   const filter = sought(keyOfTab('filter'));
-  const found = shown.rows.filter(
-    (row) => !filter || textOfRow(row, shown.columns).toLowerCase().includes(filter),
-  );
-  const saysNothing = ({ key }) =>
-    section.rows.every(({ cells }) => cells[key] === null) ||
-    (['pid', 'program'].includes(key) && processes.length === 1 && section.name !== 'processes');
-  const columns = shown.columns
-    .filter((column) => !column.isFolded && !saysNothing(column))
-    .map((column) => {
-      const isWide =
-        !isMeasure(column.type) &&
-        section.rows.some((row) => cellText(row, column).length > WIDE_LEAST);
-      return { ...column, isWide, classes: isWide ? `${column.type} wide` : column.type };
-    });
+  const passes = (row) => !filter || textOfRow(row, shown.columns).toLowerCase().includes(filter);
+  const found = shown.rows.filter(passes);
+  const columns = visibleColumns(section, shown.columns);
   const sort = sortOf(section, columns);
   const rows = sorted(found, sort).slice(0, state.get(keyOfTab('all')) ? Infinity : FIRST_ROWS);
-  const largest = (column) =>
-    column === sort.column && !data.diff
-      ? found.reduce((most, { cells }) => Math.max(most, cells[column.key]), 0)
-      : 0;
-  const limits = columns.map(largest);
-  drawnRows.clear();
-  for (const row of rows) {
-    drawnRows.set(
-      element(
-        'tr',
-        '',
-        ...columns.map((column, at) => drawCell(row, column, limits[at])),
-        element('td', 'rest'),
-      ),
-      row.source,
-    );
-  }
-  const table = element(
-    'table',
-    columns.some(({ isWide }) => isWide) ? '' : 'narrow',
-    element(
-      'thead',
-      '',
-      element('tr', '', ...columns.map((column) => heading(column, sort)), element('th', 'rest')),
-    ),
-    element('tbody', '', ...drawnRows.keys()),
-  );
+  const table = makeTable(columns, rows, sort);
+  const showAll = () => state.go({ [keyOfTab('all')]: 1 });
+  const more = button('more', showAll, `Show all ${format.count(found.length)}`);
   byId('table-note').textContent = notesOfTable(section, shown, found).join(' ');
-  markRows();
-  refill(
-    byId('sheet'),
-    table,
-    found.length > rows.length &&
-      button(
-        'more',
-        () => state.go({ [keyOfTab('all')]: 1 }),
-        `Show all ${format.count(found.length)}`,
-      ),
-  );
+  refill(byId('sheet'), table, found.length > rows.length && more);
   shortenCells(table, columns, section.rows);
 }
 
@@ -208,31 +179,32 @@ function markRows() {
   });
 }
 
+// The first two act on the row that an event is in, and give false if there is none.
+
+function openRow(event) {
+  const row = drawnRows.get(event.target.closest('tr'));
+  return Boolean(row) && visit(row);
+}
+
+function stepFromRow({ target }, neighbour) {
+  const next = drawnRows.has(target) && target[neighbour];
+  if (!next) return false;
+  next.focus();
+  return state.adjust({ item: addressOf(drawnRows.get(next)) });
+}
+
 function startTable() {
   const sheet = byId('sheet');
-  const onRow =
-    (act) =>
-      ({ target }) =>
-        drawnRows.has(target.closest('tr')) && act(target.closest('tr'));
-  const open = onRow((line) => visit(drawnRows.get(line)));
-  const step = (neighbour) =>
-    onRow((line) => {
-      if (!line[neighbour]) return;
-      line[neighbour].focus();
-      state.adjust({ item: addressOf(drawnRows.get(line[neighbour])) });
-    });
   const draw = keptDrawn(sheet, () => openSection() && drawTable());
-  sheet.addEventListener('click', open);
-  onKeys(sheet, { Enter: open, ArrowUp: step('previousSibling'), ArrowDown: step('nextSibling') });
+  const keys = sections.flatMap(({ name }) => [`sort.${name}`, `filter.${name}`, `all.${name}`]);
+  sheet.addEventListener('click', openRow);
+  onKeys(sheet, {
+    Enter: openRow,
+    ArrowUp: (event) => stepFromRow(event, 'previousSibling'),
+    ArrowDown: (event) => stepFromRow(event, 'nextSibling'),
+  });
   state.bind(byId('filter'), () => keyOfTab('filter'));
   state.watch(['tab'], () => sheet.scrollTo(0, 0));
-  state.watch(
-    [
-      'tab',
-      ...SELECTION_KEYS,
-      ...sections.flatMap(({ name }) => [`sort.${name}`, `filter.${name}`, `all.${name}`]),
-    ],
-    draw,
-  );
+  state.watch(['tab', ...keys, ...SELECTION_KEYS], draw);
   state.watch(['item'], markRows);
 }

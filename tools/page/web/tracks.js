@@ -1,7 +1,8 @@
 // Who ran and what they did: processes, their threads as tracks, bars on those, and flows.
 /* global data, text, entryOf, shortener, withoutFolder */
-/* exported ANYONE, processes, shortCommand, tracks, ownerOf, processOf, bars, lengthOf, isRun,
-   fieldsOf, fieldsInLine, labelOf, barsAt, barOfPoint, FLOWS_SHOWN, flowsOf, firstEndingAfter */
+/* exported ANYONE, processes, shortCommand, tracks, ownerOf, processOf, bars, lengthOf,
+   longestFirst, isRun, fieldsOf, fieldsInLine, labelOf, barsAt, barOfPoint, FLOWS_SHOWN, flowsOf,
+   firstEndingAfter */
 'use strict';
 
 // Owners below 0, as in owners.h.
@@ -60,6 +61,7 @@ const bars = ['spans', 'instants', 'logLines', 'warnings'].flatMap((list) =>
 bars.forEach((bar, index) => bar.track.bars.push(Object.assign(bar, { index })));
 
 const lengthOf = ({ start, end }) => end - start;
+const longestFirst = (a, b) => lengthOf(b) - lengthOf(a) || a.start - b.start;
 const isRun = (bar) => bar.lasts && ['scope', 'function', 'async'].includes(bar.category);
 
 // Pairs of a name and a value. A text that was cut or left out may lack the name.
@@ -79,7 +81,7 @@ function labelOf(bar) {
 const barsAt = (track, time) =>
   track.bars
     .filter((bar) => bar.lasts && bar.category !== 'async' && bar.start <= time && time <= bar.end)
-    .sort((a, b) => lengthOf(b) - lengthOf(a));
+    .sort(longestFirst);
 
 // Each flow is its points in the order of time.
 const flows = new Map();
