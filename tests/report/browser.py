@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from harness import wait_for
@@ -58,10 +59,16 @@ class Browser:
             f"(async () => JSON.stringify([await ({expression})]))()"))[0]
 
     def open(self, page: Path, fragment: str = "") -> None:
-        self.load("about:blank")
+        if self.ask("location.href").startswith(page.as_uri()):
+            self.load("about:blank")
         self.errors.clear()
         self.requests.clear()
         self.load(page.as_uri() + fragment)
+        self.settle()
+
+    def settle(self) -> None:
+        """Waits until the page has been laid out, and has redrawn what that changed."""
+        self.ask("(async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); })()")
 
     def text(self, selector: str) -> list[str]:
         return self.ask(f"[...document.querySelectorAll({json.dumps(selector)})]"
@@ -87,9 +94,6 @@ class Browser:
     def type(self, text: str) -> None:
         self.press(*text)
 
-    def screenshot(self, path: Path) -> None:
-        path.write_bytes(base64.b64decode(self.capture()))
-
 
 class Chromium(Browser):
     """Over its DevTools pipe."""
@@ -97,7 +101,10 @@ class Chromium(Browser):
     PROGRAM = program("chromium", "chromium-browser", "google-chrome")
     FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
              "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
-             "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
+             "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--disable-extensions",
+             "--allow-pre-commit-input", "--disable-ipc-flooding-protection", "--disable-site-isolation-trials",
+             "--disable-renderer-backgrounding", "--disable-background-timer-throttling",
+             "--disable-features=PaintHolding,RenderDocument,BackForwardCache,OptimizationHints,Translate",
              *(["--no-sandbox"] if os.geteuid() == 0 else [])]
 
     def __init__(self) -> None:
@@ -107,11 +114,12 @@ class Chromium(Browser):
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", self.PROGRAM, *self.FLAGS,
              f"--user-data-dir={self.profile.name}", "about:blank"], env=self.environment,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
-        self.unread, self.session, self.loads = b"", {}, 0
+        self.unread, self.session, self.loads = b"", {}, set()
         target = self.send("Target.createTarget", url="about:blank")
         self.session = self.send("Target.attachToTarget", flatten=True, **target)
         for domain in ("Runtime", "Network", "Log", "Page"):
             self.send(f"{domain}.enable")
+        self.send("Page.setLifecycleEventsEnabled", enabled=True)
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
         self.resize(1400, 900)
 
@@ -135,8 +143,8 @@ class Chromium(Browser):
             self.errors.append(params)
         elif event == "Network.requestWillBeSent":
             self.requests.append(params["request"]["url"])
-        elif event == "Page.loadEventFired":
-            self.loads += 1
+        elif event == "Page.lifecycleEvent" and params["name"] == "load":
+            self.loads.add(params["loaderId"])
 
     def evaluate(self, expression: str) -> str:
         answer = self.send("Runtime.evaluate", expression=expression, awaitPromise=True)
@@ -144,26 +152,28 @@ class Chromium(Browser):
             raise AssertionError(f"{expression}: {answer['result']}")
         return answer["result"]["value"]
 
-    def await_load(self, method: str, **params: object) -> None:
-        self.evaluate("''")  # After this, no earlier load is still to be told.
-        before = self.loads
-        self.send(method, **params)
-        while self.loads == before:
+    def listen_until(self, condition: Callable[[], object]) -> None:
+        while not condition():
             message = self.read()
             self.note(message.get("method"), message.get("params"))
 
     def load(self, url: str) -> None:
-        self.await_load("Page.navigate", url=url)
+        loader = self.send("Page.navigate", url=url)["loaderId"]
+        self.listen_until(lambda: loader in self.loads)
 
     def reload(self) -> None:
-        self.await_load("Page.reload")
+        before = set(self.loads)
+        self.send("Page.reload")
+        self.listen_until(lambda: self.loads - before)
 
-    def resize(self, width: int, height: int, scale: float = 1) -> None:
+    def resize(self, width: int, height: int) -> None:
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=scale, mobile=False)
+                  deviceScaleFactor=1, mobile=False)
+        self.settle()
 
     def prefer(self, scheme: str) -> None:
         self.send("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.settle()
 
     def mouse(self, kind: str, point: tuple[int, int], **more: object) -> None:
         self.send("Input.dispatchMouseEvent", type=f"mouse{kind}", x=point[0], y=point[1], **more)
@@ -186,9 +196,6 @@ class Chromium(Browser):
             for kind in ("keyDown", "keyUp"):
                 self.send("Input.dispatchKeyEvent", type=kind, key=name, text=typed * (kind == "keyDown"),
                           modifiers=8 * (name != key), windowsVirtualKeyCode=KEYS.get(name, ("", 0))[1])
-
-    def capture(self) -> str:
-        return self.send("Page.captureScreenshot")["data"]
 
 
 class Firefox(Browser):
@@ -294,6 +301,3 @@ class Firefox(Browser):
             actions += [{"type": "keyDown", "value": code} for code in codes]
             actions += [{"type": "keyUp", "value": code} for code in codes[::-1]]
         self.perform("key", actions)
-
-    def capture(self) -> str:
-        return self.send("browsingContext.captureScreenshot", context=self.context)["data"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from browser import Browser, Chromium
 from cases import build, new_folder
-from harness import LINK, ctftrace, wait_for
+from harness import ctftrace, wait_for
 
 
 def page_of(*arguments: object, command: str = "report", **options: object) -> Path:
@@ -17,7 +17,7 @@ def page_of(*arguments: object, command: str = "report", **options: object) -> P
 
 @functools.cache
 def orders() -> Path:
-    return build("orders.c", new_folder(), "-fno-optimize-sibling-calls", link=LINK)
+    return build("orders.c", new_folder(), "-fno-optimize-sibling-calls", "-DCTFTRACE_OPTIONAL")
 
 
 @functools.cache
@@ -25,6 +25,7 @@ def started(kind: type[Browser]) -> Browser:
     """One of each kind serves a whole file of tests."""
     browser = kind()
     unittest.addModuleCleanup(browser.close)
+    unittest.addModuleCleanup(started.cache_clear)
     return browser
 
 
@@ -51,7 +52,8 @@ class PageCase(unittest.TestCase):
             self.browser.open(page, fragment)
             return
         self.browser.hover((0, 0))
-        self.browser.ask(f"state.go({{fresh: 1}}), document.activeElement.blur(), location.hash = {json.dumps(fragment)}")
+        self.browser.ask("state.go({fresh: 1}), document.activeElement.blur(), byId('scroller').scrollTop = 0, "
+                         f"location.hash = {json.dumps(fragment)}")
         wait_for(lambda: not self.browser.ask("state.get('fresh')"), "the page to follow its address")
 
     def words(self, selector: str) -> str:

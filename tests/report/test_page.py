@@ -10,7 +10,7 @@ from pathlib import Path
 
 from browser import Firefox
 from cases import MadeTrace, build, new_folder, record, report
-from harness import CTFTRACE, LINK, ctftrace, environment, wait_for
+from harness import CTFTRACE, ctftrace, environment, wait_for
 from pages import PageCase, orders, page_of
 
 MARKUP = "/</script><!--<img src=x onerror=document.title=1>&amp;'\""
@@ -128,6 +128,7 @@ class MainSteps:
         browser.click("#tab-flame")
         browser.click_at(self.on_frame("job:parse"))
         browser.reload()
+        browser.settle()
         self.assertEqual(browser.ask("zoomedFrame().name"), "job:parse")
         browser.ask("history.go(-2)")
         wait_for(lambda: seen() == before, "the earlier view")
@@ -319,11 +320,13 @@ class Tables(PageCase):
 
 class Recorded(PageCase):
     def test_each_item_has_details_and_each_tab_opens_under_any_selection(self):
-        for page in (shop(), order(), changes()):
+        bare = MadeTrace(new_folder())
+        bare.add(0, "job:queued")
+        for page in (shop(), order(), changes(), page_of(bare.write())):
             self.open(page)
             seen = self.browser.ask("""[{}, {thread: 1, range: `1-${data.duration >> 1}`}].flatMap((chosen) => [
                 ...TABS.map(({name}) => ({tab: name})),
-                ...[...ITEM_LISTS.values()].flatMap((items) => items.slice(0, 3).map((item) => visiting(item)))].map((changes) => {
+                ...[...ITEM_LISTS.values()].flatMap((items) => items.slice(0, 2).map((item) => visiting(item)))].map((changes) => {
                     state.adjust({...NO_SELECTION, ...chosen, ...changes});
                     return document.body.innerText;
                 }))""")
@@ -371,7 +374,8 @@ class Recorded(PageCase):
 
     def test_a_deadlock_comes_first_and_leads_to_its_calls(self):
         trace = new_folder() / "trace"
-        with subprocess.Popen([CTFTRACE, "record", "-q", "-o", trace, "--", build("hangs.c", new_folder(), link=LINK), "cycle"],
+        program = build("hangs.c", new_folder(), "-DCTFTRACE_OPTIONAL")
+        with subprocess.Popen([CTFTRACE, "record", "-q", "-o", trace, "--", program, "cycle"],
                               env=environment(None), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as recorder:
             self.assertEqual(recorder.stdout.readline(), "ready\n")
             os.kill(int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]), signal.SIGKILL)

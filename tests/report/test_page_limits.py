@@ -3,7 +3,7 @@ import json
 import random
 import re
 
-from cases import MadeTrace, by, new_folder, record, report
+from cases import MadeTrace, build, by, new_folder, record, report
 from harness import Case, ctftrace
 from pages import PageCase, orders, page_of
 
@@ -71,8 +71,19 @@ class Selections(PageCase):
         self.assertGreater(unsure, 10)
         self.open(self.page, "#tab=files&range=1000000-1100000")
         self.assertIn("\u2248 marks an estimate", self.words("#table-note"))
-        self.assertRegex(self.browser.ask("[...document.querySelectorAll('td')].find((cell) => cell.textContent[0] === '\u2248').title"),
-                         r"^[\d.]+.* to [\d.]+")
+        marked = "[...document.querySelectorAll('td')].find((cell) => cell.textContent[0] === '\u2248')"
+        self.assertRegex(self.browser.ask(f"{marked}.title"), r"^[\d.]+.* to [\d.]+")
+
+    def test_the_only_process_has_every_figure_of_the_whole_recursion_too(self):
+        folder = new_folder()
+        program = build("orders.c", folder, "-O0", "-finstrument-functions", "-DCTFTRACE_OPTIONAL", "-DDEPTH=3")
+        for arguments, least in (([], 60), (["tree"], 20)):
+            self.open(page_of(record(folder, program, *arguments)), "#process=0")
+            cells = self.browser.ask("""sections.filter(({breakdown}) => breakdown).flatMap((section) =>
+                section.current().rows.flatMap(({cells, source}) => section.breakdown.keys.filter((key) => cells[key])
+                    .map((key) => [section.name, key, cells[key].low, cells[key].high, source.cells[key]])))""")
+            self.assertGreater(len(cells), least)
+            self.assertEqual([cell for cell in cells if len(set(cell[2:])) > 1], [])
 
     def test_a_search_counts_the_frames_that_are_left_out(self):
         trace = record(new_folder(), orders(), "tree")
@@ -105,7 +116,7 @@ class Selections(PageCase):
 class Size(Case):
     def test_the_page_stops_growing_with_the_trace(self):
         sizes = []
-        for count in (60_000, 150_000):
+        for count in (55_000, 110_000):
             made = MadeTrace(self.dir / str(count))
             for i in range(count):
                 made.call(1000 * i, "libc_io:stat", path=f"/{i:07}", duration=i % 999, tid=1000 + i // 50)

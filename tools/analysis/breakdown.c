@@ -27,26 +27,29 @@ static uint64_t length_of_both(const struct entry *a, const struct entry *b) {
   return time_between(earlier_of(a->from_ns, b->from_ns), later_of(a->to_ns, b->to_ns));
 }
 
-static void join(struct entry *sum, const struct entry *entry) {
+static inline __attribute__((always_inline)) void join(struct entry *sum,
+                                                       const struct entry *entry) {
   /* One call may be entered in parts: its time, and then its bytes. */
   sum->is_several |= entry->is_several || !has_same_times(sum, entry) ||
                      (sum->amounts[AMOUNT_TIME] && entry->amounts[AMOUNT_TIME]);
   sum->from_ns = earlier_of(sum->from_ns, entry->from_ns);
   sum->to_ns = later_of(sum->to_ns, entry->to_ns);
+#pragma GCC unroll 8
   for (int i = 0; i < AMOUNT_LONGEST; i++)
     sum->amounts[i] += entry->amounts[i];
   if (entry->amounts[AMOUNT_LONGEST] > sum->amounts[AMOUNT_LONGEST])
     sum->amounts[AMOUNT_LONGEST] = entry->amounts[AMOUNT_LONGEST];
 }
 
-static bool may_join(const struct breakdown *breakdown, const struct entry *a,
-                     const struct entry *b) {
+static inline __attribute__((always_inline)) bool
+may_join(const struct breakdown *breakdown, const struct entry *a, const struct entry *b) {
   if (has_same_times(a, b))
     return true;
-  bool fits = length_of_both(a, b) <= breakdown->most_ns;
+#pragma GCC unroll 8
   for (int i = 0; i < AMOUNT_LONGEST; i++)
-    fits &= a->amounts[i] + b->amounts[i] <= breakdown->most[i];
-  return fits;
+    if (a->amounts[i] + b->amounts[i] > breakdown->most[i])
+      return false;
+  return length_of_both(a, b) <= breakdown->most_ns;
 }
 
 struct entry account_sum(const struct account *account) {

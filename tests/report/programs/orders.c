@@ -8,6 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef DEPTH
+#define DEPTH 14
+#endif
 #define APART static __attribute__((noinline))
 
 static void *volatile kept;
@@ -74,8 +77,8 @@ int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   has_more = !strcmp(mode, "more");
   if (!strcmp(mode, "tree")) {
-    for (unsigned path = 0; path < 1 << 14; path++)
-      left(path, 14);
+    for (unsigned path = 0; path < 1 << DEPTH; path++)
+      left(path, DEPTH);
     return 0;
   }
   for (int i = 0; !strcmp(mode, "crash"); i++) {

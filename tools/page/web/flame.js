@@ -1,7 +1,7 @@
 // Draws the flame graph, and answers the mouse and the keyboard there.
 /* global byId, data, button, refill, onKeys, remembered, format, colour, keptDrawn, prepareCanvas,
    drawLabel, drawOutline, scrollToShow, placeIn, attachTip, state, sought, SELECTION_KEYS,
-   selection, INEXACT, SMALLER, WEIGHTS, allFrames, callersOf, flame, changeOf, weightMatching,
+   selection, INEXACT, SMALLER, allFrames, callersOf, WEIGHTS, flame, changeOf, weightMatching,
    rowsOf, addressOf, currentItem */
 /* exported totalOf, calleesOf, figureOfFrame, zoomingTo, startFlame */
 'use strict';
@@ -144,6 +144,9 @@ function notesOfFlame() {
       data.estimated &&
       ['bytes', 'allocations', 'peak', 'leaked'].includes(weight.key) &&
       'The heap was sampled, so these are estimates.',
+    range &&
+      ['cpu', 'wall'].includes(weight.key) &&
+      'A CPU sample counts in full where it was taken.',
     weight.key === 'time' &&
       rowsOf('scopes').some(({ cells }) => cells.self_ns === null) &&
       'Runs whose self time is not known are left out.',

@@ -1,7 +1,7 @@
 // Each table as the selection leaves it: { columns, rows, notes }. Such a row has the figures of
 // the selection in its cells, and the row of the whole as its `source`.
 /* global data, remembered, entryOf, format, ownerOf, selectionSignature, selection, Figure,
-   WEIGHTS, allFrames, callersOf, weigh, isMeasure, sections, frameName, timesOfRun */
+   allFrames, callersOf, WEIGHTS, weigh, isMeasure, sections, frameName, timesOfRun */
 /* exported followedIn */
 'use strict';
 

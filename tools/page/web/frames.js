@@ -1,32 +1,11 @@
 // The tree of frames, and what each weighs: in the selection, or on the two sides of a comparison.
 /* global data, text, remembered, inGroups, entryOf, clamp, state, SELECTION_KEYS, EVERYTHING,
    selection, Figure, Breakdown */
-/* exported SMALLER, WEIGHTS, weightOfSection, allFrames, callersOf, followedBy, breakdownOf, weigh,
+/* exported SMALLER, allFrames, callersOf, WEIGHTS, weightOfSection, followedBy, breakdownOf, weigh,
    flame, changeOf, weightMatching */
 'use strict';
 
 const SMALLER = '(smaller frames)';
-
-const WEIGHTS = [
-  { key: 'cpu', title: 'CPU', type: 'time', section: 'cpu' },
-  { key: 'wall', title: 'Wall time', type: 'time' },
-  { key: 'time', title: 'Scopes', type: 'time', section: 'scopes' },
-  { key: 'bytes', title: 'Bytes allocated', type: 'bytes', section: 'memory' },
-  { key: 'allocations', title: 'Allocations', type: 'count' },
-  { key: 'peak', title: 'Heap at its peak', type: 'bytes', follows: 'nothing' },
-  { key: 'leaked', title: 'Never freed', type: 'bytes', section: 'leaks', follows: 'process' },
-  { key: 'wait', title: 'Lock contention', type: 'time', section: 'locks' },
-  { key: 'idle', title: 'Idle waits', type: 'time', section: 'idle' },
-].filter(
-  ({ key }) =>
-    data.weights[key] &&
-    (!data.diff || data.weights[key].old.selves.length || data.weights[key].new.selves.length),
-);
-
-const weightOfSection = ({ name }) => WEIGHTS.find(({ section }) => section === name);
-
-// A comparison opens with the weight of its largest change.
-const FIRST_WEIGHT = (data.diff && data.sections.map(weightOfSection).find(Boolean)) || WEIGHTS[0];
 
 function readFrames() {
   const labels = new Map(inGroups(data.frames.labels, 2));
@@ -54,6 +33,33 @@ function callersOf(frame) {
   for (let above = frame.parent; above; above = above.parent) callers.push(above);
   return callers;
 }
+
+// Without stacks, the heap's graphs would be one frame that says nothing.
+function hasFrames({ key }) {
+  const weight = data.weights[key];
+  if (!weight) return false;
+  const indices = data.diff
+    ? [...inGroups([...weight.old.selves, ...weight.new.selves], 2)]
+    : weight.accounts;
+  return indices.some(([index]) => allFrames[index].name !== '(no stack)');
+}
+
+const WEIGHTS = [
+  { key: 'cpu', title: 'CPU', type: 'time', section: 'cpu' },
+  { key: 'wall', title: 'Wall time', type: 'time' },
+  { key: 'time', title: 'Scopes', type: 'time', section: 'scopes' },
+  { key: 'bytes', title: 'Bytes allocated', type: 'bytes', section: 'memory' },
+  { key: 'allocations', title: 'Allocations', type: 'count' },
+  { key: 'peak', title: 'Heap at its peak', type: 'bytes', follows: 'nothing' },
+  { key: 'leaked', title: 'Never freed', type: 'bytes', section: 'leaks', follows: 'process' },
+  { key: 'wait', title: 'Lock contention', type: 'time', section: 'locks' },
+  { key: 'idle', title: 'Idle waits', type: 'time', section: 'idle' },
+].filter(hasFrames);
+
+const weightOfSection = ({ name }) => WEIGHTS.find(({ section }) => section === name);
+
+// A comparison opens with the weight of its largest change.
+const FIRST_WEIGHT = (data.diff && data.sections.map(weightOfSection).find(Boolean)) || WEIGHTS[0];
 
 // A figure for each frame: its own, and with all below it.
 class Weighing {

@@ -1,8 +1,8 @@
 // The item is the one thing whose details are shown: a bar, thread, process, graph, frame or row.
 // This finds it from the address, and says where on the timeline it leads.
 /* global data, remembered, state, asTimes, ANYONE, processes, tracks, ownerOf, bars, longestFirst,
-   isRun, fieldsOf, SELECTION_KEYS, selection, selecting, allFrames, sections, timesOfRun, view,
-   graphs, unfolding */
+   isRun, fieldsOf, SELECTION_KEYS, selection, selecting, allFrames, WEIGHTS, sections, timesOfRun,
+   view, graphs, unfolding */
 /* exported addressOf, currentItem, barOfCall, BAR_TESTS, barTestOf, itemBars, currentMark,
    visiting, visit, ranging */
 'use strict';
@@ -12,7 +12,7 @@ const ITEM_LISTS = new Map([
   ['thread', tracks],
   ['process', processes],
   ['graph', graphs],
-  ['frame', allFrames],
+  ['frame', WEIGHTS.length ? allFrames : []],
   ...sections.map(({ name, rows }) => [`row.${name}`, rows]),
 ]);
 

@@ -19,7 +19,7 @@ function omissionsOfTimeline() {
   const longer = `all that took over ${format.time(data.longestDropped || 0)}`;
   const tooDeep = bars.filter(({ row }) => !row).length;
   return [
-    threads && `It has the busiest ${threads}, and nothing of the others.`,
+    threads && `It has the busiest ${threads}; the others count only for their process.`,
     some && `It has ${some}.`,
     spans && `It has ${spans}${data.longestDropped ? `: ${longer}` : ''}.`,
     latest('instants', 'events'),

@@ -150,7 +150,7 @@ class Painter {
     const { pen } = this;
     const { who, track } = line;
     this.paintName(line, top);
-    pen.fillStyle = colour('alive');
+    pen.fillStyle = colour(lengthOf(track || who) < 3 * view.step ? 'event' : 'alive');
     const [left, width] = this.fill(track || who, top + 1, LINE - 2);
     if (!width) return;
     if (track) this.paintActivity(track, top);

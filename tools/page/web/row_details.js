@@ -1,5 +1,5 @@
 // The details of a row, and of the threads and processes that have one.
-/* global element, joined, format, ownerOf, processOf, lengthOf, longestFirst, selection,
+/* global element, joined, format, LEFT_OUT, ownerOf, processOf, lengthOf, longestFirst, selection,
    isSelected, toggling, Figure, weightOfSection, sectionNamed, rowsOf, frameName, cellText,
    followedIn, barTestOf, itemBars, currentMark, visit, ranging, block, remark, facts, actions,
    linkTo, ranking, barRanking, ownerRanking, stackList, innerRanking, barDetails */
@@ -106,6 +106,7 @@ function rowDetails(source) {
     cells[titleKey] || '',
     inFlame && actions(['Show in the flame graph', inFlame]),
     ...(row ? rowBlocks(row, columns, [titleKey]) : [remark('None of it is in the selection.')]),
+    source.owner === LEFT_OUT && remark('Its process is left out of the timeline.'),
     row && !selection().isAll && remark(joined(' ', ...notes)),
     barTestOf(source) && section.name !== 'deadlocks' && barsBlock(source),
     section.breakdown && !cells.waiters && ownersBlock(source),

@@ -1,12 +1,13 @@
 // Who ran and what they did: processes, their threads as tracks, bars on those, and flows.
 /* global data, text, entryOf, shortener, withoutFolder */
-/* exported ANYONE, processes, shortCommand, tracks, ownerOf, processOf, bars, lengthOf,
+/* exported ANYONE, LEFT_OUT, processes, shortCommand, tracks, ownerOf, processOf, bars, lengthOf,
    longestFirst, isRun, fieldsOf, fieldsInLine, labelOf, barsAt, barOfPoint, FLOWS_SHOWN, flowsOf,
    firstEndingAfter */
 'use strict';
 
 // Owners below 0, as in owners.h.
 const ANYONE = -1;
+const LEFT_OUT = -2;
 const FIRST_PROCESS = -3;
 
 const processes = data.processes.map((process, index) => ({
