@@ -9,11 +9,11 @@ import signal
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, PRELOAD, SANITIZE, Case, ctftrace, events, run, wait_for
+from harness import PLAIN_LIBRARY_DIR, PRELOAD, Case, ctftrace, events, run, wait_for
 from tracing import HERE, traced
 
 HOSTS = HERE / "hosts"
-RUNTIME = BUILD / "libctftrace/.libs/libctftrace.so"
+RUNTIME = PLAIN_LIBRARY_DIR / "libctftrace.so"
 MARKER = re.compile(rb"libc_mem:malloc: .*\bsize = 77001\b")
 REPORT = re.compile(r"^markers=(\d+)\nok$", re.M)
 EXIT_SKIP = 77
@@ -141,8 +141,6 @@ class Hosts(Case):
 
     def check_profiled(self, name, mode, env):
         """A sampled heap has too few of the markers to count them."""
-        if SANITIZE and env.get("LD_PRELOAD") == RUNTIME:
-            self.skipTest("a program that links a sanitized library cannot be preloaded")
         self.run_host(name, mode, {"CTFTRACE_PROFILE": "on", "CTFTRACE_CPU": "1000"} | env)
         printed = run("babeltrace2", self.trace, text=False).stdout
         if name.startswith("busy_"):

@@ -4,11 +4,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import unittest
 from pathlib import Path
 
 from cases import MadeTrace, build, new_folder, pick, record, spender
-from harness import CTFTRACE, SANITIZE, Case, compile_program, ctftrace, json_of
+from harness import CTFTRACE, Case, compile_program, ctftrace, json_of
 
 MS = 10**6
 
@@ -198,7 +197,6 @@ class Recorded(Case):
         old, new = (record(self.dir, sys.executable, "-I", "-S", "-B", "-c", script, size, flags=()) for size in (2000, 5000))
         self.assertEqual(changes(diff("-f", "files.bytes_written", old, new))["files.bytes_written", "127.0.0.1:*"], (2000, 5000))
 
-    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_cpu_time_changes_only_beyond_its_error(self):
         def burnt(hz, times):
             return record(self.dir, spender(), *["burn"] * times, flags=(f"--cpu={hz}",))

@@ -1,9 +1,8 @@
 """`export`: Trace Event JSON and folded stacks."""
 import json
-import unittest
 
 from cases import MadeTrace, build, by, pick, record
-from harness import LINK, SANITIZE, Case, chrome_events, ctftrace, folded
+from harness import LINK, Case, chrome_events, ctftrace, folded
 
 
 def by_last_frame(stacks):
@@ -14,7 +13,6 @@ def by_last_frame(stacks):
 
 
 class Chrome(Case):
-    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_a_program_s_scopes_counters_instants_and_names_are_there(self):
         events = chrome_events(record(self.dir, build("scopes.c", self.dir, link=LINK)))
         queries = [event for event in events if event["name"] == "db:query"]

@@ -2,10 +2,9 @@
 import re
 import signal
 import subprocess
-import unittest
 
 from cases import PROGRAMS, build, by, notes, pick, record, report
-from harness import LINK, PRELOAD, SANITIZE, Case, compile_program, ctftrace, events, run
+from harness import LINK, PRELOAD, Case, compile_program, ctftrace, events, run
 
 
 class Allocators(Case):
@@ -109,7 +108,6 @@ class LibraryBlocks(Case):
         # The plugin of the open iconv handle allocates 8 bytes, and only a stack shows that libc called it.
         self.assertIn(sums[0] - sums[1], (0, 8))
 
-    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_the_pool_for_exceptions_is_no_leak_however_the_program_is_linked(self):
         for link in [], ["-static-libstdc++"], ["-Wl,--no-as-needed", *LINK]:
             with self.subTest(link):

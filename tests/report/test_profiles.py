@@ -4,7 +4,7 @@ import re
 import unittest
 
 from cases import PROGRAMS, MadeTrace, build, by, new_folder, record, report, spender
-from harness import BUILD, SANITIZE, Case, ctftrace, run
+from harness import BUILD, Case, ctftrace, run
 from scripted import Scripted, random_script
 
 PPROF = BUILD / "pprof/pprof"
@@ -41,7 +41,6 @@ class Pprof(Case):
         self.assertEqual(top["mutex table_lock"][0], locks["table_lock"]["wait_ns"])
         self.assertEqual(top["contend"], (0, sum(lock["wait_ns"] for lock in locks.values())))
 
-    @unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
     def test_cpu_time_is_that_of_the_report(self):
         trace = record(self.dir, spender(), "burn", flags=("--cpu",))
         row = by("function", report(trace)["cpu"])["fifth"]

@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from cases import MadeTrace, build, by, new_folder, notes, pick, record, report
-from harness import CTFTRACE, LINK, SANITIZE, SOURCE, Case, ctftrace, events, run, wait_for
+from harness import CTFTRACE, LINK, SOURCE, Case, ctftrace, events, run, wait_for
 
 
 class Heap(unittest.TestCase):
@@ -125,7 +125,6 @@ class Locks(Case):
                           ("pthread_join", "join", 6)})
 
 
-@unittest.skipIf(SANITIZE, "a program that links a sanitized library cannot be preloaded")
 class Scopes(Case):
     def test_scopes_functions_and_counters_are_exact(self):
         program = build("scopes.c", self.dir, "-O0", "-finstrument-functions",

@@ -20,6 +20,8 @@ CXX = shlex.split(os.environ.get("CXX", "g++"))
 # The sanitizer flags of the build, which programs linked against it need too.
 SANITIZE = shlex.split(os.environ.get("TEST_CFLAGS", ""))
 LINK = [f"-L{LIBRARY_DIR}", f"-Wl,-rpath,{LIBRARY_DIR}", "-lctftrace"]
+# The libraries that the preload library goes with. In a sanitized build, these need no runtime.
+PLAIN_LIBRARY_DIR = Path(os.environ.get("PLAIN_LIBRARY_DIR", LIBRARY_DIR))
 # Before glibc 2.34, these are not part of libc.
 OLDER_LIBC = ["-Wl,--as-needed", "-ldl", "-lrt", "-lutil"]
 
@@ -79,7 +81,11 @@ def free_port():
 
 
 def compile_program(source, output, *flags, link=LINK, compiler=None):
-    """Builds one C or C++ file against the libraries of the build tree."""
+    """Builds one C or C++ file against the libraries of the build tree.
+
+    A program that is to run under the preload library needs -fno-sanitize=all."""
+    if "-fno-sanitize=all" in flags:
+        link = [str(part).replace(str(LIBRARY_DIR), str(PLAIN_LIBRARY_DIR)) for part in link]
     is_c = Path(source).suffix == ".c"
     sanitize = SANITIZE if LINK[-1] in (*flags, *link) else []
     run(*(compiler or (CC if is_c else CXX)), "-std=gnu11" if is_c else "-std=gnu++17", "-O2", "-g",

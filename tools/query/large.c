@@ -122,7 +122,7 @@ char *with_large_literals(const char *statement) {
 struct sum {
   int64_t high; /* With `low`, the 128 bits of the integers' sum. */
   uint64_t low;
-  long double reals;
+  long double reals __attribute__((packed, aligned(8))); /* SQLite aligns its memory no further. */
   int64_t count, real_count;
 };
 

@@ -133,6 +133,11 @@ std::binary_semaphore turns[] = {std::binary_semaphore(0), std::binary_semaphore
 
 } // namespace
 
+/* A script may leave coroutines suspended. */
+extern "C" const char *__asan_default_options() {
+  return "detect_leaks=0";
+}
+
 int main() {
   pthread_setname_np(pthread_self(), "t0");
   for (int i = 1; i < 3; i++)
