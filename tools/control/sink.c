@@ -17,12 +17,15 @@ enum {
 };
 
 struct sink_plan {
+  struct packer *packer;
   struct sender_options sending; /* With a URL if it sends. */
+};
+
+/* So that a fork sees the handover, and the name that output_prepare() chooses later. */
+struct shared_with_fork {
   struct settings settings;
   struct handover handover;
 };
-
-static struct packer *planned_packer; /* Of the one plan, which lasts as long as the process. */
 
 struct packing_sink {
   struct sink sink;
@@ -76,7 +79,7 @@ static void prepare_sending(struct sink_plan *plan, const struct sink_options *o
                             struct settings *settings) {
   const char *key_file = options->packing.key_file;
   if (key_file) { /* What `recover` writes here is to be encrypted, like the local trace. */
-    struct packer *local = packer_encrypting(planned_packer, key_file);
+    struct packer *local = packer_encrypting(plan->packer, key_file);
     settings->packing = packer_code(local);
     packer_close(local);
   }
@@ -84,12 +87,15 @@ static void prepare_sending(struct sink_plan *plan, const struct sink_options *o
   if (endpoint.is_udp)
     settings->packet_limit =
         endpoint.datagram - frame_overhead(STREAM_NAME_MAX, key_file) - sizeof(struct packet_head) -
-        packer_tail(planned_packer)->total -
-        (packer_hides_events(planned_packer) ? PACKED_EVENT_START_MAX + COMPRESSION_SLACK : 0);
-  plan->settings = *settings;
+        packer_tail(plan->packer)->total -
+        (packer_hides_events(plan->packer) ? PACKED_EVENT_START_MAX + COMPRESSION_SLACK : 0);
+  struct shared_with_fork *shared =
+      mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  shared = must_have(shared == MAP_FAILED ? NULL : shared);
+  shared->settings = *settings;
   plan->sending =
-      (struct sender_options){endpoint,         key_file,        planned_packer, &plan->settings,
-                              options->program, &plan->handover, options->quiet};
+      (struct sender_options){endpoint,         key_file,          plan->packer,  &shared->settings,
+                              options->program, &shared->handover, options->quiet};
 }
 
 struct sink_plan *sink_prepare(const struct sink_options *options, struct settings *settings) {
@@ -100,14 +106,11 @@ struct sink_plan *sink_prepare(const struct sink_options *options, struct settin
   settings->packing = packer_code(packer);
   if (!packer && !options->url)
     return NULL;
-  /* Shared, so that a fork sees the handover, and the name that output_prepare() chooses later. */
-  struct sink_plan *plan =
-      mmap(NULL, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  plan = must_have(plan == MAP_FAILED ? NULL : plan);
-  planned_packer = packer;
+  static struct sink_plan plan;
+  plan.packer = packer;
   if (options->url)
-    prepare_sending(plan, options, settings);
-  return plan;
+    prepare_sending(&plan, options, settings);
+  return &plan;
 }
 
 static bool encrypts(const struct packer *packer) {
@@ -119,7 +122,7 @@ struct sink *sink_open(struct sink_plan *plan, bool checks_key) {
     return NULL;
   /* With a key that only signs, the local trace is encrypted, and has the same metadata. */
   struct packing_sink *self =
-      sink_new(packer_copy(planned_packer), encrypts(planned_packer) || plan->sending.key_file);
+      sink_new(packer_copy(plan->packer), encrypts(plan->packer) || plan->sending.key_file);
   if (plan->sending.endpoint.url) {
     self->sink.send = send_file;
     self->sender = sender_open(&plan->sending);
