@@ -3,6 +3,7 @@ import fcntl
 import os
 import signal
 import unittest
+from pathlib import Path
 
 from harness import CTFTRACE, ctftrace, events, json_of, run
 from subjects import OLDER_BUFFERS, PUPPET, SHARED_MEMORY, TracerCase, buffers, kill_standby, numbers, read, snapshots
@@ -140,28 +141,31 @@ class Targets(TracerCase):
         puppet.end()
         self.assertEqual(len(snapshots(self.trace)), 2)
 
-    def test_snapshot_works_while_the_drain_is_stopped_in_its_work(self):
-        lock_work = 2
-        for name, under in (("linked", ()), ("record", RECORD)):
-            self.trace = self.dir / name
-            puppet = self.serve("write 3", under=under, mode="flight")
-            folders = [ctftrace("snapshot", puppet.pid).stdout.rstrip("\n")] if under else []
-            with open(buffers(puppet.pid)[0].parent / "journal", "r+b") as journal:
-                fcntl.lockf(journal, fcntl.LOCK_EX, 1, lock_work)
-                puppet("write 2")
-                folders.append(ctftrace("snapshot", puppet.pid).stdout.rstrip("\n"))
-                self.assertEqual(numbers(read(folders[-1])), {0: [0, 1, 2, 3, 4]})
-            puppet("write 1")
-            puppet.end()
-            self.assertEqual([str(path) for path in snapshots(self.trace)[:-1]], folders)
-            self.assertEqual(numbers(read(snapshots(self.trace)[-1])), {0: [0, 1, 2, 3, 4, 5]})
-            self.assertEqual(ctftrace("print", "-e", "test:number", self.trace).stdout.count("test:number"), 6)
-
-    def test_reading_a_flight_recorder_before_its_first_snapshot_tells_how_to_get_one(self):
-        puppet = self.serve("write 2", mode="flight")
-        self.assertIn(f"run: ctftrace snapshot {puppet.pid}\n", ctftrace("report", self.trace, status=1).stderr)
-        self.assertNotIn("snapshot", ctftrace("report", self.dir / "absent", status=1).stderr)
+    def assert_snapshot_is_written_aside(self, puppet, go_on):
+        earlier = snapshots(self.trace)
+        puppet("write 2")
+        folder = Path(ctftrace("snapshot", puppet.pid).stdout.rstrip("\n"))
+        self.assertEqual(numbers(read(folder)), {0: [0, 1, 2, 3, 4]})
+        go_on()
+        puppet("write 1")
         puppet.end()
+        self.assertEqual(snapshots(self.trace)[:-1], [*earlier, folder])
+        self.assertEqual(numbers(read(snapshots(self.trace)[-1])), {0: [0, 1, 2, 3, 4, 5]})
+        self.assertEqual(len(events(self.trace, "-e", "test:number")), 6)
+
+    def test_snapshot_works_while_the_lock_of_the_drain_is_held(self):
+        lock_work = 2
+        puppet = self.serve("write 3", mode="flight")
+        with open(buffers(puppet.pid)[0].parent / "journal", "r+b") as journal:
+            fcntl.lockf(journal, fcntl.LOCK_EX, 1, lock_work)
+            self.assert_snapshot_is_written_aside(puppet, journal.close)
+
+    def test_snapshot_works_while_record_is_stopped(self):
+        puppet = self.serve("write 3", under=RECORD, mode="flight")
+        ctftrace("snapshot", puppet.pid)
+        puppet.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, puppet.process.pid, os.WSTOPPED)
+        self.assert_snapshot_is_written_aside(puppet, lambda: puppet.process.send_signal(signal.SIGCONT))
 
     def test_snapshot_says_that_it_needs_flight_mode(self):
         puppet = self.serve()

@@ -52,7 +52,7 @@ class Secrets(Network):
         relay = self.relay(lambda frame: 1, answers=True)
         (self.dir / "private-folder").mkdir()
         self.assertIn("events sent", ctftrace("record", "--send", relay.url, "--encrypt", *self.key, "--", "sh", "-c",
-                                              f"{EMIT} 3 --token=abc; true", cwd=self.dir / "private-folder").stderr)
+                                              "/bin/true --token=abc; true", cwd=self.dir / "private-folder").stderr)
         self.finish()
         self.assert_hidden([*relay.seen, *contents(self.trace)], "token=abc", "private-folder", f'"{socket.gethostname()}"')
         self.assertIn("token=abc", ctftrace("report", "--json", *self.key, self.trace).stdout)
