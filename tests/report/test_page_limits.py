@@ -3,7 +3,7 @@ import json
 import random
 import re
 
-from cases import MadeTrace, build, by, new_folder, record, report
+from cases import MadeTrace, build, by, new_folder, notes, record, report
 from harness import Case, ctftrace
 from pages import PageCase, orders, page_of
 
@@ -84,6 +84,16 @@ class Selections(PageCase):
                     .map((key) => [section.name, key, cells[key].low, cells[key].high, source.cells[key]])))""")
             self.assertGreater(len(cells), least)
             self.assertEqual([cell for cell in cells if len(set(cell[2:])) > 1], [])
+
+    def test_the_heap_of_a_selection_is_that_of_report_with_stacks_and_without(self):
+        """The program frees all its blocks, but libc keeps one for its thread."""
+        for flags in ((), ("--stacks",)):
+            trace = record(new_folder(), orders(), flags=flags)
+            self.assertIn("Not leaked", notes(report(trace)))
+            self.open(page_of(trace), "#thread=1&tab=memory")
+            self.assertEqual(self.table("bytes", "allocs"), [("1.06 MiB", "2")], flags)
+            self.assertNotIn("left out", self.words("#table-note"))
+            self.assertNotIn("leaked", self.browser.ask("Object.keys(data.weights)"))
 
     def test_a_search_counts_the_frames_that_are_left_out(self):
         trace = record(new_folder(), orders(), "tree")

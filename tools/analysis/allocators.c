@@ -38,17 +38,32 @@ static void find_unseen_heaps(struct analysis *analysis) {
   }
 }
 
+/* Gives each account the stack of its use, and drops those that are no leaks. */
+static void settle_leaks(struct breakdown *leaks, const struct heap_use *uses) {
+  struct breakdown settled = {0};
+  DICT_EACH(const struct account, account, leaks->accounts) {
+    const struct heap_use *use = &uses[(uintptr_t)account->subject];
+    struct entry sum = account_sum(account);
+    if (use->leaked)
+      breakdown_add(&settled, use->is_origin ? NULL : use->stack, account->owner, &sum);
+  }
+  breakdown_free(leaks);
+  *leaks = settled;
+}
+
 void allocators_finish(struct analysis *analysis) {
   struct memory *memory = &analysis->memory;
   find_unseen_heaps(analysis);
-  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++) {
+  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++)
     if (use->leaked && use->stack && runtime_keeps(use->stack)) {
       memory->runtime_bytes += use->leaked_bytes;
       use->leaked = use->leaked_bytes = use->leaked_samples = 0;
     }
+  if (analysis->breakdowns)
+    settle_leaks(&analysis->breakdowns[BREAKDOWN_LEAKS], memory->uses);
+  for (struct heap_use *use = memory->uses; use < memory->uses + memory->use_count; use++)
     if (use->is_origin) {
       add_use(memory->uses, use);
       *use = (struct heap_use){0};
     }
-  }
 }

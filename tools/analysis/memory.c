@@ -41,7 +41,9 @@ void add_heap_leak(struct analysis *analysis, const struct image *image, struct 
                    uint64_t size, uint32_t distance) {
   uint64_t blocks = use->leaked, bytes = use->leaked_bytes;
   add_leak(use, size, distance);
-  ENTER(analysis, BREAKDOWN_LEAKS, use->stack, image->process, analysis->begin_ns, analysis->end_ns,
+  /* By its number until allocators_finish(), which knows whether it is a leak. */
+  const void *subject = (const void *)(use - analysis->memory.uses);
+  ENTER(analysis, BREAKDOWN_LEAKS, subject, image->process, analysis->begin_ns, analysis->end_ns,
         [AMOUNT_COUNT] = use->leaked - blocks, [AMOUNT_BYTES] = use->leaked_bytes - bytes);
 }
 
@@ -84,7 +86,7 @@ static __attribute__((noinline)) void show(struct analysis *analysis, const stru
   const struct allocation allocation = {
       thread_of(analysis, event),        event->item, asked_size(event), blocks, bytes,
       use->is_origin ? NULL : use->stack};
-  ENTER_EVENT(analysis, BREAKDOWN_HEAP, use->stack,
+  ENTER_EVENT(analysis, BREAKDOWN_HEAP, allocation.stack,
               event, [AMOUNT_COUNT] = blocks, [AMOUNT_BYTES] = bytes);
   for (size_t i = 0; i < analysis->observer_count; i++)
     if (analysis->observers[i]->allocation)
