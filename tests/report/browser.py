@@ -99,7 +99,7 @@ class Chromium(Browser):
     """Over its DevTools pipe."""
 
     PROGRAM = program("chromium", "chromium-browser", "google-chrome")
-    FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+    FLAGS = ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--disable-quic", "--no-first-run", "--disable-sync",
              "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
              "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--disable-extensions",
              "--allow-pre-commit-input", "--disable-ipc-flooding-protection", "--disable-site-isolation-trials",

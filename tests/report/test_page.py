@@ -1,5 +1,6 @@
 """The pages of `report --html` and `diff --html` in real browsers, and the exports in speedscope."""
 import base64
+import errno
 import functools
 import os
 import re
@@ -257,6 +258,13 @@ class Timeline(PageCase):
         self.open(shop(), "#thread=99&process=-1&range=9-3&view=x&item=row.__proto__.0&tab=constructor&zoom=1e9"
                           "&weight=%00&flip=..x&sort.files=-nothing")
         self.assertEqual((self.in_view(), self.browser.ask("[selection().isAll, openTab()]")), ([0, 1000 * MS], [True, "flame"]))
+        self.open(shop(), f"#range=5-{10**17}&view=5-{10**17}")
+        self.assertEqual([self.in_view(), self.browser.ask("selection().range")], [[5, 1000 * MS]] * 2)
+
+    def test_a_row_of_events_leads_to_its_libc_calls(self):
+        self.open(shop(), "#tab=events")
+        self.browser.click("tbody tr", "libc_io:read")
+        self.assertEqual(re.findall(r"([\d.]+) ms read", self.details()), ["500", "10.0", "1.00"])
 
 
 class Tables(PageCase):
@@ -282,6 +290,14 @@ class Tables(PageCase):
             cells = self.browser.ask("[...document.querySelectorAll('td.wide')].filter((cell) => cell.title.length > 200)"
                                      ".map((cell) => [cell.textContent, cell.scrollWidth <= cell.clientWidth])")
             self.assertEqual(sorted((re.match(pattern, text)[1], fits) for text, fits in cells), [("parse", True), ("print", True)])
+
+    def test_the_last_error_leaves_room_for_the_path(self):
+        made = MadeTrace(new_folder())
+        made.call(MS, "libc_io:open", -1, path=f"/{FOLDERS}", error=errno.EOVERFLOW)
+        self.open(page_of(made.write()), "#tab=files")
+        self.assertEqual(self.browser.ask("[document.querySelector('td.brief').title, "
+                                          "byId('sheet').scrollWidth - byId('sheet').clientWidth]"),
+                         [os.strerror(errno.EOVERFLOW), 0])
 
     def test_a_table_says_what_does_not_follow_the_selection(self):
         self.open(shop(), "#tab=scopes&range=0-500000000")
@@ -324,7 +340,7 @@ class Recorded(PageCase):
         bare.add(0, "job:queued")
         for page in (shop(), order(), changes(), page_of(bare.write())):
             self.open(page)
-            seen = self.browser.ask("""[{}, {thread: 1, range: `1-${data.duration >> 1}`}].flatMap((chosen) => [
+            seen = self.browser.ask("""[{}, {thread: 1, range: `1-${Math.floor(data.duration / 2)}`}].flatMap((chosen) => [
                 ...TABS.map(({name}) => ({tab: name})),
                 ...[...ITEM_LISTS.values()].flatMap((items) => items.slice(0, 2).map((item) => visiting(item)))].map((changes) => {
                     state.adjust({...NO_SELECTION, ...chosen, ...changes});
@@ -397,6 +413,27 @@ class Recorded(PageCase):
         self.assertIn("Crash:", self.words("#alerts"))
         self.assertIn("gap", self.words("#legend"))
         self.assertTrue(self.browser.ask("data.gaps.some(([, start, end]) => !start && end === data.duration - data.wholeFor)"))
+
+    def test_a_crash_that_left_no_stack_stands_at_the_top_too(self):
+        self.open(page_of(record(new_folder(), "sh", "-c", "ulimit -c 0; kill -ABRT $$", flags=(), status=None)))
+        self.assertIsNone(self.browser.ask("rowsOf('processes')[0].cells.crashed_in"))
+        self.assertRegex(self.words("#alerts"), r"^Crash: process \d+, SIGABRT")
+
+    def test_a_run_across_dropped_events_has_no_self_time_and_one_without_an_end_no_length(self):
+        trace = new_folder() / "trace"
+        ctftrace("record", "-o", trace, "--wait", "0", "--buffer", "16K", "--", orders(), "drop")
+        self.open(page_of(trace), "#tab=scopes")
+        self.assertEqual(self.browser.ask("rowsOf('scopes').map(({cells}) => [cells.name, cells.count, cells.self_ns])")[0],
+                         ["shop:day", 1, None])
+        self.browser.click("tbody tr", "shop:rush")
+        self.browser.click("#details button", "end may be lost")
+        self.assertIn("may be in a gap", self.details())
+        self.assertEqual(self.browser.ask("lengthOf(currentItem())"), 0)
+
+    def test_a_comparison_of_nothing_does_not_say_that_nothing_changed(self):
+        trace = record(new_folder(), "true", flags=("-e", "no:event"))
+        self.open(page_of(trace, trace, command="diff"))
+        self.assertRegex(self.words("#alerts"), "^Nothing could be compared")
 
     def test_a_part_of_a_trace_says_which_and_counts_from_the_traces_start(self):
         self.open(page_of("--begin", "+500ms", "--end", "+900ms", shop_trace()), "#tab=slowest")

@@ -22,6 +22,7 @@ struct step {
   uint64_t duration_ns;
   bool lasts;      /* It is a call or a scope, and not an instant. */
   bool unfinished; /* A scope or call that was open when its thread's events ended. */
+  bool spans_loss; /* An unfinished run whose stream then lost events, perhaps its end. */
   const struct counter *counter;
   const struct ctfread_item *log_line;    /* The event, if it is one. */
   const struct ctfread_value *fields;     /* May be NULL. Of a run: those of its second event. */

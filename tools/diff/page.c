@@ -133,10 +133,10 @@ static void put_flames(struct page *page, const struct diff *diff) {
 }
 
 /* [old, new, noise, whether it fails the gate, type, figure, program or kind, name] */
-static void put_change(struct page *page, const struct change *change) {
+static void put_change(struct page *page, const char *key, const struct change *change) {
   struct json *json = &page->json;
   const struct row *row = change->row;
-  json_array(json, NULL);
+  json_array(json, key);
   for (int side = 0; side < SIDES; side++)
     json_unsigned(json, NULL, row->values[side][change->figure]);
   json_unsigned(json, NULL, change->noise);
@@ -159,7 +159,7 @@ static void put_section(struct page *page, const struct diff *diff, enum section
     const struct change *change = &diff->changes[i];
     if (change->row->section == id &&
         (seen++ < CHANGES_MAX || (change->is_over && over++ < CHANGES_MAX)))
-      put_change(page, change);
+      put_change(page, NULL, change);
   }
   end_list(page);
   json_unsigned(&page->json, "total", seen);
@@ -175,11 +175,12 @@ void diff_write_page(struct output *out, const struct diff *diff) {
   json_real(&page.json, "limit", diff->options.limit);
   json_unsigned(&page.json, "changes", diff->change_count);
   json_unsigned(&page.json, "over", diff->over_count);
-  json_array(&page.json, "unsure");
+  json_bool(&page.json, "compared", diff->compared);
+  json_object(&page.json, "unsure");
   for (int id = 0; id < FIGURES; id++)
     if (diff->unsure[id].row)
-      put_change(&page, &diff->unsure[id]);
-  json_end_array(&page.json);
+      put_change(&page, figures[id].name, &diff->unsure[id]);
+  json_end_object(&page.json);
   json_end_object(&page.json);
   bool is_written[SECTIONS] = {0};
   json_array(&page.json, "sections");

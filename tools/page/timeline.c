@@ -73,13 +73,20 @@ static bool is_blocked(const struct step *step) {
   return step->unfinished && !step->scope;
 }
 
+/* A run whose end may be lost has no known length. It must not seem to hold all that follows. */
+static uint64_t length_of(const struct step *step) {
+  return step->spans_loss ? 0 : step->duration_ns;
+}
+
 static struct bar make_bar(struct timeline *timeline, const struct step *step,
                            const struct track *track) {
   struct bar bar = {step->start_ns,
-                    step->duration_ns,
+                    length_of(step),
                     step->name,
                     step->subject,
-                    .mark = step->unfinished ? "unfinished" : NULL,
+                    .mark = step->spans_loss   ? "end may be lost"
+                            : step->unfinished ? "unfinished"
+                                               : NULL,
                     .fields = text_of_fields(&timeline->field_texts, step),
                     .stack = step->event ? symbols_stack(timeline->analysis->symbols, step->event)
                                          : step->open_stack,
@@ -110,7 +117,7 @@ static void keep_span(struct timeline *timeline, const struct step *step,
                       const struct track *track) {
   struct bar *heap = timeline->spans;
   uint64_t rank =
-      rank_of(&(struct bar){.duration_ns = step->duration_ns, .is_blocked = is_blocked(step)});
+      rank_of(&(struct bar){.duration_ns = length_of(step), .is_blocked = is_blocked(step)});
   size_t at = 0;
   if (timeline->spans_seen++ < TIMELINE_SPANS) {
     for (at = timeline->spans_seen - 1; at && rank_of(&heap[(at - 1) / 2]) > rank;
@@ -126,7 +133,7 @@ static void keep_span(struct timeline *timeline, const struct step *step,
       heap[at] = heap[child];
     }
   } else {
-    note_dropped(timeline, step->duration_ns);
+    note_dropped(timeline, length_of(step));
     return;
   }
   heap[at] = make_bar(timeline, step, track);

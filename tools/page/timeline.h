@@ -31,7 +31,7 @@ struct bar {
   int64_t start_ns;
   uint64_t duration_ns;
   const char *name, *subject;
-  const char *mark;           /* "unfinished", a log line's level, or NULL. */
+  const char *mark;           /* Why it has no end, a log line's level, or NULL. */
   char *own_subject, *fields; /* It owns these; each may be NULL. */
   const struct stack *stack;
   uint32_t track;

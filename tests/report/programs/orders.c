@@ -1,8 +1,10 @@
 /* One of each thing that the page shows. With "more" it allocates more in pack() and less in
- * label(); with "crash" it fills its ring and aborts; with "tree" it has very many stacks. */
+ * label(); with "crash" it fills its ring and aborts; with "tree" it has very many stacks;
+ * with "drop" it stops its recorder for a while. */
 #include <ctftrace.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -73,9 +75,24 @@ APART void right(unsigned path, int depth) {
     wrap(9);
 }
 
+/* The end of the inner scope is dropped, and that of the outer one is not. */
+static int drop(void) {
+  TRACE_SCOPE(shop, day);
+  {
+    TRACE_SCOPE(shop, rush);
+    kill(getppid(), SIGSTOP);
+    for (int i = 0; i < 100000; i++)
+      TRACE_INSTANT(shop, knock);
+  }
+  kill(getppid(), SIGCONT);
+  return ctftrace_flush();
+}
+
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   has_more = !strcmp(mode, "more");
+  if (!strcmp(mode, "drop"))
+    return drop();
   if (!strcmp(mode, "tree")) {
     for (unsigned path = 0; path < 1 << DEPTH; path++)
       left(path, DEPTH);

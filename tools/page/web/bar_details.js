@@ -69,25 +69,27 @@ function kindOf(bar) {
 function barDetails(bar) {
   const { track } = bar;
   const slow = isRun(bar) && rowsOf('slowest').find((row) => BAR_TESTS.slowest(row, bar));
+  const hasLength = bar.lasts && bar.mark !== 'end may be lost';
   const isCut = data.isCut && bar.lasts && (bar.start <= 0 || bar.end >= data.duration);
   return [
     kindOf(bar),
     bar.name,
     bar.subject && element('p', 'subject', bar.subject),
-    bar.lasts &&
+    hasLength &&
       actions(
         ['Select its time', { ...ranging(bar), process: null, thread: null }],
         ['Its time and thread', { ...ranging(bar), ...selecting(track) }],
       ),
     facts([
-      bar.lasts && ['Duration', exactTime(lengthOf(bar))],
+      hasLength && ['Duration', exactTime(lengthOf(bar))],
       [bar.lasts ? 'Start' : 'At', format.moment(bar.start)],
-      bar.lasts && [bar.mark ? 'Last seen' : 'End', format.moment(bar.end)],
+      hasLength && [bar.mark ? 'Last seen' : 'End', format.moment(bar.end)],
       ['Clock', clockAt(bar.start)],
       ['Thread', linkTo(track)],
       processes.length > 1 && ['Process', linkTo(track.process)],
     ]),
     bar.mark === 'unfinished' && remark('It had not ended when the trace did.'),
+    bar.lasts && !hasLength && remark('Its end is not in the trace, and may be in a gap.'),
     isCut && remark('This is only its part within --begin and --end.'),
     block('Fields', facts(fieldsOf(bar))),
     holderBlock(bar),

@@ -52,7 +52,7 @@ function helpDetails() {
   return [
     'Details',
     '',
-    remark('Click a bar, a name, a frame or a row to read it here.'),
+    remark(`Click ${data.diff ? '' : 'a bar, a name, '}a frame or a row to read it here.`),
     !selection().isAll && block('For every column of this selection', command, wider),
     !data.diff && block('Mouse', facts(MOUSE)),
     block('Keys', facts(keys.map(([key, does]) => [element('kbd', '', key), does]))),

@@ -54,7 +54,7 @@ function writeReportAlerts() {
     row.cells.wait_ns >= STUCK_NS && (barOfCall(row) || {}).category !== 'idle';
   const deadlocks = rowsOf('deadlocks');
   const stuck = deadlocks.length ? [] : rowsOf('blocked').filter(isStuck);
-  const crashed = rowsOf('processes').filter(({ cells }) => cells.crashed_in);
+  const crashed = rowsOf('processes').filter(({ cells }) => cells.crashed_in || cells.open_scopes);
   alertOfRows('deadlocks', deadlocks, 'Deadlock:', ({ cycle }) => `${cycle}.`);
   alertOfRows('blocked', stuck, 'Blocked:', describeCall);
   alertOfRows('processes', crashed, 'Crash:', ({ pid, status }) => `process ${pid}, ${status}.`);
@@ -66,7 +66,9 @@ function writeReportAlerts() {
 function reportTotals() {
   const bytes = (value) => (value === null ? 'unknown' : format.bytes(value));
   const how = data.estimated ? ', estimated' : '';
-  const whole = data.wholeFor ? `the last ${format.time(data.wholeFor)}` : 'not to its end';
+  const whole = data.wholeFor
+    ? ['With no event missing', `the last ${format.time(data.wholeFor)}`]
+    : ['Events missing', 'up to its end'];
   const heap = [
     [`Allocations${how}`, format.count(data.allocations)],
     [`Peak heap${how}`, bytes(data.peak)],
@@ -74,7 +76,7 @@ function reportTotals() {
   ];
   return [
     ['Covers', format.time(data.duration)],
-    data.wholeFor !== data.duration && ['With no event missing', whole],
+    data.wholeFor !== data.duration && whole,
     ['Processes', format.count(data.processesSeen)],
     ['Events', format.count(data.events)],
     ...(data.allocations ? heap : []),
@@ -92,14 +94,15 @@ function writeReportHeader() {
 
 // A comparison
 
-function writeDiffAlerts({ over, limit, gate, changes, unsure, not_compared: refused }) {
+function writeDiffAlerts({ over, limit, gate, compared, changes, unsure, not_compared: refused }) {
   const fail = (why) => addAlert('trouble', 'The gate fails:', why);
   if (over) fail(`${format.some(over, 'figure')} grew by more than ${format.real(limit)}%.`);
   if (gate === 'unknown') fail('a figure could not be compared.');
-  if (!changes) addAlert('', 'No change', 'is large enough to count, of what was compared.');
-  for (const [before, after, noise, , type, figure] of unsure) {
+  if (!compared) addAlert('', 'Nothing', 'could be compared.');
+  else if (!changes) addAlert('', 'No change', 'is large enough to count, of what was compared.');
+  for (const [figure, [before, after, noise, , type]] of Object.entries(unsure)) {
     const [from, to, least] = [before, after, noise].map(format[type]);
-    const went = `the sum of ${text(figure)} went from ${from} to ${to}`;
+    const went = `the sum of ${figure} went from ${from} to ${to}`;
     addAlert('', 'Not sure:', `${went}, but with so few samples a change counts from ${least}.`);
   }
   const count = new Set(refused.map(({ figure }) => figure)).size;

@@ -68,8 +68,10 @@ const BAR_TESTS = {
     bar.name === row.cells.name &&
     bar.start === Math.max(0, timesOfRun(row).start),
   logs: ({ cells }, bar) => bar.isLog && bar.fields.endsWith(`source\t${cells.file}:${cells.line}`),
+  // A libc call's bar has no provider in its name.
   events: ({ cells }, bar) =>
-    [bar.name, `${bar.name}_begin`, `${bar.name}_end`].includes(cells.name),
+    [bar.name, `${bar.name}_begin`, `${bar.name}_end`].includes(cells.name) ||
+    (cells.name.startsWith('libc_') && !isRun(bar) && cells.name.endsWith(`:${bar.name}`)),
   messages: (row, bar) => bar === row.bar,
 };
 

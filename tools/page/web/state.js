@@ -28,10 +28,10 @@ class State {
     return (/^\d+$/.test(this.get(key)) && list[Number(this.get(key))]) || null;
   }
 
-  // Two times, the earlier first; or null.
+  // Two times of the page, the earlier first; or null.
   times(key) {
     const [, from, to] = (/^(\d{1,18})-(\d{1,18})$/.exec(this.get(key)) || []).map(Number);
-    return from < to && from < data.duration ? [from, to] : null;
+    return from < to && from < data.duration ? [from, Math.min(to, data.duration)] : null;
   }
 
   // It changes whenever the value of one of the keys does.

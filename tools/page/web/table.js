@@ -60,7 +60,7 @@ function drawCell(row, column, largest) {
   const cell = element('td', column.classes, cellText(row, column));
   if (value instanceof Figure && !value.isExact(column.type))
     cell.title = value.bounds(column.type);
-  else if (column.isWide) cell.title = cell.textContent;
+  else if (column.isWide || column.isBrief) cell.title = cell.textContent;
   if (isMeasure(column.type) && value === null) {
     titled(cell, 'Not known').append('\u2013');
     cell.classList.add('zero');
@@ -132,8 +132,10 @@ function visibleColumns({ name, rows }, columns) {
     !(isOfOneProcess && ['pid', 'program'].includes(key));
   return columns.filter(saysSomething).map((column) => {
     const isLong = (row) => cellText(row, column).length > WIDE_LEAST;
-    const isWide = !isMeasure(column.type) && rows.some(isLong);
-    return { ...column, isWide, classes: joined(' ', column.type, isWide && 'wide') };
+    const isBrief = column.key === 'last_error'; // The path beside it needs the room.
+    const isWide = !isBrief && !isMeasure(column.type) && rows.some(isLong);
+    const classes = joined(' ', column.type, isWide && 'wide', isBrief && 'brief');
+    return { ...column, isWide, isBrief, classes };
   });
 }
 
