@@ -18,7 +18,7 @@ def time_in(traces, *names):
     """The CPU time of the samples whose stacks begin with these of the program's functions."""
     return sum(sample["cpu_ns"] for trace in traces for sample in trace.named("ctftrace:sample")
                if [name for name in functions(trace.stacks[sample["stack"]])
-                   if name not in ("burn", "cpu_microseconds", "??")][:len(names)] == list(names))
+                   if name not in ("burn", "cpu_microseconds", "microseconds_on", "??")][:len(names)] == list(names))
 
 
 def total(traces, name):

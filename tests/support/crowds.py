@@ -1,12 +1,14 @@
 """Runs tests/tracer/programs/crowd, and holds each of its events against what the writer put in."""
 import re
 
-from harness import CTFTRACE, ctftrace, events, run
+from harness import CTFTRACE, PRELOAD, ctftrace, events, run
 from subjects import PROGRAMS, SUBJECT_PRELOAD, TracerCase, losses, wait_for_standbys
 
 CROWD = PROGRAMS / "crowd"
 DRAINS = {"linked": (), "preloaded": ("env", f"LD_PRELOAD={SUBJECT_PRELOAD}"),
           "record": (CTFTRACE, "record", "-q", "--")}
+# For a shell, which is this machine's whatever the subjects are built for.
+TREE_DRAINS = {"preloaded": ("env", f"LD_PRELOAD={PRELOAD}"), "record": DRAINS["record"]}
 LINE = re.compile(r"^\[(\d+)\.(\d+)\] .* crowd:(\w+): (.*)\{ writer = (\d+), n = (\d+), own_pid = (\d+), own_tid = (\d+), "
                   r"wall_ns = (\d+)(.*) \}$", re.M)
 CLOCK_ERROR_NS = 2_000_000  # Far less than a wrap of the time in a short header.

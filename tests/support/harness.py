@@ -90,7 +90,7 @@ def compile_program(source, output, *flags, link=LINK, compiler=None):
     sanitize = SANITIZE if LINK[-1] in (*flags, *link) else []
     run(*(compiler or (CC if is_c else CXX)), "-std=gnu11" if is_c else "-std=gnu++17", "-O2", "-g",
         "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}/include", *sanitize, source, "-o", output,
-        *flags, *link, *OLDER_LIBC)
+        *flags, *link, *OLDER_LIBC, timeout=600)
     return output
 
 

@@ -7,12 +7,11 @@ import signal
 import unittest
 from pathlib import Path
 
-from crowds import DRAINS
+from crowds import DRAINS, TREE_DRAINS
 from harness import CTFTRACE, LIBRARY_DIR, PRELOAD, events, info, run, wait_for
 from subjects import PROGRAMS, TracerCase, disk_use, folders, dynamic_only, native_only, numbers, read, recordings, snapshots, unsanitized, wait_for_standbys
 
 PUPPET = PROGRAMS / "puppet"
-TREE_DRAINS = {name: DRAINS[name] for name in ("preloaded", "record")}
 MIB = 1 << 20
 
 

@@ -1,6 +1,6 @@
 """More processes and threads than a trace has streams. tests/long/test_scale.py has many more."""
-from crowds import CROWD, DRAINS, CrowdCase
-from harness import PRELOAD, SOURCE, compile_program, events, run, wait_for
+from crowds import CROWD, DRAINS, TREE_DRAINS, CrowdCase
+from harness import SOURCE, compile_program, events, run, wait_for
 from subjects import SUBJECT_CC, disk_use, dynamic_only, native_only, read, unsanitized, wait_for_standbys
 
 PROGRAM_SOURCES = SOURCE / "tests/tracer/programs"
@@ -60,7 +60,7 @@ class Crowds(CrowdCase):
                 self.assert_whole(400, 10)
 
     def test_a_thousand_programs_leave_at_most_a_hundred_files(self):
-        for drain, under in (("preloaded", ("env", f"LD_PRELOAD={PRELOAD}")), ("record", DRAINS["record"])):
+        for drain, under in TREE_DRAINS.items():
             with self.subTest(drain):
                 self.trace = self.dir / drain
                 run(*under, "sh", "-c", f"for i in $(seq 1000); do {CROWD} threads 1 1 1; done", env=self.settings())

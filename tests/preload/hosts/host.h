@@ -153,17 +153,25 @@ static inline const char *plugin_path(const char *program, const char *name) {
   return path;
 }
 
-static inline long cpu_microseconds(void) {
+static inline long microseconds_on(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* Computes until the thread has used that much more CPU time. */
+static inline long cpu_microseconds(void) {
+  return microseconds_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Computes until the thread has used that much more CPU time. It seldom reads that clock: a busy
+ * scheduler would preempt it there, and so could keep it from ever meeting a tick. */
 static inline void burn(long microseconds) {
-  for (long until = cpu_microseconds() + microseconds; cpu_microseconds() < until;)
-    for (volatile int i = 0; i < 5000; i = i + 1)
-      continue;
+  for (long until = cpu_microseconds() + microseconds, left = microseconds; left > 0;
+       left = until - cpu_microseconds())
+    for (long end = microseconds_on(CLOCK_MONOTONIC) + left;
+         microseconds_on(CLOCK_MONOTONIC) < end;)
+      for (volatile int i = 0; i < 5000; i = i + 1)
+        continue;
 }
 
 /* Allocates and frees a block that is not a marker. */

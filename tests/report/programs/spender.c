@@ -13,13 +13,20 @@
 
 #define APART __attribute__((noinline))
 
-static double cpu_ms(void) {
+static double ms_on(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-#define FOR_CPU_MS(ms) for (double until = cpu_ms() + (ms); cpu_ms() < until;)
+static double cpu_ms(void) {
+  return ms_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* It seldom reads the CPU clock, where a busy scheduler would preempt it between ticks. */
+#define FOR_CPU_MS(ms)                                                                 \
+  for (double until = cpu_ms() + (ms), left = (ms); left > 0; left = until - cpu_ms()) \
+    for (double end = ms_on(CLOCK_MONOTONIC) + left; ms_on(CLOCK_MONOTONIC) < end;)
 #define SPIN() for (volatile int i = 0; i < 400000; i++)
 
 APART void half(void) {
