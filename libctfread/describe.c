@@ -58,8 +58,8 @@ int64_t ctfread_packet_number(const struct ctfread_item *item) {
 }
 
 int64_t ctfread_packet_ring(const struct ctfread_item *item) {
-  bool known =
-      (has_packet(item) || item->kind == CTFREAD_GAP) && item_packet(item)->stream->has_origin;
+  bool known = (has_packet(item) || item->kind == CTFREAD_GAP || item->kind == CTFREAD_DISCARDED) &&
+               item_packet(item)->stream->has_origin;
   return known ? (int64_t)item_origin(item)[ORIGIN_RING] : -1;
 }
 

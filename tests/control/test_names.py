@@ -178,6 +178,20 @@ class Gaps(Built):
                     self.assertLessEqual(seen, {("</dev/null>", "1"), ("</dev/zero>", "2"), ("", "1"), ("", "2")})
                     self.assertTrue(seen if follow else ("</dev/zero>", "2") in seen)
 
+    def test_names_come_back_after_dropped_events(self):
+        program = self.build("""#include <dlfcn.h>\n#include <fcntl.h>\n#include <signal.h>\n#include <unistd.h>
+            static int once(const char *path) { int fd = open(path, O_WRONLY); return write(fd, "a", 1) + close(fd); }
+            int main(void) {
+              int (*flush)(void) = dlsym(RTLD_DEFAULT, "ctftrace_flush");
+              once("/dev/zero"), flush(), kill(getppid(), SIGSTOP);
+              for (int i = 0; i < 20000; i++) once("/dev/null");
+              kill(getppid(), SIGCONT);
+              for (int i = 0; i < 3; i++) flush(), once("/dev/zero");
+            }""", "app", "-Wl,--no-as-needed", "-ldl")
+        self.assertIn("events lost", self.record("--buffer", "64K", "--wait", "0", program).stderr)
+        names = re.findall(r"fd=3(\S*) count", ctftrace("print", "-e", "libc_io:write", self.trace).stdout)
+        self.assertEqual((names[0], names[-1]), ("</dev/zero>", "</dev/zero>"))
+
 
 class Summary(Built):
     def test_a_signal_that_ends_any_process_is_named(self):

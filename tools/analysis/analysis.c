@@ -53,20 +53,9 @@ bool follows_gap(const struct ctfread_item *packet, bool has_earlier, int64_t *n
   return now > before && now - before > 1;
 }
 
-/* In a pooled stream, dropped events are of the ring whose packet counts them. */
-static struct stream_key key_of_dropped(const struct ctfread_item *item) {
-  struct stream_key key = stream_key(item);
-  const struct ctfread_value *header = item->scope[CTFREAD_PACKET_HEADER];
-  const struct ctfread_value *ring = header ? ctfread_member(header, RING_FIELD) : NULL;
-  if (key.is_ring || !ring || !is_integer(ring) ||
-      !(ctfread_trace_flags(item->trace) & CTFREAD_OWN_TRACE))
-    return key;
-  return (struct stream_key){key.image, true, ring->u};
-}
-
 static __attribute__((noinline)) struct stream *enter_packet(struct analysis *analysis,
                                                              const struct ctfread_item *item) {
-  struct stream_key key = item->kind == CTFREAD_DISCARDED ? key_of_dropped(item) : stream_key(item);
+  struct stream_key key = stream_key(item);
   bool fresh;
   struct stream *stream = dict_get(&analysis->streams, &key, sizeof key, sizeof *stream, &fresh);
   if (fresh)
