@@ -45,7 +45,8 @@ debian_root() {
   local mirror
   mirror=$(debian_mirror)
   unshare --mount debootstrap --variant=minbase --keyring="$debian_keyring" "$1" "$2" "$mirror"
-  # It reaches the mirror as this machine does, and starts no services.
+  # It reaches the mirror and the registries as this machine does, and starts no services.
+  [[ ! -d /usr/local/share/ca-certificates ]] || cp -r /usr/local/share/ca-certificates "$2/usr/local/share"
   cp /etc/hosts /etc/resolv.conf "$2/etc"
   apt-config dump Acquire::http Acquire::https >"$2/etc/apt/apt.conf.d/90transport"
   printf '#!/bin/sh\nexit 101\n' >"$2/usr/sbin/policy-rc.d"
@@ -64,7 +65,8 @@ enter_root() {
   pivot_root . mnt
   umount --lazy /mnt
   cd /ctftrace
-  exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root ${http_proxy:+"http_proxy=$http_proxy"} "${@:3}"
+  exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root ${http_proxy:+"http_proxy=$http_proxy"} \
+    ${NODE_EXTRA_CA_CERTS:+NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt} "${@:3}"
 }
 
 # in_root FOLDER SOURCE COMMAND...: runs a command in /ctftrace of that root. SOURCE, unless it is

@@ -55,6 +55,7 @@ class Deleted(TracerCase):
         for name, under in self.each():
             with self.subTest(name):
                 puppet = self.serve("write 5", "flush", under=under)
+                wait_until_mapped(None if under else standby_of(puppet.pid), puppet.pid)
                 self.delete(puppet)
                 puppet("write 600000")
                 puppet("fork 7")
