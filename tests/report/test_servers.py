@@ -34,7 +34,7 @@ class Servers(Case):
     flags = []
 
     def serve(self, program, *arguments):
-        path = shutil.which(program)
+        path = shutil.which(program) or self.skipTest(f"{program} is absent: ./dev check gets it")
         self.recorder = self.start(CTFTRACE, "record", "-q", "-o", self.trace, "--flight",
                                    "--buffer", "256K", *self.flags, "--", path, *arguments, cwd=self.dir)
         self.addCleanup(self.recorder.wait, 30)
