@@ -100,7 +100,7 @@ struct drain {
   struct journal *journal;
   struct page *page;
   struct settings settings;
-  struct trace_clock clock;
+  struct trace_clock clock; /* Only the parts that never change. */
   uint64_t identity, journal_size;
   bool is_attendant, is_finishing, is_removed, is_renewing;
   bool is_unlinked, has_lost_member; /* See members_are_unlinked(). */

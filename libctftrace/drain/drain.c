@@ -73,7 +73,10 @@ int drain_open(struct drain *drain) {
   drain->files_kept =
       smaller(sys_limit(RLIMIT_NOFILE) / 8, drain->is_guest ? FILES_KEPT / 4 : FILES_KEPT);
   drain->page = drain->recording->page;
-  drain->clock = drain->page->clock;
+  const struct trace_clock *clock = &drain->page->clock;
+  drain->clock =
+      (struct trace_clock){.origin = clock->origin, .counts_cycles = clock->counts_cycles};
+  memcpy(drain->clock.uuid, clock->uuid, sizeof clock->uuid);
   drain->settings = drain->recording->config->settings;
   if (drain->recording->config->sends)
     drain->settings.max_size = 0;

@@ -217,7 +217,7 @@ void sampler_start(void (*when_armed)(void)) {
   static const struct sampler_calls calls = {serve_request, tend, after_fork};
   process_lock();
   sampler.when_armed = when_armed;
-  sampler.asked = 0;
+  STORE(sampler.asked, 0);
   STORE_RELEASE(process.sampler, &calls);
   uint16_t asked = is_recording() ? LOAD(process.recording.page->cpu_asked) : 0;
   if (is_recording())

@@ -73,7 +73,7 @@ static int map_over(void *pointer, size_t size, int protection, int fd) {
   void *bytes =
       sys_map(*at, size, protection,
               (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | (*at ? MAP_FIXED : 0), fd, 0);
-  if (bytes)
+  if (!*at) /* Once it is set, other threads read it. */
     *at = bytes;
   return bytes ? 0 : -ENOMEM;
 }
@@ -95,12 +95,24 @@ static int map_page(struct recording *recording, int fd) {
   return error;
 }
 
+/* A thread may still be leaving an event of the last recording, and read this clock. It finds a
+ * cycle counter only once all the rest is there. */
+static void publish_clock(struct trace_clock *to, const struct trace_clock *from) {
+  typedef uint64_t __attribute__((may_alias)) any_word;
+  _Static_assert(offsetof(struct trace_clock, counts_cycles) + 8 == sizeof *to, "it comes last");
+  for (size_t at = 0; at < sizeof *to; at += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, (const char *)from + at, sizeof word);
+    STORE_RELEASE(*(any_word *)((char *)to + at), word);
+  }
+}
+
 static void fill_page(struct page *page, const struct config *config,
                       const struct trace_clock *clock) {
-  if (clock)
-    page->clock = *clock;
-  else
-    clock_start(&page->clock, config->settings.clock);
+  struct trace_clock fresh;
+  if (!clock)
+    clock_start(&fresh, config->settings.clock);
+  publish_clock(&page->clock, clock ? clock : &fresh);
   page->budgets[BACKING_FILE].limit = config->budget;
   /* These take nothing from the host's file system, and serve where that is small or absent. */
   page->budgets[BACKING_SYSV].limit = page->budgets[BACKING_PRIVATE].limit =

@@ -187,7 +187,7 @@ void thread_export(struct thread *thread) {
   to->origin = NO_ORIGIN;
   if (LOAD(durations_are_used)) {
     uint64_t until;
-    to->origin = clock->origin.ticks;
+    to->origin = LOAD(clock->origin.ticks);
     to->ns_per_tick = duration_scale(larger(to->base, writer->event_time), &until);
     to->window = smaller(to->window, until - to->base);
   }

@@ -96,7 +96,7 @@ static uint64_t watched_step(struct tree *tree, struct watcher *watcher, struct 
   uint64_t age_ns = monotonic_ns() - last->monotonic_ns;
   if (age_ns < interval_ns)
     return smaller(tree_step(tree, false), interval_ns - age_ns);
-  struct clock_pair now = clock_read_pair(&tree->drain.clock);
+  struct clock_pair now = clock_read_pair(&tree->drain.page->clock);
   uint64_t idle_ns = tree_step(tree, true);
   tell_watcher(tree, watcher, *last, false);
   *last = now;
