@@ -13,6 +13,7 @@ OWN = re.compile(r"""/etc/(ld\.so\.\w+|passwd|group|nsswitch\.conf|localtime) | 
     /sys/devices/system/cpu(/\w+)? | /proc/(stat|self/maps|sys/kernel/ngroups_max|sys/vm/overcommit_memory) |
     / |                 # NSS asks whether the root has changed.
     /proc/self/fd/\d+ | # fchmodat() with AT_SYMLINK_NOFOLLOW.
+    /usr/bin(/\.\./lib)? | # The RUNPATH of Debian's node.
     /.*/work/real       # A step of realpath().
     """, re.X)
 

@@ -13,20 +13,20 @@
 
 #define APART __attribute__((noinline))
 
-static double ms_on(clockid_t clock) {
+static long long us_on(clockid_t clock) {
   struct timespec now;
   clock_gettime(clock, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+  return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
-static double cpu_ms(void) {
-  return ms_on(CLOCK_THREAD_CPUTIME_ID);
+static long long cpu_us(void) {
+  return us_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* It seldom reads the CPU clock, where a busy scheduler would preempt it between ticks. */
-#define FOR_CPU_MS(ms)                                                                 \
-  for (double until = cpu_ms() + (ms), left = (ms); left > 0; left = until - cpu_ms()) \
-    for (double end = ms_on(CLOCK_MONOTONIC) + left; ms_on(CLOCK_MONOTONIC) < end;)
+#define FOR_CPU_MS(ms)                                                                             \
+  for (long long left = 1000LL * (ms), until = cpu_us() + left; left > 0; left = until - cpu_us()) \
+    for (long long end = us_on(CLOCK_MONOTONIC) + left; us_on(CLOCK_MONOTONIC) < end;)
 #define SPIN() for (volatile int i = 0; i < 400000; i++)
 
 APART void half(void) {
