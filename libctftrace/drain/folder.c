@@ -28,14 +28,18 @@ bool output_is_deleted(const struct drain *drain) {
 void trace_restart(struct drain *drain) {
   struct journal *journal = drain->journal;
   struct trace *trace = &journal->trace;
+  uint8_t uuid[sizeof trace->uuid];
   folder_close(drain);
+  uuid_make(uuid);
   trace->is_made = trace->can_continue = false;
+  memcpy(trace->uuid, uuid, sizeof uuid);
+  memcpy(trace->packet_uuid, uuid, sizeof uuid);
+  /* After a kill, the next driver takes a generation to mean that both are there. */
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
   trace->generation = trace->notes_generation = ++journal->generations;
   trace->stream_count = trace->event_files = trace->state_files = trace->links = 0;
   trace->frequency = trace->bytes = trace->state_bytes = trace->first_state_bytes = 0;
   trace->name[0] = 0;
-  uuid_make(trace->uuid);
-  memcpy(trace->packet_uuid, trace->uuid, sizeof trace->uuid);
 }
 
 static bool name_is_taken(struct drain *drain, const char *infix, uint32_t number) {
