@@ -1,8 +1,10 @@
 """`record --print` shows calls as they happen."""
+import os
 import re
 import signal
 
 from harness import CTFTRACE, Case, compile_program, ctftrace, events, wait_for
+from subjects import standby_of, wait_for_standbys
 
 WRITERS = r"""
 #include <fcntl.h>
@@ -109,6 +111,20 @@ class Print(Case):
         self.read_until(record, "libc_io:fstat")
         record.send_signal(signal.SIGKILL)
         record.stdin.close()
+        wait_for(lambda: not list(self.temporary.iterdir()), "the standby to remove the trace")
+
+    def test_no_files_stay_when_the_program_finishes_the_trace_before_the_standby_wakes(self):
+        record = self.begin("cat")
+        self.read_until(record, "libc_io:fstat")
+        standby = standby_of(record.pid)
+        os.kill(standby, signal.SIGSTOP)
+        try:
+            record.send_signal(signal.SIGKILL)
+            record.wait()
+            record.stdin.close()
+            wait_for_standbys(next(self.temporary.iterdir()))
+        finally:
+            os.kill(standby, signal.SIGCONT)
         wait_for(lambda: not list(self.temporary.iterdir()), "the standby to remove the trace")
 
     def test_flight_mode_is_refused(self):

@@ -1,6 +1,8 @@
 /* Runs a command, and drains its whole process tree from outside until that has ended. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "common/base/log.h"
 #include "common/base/sys.h"
@@ -56,7 +58,9 @@ static void make_temporary_output(struct settings *settings) {
   const char *folder = getenv("TMPDIR");
   folder = folder && *folder ? folder : "/tmp";
   format_into(settings->output, sizeof settings->output, "%s/ctftrace-XXXXXX", folder);
-  if (!mkdtemp(settings->output))
+  /* The lock lasts as long as this process, and keeps the standby from removing the folder. */
+  if (!mkdtemp(settings->output) ||
+      flock(open(settings->output, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_SH) != 0)
     die(EXIT_FAILED, "cannot make a folder in %s: %m; set TMPDIR, or name a directory with -o",
         folder);
   settings->max_size = settings->max_size ?: 1 << 30;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,14 +57,18 @@ static _Noreturn void be_standby(struct tree *tree, int maker, struct sink *(*op
   dup2(maker, STDIN_FILENO);
   sys_close_from(STDOUT_FILENO);
   /* Messages must find no trace file in their place. */
-  if (open("/dev/null", O_WRONLY) < 0 || dup(STDOUT_FILENO) < 0 ||
-      !standby_await(&drain, tree->recording.path, STDIN_FILENO))
-    _exit(0);
-  drain.sink = open_sink ? open_sink(context) : NULL;
-  int error = standby_drain(&drain, tend_sink);
-  sink_close(drain.sink);
-  if (tree->is_temporary)
-    remove_tree(tree->config.settings.output);
+  if (open("/dev/null", O_WRONLY) < 0 || dup(STDOUT_FILENO) < 0)
+    _exit(1);
+  const char *output = tree->config.settings.output;
+  int temporary = tree->is_temporary ? open(output, O_RDONLY | O_DIRECTORY) : -1, error = 0;
+  if (standby_await(&drain, tree->recording.path, STDIN_FILENO)) {
+    drain.sink = open_sink ? open_sink(context) : NULL;
+    error = standby_drain(&drain, tend_sink);
+    sink_close(drain.sink);
+  }
+  /* Whoever finished the trace, `record` reads it for as long as it lives. */
+  if (temporary >= 0 && flock(temporary, LOCK_EX) == 0 && !sys_is_deleted(temporary))
+    remove_tree(output);
   _exit(!!error);
 }
 
