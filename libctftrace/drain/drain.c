@@ -58,12 +58,7 @@ static int map_journal(struct drain *drain) {
   pages_keep_from_children(bytes, JOURNAL_MAPPED + page_size());
   if (fd < 0)
     drain->journal->config = *drain->recording->config;
-  /* A small recording can then be written even once others have filled shared memory. */
-  size_t first =
-      offsetof(struct journal, streams[STREAMS_AT_ONCE]) - offsetof(struct journal, driver);
-  return pages_populate(&drain->journal->driver, first) && pages_populate(drain->class_log.bytes, 1)
-             ? 0
-             : -ENOSPC;
+  return 0;
 }
 
 int drain_open(struct drain *drain) {

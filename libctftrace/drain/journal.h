@@ -6,7 +6,7 @@
 
 #include "libctftrace/session/shared.h"
 
-enum { STREAM_LIMIT = 2048, STREAMS_AT_ONCE = 16, JOURNAL_MAPPED = 512 * 1024, CLOCK_PAIRS = 512 };
+enum { STREAM_LIMIT = 2048, STREAMS_AT_ONCE = 16, CLOCK_PAIRS = 512 };
 
 /* One stream of the trace. Any ring whose events come after `time` may append to it. */
 struct stream_state {
@@ -82,6 +82,8 @@ struct journal {
   struct clock_pair pairs[CLOCK_PAIRS];
 };
 _Static_assert(sizeof(struct journal) <= JOURNAL_MAPPED, "the classes start there");
+_Static_assert(offsetof(struct journal, streams[STREAMS_AT_ONCE]) <= JOURNAL_RESERVED,
+               "a new recording has these pages");
 
 struct stored_class {
   uint32_t size; /* With the description, its NUL, and padding to 8 bytes. */

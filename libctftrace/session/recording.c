@@ -172,6 +172,14 @@ static int make_lock_files(const char *path) {
   return 0;
 }
 
+/* With these pages and one for classes, a small trace is written even if others fill the memory. */
+static int reserve_journal(int fd) {
+  int error = sys_write_at(fd, &(struct iovec){&(char){0}, 1}, 1, JOURNAL_MAPPED);
+  for (uint64_t at = CONFIG_SIZE; !error && at < JOURNAL_RESERVED; at += 4096)
+    error = sys_write_at(fd, &(struct iovec){&(char){0}, 1}, 1, at);
+  return error;
+}
+
 static int create_files(struct recording *recording, struct config *config,
                         const struct trace_clock *clock) {
   bool is_root = !sys_user();
@@ -190,6 +198,8 @@ static int create_files(struct recording *recording, struct config *config,
     fill_page(recording->page, config, clock);
     error = sys_write_at(journal, &(struct iovec){config, sizeof *config}, 1, 0);
   }
+  if (!error)
+    error = reserve_journal(journal);
   config->magic = RECORDING_MAGIC;
   if (!error)
     error = sys_write_at(journal, &(struct iovec){config, sizeof config->magic}, 1, 0);

@@ -94,5 +94,6 @@ struct page {
 };
 
 enum { CONFIG_SIZE = 16384, PAGE_MAPPED = 65536 };
+enum { JOURNAL_RESERVED = 24576, JOURNAL_MAPPED = 512 * 1024 };
 _Static_assert(sizeof(struct config) == 12544 && sizeof(struct page) == 3864,
                "a change of layout needs a new FORMAT_VERSION");

@@ -41,13 +41,16 @@ class Limits(TracerCase):
         self.assertEqual(self.assert_all_accounted_for(self.trace, 200_000), 0)
 
     def test_shared_memory_that_fills_up_gives_one_message_and_counted_losses(self):
-        done = self.in_own_mounts(f"""mount -t tmpfs -o size=1m none /dev/shm
-            mkfifo in out; CTFTRACE_OUTPUT=trace {RUN_PUPPET} 'write 1' serve <in >out &
-            exec 3>in 4<out; read -r answer <&4
-            cat /dev/zero >/dev/shm/filler 2>/dev/null || true
-            printf 'threads 2 1000\\nwrite 9999\\n' >&3; exec 3>&-; cat <&4; wait $!""")
-        self.assertRegex(done.stderr, r"\Actftrace: shared memory is full.*\n\Z")
-        self.assertEqual(self.assert_all_accounted_for(self.trace, 12_000), 2000)
+        # With few tasks there is neither a consumer nor a standby, so the first drain finds it full.
+        for name, before in {"usual": "", "few tasks": "prlimit --nproc=1000"}.items():
+            with self.subTest(name):
+                done = self.in_own_mounts(f"""mount -t tmpfs -o size=1m none /dev/shm
+                    rm -f in out; mkfifo in out; CTFTRACE_OUTPUT='{name}' {before} {RUN_PUPPET} 'write 1' serve <in >out &
+                    exec 3>in 4<out; read -r answer <&4
+                    cat /dev/zero >/dev/shm/filler 2>/dev/null || true
+                    printf 'threads 2 1000\\nwrite 9999\\n' >&3; exec 3>&-; cat <&4; wait $!""")
+                self.assertRegex(done.stderr, r"\Actftrace: shared memory is full.*\n\Z")
+                self.assertEqual(self.assert_all_accounted_for(self.dir / name, 12_000), 2000)
 
     def test_without_dev_shm_it_falls_back_and_says_so(self):
         for name, driver in DRIVERS.items():
