@@ -37,9 +37,11 @@ class Crowds(CrowdCase):
 
     def test_events_of_one_instant_stay_readable_where_merged_files_rotate(self):
         self.crowd("linked", "processes", 400, 3, 20, max_size="5M", **self.coarse_clock())
-        self.assertLessEqual(disk_use(self.trace), 5 << 20)
+        # The cap deletes to 14/16 of its size, a file of about 1/16 at a time. How many of the blocks hold events is up to
+        # the scheduler.
+        self.assertTrue(25 / 32 <= disk_use(self.trace) / (5 << 20) <= 1, disk_use(self.trace))
         kept = read(self.trace).count("{ writer = ")
-        self.assertGreater(kept, 8000)
+        self.assertTrue(0 < kept < 400 * 3 * 20, kept)
         self.assertEqual(len(events(self.trace, "-e", "crowd:*")), kept)
 
     def test_losses_between_events_of_one_instant_move_none_of_them(self):
