@@ -67,6 +67,9 @@ enum libc_action {
   LIBC_ACTION_WAIT_CHILD,
   LIBC_ACTION_EXIT,
 
+  LIBC_ACTION_LOAD,    /* Has failed if `handle` is 0. */
+  LIBC_ACTION_LOOK_UP, /* Of `node` and `service`. */
+
   LIBC_ACTION_FUNCTION_ENTRY,
   LIBC_ACTION_FUNCTION_EXIT,
   LIBC_ACTIONS

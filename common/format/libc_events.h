@@ -225,7 +225,7 @@
   X(net, epoll_wait, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
   X(net, epoll_pwait, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
   X(net, epoll_pwait2, IDLE_WAIT, "poll", LIBC_FD, LIBC_CALL) \
-  X(net, getaddrinfo, OTHER, 0, (string, node, TEXT), (string, service, TEXT), LIBC_ADDRESS, \
+  X(net, getaddrinfo, LOOK_UP, 0, (string, node, TEXT), (string, service, TEXT), LIBC_ADDRESS, \
     LIBC_RETURNS(LOOKUP_ERROR))
 
 #define LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) \
@@ -427,9 +427,9 @@
   X(proc, pclose, PCLOSE, "child", LIBC_FD, LIBC_RETURNS(WAIT_STATUS))
 
 #define LIBC_LOADER_EVENTS(X, V) \
-  X(dl, dlopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, LIBC_DURATION) \
+  X(dl, dlopen, LOAD, 0, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, LIBC_DURATION) \
   V(dl, dlopen, early, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS)) \
-  X(dl, dlmopen, OTHER, 0, LIBC_NAME_SPACE, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, \
+  X(dl, dlmopen, LOAD, 0, LIBC_NAME_SPACE, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS), LIBC_HANDLE, \
     LIBC_DURATION) \
   V(dl, dlmopen, early, LIBC_NAME_SPACE, LIBC_PATH, LIBC_FLAGS(DLOPEN_FLAGS)) \
   X(dl, dlclose, OTHER, 0, LIBC_HANDLE, (i64, ret, NUMBER), LIBC_DURATION) \

@@ -3,7 +3,7 @@ import errno
 import socket
 
 from cases import MadeTrace, PROGRAMS, build, by, notes, pick, record, report
-from harness import Case, ctftrace
+from harness import Case, compile_program, ctftrace
 
 SERVER = "10.0.0.1:80"
 
@@ -139,6 +139,23 @@ class Files(Made):
         trace = self.made.write()
         self.assertEqual([row["path"] for row in report(trace, "--end", "+50ns")["descriptors"]], ["/early"])
         self.assertEqual([row["path"] for row in report(trace)["descriptors"]], ["/late"])
+
+
+class WithoutErrno(Case):
+    def test_a_library_or_a_name_that_is_not_found_is_a_failure(self):
+        (self.dir / "asks.c").write_text("""
+            #include <dlfcn.h>
+            #include <netdb.h>
+            int main(void) {
+              struct addrinfo *found, numeric = {.ai_flags = AI_NUMERICHOST};
+              return dlopen("/absent/plugin.so", RTLD_NOW) || dlopen("/absent/asked.so", RTLD_NOW | RTLD_NOLOAD) ||
+                     !dlopen("libm.so.6", RTLD_NOW) || !getaddrinfo("no number", "80", &numeric, &found) ||
+                     getaddrinfo("127.0.0.1", "80", &numeric, &found);
+            }""")
+        trace = record(self.dir, compile_program(self.dir / "asks.c", self.dir / "asks", link=["-ldl"]))
+        self.assertEqual({pick(row, "count error errno calls path") for row in report(trace)["failures"]},
+                         {(1, "not loaded", None, "dlopen", "/absent/plugin.so"),
+                          (1, "EAI_NONAME", None, "getaddrinfo", "no number:80")})
 
 
 class LeftOpen(Case):

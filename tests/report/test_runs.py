@@ -125,6 +125,11 @@ class Pairing(Scripted):
         self.assertEqual({pick(row, "name count unfinished self_ns") for row in report(trace)["scopes"]},
                          {("app:call", 0, 1, None), ("app:get", 1, 0, None)})
 
+    def test_no_later_run_is_drawn_inside_one_whose_end_was_in_a_gap(self):
+        trace = self.record([step("get", 1), step("rules", text="-app:get"), step("end", 1), step("rules", text="*"),
+                             step("put", 2), step("get", 3), step("end", 3), step("end", 2)])
+        self.assertEqual(set(folded(trace, "--weight", "time")), {"app:put", "app:put;app:get"})
+
     def test_undeclared_runs_that_overlap_are_paired_by_their_durations(self):
         made = MadeTrace(self.trace)
         made.add(1000, "a:run_begin", url="/slow")

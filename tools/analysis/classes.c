@@ -44,6 +44,7 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_PCLOSE] = on_pclose,                 [LIBC_ACTION_WAIT_CHILD] = on_wait,
   [LIBC_ACTION_EXIT] = on_exit_call,                [LIBC_ACTION_FUNCTION_ENTRY] = on_function_entry,
   [LIBC_ACTION_FUNCTION_EXIT] = on_function_exit,   [LIBC_ACTION_THREAD_START] = on_thread_start,
+  [LIBC_ACTION_LOAD] = on_load,                     [LIBC_ACTION_LOOK_UP] = on_look_up,
 };
 /* clang-format on */
 

@@ -14,7 +14,7 @@
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
   X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns) \
-  X(level) X(option) X(holder)
+  X(level) X(option) X(holder) X(handle) X(node) X(service)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,

@@ -1,12 +1,18 @@
 /* Failed calls, summed by what they were aimed at and by their error. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <netdb.h>
 #include <stdio.h>
 
 #include "common/format/constants.h"
 #include "tools/analysis/handlers.h"
 
+/* The loader gives its reason to dlerror() alone. */
+enum { NOT_LOADED = INT_MIN };
+
 struct failure_key {
   const char *path; /* A lasting text. */
-  intptr_t error;
+  intptr_t error;   /* An errno, an EAI_* (below 0), or NOT_LOADED. */
 };
 
 struct failure {
@@ -39,6 +45,24 @@ void failure_add(struct analysis *analysis, const struct event *event, const cha
     failure->stack = symbols_stack(analysis->symbols, event->item);
 }
 
+/* With RTLD_NOLOAD, it only asks. */
+void on_load(struct analysis *analysis, struct event *event) {
+  if (value_of(event, F_handle) && !number(event, F_handle) &&
+      !(number(event, F_flags) & RTLD_NOLOAD))
+    failure_add(analysis, event, event->info->name, lasting_text(analysis, value_of(event, F_path)),
+                NOT_LOADED);
+}
+
+void on_look_up(struct analysis *analysis, struct event *event) {
+  int64_t error = integer(event, F_error) ?: integer(event, F_ret);
+  if (error)
+    failure_add(analysis, event, event->info->name,
+                analysis_text(analysis, "%s%s%s", lasting_text(analysis, value_of(event, F_node)),
+                              text_of(event, F_service) ? ":" : "",
+                              lasting_text(analysis, value_of(event, F_service))),
+                (int)error);
+}
+
 const struct column failure_columns[] = {
     {"count", "count", CELL_COUNT, IN_TEXT},    {"error", "error", CELL_TEXT, IN_TEXT},
     {"errno", "errno", CELL_ID, IN_JSON_ONLY},  {"message", "message", CELL_TEXT, IN_PAGE},
@@ -50,13 +74,18 @@ void fill_failures(struct analysis *analysis, struct table *table) {
   DICT_EACH(const struct failure, failure, analysis->failures) {
     struct failure_key key;
     memcpy(&key, dict_key(failure), sizeof key);
-    const char *message = analysis_text(analysis, "%s", strerror((int)key.error));
-    char name[VALUE_NAME_SIZE];
-    if (!name_of_value(name, LIBC_MEANS_ERRNO, MACHINE_UNKNOWN, key.error))
-      snprintf(name, sizeof name, "%d", (int)key.error);
+    int error = (int)key.error;
+    const char *message = error == NOT_LOADED ? "Cannot be loaded; dlerror() has the reason"
+                          : error < 0         ? gai_strerror(error)
+                                              : strerror(error);
+    char name[VALUE_NAME_SIZE] = "not loaded";
+    if (error != NOT_LOADED &&
+        !name_of_value(name, error < 0 ? LIBC_MEANS_LOOKUP_ERROR : LIBC_MEANS_ERRNO,
+                       MACHINE_UNKNOWN, error))
+      snprintf(name, sizeof name, "%d", error);
     ADD_ROW(table, number_cell(failure->count), text_cell(analysis_text(analysis, "%s", name)),
-            id_cell(key.error), text_cell(message), text_cell(failure->calls), text_cell(key.path),
-            stack_cell(failure->stack));
+            id_cell(error), text_cell(analysis_text(analysis, "%s", message)),
+            text_cell(failure->calls), text_cell(key.path), stack_cell(failure->stack));
     table_tag(table, failure);
   }
 }

@@ -99,6 +99,7 @@ void fill_counters(struct analysis *analysis, struct table *table);
 /* Does nothing if `error` is 0. `call` must last. */
 void failure_add(struct analysis *analysis, const struct event *event, const char *call,
                  const char *path, int error);
+event_handler on_load, on_look_up;
 extern const struct column failure_columns[];
 void fill_failures(struct analysis *analysis, struct table *table);
 
@@ -276,6 +277,8 @@ struct scope *scope_named(struct analysis *analysis, const char *name, bool is_a
 event_handler on_scope_begin, on_named_begin, on_scope_end, on_async, on_thread_end;
 struct run *scope_begin(struct analysis *analysis, const struct event *event, struct scope *scope);
 void scope_end(struct analysis *analysis, const struct event *event, struct scope *scope);
+/* The scopes that are sure to be open on the thread at this event; or NULL. */
+struct scope_path *open_path(const struct thread *thread, const struct event *event);
 /* A thread has ended. The runs that no other can end count as unfinished. */
 void scopes_abandon(struct analysis *analysis, struct thread *thread, int64_t now_ns);
 void scopes_finish(struct analysis *analysis);
@@ -367,8 +370,6 @@ struct thread_time *time_of_thread(struct thread *thread, int64_t now_ns);
 void thread_enter_packet(struct analysis *analysis, const struct event *event);
 /* Events of the thread may be missing until then. */
 void thread_note_gap(struct thread *thread, int64_t until_ns);
-/* The scopes that are open on the event's thread; NULL if there are none, or they are in doubt. */
-const struct scope_path *open_path(struct analysis *analysis, const struct event *event);
 struct time_use *time_use_of(struct analysis *analysis, const struct time_use *key);
 /* Whether the trace has all the calls of an image in that time; and all its samples. */
 bool sees_calls(const struct analysis *analysis, const struct image *image, int64_t from_ns,

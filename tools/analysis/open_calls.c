@@ -85,7 +85,7 @@ void on_in_call(struct analysis *analysis, struct event *event) {
   call->seen_ns = event->time_ns;
   if (call->is_scope)
     return;
-  call->path = open_path(analysis, event);
+  call->path = open_path(thread_of(analysis, event), event);
   call->holder_tid = field_number(event->item, "holder");
   call->holder = thread_with_tid(event->image, call->holder_tid);
   call->holder_is_certain = field_number(event->item, "holder_is_certain");

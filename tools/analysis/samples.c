@@ -35,7 +35,7 @@ void on_sample(struct analysis *analysis, struct event *event) {
   mark_sample(time_of_thread(thread, event->time_ns), event->time_ns);
   thread_add_sample(thread, event->time_ns, sample.cpu_ns);
   struct time_use *use = time_use_of(
-      analysis, &(struct time_use){thread, open_path(analysis, event), .stack = sample.stack});
+      analysis, &(struct time_use){thread, open_path(thread, event), .stack = sample.stack});
   use->time_ns += sample.cpu_ns;
   ENTER_EVENT(analysis, BREAKDOWN_TIME, use, event, [AMOUNT_TIME] = sample.cpu_ns);
   if (analysis->details)

@@ -35,9 +35,19 @@ static struct nesting *nesting_of(struct thread *thread) {
   return thread->nesting;
 }
 
-static struct scope_path *path_of(struct analysis *analysis, const struct thread *thread,
+/* A run that began before this time may lack events. */
+static int64_t whole_since(const struct stream *stream, const struct image *image) {
+  return later_of(stream->scopes_from_ns, image->scopes_from_ns);
+}
+
+/* A run from before a gap may have ended in it, so paths start anew after each. */
+struct scope_path *open_path(const struct thread *thread, const struct event *event) {
+  const struct run *run = thread->innermost;
+  return run && run->half.time_ns >= whole_since(event->stream, event->image) ? run->path : NULL;
+}
+
+static struct scope_path *path_of(struct analysis *analysis, struct scope_path *outer,
                                   const struct scope *scope) {
-  struct scope_path *outer = thread->innermost ? thread->innermost->path : NULL;
   if (!analysis->wants_scope_paths || scope->overlaps)
     return outer;
   const struct scope_path *parent = outer && outer->depth == PATH_DEPTH_MAX ? outer->parent : outer;
@@ -160,11 +170,6 @@ void on_thread_end(struct analysis *analysis, struct event *event) {
   thread_time_end(thread, event);
 }
 
-/* A run that began before this time may lack events. */
-static int64_t whole_since(const struct stream *stream, const struct image *image) {
-  return later_of(stream->scopes_from_ns, image->scopes_from_ns);
-}
-
 /* With neither a number nor a duration, an end cannot be matched with a begin across a gap. */
 static void drop_stale(struct analysis *analysis, const struct event *event,
                        struct thread *thread) {
@@ -206,7 +211,7 @@ struct run *scope_begin(struct analysis *analysis, const struct event *event, st
   struct run *run = open_run(analysis, event, scope);
   if (run->is_held)
     return run;
-  run->path = path_of(analysis, run->thread, scope);
+  run->path = path_of(analysis, open_path(run->thread, event), scope);
   run->covered = nesting_of(run->thread)->covered;
   run->sampled_before_ns = run->thread->time ? run->thread->time->sums.sampled_ns : 0;
   run_enter_thread(run);
@@ -305,13 +310,15 @@ static inline bool count_run(struct analysis *analysis, const struct event *last
 }
 
 /* Counts what only a run that nests has. It `is_whole` if no gap lies within it. */
-static inline void count_nested(struct analysis *analysis, const struct outcome *outcome,
-                                uint64_t counted, uint64_t children, bool is_whole) {
+static inline void count_nested(struct analysis *analysis, const struct event *last,
+                                const struct outcome *outcome, uint64_t counted, uint64_t children,
+                                bool is_whole) {
   struct scope *scope = outcome->scope;
   const struct thread *thread = outcome->thread;
   const struct run *entered = outcome->run && !outcome->run->is_held ? outcome->run : NULL;
   uint64_t self = children < counted ? counted - children : 0;
-  struct scope_path *path = entered ? entered->path : path_of(analysis, thread, scope);
+  struct scope_path *path =
+      entered ? entered->path : path_of(analysis, open_path(thread, last), scope);
   scope->lacks_self |= !is_whole;
   scope->shares_time |= outcome->start_ns <= thread->nesting->tangled_ns;
   scope->self_ns += self;
@@ -376,7 +383,7 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
   bool counts = count_run(analysis, event, &outcome, counted);
   bool is_whole = outcome.start_ns >= whole_since(event->stream, event->image);
   if (counts && outcome.nests)
-    count_nested(analysis, &outcome, counted, children, is_whole);
+    count_nested(analysis, event, &outcome, counted, children, is_whole);
   if (counts)
     keep_details(analysis, event, &outcome,
                  was_entered && !run->lacks_parts && is_whole && counted == outcome.duration);

@@ -56,18 +56,6 @@ void thread_enter_packet(struct analysis *analysis, const struct event *event) {
     thread_note_gap(thread, stream->scopes_from_ns);
 }
 
-const struct scope_path *open_path(struct analysis *analysis, const struct event *event) {
-  const struct run *innermost = thread_of(analysis, event)->innermost;
-  int64_t whole_ns = later_of(event->stream->scopes_from_ns, event->image->scopes_from_ns);
-  if (!innermost || !innermost->path)
-    return NULL;
-  /* The end of a run from before a gap may lie in the gap. */
-  for (const struct run *run = innermost; run && whole_ns > INT64_MIN; run = run->outer)
-    if (run->half.time_ns < whole_ns)
-      return NULL;
-  return innermost->path;
-}
-
 struct time_use *time_use_of(struct analysis *analysis, const struct time_use *key) {
   bool fresh;
   struct time_use *use =
@@ -154,7 +142,7 @@ static __attribute__((noinline)) void add_any_call(struct analysis *analysis,
         later_of(latest(thread->time->recent)->end_ns, thread->time->whole_ns);
   if (wants_wall_time(analysis))
     add_to_use(analysis,
-               &(struct time_use){thread, open_path(analysis, event),
+               &(struct time_use){thread, open_path(thread, event),
                                   symbols_stack(analysis->symbols, event->item), event->info->name,
                                   .lock = category == CATEGORY_LOCK || category == CATEGORY_IDLE
                                               ? event->subject
