@@ -52,7 +52,7 @@ class Crowds(CrowdCase):
                 self.assert_whole(300, 20, lost=300)
 
     def test_the_standby_goes_on_from_any_write_at_which_record_is_killed(self):
-        for write in (5, 150, 300, 390, 400):
+        for write in (8, 153, 303, 393, 403):  # The first five make the recording.
             with self.subTest(write):
                 self.trace = self.dir / str(write)
                 run("strace", "-qq", "-o", "/dev/null", "-e", f"inject=pwritev:signal=KILL:when={write}", *DRAINS["record"],
