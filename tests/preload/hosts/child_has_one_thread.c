@@ -1,15 +1,9 @@
 /* A forked child has one thread, however much it does, and so has the program that it runs. */
 #include "host.h"
-#include <dirent.h>
 
 static void mark_alone(void) {
   mark(20000);
-  int threads = 0;
-  DIR *tasks = opendir("/proc/self/task");
-  CHECK(tasks != NULL);
-  for (struct dirent *entry; (entry = readdir(tasks));)
-    threads += entry->d_name[0] != '.';
-  CHECK(threads == 1 && closedir(tasks) == 0);
+  check_one_thread();
 }
 
 int main(int argc, char **argv) {

@@ -3,6 +3,7 @@
 #ifndef HOST_H
 #define HOST_H
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -91,6 +92,15 @@ static inline void mark_in_child(int n) {
     exit(0);
   }
   reap(pid);
+}
+
+static inline void check_one_thread(void) {
+  int threads = 0;
+  DIR *tasks = opendir("/proc/self/task");
+  CHECK(tasks != NULL);
+  for (struct dirent *entry; (entry = readdir(tasks));)
+    threads += entry->d_name[0] != '.';
+  CHECK(threads == 1 && closedir(tasks) == 0);
 }
 
 static inline void check_childless(void) {

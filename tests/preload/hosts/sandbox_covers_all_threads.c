@@ -2,20 +2,10 @@
  * The argument picks the way. */
 #include "host.h"
 
-#include <dirent.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
-
-static void check_alone(void) {
-  int threads = 0;
-  DIR *tasks = opendir("/proc/self/task");
-  CHECK(tasks != NULL);
-  for (struct dirent *entry; (entry = readdir(tasks));)
-    threads += entry->d_name[0] != '.';
-  CHECK(threads == 1 && closedir(tasks) == 0);
-}
 
 int main(int argc, char **argv) {
   enum { LANDLOCK_RESTRICT_SELF = 446 };
@@ -31,7 +21,7 @@ int main(int argc, char **argv) {
     CHECK(syscall(SYS_capset, &header, none) == 0);
   else
     syscall(LANDLOCK_RESTRICT_SELF, -1, 0); /* The tracer acts before it knows the result. */
-  check_alone();
+  check_one_thread();
   mark(10);
   return report(20);
 }
