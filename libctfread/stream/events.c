@@ -227,6 +227,7 @@ bool cursor_advance(struct cursor *cursor) {
 
 static enum decode_status decode_body(struct cursor *cursor) {
   struct decoder *d = &cursor->decoder;
+  d->frames[FRAME_EVENT] = cursor->event->values; /* A refresh may move them within a packet. */
   d->pool = &cursor->event->pool;
   if (RARELY(d->pool->total))
     pool_reset(d->pool);

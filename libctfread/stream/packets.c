@@ -172,7 +172,6 @@ static void enter_events(struct cursor *cursor, bool is_announced) {
   d->frames[FRAME_PACKET_HEADER] = cursor->head.header.values;
   d->frames[FRAME_PACKET_CONTEXT] = cursor->head.context.values;
   d->frames[FRAME_EVENT_HEADER] = cursor->header.values;
-  d->frames[FRAME_EVENT] = cursor->event->values;
   cursor->item.scope[CTFREAD_EVENT_HEADER] = stream->event_header ? cursor->header.values : NULL;
   /* CTF 1.6 counts in bytes, so the last event may leave some bits over. */
   cursor->events_end = d->end - (stream->model->version == CTF_1_6 ? 7 : 0);

@@ -6,5 +6,6 @@ TESTS += $(READ_TESTS)
 EXTRA_DIST += $(READ_TESTS) tests/read/craft.py tests/read/pooled.py tests/read/peer.py tests/read/barectf.yaml \
   tests/read/barectf_program.c.in tests/read/fuzz
 
-check_PROGRAMS += tests/read/describe
+check_PROGRAMS += tests/read/describe tests/read/refresh
 tests_read_describe_LDADD = libctfread/libctfread.la
+tests_read_refresh_LDADD = libctfread/libctfread.la

@@ -1,5 +1,5 @@
 """What a program can learn of traces, classes and types through ctfread.h and the shared library."""
-from craft import HEAD_SIZE, integer, one_event, one_record, packets, timed, write
+from craft import HEAD_SIZE, event, integer, one_event, one_record, packets, timed, write
 from harness import BUILD, Case, run
 
 LOCATION = {"path": ["has"]}
@@ -61,3 +61,11 @@ class Describe(Case):
     def test_skipping_counts_each_event_once_and_none_outside_the_window(self):
         write(self.dir, timed(), stream=packets(range(1, 51), range(51, 101)))
         self.assertEqual(self.lines("events "), ["100, some skipped", "5"])
+
+    def test_an_event_that_waits_keeps_its_values_when_a_refresh_finds_a_larger_class(self):
+        small = "event { name = small; id = 0; fields := struct { u8 list[2]; }; };"
+        large = "event { name = large; id = 1; fields := struct { %s }; };" % " ".join(f"u8 f{i};" for i in range(99))
+        trace = write(self.dir / "trace", timed(small), stream=packets([event(n, bytes([0, 10 * n])) for n in (1, 2, 3)]))
+        write(self.dir / "later", timed(small + large))
+        printed = run(BUILD / "tests/read/refresh", trace, self.dir / "later/metadata").stdout
+        self.assertEqual(printed.splitlines(), ["10", "3 classes", "20", "30"])
