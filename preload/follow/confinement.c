@@ -55,6 +55,8 @@ bool before_confinement(long number, long a, long b, long c) {
   case SYS_setgid:
   case SYS_setregid:
   case SYS_setresgid:
+  case SYS_setfsgid:
+  case SYS_setgroups:
 #ifdef SYS_setuid32
   case SYS_setuid32:
   case SYS_setreuid32:
@@ -63,6 +65,8 @@ bool before_confinement(long number, long a, long b, long c) {
   case SYS_setgid32:
   case SYS_setregid32:
   case SYS_setresgid32:
+  case SYS_setfsgid32:
+  case SYS_setgroups32:
 #endif
   case SYS_capset:
     note_own_rights();

@@ -134,10 +134,10 @@ class Hosts(Case):
 
     def test_no_thread_of_ours_keeps_rights_that_the_host_gives_up(self):
         self.untraced("sandbox_covers_all_threads")
-        for way in "capset", "landlock":
+        for way in "capset", "landlock", "setfsgid", "setgroups":
             got = outcome(self.dir, traced, "preload", self.trace, self.built / "sandbox_covers_all_threads", way)
             self.assertEqual((got["status"], got["stderr"]), (0, []), way)
-        self.assertEqual(len(events(self.trace, "-e", "libc_mem:malloc[size == 77001]")), 40)
+        self.assertEqual(len(events(self.trace, "-e", "libc_mem:malloc[size == 77001]")), 80)
 
     def check_profiled(self, name, mode, env):
         """A sampled heap has too few of the markers to count them."""

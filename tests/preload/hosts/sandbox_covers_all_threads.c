@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/fsuid.h>
 #include <sys/syscall.h>
 
 int main(int argc, char **argv) {
@@ -19,8 +20,13 @@ int main(int argc, char **argv) {
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &allow}) == 0);
   else if (!strcmp(way, "capset"))
     CHECK(syscall(SYS_capset, &header, none) == 0);
+  /* The calls below may fail or change nothing: the tracer acts before it knows the result. */
+  else if (!strcmp(way, "setfsgid"))
+    setfsgid(getegid());
+  else if (!strcmp(way, "setgroups"))
+    syscall(SYS_setgroups, 0, NULL);
   else
-    syscall(LANDLOCK_RESTRICT_SELF, -1, 0); /* The tracer acts before it knows the result. */
+    syscall(LANDLOCK_RESTRICT_SELF, -1, 0);
   check_one_thread();
   mark(10);
   return report(20);
