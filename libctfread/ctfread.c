@@ -263,11 +263,6 @@ void ctfread_survey(struct ctfread *reader) {
   reader->is_surveying = true;
 }
 
-int64_t ctfread_time_at(const struct ctfread_item *item, uint64_t cycles) {
-  struct time_scale line = ((const struct cursor *)item)->time_scale;
-  return item->has_time ? time_scale_ns(&line, cycles) : INT64_MIN;
-}
-
 bool ctfread_refresh(struct ctfread *reader) {
   if (reader->top_given)
     return true;
@@ -305,70 +300,4 @@ uint64_t ctfread_waited_ns(const struct ctfread *reader) {
     sum += trace->is_merged ? env_number(trace, ENV_WAITED, 0) : 0;
   }
   return sum;
-}
-
-const struct ctfread_value *ctfread_field(const struct ctfread_item *event, const char *path) {
-  static const enum ctfread_scope order[] = {CTFREAD_PAYLOAD, CTFREAD_EVENT_CONTEXT,
-                                             CTFREAD_STREAM_CONTEXT, CTFREAD_PACKET_CONTEXT};
-  const struct ctfread_value *field = NULL;
-  for (size_t i = 0; !field && i < sizeof order / sizeof *order; i++)
-    field = ctfread_member(event->scope[order[i]], path);
-  return field;
-}
-
-static int64_t number_in(const struct ctfread_item *event, struct member_place place,
-                         int64_t otherwise) {
-  return place.member < 0 ? otherwise : event->scope[place.scope]->members[place.member].i;
-}
-
-int64_t ctfread_pid(const struct ctfread_item *event) {
-  int64_t pid = event->trace ? event->trace->pid : -1;
-  return event->event_class ? number_in(event, event->event_class->stream->pid, pid) : pid;
-}
-
-int64_t ctfread_tid(const struct ctfread_item *event) {
-  return event->event_class ? number_in(event, event->event_class->stream->tid, -1) : -1;
-}
-
-size_t ctfread_trace_count(const struct ctfread *reader) {
-  return reader->traces.count;
-}
-
-const struct ctfread_trace *ctfread_trace_at(const struct ctfread *reader, size_t index) {
-  return index < reader->traces.count ? reader->traces.items[index] : NULL;
-}
-
-size_t ctfread_trace_index(const struct ctfread_trace *trace) {
-  return trace->index;
-}
-
-const char *ctfread_trace_path(const struct ctfread_trace *trace) {
-  return trace->path;
-}
-
-size_t ctfread_trace_process(const struct ctfread_trace *trace) {
-  return trace->process;
-}
-
-const struct ctfread_value *ctfread_trace_env(const struct ctfread_trace *trace, const char *name) {
-  if (!trace->image)
-    return env_find(trace->env, name);
-  return env_find(trace->image->env, name) ?: env_find(trace->whole->env, name);
-}
-
-size_t ctfread_class_count(const struct ctfread *reader) {
-  return reader->classes.count;
-}
-
-const struct ctfread_class *ctfread_class_at(const struct ctfread *reader, size_t index) {
-  return index < reader->classes.count ? reader->classes.items[index] : NULL;
-}
-
-const char *ctfread_class_name(const struct ctfread_class *event_class) {
-  return event_class->name;
-}
-
-int ctfread_class_member(const struct ctfread_class *event_class, enum ctfread_scope scope,
-                         const char *name) {
-  return type_member(ctfread_class_type(event_class, scope), name);
 }
