@@ -81,11 +81,6 @@ EXPORTED(int, daemon, (int keep_directory, int keep_descriptors)) {
   return 0;
 }
 
-/* With thread-local storage of its own making, the child cannot run any code of ours. */
-static bool is_plain_copy(uint64_t flags) {
-  return !(flags & (CLONE_VM | CLONE_SETTLS));
-}
-
 /* With CLONE_PIDFD, the parent gets a descriptor of the child at `place`. */
 static long after_clone(long ret, uint64_t flags, const int *place, const void *caller) {
   enum { PIDFD = 0x1000 };

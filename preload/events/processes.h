@@ -1,6 +1,7 @@
 /* What libc's process functions share with the raw system calls that do the same. */
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
 
 #include "preload/follow/program.h"
@@ -13,6 +14,11 @@ int traced_exec(enum exec_function function, const struct program *program, char
 
 /* Records the end of the process, and tells the runtime of it. */
 void traced_exit(int status, const void *caller);
+
+/* With thread-local storage of its own making, the child cannot run any code of ours. */
+static inline bool is_plain_copy(uint64_t flags) {
+  return !(flags & (CLONE_VM | CLONE_SETTLS));
+}
 
 /* Makes a raw fork, clone or clone3 call with these clone flags. The first two fields of
  * clone3's structure must be readable. */

@@ -47,7 +47,7 @@ static long raw_clone(long number, const long *a, const void *caller) {
   else if (number == SYS_clone)
     flags = (unsigned long)a[0];
 #endif
-  return flags & (CLONE_VM | CLONE_SETTLS) ? FORWARD : traced_raw_clone(number, a, flags, caller);
+  return is_plain_copy(flags) ? traced_raw_clone(number, a, flags, caller) : FORWARD;
 }
 
 static long raw_exec(long number, const long *a, const void *caller) {

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "common/base/sys.h"
+#include "common/elf/objects.h"
 #include "preload/interpose/next.h"
 
 #define MAX_DEPTH 4
@@ -63,7 +64,7 @@ static int search(struct dl_phdr_info *info, size_t size, void *context) {
 
 /* Tells the object at an address from another that was there before. */
 static uintptr_t identify(const void *address, const struct link_map **object) {
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#if HAVE_FIND_OBJECT
   struct dl_find_object found;
   if (_dl_find_object((void *)address, &found))
     return 0;

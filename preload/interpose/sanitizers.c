@@ -1,4 +1,5 @@
 /* Keeps a sanitizer in the traced program from objecting to the tracer. */
+#include "common/base/sanitizer.h"
 #include "common/elf/relro.h"
 #include "preload/interpose/wrap.h"
 
@@ -29,11 +30,9 @@ static void bind_to_libc(struct relro slots, const struct link_map *libc) {
   relro_set_writable(slots, false);
 }
 
-extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
-
 /* Both of our libraries are bound at load, so their tables of functions lie beside l_ld. */
 __attribute__((constructor(101))) static void bypass_sanitizer(void) {
-  const struct link_map *libc = __sanitizer_print_stack_trace ? first_object() : NULL;
+  const struct link_map *libc = has_sanitizer() ? first_object() : NULL;
   while (libc && !symbol_in(libc, "gnu_get_libc_version"))
     libc = libc->l_next;
   for (const struct link_map *at = first_object(); libc && at; at = at->l_next)
