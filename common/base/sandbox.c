@@ -37,6 +37,7 @@ void sandbox_add(const struct sock_filter *code, unsigned length, bool all_threa
   filters[count].all_threads = all_threads;
   filters[count].code = code;
   filters[count].length = code ? length : 0;
+  /* Pairs with the acquire in sandbox_allows(): a filter is whole before it counts. */
   __atomic_store_n(&sandbox_filter_count, count + 1, __ATOMIC_RELEASE);
 }
 

@@ -2,7 +2,7 @@
  * readers their meanings, through libc.h.
  *
  *   X(provider, name, action, object, fields...)   the event libc_PROVIDER:NAME
- *   V(provider, name, variant, fields...)          a second class of that name, with less in it
+ *   V(provider, name, variant, fields...)          a second class of that name, with other fields
  *
  * A field is (kind, name, meaning). Kinds are those of ctftrace.h; libc.h has the other words. */
 #pragma once

@@ -1,6 +1,9 @@
-/* The rule language that picks events: `app:*, -app:noisy, http:request[path ~ "/api*" && id !=
- * 0]`. Nothing here allocates or locks, and a parsed list holds no pointers, so it can be copied
- * into shared memory and used in a signal handler. */
+/* The rule language that picks events:
+ *
+ *   app:*, -app:noisy, http:request[path ~ "/api*" && id != 0]
+ *
+ * Nothing here allocates or locks, and a parsed list holds no pointers, so it can be copied into
+ * shared memory and used in a signal handler. */
 #pragma once
 
 #include <stdbool.h>

@@ -10,8 +10,7 @@ static uint64_t advance_of(const struct packet *packet, enum role role, uint64_t
 }
 
 /* Released versions of these tracers stamp some events just outside their packet, or give two
- * packets one number. Early LTTng does
- * not give its name, but numbers its processors. */
+ * packets one number. Early LTTng does not give its name, but numbers its processors. */
 bool has_loose_bounds(const struct stream_class *stream) {
   const struct model *model = stream->model;
   return model_tracer_is(model, "lttng") || model_tracer_is(model, "barectf") ||

@@ -150,7 +150,7 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
 #define CALL(event, type, symbol, list, ...) \
   ROW(event, type, symbol, list, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
 #define PTHREAD_CALL(symbol, list, ...) ROW(symbol, int, symbol, list, ret, ret, ##__VA_ARGS__)
-/* A row, and its twin for the time64 symbol that is named after it. */
+/* A row, and another for the time64 symbol that is named after it. */
 #define TIMED_ROW(event, ...) \
   ROW(event, int, event, __VA_ARGS__) TIME64(ROW(event, int, __##event##64, __VA_ARGS__))
 

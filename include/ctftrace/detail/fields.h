@@ -121,8 +121,6 @@
 #define CTFTRACE_PARAMETER_ONE_(type, v) type v __attribute__((unused)),
 #define CTFTRACE_PARAMETER_PAIR_(type, v) \
   CTFTRACE_PARAMETER_ONE_(type, v) CTFTRACE_PARAMETER_ONE_(size_t, length_##v)
-#define CTFTRACE_VARIABLE_(verdict, v, shape, ...) \
-  CTFTRACE_IF_(shape##_IS_WRONG_, CTFTRACE_DROP_, CTFTRACE_OPEN_)(v,)
 #define CTFTRACE_ARGUMENT_(verdict, v, shape, codec, type, format, count, named, ...) \
   CTFTRACE_BY_ARGUMENT_(CTFTRACE_ARGUMENT, shape, type, count, __VA_ARGS__)
 #define CTFTRACE_ARGUMENT_NONE_(...)

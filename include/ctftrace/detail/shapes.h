@@ -102,7 +102,7 @@ CTFTRACE_FOLDED_ const void *ctftrace_item_(const void *items, size_t i, size_t 
 #define CTFTRACE_CHARS_FETCH_ CTFTRACE_FETCH_FIXED_
 
 /* In C++, a field that takes a pointer and a length and is given one value, such as a std::vector,
- * has its shape's twin SHAPE_WHOLE. */
+ * has the shape SHAPE_WHOLE in place of SHAPE. */
 #ifdef __cplusplus
 #define CTFTRACE_SEQUENCE_HAS_WHOLE_ ~, ~
 #define CTFTRACE_BYTES_HAS_WHOLE_ ~, ~
