@@ -97,8 +97,8 @@ enum ctfread_item_kind {
   CTFREAD_GAP,
 };
 
-/* An item and its values last until the next call of ctfread_next(). Classes, traces and names last
- * as long as the reader. Later versions may add members at the end. */
+/* An item and its values last until the next call that gives an item or starts again. Classes,
+ * traces and names last as long as the reader. Later versions may add members at the end. */
 struct ctfread_item {
   enum ctfread_item_kind kind;
   bool has_time;
@@ -131,8 +131,8 @@ int64_t ctfread_tid(const struct ctfread_item *event);
 uint64_t ctfread_packet_size(const struct ctfread_item *item);
 int64_t ctfread_packet_number(const struct ctfread_item *item);
 
-/* The ring of its process that the events of that packet, or of a gap, come from; or -1 where the
- * trace does not say. A ring serves one thread at a time. */
+/* The ring of its process that the events of that packet, of a gap or of a CTFREAD_DISCARDED item
+ * come from; or -1 where the trace does not say. A ring serves one thread at a time. */
 int64_t ctfread_packet_ring(const struct ctfread_item *item);
 
 /* Reading */
@@ -187,10 +187,11 @@ void ctfread_seek(struct ctfread *reader, int64_t begin_ns, int64_t end_ns);
  * state streams. It is a quick way to learn of every packet, loss and gap ahead of time. */
 void ctfread_survey(struct ctfread *reader);
 
-/* The time at which the clock of an item's stream showed `cycles`. */
+/* The time at which the clock of an item's stream showed `cycles`; INT64_MIN without `has_time`. */
 int64_t ctfread_time_at(const struct ctfread_item *item, uint64_t cycles);
 
-/* After the end: looks for new packets, files and traces. Returns whether more may yet come. */
+/* After NULL came in place of an item: looks for new packets, files and traces. Returns whether
+ * more may yet come. */
 bool ctfread_refresh(struct ctfread *reader);
 
 /* How many bytes of the stream files lie behind the reader, and how many there are. */
