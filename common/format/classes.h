@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/base/values.h"
+
 #define CLASS_URI "ctftrace:"
 #define CLASS_FILE "file"
 #define CLASS_LINE "line"
@@ -46,7 +48,7 @@ enum { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 14 };
 static inline unsigned level_by_name(const char *name, size_t length) {
   static const uint8_t levels[] = {LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG};
   for (size_t i = 0; i < sizeof levels; i++)
-    if (strlen(level_name(levels[i])) == length && !memcmp(level_name(levels[i]), name, length))
+    if (span_is((struct span){name, length}, level_name(levels[i])))
       return levels[i];
   return 0;
 }

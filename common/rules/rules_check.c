@@ -53,7 +53,7 @@ void rules_check_event(struct rules_check *check, const char *name, unsigned kin
   if (kind == CTFTRACE_CLASS_LOG)
     check->on_logs |= check->matching;
   if (kind == CTFTRACE_CLASS_ASYNC_BEGIN)
-    rules_check_field(check, "duration");
+    rules_check_field(check, "duration", HOLDS_NUMBER);
 }
 
 static bool is_spelt_as_constant(const char *text) {
@@ -61,50 +61,95 @@ static bool is_spelt_as_constant(const char *text) {
 }
 
 /* `mode` is a number in open() and a text in fopen(), which must not excuse `mode == R_OKK`. */
-static void check_literal(struct rules_check *check, unsigned index, const char *field) {
+static void check_constant(struct rules_check *check, unsigned index, unsigned meaning) {
   const struct rule_node *node = &check->rules->node[index];
-  unsigned meaning = field_meaning(check->event_name, field);
   if (meaning == LIBC_MEANS_TEXT || meaning == LIBC_MEANS_PATH || meaning == LIBC_MEANS_COMMAND ||
       meaning == LIBC_MEANS_SOCKET_ADDRESS)
     check->literal[index].fits |= !is_spelt_as_constant(check->rules->strings + node->text);
-  else if (meaning == MEANS_NOTHING_KNOWN || meaning == LIBC_MEANS_CODE_ADDRESS ||
-           constant_fits(node->constant, meaning))
+  else if (meaning == LIBC_MEANS_CODE_ADDRESS || constant_fits(node->constant, meaning))
     check->literal[index].fits = true;
   else
     check->literal[index].misfits[meaning / 64] |= (uint64_t)1 << meaning % 64;
 }
 
-static void check_field(struct rules_check *check, const char *name, bool is_offered) {
-  const struct rules *rules = check->rules;
-  for (uint64_t left = check->matching; left; left &= left - 1) {
-    const struct rule *rule = &rules->rule[__builtin_ctzll(left)];
-    for (unsigned i = rule->first_node; i < rule->first_node + rule->node_count; i++) {
-      if (!rule_node_compares(&rules->node[i]))
-        continue;
-      const char *wanted = rules->strings + rules->node[i].field;
-      check->field[i].exact |= glob_matches(name, wanted, strlen(wanted));
-      if (rules->node[i].kind == RULE_TEXT && glob_matches(name, wanted, strlen(wanted)))
-        check_literal(check, i, wanted);
-      if (is_offered)
-        offer(&check->field[i], wanted, name);
+static void check_literal(struct rules_check *check, const struct rule *rule, unsigned index,
+                          enum field_holds holds) {
+  const struct rule_node *node = &check->rules->node[index];
+  const char *strings = check->rules->strings;
+  unsigned meaning = field_meaning(check->event_name, strings + node->field);
+  if (node->kind == RULE_TEXT && meaning != MEANS_NOTHING_KNOWN) {
+    check_constant(check, index, meaning);
+    return;
+  }
+  /* A text alone asks whether it is there. Under a glob, labels that are not seen may be those of
+   * an event that never comes. */
+  bool fits = node->kind != RULE_TEXT ? holds != HOLDS_TEXT || (node->op == RULE_NE && !node->u)
+              : holds == HOLDS_UNSEEN_LABEL ? strpbrk(strings + rule->pattern, "*?") != NULL
+                                            : holds == HOLDS_TEXT || holds == HOLDS_ANYTHING;
+  check->literal[index].fits |= fits;
+  if (!fits && holds != HOLDS_UNSEEN_LABEL)
+    check->literal[index].holds = holds;
+}
+
+/* Over the comparisons in the rules that match the event at hand. */
+#define EACH_COMPARISON(rule, i, check)                                               \
+  for (const struct rule *rule = (check)->rules->rule;                                \
+       rule < (check)->rules->rule + (check)->rules->count; rule++)                   \
+    for (unsigned i = rule->first_node; i < rule->first_node + rule->node_count; i++) \
+      if ((check)->matching >> (rule - (check)->rules->rule) & 1 &&                   \
+          rule_node_compares(&(check)->rules->node[i]))
+
+static void check_field(struct rules_check *check, const char *name, enum field_holds holds,
+                        bool is_offered) {
+  EACH_COMPARISON(rule, i, check) {
+    const char *wanted = check->rules->strings + check->rules->node[i].field;
+    if (glob_matches(name, wanted, strlen(wanted))) {
+      check->field[i].exact = true;
+      check_literal(check, rule, i, holds);
     }
+    if (is_offered)
+      offer(&check->field[i], wanted, name);
   }
 }
 
-void rules_check_field(struct rules_check *check, const char *name) {
-  check_field(check, name, true);
+void rules_check_field(struct rules_check *check, const char *name, enum field_holds holds) {
+  check_field(check, name, holds, true);
 }
 
-void rules_check_context(struct rules_check *check, const char *name) {
-  check_field(check, name, false);
+void rules_check_context(struct rules_check *check, const char *name, enum field_holds holds) {
+  check_field(check, name, holds, false);
+}
+
+/* A glob, or a comparison by order, need not name a label. */
+void rules_check_label(struct rules_check *check, const char *field, struct span label) {
+  const char *strings = check->rules->strings;
+  EACH_COMPARISON(rule, i, check) {
+    const struct rule_node *node = &check->rules->node[i];
+    char name[sizeof check->literal[i].label.name];
+    if (node->kind != RULE_TEXT || strcmp(strings + node->field, field) != 0)
+      continue;
+    const char *text = strings + node->text;
+    check->literal[i].fits |=
+        (node->op != RULE_EQ && node->op != RULE_NE) ||
+        (strlen(text) == label.length && !memcmp(text, label.at, label.length));
+    format_into(name, sizeof name, "%.*s", (int)label.length, label.at);
+    offer(&check->literal[i].label, text, name);
+  }
 }
 
 static bool report_literal(const struct rules_check *check, unsigned index, const char *source) {
   const struct rule_node *node = &check->rules->node[index];
+  const char *field = check->rules->strings + node->field;
+  bool is_wrong = check->literal[index].holds != HOLDS_ANYTHING;
+  if (check->literal[index].fits)
+    return true;
+  if (node->kind != RULE_TEXT) {
+    log_line("%s: column %u: %s is a text; put the value in quotes", source, node->column, field);
+    return false;
+  }
   const char *text = check->rules->strings + node->text;
-  struct nearest_name nearest = {0};
-  bool is_wrong = false;
-  for (unsigned meaning = 0; !check->literal[index].fits && meaning <= UINT8_MAX; meaning++) {
+  struct nearest_name nearest = check->literal[index].label;
+  for (unsigned meaning = 0; meaning <= UINT8_MAX; meaning++) {
     if (!(check->literal[index].misfits[meaning / 64] >> meaning % 64 & 1))
       continue;
     is_wrong = true;
@@ -113,9 +158,9 @@ static bool report_literal(const struct rules_check *check, unsigned index, cons
         offer(&nearest, text, constant_name(constant));
   }
   if (is_wrong)
-    log_line("%s: column %u: %s has no value named %s; %s%s", source, node->column,
-             check->rules->strings + node->field, text,
-             *nearest.name ? "the nearest is " : "compare it with a number", nearest.name);
+    log_line("%s: column %u: %s has no value named %s; %s%s", source, node->column, field, text,
+             *nearest.name ? "the nearest is " : "compare it with a number, without quotes",
+             nearest.name);
   return !is_wrong;
 }
 
@@ -138,7 +183,7 @@ static bool report_fields(const struct rules_check *check, const struct rule *ru
                *nearest ? "the nearest is " : "it has none", nearest);
       return false;
     }
-    if (rule_node_compares(node) && node->kind == RULE_TEXT && !report_literal(check, i, source))
+    if (rule_node_compares(node) && !report_literal(check, i, source))
       return false;
   }
   return true;

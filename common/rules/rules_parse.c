@@ -103,16 +103,32 @@ static bool parse_string(struct parser *parser, const char *closing, struct rule
   return true;
 }
 
+/* As in C, and as `print` shows modes. */
+static bool read_octal(const char **at, struct number *number) {
+  size_t length = strspn(*at, "01234567");
+  if (**at != '0' || length > 22 || is_word_byte((*at)[length]) || (*at)[length] == '.')
+    return false;
+  *number = (struct number){.whole = true};
+  while (length--)
+    number->integer = 8 * number->integer + (*(*at)++ - '0');
+  return true;
+}
+
 static bool parse_number(struct parser *parser, struct rule_node *node) {
   bool negative = take(parser, "-");
   struct number number;
-  if (!read_number(&parser->at, &number))
+  if (!read_octal(&parser->at, &number) && !read_number(&parser->at, &number))
     return fail(parser, "expected a number, or a string in quotes");
   const char *end = parser->at;
   struct span unit = take_word(parser, "");
   if (!unit.length || span_is(unit, "and|or")) {
     parser->at = end;
   } else {
+    if (unit.length == 1 && *unit.at == 'm' &&
+        !strcmp(parser->rules->strings + node->field, "duration")) {
+      parser->at = unit.at;
+      return fail(parser, "not a unit of time; try ms or min");
+    }
     uint64_t scale = time_unit(unit) ? time_unit(unit) : size_unit(unit);
     if (!scale || !number_scale(&number, scale)) {
       parser->at = unit.at;

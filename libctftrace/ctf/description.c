@@ -116,9 +116,19 @@ unsigned description_alignment(const char *description) {
 
 struct naming {
   struct text path;
-  void (*visit)(const char *name, void *context);
+  field_visitor *visit;
   void *context;
 };
+
+static enum field_holds what_is_in(const struct field *field) {
+  if (field->format & CTFTRACE_F_SEQUENCE_)
+    return HOLDS_NUMBER;
+  if (field->format & (CTFTRACE_F_STRUCT_ | CTFTRACE_F_BOOL_))
+    return HOLDS_ANYTHING;
+  if (field->format & CTFTRACE_F_ENUM_)
+    return bounds_size(field->body) ? HOLDS_LABEL : HOLDS_UNSEEN_LABEL;
+  return field->format & (CTFTRACE_F_STRING_ | CTFTRACE_F_TEXT_) ? HOLDS_TEXT : HOLDS_NUMBER;
+}
 
 static void name_fields(struct bounds fields, struct naming *naming) {
   size_t outer = naming->path.length;
@@ -136,12 +146,11 @@ static void name_fields(struct bounds fields, struct naming *naming) {
       }
     }
     if (!naming->path.failed)
-      naming->visit(naming->path.bytes, naming->context);
+      naming->visit(naming->path.bytes, what_is_in(&field), field.body, naming->context);
   }
 }
 
-void description_fields(const char *description, void (*visit)(const char *name, void *context),
-                        void *context) {
+void description_fields(const char *description, field_visitor *visit, void *context) {
   char path[2 * (FIELD_MAX_NAME + 1)];
   struct naming naming = {text_in(path, sizeof path), visit, context};
   name_fields(fields_of(description), &naming);

@@ -8,7 +8,8 @@
 #include <stdint.h>
 
 #include "common/base/text.h"
-#include "common/rules/rules.h"
+#include "common/rules/rules_check.h"
+#include "libctftrace/ctf/field.h"
 
 enum {
   DESCRIPTION_MAX_NAME = 256, /* "provider:name" and its NUL. */
@@ -58,9 +59,10 @@ void description_signature(const char *description, struct text *out);
 void description_remarks(const char *description, struct text *out);
 
 /* Calls `visit` with the name of each field that a condition can test: "size", "peer.port". For a
- * structure in an outline that is "peer.*". */
-void description_fields(const char *description, void (*visit)(const char *name, void *context),
-                        void *context);
+ * structure in an outline that is "peer.*". `labels` is for label_next(). */
+typedef void field_visitor(const char *name, enum field_holds holds, struct bounds labels,
+                           void *context);
+void description_fields(const char *description, field_visitor *visit, void *context);
 
 /* The size of a payload that lies within `most` bytes; SIZE_MAX if it does not. */
 size_t description_payload_size(const char *description, const unsigned char *payload, size_t most);

@@ -6,10 +6,22 @@ static bool is_word_byte(unsigned char byte) {
          ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
+/* The last byte of a character in quotes, or of an operator that holds no bracket; or else `at`. */
+static const char *last_of_token(const char *at) {
+  static const char operators[][5] = {" < ", " <= ", " << ", " >= "};
+  for (size_t i = 0; i < sizeof operators / sizeof *operators; i++)
+    if (starts_with(at, operators[i]))
+      return at + strlen(operators[i]) - 1;
+  const char *closing =
+      *at == '\'' && at[1] && at[2] ? strchr(at + 2 + (at[1] == '\\'), '\'') : NULL;
+  return closing ?: at;
+}
+
 /* Passes the bracket at `at` and what it holds. Inside parentheses, `<` may be a comparison. */
 static const char *skip_group(const char *at) {
   int round = 0, pointed = 0;
   do {
+    at = last_of_token(at);
     round += (*at == '(' || *at == '[' || *at == '{') - (*at == ')' || *at == ']' || *at == '}');
     if (!round)
       pointed += (*at == '<') - (*at == '>');

@@ -26,8 +26,11 @@ static inline const char *context_name(enum context_name which) {
   return names[which];
 }
 
-static inline void known_field(const char *name, void *check) {
-  rules_check_field(check, name);
+static inline void known_field(const char *name, enum field_holds holds, struct bounds labels,
+                               void *check) {
+  rules_check_field(check, name, holds);
+  for (struct label label; holds == HOLDS_LABEL && label_next(&labels, &label);)
+    rules_check_label(check, name, (struct span){label.text.at, bounds_size(label.text)});
 }
 
 /* A visitor of descriptions and outlines; `check` is a struct rules_check. */
@@ -38,5 +41,6 @@ static inline void known_event(const char *description, void *check) {
   description_fields(description, known_field, check);
   for (int i = 0; i < CONTEXT_NAMES; i++)
     if (i != NAMED_ASYNC_ID || description_kind(description) >= CTFTRACE_CLASS_ASYNC_BEGIN)
-      rules_check_context(check, context_name(i));
+      rules_check_context(check, context_name(i),
+                          i == NAMED_THREAD_NAME ? HOLDS_TEXT : HOLDS_NUMBER);
 }

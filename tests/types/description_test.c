@@ -73,7 +73,10 @@ START_TEST(spaces_line_ends_and_a_last_comma_make_no_difference) {
 }
 END_TEST
 
-static void read_field(const char *name, void *description) {
+static void read_field(const char *name, enum field_holds holds, struct bounds labels,
+                       void *description) {
+  for (struct label label; holds == HOLDS_LABEL && label_next(&labels, &label);)
+    ck_assert(label.text.end <= strchr(description, 0));
   static const unsigned char payload[24] = {1, 2, 0, 3, 255, 255};
   struct field_place place;
   if (!description_find(description, name, &place))
@@ -119,7 +122,8 @@ static const struct {
 } declared = {CTFTRACE_HEAD_("a:_b ctft_n ctft_at", CTFTRACE_CLASS_INSTANT, 0, 0, NULL, ),
               {{8, 0, NULL}, {CTFTRACE_F_STRUCT_, 0, &ctftrace_struct_trace_point}}};
 
-static void add_name(const char *name, void *names) {
+static void add_name(const char *name, enum field_holds holds, struct bounds labels, void *names) {
+  (void)holds, (void)labels;
   text_format(names, "%s ", name);
 }
 
@@ -167,6 +171,10 @@ static const char *const functions[][2] = {
     {"main()::<lambda()> mutable", "main::lambda"},
     {"auto main()::(anonymous class)::operator()(int) const", "main::lambda"},
     {"void main()::Local::step()", "main::Local::step"},
+    {"std::enable_if_t<N < 5, int> small() [N = 3]", "small"},
+    {"std::enable_if_t<N >= 5 && M << 1 <= 4, int> large()", "large"},
+    {"static void Split<'('>::run() [C = '(']", "Split::run"},
+    {"static void Split<'>', '\\''>::run()", "Split::run"},
     {"", "unnamed"},
 };
 

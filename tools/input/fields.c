@@ -6,6 +6,22 @@
 
 #include "common/format/function_calls.h"
 
+static void offer_field(struct rules_check *check, const char *path,
+                        const struct ctfread_type *type) {
+  while (ctfread_type_kind(type) == CTFREAD_NULL && ctfread_type_element(type))
+    type = ctfread_type_element(type);
+  enum ctfread_kind kind = ctfread_type_kind(type);
+  bool is_number = kind == CTFREAD_UNSIGNED || kind == CTFREAD_SIGNED || kind == CTFREAD_FLOAT;
+  const char *label = ctfread_type_label(type, 0, NULL);
+  rules_check_field(check, path,
+                    label                    ? HOLDS_LABEL
+                    : is_number              ? HOLDS_NUMBER
+                    : kind == CTFREAD_STRING ? HOLDS_TEXT
+                                             : HOLDS_ANYTHING);
+  for (size_t i = 0; (label = ctfread_type_label(type, i, NULL)); i++)
+    rules_check_label(check, path, span_of(label));
+}
+
 /* Offers every path that ctfread_field() would find under `type`. */
 static void offer_fields(struct rules_check *check, const struct ctfread_type *type,
                          const char *prefix) {
@@ -18,12 +34,12 @@ static void offer_fields(struct rules_check *check, const struct ctfread_type *t
     if ((size_t)snprintf(path, sizeof path, "%s%s%s", prefix, *prefix ? "." : "", name) >=
         sizeof path)
       continue;
-    rules_check_field(check, path);
+    offer_field(check, path, member);
     offer_fields(check, member, path);
     if (ctfread_type_kind(type) == CTFREAD_VARIANT && ctfread_type_kind(member) == CTFREAD_STRUCT)
       for (size_t j = 0; ctfread_type_member(member, j, &name); j++) {
         snprintf(path, sizeof path, "%s.%s", prefix, name);
-        rules_check_field(check, path);
+        offer_field(check, path, ctfread_type_member(member, j, &name));
       }
   }
 }
@@ -33,12 +49,12 @@ void offer_rule_fields(struct rules_check *check, const struct ctfread_class *ev
     if (scope != CTFREAD_EVENT_HEADER)
       offer_fields(check, ctfread_class_type(event_class, scope), "");
   if (is_function_event(ctfread_class_name(event_class))) {
-    rules_check_field(check, "duration");
-    rules_check_field(check, "call_site");
+    rules_check_field(check, "duration", HOLDS_NUMBER);
+    rules_check_field(check, "call_site", HOLDS_ANYTHING);
   }
-  rules_check_field(check, "pid");
-  rules_check_field(check, "tid");
-  rules_check_context(check, "vpid");
+  rules_check_field(check, "pid", HOLDS_NUMBER);
+  rules_check_field(check, "tid", HOLDS_NUMBER);
+  rules_check_context(check, "vpid", HOLDS_NUMBER);
 }
 
 static struct rule_value rule_value_of(const struct ctfread_value *value) {

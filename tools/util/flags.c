@@ -147,6 +147,8 @@ int parse_flags(const struct usage *usage, int argc, char **argv) {
       print_help(usage);
     else if (flag)
       set_flag(flag, typed, code == ':' ? NULL : optarg);
+    else if (starts_with(typed, "--") && strchr(typed, '\n') && !usage->operand_ends_flags)
+      argv[count++] = argv[optind - 1]; /* SQL that starts with a comment. */
     else
       refuse_flag(usage->flags, command, typed);
     last_taker = code != OPERAND && optarg == argv[argc - 1] ? flag : NULL;
@@ -167,18 +169,13 @@ int parse_flags(const struct usage *usage, int argc, char **argv) {
 }
 
 int parse_choice(const char *flag, const char *value, const char *const *choices) {
-  char list[256] = "";
-  for (int i = 0; choices[i]; i++) {
-    if (!strcasecmp(value, choices[i]))
+  for (int i = 0; choices[i]; i++)
+    if (span_is(span_trim(span_of(value)), choices[i]))
       return i;
-    size_t used = strlen(list);
-    snprintf(list + used, sizeof list - used, "%s%s",
-             !i               ? ""
-             : choices[i + 1] ? ", "
-                              : " or ",
-             choices[i]);
-  }
-  die(EXIT_USAGE, "%s %s: no such choice; use %s", flag, value, list);
+  struct text list = {0};
+  for (int i = 0; choices[i]; i++)
+    text_format(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  die(EXIT_USAGE, "%s %s: no such choice; use %s", flag, value, list.bytes);
 }
 
 bool parse_count(struct span text, uint64_t *count) {
