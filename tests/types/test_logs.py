@@ -83,6 +83,14 @@ int main() {
         self.recorded(program)
         self.assertEqual(messages(self.trace), ["x" * 40 + " bcd", "200 3 (nil)", "1.5", "2.5", "(nil)"])
 
+    def test_a_volatile_text_is_text(self):
+        for suffix in ".c", ".cc":
+            self.recorded(self.build("""#include <ctftrace.h>
+                static volatile char name[] = "SIGTERM";
+                static const volatile unsigned char *const port = (const volatile unsigned char *)16;
+                int main(void) { TRACE_LOG(info, a, "got %s at %p", name, port); }""", suffix))
+            self.assertEqual(messages(self.trace), ["got SIGTERM at 0x10"])
+
     def test_arguments_are_not_evaluated_while_the_line_is_off(self):
         self.assertEqual(self.record_example(level="info"), "0 1\n")
         self.assertEqual(messages(self.trace), [message for message in MESSAGES if message != "1 0"])

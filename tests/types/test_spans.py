@@ -94,6 +94,43 @@ class Spans(Case):
                          [("begin", 1, {"number": 1}), ("begin", 2, {"number": 2}), ("end", 1, {}),
                           ("end", 2, {"status": 9}), ("begin", 3, {"number": 3}), ("end", 3, {})])
 
+    def built(self, name, text, *flags, **options):
+        (self.dir / name).write_text("#include <ctftrace.h>\n" + text)
+        return compile_program(self.dir / name, (self.dir / name).with_suffix(""), "-Wall", "-Werror", *flags, **options)
+
+    def test_a_span_may_outlive_the_plugin_that_began_it(self):
+        plugin = self.built("plugin.cc", """
+            enum class job : unsigned char { first = 7 };
+            extern "C" void begin(ctftrace::span *span) {
+              *span = TRACE_ASYNC_SPAN(a, job, job::first);
+              TRACE_COUNTER(a, last, job::first);
+            }""", "-shared", "-fPIC")
+        for flags in (), ("-DCTFTRACE_DISABLE",):
+            host = self.built("host.cc", """#include <dlfcn.h>
+                int main(int, char **argv) {
+                  ctftrace::span span;
+                  void *plugin = dlopen(argv[1], RTLD_NOW);
+                  reinterpret_cast<void (*)(ctftrace::span *)>(dlsym(plugin, "begin"))(&span);
+                  return dlclose(plugin) || dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
+                }""", "-ldl", *flags)
+            self.assertEqual([(name, fields, context.get("async_id")) for name, fields, context in self.written(host, plugin)],
+                             [("a:job_begin", {}, 7), ("a:last", {"value": 7}, None), ("a:job_end", {}, 7)])
+
+    def test_the_end_of_a_span_follows_the_rules_of_its_own_time(self):
+        program = self.built("rules.cc", """#include <ctftrace/control.h>
+            int main() {
+              for (const char *rules : {"*", "-a:job_end"}) {
+                ctftrace::span span = TRACE_ASYNC_SPAN(a, job, *rules);
+                ctftrace_enable(rules);
+              }
+            }""", "-include", "initializer_list")
+        self.assertEqual([(name, chr(context["async_id"])) for name, _, context in self.written(program, events="-a:job_end")],
+                         [("a:job_begin", "*"), ("a:job_end", "*"), ("a:job_begin", "-")])
+
+    def test_a_span_that_is_not_kept_gets_a_warning(self):
+        with self.assertRaisesRegex(AssertionError, "kept_in_a_variable|nodiscard"):
+            self.built("dropped.cc", "int main() { TRACE_ASYNC_SPAN(a, job, 1); }")
+
     def test_a_jump_past_a_scope_does_not_compile(self):
         for body in ("if (n) goto out; TRACE_SCOPE(a, b); n++; out: return n;",
                      "switch (n) { case 1:; TRACE_FUNCTION(); n++; case 2: n++; } return n;"):

@@ -128,8 +128,15 @@ template <class T, class... More> constexpr T &&only(T &&value, More &&...) {
   return static_cast<T &&>(value);
 }
 
+__attribute__((always_inline, no_instrument_function)) inline uint64_t
+id_of(number<uint64_t> given) {
+  return given.value;
+}
+
 /* The type in which a counter is recorded. */
 int64_t counter_of(int64_t);
+template <class T, typename only_if<__is_enum(T) && !converts<T, int64_t>>::type = 0>
+auto counter_of(const T &) -> decltype(__underlying_type(T)() + int64_t());
 template <class T, class = typename T::period, typename only_if<!converts<T, int64_t>>::type = 0>
 int64_t counter_of(const T &);
 template <class T> auto counter_of(const T &given) -> decltype(given + int64_t());

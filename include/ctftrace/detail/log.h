@@ -135,6 +135,12 @@ template <class T, typename only_if<__is_enum(T)>::type = 0>
 __attribute__((always_inline, no_instrument_function)) inline auto logged(T given) {
   return logged(+static_cast<__underlying_type(T)>(given));
 }
+template <class T, typename only_if<same<T, char> || same<T, signed char> ||
+                                    same<T, unsigned char> || same<T, wchar_t>>::type = 0>
+__attribute__((always_inline, no_instrument_function)) inline const T *
+logged(const volatile T *given) {
+  return const_cast<const T *>(given);
+}
 template <class Result, class... Parameters>
 __attribute__((always_inline, no_instrument_function)) inline const volatile void *
 logged(Result (*given)(Parameters...)) {
@@ -213,7 +219,8 @@ template <class T> T untagged(const type_of<T> *);
       double: 64 | CTFTRACE_F_FLOAT_, long double: __LDBL_MANT_DIG__ | CTFTRACE_F_LONG_DOUBLE_, \
       const char *: CTFTRACE_NARROW_, const __WCHAR_TYPE__ *: CTFTRACE_WIDE_, \
       const volatile void *: CTFTRACE_ADDRESS_, default: 0) };
-#define CTFTRACE_POINTERS_TO_(type, as) type *: (as *)0, const type *: (as *)0
+#define CTFTRACE_POINTERS_TO_(type, as) type *: (as *)0, const type *: (as *)0, \
+  volatile type *: (as *)0, const volatile type *: (as *)0
 #define CTFTRACE_CLASS_IS_(n, example) \
   (__builtin_classify_type(*(ctftrace_given_##n *)0) == __builtin_classify_type(example))
 

@@ -121,7 +121,11 @@ CTFTRACE_INLINE_ void ctftrace_leave_scope_(struct ctftrace_scope *scope) {
     } \
   } while (0)
 
+#ifdef __cplusplus
+#define CTFTRACE_TAKE_ID_(held, ...) held.id = ::ctftrace_detail::id_of(__VA_ARGS__);
+#else
 #define CTFTRACE_TAKE_ID_(held, ...) CTFTRACE_STRICT_(held.id = (__VA_ARGS__);)
+#endif
 #define CTFTRACE_ASYNC_(e, kind, title, name, id, ...) \
   do { \
     CTFTRACE_NEEDS_("an async run needs an id after its name", __VA_ARGS__); \
@@ -145,13 +149,21 @@ namespace ctftrace {
 /* An async run that ends with its owner. TRACE_ASYNC_SPAN makes one. */
 class span {
 public:
+  /* Nothing here points into the module that began the run, which may be unloaded before it ends.
+   */
   struct open_run {
-    void (*end)(uint64_t id); /* nullptr where nothing is to be written. */
+    const ctftrace_library *library; /* nullptr where nothing is to be written. */
+    const void *end;                 /* A slot. */
     uint64_t id;
   };
 
-  span() noexcept : run_{nullptr, 0} {}
-  explicit span(open_run run) noexcept : run_(run) {}
+  [[nodiscard]] static span kept_in_a_variable(open_run run) noexcept {
+    span made;
+    made.run_ = run;
+    return made;
+  }
+
+  span() noexcept : run_{nullptr, nullptr, 0} {}
   span(span &&other) noexcept : run_(other.release()) {}
   span(const span &) = delete;
   span &operator=(const span &) = delete;
@@ -168,47 +180,60 @@ public:
   /* Ends the run now, if it has not ended. */
   void end() noexcept {
     const open_run run = release();
-    if (run.end)
-      run.end(run.id);
+    if (run.library)
+      write_end(run);
   }
 
   /* Leaves the end to someone else, such as another process. */
   open_run release() noexcept {
     const open_run run = run_;
-    run_.end = nullptr;
+    run_.library = nullptr;
     return run;
   }
 
 private:
+  __attribute__((noinline, no_instrument_function)) static void
+  write_end(const open_run &run) noexcept {
+    ctftrace_site site = {run.end, run.library, 0};
+    ctftrace_run held = {run.id, 0};
+    uint64_t scratch[CTFTRACE_SCRATCH / 8];
+    run.library->commit(&site, reinterpret_cast<unsigned char *>(scratch), 0, 0,
+                        __builtin_return_address(0), &held);
+  }
+
   open_run run_;
 };
 
 } // namespace ctftrace
+
+/* The site is registered even where its event is off, as that may change before the run ends. */
+CTFTRACE_INLINE_ ctftrace::span::open_run ctftrace_span_to_(ctftrace_site *end, uint64_t id) {
+  (void)ctftrace_on_(end);
+  const ctftrace_slot *slot = ctftrace_slot_(end);
+  return {__atomic_load_n(&slot->state, __ATOMIC_RELAXED) == CTFTRACE_STATE_NEW ? nullptr
+                                                                                : end->library,
+          slot, id};
+}
 }
 
 /* clang-format off */
 #define CTFTRACE_ASYNC_SPAN_(e, title, name, given, ...) \
-  ::ctftrace::span(__extension__({ \
+  ::ctftrace::span::kept_in_a_variable(__extension__({ \
     CTFTRACE_NEEDS_("an async run needs an id after its name", __VA_ARGS__); \
-    struct ctftrace_ender { \
-      static void end(uint64_t ctftrace_id) { \
-        struct ctftrace_run ctftrace_held CTFTRACE_UNUSED_ = {ctftrace_id, 0}; \
-        CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, _ASYNC_END, e##__VA_ARGS__), title "_end", \
-            CTFTRACE_NAMES_RUN_, ctftrace_held, , ()) \
-      } \
-    }; \
-    struct ctftrace_run ctftrace_begun = {0, 0}; \
-    void (*ctftrace_ending)(uint64_t) = nullptr; \
+    struct ctftrace_run ctftrace_begun CTFTRACE_UNUSED_ = {0, 0}; \
+    ::ctftrace::span::open_run ctftrace_ending = {nullptr, nullptr, 0}; \
+    CTFTRACE_SITE_HERE_(ctftrace_end, CTFTRACE_AS_LISTED_(e, _ASYNC_END, e##__VA_ARGS__), \
+        title "_end", ()); \
     CTFTRACE_RUN_HERE_(CTFTRACE_AS_LISTED_(e, _ASYNC_BEGIN, e##__VA_ARGS__), title "_begin", \
-        CTFTRACE_NAMES_RUN_, ctftrace_begun, \
-        CTFTRACE_TAKE_ID_(ctftrace_begun, given) ctftrace_ending = &ctftrace_ender::end, \
+        CTFTRACE_NAMES_RUN_, ctftrace_begun, CTFTRACE_TAKE_ID_(ctftrace_begun, given) \
+        CTFTRACE_KEEP_(ctftrace_ending = ctftrace_span_to_(ctftrace_end, ctftrace_begun.id)), \
         CTFTRACE_ROWS_(e, CTFTRACE_GIVEN, e##__VA_ARGS__)) \
-    ::ctftrace::span::open_run{ctftrace_ending, ctftrace_begun.id}; \
+    ctftrace_ending; \
   }))
 #define CTFTRACE_ASYNC_SPAN_END_(e, owner, title, name, ...) \
   do { \
     const ::ctftrace::span::open_run ctftrace_ended = (owner).release(); \
-    if (ctftrace_ended.end) \
+    if (ctftrace_ended.library) \
       CTFTRACE_ASYNC_(e, _ASYNC_END, title "_end", ~, ctftrace_ended.id, e##__VA_ARGS__); \
   } while (0)
 /* clang-format on */
