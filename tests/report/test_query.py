@@ -10,7 +10,7 @@ import socket
 
 from agreement import assert_agrees, query
 from cases import MadeTrace, build, new_folder, record, report
-from harness import BUILD, CTFTRACE, LINK, SOURCE, Case, ctftrace, events, run
+from harness import BUILD, CTFTRACE, LINK, SOURCE, Case, compile_program, ctftrace, events, run
 from scripted import Scripted, random_script
 
 VALUES = [1, 2**63 - 1, 2**63, 10**19 + 1, 2**64 - 2, 2**64 - 1]
@@ -118,6 +118,12 @@ class Values(Case):
                          [value & ~255 for value in VALUES])
         self.assertEqual(ask("SELECT -9223372036854775808, '18446744073709551615'"), [(-2**63, TEXTS[4])])
 
+    def test_a_function_that_is_not_exact_for_large_integers_is_warned_of(self):
+        self.assertIn("not exact", ctftrace("query", asked(), """SELECT printf('%x', value) FROM "app:odd" """).stderr)
+
+    def test_a_statement_may_start_with_a_comment(self):
+        self.assertEqual(column("-- the answer\nSELECT 42"), [42])
+
     def test_every_kind_of_field_has_the_value_that_print_gives(self):
         run(BUILD / "examples/types", env={"CTFTRACE_OUTPUT": self.trace})
         for event in {event["name"]: event for event in reversed(events(self.trace))}.values():
@@ -223,6 +229,13 @@ class Export(Case):
             keys = [key for key in rows[0] if key != "fields"]
             self.assertCountEqual([tuple(row[key] for key in keys) for row in rows],
                                   ask(f'SELECT {", ".join(keys)} FROM "{name}"'))
+
+    def test_a_field_that_is_signed_in_one_place_only_stays_a_number(self):
+        (self.dir / "both.c").write_text("""#include <ctftrace.h>
+            int main(void) { TRACE_COUNTER(a, depth, -9); TRACE_COUNTER(a, depth, UINT64_MAX); }""")
+        trace = record(self.dir, compile_program(self.dir / "both.c", self.dir / "both"))
+        [table] = [table for table in self.export(trace, "out")["tables"] if table["name"] == "a:depth"]
+        self.assertEqual(table["columns"]["value"], "DECIMAL(20, 0)")
 
     def test_it_needs_an_empty_folder(self):
         (self.dir / "mine").write_text("")

@@ -80,6 +80,8 @@ static void add(struct relation *relation, struct attribute new) {
   for (size_t i = 0; new.supply != FROM_ROW &&i < relation->width; i++) {
     struct attribute *old = &relation->attributes[i];
     if (old->supply == new.supply && old->scope == new.scope && old->field == new.field) {
+      old->mixes_signs = old->type != new.type &&is_integer_datum(new.type) &&
+                         (old->mixes_signs || is_integer_datum(old->type));
       old->type = old->type == new.type ? new.type : DATUM_MIXED;
       return;
     }
@@ -104,10 +106,11 @@ static void add_fields(struct catalog *catalog, struct relation *relation,
          strcmp(name, "thread_name") != 0))
       continue;
     name = dict_string(&catalog->texts, name);
-    add(relation, (struct attribute){name, datum_type_of(member), FROM_FIELD, scope, name});
+    add(relation,
+        (struct attribute){name, datum_type_of(member), FROM_FIELD, scope, .field = name});
     if (ctfread_type_label(member, 0, NULL))
       add(relation, (struct attribute){dict_format(&catalog->texts, "%s_label", name), DATUM_TEXT,
-                                       FROM_LABELS, scope, name});
+                                       FROM_LABELS, scope, .field = name});
   }
 }
 

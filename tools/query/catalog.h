@@ -29,6 +29,7 @@ struct attribute {
   enum supply supply;
   enum ctfread_scope scope; /* These two say which field. */
   const char *field;
+  bool mixes_signs; /* It is DATUM_MIXED, but always an integer. */
 };
 
 /* The analysis makes the rows of those before ALL_EVENTS. */

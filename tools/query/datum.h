@@ -15,6 +15,10 @@ enum datum_type {
   DATUM_MIXED, /* The classes of one name differ in it. */
 };
 
+static inline bool is_integer_datum(enum datum_type type) {
+  return type == DATUM_SIGNED || type == DATUM_UNSIGNED;
+}
+
 struct datum {
   enum datum_type type;
   uint32_t length; /* Of a text, which need not end in a NUL. */

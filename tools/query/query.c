@@ -118,6 +118,12 @@ static sqlite3_stmt *prepare(sqlite3 *db, const struct dataset *dataset, const c
   return NULL;
 }
 
+/* The name in a step's "printf(-1)". */
+static struct span function_of(sqlite3_stmt *step) {
+  const char *operand = (const char *)sqlite3_column_text(step, 5) ?: "";
+  return (struct span){operand, strchr(operand, '(') ? strcspn(operand, "(") : 0};
+}
+
 /* Whether the statement has an operation that is not exact for the integers of large.h. */
 static bool calculates(sqlite3 *db, const char *text) {
   char *explain = must_have(sqlite3_mprintf("EXPLAIN %s", text));
@@ -127,7 +133,8 @@ static bool calculates(sqlite3 *db, const char *text) {
   while (steps && !found && sqlite3_step(steps) == SQLITE_ROW)
     found = span_is(span_of((const char *)sqlite3_column_text(steps, 1)),
                     "Add|Subtract|Multiply|Divide|Remainder|BitAnd|BitOr|BitNot|ShiftLeft|"
-                    "ShiftRight|Cast|Real");
+                    "ShiftRight|Cast|Real") ||
+            span_is(function_of(steps), "printf|format|abs|round|hex");
   sqlite3_finalize(steps);
   sqlite3_free(explain);
   return found;
@@ -144,7 +151,8 @@ int query_run(struct dataset *dataset, const char *typed, enum result_format for
     complain("query: %s", sqlite3_errmsg(db));
   sqlite3_finalize(statement);
   if (tables.has_large && !strcasestr(text, "as_signed") && calculates(db, text))
-    warning("a column has values of 2^63 or more, on which SQL's operators and CAST are not exact; "
+    warning("a column has values of 2^63 or more, on which SQL's operators, CAST and printf are "
+            "not exact; "
             "as_signed(COLUMN) gives their 64 bits");
   sqlite3_close(db);
   virtual_tables_free(&tables);

@@ -87,8 +87,7 @@ static void add_row(struct writer *writer, struct scan *scan, const struct relat
   json_object(&json, NULL);
   for (size_t i = 0; i < relation->width; i++) {
     struct datum datum = scan_value(scan, i);
-    bool is_integer = datum.type == DATUM_SIGNED || datum.type == DATUM_UNSIGNED;
-    bool becomes_text = relation->attributes[i].type == DATUM_MIXED && is_integer;
+    bool becomes_text = relation->attributes[i].type == DATUM_MIXED && is_integer_datum(datum.type);
     json_item(&json, relation->attributes[i].name);
     if (becomes_text)
       out_char(out, '"');
@@ -109,10 +108,12 @@ static void add_row(struct writer *writer, struct scan *scan, const struct relat
 
 /* The schema */
 
-static const char *type_name(enum datum_type type) {
+static const char *type_name(const struct attribute *column) {
+  enum datum_type type = column->type;
   return type == DATUM_SIGNED     ? "BIGINT"
          : type == DATUM_UNSIGNED ? "UBIGINT"
          : type == DATUM_REAL     ? "DOUBLE"
+         : column->mixes_signs    ? "DECIMAL(20, 0)"
                                   : "VARCHAR";
 }
 
@@ -125,7 +126,7 @@ static void describe(struct json *json, const struct relation *relation,
   json_unsigned(json, "rows", file->rows);
   json_object(json, "columns");
   for (size_t i = 0; i < relation->width; i++)
-    json_text(json, relation->attributes[i].name, type_name(relation->attributes[i].type));
+    json_text(json, relation->attributes[i].name, type_name(&relation->attributes[i]));
   json_end_object(json);
   json_end_object(json);
 }
@@ -136,7 +137,7 @@ static void declare(struct output *sql, const struct relation *relation) {
   for (size_t i = 0; i < relation->width; i++) {
     out_text(sql, i ? ", " : " (");
     out_identifier(sql, relation->attributes[i].name);
-    out_format(sql, " %s", type_name(relation->attributes[i].type));
+    out_format(sql, " %s", type_name(&relation->attributes[i]));
   }
   out_text(sql, ");\n");
 }
