@@ -37,6 +37,32 @@ class Made(Case):
             made.call(now + 10 * fd + 5, "libc_io:write", size, fd=fd)
         return made.write(**options)
 
+    def test_a_run_that_hangs_fails_the_gate_and_one_that_is_under_way_does_not(self):
+        old = self.made([("a:get", 10 * MS)] * 4)
+        for waited, status in (15 * MS, 0), (25 * MS, 1):
+            made = MadeTrace(self.dir / str(waited))
+            for start in 1, 11 * MS, 22 * MS:
+                made.add(start, "a:get_begin")
+                made.add(start + 10 * MS, "a:get_end", duration=10 * MS)
+            made.add(33 * MS, "a:get_begin")
+            made.add(33 * MS + waited, "a:tick")
+            result = diff("--fail-over", "10%", "-f", "scopes.total_ns", old, made.write(), status=status)
+            self.assertEqual(refusals(result), {"scopes.total_ns": ("new", True)} if status else {})
+
+    def test_a_crash_on_the_new_side_alone_fails_the_gate(self):
+        (self.dir / "file").write_text("text")
+        good, bad = (record(self.dir, "sh", "-c", f"ulimit -c 0; read line <file; kill -{signal} $$", status=status)
+                     for signal, status in ((0, 0), ("ABRT", -6)))
+        gate = "--fail-over", "1000%", "-f", "files.bytes_read"
+        self.assertIn("sh crashed on the new side", ctftrace("diff", *gate, good, bad, status=1).stderr)
+        self.assertEqual([diff(*gate, bad, new)["gate"] for new in (good, bad)], ["passed"] * 2)
+
+    def test_a_name_that_matches_no_row_fails_the_gate(self):
+        same = [self.made([("a:get", 10 * MS)])] * 2
+        self.assertIn("no row is named `a:gett`",
+                      ctftrace("diff", "--fail-over", "10%", "--name", "a:*,a:gett", *same, status=1).stderr)
+        self.assertIn("warning: no row is named", ctftrace("diff", "--name", "b:*", *same).stderr)
+
     def test_changes_are_ranked_by_size_and_small_ones_are_left_out(self):
         old = self.made([("a:tiny", MS), ("a:less", 50 * MS), ("a:more", 100 * MS), ("a:same", 90 * MS),
                          ("a:gone", 10 * MS)])
@@ -102,7 +128,7 @@ class Made(Case):
         done = ctftrace("diff", "--fail-over", "10%", plain, plain)
         self.assertIn("passes on what was compared", done.stderr)
         self.assertIn("record with --cpu", done.stdout)
-        for flags in (("-f", "scopes,cpu"), ("-f", "leaks.leaked"), ("--name", "a:typo")):
+        for flags in (("-f", "scopes,cpu"), ("-f", "leaks.leaked")):
             self.assertIn("could be compared", ctftrace("diff", "--fail-over", "10%", *flags, plain, plain, status=1).stderr)
         self.assertEqual(refusals(diff("--fail-over", "10%", with_calls, plain, status=1))["files.calls"], ("new", True))
 

@@ -130,6 +130,12 @@ class Pairing(Scripted):
                              step("put", 2), step("get", 3), step("end", 3), step("end", 2)])
         self.assertEqual(set(folded(trace, "--weight", "time")), {"app:put", "app:put;app:get"})
 
+    def test_ends_that_have_no_begin_or_two_are_noted(self):
+        self.assertIn("1 scope with no begin", notes(report(self.record([step("reply", 7)]))))
+        result = report(self.record([step("call", 1, 7), step("call", 2, 7), step("reply", 7), step("reply", 7)]))
+        self.assertIn("1 async run ended while another with the same name and id was open", notes(result))
+        self.assertFalse(result["exact"])
+
     def test_undeclared_runs_that_overlap_are_paired_by_their_durations(self):
         made = MadeTrace(self.trace)
         made.add(1000, "a:run_begin", url="/slow")

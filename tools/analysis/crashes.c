@@ -1,6 +1,5 @@
 /* The scopes that were open at a crash: on the thread that had the fault, or on every thread where
  * no CRASH_EVENT tells which that was. */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "tools/analysis/details.h"
@@ -57,12 +56,6 @@ void crashes_note_fault(struct analysis *analysis, const struct event *event) {
   const struct thread *thread = thread_of(analysis, event);
   fault_of(analysis->details, thread->process)->count = 0;
   note_open_scopes(analysis->details, thread, event->stream->scopes_from_ns);
-}
-
-static bool has_crashed(const struct process *process) {
-  int signal = process->end == END_KILLED ? process->end_code : 0;
-  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-         signal == SIGABRT;
 }
 
 static bool lacks_crash_event(const struct process *process) {

@@ -147,15 +147,22 @@ static void note_left_open(struct report *report) {
 }
 
 static void note_scopes(struct report *report) {
-  uint64_t unfinished = 0, estimated = 0, unknown = 0, shared = 0;
+  uint64_t unfinished = 0, estimated = 0, unknown = 0, shared = 0, lone = 0, ambiguous = 0;
   DICT_EACH(const struct scope, scope, report->analysis->scopes) {
     unfinished += scope->unfinished;
+    lone += scope->lone_ends;
+    ambiguous += scope->ambiguous;
     unknown += scope->lacks_self;
     shared += scope->shares_time;
     estimated += !histogram_is_exact(&scope->durations);
   }
   if (unfinished)
     REMARK("Not counted: %s with no end in the trace.", as_count(unfinished, "scope", "s").text);
+  if (lone)
+    REMARK("Not counted: %s with no begin in the trace.", as_count(lone, "scope", "s").text);
+  if (ambiguous)
+    DOUBT("Durations may be mixed up: %s ended while another with the same name and id was open.",
+          as_count(ambiguous, "async run", "s").text);
   if (unknown)
     DOUBT("The self time of %s is not known, as what ran inside may be missing.",
           as_count(unknown, "scope", "s").text);

@@ -107,9 +107,16 @@ static void show(struct analysis *analysis, const struct outcome *outcome,
 /* Runs with no end */
 
 static void abandon(struct analysis *analysis, struct run *run, int64_t now_ns, bool nests) {
-  if (analysis->in_window && run->thread->image->selected && !run->half.is_end &&
-      run->half.time_ns <= analysis->options.end_ns) {
+  bool counts = analysis->in_window && run->thread->image->selected &&
+                run->half.time_ns <= analysis->options.end_ns;
+  run->scope->lone_ends +=
+      counts && run->half.is_end && run->half.time_ns >= analysis->options.begin_ns;
+  if (counts && !run->half.is_end) {
+    uint64_t open_ns = time_between(run->half.time_ns, within_window(analysis, now_ns));
     run->scope->unfinished++;
+    if (run->half.time_ns >= whole_since(run->stream, run->thread->image) &&
+        open_ns > run->scope->longest_unfinished_ns)
+      run->scope->longest_unfinished_ns = open_ns;
     if (analysis->details && analysis->details->options.by)
       groups_add(analysis, run->scope, run, NULL, 0);
     show(analysis,
@@ -358,6 +365,7 @@ void end_run(struct analysis *analysis, const struct event *event, struct scope 
     outcome.start_ns = run->half.time_ns;
     outcome.duration = outcome.duration ?: time_between(outcome.start_ns, event->time_ns);
   } else if (!outcome.duration) {
+    scope->lone_ends += event->counts;
     return;
   }
   uint64_t counted = time_within(analysis, outcome.start_ns, outcome.duration);
@@ -430,6 +438,8 @@ void on_async(struct analysis *analysis, struct event *event) {
     open_run(analysis, event, scope);
     return;
   }
+  const struct run *rival = (const struct run *)pairs_rival(&run->half);
+  scope->ambiguous += event->counts && rival && !spans_gap(rival, event, rival->half.time_ns);
   struct outcome outcome = {scope, run->thread, run, run->half.time_ns, event->time_ns, 0, false};
   if (run->half.is_end)
     outcome = (struct outcome){scope,

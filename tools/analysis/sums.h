@@ -1,6 +1,8 @@
 /* What an analysis knows: its sums, each in a dictionary. */
 #pragma once
 
+#include <signal.h>
+
 #include "common/format/usage.h"
 #include "tools/analysis/breakdown.h"
 #include "tools/analysis/histogram.h"
@@ -214,7 +216,10 @@ struct scope {
   bool lacks_self;  /* Some of what it holds may be missing. */
   bool lacks_cpu;   /* Samples of a run may be missing. */
   uint64_t total_ns, self_ns, cpu_ns, unfinished;
-  uint64_t recursive_ns; /* Of a function: in calls within its own calls. */
+  uint64_t longest_unfinished_ns; /* Of those whose end cannot be in a gap. */
+  uint64_t lone_ends;             /* With no begin and no duration. */
+  uint64_t ambiguous;             /* Async runs that ended while another with their id was open. */
+  uint64_t recursive_ns;          /* Of a function: in calls within its own calls. */
   struct histogram durations;
   const char *group; /* Only in the records of groups.c. */
 
@@ -371,6 +376,12 @@ static inline struct image *known_image(const struct analysis *analysis,
 }
 
 /* Whether it is selected, and lived in the window. */
+static inline bool has_crashed(const struct process *process) {
+  int signal = process->end == END_KILLED ? process->end_code : 0;
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+         signal == SIGABRT;
+}
+
 static inline bool process_counts(const struct analysis *analysis, const struct process *process) {
   return process->selected && process->end_ns >= analysis->options.begin_ns;
 }

@@ -96,6 +96,16 @@ static const struct change *worst_change(const struct diff *diff) {
   return sum;
 }
 
+static void tell_surprises(const struct diff *diff) {
+  const char *verdict = diff->options.is_gate ? "the gate fails, as" : "warning:";
+  if (diff->unmatched_name.length)
+    complain("%s no row is named `%.*s`; check --name", verdict, (int)diff->unmatched_name.length,
+             diff->unmatched_name.at);
+  if (diff->crashed)
+    complain("%s %s crashed on the new side, and may have done less work", verdict,
+             diff->crashed->name);
+}
+
 static void tell_verdict(const struct diff *diff, struct span unmet) {
   const struct change *over = worst_change(diff);
   const struct refusal *fatal = NULL;
@@ -108,9 +118,9 @@ static void tell_verdict(const struct diff *diff, struct span unmet) {
   if (fatal)
     complain("the gate fails, as %s is not known: %s. Mend that, or leave it out with --figures",
              figures[fatal->figure].name, fatal->why);
-  else if (unmet.length)
+  else if (unmet.length && !diff->unmatched_name.length)
     complain("the gate fails, as nothing of `%.*s` could be compared", (int)unmet.length, unmet.at);
-  else if (!over && diff->refusals.count)
+  else if (diff->gate == GATE_PASSED && diff->refusals.count)
     warning("the gate passes on what was compared; the output lists what was not");
 }
 
@@ -170,6 +180,7 @@ static int compare(const struct request *request, char **paths) {
     out_close(&page);
   }
   write_result(request, &diff, rows, status);
+  tell_surprises(&diff);
   if (diff.options.is_gate)
     tell_verdict(&diff, unmet);
   diff_free(&diff);

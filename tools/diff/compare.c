@@ -65,6 +65,8 @@ static struct doubt doubt_of_row(const struct diff *diff, const struct row *row,
   const struct side *self = &diff->sides[side];
   if (row->needs_symbols && no_names)
     return (struct doubt){no_names, true};
+  if (row->has_hung[side])
+    return (struct doubt){"a run never ended, and took over twice as long as any that did", false};
   if (row->unknown[side] & 1u << id)
     return (struct doubt){"`ctftrace report` has no value for it", false};
   if (row->role != ROW_PLAIN)
@@ -90,15 +92,37 @@ static bool has_figure(const struct row *row, enum figure_id id) {
   return id != MEMORY_PEAK;
 }
 
+static bool name_matches(struct span item, const struct row *row) {
+  char *pattern = must_have(strndup(item.at, item.length));
+  bool matches = !strcmp(pattern, row->name) || !fnmatch(pattern, row->name, 0);
+  free(pattern);
+  return matches;
+}
+
 static bool is_chosen(const struct diff *diff, const struct row *row) {
   bool matches = !diff->options.names;
   for (struct span list = span_of(diff->options.names ?: ""), item;
-       !matches && span_next_item(&list, &item);) {
-    char *pattern = must_have(strndup(item.at, item.length));
-    matches = !strcmp(pattern, row->name) || !fnmatch(pattern, row->name, 0);
-    free(pattern);
-  }
+       !matches && span_next_item(&list, &item);)
+    matches = name_matches(item, row);
   return matches;
+}
+
+static struct span first_unmatched_name(const struct diff *diff) {
+  for (struct span list = span_of(diff->options.names ?: ""), item; span_next_item(&list, &item);) {
+    bool matches = false;
+    DICT_EACH(const struct row, row, diff->rows.all)
+      matches = matches || name_matches(item, row);
+    if (!matches)
+      return item;
+  }
+  return span_of("");
+}
+
+static const struct process *first_crashed(const struct analysis *analysis) {
+  DICT_EACH(const struct process, process, analysis->processes)
+    if (process_counts(analysis, process) && has_crashed(process))
+      return process;
+  return NULL;
 }
 
 /* An estimate of v from samples of weight w has a variance of at most v * w. If nothing has
@@ -205,6 +229,11 @@ void diff_compare(struct diff *diff) {
   }
   if (diff->change_count)
     qsort(diff->changes, diff->change_count, sizeof *diff->changes, by_share);
+  diff->unmatched_name = first_unmatched_name(diff);
+  diff->crashed =
+      first_crashed(diff->sides[OLD].analysis) ? NULL : first_crashed(diff->sides[NEW].analysis);
+  if (diff->unmatched_name.length || diff->crashed)
+    diff->gate = GATE_UNKNOWN;
   if (diff->over_count)
     diff->gate = GATE_GREW;
 }

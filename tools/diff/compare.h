@@ -1,6 +1,7 @@
 /* Finds the changes between two sides that are large enough to mean something, and ranks them. */
 #pragma once
 
+#include "common/base/values.h"
 #include "tools/diff/rows.h"
 
 /* A report has hundreds of rows, and chance alone must not change one of them. */
@@ -42,7 +43,9 @@ struct diff {
   /* For each figure, a change of its sum that sampling may explain, but probably does not. */
   struct change unsure[FIGURES];
   struct dict refusals;
-  uint32_t compared; /* A bit for each figure that was, in any row. */
+  uint32_t compared;             /* A bit for each figure that was, in any row. */
+  struct span unmatched_name;    /* The first item of `names` that no row has, or empty. */
+  const struct process *crashed; /* One on the new side, where the old has none; or NULL. */
   enum { GATE_PASSED, GATE_GREW, GATE_UNKNOWN } gate;
 };
 

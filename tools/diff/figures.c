@@ -143,7 +143,7 @@ static struct doubt doubt_of(const struct side *side, struct lacking lacking, en
   enum section_id section = figures[id].section;
   if (analysis->damaged)
     return LOST("the trace is damaged");
-  if (!analysis->events && !analysis->sampled.cpu_ns && !analysis->memory.has_stacks)
+  if (!analysis->events && !analysis->sampled.cpu_ns && !analysis->memory.distance)
     return LOST("there are no events");
   if (is_of_cpu(id) && (section == SECTION_CPU || doubt_of_cpu(analysis).why))
     return doubt_of_cpu(analysis);

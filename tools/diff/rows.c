@@ -134,8 +134,11 @@ static void add_table(struct joiner *joiner, enum section_id section) {
       continue;
     struct row *row = row_of(joiner->rows, named);
     add_cells(row, joiner->side, cells, columns);
-    if (section == SECTION_SCOPES && !cells[columns[SCOPES_COUNT]].number) /* No run has ended. */
+    const struct scope *scope = section == SECTION_SCOPES ? row_tag(joiner->table, i) : NULL;
+    if (scope && !scope->durations.count) /* No run has ended. */
       row->unknown[joiner->side] = ~0u;
+    else if (scope)
+      row->has_hung[joiner->side] |= scope->longest_unfinished_ns / 2 > scope->durations.max;
   }
 }
 

@@ -9,6 +9,7 @@ struct row {
   enum { ROW_PLAIN, ROW_SUM, ROW_UNMATCHED_FILES } role;
   bool needs_symbols;
   bool is_in[SIDES];
+  bool has_hung[SIDES];    /* A run has no end, and is far longer than any that has. */
   uint32_t unknown[SIDES]; /* A bit for each figure. */
   uint64_t values[SIDES][FIGURES];
 };

@@ -138,6 +138,11 @@ static struct half *async_begin(struct half *half, size_t process) {
   return found;
 }
 
+const struct half *pairs_rival(const struct half *begin) {
+  const struct half *half = begin->is_end ? NULL : async_begin(begin->earlier, begin->process);
+  return half && half->process == begin->process ? half : NULL;
+}
+
 static struct half *first_end_since(struct half *half, int64_t start_ns) {
   struct half *found = NULL;
   for (int i = 0; half && i < LOOKS_MAX; half = half->earlier, i++)

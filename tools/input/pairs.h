@@ -70,3 +70,6 @@ static inline uint64_t hash_more(uint64_t hash, uint64_t word) {
   hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
   return hash ?: 1;
 }
+/* For an async begin that pairs_find() has given: an earlier one of its process with the same name
+ * and id that is still open; or NULL. */
+const struct half *pairs_rival(const struct half *begin);
