@@ -228,5 +228,7 @@ class Recorded(Case):
             return record(self.dir, spender(), *["burn"] * times, flags=(f"--cpu={hz}",))
         gate, short = ("--fail-over", "10%", "-f", "cpu.total_ns", "--name", "fifth"), burnt(250, 1)
         self.assertEqual(diff("-f", "cpu", short, burnt(10, 2))["changes"], [])
-        old, new = changes(diff(*gate, short, burnt(250, 4), status=1))["cpu.total_ns", "fifth"]
+        result = diff(*gate, short, burnt(250, 4), status=1)
+        self.assertEqual(result["not_compared"], [])
+        old, new = changes(result)["cpu.total_ns", "fifth"]
         self.assertAlmostEqual(new - old, 600 * MS, delta=200 * MS)

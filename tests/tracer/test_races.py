@@ -50,7 +50,7 @@ class Races(TracerCase):
         program = compile_program(SOURCE / "tests/tracer/programs/stepper.c", self.dir / "stepper")
         for way, settings in (("inline", {}), ("library", {"context": "tid"})):
             self.trace = self.dir / way
-            first, second = map(int, run(program, env=self.settings(**settings)).stdout.split())
+            first, second = map(int, run(program, env=self.settings(**settings), timeout=600).stdout.split())
             self.assertGreater(second, 100)
             ctftrace("check", self.trace)
             self.assertEqual(numbers(read(self.trace)), {0: list(range(first)), 1: list(range(second))})
