@@ -75,6 +75,7 @@ libctftrace_libctftrace_la_SOURCES = \
   libctftrace/sampler/action.c libctftrace/sampler/action.h \
   libctftrace/sampler/missed.c libctftrace/sampler/missed.h \
   libctftrace/sampler/obstacles.c libctftrace/sampler/obstacles.h \
+  libctftrace/sampler/relay.c libctftrace/sampler/relay.h \
   libctftrace/sampler/sampler.c libctftrace/sampler/sampler.h \
   libctftrace/sampler/timers.c libctftrace/sampler/timers.h \
   libctftrace/sampler/work_stacks.c libctftrace/sampler/work_stacks.h \

@@ -41,14 +41,24 @@ static bool replace_in(const struct link_map *library, const struct import *impo
   return true;
 }
 
-bool imports_replace(const struct object *library, const struct import *imports) {
+static bool replace_all(const struct object *library, const struct import *imports,
+                        struct relro locked) {
   const struct link_map map = {.l_addr = library->bias, .l_ld = (ElfW(Dyn) *)library->dynamic};
-  struct relro locked =
-      relro_set_writable(library->relro, true) ? (struct relro){0} : library->relro;
-  bool done = replace_in(&map, imports, library->relro, locked, DT_RELA, DT_RELASZ, true) &&
-              replace_in(&map, imports, library->relro, locked, DT_REL, DT_RELSZ, false) &&
-              replace_in(&map, imports, library->relro, locked, DT_JMPREL, DT_PLTRELSZ,
-                         dynamic_value(&map, DT_PLTREL) == DT_RELA);
+  return replace_in(&map, imports, library->relro, locked, DT_RELA, DT_RELASZ, true) &&
+         replace_in(&map, imports, library->relro, locked, DT_REL, DT_RELSZ, false) &&
+         replace_in(&map, imports, library->relro, locked, DT_JMPREL, DT_PLTRELSZ,
+                    dynamic_value(&map, DT_PLTREL) == DT_RELA);
+}
+
+bool imports_replace(const struct object *library, const struct import *imports) {
+  bool is_open = relro_set_writable(library->relro, true);
+  bool done = replace_all(library, imports, is_open ? (struct relro){0} : library->relro);
   relro_set_writable(library->relro, false);
   return done;
+}
+
+/* With all memory locked, a replacement fails at the first slot that it finds. */
+bool imports_include(const struct object *library, const char *name) {
+  return !replace_all(library, (const struct import[]){{name, NULL}, {NULL, NULL}},
+                      (struct relro){.end = UINTPTR_MAX});
 }

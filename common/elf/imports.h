@@ -12,3 +12,5 @@ struct import {
 
 /* Returns false where the library's tables cannot be written. */
 bool imports_replace(const struct object *library, const struct import *imports);
+/* Also true where the tables cannot be read. */
+bool imports_include(const struct object *library, const char *name);

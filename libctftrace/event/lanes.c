@@ -6,6 +6,7 @@
 #include "common/base/sanitizer.h"
 #include "common/base/sys.h"
 #include "libctftrace/stacks/bounds.h"
+#include "libctftrace/state/signal_stack.h"
 
 /* Whether the write that left this mark was abandoned, by a jump out of a signal handler. One that
  * is merely interrupted lies above us on the same stack, by a signal frame at least; or on another
@@ -22,6 +23,8 @@ static bool was_abandoned(uintptr_t mark, uintptr_t here) {
     return true;
   if (sys_call(SYS_sigaltstack, NULL, &stack) != 0)
     return false;
+  if (held_stack_has(mark) || held_stack_has(here))
+    signal_stack_hide(&stack);
   if (mark - (uintptr_t)stack.ss_sp < stack.ss_size)
     return !(stack.ss_flags & SS_ONSTACK) || mark < here;
   return !(stack.ss_flags & SS_ONSTACK) && mark < here && own_stack_has(here) &&

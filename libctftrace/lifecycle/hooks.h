@@ -7,6 +7,7 @@
 
 #include "common/format/environment.h"
 #include "libctftrace/lifecycle/signals.h"
+#include "libctftrace/sampler/relay.h"
 #include "libctftrace/sampler/sampler.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/own.h"

@@ -11,7 +11,7 @@
 #include "common/format/environment.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/lifecycle/finish.h"
-#include "libctftrace/sampler/sampler.h"
+#include "libctftrace/sampler/relay.h"
 #include "libctftrace/state/draining.h"
 #include "libctftrace/state/threads.h"
 
@@ -32,7 +32,7 @@ static bool is_function(const struct sigaction *action) {
 
 static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
   bool was_muted = mute();
-  int result = sigaction(signal, action, old);
+  int result = ctftrace_hook_relayed_sigaction(sigaction, signal, action, old);
   unmute(was_muted);
   return result;
 }
@@ -48,7 +48,7 @@ static void stand_in_for(int signal) {
   }
   ours.sa_sigaction = handle;
   ours.sa_flags = (int)(((unsigned)ours.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
-  real_sigaction(signal, ctftrace_hook_guard_action(&ours, &ours), NULL);
+  real_sigaction(signal, &ours, NULL);
 }
 
 static struct sigaction take_programs_action(int signal) {
@@ -205,8 +205,4 @@ void ctftrace_hook_show_ignored(bool shown) {
 
 bool signals_handle_faults(void) {
   return LOAD(handled) & FAULTS;
-}
-
-bool ctftrace_hook_is_our_stack(const stack_t *stack) {
-  return own()->signal_stack && stack->ss_sp == own()->signal_stack;
 }

@@ -20,5 +20,3 @@ CTFTRACE_API bool ctftrace_hook_sigaction(int signal, const struct sigaction *ac
 /* Around the start of a new program, which inherits the signals that the program ignores, but only
  * where no handler of ours stands in for that. */
 CTFTRACE_API void ctftrace_hook_show_ignored(bool shown);
-/* Whether a signal stack is one that the runtime has made. */
-CTFTRACE_API bool ctftrace_hook_is_our_stack(const stack_t *stack);

@@ -10,10 +10,11 @@
 #include "common/base/sys.h"
 #include "common/elf/imports.h"
 #include "libctftrace/event/wake.h"
+#include "libctftrace/sampler/relay.h"
 #include "libctftrace/sampler/sampler.h"
 
 static void (*announce_thread)(void);
-static bool all_stay;
+static bool all_stay, uses_signal_stacks;
 
 /* Not from malloc: the free would give every thread an arena. */
 struct thread_start {
@@ -68,8 +69,23 @@ static int own_pthread_cancel(pthread_t thread) {
 }
 
 static int own_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
-  struct sigaction copy;
-  return sigaction(signal, ctftrace_hook_guard_action(action, &copy), old);
+  return ctftrace_hook_relayed_sigaction(sigaction, signal, action, old);
+}
+
+static sighandler_t own_signal(int number, sighandler_t handler) {
+  return ctftrace_hook_behind_relay(signal(number, handler));
+}
+
+static int own_sigaltstack(const stack_t *stack, stack_t *old) {
+  return ctftrace_hook_sigaltstack(sigaltstack, stack, old);
+}
+
+/* By these names, whether or not this file is fortified. */
+void plain_jump(void *place, int value) __asm__("siglongjmp");
+void checked_jump(void *place, int value) __asm__("__longjmp_chk");
+
+static void own_checked_jump(void *place, int value) {
+  (ctftrace_hook_is_relayed() ? plain_jump : checked_jump)(place, value);
 }
 
 /* Absent before glibc 2.34. */
@@ -120,7 +136,7 @@ static long own_syscall(long number, ...) {
   for (int i = 0; i < 6; i++)
     a[i] = va_arg(rest, long);
   va_end(rest);
-  if (number == SYS_rt_sigaction || number == SYS_rt_sigprocmask)
+  if (number == SYS_rt_sigaction || number == SYS_rt_sigprocmask || number == SYS_sigaltstack)
     return ctftrace_hook_signal_call(number, a);
   long result = syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
   return !result && made_copy(number, a) ? after_bare_fork(result) : result;
@@ -132,6 +148,9 @@ static void install_in(const struct listed *entry) {
       {"thrd_create", own_thrd_create},
       {"pthread_cancel", own_pthread_cancel},
       {"sigaction", own_sigaction},
+      {"signal", own_signal},
+      {"sigaltstack", own_sigaltstack},
+      {"__longjmp_chk", own_checked_jump},
       {"_Fork", own_bare_fork},
       {"clone", own_clone},
       {"syscall", own_syscall},
@@ -140,8 +159,10 @@ static void install_in(const struct listed *entry) {
   struct object object;
   if ((entry->permanent || all_stay) && entry->in_first_name_space &&
       object_read(&object, &entry->copy) && object.dynamic &&
-      (uintptr_t)stand_ins - object.start >= object.end - object.start)
+      (uintptr_t)stand_ins - object.start >= object.end - object.start) {
     imports_replace(&object, stand_ins);
+    uses_signal_stacks |= imports_include(&object, "sigaltstack");
+  }
 }
 
 void stand_ins_install(void (*at_thread_start)(void), bool is_loading) {
@@ -150,4 +171,6 @@ void stand_ins_install(void (*at_thread_start)(void), bool is_loading) {
   announce_thread = at_thread_start;
   all_stay = is_loading;
   objects_visit(install_in);
+  if (uses_signal_stacks)
+    sampler_doubt_threads();
 }

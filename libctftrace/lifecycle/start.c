@@ -29,7 +29,7 @@ void threads_expect(int change) {
 void thread_arrived(void) {
   own()->is_counted = true;
   thread_watch_for_exit();
-  if (signals_handle_faults() || sampler_is_armed())
+  if (signals_handle_faults())
     signal_stack_provide();
   sampler_thread_starts();
 }

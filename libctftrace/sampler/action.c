@@ -1,8 +1,6 @@
 /* Sets the action of the sample signal, past libc; see action.h. */
 #include "libctftrace/sampler/action.h"
 
-#include <string.h>
-
 #include "common/base/sys.h"
 
 #ifdef __x86_64__
@@ -18,7 +16,7 @@ __asm__(".pushsection .text\n nop\n .globl return_from_sample\n .hidden return_f
 
 static struct kernel_action displaced;
 
-static bool exchange(int signal, const struct kernel_action *action, struct kernel_action *old) {
+bool action_exchange(int signal, const struct kernel_action *action, struct kernel_action *old) {
   return sys_call(SYS_rt_sigaction, signal, action, old, sizeof action->mask) == 0;
 }
 
@@ -28,7 +26,7 @@ bool action_install(void (*handler)(int, siginfo_t *, void *)) {
   struct kernel_action old = {0},
                        ours = {handler, SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG,
                                return_from_sample, ~SIGNAL_BIT(SIGSYS)};
-  if (!exchange(SAMPLE_SIGNAL, &ours, &old))
+  if (!action_exchange(SAMPLE_SIGNAL, &ours, &old))
     return false;
   if (old.handler != handler)
     displaced = old;
@@ -40,7 +38,7 @@ struct kernel_action *action_displaced(void) {
 }
 
 void action_pass_on(siginfo_t *info) {
-  if (displaced.handler == SIG_IGN || !exchange(SAMPLE_SIGNAL, &displaced, NULL))
+  if (displaced.handler == SIG_IGN || !action_exchange(SAMPLE_SIGNAL, &displaced, NULL))
     return;
   long pid = sys_call(SYS_getpid), tid = sys_call(SYS_gettid);
   if (sys_call(SYS_rt_tgsigqueueinfo, pid, tid, SAMPLE_SIGNAL, info) != 0)
@@ -50,29 +48,4 @@ void action_pass_on(siginfo_t *info) {
 void action_unblock(void) {
   uint64_t set = SIGNAL_BIT(SAMPLE_SIGNAL);
   sys_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, sizeof set);
-}
-
-/* A handler with SA_NODEFER allows for being interrupted, and is often left by a jump that does not
- * restore the mask. */
-static bool needs_guard(unsigned long flags) {
-  return (flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK;
-}
-
-void action_guard(struct sigaction *action) {
-  if (needs_guard((unsigned)action->sa_flags))
-    *(unsigned long *)&action->sa_mask |= SIGNAL_BIT(SAMPLE_SIGNAL);
-}
-
-void action_guard_all(void) {
-  for (int signal = 1; signal <= 64; signal++) {
-    struct kernel_action seen = {0}, old = {0};
-    if (!exchange(signal, NULL, &seen) || !needs_guard(seen.flags) ||
-        seen.mask & SIGNAL_BIT(SAMPLE_SIGNAL))
-      continue;
-    struct kernel_action guarded = seen;
-    guarded.mask |= SIGNAL_BIT(SAMPLE_SIGNAL);
-    /* Another thread may have set a new action in between. */
-    if (exchange(signal, &guarded, &old) && memcmp(&old, &seen, sizeof old) != 0)
-      exchange(signal, &old, NULL);
-  }
 }

@@ -17,6 +17,8 @@ struct kernel_action {
   uint64_t mask;
 };
 
+bool action_exchange(int signal, const struct kernel_action *action, struct kernel_action *old);
+
 /* These three need the process lock. */
 
 /* Installs `handler`, or puts it back where glibc has since installed its own. It runs on the
@@ -28,8 +30,3 @@ struct kernel_action *action_displaced(void);
 void action_pass_on(siginfo_t *info);
 
 void action_unblock(void);
-
-/* A host's signal stack may have room for one signal frame only, so no sample may interrupt a
- * handler that runs there. The first changes one action, and the second all that are in force. */
-void action_guard(struct sigaction *action);
-void action_guard_all(void);

@@ -13,6 +13,7 @@
 #include "libctftrace/sampler/action.h"
 #include "libctftrace/sampler/missed.h"
 #include "libctftrace/sampler/obstacles.h"
+#include "libctftrace/sampler/relay.h"
 #include "libctftrace/sampler/timers.h"
 #include "libctftrace/sampler/work_stacks.h"
 #include "libctftrace/stacks/bounds.h"
@@ -33,6 +34,7 @@ TRACE_EVENT(ctftrace, samples_lost, (u64, count), (u64, cpu_ns));
 /* Changed under the process lock. */
 static struct {
   bool is_armed;
+  bool has_barred;    /* Some thread has gone without a timer because of its signal stack. */
   uint8_t obstacle;   /* enum cpu_obstacle; once there is one, it stays. */
   uint16_t asked;     /* The last of the header's `cpu_asked` that has been served. */
   uint32_t hz;        /* What the user wants. */
@@ -54,11 +56,25 @@ static bool is_armed_here(void) {
   return sampler_is_armed() && (process_check(), process_is_own());
 }
 
+enum topic { TOPIC_OBSTACLE = 1, TOPIC_BARRED = 2 };
+
+/* Of all processes in the recording. */
+static bool is_first_to_tell(enum topic topic) {
+  return is_recording() &&
+         !(__atomic_fetch_or(&process.recording.page->has_told_of_cpu, topic, __ATOMIC_RELAXED) &
+           topic);
+}
+
 static void write_missed(void) {
   uint64_t period_ns = LOAD(sampler.period_ns);
   uint64_t cpu_ns = period_ns && !thread_is_muted() ? missed_take() : 0;
-  if (cpu_ns)
-    TRACE(ctftrace, samples_lost, (cpu_ns + period_ns - 1) / period_ns, cpu_ns);
+  if (!cpu_ns)
+    return;
+  TRACE(ctftrace, samples_lost, (cpu_ns + period_ns - 1) / period_ns, cpu_ns);
+  if (LOAD(sampler.has_barred) && is_first_to_tell(TOPIC_BARRED))
+    log_line("%.*s[%u]: no CPU samples of some threads: a sample could overwrite a signal stack "
+             "of the program's; their time is counted as lost",
+             NAME_SIZE, program_name(), process.pid);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context);
@@ -81,10 +97,39 @@ static void disarm(enum cpu_obstacle obstacle) {
 }
 
 static void tell_of_obstacle(void) {
-  if (sampler.hz && sampler.obstacle && is_recording() &&
-      !__atomic_exchange_n(&process.recording.page->has_told_of_cpu, 1, __ATOMIC_RELAXED))
+  if (sampler.hz && sampler.obstacle && is_first_to_tell(TOPIC_OBSTACLE))
     log_line("%.*s[%u]: no CPU samples: %s", NAME_SIZE, program_name(), process.pid,
              cpu_obstacle_text(sampler.obstacle));
+}
+
+static void bar_thread(void) {
+  timers_bar_own();
+  STORE(sampler.has_barred, true);
+}
+
+/* The kernel writes a sample's frame to whichever signal stack it has. So a thread gets its timer
+ * only where that is not the program's. Returns false for lack of timers. */
+static bool equip_thread(void) {
+  if (!signal_stack_claim(HAS_RELAYS)) {
+    bar_thread();
+    return true;
+  }
+  if (own()->held_stack_size)
+    relays_start();
+  return timers_add_own();
+}
+
+/* Leaves word for whichever thread will come to hand out timers. */
+static void note_signal_stack(void) {
+  if (signal_stack_is_programs())
+    timers_bar_own();
+  else
+    timers_remove_own();
+}
+
+void sampler_doubt_threads(void) {
+  timers_bar_all();
+  note_signal_stack();
 }
 
 /* A forked child has all but the timers already. One that ran no fork handlers may have reset the
@@ -100,16 +145,17 @@ static void arm(bool is_forked) {
   }
   STORE(sampler.is_armed, true);
   if (!is_forked) {
-    action_guard_all();
     modules_note_all();
     steps_prepare_in_place();
     sampler.when_armed();
   }
   set_rate(sampler.hz);
-  if (!timers_add_own())
+  if (!equip_thread()) {
     disarm(OBSTACLE_RESOURCES);
-  else if (!is_forked)
-    timers_find_threads(false);
+  } else if (!is_forked) {
+    timers_find_threads(true);
+    STORE(sampler.has_barred, timers_have_barred());
+  }
 }
 
 static void switch_to(uint32_t hz) {
@@ -149,6 +195,8 @@ static void tend(void) {
     bool is_missing = sampler.period_ns && missed_look(sampler.period_ns);
     if (sampler.period_ns && (is_missing || own()->is_consumer)) {
       action_install(on_signal);
+      if (own()->is_consumer && timers_have_barred())
+        timers_lift_own_bar();
       timers_find_threads(is_missing);
     }
     process_unlock();
@@ -156,12 +204,24 @@ static void tend(void) {
   }
 }
 
+/* The thread has had no signal stack of ours yet, or the program has replaced that unseen. The
+ * return from a handler sets the thread's signal stack to what its context has. */
+static void mend_signal_stack(stack_t *in_context) {
+  own()->held_stack_size = 0;
+  if (is_programs_stack(in_context)) {
+    process_lock();
+    bar_thread();
+    process_unlock();
+  } else if (own()->is_counted) {
+    signal_stack_describe(in_context);
+  }
+}
+
 static void take_sample(void) {
   const struct sample *sample = own()->sample;
   ucontext_t *context = sample->context;
-  /* The return from a handler sets the thread's signal stack to what the context has. */
-  if (context->uc_stack.ss_flags & SS_DISABLE && own()->is_counted)
-    signal_stack_describe(&context->uc_stack);
+  if (!signal_stack_has((uintptr_t)context->uc_stack.ss_sp))
+    mend_signal_stack(&context->uc_stack);
   tend();
   if (!sample->cpu_ns || !LOAD(sampler.period_ns))
     return;
@@ -204,9 +264,10 @@ static void after_fork(void) {
   bool was_armed = sampler.is_armed;
   sampler.is_armed = false;
   sampler.asked = sampler.period_ns = 0;
+  sampler.has_barred = false;
+  timers_forget();
   if (!was_armed)
     return;
-  timers_forget();
   work_stacks_after_fork();
   missed_take();
   if (is_recording())
@@ -224,10 +285,8 @@ void sampler_start(void (*when_armed)(void)) {
     switch_to(asked ? asked & CPU_ASKED_HZ : process_settings()->cpu_hz);
   process_unlock();
   tell_of_obstacle();
-  if (sampler_is_armed()) {
-    signal_stack_provide();
+  if (sampler_is_armed())
     action_unblock();
-  }
 }
 
 void sampler_stop(void) {
@@ -256,7 +315,7 @@ static void while_armed(void (*change)(void)) {
 }
 
 static void add_timer(void) {
-  timers_add_own();
+  equip_thread();
 }
 
 void sampler_thread_starts(void) {
@@ -271,9 +330,12 @@ void ctftrace_hook_cancelled(void) {
   while_armed(reinstall);
 }
 
-/* A thread that was cancelled has needed glibc's handler. */
+/* It is about to get a held stack back. One that was cancelled has needed glibc's handler. */
 static void remove_timer(void) {
-  timers_remove_own();
+  if (own()->held_stack_size || own()->is_barred)
+    timers_bar_own();
+  else
+    timers_remove_own();
   reinstall();
 }
 
@@ -299,13 +361,35 @@ void sampler_confine(const struct sock_filter *code, unsigned length) {
     sleep_ns(MILLISECOND);
 }
 
-const struct sigaction *ctftrace_hook_guard_action(const struct sigaction *action,
-                                                   struct sigaction *copy) {
-  if (!action || !sampler_is_armed())
-    return action;
-  *copy = *action;
-  action_guard(copy);
-  return copy;
+static int call_sigaltstack(sigaltstack_function *real, const stack_t *stack, stack_t *old) {
+  int result = real(stack, old);
+  if (!result && old)
+    signal_stack_hide(old);
+  return result;
+}
+
+/* The kernel has the program's stack for the length of the call, and so gives the true answer. */
+int ctftrace_hook_sigaltstack(sigaltstack_function *real, const stack_t *stack, stack_t *old) {
+  if (stack && ctftrace_hook_is_relayed()) {
+    errno = EPERM;
+    return -1;
+  }
+  /* A sanitizer comes here before the runtime has started. */
+  if (!stack || (process.pid && (process_check(), !process_is_own())))
+    return call_sigaltstack(real, stack, old);
+  process_lock();
+  timers_bar_own();
+  process_unlock(); /* A sample that is pending arrives here. */
+  process_lock();
+  signal_stack_give_back();
+  int result = call_sigaltstack(real, stack, old), error = errno;
+  if (sampler.is_armed && (own()->is_counted || signal_stack_is_programs()))
+    equip_thread();
+  else
+    note_signal_stack();
+  process_unlock();
+  errno = error;
+  return result;
 }
 
 /* Returns false where the host has a handler of its own for the signal, which it then gets. */
@@ -324,16 +408,44 @@ static bool take_action(const struct kernel_action *action, struct kernel_action
   return true;
 }
 
-long ctftrace_hook_signal_call(long number, const long arguments[4]) {
-  struct kernel_action *action = (void *)arguments[1], *old = (void *)arguments[2];
-  bool is_armed = is_armed_here();
-  if (is_armed && number == SYS_rt_sigaction && (int)arguments[0] == SAMPLE_SIGNAL &&
-      (!action || is_readable(action, sizeof *action)) && (!old || is_readable(old, sizeof *old)) &&
-      take_action(action, old))
-    return 0;
+static long raw_call(long number, long a, long b, long c, long d) {
   /* Volatile rules out a tail call: the wrapper of syscall() knows the runtime by its caller. */
-  volatile long ret = syscall(number, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (is_armed && number == SYS_rt_sigprocmask && sampler_is_armed())
+  volatile long ret = syscall(number, a, b, c, d);
+  return ret;
+}
+
+static int raw_sigaltstack(const stack_t *stack, stack_t *old) {
+  return (int)raw_call(SYS_sigaltstack, (long)stack, (long)old, 0, 0);
+}
+
+static long raw_sigaction(int signal, const struct kernel_action *action, struct kernel_action *old,
+                          long mask_size) {
+  struct kernel_action relayed;
+  if (is_armed_here() && (!action || is_readable(action, sizeof *action))) {
+    if (signal == SAMPLE_SIGNAL && (!old || is_readable(old, sizeof *old)) &&
+        take_action(action, old))
+      return 0;
+    if (action) {
+      relayed = *action;
+      relayed.handler = relay_for(action->handler, action->flags);
+      action = &relayed;
+    }
+  }
+  long ret = raw_call(SYS_rt_sigaction, signal, (long)action, (long)old, mask_size);
+  if (!ret && old)
+    old->handler = ctftrace_hook_behind_relay(old->handler);
+  return ret;
+}
+
+long ctftrace_hook_signal_call(long number, const long arguments[4]) {
+  const long *a = arguments;
+  if (number == SYS_sigaltstack)
+    return ctftrace_hook_sigaltstack(raw_sigaltstack, (void *)a[0], (void *)a[1]);
+  if (number == SYS_rt_sigaction)
+    return raw_sigaction((int)a[0], (void *)a[1], (void *)a[2], a[3]);
+  bool is_armed = is_armed_here();
+  long ret = raw_call(number, a[0], a[1], a[2], a[3]);
+  if (is_armed && sampler_is_armed())
     action_unblock();
   return ret;
 }

@@ -21,6 +21,8 @@ void sampler_flush(void);
 bool sampler_is_armed(void);
 void sampler_thread_starts(void);
 void sampler_thread_ends(void);
+/* Under the process lock: the threads that there are may have registered signal stacks unseen. */
+void sampler_doubt_threads(void);
 
 /* Before the host installs a seccomp filter; NULL is strict mode. */
 void sampler_confine(const struct sock_filter *code, unsigned length);
@@ -29,9 +31,12 @@ void sampler_confine(const struct sock_filter *code, unsigned length);
 
 /* After pthread_cancel(), which may have replaced the handler. */
 CTFTRACE_API void ctftrace_hook_cancelled(void);
-/* Returns the action to install for the host's `action`: that one, or `copy`. */
-CTFTRACE_API const struct sigaction *ctftrace_hook_guard_action(const struct sigaction *action,
-                                                                struct sigaction *copy);
-/* Makes a host's raw rt_sigaction or rt_sigprocmask as syscall() does, errno included, but so that
- * it neither resets nor blocks the sample signal. */
+/* Makes a call of sigaltstack() with `real`, errno included, but so that no sample comes to run on
+ * the host's stack. */
+typedef int sigaltstack_function(const stack_t *stack, stack_t *old);
+CTFTRACE_API int ctftrace_hook_sigaltstack(sigaltstack_function *real, const stack_t *stack,
+                                           stack_t *old);
+/* Makes a host's raw rt_sigaction, rt_sigprocmask or sigaltstack as syscall() does, errno included,
+ * but so that it neither resets nor blocks the sample signal, and sees no relay or stack of ours.
+ */
 CTFTRACE_API long ctftrace_hook_signal_call(long number, const long arguments[4]);

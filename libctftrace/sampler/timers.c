@@ -12,9 +12,12 @@
 #include "common/base/table.h"
 #include "common/base/values.h"
 #include "libctftrace/sampler/action.h"
+#include "libctftrace/state/own.h"
 #include "libctftrace/state/process.h"
 
-enum { BUCKETS = 512, NO_TIMER = -1 };
+enum { BUCKETS = 512, NO_TIMER = -1, BARRED = -2 };
+
+#define THREADS "/proc/self/task"
 
 struct timer {
   uint32_t tid;
@@ -24,7 +27,7 @@ struct timer {
 
 static struct {
   uint64_t period_ns, tick_ns, random, started;
-  uint64_t threads, ids, most_ids;
+  uint64_t threads, ids, most_ids, barred, prune_at;
   struct timer *spare, *buckets[BUCKETS];
 } timers;
 
@@ -47,7 +50,7 @@ static void start(const struct timer *timer) {
   timers.random = timers.random * 6364136223846793005ULL + 1442695040888963407ULL;
   uint64_t first = (timers.random >> 20) % timers.period_ns / timers.tick_ns * timers.tick_ns + 1;
   struct kernel_time times[] = {kernel_time(timers.period_ns), kernel_time(first)};
-  if (timer->id != NO_TIMER)
+  if (timer->id >= 0)
     timers.started += sys_call(SYS_timer_settime, timer->id, 0, times, NULL) == 0;
 }
 
@@ -78,8 +81,9 @@ static void remove_at(struct timer **link) {
   struct timer *timer = *link;
   if (!timer)
     return;
-  if (timer->id != NO_TIMER)
+  if (timer->id >= 0)
     timers.ids -= sys_call(SYS_timer_delete, timer->id) == 0;
+  timers.barred -= timer->id == BARRED;
   timers.threads--;
   *link = timer->next;
   timer->next = timers.spare;
@@ -116,12 +120,14 @@ static bool create(struct timer *timer) {
 }
 
 void timers_remove_own(void) {
+  own()->is_barred = false;
   remove_at(link_to(sys_call(SYS_gettid)));
 }
 
 /* A timer under this id may be that of an earlier thread. */
 bool timers_add_own(void) {
   long tid = sys_call(SYS_gettid);
+  own()->is_barred = false;
   remove_at(link_to(tid));
   struct timer *timer = tid > 0 ? find_or_add(tid) : NULL;
   return timer && create(timer);
@@ -144,35 +150,83 @@ static bool meet_thread(int dir, const char *name, void *context) {
   return true;
 }
 
-static void remove_where(bool (*applies)(uint32_t tid)) {
+static void remove_where(bool (*applies)(const struct timer *timer)) {
   for (int i = 0; timers.threads && i < BUCKETS; i++)
     for (struct timer **link = &timers.buckets[i]; *link;)
-      if (!applies || applies((*link)->tid))
+      if (applies(*link))
         remove_at(link);
       else
         link = &(*link)->next;
 }
 
-static bool is_gone(uint32_t tid) {
-  return sys_call(SYS_tgkill, process.pid, tid, 0) == -ESRCH;
+static bool is_gone(const struct timer *timer) {
+  return sys_call(SYS_tgkill, process.pid, timer->tid, 0) == -ESRCH;
 }
 
 void timers_find_threads(bool insist) {
-  const char *threads = "/proc/self/task";
   struct statx status = {0};
-  if (sys_call(SYS_statx, AT_FDCWD, threads, 0, STATX_NLINK, &status) != 0 ||
+  if (sys_call(SYS_statx, AT_FDCWD, THREADS, 0, STATX_NLINK, &status) != 0 ||
       (status.stx_nlink == 2 + timers.threads && (!insist || timers.threads == 1)))
     return;
-  sys_list(AT_FDCWD, threads, meet_thread, NULL);
+  sys_list(AT_FDCWD, THREADS, meet_thread, NULL);
   remove_where(is_gone);
 }
 
+static void bar(uint32_t tid) {
+  remove_at(link_to(tid));
+  struct timer *timer = find_or_add(tid);
+  if (timer) {
+    timer->id = BARRED;
+    timers.barred++;
+  }
+}
+
+/* A thread keeps its bar to its very end, so others have to clear it away. */
+void timers_bar_own(void) {
+  enum { SLACK = 64 };
+  if (timers.barred >= timers.prune_at + SLACK) {
+    remove_where(is_gone);
+    timers.prune_at = timers.barred + timers.threads;
+  }
+  own()->is_barred = true;
+  bar(sys_call(SYS_gettid));
+}
+
+static bool bar_thread(int dir, const char *name, void *context) {
+  (void)dir, (void)context;
+  struct number tid;
+  if (read_number(&name, &tid))
+    bar(tid.integer);
+  return true;
+}
+
+void timers_bar_all(void) {
+  sys_list(AT_FDCWD, THREADS, bar_thread, NULL);
+}
+
+void timers_lift_own_bar(void) {
+  const struct timer *timer = *link_to(sys_call(SYS_gettid));
+  if (timer && timer->id == BARRED)
+    timers_add_own();
+}
+
+bool timers_have_barred(void) {
+  return timers.barred;
+}
+
+static bool is_not_barred(const struct timer *timer) {
+  return timer->id != BARRED;
+}
+
 void timers_remove_all(void) {
-  remove_where(NULL);
+  remove_where(is_not_barred);
 }
 
 void timers_forget(void) {
-  memset(&timers, 0, sizeof timers);
+  if (timers.threads || timers.tick_ns)
+    memset(&timers, 0, sizeof timers);
+  if (own()->is_barred)
+    timers_bar_own();
 }
 
 uint64_t timers_started(void) {

@@ -18,6 +18,15 @@ void timers_remove_own(void);
  * the kernel's count of threads is as expected and the caller does not `insist`. */
 void timers_find_threads(bool insist);
 
+/* A barred thread gets no timer until it adds or removes its own: the kernel may have a signal
+ * stack of the program's for it. Threads can be barred before sampling starts. */
+void timers_bar_own(void);
+bool timers_have_barred(void);
+void timers_bar_all(void);
+/* For a thread of ours, which the last may have caught. */
+void timers_lift_own_bar(void);
+
+/* The bars stay. */
 void timers_remove_all(void);
 /* A forked child has none of its parent's. */
 void timers_forget(void);

@@ -22,6 +22,7 @@ struct own {
   bool is_counted; /* In `counted_threads`. */
   bool has_awaited_exit, child_has_filter, stepped_aside, paused_for_fork;
   bool is_consumer;
+  bool is_barred; /* See sampler/timers.h. */
   uint8_t lock_depths[2];
   unsigned wrong_guesses; /* Of the stack walk. */
   struct {
@@ -36,6 +37,8 @@ struct own {
   const struct sample *sample; /* While the sampler's handler runs. */
   char *signal_stack;
   size_t signal_stack_size;
+  char *held_stack; /* The program's, while the kernel has ours in its place. */
+  size_t held_stack_size;
 };
 
 /* From the thread pointer to it, in every thread; 0 where that is not so, or not known yet. */

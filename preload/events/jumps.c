@@ -11,4 +11,8 @@
 JUMP(longjmp)
 JUMP(_longjmp)
 JUMP(siglongjmp)
-JUMP(__longjmp_chk)
+
+WRAPPER(void, __longjmp_chk, (void *place, int value)) {
+  ctftrace_hook_jump();
+  (ctftrace_hook_is_relayed() ? NEXT(siglongjmp) : NEXT(__longjmp_chk))(place, value);
+}

@@ -102,6 +102,7 @@ EXPORTED(long, syscall, (long number, ...)) {
     return raw_exec(number, a, CALLER);
   case SYS_rt_sigaction:
   case SYS_rt_sigprocmask:
+  case SYS_sigaltstack:
     return ctftrace_hook_signal_call(number, a);
   case SYS_exit:
   case SYS_exit_group:

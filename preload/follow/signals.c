@@ -20,17 +20,18 @@ static bool is_taken(int signal, struct sigaction *action) {
   WRAPPER(int, symbol, (int signal, const struct sigaction *action, struct sigaction *old)) { \
     if (!thread_is_muted() && ctftrace_hook_sigaction(signal, action, old))                   \
       return 0;                                                                               \
-    struct sigaction copy;                                                                    \
-    return NEXT(symbol)(signal, ctftrace_hook_guard_action(action, &copy), old);              \
+    return ctftrace_hook_relayed_sigaction(NEXT(symbol), signal, action, old);                \
   }
 
 SIGACTION(sigaction)
 SIGACTION(__sigaction)
 
-#define SIGNAL(symbol, flags)                                                                \
-  WRAPPER(sighandler_t, symbol, (int number, sighandler_t handler)) {                        \
-    sighandler_t old;                                                                        \
-    return take_handler(number, handler, flags, &old) ? old : NEXT(symbol)(number, handler); \
+#define SIGNAL(symbol, flags)                                               \
+  WRAPPER(sighandler_t, symbol, (int number, sighandler_t handler)) {       \
+    sighandler_t old;                                                       \
+    return take_handler(number, handler, flags, &old)                       \
+               ? old                                                        \
+               : ctftrace_hook_behind_relay(NEXT(symbol)(number, handler)); \
   }
 
 SIGNAL(signal, SA_RESTART)
@@ -47,7 +48,7 @@ WRAPPER(int, sigignore, (int signal)) {
 WRAPPER(sighandler_t, sigset, (int signal, sighandler_t handler)) {
   struct sigaction action;
   if (!is_taken(signal, &action))
-    return NEXT(sigset)(signal, handler);
+    return ctftrace_hook_behind_relay(NEXT(sigset)(signal, handler));
   sighandler_t old = action.sa_handler;
   if (handler != SIG_HOLD)
     take_handler(signal, handler, 0, &old);
@@ -68,8 +69,5 @@ WRAPPER(int, siginterrupt, (int signal, int interrupts)) {
 }
 
 WRAPPER(int, sigaltstack, (const stack_t *stack, stack_t *old)) {
-  int ret = NEXT(sigaltstack)(stack, old);
-  if (!ret && old && ctftrace_hook_is_our_stack(old))
-    *old = (stack_t){.ss_flags = SS_DISABLE};
-  return ret;
+  return ctftrace_hook_sigaltstack(NEXT(sigaltstack), stack, old);
 }

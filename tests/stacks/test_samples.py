@@ -9,9 +9,9 @@ MS = 10**6
 CPU = {"CTFTRACE_CPU": "1000", "CTFTRACE_STACKS": ""}
 
 
-def burner(linked):
+def burner(linked, name="burner"):
     flags = ("-Wl,--no-as-needed", *LINKED) if linked else ()
-    return build("burner.c", "burner" + "-linked" * linked, f"-I{SOURCE}", *flags)
+    return build(f"{name}.c", name + "-linked" * linked, f"-I{SOURCE}", *flags)
 
 
 def time_in(traces, *names):
@@ -30,8 +30,8 @@ def rates(trace):
 
 
 class Samples(stacktrace.Case):
-    def sampled(self, job, linked, **env):
-        self.record(burner(linked), job, linked=linked, env=CPU | env)
+    def sampled(self, job, linked, program="burner", **env):
+        self.record(burner(linked, program), job, linked=linked, env=CPU | env)
         return self.traces()
 
     def assert_near(self, found, wanted_ms, share):
@@ -71,6 +71,39 @@ class Samples(stacktrace.Case):
         traces = self.sampled("blocked", linked)
         self.assertEqual(time_in(traces, "heavy"), 0)
         self.assert_near(total(traces, "ctftrace:samples_lost"), 400, .15)
+
+    def check_a_thread_with_a_signal_stack_is_sampled_on_and_off_it(self, linked):
+        if "X86-64" not in run("readelf", "-h", burner(linked, "signal_stacks")).stdout:
+            self.skipTest("only x86-64 has relays")
+        traces = self.sampled("handler", linked, "signal_stacks")
+        self.assertGreater(time_in(traces, "compute", "main"), 50 * MS)
+        self.assertGreater(time_in(traces, "compute", "in_handler", "main"), 50 * MS)
+
+    def assert_lost_for_a_signal_stack(self, errors):
+        traces = self.traces()
+        self.assertEqual(time_in(traces, "compute"), 0)
+        self.assertGreater(total(traces, "ctftrace:samples_lost"), 100 * MS)
+        self.assertRegex(errors, "no CPU samples of some threads: .* signal stack")
+
+    def check_a_signal_stack_that_cannot_be_replaced_stops_the_samples(self, linked):
+        for job in "autodisarm", "unseen":
+            self.sampled(job, linked, "signal_stacks")
+            self.assert_lost_for_a_signal_stack(self.done.stderr)
+
+    def check_a_signal_stack_from_before_sampling_is_left_alone(self, linked):
+        command = [burner(linked, "signal_stacks"), "late"]
+        if linked:
+            server = self.start(*command, cwd=self.dir, env={"CTFTRACE_OUTPUT": self.trace})
+        else:
+            server = self.start(CTFTRACE, "record", "-o", self.trace, *command, cwd=self.dir)
+        self.addCleanup((self.dir / "go").touch)
+        wait_for((self.dir / "ready").exists, "the thread")
+        ctftrace("enable", server.pid, "--cpu=1000")
+        wait_for(lambda: events(self.trace, "-e", "ctftrace:sampling", status=None), "the start")
+        (self.dir / "go").touch()
+        errors = server.communicate(timeout=60)[1]
+        self.assertEqual(server.returncode, 0, errors)
+        self.assert_lost_for_a_signal_stack(errors)
 
     def check_switching_while_running(self, linked):
         command = [burner(linked), "serve"]

@@ -22,6 +22,7 @@ $(O)/c_loads_cxx $(O)/cxx_plugin_new: private EXTRA += -fno-exceptions -Wl,--as-
 $(O)/address_sanitizer: private EXTRA = -fsanitize=address
 $(O)/thread_sanitizer: private EXTRA = -fsanitize=thread
 $(O)/before_main: private EXTRA = -fno-plt -fno-pie -no-pie -Wl,-z,now
+$(O)/busy_on_signal_stack: private EXTRA = -lm
 $(O)/fortify: private EXTRA = -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
 $(O)/%: %.c host.h older_glibc.h | $(O)/plugins

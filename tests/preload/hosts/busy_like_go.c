@@ -25,6 +25,7 @@ int main(void) {
   struct sigaction action = {.sa_handler = preempt, .sa_flags = SA_ONSTACK | SA_RESTART};
   sigfillset(&action.sa_mask);
   CHECK(!sigaction(SIGURG, &action, NULL));
+  burn(80000);
   pthread_t thread = start(work, NULL);
   for (int seen; (seen = __atomic_load_n(&preemptions, __ATOMIC_ACQUIRE)) < 50; usleep(500))
     CHECK(!seen || !pthread_kill(thread, SIGURG));

@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR1);
   } else if (!strcmp(job, "trap")) {
-    struct sigaction action = {.sa_handler = jump_back, .sa_flags = SA_ONSTACK | SA_NODEFER};
+    struct sigaction action = {.sa_handler = jump_back, .sa_flags = SA_ONSTACK};
     if (!sigaction(SIGUSR1, &action, NULL) && !_setjmp(back))
       raise(SIGUSR1);
     shares((void *)50000);
