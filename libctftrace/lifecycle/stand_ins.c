@@ -88,6 +88,11 @@ static void own_checked_jump(void *place, int value) {
   (ctftrace_hook_is_relayed() ? plain_jump : checked_jump)(place, value);
 }
 
+static void own_exit(int status) {
+  sampler_flush();
+  _exit(status);
+}
+
 /* Absent before glibc 2.34. */
 pid_t _Fork(void) __attribute__((weak, visibility("default")));
 
@@ -151,6 +156,8 @@ static void install_in(const struct listed *entry) {
       {"signal", own_signal},
       {"sigaltstack", own_sigaltstack},
       {"__longjmp_chk", own_checked_jump},
+      {"_exit", own_exit},
+      {"_Exit", own_exit},
       {"_Fork", own_bare_fork},
       {"clone", own_clone},
       {"syscall", own_syscall},
