@@ -123,3 +123,21 @@ class LibraryBlocks(Case):
             self.assertEqual(pick(leaks["drop_strdup"], "leaked leaked_bytes"), (1, 5))
             self.assertLessEqual(leaks["drop_getaddrinfo"]["leaked"], 9)
             self.assertEqual(leaks["drop_fopen"]["leaked"], 1)
+            self.assertEqual([leaks[f"drop_closed_{name}"]["leaked_bytes"] for name in ("memstream", "wmemstream")],
+                             [40001, 160004])
+            for name in "grown_memstream", "grown_wmemstream", "sought_memstream":
+                self.assertEqual(leaks["drop_" + name]["leaked"], 2, name)
+
+    def test_a_cxx_locale_is_the_librarys_and_only_a_dropped_handle_is_a_leak(self):
+        source = self.dir / "locales.cc"
+        source.write_text("""#include <iostream>
+            #include <locale>
+            int main() {
+              std::locale::global(std::locale("C.UTF-8"));
+              std::cout.imbue(std::locale());
+              std::cout << 1.5 << 2;
+              std::locale *volatile dropped = new std::locale("C.UTF-8");
+              return !dropped;
+            }""")
+        result = report(record(self.dir, build(source, self.dir), flags=("--stacks",)))
+        self.assertEqual([pick(leak, "function leaked") for leak in result["leaks"]], [("main", 1)])

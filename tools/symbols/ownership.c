@@ -11,6 +11,7 @@ static const char *const libc_givers[] = {
   "strdup", "strndup", "wcsdup", "asprintf*", "vasprintf*", "getline", "getdelim", "*scanf", "realpath*",
   "canonicalize_file_name", "getcwd", "get_current_dir_name", "tempnam", "backtrace_symbols",
   "fopen*", "fdopen", "fmemopen", "open_*memstream", "popen", "tmpfile*", "setmntent",
+  "fclose", "fseek*", "fsetpos*", /* For the buffer of a stream in memory. */
   "opendir", "fdopendir", "scandir*", "glob", "glob64", "fts*", "wordexp",
   "getifaddrs", "if_nameindex",
   "regcomp", "regexec", "re_compile_pattern", "re_search*", "re_match*",
@@ -19,12 +20,21 @@ static const char *const libc_givers[] = {
   "posix_spawn_file_actions_*", "pthread_attr_*", "pthread_getattr_*",
   "malloc", "calloc", "realloc*", NULL};
 
+/* One of these is the first or second frame where the buffer of a stream in memory grows. */
+static const char *const growers[] = {
+  "IO_str_overflow", "IO_wdefault_xsputn", "woverflow", "fputwc*", "putwc*", NULL};
+
 /* What is allocated within these stays the library's, whoever called them. */
 static const char *const keepers[] = {
   "IO_*doalloc*", "nss_*", "gconv_find_*", "wcsmbs_*", "resolv_*", "res_*", "nl_*", "dcgettext", "libc_alloc_buffer_*",
   "cxa_thread_atexit*", "cxa_get_globals*", "GLOBAL__sub_I_eh_alloc",
   "std::ios_base::sync_with_stdio(*", "std::ios_base::Init::*", "std::locale::_Impl::_M_install_cache(*",
-  "std::__*punct_cache<*", "std::__use_cache<*", NULL};
+  "std::__*punct_cache<*", "std::__use_cache<*", "std::locale::locale(*", "std::locale::_Impl::_Impl(*", NULL};
+
+/* They make a locale's caches through __use_cache, which is inlined or has no symbol. */
+static const char *const cache_makers[] = {
+  "*std::num_put<*>::_M_insert_*", "*std::num_get<*>::_M_extract_*", "*std::num_put<*>::do_put(*",
+  "*std::num_get<*>::do_get(*", "*money_put<*>::_M_insert<*", "*money_get<*>::_M_extract<*", NULL};
 
 /* They allocate their result themselves, or with strdup, and fill caches through other functions. */
 static const char *const direct_givers[] = {
@@ -51,6 +61,13 @@ static bool is_giver(const char *symbol) {
 
 /* The frames from `first` up to `end` are libc's, and the last is the function that was called. */
 static bool libc_gives(const struct stack *stack, size_t first, size_t end) {
+  for (size_t i = first; i < end && i < first + 2; i++)
+    if (is_one_of(stack->places[i], growers))
+      return true;
+  /* For getaddrinfo_a(), a thread of libc's own makes the call. */
+  for (size_t i = first; i < end; i++)
+    if (is_one_of(stack->places[i], (const char *const[]){"getaddrinfo", NULL}))
+      end = i + 1;
   struct place *called = stack->places[end - 1];
   if (!is_one_of(called, direct_givers))
     return is_one_of(called, libc_givers) || place_is_entered_by(called, is_giver);
@@ -74,6 +91,9 @@ bool runtime_keeps(const struct stack *stack) {
     return true;
   /* The pool for exceptions is made before stacks can be taken, by a function with no symbol. */
   if (stack->depth == 1 && end > libc_end && !place_frame(stack->places[0])->function)
+    return true;
+  size_t maker = first + (first < end && !place_frame(stack->places[first])->function);
+  if (maker < stack->depth && is_one_of(stack->places[maker], cache_makers))
     return true;
   /* By frames and not by modules, as the C++ library may be linked into the program. */
   for (size_t i = first; i < stack->depth; i++) {

@@ -55,27 +55,42 @@ static void fill_caches(void) {
   printf("%ls\n", L"wide");
 }
 
-#define DROPS(X)                                                            \
-  X(strdup, sink = strdup(word))                                            \
-  X(strndup, sink = strndup(word, 2))                                       \
-  X(wcsdup, sink = wcsdup(L"word"))                                         \
-  X(asprintf, number = asprintf(&text, "%s", word))                         \
-  X(getline, text = NULL; number = getline(&text, &size, stdin))            \
-  X(sscanf, number = sscanf(word, "%ms", &text))                            \
-  X(realpath, sink = realpath("/", NULL))                                   \
-  X(getcwd, sink = getcwd(NULL, 0))                                         \
-  X(fopen, sink = fopen("/dev/null", "r"))                                  \
-  X(tmpfile, sink = tmpfile())                                              \
-  X(memstream, sink = open_memstream(&text, &size))                         \
-  X(opendir, sink = opendir("/"))                                           \
-  X(scandir, number = scandir("/", &(struct dirent **){0}, NULL, NULL))     \
-  X(glob, number = glob("/*", 0, NULL, &(glob_t){0}))                       \
-  X(getaddrinfo, number = getaddrinfo("localhost", "80", NULL, &addresses)) \
-  X(getifaddrs, number = getifaddrs(&(struct ifaddrs *){0}))                \
-  X(regcomp, number = regcomp(&(regex_t){0}, "a*b", 0))                     \
-  X(newlocale, sink = newlocale(LC_ALL_MASK, "C.utf8", NULL))               \
-  X(iconv, sink = iconv_open("UTF-16", "ISO-8859-2"))                       \
-  X(tsearch, sink = tsearch(word, &(void *){0}, NULL))                      \
+static wchar_t *wide_text;
+static FILE *stream;
+
+#define WRITE_MUCH(open, write)   \
+  stream = open;                  \
+  for (int i = 0; i < 10000; i++) \
+  number = write
+
+#define DROPS(X)                                                                                \
+  X(strdup, sink = strdup(word))                                                                \
+  X(strndup, sink = strndup(word, 2))                                                           \
+  X(wcsdup, sink = wcsdup(L"word"))                                                             \
+  X(asprintf, number = asprintf(&text, "%s", word))                                             \
+  X(getline, text = NULL; number = getline(&text, &size, stdin))                                \
+  X(sscanf, number = sscanf(word, "%ms", &text))                                                \
+  X(realpath, sink = realpath("/", NULL))                                                       \
+  X(getcwd, sink = getcwd(NULL, 0))                                                             \
+  X(fopen, sink = fopen("/dev/null", "r"))                                                      \
+  X(tmpfile, sink = tmpfile())                                                                  \
+  X(memstream, sink = open_memstream(&text, &size))                                             \
+  X(closed_memstream, WRITE_MUCH(open_memstream(&text, &size), fputs(word, stream));            \
+    fclose(stream))                                                                             \
+  X(closed_wmemstream, WRITE_MUCH(open_wmemstream(&wide_text, &size), fputws(L"word", stream)); \
+    fclose(stream))                                                                             \
+  X(grown_memstream, WRITE_MUCH(open_memstream(&text, &size), fprintf(stream, "%d", i)))        \
+  X(grown_wmemstream, WRITE_MUCH(open_wmemstream(&wide_text, &size), fputwc(L'x', stream)))     \
+  X(sought_memstream, number = fseek(open_memstream(&text, &size), 50000, SEEK_SET))            \
+  X(opendir, sink = opendir("/"))                                                               \
+  X(scandir, number = scandir("/", &(struct dirent **){0}, NULL, NULL))                         \
+  X(glob, number = glob("/*", 0, NULL, &(glob_t){0}))                                           \
+  X(getaddrinfo, number = getaddrinfo("localhost", "80", NULL, &addresses))                     \
+  X(getifaddrs, number = getifaddrs(&(struct ifaddrs *){0}))                                    \
+  X(regcomp, number = regcomp(&(regex_t){0}, "a*b", 0))                                         \
+  X(newlocale, sink = newlocale(LC_ALL_MASK, "C.utf8", NULL))                                   \
+  X(iconv, sink = iconv_open("UTF-16", "ISO-8859-2"))                                           \
+  X(tsearch, sink = tsearch(word, &(void *){0}, NULL))                                          \
   X(backtrace, sink = backtrace_symbols(&(void *){&size}, 1))
 
 #define DEFINE(name, call)                                  \
