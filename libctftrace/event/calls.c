@@ -6,11 +6,13 @@
 #include "libctftrace/event/registry.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/stacks/stacks.h"
+#include "libctftrace/stacks/steps.h"
+#include "libctftrace/stacks/walk.h"
 #include "libctftrace/state/durations.h"
 #include "libctftrace/state/threads.h"
 
-/* A call that is still under way lies above us on this stack, or on another. Others were left by
- * an exception or by cancellation. */
+/* A call that is still under way lies above us on this stack, or on another. Others were left
+ * unseen, as by setcontext(). */
 static uint32_t free_level(struct activity *activity, uintptr_t frame) {
   enum { OTHER_STACK = 1 << 20 };
   uint32_t level = smaller(LOAD(activity->depth), CALL_DEPTH);
@@ -60,6 +62,20 @@ uint64_t ctftrace_hook_now(void) {
 
 uint64_t ctftrace_hook_elapsed(uint64_t began) {
   return duration_between(began, duration_now());
+}
+
+void ctftrace_hook_call_from_libc(const void *caller) {
+  struct activity *activity = LOAD(own()->wiped->activity);
+  if (!activity || LOAD(activity->depth) != 1 || LOAD(activity->calls[0].stack) ||
+      LOAD(activity->calls[0].caller) != (uintptr_t)caller)
+    return;
+  enum { MOST_LIBC_FRAMES = 32 };
+  if (!steps_ready())
+    steps_prepare_in_place();
+  struct walk walk = {.caller = (uintptr_t)caller, .max_frames = MOST_LIBC_FRAMES};
+  FRAME_HERE(walk.start);
+  uintptr_t wrapper = (uintptr_t)__builtin_return_address(0);
+  STORE(activity->calls[0].caller, walk_out_of_module(&walk, wrapper));
 }
 
 void ctftrace_hook_jump(void) {

@@ -18,8 +18,12 @@ CTFTRACE_API struct call_ticket ctftrace_hook_call(ctftrace_site *site, enum cal
 /* The clock, and the nanoseconds since such a reading. */
 CTFTRACE_API uint64_t ctftrace_hook_now(void);
 CTFTRACE_API uint64_t ctftrace_hook_elapsed(uint64_t began);
-/* Before a longjmp, which may leave any of the thread's calls for good. */
+/* Before a longjmp, or as the stack is unwound: that may leave any of the thread's calls for good.
+ */
 CTFTRACE_API void ctftrace_hook_jump(void);
+/* Within a call that libc has made at `caller`. Unless an outer call has the program's line, notes
+ * where libc was entered in place of that. */
+CTFTRACE_API void ctftrace_hook_call_from_libc(const void *caller);
 
 /* The level is taken first, so that a signal handler's calls go above it. */
 CTFTRACE_INLINE_ void call_fill(struct activity *activity, uint32_t level, struct open_call with) {

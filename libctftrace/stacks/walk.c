@@ -185,12 +185,17 @@ INLINE bool reach_caller(struct walker *walker, uintptr_t caller, struct place *
   return false;
 }
 
+INLINE struct walker walker_at_start(const struct walk *walk, struct place *spare) {
+  struct bounds bounds = bounds_at(walk->caller ? walk->start.sp : (uintptr_t)spare);
+  struct walker walker = {
+      walk->start, {bounds.low, bounds.high}, .interrupted = !walk->caller, .place = spare};
+  find_top(&walker);
+  return walker;
+}
+
 INLINE uint64_t run(const struct walk *walk, void **frames, size_t *count) {
   struct place spare = {0};
-  struct bounds bounds = bounds_at(walk->caller ? walk->start.sp : (uintptr_t)&spare);
-  struct walker walker = {
-      walk->start, {bounds.low, bounds.high}, .interrupted = !walk->caller, .place = &spare};
-  find_top(&walker);
+  struct walker walker = walker_at_start(walk, &spare);
   size_t left = walk->max_frames;
   if (walk->caller &&
       (left == 1 || !steps_ready() || !reach_caller(&walker, walk->caller, &spare))) {
@@ -218,4 +223,19 @@ UNCHECKED uint64_t walk_hash(const struct walk *walk) {
 UNCHECKED uint64_t walk_frames(const struct walk *walk, void **frames, size_t *count) {
   *count = 0;
   return run(walk, frames, count);
+}
+
+UNCHECKED uintptr_t walk_out_of_module(const struct walk *walk, uintptr_t ignored) {
+  struct place spare = {0};
+  struct walker walker = walker_at_start(walk, &spare);
+  if (!steps_ready() || !reach_caller(&walker, walk->caller, &spare))
+    return walk->caller;
+  for (size_t left = walk->max_frames; left; left--) {
+    const struct place *place = find_place(&walker, &spare);
+    if (!module_holds(place->module, walk->caller) && !module_holds(place->module, ignored))
+      return walker.frame.at + 1;
+    if (!take_step(&walker, place))
+      break;
+  }
+  return walk->caller;
 }

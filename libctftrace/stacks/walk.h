@@ -19,3 +19,7 @@ uint64_t walk_hash(const struct walk *walk);
 
 /* The same, and gives the addresses too, once their modules have been noted. */
 uint64_t walk_frames(const struct walk *walk, void **frames, size_t *count);
+
+/* The first return address that lies neither in the module of `caller` nor in that of `ignored`; or
+ * else `caller`. */
+uintptr_t walk_out_of_module(const struct walk *walk, uintptr_t ignored);

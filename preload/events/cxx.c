@@ -61,9 +61,7 @@ static __attribute__((noinline)) void record_delete(void *ptr, const void *calle
   RECORD_FOR(caller, delete, ptr);
 }
 
-#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
-/* The unwinder calls this as an exception passes a wrapper of `new`. A cleanup attribute would do
- * the same, but would load libgcc_s into every traced program. */
+#if HAS_PERSONALITIES
 __attribute__((used, visibility("hidden"))) _Unwind_Reason_Code new_threw(int version,
                                                                           _Unwind_Action actions);
 _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
@@ -76,9 +74,6 @@ _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
   }
   return _URC_CONTINUE_UNWIND;
 }
-#define WATCH_FOR_EXCEPTION() __asm__ volatile(".cfi_personality 0x1b, new_threw")
-#else
-#define WATCH_FOR_EXCEPTION() (void)0
 #endif
 
 #define OF_ALLOCATOR(function) __atomic_load_n(&form_##function.of_allocator, __ATOMIC_RELAXED)
@@ -93,7 +88,7 @@ _Unwind_Reason_Code new_threw(int version, _Unwind_Action actions) {
 #define NEW(function, name, list)                                                            \
   OPERATOR(void *, function, name, list) {                                                   \
     __typeof__(function) *next = next_operator(&form_##function, name);                      \
-    WATCH_FOR_EXCEPTION();                                                                   \
+    WHEN_UNWOUND(new_threw);                                                                 \
     if (replaced || (heap_is_sampled() && !OF_ALLOCATOR(function)) || is_inner_call(CALLER)) \
       return next(ARGUMENTS list);                                                           \
     outer_call.callee = OF_ALLOCATOR(function);                                              \

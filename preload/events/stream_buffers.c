@@ -14,16 +14,20 @@ typedef ssize_t stream_method(FILE *stream, void *bytes, ssize_t count);
 static stream_method *libc_read, *libc_write;
 static THREAD_LOCAL unsigned writes_seen;
 
+/* Most entry points that may wait, such as getc and fscanf, have no wrapper. */
+#define FOR_PROGRAM(call) (ctftrace_hook_call_from_libc(CALLER), call)
+
 static ssize_t traced_read(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
-  RETURN_TIMED(stdio_read, libc_read(stream, bytes, count), ret, ERRNO_IF(ret < 0), fd, count);
+  RETURN_TIMED(stdio_read, FOR_PROGRAM(libc_read(stream, bytes, count)), ret, ERRNO_IF(ret < 0), fd,
+               count);
 }
 
 static ssize_t traced_write(FILE *stream, void *bytes, ssize_t count) {
   int fd = descriptor_of(stream);
   writes_seen++;
-  RETURN_TIMED(stdio_write, libc_write(stream, bytes, count), ret, ERRNO_IF(ret < count), fd,
-               count);
+  RETURN_TIMED(stdio_write, FOR_PROGRAM(libc_write(stream, bytes, count)), ret,
+               ERRNO_IF(ret < count), fd, count);
 }
 
 FORWARDED(int, vdprintf, (int, const char *, va_list));

@@ -64,6 +64,7 @@ void rare_write(ctftrace_site *site, const void *caller, const char *shape, cons
 /* Makes `call` and records it, in the variables `rare`, `ret` and `error`. */
 #define MAKE_RARE_CALL(caller, event, call, result, error_of, ...)                                 \
   rare_begin(&rare, RARE_SITE(event), OBJECT_OF(event, ##__VA_ARGS__), caller, ctftrace_stack_()); \
+  WHEN_UNWOUND(call_was_unwound);                                                                  \
   ret = call;                                                                                      \
   if (rare_end(&rare)) {                                                                           \
     error = error_of;                                                                              \

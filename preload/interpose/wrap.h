@@ -113,6 +113,17 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
    (uint32_t)VALUE_IF(MEANS(first, FD) || MEANS(first, PID), a) |          \
    (uint64_t)(uint32_t)VALUE_IF(MEANS(first, FD) && MEANS(second, FD), b) << 32)
 
+/* Has the unwinder call `routine` as cancellation or an exception passes the function that says
+ * this. A cleanup attribute would do the same, but would load libgcc_s into every traced program.
+ */
+#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
+#define HAS_PERSONALITIES 1
+#define WHEN_UNWOUND(routine) __asm__ volatile(".cfi_personality 0x1b, " #routine)
+#else
+#define HAS_PERSONALITIES 0
+#define WHEN_UNWOUND(routine) (void)0
+#endif
+
 /* Makes `call`, records it, and returns what it did. `result` and `error_of` give the fields `ret`
  * and `error`. */
 #define RETURN_TIMED(...) RETURN_TIMED_FOR(NULL, , false, __VA_ARGS__)
@@ -129,6 +140,7 @@ ALWAYS_INLINE enum call_kind kind_of_call(const char *name, const char *object) 
     struct call_ticket ticket =                                                               \
         call_begin(site_of_event_##event, kind_of_##event(), OBJECT_OF(event, ##__VA_ARGS__), \
                    (const void *)(caller) ?: CALLER);                                         \
+    WHEN_UNWOUND(call_was_unwound);                                                           \
     ret = call;                                                                               \
     call_end(ticket);                                                                         \
     error = error_of;                                                                         \

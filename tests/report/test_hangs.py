@@ -136,6 +136,12 @@ class OpenCalls(Hanging):
         [row] = self.at_exit("stream")["blocked"]
         self.assertEqual(pick(row, "call object function"), ("fgets", "(pipe of hangs)", "read_line"))
 
+    def test_so_does_one_whose_function_has_no_wrapper(self):
+        self.begin("unwrapped")  # Its exit would wait to flush a stream.
+        rows = [pick(row, "function call") for row in self.kill()["blocked"] if row["thread"] != "hangs"]
+        self.assertEqual(sorted(rows),
+                         [("get_wide", "stdio_read"), ("put_bytes", "stdio_write"), ("scan", "stdio_read")])
+
     def test_cancellation_and_longjmp_leave_a_call(self):
         self.assertEqual(self.at_exit("left")["blocked"], [])
 

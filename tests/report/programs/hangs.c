@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <wchar.h>
 
 static pthread_mutex_t A = PTHREAD_MUTEX_INITIALIZER, B = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t W = PTHREAD_RWLOCK_INITIALIZER;
@@ -118,7 +119,39 @@ WORK(read_line) {
   NO_TAIL_CALL;
 }
 
-static _Atomic int is_held;
+WORK(scan) {
+  int number;
+  FILE *stream = fdopen(ends[0], "r");
+  BLOCK(fscanf(stream, "%d", &number));
+  NO_TAIL_CALL;
+}
+
+WORK(get_wide) {
+  FILE *stream = fdopen(ends[0], "r");
+  BLOCK(fgetwc(stream));
+  NO_TAIL_CALL;
+}
+
+WORK(put_bytes) {
+  int full[2];
+  FILE *stream = pipe(full) ? NULL : fdopen(full[1], "w");
+  for (*told = gettid(); putc('x', stream) != EOF;)
+    continue;
+}
+
+static _Atomic int is_held, cleanups;
+
+static void linger(void *unused) {
+  (void)unused;
+  for (cleanups++;;)
+    pause();
+}
+
+WORK(read_then_linger) {
+  pthread_cleanup_push(linger, NULL);
+  read_pipe();
+  pthread_cleanup_pop(0);
+}
 
 static void hold_up(int signal) {
   (void)!write(-1, &signal, 0);
@@ -201,12 +234,17 @@ int main(int argc, char **argv) {
     return pthread_join(waiter->id, NULL);
   } else if (MODE("stream")) {
     await(start("reader", read_line));
+  } else if (MODE("unwrapped")) {
+    await(start("scan", scan));
+    await(start("get_wide", get_wide));
+    await(start("put_bytes", put_bytes));
   } else if (MODE("left")) {
+    pthread_cancel(await(start("lingerer", read_then_linger))->id);
     struct task *cancelled = await(start("cancelled", read_pipe));
     pthread_cancel(cancelled->id);
     pthread_join(cancelled->id, NULL);
     pthread_kill(await(start("jumper", jump_out))->id, SIGUSR1);
-    while (!is_held)
+    while (!is_held || !cleanups)
       usleep(1000);
   } else if (MODE("fork")) {
     await(start("reader", read_pipe));
