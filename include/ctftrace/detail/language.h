@@ -136,7 +136,7 @@ id_of(number<uint64_t> given) {
 /* The type in which a counter is recorded. */
 int64_t counter_of(int64_t);
 template <class T, typename only_if<__is_enum(T) && !converts<T, int64_t>>::type = 0>
-auto counter_of(const T &) -> decltype(__underlying_type(T)() + int64_t());
+auto counter_of(const T &) -> decltype(made_up<__underlying_type(T)>() + int64_t());
 template <class T, class = typename T::period, typename only_if<!converts<T, int64_t>>::type = 0>
 int64_t counter_of(const T &);
 template <class T> auto counter_of(const T &given) -> decltype(given + int64_t());
