@@ -71,7 +71,7 @@ static bool take_for_good(const struct drain *drain, int lock) {
   return !wait_for_lock(fd, lock);
 }
 
-bool standby_await(struct drain *drain, const char *path, int maker) {
+bool standby_await(struct drain *drain, const char *path, int maker, int output) {
   while (sys_call(SYS_read, maker, &(char){0}, 1) == -EINTR)
     continue;
   sys_close(&maker);
@@ -79,10 +79,9 @@ bool standby_await(struct drain *drain, const char *path, int maker) {
     recording_remove_abandoned(path);
     return false;
   }
-  /* By its descriptor, the directory is still found after a rename, and known to be deleted. */
   if (drain_open(drain))
     return false;
-  drain_settle(drain);
+  drain->output_fd = output;
   if (!drain->recording->config->external)
     members_hold(drain);
   return take_for_good(drain, LOCK_STANDBY) && take_for_good(drain, LOCK_ATTENDANT) &&

@@ -4,9 +4,11 @@
 #include "libctftrace/drain/context.h"
 
 /* Sleeps until LOCK_ATTENDANT is free. `maker` is a pipe, which the recording's maker closes once
- * it has taken that lock and made its buffer. Returns false where nothing is left to do; else the
- * drain and its recording are open, and the caller may still set its sink. */
-bool standby_await(struct drain *drain, const char *path, int maker);
+ * it has taken that lock and made its buffer. `output` is the output directory, or -1. The maker
+ * opens it, since it may be renamed or deleted before the standby first runs. Returns false where
+ * nothing is left to do; else the drain and its recording are open, and the caller may still set
+ * its sink. */
+bool standby_await(struct drain *drain, const char *path, int maker, int output);
 /* Drains for as long as any process records. `tend` may be NULL; it is called after each step, and
  * returns the nanoseconds until it should be again. */
 int standby_drain(struct drain *drain, uint64_t (*tend)(struct drain *drain));

@@ -1,5 +1,6 @@
 /* ctftrace-standby: sleeps until the process that began a recording exits, execs or dies, and then
  * drains for as long as any other records. state/spawn.c starts it. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -26,6 +27,8 @@ int main(void) {
   }
   raise_limit(RLIMIT_NOFILE);
   raise_limit(RLIMIT_AS);
+  int output = fcntl(STDOUT_FILENO, F_GETFD) < 0 ? -1 : STDOUT_FILENO;
   /* Its other threads need no orderly end. */
-  _exit(chdir("/") || (standby_await(&drain, path, STDIN_FILENO) && standby_drain(&drain, NULL)));
+  _exit(chdir("/") ||
+        (standby_await(&drain, path, STDIN_FILENO, output) && standby_drain(&drain, NULL)));
 }

@@ -87,7 +87,7 @@ static int begin(void) {
 static int make_recording(void) {
   struct recording *recording = &process.recording;
   int obstacle = recording_place(recording, &config);
-  int standby = recording->path[0] ? standby_spawn(recording->path) : -1;
+  int standby = recording->path[0] ? standby_spawn(recording->path, config.settings.output) : -1;
   config.has_standby = standby >= 0;
   int error = recording_create(recording, &config, NULL);
   if (error && recording->path[0]) {

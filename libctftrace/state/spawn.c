@@ -66,6 +66,7 @@ struct launch {
   char stacks[2][STACK_SIZE];
   char variable[sizeof RECORDING_VARIABLE + RECORDING_PATH_SIZE];
   const char *environment[3];
+  const char *output;
   int pipe;
   volatile bool has_failed;
 };
@@ -79,6 +80,7 @@ static int become_standby(void *context) {
   else
     sys_call(SYS_fcntl, 0, F_SETFD, 0);
   sys_close_from(1);
+  sys_call(SYS_openat, AT_FDCWD, launch->output, O_PATH | O_DIRECTORY); /* As descriptor 1. */
   sys_call(SYS_setsid);
   sys_call(SYS_execve, program, ((const char *[]){base_name(program), NULL}), launch->environment);
   launch->has_failed = true;
@@ -113,11 +115,12 @@ static bool launch_with(struct launch *launch, const char *path) {
   return pid > 0 && !launch->has_failed;
 }
 
-int standby_spawn(const char *path) {
+int standby_spawn(const char *path, const char *output) {
   int ends[2] = {-1, -1};
   standby_find();
   struct launch *launch = *program && would_go_unnoticed() ? pages_alloc(sizeof *launch) : NULL;
   if (launch && sys_call(SYS_pipe2, ends, O_CLOEXEC) == 0) {
+    launch->output = output;
     launch->pipe = ends[0];
     if (!launch_with(launch, path))
       sys_close(&ends[1]);

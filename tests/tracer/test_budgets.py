@@ -177,6 +177,15 @@ class Budgets(TracerCase):
                         wait_for(lambda: not recordings(puppet.process.pid), "shared memory to be empty", timeout=5)
                         self.assertFalse(self.trace.exists())
 
+    def test_a_standby_that_starts_late_knows_that_the_folder_was_deleted(self):
+        """It alone calls chdir, and strace ends after it."""
+        puppet = self.serve("write 10", under=("strace", "-fqq", "-o", "/dev/null", "-e", "inject=chdir:delay_enter=1s"))
+        self.assertTrue(recordings(puppet.pid))
+        wait_for(self.try_to_delete, "the folder to go")
+        os.kill(puppet.pid, signal.SIGKILL)
+        puppet.end(-signal.SIGKILL)
+        self.assertFalse(recordings(puppet.pid))
+
 
 @native_only
 @dynamic_only

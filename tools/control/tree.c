@@ -45,8 +45,8 @@ static uint64_t tend_sink(struct drain *drain) {
 }
 
 /* It keeps nothing of ours open, and no signal but SIGKILL reaches it. */
-static _Noreturn void be_standby(struct tree *tree, int maker, struct sink *(*open_sink)(void *),
-                                 void *context) {
+static _Noreturn void be_standby(struct tree *tree, int maker, int output,
+                                 struct sink *(*open_sink)(void *), void *context) {
   static struct recording recording;
   static struct drain drain = {.recording = &recording};
   sigset_t all;
@@ -54,21 +54,24 @@ static _Noreturn void be_standby(struct tree *tree, int maker, struct sink *(*op
   sigprocmask(SIG_BLOCK, &all, NULL);
   setsid();
   prctl(PR_SET_NAME, "ctftrace-standby");
+  output = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
   dup2(maker, STDIN_FILENO);
-  sys_close_from(STDOUT_FILENO);
+  output = dup2(output, STDERR_FILENO + 1);
+  close(STDOUT_FILENO);
+  close(STDERR_FILENO);
+  sys_close_from(STDERR_FILENO + 1 + (output >= 0));
   /* Messages must find no trace file in their place. */
   if (open("/dev/null", O_WRONLY) < 0 || dup(STDOUT_FILENO) < 0)
     _exit(1);
-  const char *output = tree->config.settings.output;
-  int temporary = tree->is_temporary ? open(output, O_RDONLY | O_DIRECTORY) : -1, error = 0;
-  if (standby_await(&drain, tree->recording.path, STDIN_FILENO)) {
+  int temporary = tree->is_temporary ? openat(output, ".", O_RDONLY) : -1, error = 0;
+  if (standby_await(&drain, tree->recording.path, STDIN_FILENO, output)) {
     drain.sink = open_sink ? open_sink(context) : NULL;
     error = standby_drain(&drain, tend_sink);
     sink_close(drain.sink);
   }
   /* Whoever finished the trace, `record` reads it for as long as it lives. */
   if (temporary >= 0 && flock(temporary, LOCK_EX) == 0 && !sys_is_deleted(temporary))
-    remove_tree(output);
+    remove_tree(tree->config.settings.output);
   _exit(!!error);
 }
 
@@ -89,9 +92,10 @@ void tree_start_standby(struct tree *tree, struct sink *(*open_sink)(void *conte
   pid_t parent = fork();
   if (!parent) {
     close(ends[1]);
+    int output = open(tree->config.settings.output, O_PATH | O_DIRECTORY);
     pid_t standby = fork();
     if (!standby)
-      be_standby(tree, ends[0], open_sink, context);
+      be_standby(tree, ends[0], output, open_sink, context);
     _exit(standby < 0);
   }
   while (parent > 0 && waitpid(parent, &status, 0) < 0 && errno == EINTR)
