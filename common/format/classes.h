@@ -10,8 +10,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/base/values.h"
-
 #define CLASS_URI "ctftrace:"
 #define CLASS_FILE "file"
 #define CLASS_LINE "line"
@@ -47,8 +45,13 @@ enum { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 14 };
 #define LEVEL_NAMES "error, warning, info or debug"
 static inline unsigned level_by_name(const char *name, size_t length) {
   static const uint8_t levels[] = {LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG};
-  for (size_t i = 0; i < sizeof levels; i++)
-    if (span_is((struct span){name, length}, level_name(levels[i])))
+  for (size_t i = 0; i < sizeof levels; i++) {
+    const char *known = level_name(levels[i]);
+    size_t same = 0;
+    while (same < length && (name[same] | 32) == known[same])
+      same++;
+    if (same == length && !known[same])
       return levels[i];
+  }
   return 0;
 }
