@@ -35,6 +35,7 @@ TRACE_EVENT(ctftrace, samples_lost, (u64, count), (u64, cpu_ns));
 static struct {
   bool is_armed;
   bool has_barred;    /* Some thread has gone without a timer because of its signal stack. */
+  bool has_noted;     /* A rate, in this trace. */
   uint8_t obstacle;   /* enum cpu_obstacle; once there is one, it stays. */
   uint16_t asked;     /* The last of the header's `cpu_asked` that has been served. */
   uint32_t hz;        /* What the user wants. */
@@ -86,6 +87,7 @@ static void set_rate(uint32_t hz) {
     return;
   missed_begin();
   STORE(sampler.period_ns, period_ns);
+  sampler.has_noted = true;
   note_sampling(period_ns ? (SECOND + period_ns / 2) / period_ns : 0);
 }
 
@@ -176,6 +178,10 @@ static void serve_request(void) {
     STORE(sampler.asked, asked);
     if (asked & CPU_ASKED_OF_ALL)
       STORE(process.recording.page->cpu_asked, asked);
+    /* Readers take the first rate to hold from the start. */
+    if (!sampler.has_noted)
+      note_sampling(0);
+    sampler.has_noted = true;
     switch_to(asked & CPU_ASKED_HZ);
     STORE(process.header->cpu_obstacle, sampler.obstacle);
     STORE_RELEASE(process.header->cpu_served, asked);
@@ -264,7 +270,7 @@ static void after_fork(void) {
   bool was_armed = sampler.is_armed;
   sampler.is_armed = false;
   sampler.asked = sampler.period_ns = 0;
-  sampler.has_barred = false;
+  sampler.has_barred = sampler.has_noted = false;
   timers_forget();
   if (!was_armed)
     return;
@@ -278,6 +284,7 @@ void sampler_start(void (*when_armed)(void)) {
   static const struct sampler_calls calls = {serve_request, tend, after_fork};
   process_lock();
   sampler.when_armed = when_armed;
+  sampler.has_noted = false;
   STORE(sampler.asked, 0);
   STORE_RELEASE(process.sampler, &calls);
   uint16_t asked = is_recording() ? LOAD(process.recording.page->cpu_asked) : 0;

@@ -1,5 +1,6 @@
 """CPU samples of a program with known answers: preloaded and linked, in every thread and child."""
 import resource
+import shutil
 
 import stacktrace
 from harness import CTFTRACE, SOURCE, ctftrace, events, run, wait_for
@@ -44,17 +45,22 @@ class Samples(stacktrace.Case):
         self.assert_near(time_in(traces, "heavy", "shares", "in_c11_thread"), 300, .1)
         self.assertEqual(rates(traces[0]), [True])
 
-    def assert_short_lives_count(self, traces):
-        """They compute for 800 ms. On a busy machine, many of them run only between two ticks."""
-        sampled = time_in(traces, "light") + time_in(traces, "heavy")
-        self.assertTrue(200 * MS < sampled < 1100 * MS, sampled)
-        self.assertGreater(total(traces, "ctftrace:sample") + total(traces, "ctftrace:samples_lost"), 500 * MS)
+    def assert_short_lives_count(self, job, linked):
+        """They compute for 800 ms. A busy scheduler runs most of them between two ticks, unless they go first."""
+        goes_first = run("chrt", "--fifo", "1", "true", status=None).returncode == 0
+        for least, under in [(0, ())] + goes_first * [(500 * MS, ("chrt", "--fifo", "1"))]:
+            shutil.rmtree(self.trace, ignore_errors=True)
+            self.record(*under, burner(linked), job, linked=linked, env=CPU)
+            traces = self.traces()
+            sampled = time_in(traces, "light") + time_in(traces, "heavy")
+            self.assertTrue(least < sampled < 1100 * MS, sampled)
+            self.assertGreater(total(traces, "ctftrace:sample") + total(traces, "ctftrace:samples_lost"), 500 * MS)
 
     def check_short_threads(self, linked):
-        self.assert_short_lives_count(self.sampled("short-threads", linked))
+        self.assert_short_lives_count("short-threads", linked)
 
     def check_short_children(self, linked):
-        self.assert_short_lives_count(self.sampled("short-children", linked))
+        self.assert_short_lives_count("short-children", linked)
 
     def check_exec_and_signal_handlers(self, linked):
         before, after = self.sampled("exec", linked)
@@ -99,7 +105,7 @@ class Samples(stacktrace.Case):
         self.addCleanup((self.dir / "go").touch)
         wait_for((self.dir / "ready").exists, "the thread")
         ctftrace("enable", server.pid, "--cpu=1000")
-        wait_for(lambda: events(self.trace, "-e", "ctftrace:sampling", status=None), "the start")
+        wait_for(lambda: len(events(self.trace, "-e", "ctftrace:sampling", status=None)) == 2, "the start")
         (self.dir / "go").touch()
         errors = server.communicate(timeout=60)[1]
         self.assertEqual(server.returncode, 0, errors)
@@ -122,14 +128,14 @@ class Samples(stacktrace.Case):
             wait_for(lambda: len(written("ctftrace:sample")) > seen + 20, "samples")
             if turn == 1:
                 ctftrace("disable", "--cpu", server.pid)
-                wait_for(lambda: len(written("ctftrace:sampling")) == 2, "the stop")
+                wait_for(lambda: len(written("ctftrace:sampling")) == 3, "the stop")
         (self.dir / "stop").touch()
         self.assertEqual(server.wait(30), 0)
         first, *later = self.traces()
-        self.assertEqual(rates(first), [True, False, True])
+        self.assertEqual(rates(first), [False, True, False, True])
         self.assertGreater(time_in([first], "heavy", "shares", "until_over"),
                            total([first], "ctftrace:sample") / 2)
-        times = [event["offset_ns"] for event in written("ctftrace:sampling")]
+        times = [event["offset_ns"] for event in written("ctftrace:sampling")][1:]
         # Each thread may be in the middle of a sample at the stop.
         self.assertLessEqual(sum(times[1] < sample["offset_ns"] < times[2]
                                  for sample in written("ctftrace:sample")), 2)

@@ -346,7 +346,7 @@ void crashes_free(struct details *details);
 void usage_survey(struct analysis *analysis, const struct ctfread_item *item);
 void usage_finish(struct analysis *analysis);
 void usage_free(struct analysis *analysis);
-/* Whether samples were taken all that time, but for a moment. */
+/* Whether samples were taken all that time. */
 bool was_sampled(const struct image *image, int64_t from_ns, int64_t to_ns);
 /* The first and the last reading of a thread's CPU clock; false if it has none. */
 bool thread_readings_span(const struct thread *thread, int64_t *first_ns, int64_t *last_ns);

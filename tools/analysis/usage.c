@@ -53,8 +53,9 @@ void usage_survey(struct analysis *analysis, const struct ctfread_item *item) {
   } else if (!strcmp(item->name, SAMPLING_EVENT)) {
     struct image_usage *usage = usage_of(analysis, item);
     bool is_on = figure(ctfread_field(item, "hz"));
+    int64_t since_ns = usage->sampling_count ? item->time_ns : INT64_MIN;
     GROWN(usage->sampling, usage->sampling_capacity, usage->sampling_count) =
-        (struct sampling){item->time_ns, is_on};
+        (struct sampling){since_ns, is_on};
     usage->sampling_count++;
     analysis->has_sampling |= is_on;
   }
@@ -66,15 +67,11 @@ static const struct image_usage *usage_in(const struct image *image) {
 }
 
 bool was_sampled(const struct image *image, int64_t from_ns, int64_t to_ns) {
-  enum { START_NS = 20000000 }; /* The sampler starts a moment after its process. */
   const struct image_usage *usage = usage_in(image);
   size_t begun = PARTITION_POINT(i, usage->sampling_count, usage->sampling[i].since_ns <= from_ns);
-  if (!usage->sampling_count ||
-      (!begun && (time_between(from_ns, usage->sampling->since_ns) > START_NS ||
-                  usage->sampling->since_ns > to_ns)))
+  if (!usage->sampling_count)
     return false;
-  for (size_t i = begun ? begun - 1 : 0;
-       i < usage->sampling_count && usage->sampling[i].since_ns <= to_ns; i++)
+  for (size_t i = begun - 1; i < usage->sampling_count && usage->sampling[i].since_ns <= to_ns; i++)
     if (!usage->sampling[i].is_on)
       return false;
   return true;
