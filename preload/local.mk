@@ -20,6 +20,8 @@ preload_libctfpreload_la_SOURCES = \
   preload/events/names.h \
   preload/events/paths.c \
   preload/events/processes.h \
+  preload/events/rare_transfers.c \
+  preload/events/rare_waits.c \
   preload/events/raw_calls.c preload/events/raw_calls.h \
   preload/events/sockets.c \
   preload/events/spawn.c \

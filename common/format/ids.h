@@ -28,6 +28,9 @@ enum descriptor_kind {
   DESCRIPTOR_SERVER, /* A socket that was connected. */
   DESCRIPTOR_CLIENT, /* One that was accepted. */
 };
+/* In place of a descriptor: from then on, the tracer has no names for the process's descriptors, or
+ * for its working directory. */
+enum { FD_UNTRACKED_FILES = -101, FD_UNTRACKED_DIRECTORY = -102 };
 /* A trace of several processes describes each with these two, and not in its environment. The
  * fields of the first have the names of the environment's keys. */
 #define PROCESS_EVENT "ctftrace:process"

@@ -1,6 +1,9 @@
 /* What the preload library's events and their fields mean. libc_events.h has the table. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 enum libc_provider {
   LIBC_MEM,
   LIBC_IO,
@@ -23,7 +26,7 @@ enum libc_action {
   LIBC_ACTION_FREE_SAMPLE, /* `id` is the sample's. */
   LIBC_ACTION_MAP,
   LIBC_ACTION_REMAP,
-  LIBC_ACTION_UNMAP,
+  LIBC_ACTION_UNMAP,           /* With an `error`, it takes back the event before it. */
   LIBC_ACTION_OTHER_ALLOCATOR, /* The program's malloc is not the wrapper. */
 
   LIBC_ACTION_INHERITED,    /* `fd` was open when the program started. */
@@ -40,11 +43,17 @@ enum libc_action {
   LIBC_ACTION_READ,
   LIBC_ACTION_WRITE,
   LIBC_ACTION_WRITE_BUFFER, /* A stream empties its buffer. */
-  LIBC_ACTION_TRANSFER,     /* Reads `in_fd` and writes `out_fd`. */
-  LIBC_ACTION_STREAM,       /* Uses a stream, whose reads and writes are events of their own. */
+  LIBC_ACTION_TRANSFER,     /* Reads `in_fd`, unless it only makes a "copy", and writes `out_fd`. */
+  LIBC_ACTION_READ_OR_WRITE, /* As `reads` says. */
+  LIBC_ACTION_START_READ,    /* Of the request `id`, before the call. */
+  LIBC_ACTION_START_WRITE,
+  LIBC_ACTION_FINISH, /* The result of the request `id`, which may be told more than once. */
+  LIBC_ACTION_STREAM, /* Uses a stream, whose reads and writes are events of their own. */
   LIBC_ACTION_SYMLINK,
   LIBC_ACTION_CHDIR,
   LIBC_ACTION_FCHDIR,
+  LIBC_ACTION_RENAME,
+  LIBC_ACTION_UNTRACKED, /* `flags` has CLONE_FILES, CLONE_FS or both. */
 
   LIBC_ACTION_SOCKET,
   LIBC_ACTION_SOCKET_PAIR,
@@ -65,6 +74,7 @@ enum libc_action {
   LIBC_ACTION_POPEN,
   LIBC_ACTION_PCLOSE,
   LIBC_ACTION_WAIT_CHILD,
+  LIBC_ACTION_SPAWN_PATH, /* A later spawn may fail on `path`. */
   LIBC_ACTION_EXIT,
 
   LIBC_ACTION_LOAD,    /* Has failed if `handle` is 0. */
@@ -138,6 +148,15 @@ enum libc_meaning {
   LIBC_MEANS_EXIT_CODE,
   LIBC_MEANS_DLOPEN_FLAGS,
 };
+
+/* What follows a socket's own address in its name. */
+#define LOCAL_SUFFIX " (local)"
+
+/* Whether the text of a socket's address is a path that does not start at the root. */
+static inline bool is_relative_address(const char *text) {
+  bool is_ipv4 = !text[strspn(text, "0123456789.:")] && strchr(text, ':');
+  return !strchr("/@[", *text) && !is_ipv4 && strncmp(text, "family ", strlen("family ")) != 0;
+}
 
 struct libc_field {
   const char *name;

@@ -16,6 +16,8 @@
 
 #define LIBC_ADDRESS (string, address, SOCKET_ADDRESS)
 #define LIBC_ALIGNMENT (u64, alignment, BYTES)
+#define LIBC_BATCH LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_BYTES, LIBC_ADDRESS
+#define LIBC_BYTES (u64, bytes, BYTES)
 #define LIBC_BOTH_ENDS (i32, in_fd, FD), (i32, out_fd, FD)
 #define LIBC_COMMAND (string, command, COMMAND)
 #define LIBC_COUNT (u64, count, BYTES)
@@ -27,7 +29,9 @@
 #define LIBC_FLAGS(meaning) (u32, flags, meaning)
 #define LIBC_HANDLE (ptr, handle, ADDRESS)
 #define LIBC_HELD_LOCK LIBC_LOCK_PTR, (i32, holder, NUMBER) /* Its tid as the wait began, or 0. */
+#define LIBC_ID (u64, id, NUMBER)
 #define LIBC_IN_PTR (ptr, in_ptr, ADDRESS)
+#define LIBC_INODE (u64, inode, NUMBER) /* Of a pipe or a socket; 0 if it is not known. */
 #define LIBC_IOVCNT (i32, iovcnt, NUMBER)
 #define LIBC_LOCK_PTR (ptr, lock, ADDRESS)
 #define LIBC_MAPS LIBC_IN_PTR, LIBC_SIZE, (u32, prot, PROTECTION), LIBC_FLAGS(MAP_FLAGS), LIBC_FD, \
@@ -65,7 +69,8 @@
   LIBC_THREAD_EVENTS(X, V) LIBC_PROCESS_EVENTS(X, V) LIBC_LOADER_EVENTS(X, V) \
   LIBC_FUNCTION_EVENTS(X, V) LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) LIBC_ATTRIBUTE_EVENTS(X, V) \
   LIBC_TREE_EVENTS(X, V) LIBC_MOUNT_EVENTS(X, V) LIBC_OPTION_EVENTS(X, V) LIBC_USER_EVENTS(X, V) \
-  LIBC_SPAWN_EVENTS(X, V)
+  LIBC_SPAWN_EVENTS(X, V) LIBC_RARE_TRANSFER_EVENTS(X, V) LIBC_BATCH_EVENTS(X, V) \
+  LIBC_RARE_WAIT_EVENTS(X, V)
 
 #define LIBC_MEMORY_EVENTS(X, V) \
   X(mem, malloc, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
@@ -84,14 +89,15 @@
   X(mem, new, ALLOCATE, 0, LIBC_SIZE, LIBC_PTR, LIBC_ERROR, LIBC_ORIGIN) \
   V(mem, new, small, LIBC_SMALL_SIZE, LIBC_PTR) \
   X(mem, delete, FREE, 0, LIBC_PTR) \
-  X(mem, sample, SAMPLE, 0, (string, call, TEXT), LIBC_SIZE, LIBC_PTR, (u64, id, NUMBER)) \
-  X(mem, free_sample, FREE_SAMPLE, 0, LIBC_PTR, (u64, id, NUMBER)) \
+  X(mem, sample, SAMPLE, 0, (string, call, TEXT), LIBC_SIZE, LIBC_PTR, LIBC_ID) \
+  X(mem, free_sample, FREE_SAMPLE, 0, LIBC_PTR, LIBC_ID) \
   X(mem, other_allocator, OTHER_ALLOCATOR, 0, (ptr, function, CODE_ADDRESS)) \
   X(mem, mmap, MAP, 0, LIBC_MAPS) \
   V(mem, mmap, for_heap, LIBC_MAPS, (u8, for_heap, NUMBER)) \
   X(mem, mremap, REMAP, 0, LIBC_IN_PTR, (u64, in_size, BYTES), LIBC_SIZE, LIBC_FLAGS(FLAGS), \
     LIBC_PTR, LIBC_ERROR) \
-  X(mem, munmap, UNMAP, 0, LIBC_PTR, LIBC_SIZE)
+  X(mem, munmap, UNMAP, 0, LIBC_PTR, LIBC_SIZE) \
+  V(mem, munmap, failed, LIBC_PTR, LIBC_SIZE, LIBC_ERROR)
 
 #define LIBC_DESCRIPTOR_EVENTS(X, V) \
   X(io, inherited, INHERITED, 0, LIBC_FD, LIBC_PATH) \
@@ -110,13 +116,13 @@
   X(io, timerfd_create, OPEN_UNNAMED, "timerfd", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
   X(io, inotify_init, OPEN_UNNAMED, "inotify", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
   X(io, inotify_init1, OPEN_UNNAMED, "inotify", LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
-  X(io, pipe, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_CALL) \
-  X(io, pipe2, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_CALL) \
+  X(io, pipe, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_INODE, LIBC_CALL) \
+  X(io, pipe2, PIPE, 0, LIBC_PIPE_ENDS, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_INODE, LIBC_CALL) \
   X(io, dup, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
   X(io, dup2, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
   X(io, dup3, DUP, 0, LIBC_FD, LIBC_FLAGS(DESCRIPTOR_FLAGS), LIBC_OPENS) \
   X(io, fcntl, FCNTL, 0, LIBC_FD, (i32, cmd, FCNTL_COMMAND), (i32, arg, NUMBER), LIBC_CALL) \
-  X(io, ioctl, OTHER, 0, LIBC_FD, (u32, request, IOCTL_REQUEST), LIBC_CALL) \
+  X(io, ioctl, OTHER, 0, LIBC_FD, (u32, request, IOCTL_REQUEST), (i32, arg, NUMBER), LIBC_CALL) \
   X(io, close, CLOSE, 0, LIBC_FD, LIBC_CALL) \
   X(io, closedir, CLOSE, 0, LIBC_FD, LIBC_CALL) \
   X(io, close_range, CLOSE_RANGE, 0, LIBC_FD_RANGE, LIBC_FLAGS(FLAGS), LIBC_CALL) \
@@ -142,6 +148,46 @@
   X(io, fsync, OTHER, 0, LIBC_FD, LIBC_CALL) \
   X(io, fdatasync, OTHER, 0, LIBC_FD, LIBC_CALL) \
   X(io, flock, OTHER, 0, LIBC_FD, (i32, operation, FLOCK_OPERATION), LIBC_CALL)
+
+#define LIBC_RARE_TRANSFER_EVENTS(X, V) \
+  X(io, tee, TRANSFER, "copy", LIBC_BOTH_ENDS, LIBC_COUNT, LIBC_MOVES) \
+  X(io, vmsplice, READ_OR_WRITE, 0, LIBC_FD, LIBC_IOVCNT, (u32, reads, NUMBER), LIBC_MOVES) \
+  X(io, eventfd_read, READ, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, eventfd_write, WRITE, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, mq_receive, READ, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, mq_timedreceive, READ, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, mq_send, WRITE, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, mq_timedsend, WRITE, 0, LIBC_FD, LIBC_BYTES, LIBC_CALL) \
+  X(io, aio_read, START_READ, 0, LIBC_FD, LIBC_COUNT, LIBC_ID) \
+  X(io, aio_write, START_WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_ID) \
+  X(io, aio_done, FINISH, 0, LIBC_ID, (i64, ret, BYTES), LIBC_ERROR)
+
+#define LIBC_BATCH_EVENTS(X, V) \
+  X(net, sent_to, WRITE, 0, LIBC_BATCH) \
+  X(net, received_from, READ, 0, LIBC_BATCH)
+
+#define LIBC_RARE_WAIT_EVENTS(X, V) \
+  X(io, lockf, OTHER, 0, LIBC_FD, (i32, operation, NUMBER), (i64, length, BYTES), LIBC_CALL) \
+  X(io, fallocate, OTHER, 0, LIBC_FD, LIBC_OFFSET, (i64, length, BYTES), LIBC_CALL) \
+  X(io, posix_fallocate, OTHER, 0, LIBC_FD, LIBC_OFFSET, (i64, length, BYTES), LIBC_CALL) \
+  X(io, sync_file_range, OTHER, 0, LIBC_FD, LIBC_OFFSET, (i64, length, BYTES), LIBC_CALL) \
+  X(io, syncfs, OTHER, 0, LIBC_FD, LIBC_CALL) \
+  X(io, tcdrain, OTHER, 0, LIBC_FD, LIBC_CALL) \
+  X(io, sync, OTHER, 0, LIBC_CALL) \
+  X(io, msync, OTHER, 0, LIBC_SIZE, LIBC_FLAGS(FLAGS), LIBC_CALL) \
+  X(io, aio_suspend, IDLE_WAIT, "poll", LIBC_CALL) \
+  X(net, gai_suspend, IDLE_WAIT, "poll", LIBC_RETURNS(LOOKUP_ERROR)) \
+  X(net, getnameinfo, OTHER, 0, LIBC_ADDRESS, LIBC_RETURNS(LOOKUP_ERROR)) \
+  X(lock, semop, LOCK_WAIT, "semaphore", LIBC_ID, LIBC_CALL) \
+  X(lock, semtimedop, LOCK_WAIT, "semaphore", LIBC_ID, LIBC_CALL) \
+  X(lock, msgsnd, LOCK_WAIT, "queue", LIBC_ID, LIBC_CALL) \
+  X(lock, msgrcv, IDLE_WAIT, "queue", LIBC_ID, LIBC_MOVES) \
+  X(lock, pause, IDLE_WAIT, "signal", LIBC_CALL) \
+  X(lock, sigpause, IDLE_WAIT, "signal", LIBC_CALL) \
+  X(lock, sigsuspend, IDLE_WAIT, "signal", LIBC_CALL) \
+  X(lock, sigwait, IDLE_WAIT, "signal", (i32, signal, SIGNAL), LIBC_CALL) \
+  X(lock, sigwaitinfo, IDLE_WAIT, "signal", (i32, signal, SIGNAL), LIBC_CALL) \
+  X(lock, sigtimedwait, IDLE_WAIT, "signal", (i32, signal, SIGNAL), LIBC_CALL)
 
 #define LIBC_STREAM_EVENTS(X, V) \
   X(io, fopen, OPEN, 0, LIBC_PATH, LIBC_MODE_TEXT, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
@@ -187,22 +233,24 @@
   X(io, unlinkat, OTHER, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(AT_FLAGS), LIBC_CALL) \
   X(io, chdir, CHDIR, 0, LIBC_PATH, LIBC_CALL) \
   X(io, fchdir, FCHDIR, 0, LIBC_FD, LIBC_CALL) \
-  X(io, rename, OTHER, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
+  X(io, rename, RENAME, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
   X(io, link, OTHER, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
   X(io, symlink, SYMLINK, 0, LIBC_PATH, LIBC_NEW_PATH, LIBC_CALL) \
-  X(io, renameat, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
-  X(io, renameat2, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
+  X(io, renameat, RENAME, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
+  X(io, renameat2, RENAME, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(RENAME_FLAGS), LIBC_CALL) \
   X(io, linkat, OTHER, 0, LIBC_TWO_PATHS_AT, LIBC_FLAGS(AT_FLAGS), LIBC_CALL)
 
 #define LIBC_SOCKET_EVENTS(X, V) \
-  X(net, socket, SOCKET, 0, LIBC_SOCKET_KIND, (i32, protocol, NUMBER), LIBC_OPENS) \
+  X(net, socket, SOCKET, 0, LIBC_SOCKET_KIND, (i32, protocol, NUMBER), LIBC_INODE, LIBC_OPENS) \
   X(net, socketpair, SOCKET_PAIR, 0, LIBC_SOCKET_KIND, (i32, fd, NEW_FD), (i32, peer_fd, NEW_FD), \
-    LIBC_CALL) \
-  X(net, bind, BIND, 0, LIBC_FD, LIBC_ADDRESS, LIBC_CALL) \
+    LIBC_INODE, (u64, peer_inode, NUMBER), LIBC_CALL) \
+  X(net, bind, BIND, 0, LIBC_FD, LIBC_ADDRESS, (string, chosen, SOCKET_ADDRESS), LIBC_CALL) \
   X(net, connect, CONNECT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_CALL) \
   X(net, listen, OTHER, 0, LIBC_FD, (i32, backlog, NUMBER), LIBC_CALL) \
-  X(net, accept, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_OPENS) \
-  X(net, accept4, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_OPENS) \
+  X(net, accept, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_INODE, \
+    LIBC_OPENS) \
+  X(net, accept4, ACCEPT, 0, LIBC_FD, LIBC_ADDRESS, LIBC_FLAGS(SOCKET_FLAGS), LIBC_INODE, \
+    LIBC_OPENS) \
   X(net, shutdown, OTHER, 0, LIBC_FD, (i32, how, SHUTDOWN_MODE), LIBC_CALL) \
   X(net, send, WRITE, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_MOVES) \
   X(net, recv, READ, 0, LIBC_FD, LIBC_COUNT, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_MOVES) \
@@ -212,8 +260,8 @@
     LIBC_MOVES) \
   X(net, sendmsg, WRITE, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, LIBC_MOVES) \
   X(net, recvmsg, READ, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), LIBC_ADDRESS, LIBC_MOVES) \
-  X(net, sendmmsg, WRITE, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), (u64, bytes, BYTES), LIBC_CALL) \
-  X(net, recvmmsg, READ, 0, LIBC_FD, LIBC_FLAGS(MESSAGE_FLAGS), (u64, bytes, BYTES), LIBC_CALL) \
+  X(net, sendmmsg, WRITE, 0, LIBC_BATCH, (u64, other_bytes, BYTES), LIBC_CALL) \
+  X(net, recvmmsg, READ, 0, LIBC_BATCH, (u64, other_bytes, BYTES), LIBC_CALL) \
   X(net, poll, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
   X(net, ppoll, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
   X(net, select, IDLE_WAIT, "poll", (u32, nfds, NUMBER), LIBC_CALL) \
@@ -230,6 +278,7 @@
 
 #define LIBC_SPECIAL_DESCRIPTOR_EVENTS(X, V) \
   X(io, acquired, ACQUIRED, 0, (i32, fd, NEW_FD), LIBC_PATH) \
+  X(io, untracked, UNTRACKED, 0, (u64, flags, CLONE_FLAGS)) \
   X(io, openat2, OPEN, 0, LIBC_DIRFD, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_MODE, \
     (u64, resolve, RESOLVE_FLAGS), LIBC_OPENS) \
   X(io, posix_openpt, OPEN, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), LIBC_OPENS) \
@@ -418,9 +467,9 @@
   X(proc, posix_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
   X(proc, pidfd_spawn, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
   X(proc, pidfd_spawnp, SPAWN, 0, LIBC_PATH, LIBC_COMMAND, LIBC_PID, LIBC_CALL) \
-  X(proc, posix_spawn_file_actions_addopen, OTHER, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), \
+  X(proc, posix_spawn_file_actions_addopen, SPAWN_PATH, 0, LIBC_PATH, LIBC_FLAGS(OPEN_FLAGS), \
     LIBC_MODE, LIBC_CALL) \
-  X(proc, posix_spawn_file_actions_addchdir_np, OTHER, 0, LIBC_PATH, LIBC_CALL) \
+  X(proc, posix_spawn_file_actions_addchdir_np, SPAWN_PATH, 0, LIBC_PATH, LIBC_CALL) \
   X(proc, wordexp, OTHER, 0, (string, words, TEXT), LIBC_CALL) \
   X(proc, system, IDLE_WAIT, "child", LIBC_COMMAND, LIBC_RETURNS(WAIT_STATUS)) \
   X(proc, popen, POPEN, 0, LIBC_COMMAND, LIBC_MODE_TEXT, LIBC_OPENS) \

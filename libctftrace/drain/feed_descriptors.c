@@ -4,6 +4,9 @@
  * A pass goes through the whole table. In the cursor, `offset` is the next cell plus 1, or 0
  * between passes; `packet` is when the last whole pass began, and `first_packet` when this one did;
  * `events` sums up the reasons that there were for the last pass that gave the open descriptors. */
+#include <string.h>
+
+#include "libctftrace/drain/calls.h"
 #include "libctftrace/drain/clock.h"
 #include "libctftrace/drain/feed.h"
 #include "libctftrace/ring/cells.h"
@@ -34,6 +37,17 @@ static uint64_t first_needed(const struct feed *feed, bool has_gaps) {
   return has_gaps ? first - smaller(first, drain_frequency(feed->drain) / 100) : first;
 }
 
+/* No event has the peer of a connect that never returned. */
+static bool ended_in_connect(const struct feed *feed) {
+  const struct look *look = feed->member->has_ended ? feed->member->look : NULL;
+  char name[DESCRIPTION_MAX_NAME];
+  for (uint32_t i = 0; look && i < look->count; i++)
+    if (class_name_of(feed->drain, look->waits[i].call.class, name) &&
+        !strcmp(name, "libc_net:connect"))
+      return true;
+  return false;
+}
+
 void descriptors_open(struct feed *feed) {
   struct drain *drain = feed->drain;
   struct buffer *buffer = feed->member->buffer;
@@ -54,7 +68,7 @@ void descriptors_open(struct feed *feed) {
   } else {
     feed->closed_from = cursor->packet ? cursor->packet : LOAD(header->cells_read);
     feed->gives_open = cursor->events != reasons || cursor->offset;
-    if (!has_gaps && !drain->settings.max_size)
+    if (!has_gaps && !drain->settings.max_size && !ended_in_connect(feed))
       return;
   }
   if (!cursor->offset) {

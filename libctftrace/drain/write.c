@@ -122,6 +122,8 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
                                         .copy = order.copies ? &order.copies[i] : NULL},
                          order.may_batch);
   }
+  if (!error && !order.copies && member->has_ended && !calls_observe(drain, member))
+    error = -ENOMEM;
   if (!error && order.open_too)
     error = feed_write(&(struct feed){.drain = drain,
                                       .member = member,
@@ -133,8 +135,6 @@ int member_write(struct drain *drain, struct member *member, struct write_order 
   if (!error && order.open_too && usage_goes_in_events(drain, member))
     error = feed_write(&(struct feed){.drain = drain, .member = member, .ring = RING_OF_USAGE},
                        order.may_batch);
-  if (!error && !order.copies && member->has_ended && !calls_observe(drain, member))
-    error = -ENOMEM;
   if (!error && !order.copies && member->has_ended && !holdings_copy(drain, member))
     error = -ENOMEM;
   if (!error && member->listing)

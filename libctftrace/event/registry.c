@@ -139,7 +139,7 @@ static uint32_t profile_plan(const char *name, unsigned kind) {
     parse_or_empty(&waits, "libc_lock:*,libc_net:*poll,libc_net:epoll_*wait*,libc_net:*select,"
                            "libc_net:accept*,libc_net:connect,libc_net:getaddrinfo,libc_io:f*sync,"
                            "libc_io:flock,libc_thread:*join*,libc_proc:wait*,libc_proc:system,"
-                           "libc_proc:pclose");
+                           "libc_proc:pclose,libc_io:lockf,libc_*:*_suspend,libc_io:mq_*receive");
   }
   return rules_choose(&waits, name, kind).otherwise      ? PLAN_STACK
          : rules_choose(&may_wait, name, kind).otherwise ? PLAN_STACK | PLAN_IF_SLOW

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 
+#include "common/format/libc.h"
 #include "libctftrace/event/wake.h"
 #include "libctftrace/state/host.h"
 #include "libctftrace/state/lifetimes.h"
@@ -56,9 +57,21 @@ void ctftrace_hook_made(int fd, enum descriptor_kind kind, const char *what, con
                    is_recording() ? process.header->process.name : program_name(), ")"));
 }
 
+void ctftrace_hook_addressed(int fd, enum descriptor_kind kind, const char *address,
+                             const char *suffix) {
+  bool is_relative = is_relative_address(address);
+  if (fd >= 0 && may_name(fd))
+    name_set(fd, kind, is_relative ? AT_FDCWD : NO_BASE,
+             PARTS(is_relative ? "/" : "", address, suffix));
+}
+
+enum descriptor_kind ctftrace_hook_name_of(int fd, char *name, size_t size) {
+  return name_copy(fd, name, size);
+}
+
 void ctftrace_hook_copied(int fd, int from) {
   if (fd != from && may_name(fd))
-    name_set(fd, DESCRIPTOR_OTHER, from, PARTS(""));
+    name_set(fd, 0, from, PARTS(""));
 }
 
 uint64_t ctftrace_hook_closing(int fd) {
@@ -73,4 +86,20 @@ void ctftrace_hook_closing_range(unsigned first, unsigned last) {
   if (is_host())
     for (unsigned fd = first; fd <= last && fd < names_limit(); fd++)
       name_drop((int)fd);
+}
+
+/* Whatever leads to it, the last part of the path is then a part of the directory's name. */
+bool ctftrace_hook_may_hold_directory(const char *path) {
+  size_t end = strlen(path);
+  while (end && path[end - 1] == '/')
+    end--;
+  const char *slash = memrchr(path, '/', end), *last = slash ? slash + 1 : path;
+  return may_name(AT_FDCWD) && name_contains(AT_FDCWD, last, path + end - last);
+}
+
+bool ctftrace_hook_untrack(unsigned flags, bool if_threaded) {
+  if (!flags || !may_name(AT_FDCWD) || (if_threaded && LOAD(counted_threads) <= own()->is_counted))
+    return false;
+  names_untrack(flags);
+  return true;
 }

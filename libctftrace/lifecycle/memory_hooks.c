@@ -89,11 +89,6 @@ void ctftrace_hook_mapped(const void *start, size_t size, const void *caller) {
   replace(start, size, (struct mapping_origin){caller ? process_ticks() : 0, stack, 0});
 }
 
-void ctftrace_hook_unmapping(const void *start, size_t size) {
-  if (holds_mappings() && (uintptr_t)start % page_size() == 0)
-    replace(start, size, (struct mapping_origin){0});
-}
-
 struct mapping_origin ctftrace_hook_remapping(const void *old) {
   return holds_mappings() ? mapping_origin_at((uintptr_t)old) : (struct mapping_origin){0};
 }
@@ -103,5 +98,6 @@ void ctftrace_hook_remapped(struct mapping_origin origin, const void *old, size_
   if (!holds_mappings())
     return;
   mappings_cut((uintptr_t)old, end_of(old, old_size), origin.last_id);
-  replace(start, size, origin);
+  if (size)
+    replace(start, size, origin);
 }

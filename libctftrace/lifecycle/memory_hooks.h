@@ -19,9 +19,8 @@ CTFTRACE_API bool ctftrace_hook_sample_freed(const void *block, uint64_t id);
 
 /* After mmap. With no `caller` it only replaces what lay there, as a file's mapping does. */
 CTFTRACE_API void ctftrace_hook_mapped(const void *start, size_t size, const void *caller);
-/* Before munmap, as another thread may get the addresses at once. */
-CTFTRACE_API void ctftrace_hook_unmapping(const void *start, size_t size);
-/* Before mremap, and with the result after one that worked. `old_size` is what it has unmapped. */
+/* Before mremap or munmap, and with the result after one that worked. `old_size` is what it has
+ * unmapped; for munmap, `size` is 0. */
 CTFTRACE_API struct mapping_origin ctftrace_hook_remapping(const void *old);
 CTFTRACE_API void ctftrace_hook_remapped(struct mapping_origin origin, const void *old,
                                          size_t old_size, const void *start, size_t size);

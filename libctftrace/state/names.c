@@ -2,6 +2,7 @@
 #include "libctftrace/state/names.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 
 #include "common/base/sys.h"
@@ -21,6 +22,8 @@ struct name {
 /* The working directory stands before descriptor 0. */
 static struct name first_chunk[CHUNK], *chunks[FD_LIMIT / CHUNK + 1];
 static unsigned limit;
+static unsigned untracked; /* As names_untrack() takes it. */
+static long untracked_pid;
 
 static struct name *name_of(int fd, bool makes) {
   if (fd != AT_FDCWD && (unsigned)fd >= FD_LIMIT)
@@ -76,14 +79,17 @@ uint64_t name_drop(int fd) {
 void name_set(int fd, enum descriptor_kind kind, int base, const char *const *parts) {
   name_drop(fd);
   struct name *name = name_of(fd, true), *start = name_of(base, false);
-  if (!name || (base != NO_BASE && !start))
+  if (!name || (base != NO_BASE && !start) ||
+      LOAD(untracked) & (fd == AT_FDCWD ? CLONE_FS : CLONE_FILES))
     return;
   size_t length = 0;
   if (start) {
     /* Another thread may be changing the directory. */
     uint16_t changes = LOAD_ACQUIRE(start->changes);
-    if (!(kind = LOAD_ACQUIRE(start->kind)))
+    enum descriptor_kind base_kind = LOAD_ACQUIRE(start->kind);
+    if (!base_kind)
       return;
+    kind = kind ?: base_kind;
     length = append(name, 0, text_of(start), strnlen(text_of(start), room_of(start) - 1));
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (LOAD(start->changes) != changes)
@@ -106,7 +112,39 @@ bool name_is_known(int fd) {
   return name && LOAD(name->kind);
 }
 
+enum descriptor_kind name_copy(int fd, char *text, size_t size) {
+  struct name *name = name_of(fd, false);
+  enum descriptor_kind kind = name ? LOAD_ACQUIRE(name->kind) : 0;
+  return kind && memccpy(text, text_of(name), '\0', smaller(size, room_of(name))) ? kind : 0;
+}
+
+bool name_contains(int fd, const char *bytes, size_t size) {
+  struct name *name = name_of(fd, false);
+  return name && LOAD_ACQUIRE(name->kind) &&
+         memmem(text_of(name), strnlen(text_of(name), room_of(name)), bytes, size);
+}
+
+static void publish_untracked(unsigned flags, uint64_t since) {
+  if (flags & CLONE_FILES)
+    lifetime_begin(FD_UNTRACKED_FILES, DESCRIPTOR_OTHER, "untracked", since);
+  if (flags & CLONE_FS)
+    lifetime_begin(FD_UNTRACKED_DIRECTORY, DESCRIPTOR_OTHER, "untracked", since);
+}
+
+void names_untrack(unsigned flags) {
+  STORE(untracked_pid, sys_call(SYS_getpid));
+  flags &= ~__atomic_fetch_or(&untracked, flags, __ATOMIC_RELAXED);
+  for (int fd = 0; flags & CLONE_FILES && fd < (int)LOAD(limit); fd++)
+    name_drop(fd);
+  if (flags & CLONE_FS)
+    name_drop(AT_FDCWD);
+  publish_untracked(flags, process_ticks());
+}
+
 void names_publish(void) {
+  if (LOAD(untracked) && LOAD(untracked_pid) != sys_call(SYS_getpid))
+    STORE(untracked, 0);
+  publish_untracked(LOAD(untracked), process.header->process.start_time);
   for (int i = -1; i < (int)LOAD(limit); i++) {
     int fd = i < 0 ? AT_FDCWD : i;
     struct name *name = name_of(fd, false);

@@ -7,6 +7,9 @@
 
 #include "common/base/text.h"
 #include "preload/events/names.h"
+#include "preload/interpose/rare.h"
+
+USE_RARE_EVENTS(LIBC_BATCH_EVENTS)
 
 union address {
   struct sockaddr any;
@@ -63,11 +66,11 @@ const char *returned_address(char *array, const void *address, size_t size, size
   return describe_address(array, address, size <= limit ? size : 0);
 }
 
-/* The program may not have asked who the peer is, or may have given too small a buffer. */
-static const char *peer_of(char *array, int fd) {
+/* `call` is getpeername or getsockname. */
+static const char *ask_address(char *array, long call, int fd) {
   union address address;
   socklen_t size = sizeof address;
-  if (fd < 0 || sys_call(SYS_getpeername, fd, &address, &size) < 0)
+  if (fd < 0 || sys_call(call, fd, &address, &size) < 0)
     return "";
   return returned_address(array, &address, size, sizeof address);
 }
@@ -86,23 +89,126 @@ const char *destination_of(char *array, int error, const struct msghdr *message)
   return given_address(array, error, message->msg_name, message->msg_namelen);
 }
 
-uint64_t bytes_in_messages(const struct mmsghdr *messages, int count) {
+struct batch batch_to_receive(int fd, const struct mmsghdr *messages, unsigned count, int flags) {
+  count = count < UIO_MAXIOV ? count : UIO_MAXIOV;
+  socklen_t limit = is_readable(messages, count * sizeof *messages) ? UINT32_MAX : 0;
+  for (unsigned i = 0; limit && i < count; i++)
+    if (messages[i].msg_hdr.msg_name && messages[i].msg_hdr.msg_namelen < limit)
+      limit = messages[i].msg_hdr.msg_namelen;
+  return (struct batch){fd, flags, messages, true, limit};
+}
+
+uint64_t bytes_in_batch(const struct batch *batch, int ret) {
   uint64_t bytes = 0;
-  for (int i = 0; i < count; i++)
-    bytes += messages[i].msg_len;
+  for (int i = 0; i < ret; i++)
+    bytes += batch->messages[i].msg_len;
   return bytes;
 }
 
-void name_socket(int ret, int fd, const void *address, size_t size, const char *suffix) {
-  char text[ADDRESS_TEXT], name[ADDRESS_TEXT + 8];
-  if ((ret && errno != EINPROGRESS) || !*given_address(text, 0, address, size))
-    return;
-  stpcpy(stpcpy(name, text), suffix);
-  ctftrace_hook_named(fd, *suffix ? DESCRIPTOR_SOCKET : DESCRIPTOR_SERVER, name);
+/* 0 where the message has no whole address. */
+static size_t address_size(const struct batch *batch, int index) {
+  const struct msghdr *message = &batch->messages[index].msg_hdr;
+  size_t size =
+      message->msg_name && message->msg_namelen <= batch->limit ? message->msg_namelen : 0;
+  return size < sizeof(union address) ? size : sizeof(union address);
 }
 
+static const char *address_in(char *array, const struct batch *batch, int index) {
+  return describe_address(array, batch->messages[index].msg_hdr.msg_name,
+                          address_size(batch, index));
+}
+
+static bool have_one_address(const struct batch *batch, int a, int b) {
+  size_t size = address_size(batch, a);
+  return size == address_size(batch, b) &&
+         (!size ||
+          !memcmp(batch->messages[a].msg_hdr.msg_name, batch->messages[b].msg_hdr.msg_name, size));
+}
+
+const char *first_address_in(char *array, const struct batch *batch, int ret) {
+  if (ret > 0)
+    return address_in(array, batch, 0);
+  return ret && !batch->is_received ? destination_of(array, true, (const void *)batch->messages)
+                                    : "";
+}
+
+uint64_t record_other_addresses(const struct batch *batch, int ret, const void *caller) {
+  char text[ADDRESS_TEXT];
+  uint64_t sum = 0, bytes = 0;
+  for (int i = 1; i < ret; i++) {
+    if (have_one_address(batch, 0, i))
+      continue;
+    bytes += batch->messages[i].msg_len;
+    if (i + 1 < ret && have_one_address(batch, i, i + 1))
+      continue;
+    if (batch->is_received && rare_is_on(RARE_SITE(received_from)))
+      write_rare_received_from(caller, batch->fd, batch->flags, bytes, address_in(text, batch, i));
+    if (!batch->is_received && rare_is_on(RARE_SITE(sent_to)))
+      write_rare_sent_to(caller, batch->fd, batch->flags, bytes, address_in(text, batch, i));
+    sum += bytes;
+    bytes = 0;
+  }
+  return sum;
+}
+
+const char *name_bound(char *array, int fd, const void *address, size_t size) {
+  char text[ADDRESS_TEXT];
+  const char *given = given_address(text, 0, address, size), *port = strrchr(given, ':');
+  bool is_open = !*given || (port && !strcmp(port, ":0"));
+  const char *chosen = is_open ? ask_address(array, SYS_getsockname, fd) : "";
+  if (*chosen || *given)
+    ctftrace_hook_addressed(fd, DESCRIPTOR_SOCKET, *chosen ? chosen : given, LOCAL_SUFFIX);
+  return chosen;
+}
+
+/* An address of no family ends a connection. */
+static void name_connected(int fd, const void *address, size_t size) {
+  char text[ADDRESS_TEXT];
+  if (*given_address(text, 0, address, size))
+    ctftrace_hook_addressed(fd, DESCRIPTOR_SERVER, text, "");
+  else
+    ctftrace_hook_made(fd, DESCRIPTOR_SOCKET, "socket", NULL);
+}
+
+static bool connects(ssize_t ret) {
+  return ret >= 0 || errno == EINPROGRESS || errno == EINTR;
+}
+
+void before_connect(struct connecting *connecting, int fd, const void *address, size_t size) {
+  connecting->is_named =
+      fd >= 0 && size <= sizeof(struct sockaddr_storage) && is_readable(address, size);
+  if (!connecting->is_named)
+    return;
+  connecting->earlier_kind =
+      ctftrace_hook_name_of(fd, connecting->earlier, sizeof connecting->earlier);
+  name_connected(fd, address, size);
+}
+
+int after_connect(int ret, const struct connecting *connecting, int fd, const void *address,
+                  size_t size) {
+  if (connects(ret) && !connecting->is_named)
+    name_connected(fd, address, size);
+  else if (!connects(ret) && connecting->is_named)
+    ctftrace_hook_named(fd, connecting->earlier_kind,
+                        connecting->earlier_kind ? connecting->earlier : "");
+  return ret;
+}
+
+ssize_t after_sendto(ssize_t ret, int fd, int flags, const void *address, size_t size) {
+  if (flags & MSG_FASTOPEN && address && connects(ret))
+    name_connected(fd, address, size);
+  return ret;
+}
+
+ssize_t after_sendmsg(ssize_t ret, int fd, int flags, const struct msghdr *message) {
+  return flags & MSG_FASTOPEN && connects(ret)
+             ? after_sendto(ret, fd, flags, message->msg_name, message->msg_namelen)
+             : ret;
+}
+
+/* The program may not have asked who the peer is, or may have given too small a buffer. */
 const char *name_peer(char *array, int fd, int listener) {
-  const char *peer = peer_of(array, fd);
+  const char *peer = ask_address(array, SYS_getpeername, fd);
   if (*peer)
     ctftrace_hook_named(fd, DESCRIPTOR_CLIENT, peer);
   else

@@ -2,11 +2,13 @@
  * message. Each `array` has ADDRESS_TEXT bytes, and `error` is that of the call. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
+#include "common/format/ids.h"
+
 #define ADDRESS_TEXT 128
-#define LOCAL_SUFFIX " (local)"
 
 const char *describe_address(char *array, const void *bytes, size_t size);
 /* An address that the program gave. */
@@ -24,10 +26,43 @@ static inline const char *sender_of(char *array, int error, const struct msghdr 
   return error ? "" : returned_address(array, message->msg_name, message->msg_namelen, limit);
 }
 
-uint64_t bytes_in_messages(const struct mmsghdr *messages, int count);
+/* The messages of sendmmsg() or recvmmsg(). `limit` is the room for each sender's address. */
+struct batch {
+  int fd, flags;
+  const struct mmsghdr *messages;
+  bool is_received;
+  socklen_t limit;
+};
 
-/* A socket goes by its peer, or else by its own address. */
-void name_socket(int ret, int fd, const void *address, size_t size, const char *suffix);
+static inline struct batch batch_to_send(int fd, const struct mmsghdr *messages, int flags) {
+  return (struct batch){fd, flags, messages, false, UINT32_MAX};
+}
+struct batch batch_to_receive(int fd, const struct mmsghdr *messages, unsigned count, int flags);
+
+/* Each of these takes what the call returned. */
+uint64_t bytes_in_batch(const struct batch *batch, int ret);
+const char *first_address_in(char *array, const struct batch *batch, int ret);
+/* Gives events for the messages with another address than the first, and returns their bytes. */
+uint64_t record_other_addresses(const struct batch *batch, int ret, const void *caller);
+#define BATCH_FIELDS(caller)                                        \
+  bytes_in_batch(&batch, ret), first_address_in(text, &batch, ret), \
+      record_other_addresses(&batch, ret, caller)
+
+/* A socket goes by its peer, or else by its own address. After a bind, this returns the address if
+ * the kernel chose a part of it, and else "". */
+const char *name_bound(char *array, int fd, const void *address, size_t size);
+/* A connect may hang, so the socket takes its peer's name before the call. */
+struct connecting {
+  bool is_named;
+  enum descriptor_kind earlier_kind;
+  char earlier[2 * ADDRESS_TEXT];
+};
+void before_connect(struct connecting *connecting, int fd, const void *address, size_t size);
+int after_connect(int ret, const struct connecting *connecting, int fd, const void *address,
+                  size_t size);
+/* With MSG_FASTOPEN, a send connects too. Both return `ret`. */
+ssize_t after_sendto(ssize_t ret, int fd, int flags, const void *address, size_t size);
+ssize_t after_sendmsg(ssize_t ret, int fd, int flags, const struct msghdr *message);
 /* Returns the peer's address. A peer that has none goes by the listener. */
 const char *name_peer(char *array, int fd, int listener);
 /* Names the descriptors in messages that have been received. */

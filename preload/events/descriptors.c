@@ -3,6 +3,8 @@
 
 #include <dirent.h>
 #include <stdarg.h>
+#include <string.h>
+#include <sys/ioctl.h>
 
 #include "preload/follow/program.h"
 
@@ -62,10 +64,12 @@ MAKES(inotify_init, inotify_init, ((void, )), UNNAMED("inotify"), 0)
 MAKES(inotify_init1, inotify_init1, ((int, flags)), UNNAMED("inotify"), flags)
 
 #define PIPE_ENDS error ? -1 : ends[0], error ? -1 : ends[1]
+#define PIPE_INODE inode_of(error ? -1 : ends[0])
 
-MAKES(pipe, pipe, ((int *, ends)), name_pair(ends, DESCRIPTOR_PIPE, "pipe"), PIPE_ENDS, 0)
+MAKES(pipe, pipe, ((int *, ends)), name_pair(ends, DESCRIPTOR_PIPE, "pipe"), PIPE_ENDS, 0,
+      PIPE_INODE)
 MAKES(pipe2, pipe2, ((int *, ends), (int, flags)), name_pair(ends, DESCRIPTOR_PIPE, "pipe"),
-      PIPE_ENDS, flags)
+      PIPE_ENDS, flags, PIPE_INODE)
 MAKES(dup, dup, ((int, fd)), ctftrace_hook_copied(made, fd), fd, 0)
 MAKES(dup2, dup2, ((int, fd), (int, new_fd)), ctftrace_hook_copied(made, fd), fd, 0)
 MAKES(dup3, dup3, ((int, fd), (int, new_fd), (int, flags)), ctftrace_hook_copied(made, fd), fd,
@@ -89,12 +93,6 @@ int fcntl_number(int cmd, void *argument) {
   }
 }
 
-static int after_lock(int ret, int fd, bool is_record_lock) {
-  if (!ret && is_record_lock)
-    note_record_lock(fd);
-  return ret;
-}
-
 static bool sets_record_lock(int cmd) {
   enum { SETLK = 6, SETLKW = 7, SETLK64 = 13, SETLKW64 = 14 }; /* The headers give one pair. */
   return cmd == SETLK || cmd == SETLKW || cmd == SETLK64 || cmd == SETLKW64;
@@ -103,16 +101,10 @@ static bool sets_record_lock(int cmd) {
 int after_fcntl(int ret, int fd, int cmd) {
   if (ret >= 0 && (cmd == F_DUPFD || cmd == F_DUPFD_CLOEXEC))
     ctftrace_hook_copied(ret, fd);
-  return after_lock(ret, fd, sets_record_lock(cmd));
+  if (!ret && sets_record_lock(cmd))
+    note_record_lock(fd);
+  return ret;
 }
-
-#define LOCKF(symbol, offset_type)                              \
-  WRAPPER(int, symbol, (int fd, int cmd, offset_type length)) { \
-    return after_lock(NEXT(symbol)(fd, cmd, length), fd, true); \
-  }
-
-LOCKF(lockf, long)
-LOCKF(lockf64, int64_t)
 
 #define FCNTL(symbol)                                                               \
   WRAPPER(int, symbol, (int fd, int cmd, ...)) {                                    \
@@ -125,11 +117,19 @@ FCNTL(fcntl)
 FCNTL(fcntl64)
 TIME64(FCNTL(__fcntl_time64))
 
+/* Of all requests, only the mode that FIONBIO sets matters to the report. */
+static int ioctl_number(int ret, unsigned request, const void *argument) {
+  int value = 0;
+  if (!ret && request == FIONBIO)
+    memcpy(&value, argument, sizeof value);
+  return value;
+}
+
 #define IOCTL(symbol)                                                                      \
   WRAPPER(int, symbol, (int fd, unsigned long request, ...)) {                             \
     void *argument = LAST_ARGUMENT(void *, request);                                       \
     RETURN_TIMED(ioctl, NEXT(symbol)(fd, request, argument), ret, ERRNO_IF(ret == -1), fd, \
-                 request);                                                                 \
+                 request, ioctl_number(ret, request, argument));                           \
   }
 
 IOCTL(ioctl)
@@ -151,7 +151,7 @@ WRAPPER(int, close, (int fd)) {
 }
 
 WRAPPER(int, close_range, (unsigned first, unsigned last, int flags)) {
-  before_close_range(first, last, flags);
+  before_close_range(first, last, flags, CALLER);
   RETURN_TIMED(close_range, NEXT(close_range)(first, last, flags), ret, ERRNO_IF(ret == -1), first,
                last, flags);
 }
@@ -160,7 +160,7 @@ FORWARDED(void, closefrom, (int));
 
 ALWAYS_INLINE int timed_closefrom(int first) {
   unsigned last = ~0U, flags = 0;
-  before_close_range(first < 0 ? 0 : first, last, flags);
+  before_close_range(first < 0 ? 0 : first, last, flags, CALLER);
   RETURN_TIMED(closefrom, (NEXT(closefrom)(first), 0), ret, 0, first, last, flags);
 }
 

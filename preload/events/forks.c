@@ -8,15 +8,22 @@
 
 #include "preload/events/names.h"
 #include "preload/events/processes.h"
+#include "preload/follow/confinement.h"
 
 USE_EVENTS(LIBC_PROCESS_EVENTS)
 
 #define RETURN_IN_BOTH(caller, event, call, ...) \
   RETURN_TIMED_FOR(caller, , !ret, event, call, ret, ERRNO_IF(ret == -1), ##__VA_ARGS__)
 
-static long after_bare_fork(long ret) {
+/* `flags` are those of clone(). */
+static void begin_copy(uint64_t flags) {
+  ctftrace_hook_forked();
+  untrack(flags, false, CALLER);
+}
+
+static long after_bare_fork(long ret, uint64_t flags) {
   if (!ret)
-    ctftrace_hook_forked();
+    begin_copy(flags);
   return ret;
 }
 
@@ -25,7 +32,7 @@ WRAPPER(pid_t, fork, (void)) {
 }
 
 WRAPPER(pid_t, _Fork, (void)) {
-  RETURN_IN_BOTH(CALLER, fork, after_bare_fork(NEXT(_Fork)()));
+  RETURN_IN_BOTH(CALLER, fork, after_bare_fork(NEXT(_Fork)(), 0));
 }
 
 static void name_terminal(pid_t child, const int *master, const void *caller) {
@@ -89,15 +96,25 @@ static long after_clone(long ret, uint64_t flags, const int *place, const void *
   return ret;
 }
 
+/* A copy changes what it shares with its parent, unseen by that. A child in the same memory writes
+ * its events among its parent's, which is right only if it is a thread like any other. */
+static uint64_t untracked_by(uint64_t flags) {
+  const uint64_t as_thread = CLONE_THREAD | CLONE_FILES | CLONE_FS;
+  if (!(flags & CLONE_VM))
+    return flags;
+  return flags & CLONE_SETTLS || (flags & as_thread) == as_thread ? 0 : CLONE_FILES | CLONE_FS;
+}
+
 struct start {
   int (*routine)(void *);
   void *argument;
+  uint64_t flags;
 };
 
 /* When the routine returns, libc makes the exit system call at once. */
 static int run_copy(void *context) {
   const struct start *start = context;
-  ctftrace_hook_forked();
+  begin_copy(start->flags);
   int status = start->routine(start->argument);
   traced_exit(status, CALLER);
   return status;
@@ -111,7 +128,8 @@ WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void
   void *child_tid = va_arg(rest, void *);
   va_end(rest);
   uint64_t flags = (unsigned)signed_flags;
-  struct start start = {routine, argument};
+  struct start start = {routine, argument, flags};
+  untrack(untracked_by(flags), false, CALLER);
   if (routine && is_plain_copy(flags) && !thread_is_muted()) {
     routine = run_copy;
     argument = &start;
@@ -125,14 +143,23 @@ WRAPPER(int, clone, (int (*routine)(void *), void *stack, int signed_flags, void
                ret, ERRNO_IF(ret == -1), flags);
 }
 
+WRAPPER(int, unshare, (int flags)) {
+  bool must_follow_up = before_confinement(SYS_unshare, flags, 0, 0);
+  int ret = NEXT(unshare)(flags);
+  if (must_follow_up)
+    after_confinement(SYS_unshare);
+  return after_unshare(ret, flags, CALLER);
+}
+
 FORWARDED(long, syscall, (long, ...));
 
 long traced_raw_clone(long number, const long a[6], uint64_t flags, const void *caller) {
   const int *place =
       (const int *)(number == SYS_clone3 ? (uintptr_t)((uint64_t *)a[0])[1] : (uintptr_t)a[2]);
+  untrack(untracked_by(flags), false, caller);
   RETURN_IN_BOTH(
       caller, clone,
-      after_clone(after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5])), flags,
-                  place, caller),
+      after_clone(after_bare_fork(NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]), flags),
+                  flags, place, caller),
       flags);
 }

@@ -53,6 +53,14 @@ int after_fcntl(int ret, int fd, int cmd);
 
 /* After a change of the working directory. */
 void name_directory(void);
+/* After a rename, which may have moved it. */
+void name_moved(const char *path, const char *new_path);
+
+/* Whether vmsplice() empties the pipe, which depends on the end that it is given. */
+static inline bool is_read_end(int fd) {
+  long flags = sys_call(SYS_fcntl, fd, F_GETFL);
+  return flags >= 0 && (flags & O_ACCMODE) == O_RDONLY;
+}
 
 /* The value of fsconfig() where it is a path. Other values are left out: they may be passwords. */
 static inline const char *path_to_configure(int error, unsigned operation, const char *value) {

@@ -63,14 +63,23 @@ WRAPPER(void *, mremap, (void *in_ptr, size_t in_size, size_t size, int flags, .
   return ret;
 }
 
-static void record_munmap(void *ptr, size_t size, const void *caller) {
-  ctftrace_hook_unmapping(ptr, size);
+static struct mapping_origin before_munmap(void *ptr, size_t size, const void *caller) {
   RECORD_FOR(caller, munmap, ptr, size);
+  return ctftrace_hook_remapping(ptr);
+}
+
+static int after_munmap(int ret, struct mapping_origin origin, void *ptr, size_t size,
+                        const void *caller) {
+  if (ret)
+    RECORD_FOR(caller, munmap_failed, ptr, size, errno);
+  else
+    ctftrace_hook_remapped(origin, ptr, size, NULL, 0);
+  return ret;
 }
 
 WRAPPER(int, munmap, (void *ptr, size_t size)) {
-  record_munmap(ptr, size, CALLER);
-  return PASSED_ON(NEXT(munmap)(ptr, size));
+  struct mapping_origin origin = before_munmap(ptr, size, CALLER);
+  return after_munmap(PASSED_ON(NEXT(munmap)(ptr, size)), origin, ptr, size, CALLER);
 }
 
 FORWARDED(long, syscall, (long, ...));
@@ -80,8 +89,8 @@ long traced_raw_mapping(long number, const long a[6], const void *caller) {
   if (is_in_wrapper)
     return FORWARD;
   if (number == SYS_munmap) {
-    record_munmap((void *)a[0], a[1], caller);
-    return FORWARD;
+    struct mapping_origin origin = before_munmap((void *)a[0], a[1], caller);
+    return after_munmap((int)FORWARD, origin, (void *)a[0], a[1], caller);
   }
   if (number == SYS_mremap) {
     struct mapping_origin origin = ctftrace_hook_remapping((void *)a[0]);

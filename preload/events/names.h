@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include "libctftrace/lifecycle/descriptor_hooks.h"
 #include "preload/events/acquired.h"
@@ -46,8 +47,11 @@ static inline void name_pair(const int *ends, enum descriptor_kind kind, const c
 }
 
 /* Before close_range(), which refuses unknown flags and may only mark descriptors. */
-static inline void before_close_range(unsigned first, unsigned last, unsigned flags) {
+static inline void before_close_range(unsigned first, unsigned last, unsigned flags,
+                                      const void *caller) {
   enum { UNSHARE = 1 << 1 };
+  if (flags & UNSHARE)
+    untrack(CLONE_FILES, true, caller);
   if (!(flags & ~UNSHARE))
     ctftrace_hook_closing_range(first, last);
 }

@@ -50,6 +50,11 @@ __attribute__((noinline)) void name_directory(void) {
   ctftrace_hook_named(AT_FDCWD, DESCRIPTOR_FILE, is_known ? path : "");
 }
 
+void name_moved(const char *path, const char *new_path) {
+  if (ctftrace_hook_may_hold_directory(path) || ctftrace_hook_may_hold_directory(new_path))
+    name_directory();
+}
+
 MAKES(chdir, chdir, (NAMED), name_directory(), PATH)
 MAKES(fchdir, fchdir, ((int, fd)), name_directory(), fd)
 
@@ -61,10 +66,11 @@ WRAPPER(int, chroot, (const char *path)) {
 #define TWO_NAMES NAMED, (const char *, new_path)
 #define TWO_NAMES_AT NAMED_AT, (int, new_dirfd), (const char *, new_path)
 #define TWO_PATHS_AT dirfd, PATH, new_dirfd, NEW_PATH
+#define MOVED name_moved(path, new_path)
 
-CALL(rename, int, rename, (TWO_NAMES), PATH, NEW_PATH)
+MAKES(rename, rename, (TWO_NAMES), MOVED, PATH, NEW_PATH)
 CALL(link, int, link, (TWO_NAMES), PATH, NEW_PATH)
 CALL(symlink, int, symlink, (TWO_NAMES), PATH, NEW_PATH)
-CALL(renameat, int, renameat, (TWO_NAMES_AT), TWO_PATHS_AT, 0)
-CALL(renameat2, int, renameat2, (TWO_NAMES_AT, (unsigned, flags)), TWO_PATHS_AT, flags)
+MAKES(renameat, renameat, (TWO_NAMES_AT), MOVED, TWO_PATHS_AT, 0)
+MAKES(renameat2, renameat2, (TWO_NAMES_AT, (unsigned, flags)), MOVED, TWO_PATHS_AT, flags)
 CALL(linkat, int, linkat, (TWO_NAMES_AT, (int, flags)), TWO_PATHS_AT, flags)

@@ -10,6 +10,7 @@
 USE_RARE_EVENTS(LIBC_DESCRIPTOR_EVENTS)
 USE_RARE_EVENTS(LIBC_SPECIAL_DESCRIPTOR_EVENTS)
 USE_RARE_EVENTS(LIBC_TRANSFER_EVENTS)
+USE_RARE_EVENTS(LIBC_RARE_TRANSFER_EVENTS)
 USE_RARE_EVENTS(LIBC_PATH_EVENTS)
 USE_RARE_EVENTS(LIBC_ATTRIBUTE_EVENTS)
 USE_RARE_EVENTS(LIBC_TREE_EVENTS)
@@ -116,15 +117,15 @@ static bool is_registered_only(const uint32_t *parameters) {
 #define ACQUIRED name_acquired(made, caller)
 #define PIPE_MADE name_pair(POINTER(0), DESCRIPTOR_PIPE, "pipe")
 #define GIVEN(i) given_address(text, error, POINTER(i), (socklen_t)a[(i) + 1])
-#define NAMES_SOCKET(event, suffix)                                                          \
-  case SYS_##event:                                                                          \
-    RETURN_RAW(event, THEN(FORWARD, name_socket(made, INT(0), POINTER(1), SIZE(2), suffix)), \
-               INT(0), GIVEN(1))
+#define INODE(i, end) inode_of(error ? -1 : ((int *)a[i])[end])
+#define MOVED(i, j) name_moved(POINTER(i), POINTER(j))
 #define ACCEPT(event, flags) \
-  SAME_THEN(event, peer = name_peer(text, made, INT(0)), INT(0), peer, flags)
-#define RECVMMSG(name)                                                                  \
-  RAW_THEN(name, recvmmsg, name_all_received(POINTER(1), made, caller), INT(0), INT(3), \
-           bytes_in_messages(POINTER(1), ret))
+  SAME_THEN(event, peer = name_peer(text, made, INT(0)), INT(0), peer, flags, inode_of(ret))
+#define RECVMMSG(name)                                                                       \
+  case name:                                                                                 \
+    batch = batch_to_receive(INT(0), POINTER(1), a[2], INT(3));                              \
+    RETURN_RAW(recvmmsg, IF_MADE((int)FORWARD, name_all_received(POINTER(1), made, caller)), \
+               INT(0), INT(3), BATCH_FIELDS(caller))
 #define FCNTL(name)                                                                     \
   case name:                                                                            \
     RETURN_RAW(fcntl, THEN(FORWARD, after_fcntl(made, INT(0), INT(1))), INT(0), INT(1), \
@@ -144,8 +145,10 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   struct rare_call rare;
   long ret;
   int error;
-  char text[ADDRESS_TEXT];
-  const char *peer = "";
+  char text[ADDRESS_TEXT], array[ADDRESS_TEXT];
+  const char *peer = "", *chosen = "";
+  struct connecting connecting;
+  struct batch batch;
   socklen_t limit;
   /* clang-format off */
   switch (number) {
@@ -157,7 +160,7 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   SAME_THEN(memfd_create, LABELLED("memfd", POINTER(0)), STRING(0), INT(1));
   SAME_THEN(mq_open, LABELLED("queue", POINTER(0)), OPENS(0, 1, 2));
   SAME(mq_unlink, STRING(0));
-  SAME_THEN(pipe2, PIPE_MADE, ENDS(0), INT(1));
+  SAME_THEN(pipe2, PIPE_MADE, ENDS(0), INT(1), INODE(0, 0));
   SAME_THEN(dup, COPIED, INT(0), 0);
   SAME_THEN(dup3, COPIED, INT(0), INT(2));
   RAW_THEN(SYS_eventfd2, eventfd, UNNAMED("eventfd"), INT(1));
@@ -175,8 +178,10 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   case SYS_close:
     RETURN_RAW(close, CLOSING(INT(0), FORWARD), INT(0));
   case SYS_close_range:
-    before_close_range(a[0], a[1], a[2]);
+    before_close_range(a[0], a[1], a[2], caller);
     RETURN_RAW(close_range, FORWARD, a[0], a[1], a[2]);
+  case SYS_unshare:
+    return after_unshare((int)FORWARD, INT(0), caller);
   case IO_URING_SETUP:
     if (is_registered_only(POINTER(1)))
       return FORWARD;
@@ -200,6 +205,8 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   SAME(sendfile, INT(1), INT(0), SIZE(3));
   SAME(copy_file_range, INT(0), INT(2), SIZE(4));
   SAME(splice, INT(0), INT(2), SIZE(4));
+  SAME(tee, INT(0), INT(1), SIZE(2));
+  SAME(vmsplice, INT(0), INT(2), is_read_end(INT(0)));
 
   /* Paths. */
   SAME(statx, AT(0), INT(2));
@@ -212,7 +219,7 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   SAME(unlinkat, AT(0), INT(2));
   SAME(symlinkat, STRING(0), AT(1));
   SAME(linkat, AT(0), AT(2), INT(4));
-  SAME(renameat2, AT(0), AT(2), INT(4));
+  SAME_THEN(renameat2, MOVED(1, 3), AT(0), AT(2), INT(4));
   SAME(chroot, STRING(0));
   SAME_THEN(chdir, name_directory(), STRING(0));
   SAME_THEN(fchdir, name_directory(), INT(0));
@@ -252,17 +259,27 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
 
   /* Sockets. */
   SAME_THEN(socket, ctftrace_hook_made(made, DESCRIPTOR_SOCKET, "socket", NULL), INT(0), INT(1),
-            INT(2));
+            INT(2), inode_of(ret));
   SAME_THEN(socketpair, name_pair(POINTER(3), DESCRIPTOR_SOCKET, "socket pair"), INT(0), INT(1),
-            ENDS(3));
-  NAMES_SOCKET(bind, LOCAL_SUFFIX);
-  NAMES_SOCKET(connect, "");
+            ENDS(3), INODE(3, 0), INODE(3, 1));
+  SAME_THEN(bind, chosen = name_bound(array, INT(0), POINTER(1), (socklen_t)a[2]), INT(0), GIVEN(1),
+            chosen);
+  case SYS_connect:
+    before_connect(&connecting, INT(0), POINTER(1), (socklen_t)a[2]);
+    RETURN_RAW(connect, after_connect(FORWARD, &connecting, INT(0), POINTER(1), (socklen_t)a[2]),
+               INT(0), GIVEN(1));
   ACCEPT(accept4, INT(3));
   SAME(setsockopt, INT(0), INT(1), INT(2), option_value(error, POINTER(3), a[4]), a[4]);
   SAME(getsockopt, INT(0), INT(1), INT(2), OPTION_GOT(POINTER(3), (socklen_t *)a[4]));
-  SAME(sendto, INT(0), SIZE(2), INT(3), GIVEN(4));
-  SAME(sendmsg, INT(0), INT(2), destination_of(text, error, POINTER(1)));
-  SAME(sendmmsg, INT(0), INT(3), bytes_in_messages(POINTER(1), ret));
+  case SYS_sendto:
+    RETURN_RAW(sendto, after_sendto(FORWARD, INT(0), INT(3), POINTER(4), (socklen_t)a[5]), INT(0),
+               SIZE(2), INT(3), GIVEN(4));
+  case SYS_sendmsg:
+    RETURN_RAW(sendmsg, after_sendmsg(FORWARD, INT(0), INT(2), POINTER(1)), INT(0), INT(2),
+               destination_of(text, error, POINTER(1)));
+  case SYS_sendmmsg:
+    batch = batch_to_send(INT(0), POINTER(1), INT(3));
+    RETURN_RAW(sendmmsg, FORWARD, INT(0), INT(3), BATCH_FIELDS(caller));
   RECVMMSG(SYS_recvmmsg);
   case SYS_recvfrom:
     limit = address_limit_at(POINTER(4), POINTER(5));
@@ -279,7 +296,7 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
 #ifdef SYS_open
   SAME_THEN(open, name_opened(made, AT_FDCWD, POINTER(0), INT(1)), OPENS(0, 1, 2));
   SAME_THEN(creat, name_opened(made, AT_FDCWD, POINTER(0), 0), STRING(0), CREAT_FLAGS, INT(1));
-  SAME_THEN(pipe, PIPE_MADE, ENDS(0), 0);
+  SAME_THEN(pipe, PIPE_MADE, ENDS(0), 0, INODE(0, 0));
   SAME_THEN(dup2, COPIED, INT(0), 0);
   SAME_THEN(eventfd, UNNAMED("eventfd"), 0);
   SAME_THEN(signalfd, UNNAMED("signalfd"), 0);
@@ -295,7 +312,7 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   SAME(unlink, STRING(0));
   SAME(symlink, STRING(0), STRING(1));
   SAME(link, STRING(0), STRING(1));
-  SAME(rename, STRING(0), STRING(1));
+  SAME_THEN(rename, MOVED(0, 1), STRING(0), STRING(1));
   SAME(chmod, STRING(0), INT(1));
   SAME(chown, STRING(0), ID(1), ID(2));
   SAME(lchown, STRING(0), ID(1), ID(2));
@@ -309,7 +326,7 @@ long traced_raw_call(long number, const long a[6], const void *caller) {
   SAME(umount, STRING(0), 0);
 #endif
 #ifdef SYS_renameat
-  SAME(renameat, AT(0), AT(2), 0);
+  SAME_THEN(renameat, MOVED(1, 3), AT(0), AT(2), 0);
 #endif
 #ifdef SYS_accept
   ACCEPT(accept, 0);

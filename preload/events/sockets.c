@@ -8,43 +8,42 @@
 USE_EVENTS(LIBC_SOCKET_EVENTS)
 USE_RARE_EVENTS(LIBC_OPTION_EVENTS)
 
-/* A row whose fields may use `text`, and `limit` as `limit_of` found it before the call. */
-#define ADDRESSED(event, type, symbol, list, limit_of, ...)                                    \
-  WRAPPER(type, symbol, (PARAMETERS list)) {                                                   \
-    char text[ADDRESS_TEXT];                                                                   \
-    RETURN_TIMED_FOR(NULL, __attribute__((unused)) socklen_t limit = limit_of, false, event,   \
-                     NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), fd, __VA_ARGS__); \
-  }
-
 #define KIND (int, domain), (int, type), (int, protocol)
 #define TO (const void *, address), (socklen_t, size)
 #define FROM (void *, address), (socklen_t *, size)
 #define GIVEN given_address(text, error, address, size)
-
-#define NAMES_SOCKET(symbol, suffix)                                                              \
-  WRAPPER(int, symbol, (PARAMETERS((int, fd), TO))) {                                             \
-    char text[ADDRESS_TEXT];                                                                      \
-    RETURN_TIMED(                                                                                 \
-        symbol,                                                                                   \
-        THEN(NEXT(symbol)(fd, address, size), name_socket(made, fd, address, size, suffix)), ret, \
-        ERRNO_IF(ret == -1), fd, GIVEN);                                                          \
-  }
 
 #define ACCEPT(symbol, list, flags_field)                                                         \
   WRAPPER(int, symbol, (PARAMETERS list)) {                                                       \
     char text[ADDRESS_TEXT];                                                                      \
     const char *peer = "";                                                                        \
     RETURN_TIMED(symbol, IF_MADE(NEXT(symbol)(ARGUMENTS list), peer = name_peer(text, made, fd)), \
-                 ret, ERRNO_IF(ret == -1), fd, peer, flags_field);                                \
+                 ret, ERRNO_IF(ret == -1), fd, peer, flags_field, inode_of(ret));                 \
   }
 
 MAKES(socket, socket, (KIND), ctftrace_hook_made(made, DESCRIPTOR_SOCKET, "socket", NULL), domain,
-      type, protocol)
+      type, protocol, inode_of(ret))
 MAKES(socketpair, socketpair, (KIND, (int *, ends)),
       name_pair(ends, DESCRIPTOR_SOCKET, "socket pair"), domain, type, error ? -1 : ends[0],
-      error ? -1 : ends[1])
-NAMES_SOCKET(bind, LOCAL_SUFFIX)
-NAMES_SOCKET(connect, "")
+      error ? -1 : ends[1], inode_of(error ? -1 : ends[0]), inode_of(error ? -1 : ends[1]))
+
+WRAPPER(int, bind, (PARAMETERS((int, fd), TO))) {
+  char text[ADDRESS_TEXT], array[ADDRESS_TEXT];
+  const char *chosen = "";
+  RETURN_TIMED(
+      bind, IF_MADE(NEXT(bind)(fd, address, size), chosen = name_bound(array, fd, address, size)),
+      ret, ERRNO_IF(ret == -1), fd, GIVEN, chosen);
+}
+
+WRAPPER(int, connect, (PARAMETERS((int, fd), TO))) {
+  char text[ADDRESS_TEXT];
+  struct connecting connecting;
+  before_connect(&connecting, fd, address, size);
+  RETURN_TIMED(connect,
+               after_connect(NEXT(connect)(fd, address, size), &connecting, fd, address, size), ret,
+               ERRNO_IF(ret == -1), fd, GIVEN);
+}
+
 CALL(listen, int, listen, ((int, fd), (int, backlog)), fd, backlog)
 ACCEPT(accept, ((int, fd), FROM), 0)
 ACCEPT(accept4, ((int, fd), FROM, (int, flags)), flags)
@@ -63,32 +62,58 @@ TIME64(OPTIONS(__setsockopt64, __getsockopt64))
 #define BUFFER (int, fd), (void *, bytes), (size_t, count)
 #define CHECKED BUFFER, (size_t, capacity)
 #define SENDER error || !limit ? "" : returned_address(text, address, *size, limit)
+#define RECVFROM(symbol, list)                                                                 \
+  WRAPPER(ssize_t, symbol, (PARAMETERS list)) {                                                \
+    char text[ADDRESS_TEXT];                                                                   \
+    RETURN_TIMED_FOR(NULL, socklen_t limit = address_limit_at(address, size), false, recvfrom, \
+                     NEXT(symbol)(ARGUMENTS list), ret, ERRNO_IF(ret == -1), fd, count, flags, \
+                     SENDER);                                                                  \
+  }
 
 CALL(send, ssize_t, send, (BUFFER, (int, flags)), fd, count, flags)
 CALL(recv, ssize_t, recv, (BUFFER, (int, flags)), fd, count, flags)
 CALL(recv, ssize_t, __recv_chk, (CHECKED, (int, flags)), fd, count, flags)
-ADDRESSED(sendto, ssize_t, sendto, (BUFFER, (int, flags), TO), 0, count, flags, GIVEN)
-ADDRESSED(recvfrom, ssize_t, recvfrom, (BUFFER, (int, flags), FROM),
-          address_limit_at(address, size), count, flags, SENDER)
-ADDRESSED(recvfrom, ssize_t, __recvfrom_chk, (CHECKED, (int, flags), FROM),
-          address_limit_at(address, size), count, flags, SENDER)
+RECVFROM(recvfrom, (BUFFER, (int, flags), FROM))
+RECVFROM(__recvfrom_chk, (CHECKED, (int, flags), FROM))
+
+WRAPPER(ssize_t, sendto, (PARAMETERS(BUFFER, (int, flags), TO))) {
+  char text[ADDRESS_TEXT];
+  RETURN_TIMED(
+      sendto,
+      after_sendto(NEXT(sendto)(fd, bytes, count, flags, address, size), fd, flags, address, size),
+      ret, ERRNO_IF(ret == -1), fd, count, flags, GIVEN);
+}
 
 #define MESSAGE ((int, fd), (struct msghdr *, message), (int, flags))
 #define MESSAGES (int, fd), (struct mmsghdr *, messages), (unsigned, count), (int, flags)
-#define BYTES bytes_in_messages(messages, ret)
 
-#define MESSAGE_CALLS(send_one, receive_one, send_many, receive_many)                            \
-  ADDRESSED(sendmsg, ssize_t, send_one, MESSAGE, 0, flags, destination_of(text, error, message)) \
-  WRAPPER(ssize_t, receive_one, (PARAMETERS MESSAGE)) {                                          \
-    char text[ADDRESS_TEXT];                                                                     \
-    RETURN_TIMED_FOR(                                                                            \
-        NULL, socklen_t limit = address_limit_in(message), false, recvmsg,                       \
-        IF_MADE(NEXT(receive_one)(fd, message, flags), name_received(message, CALLER)), ret,     \
-        ERRNO_IF(ret == -1), fd, flags, sender_of(text, error, message, limit));                 \
-  }                                                                                              \
-  CALL(sendmmsg, int, send_many, (MESSAGES), fd, flags, BYTES)                                   \
-  MAKES(recvmmsg, receive_many, (MESSAGES, (void *, timeout)),                                   \
-        name_all_received(messages, made, CALLER), fd, flags, BYTES)
+#define MESSAGE_CALLS(send_one, receive_one, send_many, receive_many)                             \
+  WRAPPER(ssize_t, send_one, (PARAMETERS MESSAGE)) {                                              \
+    char text[ADDRESS_TEXT];                                                                      \
+    RETURN_TIMED(sendmsg, after_sendmsg(NEXT(send_one)(fd, message, flags), fd, flags, message),  \
+                 ret, ERRNO_IF(ret == -1), fd, flags, destination_of(text, error, message));      \
+  }                                                                                               \
+  WRAPPER(ssize_t, receive_one, (PARAMETERS MESSAGE)) {                                           \
+    char text[ADDRESS_TEXT];                                                                      \
+    RETURN_TIMED_FOR(                                                                             \
+        NULL, socklen_t limit = address_limit_in(message), false, recvmsg,                        \
+        IF_MADE(NEXT(receive_one)(fd, message, flags), name_received(message, CALLER)), ret,      \
+        ERRNO_IF(ret == -1), fd, flags, sender_of(text, error, message, limit));                  \
+  }                                                                                               \
+  WRAPPER(int, send_many, (PARAMETERS(MESSAGES))) {                                               \
+    char text[ADDRESS_TEXT];                                                                      \
+    struct batch batch = batch_to_send(fd, messages, flags);                                      \
+    RETURN_TIMED(sendmmsg, NEXT(send_many)(fd, messages, count, flags), ret, ERRNO_IF(ret == -1), \
+                 fd, flags, BATCH_FIELDS(CALLER));                                                \
+  }                                                                                               \
+  WRAPPER(int, receive_many, (PARAMETERS(MESSAGES, (void *, timeout)))) {                         \
+    char text[ADDRESS_TEXT];                                                                      \
+    RETURN_TIMED_FOR(NULL, struct batch batch = batch_to_receive(fd, messages, count, flags),     \
+                     false, recvmmsg,                                                             \
+                     IF_MADE(NEXT(receive_many)(fd, messages, count, flags, timeout),             \
+                             name_all_received(messages, made, CALLER)),                          \
+                     ret, ERRNO_IF(ret == -1), fd, flags, BATCH_FIELDS(CALLER));                  \
+  }
 
 MESSAGE_CALLS(sendmsg, recvmsg, sendmmsg, recvmmsg)
 TIME64(MESSAGE_CALLS(__sendmsg64, __recvmsg64, __sendmmsg64, __recvmmsg64))

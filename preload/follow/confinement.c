@@ -100,10 +100,6 @@ void after_confinement(long number) {
     return ret;                                                \
   } while (0)
 
-WRAPPER(int, unshare, (int flags)) {
-  RETURN_CONFINED(SYS_unshare, flags, 0, 0, NEXT(unshare)(flags));
-}
-
 WRAPPER(int, setns, (int fd, int type)) {
   RETURN_CONFINED(SYS_setns, fd, type, 0, NEXT(setns)(fd, type));
 }

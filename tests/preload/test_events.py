@@ -87,6 +87,7 @@ class Events(unittest.TestCase):
         for event in chain(self.calls, self.rare, self.memory, self.sampled, self.all_locks, self.family, *raw.values()):
             seen.setdefault(event["name"], []).append(list(event["fields"]))
         elsewhere = {"libc_mem:other_allocator"}  # It takes a program of its own: see test_heap.py.
+        elsewhere |= {"libc_io:sync"}  # It would wait for every disk of the machine.
         if not HAS_PIDFD_SPAWN:
             elsewhere |= {"libc_proc:pidfd_spawn", "libc_proc:pidfd_spawnp"}
         for name, fields in documented().items():
@@ -143,6 +144,9 @@ class Events(unittest.TestCase):
         has("libc_net:setsockopt", level=socket.IPPROTO_TCP, option=socket.TCP_KEEPCNT, value=7, size=4)
         has("libc_net:setsockopt", value=0, error=errno.EFAULT)
         has("libc_net:getsockopt", option=socket.SO_TYPE, value=socket.SOCK_STREAM, size=4)
+        has("libc_io:posix_fallocate", fd=-1, offset=3, length=5, ret=errno.EBADF, error=errno.EBADF)
+        has("libc_lock:sigwait", signal=signal.SIGALRM, error=0)
+        has("libc_lock:sigtimedwait", signal=0, error=errno.EAGAIN)
         has("libc_proc:setresuid", real=-1, effective=-1, saved=os.getuid(), ret=0)
         if HAS_PIDFD_SPAWN:  # The child is followed, though its environment was empty.
             child = fields_of(self.rare, "libc_proc:pidfd_spawnp")[0]["pid"]

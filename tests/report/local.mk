@@ -6,6 +6,7 @@ report_tests = tests/report/test_programs.py tests/report/test_figures.py tests/
   tests/report/test_library.py tests/report/test_heap.py tests/report/test_names.py \
   tests/report/test_sampled_heap.py tests/report/test_mappings.py \
   tests/report/test_gaps.py tests/report/test_truth.py tests/report/test_servers.py tests/report/test_peers.py \
+  tests/report/test_descriptors.py \
   tests/report/test_runs.py tests/report/test_conditions.py tests/report/test_service.py \
   tests/report/test_functions.py tests/report/test_cpu.py tests/report/test_usage.py
 TESTS += $(report_tests)

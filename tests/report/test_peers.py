@@ -80,6 +80,25 @@ class Latency(Made):
         self.write(5050, duration=50)
         self.assertEqual(self.peer("answers p50_ns max_ns latency_ns unanswered"), (2, 30, 40, 71, 0))
 
+    def test_a_child_that_only_holds_the_connection_does_not_prolong_the_wait(self):
+        self.connect(20)
+        self.made.call(50, "libc_proc:fork", 200)
+        self.write(101)
+        self.made.call(601, "libc_io:close", fd=3)
+        child = MadeTrace(self.trace, 200, forked=1, vppid=100)
+        child.call(60, "libc_lock:sleep")
+        child.add(9000, "libc_proc:exit", status=0)
+        child.write()
+        self.assertEqual(self.peer("unanswered unanswered_ns"), (1, 500))
+
+    def test_a_datagram_with_no_sender_is_not_timed_where_two_peers_were_asked(self):
+        self.made.call(5, "libc_net:socket", 3, type=socket.SOCK_DGRAM)
+        self.made.call(10, "libc_net:sendto", 5, fd=3, address="10.0.0.1:53")
+        self.made.call(20, "libc_net:sendto", 5, fd=3, address="10.0.0.2:53")
+        self.read(90)
+        self.assertEqual([pick(row, "answers unanswered") for row in report(self.made.write())["peers"]],
+                         [(None, None)] * 2)
+
     def test_a_range_has_the_part_that_lies_within_it(self):
         self.connect(20)
         self.write(101)

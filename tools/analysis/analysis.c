@@ -321,6 +321,9 @@ void analysis_free(struct analysis *analysis) {
   peers_free(analysis);
   DICT_EACH(struct file, file, analysis->files)
     histogram_free(&file->durations);
+  DICT_EACH(struct stream, stream, analysis->streams)
+    free(stream->unmapped);
+  dict_free(&analysis->requests);
   DICT_EACH(struct scope, scope, analysis->scopes)
     histogram_free(&scope->durations);
   struct dict *dicts[] = {

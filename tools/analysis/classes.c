@@ -44,6 +44,10 @@ static event_handler *const handlers[LIBC_ACTIONS] = {
   [LIBC_ACTION_PCLOSE] = on_pclose,                 [LIBC_ACTION_WAIT_CHILD] = on_wait,
   [LIBC_ACTION_EXIT] = on_exit_call,                [LIBC_ACTION_FUNCTION_ENTRY] = on_function_entry,
   [LIBC_ACTION_FUNCTION_EXIT] = on_function_exit,   [LIBC_ACTION_THREAD_START] = on_thread_start,
+  [LIBC_ACTION_START_READ] = on_start_read,         [LIBC_ACTION_START_WRITE] = on_start_write,
+  [LIBC_ACTION_FINISH] = on_finish,                 [LIBC_ACTION_READ_OR_WRITE] = on_read_or_write,
+  [LIBC_ACTION_RENAME] = on_rename,                 [LIBC_ACTION_UNTRACKED] = on_untracked,
+  [LIBC_ACTION_SPAWN_PATH] = on_spawn_path,
   [LIBC_ACTION_LOAD] = on_load,                     [LIBC_ACTION_LOOK_UP] = on_look_up,
 };
 /* clang-format on */
@@ -75,6 +79,8 @@ static void learn_call(const struct libc_event *call, struct class_info *info) {
   info->keeps_state = changes_descriptors(call->action) || call->action == LIBC_ACTION_FREE ||
                       call->action == LIBC_ACTION_REALLOCATE || call->action == LIBC_ACTION_EXIT ||
                       call->action == LIBC_ACTION_FREE_SAMPLE ||
+                      call->action == LIBC_ACTION_START_READ ||
+                      call->action == LIBC_ACTION_START_WRITE ||
                       call->action == LIBC_ACTION_REMAP || call->action == LIBC_ACTION_UNMAP;
   if (call->action == LIBC_ACTION_WAIT_CHILD)
     info->late_handler = on_idle_wait;

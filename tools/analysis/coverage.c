@@ -1,5 +1,6 @@
 /* Applies an image's gaps as the pass reaches them; see gap.h. */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "common/format/environment.h"
@@ -74,10 +75,13 @@ static void recall_descriptors(const struct image *image, const struct ctfread_i
     int64_t fd = coverage->lifetimes[i].fd;
     const struct lifetime *held = latest(coverage, fd, item, time_ns);
     bool is_open = held && ctfread_time_at(item, held->until) >= time_ns;
-    if (is_open && fd == AT_FDCWD)
-      table->cwd = dict_key(held->file);
+    int64_t named_ns = is_open ? ctfread_time_at(item, held->since) : 0;
+    if (is_open && (fd == FD_UNTRACKED_FILES || fd == FD_UNTRACKED_DIRECTORY))
+      descriptors_untrack(table, fd == FD_UNTRACKED_FILES ? CLONE_FILES : CLONE_FS);
+    else if (is_open && fd == AT_FDCWD)
+      descriptors_set_cwd(table, dict_key(held->file), named_ns);
     else if (is_open)
-      descriptor_replace(table, fd, held->file, INT64_MIN);
+      descriptor_recall(table, fd, held->file, named_ns);
     if (is_open && !held->is_inherited &&
         (!image->forked || ctfread_time_at(item, held->since) > image->process->start_ns))
       descriptor_set_opened_by(table, fd, NULL);
@@ -127,12 +131,15 @@ static void begin_image(struct analysis *analysis, struct image *image,
       process->pid < 0 ? NULL : map_pointer(&analysis->first_gaps, (uint64_t)process->pid + 1);
   bool is_doubtful = (first && first->begin_ns < now_ns) || (own && own->begin_ns < now_ns);
   const char *cwd = process->descriptors.cwd;
-  if (image->forked && (is_doubtful || !cwd))
+  int64_t cwd_ns = process->descriptors.cwd_ns;
+  if (!image->forked || is_doubtful || !cwd) {
     cwd = lasting_text(analysis, ctfread_trace_env(image->trace, ENV_CWD));
+    cwd_ns = now_ns;
+  }
   if (is_doubtful)
     descriptors_forget(&process->descriptors);
-  descriptors_renew(&process->descriptors);
-  process->descriptors.cwd = cwd;
+  descriptors_renew(&process->descriptors, !image->forked, now_ns);
+  descriptors_set_cwd(&process->descriptors, cwd, cwd_ns);
   if (is_doubtful && image->forked)
     recall_descriptors(image, item, now_ns - 1);
 }

@@ -14,7 +14,8 @@
   X(dirfd) X(flags) X(cmd) X(first) X(last) X(read_fd) X(write_fd) X(in_fd) X(out_fd) X(peer_fd)   \
   X(address) X(bytes) X(lock) X(pid) X(status) X(command) X(signal) X(function) X(value)         \
   X(name) X(id) X(type) X(arg) X(request) X(in_size) X(origin) X(for_heap) X(cpu_ns) \
-  X(level) X(option) X(holder) X(handle) X(node) X(service)
+  X(level) X(option) X(holder) X(handle) X(node) X(service) X(inode) X(peer_inode) X(chosen) \
+  X(other_bytes) X(reads) X(count) X(new_dirfd) X(source)
 /* clang-format on */
 
 #define FIELD_NAME(name) F_##name,
@@ -47,8 +48,11 @@ struct stream {
   uint64_t last_allocated;
   int64_t buffer_moved_ns; /* The latest stdio_write: its end and its duration. */
   uint64_t buffer_time_ns;
-  int64_t earlier_ns;   /* The time of its event before the one at hand. */
-  int64_t file_call_ns; /* When its latest call on a file returned. */
+  int64_t earlier_ns;       /* The time of its event before the one at hand. */
+  int64_t file_call_ns;     /* When its latest call on a file returned. */
+  struct mapping *unmapped; /* What its latest munmap took away, which may yet fail. */
+  size_t unmapped_count, unmapped_capacity;
+  int64_t unmapped_ns;
 
   struct thread *last_thread; /* Of the last packet that had an event. */
   bool is_at_packet_start;
@@ -84,6 +88,10 @@ static inline uint64_t number(const struct event *event, enum field field) {
 
 static inline int64_t integer(const struct event *event, enum field field) {
   return (int64_t)number(event, field);
+}
+
+static inline bool succeeded(const struct event *event) {
+  return !number(event, F_error) && integer(event, F_ret) >= 0;
 }
 
 /* NULL where the event has no such string, or an empty one. */

@@ -1,24 +1,16 @@
 /* Calls, bytes, time and errors by file, pipe or peer. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "tools/analysis/descriptors.h"
 #include "tools/analysis/handlers.h"
 
-enum { CLOSE_RANGE_ONLY_ON_EXEC = 1 << 2 };
-
-static struct file *file_of(struct analysis *analysis, const struct event *event,
-                            enum field field) {
-  return file_in_use(analysis, event, integer(event, field));
-}
+enum { CLOSE_RANGE_ONLY_ON_EXEC = 1 << 2, SOCKET_TYPE_MASK = 0xf };
 
 /* Counting */
-
-static bool succeeded(const struct event *event) {
-  return !number(event, F_error) && integer(event, F_ret) >= 0;
-}
 
 /* SO_RCVTIMEO and SO_SNDTIMEO give the same errors as a descriptor that is not ready. Another
  * process may have changed a socket's mode unseen, so the call must also have waited. */
@@ -49,7 +41,8 @@ static void count_call_for(struct analysis *analysis, struct event *event, struc
   if (!event->counts)
     return;
   file->calls++;
-  histogram_add(&file->durations, duration_of(event));
+  if (event->info->is_call)
+    histogram_add(&file->durations, duration_of(event));
   file->lacks_percentiles |= event->time_ns < event->image->picked_until_ns;
   if (fails) {
     file->errors++;
@@ -58,11 +51,11 @@ static void count_call_for(struct analysis *analysis, struct event *event, struc
   }
 }
 
-static void count_call(struct analysis *analysis, struct event *event, struct file *file) {
+void count_call(struct analysis *analysis, struct event *event, struct file *file) {
   count_call_for(analysis, event, file, event->counted_ns);
 }
 
-static void count_open(struct analysis *analysis, const struct event *event, struct file *file) {
+void count_open(struct analysis *analysis, const struct event *event, struct file *file) {
   if (!event->counts)
     return;
   file->opens++;
@@ -82,19 +75,22 @@ static const struct stack *opener_of(struct analysis *analysis, const struct eve
                           is_integer(caller) ? caller->u : 0);
 }
 
-static void open_descriptor(struct analysis *analysis, const struct event *event, enum field field,
-                            struct file *file) {
+void open_descriptor(struct analysis *analysis, const struct event *event, enum field field,
+                     struct file *file) {
   struct thread *thread = thread_of(analysis, event);
   descriptor_open(&thread->process->descriptors, integer(event, field), file, thread,
                   event->time_ns);
   descriptor_set_opened_by(&thread->process->descriptors, integer(event, field),
                            opener_of(analysis, event));
+  descriptor_identify(&thread->process->descriptors, integer(event, field),
+                      number(event, field == F_peer_fd ? F_peer_inode : F_inode),
+                      event->info->handler == on_accept ? SOCK_STREAM
+                                                        : number(event, F_type) & SOCKET_TYPE_MASK);
   event->stream->file_call_ns = event->time_ns;
 }
 
-/* The fields hold the new descriptors. */
-static void open_pair(struct analysis *analysis, struct event *event, struct file *file,
-                      enum field first, enum field second) {
+void open_pair(struct analysis *analysis, struct event *event, struct file *file, enum field first,
+               enum field second) {
   count_call(analysis, event, file);
   if (succeeded(event)) {
     count_open(analysis, event, file);
@@ -108,43 +104,20 @@ static void open_as(struct analysis *analysis, struct event *event, struct file 
   open_pair(analysis, event, file, F_ret, F_ret);
 }
 
-/* For a new socket. `flags` is the field that may have SOCK_NONBLOCK. */
-static void note_mode(struct analysis *analysis, const struct event *event, enum field fd,
-                      enum field flags) {
-  if (succeeded(event))
-    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, fd),
-                            !(number(event, flags) & SOCK_NONBLOCK));
-}
-
-static uint64_t bytes_moved(const struct event *event) {
-  if (!event->counts || integer(event, F_ret) < 0)
-    return 0;
-  return number(event, value_of(event, F_bytes) ? F_bytes : F_ret);
-}
-
-static void count_bytes(struct analysis *analysis, const struct event *event, struct file *file,
-                        uint64_t read, uint64_t written) {
-  file->bytes_read += read;
-  file->bytes_written += written;
-  if (read || written)
-    ENTER_EVENT(analysis, BREAKDOWN_FILES, file,
-                event, [AMOUNT_BYTES] = read, [AMOUNT_WRITTEN] = written);
-}
-
 /* Descriptors come and go */
 
+/* The kernel has only an inode for a pipe or a socket. Whoever made it had a better name. */
 void on_inherited(struct analysis *analysis, struct event *event) {
   struct descriptors *table = descriptors_of(analysis, event);
-  if (!event->image->listed_descriptors)
-    descriptors_close(table, 0, UINT64_MAX, INT64_MAX, INT64_MIN);
-  event->image->listed_descriptors = true;
+  int64_t fd = integer(event, F_fd);
   const char *path = lasting_text(analysis, value_of(event, F_path));
   const char *kind = kind_of_inherited(path, strlen(path));
-  /* The kernel has only a number for a pipe or a socket. Whoever made it had a better name. */
-  struct file *file = descriptor_last_file(table, integer(event, F_fd));
-  if (kind == FILE_KIND || !file || file->kind != kind)
-    file = file_called(analysis, kind, path);
-  descriptor_replace(table, integer(event, F_fd), file, INT64_MIN);
+  const char *bracket = kind == PIPE_KIND || kind == SOCKET_KIND ? strchr(path, '[') : NULL;
+  uint64_t inode = bracket ? strtoull(bracket + 1, NULL, 10) : 0;
+  if (descriptor_recognize(table, fd, kind, inode))
+    return;
+  descriptor_recall(table, fd, file_called(analysis, kind, path), event->time_ns);
+  descriptor_identify(table, fd, inode, 0);
 }
 
 void on_acquired(struct analysis *analysis, struct event *event) {
@@ -160,7 +133,7 @@ void on_acquired(struct analysis *analysis, struct event *event) {
 void on_open(struct analysis *analysis, struct event *event) {
   struct file *file = file_at_path(analysis, event, F_path);
   if ((number(event, F_flags) & O_TMPFILE) == O_TMPFILE)
-    file = file_under(analysis, dict_key(file), "(unnamed)", strlen("(unnamed)"));
+    file = file_under(analysis, FILE_KIND, dict_key(file), "(unnamed)", strlen("(unnamed)"));
   open_as(analysis, event, file);
 }
 
@@ -168,10 +141,11 @@ void on_open(struct analysis *analysis, struct event *event) {
 static struct file *close_descriptor(struct analysis *analysis, const struct event *event) {
   struct thread *thread = thread_of(analysis, event);
   int64_t fd = integer(event, F_fd);
-  struct file *file = number(event, F_error) == EBADF
-                          ? NULL
-                          : descriptor_close(&thread->process->descriptors, fd, thread,
-                                             event->stream->file_call_ns, event->time_ns);
+  struct file *file =
+      number(event, F_error) == EBADF
+          ? NULL
+          : descriptor_close(&thread->process->descriptors, fd, thread, event->stream->file_call_ns,
+                             start_of(event), event->time_ns);
   return file || !has_tracer_names(analysis, event) ? file
                                                     : coverage_closed_file(event, fd, thread->tid);
 }
@@ -185,7 +159,7 @@ void on_reopen(struct analysis *analysis, struct event *event) {
 
 void on_shared_open(struct analysis *analysis, struct event *event) {
   const char *name = lasting_text(analysis, value_of(event, F_path));
-  open_as(analysis, event, file_under(analysis, "/dev/shm", name, strlen(name)));
+  open_as(analysis, event, file_under(analysis, FILE_KIND, "/dev/shm", name, strlen(name)));
 }
 
 void on_unnamed_open(struct analysis *analysis, struct event *event) {
@@ -221,18 +195,20 @@ void on_dup(struct analysis *analysis, struct event *event) {
     return;
   descriptor_copy(table, fd, copy, file, replaces ? NULL : thread, event->time_ns);
   descriptor_set_opened_by(table, copy, opener_of(analysis, event));
-  peer_share(table, fd, copy);
+}
+
+static void change_mode(struct analysis *analysis, const struct event *event, bool blocks) {
+  const struct file *file = known_file(analysis, event, integer(event, F_fd));
+  if (succeeded(event))
+    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, F_fd),
+                            file && file->kind == SOCKET_KIND && blocks);
 }
 
 void on_fcntl(struct analysis *analysis, struct event *event) {
   uint64_t command = number(event, F_cmd);
   (command == F_DUPFD || command == F_DUPFD_CLOEXEC ? on_dup : on_descriptor_call)(analysis, event);
-  if (command == F_SETFL && succeeded(event)) {
-    const struct file *file = known_file(analysis, event, integer(event, F_fd));
-    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, F_fd),
-                            file && file->kind == SOCKET_KIND &&
-                                !(number(event, F_arg) & O_NONBLOCK));
-  }
+  if (command == F_SETFL)
+    change_mode(analysis, event, !(number(event, F_arg) & O_NONBLOCK));
 }
 
 void on_close(struct analysis *analysis, struct event *event) {
@@ -247,66 +223,12 @@ void on_close(struct analysis *analysis, struct event *event) {
       stream->buffer_moved_ns > start_of(event) && stream->buffer_time_ns <= event->counted_ns;
   count_call_for(analysis, event, file,
                  event->counted_ns - (has_written ? stream->buffer_time_ns : 0));
-  if (file->kind == SOCKET_KIND)
-    peer_close(analysis, event, file, integer(event, F_fd));
 }
 
 void on_close_range(struct analysis *analysis, struct event *event) {
   if (succeeded(event) && !(number(event, F_flags) & CLOSE_RANGE_ONLY_ON_EXEC))
     descriptors_close(descriptors_of(analysis, event), number(event, F_first),
                       number(event, F_last), start_of(event), event->time_ns);
-}
-
-/* Bytes move */
-
-/* The peer that a datagram names, or else the descriptor's file. */
-static struct file *far_end(struct analysis *analysis, const struct event *event) {
-  const struct ctfread_value *address = text_of(event, F_address);
-  return address ? file_named(analysis, SOCKET_KIND, address->text, address->count)
-                 : file_of(analysis, event, F_fd);
-}
-
-void on_read(struct analysis *analysis, struct event *event) {
-  struct file *file = far_end(analysis, event);
-  count_call(analysis, event, file);
-  count_bytes(analysis, event, file, bytes_moved(event), 0);
-  if (file->kind == SOCKET_KIND)
-    peer_read(analysis, event, file, integer(event, F_fd));
-}
-
-void on_write(struct analysis *analysis, struct event *event) {
-  struct file *file = far_end(analysis, event);
-  count_call(analysis, event, file);
-  count_bytes(analysis, event, file, 0, bytes_moved(event));
-  if (file->kind == SOCKET_KIND)
-    peer_write(analysis, event, file, integer(event, F_fd));
-}
-
-void on_buffer_write(struct analysis *analysis, struct event *event) {
-  on_write(analysis, event);
-  event->stream->buffer_moved_ns = event->time_ns;
-  event->stream->buffer_time_ns = event->counted_ns;
-}
-
-void on_transfer(struct analysis *analysis, struct event *event) {
-  struct file *from = file_of(analysis, event, F_in_fd), *to = file_of(analysis, event, F_out_fd);
-  if (from != to)
-    count_call(analysis, event, from);
-  count_call(analysis, event, to);
-  count_bytes(analysis, event, from, bytes_moved(event), 0);
-  count_bytes(analysis, event, to, 0, bytes_moved(event));
-  peer_read(analysis, event, from, integer(event, F_in_fd));
-  peer_write(analysis, event, to, integer(event, F_out_fd));
-}
-
-void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step) {
-  event_handler *handler = event->info->handler;
-  if (handler == on_read)
-    step->bytes_read = bytes_moved(event);
-  else if (handler == on_write || handler == on_buffer_write || handler == on_transfer)
-    step->bytes_written = bytes_moved(event);
-  if (handler == on_transfer)
-    step->source = dict_key(file_of(analysis, event, F_in_fd));
 }
 
 /* Other calls */
@@ -318,8 +240,8 @@ void on_descriptor_call(struct analysis *analysis, struct event *event) {
   if (number(event, F_option) == SO_ERROR && number(event, F_level) == SOL_SOCKET &&
       succeeded(event) && peer_check(analysis, event, file, integer(event, F_fd)))
     failure_add(analysis, event, "connect", dict_key(file), (int)integer(event, F_value));
-  if (number(event, F_request) == FIONBIO) /* The event does not say which mode it set. */
-    descriptor_set_blocking(descriptors_of(analysis, event), integer(event, F_fd), false);
+  if (number(event, F_request) == FIONBIO) /* In 1.0, the event does not say which mode it set. */
+    change_mode(analysis, event, value_of(event, F_arg) && !number(event, F_arg));
 }
 
 /* These work on a buffer. Their system calls have events of their own, which are the ones to sum.
@@ -331,8 +253,30 @@ void on_stream_call(struct analysis *analysis, struct event *event) {
   }
 }
 
+/* The error of a call with two paths does not say which is at fault, so it counts for the pair. */
 void on_path_call(struct analysis *analysis, struct event *event) {
-  count_call(analysis, event, file_at_path(analysis, event, F_path));
+  struct file *file = file_at_path(analysis, event, F_path);
+  const struct ctfread_value *source = text_of(event, F_source);
+  const char *from = NULL, *to = dict_key(file);
+  if (number(event, F_error) && value_of(event, F_new_path)) {
+    from = to;
+    to = dict_key(file_at_path(analysis, event, F_new_path));
+  } else if (number(event, F_error) && source && memchr(source->text, '/', source->count)) {
+    from = lasting_text(analysis, source);
+  }
+  count_call(analysis, event,
+             from ? file_called(analysis, FILE_KIND, analysis_text(analysis, "%s -> %s", from, to))
+                  : file);
+}
+
+/* Either path may be a folder that some process is in, or has a descriptor of. */
+void on_rename(struct analysis *analysis, struct event *event) {
+  on_path_call(analysis, event);
+  if (!succeeded(event))
+    return;
+  struct file *from = file_at_path(analysis, event, F_path),
+              *to = file_at_path(analysis, event, F_new_path);
+  from->renamed_ns = to->renamed_ns = analysis->renamed_ns = event->time_ns;
 }
 
 void on_symlink(struct analysis *analysis, struct event *event) {
@@ -340,59 +284,17 @@ void on_symlink(struct analysis *analysis, struct event *event) {
 }
 
 void on_chdir(struct analysis *analysis, struct event *event) {
+  const char *by_descriptor = value_of(event, F_fd) && succeeded(event)
+                                  ? directory_at(analysis, event, integer(event, F_fd))
+                                  : NULL;
   (value_of(event, F_path) ? on_path_call : on_descriptor_call)(analysis, event);
-  if (succeeded(event) && !descriptors_of(analysis, event)->is_unknown)
-    descriptors_of(analysis, event)->cwd = event->subject;
-}
-
-/* Sockets */
-
-/* It counts as opened once it has a peer or an address. */
-void on_socket(struct analysis *analysis, struct event *event) {
-  struct file *file = file_of_program(analysis, event, SOCKET_KIND, "socket");
   if (succeeded(event))
-    open_descriptor(analysis, event, F_ret, file);
-  else
-    count_call(analysis, event, file);
-  note_mode(analysis, event, F_ret, F_type);
+    descriptors_set_cwd(descriptors_of(analysis, event), by_descriptor ?: event->subject,
+                        event->time_ns);
 }
 
-void on_socket_pair(struct analysis *analysis, struct event *event) {
-  open_pair(analysis, event, file_of_program(analysis, event, SOCKET_KIND, "socket pair"), F_fd,
-            F_peer_fd);
-  note_mode(analysis, event, F_fd, F_type);
-  note_mode(analysis, event, F_peer_fd, F_type);
-}
-
-static void name_socket(struct analysis *analysis, struct event *event, struct file *file) {
-  count_call(analysis, event, file);
-  if (succeeded(event) || number(event, F_error) == EINPROGRESS) {
-    count_open(analysis, event, file);
-    descriptor_rename(descriptors_of(analysis, event), integer(event, F_fd), file);
-  }
-}
-
-void on_bind(struct analysis *analysis, struct event *event) {
-  const char *address = lasting_text(analysis, value_of(event, F_address));
-  name_socket(analysis, event,
-              file_called(analysis, SOCKET_KIND, analysis_text(analysis, "%s (local)", address)));
-}
-
-void on_connect(struct analysis *analysis, struct event *event) {
-  struct file *peer = far_end(analysis, event);
-  name_socket(analysis, event, peer);
-  if (text_of(event, F_address))
-    peer_connect(analysis, event, peer, integer(event, F_fd));
-}
-
-/* The wait is the listener's. A peer with no address, as on a Unix socket, is known by that too. */
-void on_accept(struct analysis *analysis, struct event *event) {
-  on_descriptor_call(analysis, event);
-  if (succeeded(event)) {
-    struct file *peer = far_end(analysis, event);
-    peer->role = ROLE_CLIENT;
-    count_open(analysis, event, peer);
-    open_descriptor(analysis, event, F_ret, peer);
-  }
-  note_mode(analysis, event, F_ret, F_flags);
+void on_untracked(struct analysis *analysis, struct event *event) {
+  descriptors_untrack(descriptors_of(analysis, event), number(event, F_flags));
+  if (!analysis->untracked && event->image->selected)
+    analysis->untracked = process_of(analysis, event);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/analysis/event.h"
+#include "tools/analysis/exchanges.h"
 #include "tools/analysis/table.h"
 #include "tools/analysis/times.h"
 
@@ -52,7 +53,7 @@ static inline struct descriptors *descriptors_of(struct analysis *analysis,
 }
 
 event_handler on_fork, on_clone, on_vfork, on_spawn, on_exec, on_wait, on_exit_call, on_crash;
-event_handler on_thread_start, on_new_thread, on_status, on_process_end;
+event_handler on_thread_start, on_new_thread, on_status, on_process_end, on_spawn_path;
 /* The latest that the image has had, or NULL. */
 struct thread *thread_with_tid(const struct image *image, int64_t tid);
 /* The same in the event's image, where it is made if need be. */
@@ -116,6 +117,9 @@ extern const char FILE_KIND[], PIPE_KIND[], SOCKET_KIND[], OTHER_KIND[];
 /* For a name as /proc/PID/fd gives it. */
 const char *kind_of_inherited(const char *name, size_t length);
 
+/* is_relative_address() for a text with no NUL. */
+bool is_relative_socket(const char *address, size_t length);
+
 /* Each of these makes the file if need be. */
 struct file *file_named(struct analysis *analysis, const char *kind, const char *name,
                         size_t length);
@@ -124,7 +128,10 @@ struct file *file_called(struct analysis *analysis, const char *kind, const char
 struct file *file_of_kind(struct analysis *analysis, uint64_t kind, const char *name,
                           size_t length);
 /* The path `text`, relative to the folder `base`. */
-struct file *file_under(struct analysis *analysis, const char *base, const char *text, size_t size);
+struct file *file_under(struct analysis *analysis, const char *kind, const char *base,
+                        const char *text, size_t size);
+/* Where a relative path starts: a folder's path, or a stand-in. `fd` may be AT_FDCWD. */
+const char *directory_at(struct analysis *analysis, const struct event *event, int64_t fd);
 struct file *file_at_path(struct analysis *analysis, const struct event *event, enum field field);
 /* Things with no name of their own are summed by the program that made them: "(pipe of make)". */
 struct file *file_of_program(struct analysis *analysis, const struct event *event, const char *kind,
@@ -139,6 +146,10 @@ struct file *known_file(struct analysis *analysis, const struct event *event, in
 struct file *stand_in_file(struct analysis *analysis, const struct event *event, int64_t fd);
 /* The first of those two that there is. */
 struct file *file_in_use(struct analysis *analysis, const struct event *event, int64_t fd);
+static inline struct file *file_of(struct analysis *analysis, const struct event *event,
+                                   enum field field) {
+  return file_in_use(analysis, event, integer(event, field));
+}
 /* False for a stand-in, and for the paths below one. */
 bool is_true_name(const char *name);
 
@@ -146,9 +157,32 @@ bool is_true_name(const char *name);
 
 event_handler on_acquired;
 event_handler on_inherited, on_open, on_reopen, on_shared_open, on_unnamed_open, on_pipe, on_dup;
-event_handler on_fcntl, on_close, on_close_range, on_read, on_write, on_buffer_write, on_transfer;
+event_handler on_fcntl, on_close, on_close_range, on_popen, on_pclose, on_rename, on_untracked;
 event_handler on_descriptor_call, on_stream_call, on_path_call, on_symlink, on_chdir;
-event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept, on_popen, on_pclose;
+void count_call(struct analysis *analysis, struct event *event, struct file *file);
+void count_open(struct analysis *analysis, const struct event *event, struct file *file);
+/* The fields hold the new descriptors. The second function also counts the call. */
+void open_descriptor(struct analysis *analysis, const struct event *event, enum field field,
+                     struct file *file);
+void open_pair(struct analysis *analysis, struct event *event, struct file *file, enum field first,
+               enum field second);
+
+/* sockets.c */
+
+event_handler on_socket, on_socket_pair, on_bind, on_connect, on_accept;
+/* The peer that a call names, or else the descriptor's file. `is_given`: the program gave the
+ * address, and not the kernel. */
+struct file *far_end(struct analysis *analysis, const struct event *event, bool is_given);
+/* For a send: does what a connect would, if it has MSG_FASTOPEN. */
+void connect_if_fast_open(struct analysis *analysis, const struct event *event, struct file *peer);
+/* False for a path whose folder is not known. */
+bool is_true_address(const struct file *file);
+bool is_local_address(const struct file *file);
+
+/* transfers.c */
+
+event_handler on_read, on_write, on_read_or_write, on_buffer_write, on_transfer;
+event_handler on_start_read, on_start_write, on_finish;
 /* Fills in what a call has read or written, after its handler. */
 void describe_bytes(struct analysis *analysis, const struct event *event, struct step *step);
 
@@ -237,28 +271,20 @@ void open_calls_finish(struct analysis *analysis);
 
 /* peers.c */
 
-/* What the program has waited for one server. */
-struct latency {
-  uint64_t connects, connect_ns;
-  uint64_t answer_ns, first_byte_ns;
-  uint64_t unanswered, unanswered_ns;
-  struct histogram answers;
-  bool has_gaps; /* Some of its traffic could not be timed. */
-};
-
 /* Each takes a call on the descriptor `fd`, whose far end is the socket `peer`. */
 void peer_connect(struct analysis *analysis, const struct event *event, struct file *peer,
                   int64_t fd);
 void peer_write(struct analysis *analysis, const struct event *event, struct file *peer,
                 int64_t fd);
 void peer_read(struct analysis *analysis, const struct event *event, struct file *peer, int64_t fd);
-void peer_close(struct analysis *analysis, const struct event *event, struct file *peer,
-                int64_t fd);
 /* The program has asked how its connect went. Returns whether one was in progress. */
 bool peer_check(struct analysis *analysis, const struct event *event, struct file *peer,
                 int64_t fd);
-/* The descriptor `to` has become a copy of `from`. */
-void peer_share(struct descriptors *table, int64_t from, int64_t to);
+/* For a call in progress: whether a connect or a request on its descriptor is being timed. */
+bool peer_is_awaited(struct analysis *analysis, const struct event *event, int64_t fd);
+
+/* For all descriptors of a process that has ended, or when the trace has. */
+void peers_leave_with(struct process *process);
 
 void peers_finish(struct analysis *analysis);
 void peers_free(struct analysis *analysis);

@@ -1,4 +1,5 @@
 /* The descriptors that a process opened and still has at its end, or at the end of the trace. */
+#include <sched.h>
 #include <unistd.h>
 
 #include "tools/analysis/descriptors.h"
@@ -10,7 +11,8 @@ void left_open_take(struct analysis *analysis, struct process *process) {
       !process_counts(analysis, process))
     return;
   process->is_left_open_taken = true;
-  if (table->is_unknown || !coverage_shows_closes(analysis, process->image)) {
+  if (table->is_unknown || table->untracked & CLONE_FILES ||
+      !coverage_shows_closes(analysis, process->image)) {
     analysis->covered.lacks_left_open++;
     return;
   }

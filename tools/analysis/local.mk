@@ -11,6 +11,7 @@ analysis_sources = \
   tools/analysis/descriptors.c tools/analysis/descriptors.h \
   tools/analysis/details.c tools/analysis/details.h \
   tools/analysis/event.h \
+  tools/analysis/exchanges.c tools/analysis/exchanges.h \
   tools/analysis/failures.c \
   tools/analysis/file_names.c \
   tools/analysis/files.c \
@@ -41,11 +42,13 @@ analysis_sources = \
   tools/analysis/scopes.c \
   tools/analysis/sections.c tools/analysis/sections.h \
   tools/analysis/slowest.c tools/analysis/slowest.h \
+  tools/analysis/sockets.c \
   tools/analysis/summary.c tools/analysis/summary.h \
   tools/analysis/sums.h \
   tools/analysis/survey.c \
   tools/analysis/table.c tools/analysis/table.h \
   tools/analysis/thread_time.c \
   tools/analysis/times.h \
+  tools/analysis/transfers.c \
   tools/analysis/usage.c
 tools_ctftrace_SOURCES += $(analysis_sources) tools/analysis/top.c tools/analysis/top.h

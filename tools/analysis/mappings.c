@@ -132,10 +132,36 @@ void on_remap(struct analysis *analysis, struct event *event) {
   map(mapped, event, like, range);
 }
 
+/* After a gap, the event that a failure takes back may be one that the trace lacks. */
+static void undo_unmap(struct memory *mapped, const struct event *event) {
+  struct stream *stream = event->stream;
+  for (size_t i = 0; i < stream->unmapped_count && stream->unmapped_ns > stream->scopes_from_ns;
+       i++) {
+    struct mapping part = stream->unmapped[i];
+    if (!range_set_first(event->image->mappings, part.range.start, part.range.end))
+      map(mapped, event, part, part.range);
+  }
+  stream->unmapped_count = 0;
+}
+
 void on_unmap(struct analysis *analysis, struct event *event) {
+  struct memory *mapped = &analysis->mapped;
+  struct stream *stream = event->stream;
   uint64_t start = number(event, F_ptr);
-  if (start % event->image->page_size == 0)
-    unmap(&analysis->mapped, event->image, pages_of(event, start, number(event, F_size)), NULL);
+  if (number(event, F_error)) {
+    undo_unmap(mapped, event);
+    return;
+  }
+  stream->unmapped_count = 0;
+  stream->unmapped_ns = event->time_ns;
+  /* 1.0 has no event for a failure, and this is the commonest. */
+  if (start % event->image->page_size)
+    return;
+  struct address_range range = pages_of(event, start, number(event, F_size));
+  for (struct mapping part; take(&event->image->mappings, range, &part); stream->unmapped_count++) {
+    add_live(mapped, &mapped->uses[part.use], -size_of(part.range));
+    GROWN(stream->unmapped, stream->unmapped_capacity, stream->unmapped_count) = part;
+  }
 }
 
 void mappings_let_go(struct analysis *analysis, struct image *image, bool leaks) {

@@ -110,6 +110,10 @@ static void note_files(struct report *report) {
   if (analysis->unknown_descriptors)
     REMARK("The trace does not show the opening of %s, as when libc reads a file for itself.",
            as_count(analysis->unknown_descriptors, "descriptor", "s").text);
+  if (analysis->untracked)
+    REMARK("Some files of %.60s have no names: after clone or unshare, its threads' descriptors or "
+           "working directories cannot be followed.",
+           analysis->untracked->name);
   if (analysis->memory.mapped_files)
     REMARK("Not seen: reads and writes through %s.",
            as_count(analysis->memory.mapped_files, "file mapping", "s").text);
@@ -131,7 +135,7 @@ static void note_peers(struct report *report) {
     unknown += has_unknown_role(file);
   }
   if (untimed)
-    DOUBT("Calls may be missing between requests to %s and their answers: those are not timed.",
+    DOUBT("The trace does not show which reads answer some requests to %s: those are not timed.",
           as_count(untimed, "peer", "s").text);
   if (unknown)
     DOUBT("The trace lacks the connect or accept of %s: no latency is known, and no sum for a host "

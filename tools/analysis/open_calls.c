@@ -35,6 +35,17 @@ void open_call_name_files(struct analysis *analysis, struct open_call *call) {
                        : dict_key(call->files[0]);
 }
 
+/* Only the tracer's table has the peer of a connect before it returns. */
+static void name_peer(struct analysis *analysis, const struct event *event, struct open_call *call,
+                      int32_t fd, bool is_awaited) {
+  struct file *peer =
+      has_tracer_names(analysis, event) ? coverage_file(event, fd, call->start_ns) : NULL;
+  if (!peer || peer->role != ROLE_SERVER)
+    return;
+  call->files[0] = peer;
+  call->peer = is_awaited ? NULL : peer;
+}
+
 static void describe(struct analysis *analysis, const struct event *event, const char *full_name,
                      struct open_call *call) {
   struct call_object object =
@@ -53,6 +64,9 @@ static void describe(struct analysis *analysis, const struct event *event, const
     call->object = call->lock->name;
   for (int i = 0; i < 2; i++)
     call->files[i] = object.fds[i] < 0 ? NULL : file_in_use(analysis, event, object.fds[i]);
+  bool is_awaited = object.fds[0] >= 0 && peer_is_awaited(analysis, event, object.fds[0]);
+  if (object.row->action == LIBC_ACTION_CONNECT)
+    name_peer(analysis, event, call, object.fds[0], is_awaited);
   open_call_name_files(analysis, call);
   if (object.row->action == LIBC_ACTION_STREAM || call->category == CATEGORY_IDLE)
     call->files[0] = NULL;
@@ -121,6 +135,8 @@ static void count(struct analysis *analysis, struct open_call *call, int64_t unt
   thread_add_open_call(analysis, call, until_ns);
   if (call->lock)
     lock_add_wait(analysis, call->lock, call->thread, call->stack, until_ns, duration);
+  if (call->peer)
+    peer_add_unanswered(call->peer, duration);
   for (int i = 0; i < 2 && call->files[i]; i++) {
     call->files[i]->calls++;
     call->files[i]->time_ns += duration;

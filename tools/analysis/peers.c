@@ -6,74 +6,10 @@
 
 #include "tools/analysis/descriptors.h"
 #include "tools/analysis/handlers.h"
-#include "tools/util/message.h"
-
-/* The state of one connection. Copies of its descriptor share it. */
-struct exchange {
-  struct file *peer; /* NULL while it is spare. */
-  const struct image *image;
-  enum { QUIET, CONNECTING, CONNECTED, ASKED, ANSWERING } state;
-  int64_t
-      asked_ns; /* The start of the connect or the request; when CONNECTED, the connect's end. */
-  int64_t heard_ns;        /* The end of the latest read that had bytes. */
-  int64_t heard_before_ns; /* And of the one before it, in the same answer; or else `asked_ns`. */
-  int64_t made_ns;
-  bool counts; /* The answer so far does. */
-  unsigned descriptors;
-  struct exchange *next_spare;
-};
-
-static struct latency *latency_of(struct file *peer) {
-  if (!peer->latency)
-    peer->latency = must_have(calloc(1, sizeof *peer->latency));
-  return peer->latency;
-}
-
-/* The part of that time that counts. */
-static uint64_t counted(const struct analysis *analysis, const struct exchange *exchange,
-                        int64_t from_ns, int64_t to_ns) {
-  return exchange->image->selected
-             ? time_between(within_window(analysis, from_ns), within_window(analysis, to_ns))
-             : 0;
-}
-
-/* An answer is over once the next request is made, or the connection ends. */
-static void end_answer(struct exchange *exchange) {
-  if (exchange->state == ANSWERING && exchange->counts)
-    histogram_add(&exchange->peer->latency->answers,
-                  time_between(exchange->asked_ns, exchange->heard_ns));
-  exchange->state = QUIET;
-}
-
-static void give_up(struct analysis *analysis, struct exchange *exchange, int64_t now_ns) {
-  uint64_t waited_ns = counted(analysis, exchange, exchange->asked_ns, now_ns);
-  if (waited_ns && (exchange->state == CONNECTING || exchange->state == ASKED)) {
-    exchange->peer->latency->unanswered++;
-    exchange->peer->latency->unanswered_ns += waited_ns;
-  }
-  end_answer(exchange);
-}
-
-/* Forgets a wait whose real end may be missing from the trace. */
-static void pass_gaps(struct exchange *exchange) {
-  if (exchange->state != QUIET && exchange->asked_ns < exchange->image->exchanges_from_ns) {
-    exchange->peer->latency->has_gaps = true;
-    exchange->state = QUIET;
-  }
-}
 
 static struct exchange **place_of(struct analysis *analysis, const struct event *event,
                                   int64_t fd) {
   return descriptor_exchange(descriptors_of(analysis, event), fd);
-}
-
-static struct exchange *new_exchange(struct analysis *analysis) {
-  struct exchange *exchange = analysis->spare_exchanges;
-  size_t index = analysis->exchanges.count;
-  if (!exchange)
-    return dict_get(&analysis->exchanges, &index, sizeof index, sizeof *exchange, NULL);
-  analysis->spare_exchanges = exchange->next_spare;
-  return exchange;
 }
 
 /* NULL unless the peer is a server, and the calls on this connection are all there. */
@@ -88,14 +24,22 @@ static struct exchange *exchange_of(struct analysis *analysis, const struct even
     return NULL;
   }
   if (!*place) {
-    *place = new_exchange(analysis);
-    **place = (struct exchange){peer, event->image, .heard_ns = INT64_MIN,
-                                .made_ns = event->time_ns, .descriptors = 1};
+    *place = exchange_new(analysis);
+    **place = (struct exchange){analysis,
+                                peer,
+                                event->image,
+                                .heard_ns = INT64_MIN,
+                                .left_ns = INT64_MIN,
+                                .unseen_ns = INT64_MIN,
+                                .descriptors = 1};
   }
   struct exchange *exchange = *place;
-  pass_gaps(exchange);
+  exchange_pass_gaps(exchange);
+  exchange->image = event->image;
+  exchange_pass_gaps(exchange);
   if (exchange->peer != peer) { /* Datagrams may go to one peer after another. */
-    end_answer(exchange);
+    exchange_lose_track(exchange);
+    exchange->has_several_peers = true;
     exchange->peer = peer;
   }
   return exchange;
@@ -105,7 +49,7 @@ static void end_connect(struct analysis *analysis, const struct event *event,
                         struct exchange *exchange, int64_t end_ns) {
   struct latency *latency = exchange->peer->latency;
   latency->connects += event->counts;
-  latency->connect_ns += counted(analysis, exchange, exchange->asked_ns, end_ns);
+  latency->connect_ns += exchange_counted_ns(analysis, exchange, exchange->asked_ns, end_ns);
   exchange->state = CONNECTED;
   exchange->asked_ns = end_ns;
 }
@@ -123,12 +67,20 @@ void peer_connect(struct analysis *analysis, const struct event *event, struct f
   if (!exchange || (exchange->state != CONNECTING && number(event, F_error) == EISCONN))
     return;
   if (exchange->state != CONNECTING) {
-    end_answer(exchange);
+    exchange_end_answer(exchange);
     exchange->state = CONNECTING;
     exchange->asked_ns = start_of(event);
   }
+  /* A send that connects has sent its request at its start, and its answer has the handshake. */
+  bool has_sent = integer(event, F_ret) > 0;
   if (!must_try_again(event))
-    end_connect(analysis, event, exchange, event->time_ns);
+    end_connect(analysis, event, exchange,
+                has_sent ? later_of(start_of(event), exchange->asked_ns) : event->time_ns);
+}
+
+bool peer_is_awaited(struct analysis *analysis, const struct event *event, int64_t fd) {
+  struct exchange **place = place_of(analysis, event, fd);
+  return place && *place && exchange_waits(*place);
 }
 
 bool peer_check(struct analysis *analysis, const struct event *event, struct file *peer,
@@ -144,11 +96,11 @@ static void hear(struct analysis *analysis, const struct event *event, struct ex
                  int64_t now_ns) {
   struct latency *latency = exchange->peer->latency;
   if (exchange->state == ANSWERING) {
-    latency->answer_ns += counted(analysis, exchange, exchange->heard_ns, now_ns);
+    latency->answer_ns += exchange_counted_ns(analysis, exchange, exchange->heard_ns, now_ns);
     exchange->counts |= event->counts;
     exchange->heard_before_ns = exchange->heard_ns;
   } else if (exchange->state != QUIET) {
-    uint64_t waited_ns = counted(analysis, exchange, exchange->asked_ns, now_ns);
+    uint64_t waited_ns = exchange_counted_ns(analysis, exchange, exchange->asked_ns, now_ns);
     latency->answer_ns += waited_ns;
     latency->first_byte_ns += waited_ns;
     exchange->state = ANSWERING;
@@ -161,13 +113,18 @@ static void hear(struct analysis *analysis, const struct event *event, struct ex
 /* Undoes the latest hear() of an answer. */
 static void take_back(struct analysis *analysis, struct exchange *exchange) {
   struct latency *latency = exchange->peer->latency;
-  uint64_t added_ns = counted(analysis, exchange, exchange->heard_before_ns, exchange->heard_ns);
+  uint64_t added_ns =
+      exchange_counted_ns(analysis, exchange, exchange->heard_before_ns, exchange->heard_ns);
   latency->answer_ns -= added_ns;
   exchange->heard_ns = exchange->heard_before_ns;
   if (exchange->heard_ns == exchange->asked_ns) {
     latency->first_byte_ns -= added_ns;
     exchange->state = QUIET;
   }
+}
+
+static bool has_bytes(const struct event *event) {
+  return integer(event, F_ret) > 0 || number(event, F_bytes);
 }
 
 /* With no connect or accept, the side that sends the first datagram is the client. */
@@ -186,7 +143,7 @@ void peer_write(struct analysis *analysis, const struct event *event, struct fil
     return;
   if (exchange->state == CONNECTING)
     end_connect(analysis, event, exchange, later_of(start_of(event), exchange->asked_ns));
-  if (integer(event, F_ret) <= 0)
+  if (!has_bytes(event))
     return;
   /* Another thread may have read the answer before this call returned. That read was then taken
    * for more of the last answer. */
@@ -194,62 +151,53 @@ void peer_write(struct analysis *analysis, const struct event *event, struct fil
   int64_t heard_ns = exchange->heard_ns;
   if (is_answered && exchange->state == ANSWERING)
     take_back(analysis, exchange);
-  end_answer(exchange);
+  exchange_end_answer(exchange);
   exchange->state = ASKED;
   exchange->asked_ns = start_of(event);
   if (is_answered)
     hear(analysis, event, exchange, heard_ns);
 }
 
+/* A datagram need not name its sender. It is taken for the answer where only that peer can know the
+ * socket's address: the kernel chose it, and the socket has sent to no other. */
+static struct file *likely_sender(struct analysis *analysis, const struct event *event,
+                                  struct file *file, int64_t fd) {
+  bool is_named = file->role == ROLE_SERVER || (text_of(event, F_address) && is_true_address(file));
+  struct exchange **place = is_named ? NULL : place_of(analysis, event, fd);
+  if (!place || !*place || !has_bytes(event))
+    return file;
+  if (!(*place)->has_several_peers && !is_local_address(file_in_use(analysis, event, fd)))
+    return (*place)->peer;
+  exchange_lose_track(*place);
+  return file;
+}
+
 void peer_read(struct analysis *analysis, const struct event *event, struct file *peer,
                int64_t fd) {
+  peer = likely_sender(analysis, event, peer, fd);
   note_datagram(analysis, event, peer, ROLE_CLIENT);
   struct exchange *exchange = exchange_of(analysis, event, peer, fd);
   if (!exchange || must_try_again(event))
     return;
   if (exchange->state == CONNECTING)
     end_connect(analysis, event, exchange, event->time_ns);
-  if (integer(event, F_ret) > 0)
+  if (has_bytes(event))
     hear(analysis, event, exchange, event->time_ns);
-  else
-    give_up(analysis, exchange, event->time_ns);
+  else if (number(event, F_error) || !value_of(event, F_count) || number(event, F_count))
+    exchange_give_up(analysis, exchange, event->time_ns);
 }
 
-void peer_close(struct analysis *analysis, const struct event *event, struct file *peer,
-                int64_t fd) {
-  struct exchange **place = place_of(analysis, event, fd), *exchange = place ? *place : NULL;
-  /* The number may have been given out again before the close returned. */
-  if (!exchange || exchange->made_ns > start_of(event) ||
-      (peer->role == ROLE_SERVER && exchange->peer != peer))
-    return;
-  *place = NULL;
-  if (--exchange->descriptors)
-    return;
-  pass_gaps(exchange);
-  give_up(analysis, exchange, start_of(event));
-  exchange->peer = NULL;
-  exchange->next_spare = analysis->spare_exchanges;
-  analysis->spare_exchanges = exchange;
-}
-
-void peer_share(struct descriptors *table, int64_t from, int64_t to) {
-  struct exchange **original = descriptor_exchange(table, from),
-                  **copy = descriptor_exchange(table, to);
-  if (original && copy && original != copy && (*copy = *original))
-    (*copy)->descriptors++;
+void peers_leave_with(struct process *process) {
+  bool is_traced = process->image && !process->in_exec;
+  descriptors_empty(&process->descriptors, process->end_ns,
+                    is_traced      ? INT64_MIN
+                    : process->end ? process->end_ns
+                                   : INT64_MAX);
 }
 
 void peers_finish(struct analysis *analysis) {
-  DICT_EACH(struct exchange, exchange, analysis->exchanges) {
-    if (!exchange->peer)
-      continue;
-    const struct process *process = exchange->image->process;
-    if (exchange->state != ANSWERING)
-      pass_gaps(exchange);
-    if (process->image == exchange->image)
-      give_up(analysis, exchange, process->end_ns);
-    end_answer(exchange);
-  }
+  DICT_EACH(struct process, process, analysis->processes)
+    peers_leave_with(process);
 }
 
 void peers_free(struct analysis *analysis) {

@@ -154,8 +154,6 @@ static void attach(struct analysis *analysis, struct image *image, struct proces
     process->name = analysis_text(analysis, "%s", basename(ctfread_trace_path(image->trace)));
   if (!*process->command)
     process->command = process->name;
-  if (!image->forked || !process->descriptors.cwd)
-    process->descriptors.cwd = env_text(analysis, image, ENV_CWD);
   image->process = process;
   image->selected = is_selected(analysis, process);
   process->selected = image->selected;
@@ -308,21 +306,33 @@ void on_vfork(struct analysis *analysis, struct event *event) {
     thread->process = child;
 }
 
-static void note_failure(struct analysis *analysis, const struct event *event) {
+/* `others` names what else may be at fault. */
+static void note_failure(struct analysis *analysis, const struct event *event, const char *others) {
   if (number(event, F_error))
-    failure_add(analysis, event, event->info->name, lasting_text(analysis, value_of(event, F_path)),
-                (int)number(event, F_error));
+    failure_add(
+        analysis, event, event->info->name,
+        analysis_text(analysis, "%s%s", lasting_text(analysis, value_of(event, F_path)), others),
+        (int)number(event, F_error));
+}
+
+void on_spawn_path(struct analysis *analysis, struct event *event) {
+  enum { LONGEST_LIST = 1024 };
+  const char **paths = &process_of(analysis, event)->spawn_paths;
+  if (!*paths || strlen(*paths) < LONGEST_LIST)
+    *paths = analysis_text(analysis, "%s or %s", *paths ?: "",
+                           lasting_text(analysis, value_of(event, F_path)));
 }
 
 void on_spawn(struct analysis *analysis, struct event *event) {
-  note_failure(analysis, event);
+  note_failure(analysis, event, process_of(analysis, event)->spawn_paths ?: "");
+  process_of(analysis, event)->spawn_paths = NULL;
   struct process *child = announce(analysis, event, integer(event, F_pid));
   if (child && !child->image)
     begin_exec(analysis, event, child);
 }
 
 void on_exec(struct analysis *analysis, struct event *event) {
-  note_failure(analysis, event);
+  note_failure(analysis, event, "");
   struct process *process = process_of(analysis, event);
   process->end_ns = event->time_ns;
   if (number(event, F_error))
@@ -376,6 +386,7 @@ void on_wait(struct analysis *analysis, struct event *event) {
   end_process(analysis, child, status);
   if (has_said_all || !child->image) {
     left_open_take(analysis, child);
+    peers_leave_with(child);
     descriptors_free(&child->descriptors);
   }
   if (has_said_all && child->image)

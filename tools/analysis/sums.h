@@ -16,8 +16,13 @@
 struct descriptors {
   struct descriptor *slots;
   size_t count;
-  int64_t families; /* How many sets of copies it has had. */
-  const char *cwd;  /* NULL where it is not known. */
+  int64_t families;        /* How many sets of copies it has had. */
+  const char *cwd;         /* NULL where it is not known. */
+  int64_t cwd_ns;          /* When that was its name. */
+  struct descriptor *kept; /* The pipes and sockets that it had before its exec. */
+  size_t kept_count, kept_capacity;
+  struct map kept_by_inode; /* Their indexes, plus 1. */
+  unsigned untracked;       /* As the event of that name has it. Those parts stay empty. */
   struct late_close *late;
   size_t late_count, late_capacity;
   bool is_unknown; /* Changes to it may be missing now, so it stays empty. */
@@ -68,6 +73,7 @@ struct process {
   bool selected;
   bool lacks_peak;
   bool is_left_open_taken;
+  const char *spawn_paths;    /* Those that it has prepared for its next spawn; or NULL. */
   struct process_usage usage; /* Once the pass is over. */
 };
 
@@ -82,7 +88,7 @@ struct image {
   uint32_t page_size;
   bool has_other_allocator, holds_samples;
   uint64_t live_bytes;
-  bool forked, selected, listed_descriptors;
+  bool forked, selected;
   struct map threads;     /* The latest of each tid, by tid plus one. */
   struct map lock_blocks; /* By the address of a block that holds a lock: those locks. */
   int64_t status_ns, earlier_status_ns; /* Its last two STATUS_EVENTs. */
@@ -133,6 +139,9 @@ struct file { /* Keyed by its path. */
   bool lacks_percentiles; /* Rules chose among its calls. */
   enum peer_role role;
   struct latency *latency; /* Of a server; see peers.c. */
+  int64_t renamed_ns;      /* The last rename from or to this path; or 0. */
+  struct file
+      *bound_at; /* Of "./name": the one socket that was bound as "name"; itself if several were. */
 };
 
 struct left_open {
@@ -280,6 +289,7 @@ struct open_call {
   int64_t start_ns, seen_ns; /* The second is the last time. */
   struct lock *lock;         /* What it counts for, if anything. */
   struct file *files[2];
+  struct file *peer;                /* Whose answer to a connect it waits for; or NULL. */
   const struct stack *stack, *line; /* Where there is no stack, the second has the caller. */
   const struct scope_path *path;
   const struct thread *holder; /* Of the lock; or the thread that it joins. */
@@ -336,7 +346,9 @@ struct analysis {
 
   struct dict texts, processes, threads, files, locks, waiters;
   struct dict scopes, scope_paths, counters, logs, tallies;
-  struct dict failures, left_open, exchanges;
+  struct dict failures, left_open, exchanges, requests;
+  int64_t renamed_ns;              /* The last of any file. */
+  const struct process *untracked; /* The first whose names could not be followed. */
   struct exchange *spare_exchanges;
   struct memory memory, mapped;
   struct run *spare_runs;

@@ -91,6 +91,9 @@ static unsigned needed_for(enum libc_action action) {
     return LACKS_WAITS | LACKS_TRANSFERS;
   case LIBC_ACTION_WRITE_BUFFER:
   case LIBC_ACTION_TRANSFER:
+  case LIBC_ACTION_READ_OR_WRITE:
+  case LIBC_ACTION_START_READ:
+  case LIBC_ACTION_START_WRITE:
     return LACKS_TRANSFERS;
   default:
     return changes_descriptors(action) ? LACKS_DESCRIPTORS | LACKS_WAITS : 0;

@@ -1,6 +1,7 @@
 /* Calls the functions that preload/interpose/rare.h wraps, in an empty working directory. A call
  * that takes a path is given "missing/" and its own name. It is built in the same ways as calls.c.
  */
+#include <aio.h>
 #include <dirent.h>
 #include <fts.h>
 #include <ftw.h>
@@ -9,25 +10,31 @@
 #include <limits.h>
 #include <mntent.h>
 #include <mqueue.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <nl_types.h>
 #include <pty.h>
 #include <semaphore.h>
 #include <spawn.h>
+#include <sys/eventfd.h>
 #include <sys/fanotify.h>
 #include <sys/fsuid.h>
 #include <sys/inotify.h>
 #include <sys/ipc.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/msg.h>
 #include <sys/quota.h>
+#include <sys/sem.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/swap.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/xattr.h>
+#include <termios.h>
 #include <utime.h>
 #include <utmp.h>
 #include <wordexp.h>
@@ -179,6 +186,79 @@ static void set_options(void) {
   CHECK(getsockopt(fd, SOL_SOCKET, SO_TYPE, &value, (void *)1) == -1);
 }
 
+/* No object is open, so nothing waits. */
+static void use_no_object(void) {
+  struct timespec past = {0};
+  CHECK(tee(-1, -1, 1, 0) == -1 && vmsplice(-1, &(struct iovec){room, 1}, 1, 0) == -1);
+  CHECK(eventfd_read(-1, (void *)room) == -1 && eventfd_write(-1, 1) == -1);
+  CHECK(mq_receive(-1, room, 1, NULL) == -1 && mq_timedreceive(-1, room, 1, NULL, &past) == -1);
+  CHECK(mq_send(-1, room, 1, 0) == -1 && mq_timedsend(-1, room, 1, 0, &past) == -1);
+  CHECK(lockf(-1, F_LOCK, 5) == -1 && syncfs(-1) == -1 && tcdrain(-1) == -1);
+  CHECK(fallocate(-1, 0, 3, 5) == -1 && posix_fallocate(-1, 3, 5) == EBADF);
+  CHECK(sync_file_range(-1, 3, 5, 0) == -1 && msync((void *)1, 1, MS_SYNC) == -1);
+  CHECK(semop(-1, (void *)room, 1) == -1 && semtimedop(-1, (void *)room, 1, &past) == -1);
+  CHECK(msgsnd(-1, room, 1, 0) == -1 && msgrcv(-1, room, 1, 0, 0) == -1);
+  CHECK(gai_suspend((const struct gaicb *[]){NULL}, 1, &past) == EAI_ALLDONE);
+  CHECK(getnameinfo(&(struct sockaddr){0}, sizeof(struct sockaddr), room, 1, NULL, 0,
+                    NI_NUMERICHOST));
+}
+
+static void transfer_in_background(void) {
+  struct aiocb request = {.aio_fildes = open("passed", O_RDONLY), .aio_buf = room, .aio_nbytes = 0};
+  for (int i = 0; i < 2; i++) {
+    CHECK((i ? aio_write : aio_read)(&request) == 0);
+    do
+      aio_suspend((const struct aiocb *[]){&request}, 1, NULL);
+    while (aio_error(&request) == EINPROGRESS);
+  }
+}
+
+static void send_to_two_peers(void) {
+  int fds[2];
+  struct sockaddr_storage names[2];
+  struct mmsghdr messages[2];
+  for (int i = 0; i < 2; i++) {
+    messages[i].msg_hdr = (struct msghdr){&names[i], sizeof names[i]};
+    fds[i] = socket(AF_UNIX, SOCK_DGRAM, 0);
+    CHECK(bind(fds[i], &(struct sockaddr){AF_UNIX}, sizeof(sa_family_t)) == 0);
+    CHECK(getsockname(fds[i], (void *)&names[i], &messages[i].msg_hdr.msg_namelen) == 0);
+  }
+  CHECK(sendmmsg(fds[0], messages, 2, 0) == 2 && sendmmsg(fds[1], messages, 1, 0) == 1);
+  CHECK(recvmmsg(fds[0], messages, 2, 0, NULL) == 2);
+}
+
+static void ignore(int signal) {
+  (void)signal;
+}
+
+int __xpg_sigpause(
+    int signal); /* NOLINT(bugprone-reserved-identifier): sigpause() is deprecated. */
+
+static void wait_for_signals(void) {
+  sigset_t only, none;
+  int got;
+  CHECK(!sigemptyset(&none) && !sigemptyset(&only) && !sigaddset(&only, SIGALRM));
+  CHECK(signal(SIGALRM, ignore) != SIG_ERR && !sigprocmask(SIG_BLOCK, &only, NULL));
+  CHECK(!raise(SIGALRM) && !sigwait(&only, &got) && got == SIGALRM);
+  CHECK(!raise(SIGALRM) && sigwaitinfo(&only, NULL) == SIGALRM);
+  CHECK(sigtimedwait(&only, NULL, &(struct timespec){0}) == -1 && errno == EAGAIN);
+  CHECK(!raise(SIGALRM) && sigsuspend(&none) == -1);
+  CHECK(!raise(SIGALRM) && __xpg_sigpause(SIGALRM) == -1);
+  CHECK(!sigprocmask(SIG_UNBLOCK, &only, NULL));
+  ualarm(10000, 10000);
+  CHECK(pause() == -1);
+  ualarm(0, 0);
+}
+
+static int end_at_once(void *unused) {
+  return !!unused;
+}
+
+static void share_directory(void) {
+  static char stack[1 << 18] __attribute__((aligned(16)));
+  waitpid(clone(end_at_once, stack + sizeof stack, CLONE_FS | SIGCHLD, NULL), NULL, 0);
+}
+
 static void spawn(void) {
   posix_spawn_file_actions_t actions;
   CHECK(posix_spawn_file_actions_init(&actions) == 0);
@@ -215,7 +295,12 @@ int main(void) {
   make_descriptors();
   pass_descriptor();
   set_options();
+  wait_for_signals(); /* While there is no other thread to take them. */
+  use_no_object();
+  send_to_two_peers();
   spawn();
   stay_the_same_user();
+  share_directory();
+  transfer_in_background();
   return 0;
 }

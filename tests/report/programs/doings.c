@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct sockaddr_in address = {.sin_family = AF_INET};
@@ -21,7 +22,7 @@ static void *spin(void *unused) {
 static void *hide(void *unused) {
   pthread_setname_np(pthread_self(), "\33[31m) R\n\xff");
   for (;;)
-    pause();
+    syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0); /* A wait that the tracer does not see. */
   return unused;
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -141,10 +142,15 @@ WORK(put_bytes) {
 
 static _Atomic int is_held, cleanups;
 
+/* The tracer has no wrapper for this. */
+static void wait_unseen(void) {
+  syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
 static void linger(void *unused) {
   (void)unused;
   for (cleanups++;;)
-    pause();
+    wait_unseen();
 }
 
 WORK(read_then_linger) {
@@ -201,7 +207,7 @@ WORK(jump_out) {
   if (!sigsetjmp(back, 1))
     read_pipe();
   for (is_held = 1;;)
-    pause();
+    wait_unseen();
 }
 
 int main(int argc, char **argv) {
