@@ -49,7 +49,8 @@ def reported(result):
     for row in result["scopes"]:
         yield from ((key, row["kind"] + row["name"], row[key])
                     for key in ("count", "unfinished", "total_ns", "p50_ns", "p99_ns", "max_ns"))
-    yield from (("cpu", row["function"], row["self_ns"]) for row in result["cpu"] if row["program"])
+    yield from (("cpu", row["function"].removesuffix(" (in ctftrace)"), row["self_ns"])
+                for row in result["cpu"] if row["program"])
     yield from (("running", row["tid"], row["running_ns"]) for row in result["threads"])
     yield from (("lived", row["pid"], row["time_ns"]) for row in result["processes"])
 
