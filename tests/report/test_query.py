@@ -233,7 +233,7 @@ class Export(Case):
     def test_a_field_that_is_signed_in_one_place_only_stays_a_number(self):
         (self.dir / "both.c").write_text("""#include <ctftrace.h>
             int main(void) { TRACE_COUNTER(a, depth, -9); TRACE_COUNTER(a, depth, UINT64_MAX); }""")
-        trace = record(self.dir, compile_program(self.dir / "both.c", self.dir / "both"))
+        trace = record(self.dir, compile_program(self.dir / "both.c", self.dir / "both", "-fno-sanitize=all"))
         [table] = [table for table in self.export(trace, "out")["tables"] if table["name"] == "a:depth"]
         self.assertEqual(table["columns"]["value"], "DECIMAL(20, 0)")
 

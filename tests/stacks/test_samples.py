@@ -5,6 +5,7 @@ import shutil
 import stacktrace
 from harness import CTFTRACE, SOURCE, ctftrace, events, run, wait_for
 from stacktrace import LINKED, build, functions
+from subjects import unsanitized
 
 MS = 10**6
 CPU = {"CTFTRACE_CPU": "1000", "CTFTRACE_STACKS": ""}
@@ -161,6 +162,7 @@ class Samples(stacktrace.Case):
     def test_enable_tells_of_a_process_that_cannot_start_yet(self):
         self.assertRegex(ctftrace("enable", "--cpu", self.computing()).stderr, "made no traced call")
 
+    @unsanitized
     def test_a_thread_that_is_older_than_the_recording_is_sampled(self):
         run(burner(True), self.dir / "one", self.dir / "two", "restart")
         for self.trace in (self.dir / "one", self.dir / "two"):
@@ -191,3 +193,6 @@ for check in [name for name in vars(Samples) if name.startswith("check_")]:
     for way in ("preloaded", "linked"):
         setattr(Samples, f"test{check.removeprefix('check')}_when_{way}",
                 lambda self, check=check, way=way: getattr(self, check)(way == "linked"))
+# AddressSanitizer gives each thread a signal stack before any late start, and unmaps whichever it finds at the thread's end.
+for name in ("test_switching_while_running_when_linked", "test_a_signal_stack_from_before_sampling_is_left_alone_when_linked"):
+    setattr(Samples, name, unsanitized(getattr(Samples, name)))
