@@ -112,8 +112,11 @@ void ctfread_close(struct ctfread *reader) {
   free(reader);
 }
 
-/* A ring's events keep their order, in whichever streams they stand. */
+/* A nanosecond can have several cycles. A ring's events keep their order, in whichever streams they
+ * stand. */
 static __attribute__((noinline)) bool wins_tie(const struct cursor *a, const struct cursor *b) {
+  if (a->item.cycles != b->item.cycles)
+    return a->item.cycles < b->item.cycles;
   if (a->rank != b->rank)
     return a->rank < b->rank;
   uint64_t first = a->origin[ORIGIN_BEFORE] + a->events_read,

@@ -1,4 +1,4 @@
-"""Times that a producer got wrong: the bounds of packets, and clocks that overflow."""
+"""Awkward times: wrong bounds of packets, ties, and clocks that overflow."""
 from craft import EPOCH, packet, packets, timed, write
 from harness import Case, ctftrace, events, json_of
 
@@ -25,6 +25,13 @@ class Bounds(Case):
                 self.assertEqual(json_of("info", *flags, trace)["events"], len(wanted))
                 ctftrace("convert", *flags, trace, self.dir / f"{name}.cut")
                 self.assertEqual(numbers(self.dir / f"{name}.cut"), wanted)
+
+
+class Ties(Case):
+    def test_events_of_one_nanosecond_come_in_the_order_of_their_cycles(self):
+        write(self.trace, timed(clock="freq = 4000000000;"),
+              one=packets([401, 402, 407], instance=0), two=packets([400, 403, 405], instance=1))
+        self.assertEqual(numbers(self.trace), [400, 401, 402, 403, 405, 407])
 
 
 class Overflow(Case):
