@@ -10,7 +10,7 @@ import struct
 import subprocess
 import time
 
-from harness import CTFTRACE, SANITIZE, ctftrace, environment, events, info, run
+from harness import CTFTRACE, FULL_SIZE, SANITIZE, ctftrace, environment, events, info, run
 from skips import cores_go_elsewhere
 from subjects import PUPPET, STORM, TracerCase, buffers, kill_standby, numbers, read, recordings, snapshots, unsanitized
 
@@ -37,7 +37,7 @@ class Kills(TracerCase):
 
     def test_every_committed_event_is_recovered_once_after_a_kill_at_any_moment(self):
         chance, total = random.Random(5), 0
-        for attempt in range(50 if SANITIZE else 500):
+        for attempt in range(50 if SANITIZE else 500 if FULL_SIZE else 200):
             self.trace.mkdir()
             pid, committed = self.kill_at(chance.random() ** 2 * (0.06 if SANITIZE else 0.008), self.trace)
             if attempt % 10 == 0:  # The recovery is killed too.

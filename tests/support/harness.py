@@ -22,6 +22,8 @@ SANITIZE = shlex.split(os.environ.get("TEST_CFLAGS", ""))
 LINK = [f"-L{LIBRARY_DIR}", f"-Wl,-rpath,{LIBRARY_DIR}", "-lctftrace"]
 # The libraries that the preload library goes with. In a sanitized build, these need no runtime.
 PLAIN_LIBRARY_DIR = Path(os.environ.get("PLAIN_LIBRARY_DIR", LIBRARY_DIR))
+# `./dev soak` runs the costliest tests at a size that CI has no time for.
+FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
 # Before glibc 2.34, these are not part of libc.
 OLDER_LIBC = ["-Wl,--as-needed", "-ldl", "-lrt", "-lutil"]
 

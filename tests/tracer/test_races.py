@@ -2,7 +2,7 @@
 import platform
 import unittest
 
-from harness import CC, LINK, SOURCE, compile_program, ctftrace, events, info, run
+from harness import CC, FULL_SIZE, LINK, SOURCE, compile_program, ctftrace, events, info, run
 from subjects import STORM, TracerCase, folders, native_only, numbers, read, snapshots, unsanitized
 
 steps = unittest.skipUnless(platform.machine() == "x86_64", "it sets the trap flag")
@@ -48,9 +48,9 @@ class Races(TracerCase):
     @steps
     def test_a_handler_may_switch_coroutines_after_any_instruction_of_a_write(self):
         program = compile_program(SOURCE / "tests/tracer/programs/stepper.c", self.dir / "stepper")
-        for way, settings in (("inline", {}), ("library", {"context": "tid"})):
+        for way, stride, settings in (("inline", 1, {}), ("library", 1 if FULL_SIZE else 7, {"context": "tid"})):
             self.trace = self.dir / way
-            first, second = map(int, run(program, env=self.settings(**settings), timeout=600).stdout.split())
+            first, second = map(int, run(program, stride, env=self.settings(**settings), timeout=600).stdout.split())
             self.assertGreater(second, 100)
             ctftrace("check", self.trace)
             self.assertEqual(numbers(read(self.trace)), {0: list(range(first)), 1: list(range(second))})

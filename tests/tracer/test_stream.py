@@ -2,13 +2,13 @@
 import re
 import signal
 
-from harness import events, info, run, wait_for
+from harness import FULL_SIZE, events, info, run, wait_for
 from subjects import EMULATOR, STORM, TracerCase, buffers, folders, kill_standby, lateness, dynamic_only, native_only, numbers, read, unsanitized
 
 
 class Streams(TracerCase):
-    def test_stock_readers_get_a_million_events_of_each_of_four_threads_in_order(self):
-        count = 50_000 if EMULATOR else 1_000_000
+    def test_stock_readers_get_more_than_a_ring_of_events_of_each_of_four_threads_in_order(self):
+        count = 50_000 if EMULATOR else 1_000_000 if FULL_SIZE else 300_000
         self.assertEqual(self.puppet(f"threads 4 {count}").stderr, "")
         for reader in ("babeltrace2", "babeltrace"):
             found = numbers(read(self.trace, reader))

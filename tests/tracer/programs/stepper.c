@@ -1,5 +1,6 @@
-/* Switches from one coroutine's write to another's after each of its instructions in turn, and back
- * in the middle of the second. Prints how many events each of the two wrote. x86-64 only. */
+/* stepper STRIDE: switches from one coroutine's write to another's after each of its instructions
+ * in turn, and back at one in STRIDE of seven places in the second. Prints how many events each of
+ * the two wrote. x86-64 only. */
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
@@ -55,7 +56,9 @@ static void second(void) {
   }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+  CHECK(argc == 2);
+  unsigned stride = strtoul(argv[1], NULL, 10);
   on_signal(SIGTRAP, step);
   getcontext(&contexts[1]);
   contexts[1].uc_stack = (stack_t){.ss_sp = second_stack, .ss_size = sizeof second_stack};
@@ -67,7 +70,7 @@ int main(void) {
     length = steps_taken < length ? steps_taken : length;
   }
   for (unsigned steps = 1; steps < length; steps++)
-    for (unsigned part = 1; part < PARTS; part++) {
+    for (unsigned part = 1 + steps % stride; part < PARTS; part += stride) {
       second_steps = length * part / PARTS;
       write_and_switch_after(steps);
       while (second_is_writing)
