@@ -39,7 +39,7 @@ pprof_from_go() {
   local folder=$1 package
   [[ ! -x $folder/pprof ]] && command -v apt-get >/dev/null || return 0
   apt-cache show golang-go >/dev/null 2>&1 || apt_get update -qq
-  package=$(apt-cache depends golang-go | grep -m1 -oE 'golang-[0-9.]+-go')
+  package=$(grep -m1 -oE 'golang-[0-9.]+-go' <<<"$(apt-cache depends golang-go)")
   rm -rf "$folder"
   mkdir -p "$folder"
   (cd "$folder" && { apt-get download -qq "$package" || { apt_get update -qq && apt-get download -qq "$package"; }; })
