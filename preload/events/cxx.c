@@ -28,14 +28,21 @@ struct cxx_operator {
  * that asks of malloc is the allocation. */
 static bool replaced;
 
+/* The code of the C++ library, where the program began with one. */
+static struct code library_code;
+
+#define OF_CXX_LIBRARY "__cxa_allocate_exception"
+
 static __attribute__((noinline)) void *find_operator(struct cxx_operator *form, const char *name,
                                                      const void *caller) {
   if (!__atomic_load_n(&form->looked_up, __ATOMIC_ACQUIRE)) {
     bool before_ours = symbol_from(first_object(), own_object(), "_Znw" SIZE_T);
     __atomic_store_n(&replaced, before_ours, __ATOMIC_RELAXED);
+    if (!library_code.size)
+      library_code = code_around(symbol_after_ours(OF_CXX_LIBRARY));
     void *found = symbol_after_ours(name);
     const struct link_map *object = found ? object_of_code(found) : NULL;
-    if (object && !symbol_in(object, "__cxa_allocate_exception"))
+    if (object && !symbol_in(object, OF_CXX_LIBRARY))
       __atomic_store_n(&form->of_allocator, found, __ATOMIC_RELAXED);
     __atomic_store_n(&form->next, found, __ATOMIC_RELEASE);
     __atomic_store_n(&form->looked_up, true, __ATOMIC_RELEASE);
@@ -49,9 +56,29 @@ ALWAYS_INLINE void *next_operator(struct cxx_operator *form, const char *name) {
   return UNLIKELY(!next) ? find_operator(form, name, CALLER) : next;
 }
 
+/* The C++ library allocates for the program all the time, as for strings. What it keeps, such as
+ * the facets of a locale, is large or comes from a place that seldom runs. A race only miscounts.
+ */
+static bool is_rare_place(const void *caller) {
+  enum { BITS = 10, PROBES = 16, OFTEN = 63 };
+  static uint32_t places[1 << BITS]; /* An offset in its code, and then a count. */
+  uint32_t place = (uint32_t)((uintptr_t)caller - library_code.start) * (OFTEN + 1);
+  uint32_t first = place * 2654435761U >> (32 - BITS);
+  for (uint32_t i = first; i < first + PROBES; i++) {
+    uint32_t *slot = &places[i % (1 << BITS)], seen = __atomic_load_n(slot, __ATOMIC_RELAXED);
+    if (seen == place + OFTEN)
+      return false;
+    if (!seen || seen - place < OFTEN) {
+      __atomic_store_n(slot, (seen ?: place) + 1, __ATOMIC_RELAXED);
+      return true;
+    }
+  }
+  return false;
+}
+
 /* One copy of each serializer serves all the forms. */
 static __attribute__((noinline)) void record_new(size_t size, void *ptr, const void *caller) {
-  if (is_usual(size, ptr))
+  if (is_usual(size, ptr) && !(is_in(&library_code, caller) && is_rare_place(caller)))
     RECORD_FOR(caller, new_small, size, ptr);
   else
     RECORD_FOR(caller, new, size, ptr, ptr ? 0 : ENOMEM, ORIGIN(new, caller));

@@ -57,18 +57,14 @@ void end_sample(void *ptr, uint64_t id) {
 }
 
 /* The code of the C library and of the loader. Until that is known, all code may be. */
-static struct code { uintptr_t start, size; } libc_code = {0, UINTPTR_MAX}, loader_code;
-
-ALWAYS_INLINE bool is_in(const struct code *code, const void *address) {
-  return UNLIKELY((uintptr_t)address - code->start < code->size);
-}
+static struct code libc_code = {0, UINTPTR_MAX}, loader_code;
 
 ALWAYS_INLINE bool is_small(size_t size, const void *ptr, const void *caller) {
   return is_usual(size, ptr) && !is_in(&libc_code, caller) && !is_in(&loader_code, caller);
 }
 
-static struct code code_around(const void *address) {
-  const struct link_map *object = object_of_code(address);
+struct code code_around(const void *address) {
+  const struct link_map *object = address ? object_of_code(address) : NULL;
   return object ? (struct code){object->l_addr, (uintptr_t)object->l_ld - object->l_addr}
                 : (struct code){0};
 }

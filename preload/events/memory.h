@@ -23,6 +23,17 @@ extern THREAD_LOCAL struct outer_call outer_call;
 /* The object that holds some code, or NULL. It must be one that the program began with. */
 const struct link_map *object_of_code(const void *address);
 
+struct code {
+  uintptr_t start, size;
+};
+
+/* That object's code, or none. */
+struct code code_around(const void *address);
+
+ALWAYS_INLINE bool is_in(const struct code *code, const void *address) {
+  return UNLIKELY((uintptr_t)address - code->start < code->size);
+}
+
 /* Whether the allocator's function under way makes this call. */
 bool is_allocator_call(const void *caller);
 
@@ -48,8 +59,7 @@ ALWAYS_INLINE bool end_outer_allocation(void) {
 }
 
 /* Bytes are throughput, so the usual allocation has a small class of its own. The other has an
- * origin, by which a reader tells what the C and C++ libraries keep. The latter's blocks are large.
- */
+ * origin, by which a reader tells what the C and C++ libraries keep. */
 ALWAYS_INLINE bool is_usual(size_t size, const void *ptr) {
   return !UNLIKELY(!ptr || size >= 8192);
 }

@@ -133,11 +133,20 @@ class LibraryBlocks(Case):
         source.write_text("""#include <iostream>
             #include <locale>
             int main() {
+              try {
+                std::locale("no such one");
+                return 1;
+              } catch (const std::runtime_error &) {}
               std::locale::global(std::locale("C.UTF-8"));
               std::cout.imbue(std::locale());
               std::cout << 1.5 << 2;
+              for (int i = 0; i < 100; i++)
+                std::string(40, 'x').append(1000, 'y');
+              std::string *volatile text = new std::string(40, 'x');
               std::locale *volatile dropped = new std::locale("C.UTF-8");
-              return !dropped;
+              return !dropped || !text;
             }""")
-        result = report(record(self.dir, build(source, self.dir), flags=("--stacks",)))
-        self.assertEqual([pick(leak, "function leaked") for leak in result["leaks"]], [("main", 1)])
+        program = build(source, self.dir)
+        for flags, site in ((), "(no stack)"), (("--stacks",), "main"):
+            result = report(record(self.dir, program, flags=flags))
+            self.assertEqual(({leak["function"] for leak in result["leaks"]}, result["memory"]["leaked"]), ({site}, 3))
