@@ -1,5 +1,6 @@
 """What children find in their environment, and which of them are left alone."""
 import os
+import re
 import shutil
 import struct
 import unittest
@@ -76,7 +77,7 @@ class Children(Case):
         self.assertRegex(done.stderr, "show.*static")
 
     def test_a_child_with_another_loader_does_not_get_the_library(self):
-        loader = run("ldd", "/bin/true").stdout.split()[-2]
+        loader = re.search(r"interpreter: (.*)\]", run("readelf", "-l", self.build("show"), env={"LC_ALL": "C"}).stdout)[1]
         program = self.build("show", f"-Wl,--dynamic-linker={shutil.copy(loader, self.dir)}")
         (self.dir / "script").write_text(f"#! {program} argument\n")
         (self.dir / "script").chmod(0o755)
@@ -113,6 +114,6 @@ class Children(Case):
 
     def test_a_recording_inside_a_recording_keeps_its_own_children(self):
         inner = self.dir / "inner"
-        traced("record", self.trace, CTFTRACE, "record", "-o", inner, "--", "/bin/true")
-        self.assertEqual(len(list(inner.glob("true-*"))), 1)
-        self.assertNotIn("true", self.programs())
+        traced("record", self.trace, CTFTRACE, "record", "-o", inner, "--", self.build("show"))
+        self.assertEqual(len(list(inner.glob("show-*"))), 1)
+        self.assertNotIn("show", self.programs())

@@ -6,23 +6,31 @@ void *__libc_calloc(size_t count, size_t size);
 void __libc_free(void *block);
 
 static volatile int locked;
+static __thread volatile int is_holder;
+
+/* The holder would wait for ever. */
+static void pass_lock(void) {
+  CHECK(!is_holder);
+  while (locked)
+    sched_yield();
+}
 
 void *calloc(size_t count, size_t size) {
-  CHECK(!locked);
+  pass_lock();
   return __libc_calloc(count, size);
 }
 
 void free(void *block) {
-  CHECK(!locked);
+  pass_lock();
   __libc_free(block);
 }
 
 static void lock(void) {
-  locked = 1;
+  locked = is_holder = 1;
 }
 
 static void unlock(void) {
-  locked = 0;
+  locked = is_holder = 0;
 }
 
 int main(void) {

@@ -36,7 +36,10 @@ int main(void) {
 
   stack_t stack = {.ss_sp = memory + SIZE, .ss_size = SIZE};
   CHECK(!sigaltstack(&stack, NULL));
-  CHECK(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = 100}, NULL) == -1 && errno == ENOMEM);
+  /* Linux refuses it, and gVisor does not. The tracer must change neither answer. */
+  int refusal = sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = 100}, NULL) ? errno : 0;
+  dprintf(1, "refusal=%d\n", refusal);
+  CHECK(refusal || !sigaltstack(&stack, NULL));
   check_registered(stack);
   pid_t pid = fork();
   compute();
