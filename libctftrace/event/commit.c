@@ -18,8 +18,10 @@ CTFTRACE_INLINE_ unsigned char *try_plainly(struct ctftrace_record *record, ctft
                                             size_t size, const struct ctftrace_run *run) {
   const struct ctftrace_slot *slot = ctftrace_slot_(site);
   uint8_t state = LOAD_ACQUIRE(slot->state), plain = LOAD_ACQUIRE(slot->plain);
+  /* The limit is 0 while the ring is full. The inline code has then read the clock in vain once. */
   if (!CTFTRACE_WRITES_INLINE_ || !plain ||
-      (state != CTFTRACE_STATE_CALL && state != CTFTRACE_STATE_FAST))
+      (state != CTFTRACE_STATE_CALL &&
+       (state != CTFTRACE_STATE_FAST || !LOAD(*own()->open.id_limit))))
     return NULL;
   *record = run ? ctftrace_new_record_(site, plain - 1, *run)
                 : ctftrace_new_record_(site, CTFTRACE_NO_RUN_, (struct ctftrace_run){0});

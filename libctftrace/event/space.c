@@ -9,10 +9,16 @@
 #include "common/base/log.h"
 #include "common/base/sandbox.h"
 #include "common/base/sys.h"
+#include "common/base/vdso.h"
 #include "libctftrace/state/draining.h"
 
 #define RETRY_NS (100 * MILLISECOND)
 #define WAIT_SLICE_NS (50 * MILLISECOND)
+
+/* Each event that is dropped reads this clock, and the exact one would cost more than a write. */
+static uint64_t coarse_ns(void) {
+  return kernel_clock_ns(CLOCK_MONOTONIC_COARSE);
+}
 
 static void complain_of_memory(const struct thread *thread) {
   static bool complained;
@@ -25,14 +31,14 @@ static void complain_of_memory(const struct thread *thread) {
 }
 
 bool route_open(const struct thread *thread, struct route *route, unsigned channel) {
-  if (route->writer || (route->stalled && monotonic_ns() < route->retry_ns))
+  if (route->writer || (route->stalled && coarse_ns() < route->retry_ns))
     return route->writer;
   process_lock();
   if (thread->epoch == process.epoch)
     route->writer = ring_writer_create(&process.buffer, channel, process_settings()->packet_limit);
   process_unlock();
   route->stalled = !route->writer;
-  route->retry_ns = monotonic_ns() + RETRY_NS;
+  route->retry_ns = coarse_ns() + RETRY_NS;
   if (!route->writer)
     complain_of_memory(thread);
   return route->writer;
@@ -144,13 +150,13 @@ bool find_space_for(struct thread *thread, struct route *route, unsigned channel
   bool hopeless =
       size > ring_event_limit(writer) ||
       (route->stalled && size >= route->stalled_size &&
-       route->stalled_progress == LOAD(writer->ring->progress) && monotonic_ns() < route->retry_ns);
+       route->stalled_progress == LOAD(writer->ring->progress) && coarse_ns() < route->retry_ns);
   if (!hopeless) {
     route->stalled = !wait_for_space(thread, route, channel, size, tid);
     if (!route->stalled)
       return true;
     route->stalled_size = size;
-    route->retry_ns = monotonic_ns() + RETRY_NS;
+    route->retry_ns = coarse_ns() + RETRY_NS;
   }
   STORE(writer->ring->discarded, LOAD(writer->ring->discarded) + 1);
   return false;
