@@ -48,8 +48,10 @@ class Truth(Case):
                     line = between(step, pid) or ""
                     if step < PHASES or not status:
                         self.recorder.stdin.write(f"{line}\n".encode())
-            finally:
+            except BaseException:
+                # Never on success: it would discard the stop that LeakSanitizer waits for at exit.
                 self.recorder.send_signal(signal.SIGCONT)
+                raise
         self.assertEqual(self.recorder.returncode, status)
         self.assertEqual({path: os.path.getsize(path) for path in program.written}, program.written)
         return program
